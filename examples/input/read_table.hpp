@@ -1,0 +1,108 @@
+// The reader that the examples share. docs/input-files.md has its rules.
+#pragma once
+
+#include <algorithm>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <new>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "decode.hpp"
+#include "headings.hpp"
+#include "input_error.hpp"
+#include "outline.hpp"
+#include "rows.hpp"
+#include "separator.hpp"
+#include "split.hpp"
+
+namespace examples {
+
+struct table {
+  std::vector<double> values;  // row-major
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+};
+
+namespace detail {
+
+struct file_closer {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+
+[[noreturn]] inline void fail_with_errno(const std::string& path, const char* action) {
+  const int code = errno;
+  throw input_error(path, action + std::generic_category().message(code));
+}
+
+inline std::string read_bytes(const std::string& path) {
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) {
+    throw input_error(path, "is a directory, not a file");
+  }
+  const std::unique_ptr<std::FILE, file_closer> file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail_with_errno(path, "cannot open: ");
+  std::string bytes;
+  // A pipe has no size, so the size is only a hint.
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (!error && size < bytes.max_size()) bytes.reserve(static_cast<std::size_t>(size));
+  std::vector<char> buffer(std::size_t{1} << 16U);
+  while (std::feof(file.get()) == 0) {
+    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get());
+    if (std::ferror(file.get()) != 0) fail_with_errno(path, "cannot read: ");
+    const std::string_view chunk(buffer.data(), count);
+    bytes += chunk;
+    // Decoding will refuse this byte, and a binary stream may never end.
+    if (!is_utf16(bytes) && contains(chunk, '\0')) break;
+  }
+  return bytes;
+}
+
+inline std::size_t count_lines(line_reader lines) {
+  std::size_t count = 0;
+  for (line current; lines.next(current);) ++count;
+  return count;
+}
+
+}  // namespace detail
+
+/// Reads the table of numbers in `text`, the bytes of a file. `file_name` is for messages.
+///
+/// Bits:        each value is the double nearest to its decimal text, ties to even.
+/// Same across: separator, decimal mark, encoding, line ending, locale and fast-math options.
+/// Edges:       the table has at least one value, and all are finite. Anything else, and any text
+///              with two readings, throws `input_error`.
+[[nodiscard]] inline table parse_table(std::string_view text, std::string_view file_name) {
+  std::string storage;
+  text = detail::decode(text, file_name, storage);
+  const detail::outline parts = detail::find_outline(text, file_name);
+  const char separator = detail::find_separator(parts, file_name);
+  detail::row_parser parser(parts, separator, file_name);
+  table result{{}, detail::count_lines(parts.rows), parser.columns()};
+  // A ragged file can promise more values than its text has room for.
+  const std::size_t room = (text.size() / 2) + 1;
+  result.values.reserve(std::min(result.columns, (room / result.rows) + 1) * result.rows);
+  detail::line_reader rows = parts.rows;
+  for (detail::line row; rows.next(row);) parser.append(row, result.values);
+  // The headings are judged against the rows' shape, which only now is known to be sound.
+  detail::check_headings(parts, separator, file_name);
+  parser.finish();
+  return result;
+}
+
+/// Reads the file or pipe at `path` as `parse_table` does.
+[[nodiscard]] inline table read_table(const std::string& path) {
+  try {
+    return parse_table(detail::read_bytes(path), path);
+  } catch (const std::bad_alloc&) {
+    throw input_error(path, "does not fit in memory");
+  }
+}
+
+}  // namespace examples
