@@ -1,0 +1,71 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/fold.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/reduction/exact_accumulator.hpp>
+#include <samebits/reduction/tree_accumulator.hpp>
+
+namespace samebits {
+namespace detail {
+
+struct accumulator_access {
+  template <class Backend, class Iterator, class T, class Op>
+  static void add(const Backend& on, const range_view<Iterator>& x, tree_accumulator<T, Op>& into,
+                  std::uint64_t offset) {
+    const auto terms = terms_of<typename tree_accumulator<T, Op>::held>(x);
+    tree_accumulator<T, Op> grown = into;  // so that a failure part-way changes nothing
+    grown.add_subtrees(on.call(), offset, x.size(), [&](std::size_t first, std::size_t count) {
+      return fold_in_order(on, terms, first, count, into.op_);
+    });
+    into.nodes_.swap(grown.nodes_);
+  }
+
+  template <class Backend, class Iterator, class T>
+  static void add(const Backend& on, const range_view<Iterator>& x, exact_accumulator<T>& into) {
+    if (x.size() == 0) return;
+    if constexpr (real<T>) {
+      into.sum_.merge(sum_exactly(on, terms_of<T>(x), x.size()));
+    } else {
+      into.add(
+          in_default_mode([&] { return fold_in_order(on, terms_of<T>(x), 0, x.size(), plus{}); }));
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `into.add(x, offset)` under the context's schedule, for any range, also in device memory.
+/// Elements are converted to the accumulator's type. The context's reduction plays no part.
+template <any_context Context, indexed_range X, class T, class Op, integer Offset>
+SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into,
+                                 Offset offset) {
+  const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};
+  const auto values = on.view(x, "x");
+  detail::accumulator_access::add(on, values, into,
+                                  detail::checked_offset(on.call(), offset, values.size()));
+}
+
+/// Adds `x` after the last element so far.
+template <any_context Context, indexed_range X, class T, class Op>
+SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into) {
+  samebits::accumulate(ctx, x, into, into.next_offset());
+}
+
+template <any_context Context, indexed_range X, number T, integer Offset = int>
+SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, exact_accumulator<T>& into,
+                                 Offset offset = 0) {
+  const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};
+  const auto values = on.view(x, "x");
+  detail::checked_offset(on.call(), offset, values.size());
+  detail::accumulator_access::add(on, values, into);
+}
+
+}  // namespace samebits

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/terms.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/core/xxh64.hpp>
+
+namespace samebits {
+namespace detail {
+
+template <host_schedule S, class Iterator>
+void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, xxh64& hash) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    hash.add(std::as_bytes(std::span{x.begin(), x.size()}));
+  } else {
+    in_default_mode([&] {
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const std::iter_value_t<Iterator> value = x[i];
+        hash.add(std::as_bytes(std::span{&value, 1}));
+      }
+    });
+  }
+}
+
+}  // namespace detail
+
+/// XXH64, with seed 0, of the elements' little-endian bytes: a short stand-in for comparing bits.
+/// It tells -0 from +0 and one NaN from another. It is no defence against forgery.
+template <any_context Context, indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG std::uint64_t digest(const Context& ctx, X&& x) {
+  static_assert(detail::number_or_strict<element_t<X>> ||
+                    std::has_unique_object_representations_v<element_t<X>>,
+                "samebits: digest takes numbers, or types in which no byte can be padding; digest "
+                "the members one array at a time, or pass std::as_bytes of the range");
+  const detail::backend_for<Context> on{ctx.schedule(), "digest"};
+  detail::xxh64 hash;
+  hash_elements(on, detail::read_only(on.view(x, "x")), hash);
+  return hash.result();
+}
+
+template <indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG std::uint64_t digest(X&& x) {
+  return samebits::digest(context<>{}, x);
+}
+
+}  // namespace samebits

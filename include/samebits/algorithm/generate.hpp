@@ -1,0 +1,84 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/random/blocks.hpp>
+#include <samebits/random/distribution.hpp>
+#include <samebits/random/rng.hpp>
+
+namespace samebits {
+namespace detail {
+
+/// Fills `out` from element `offset` on, a tile of engine blocks at a time.
+template <engine Engine, samples_words D, class Out>
+SAMEBITS_ABI_TAG void sample_tiles(const rng<Engine>& stream, const D& dist, std::uint64_t offset,
+                                   const range_view<Out>& out) {
+  using word = typename word_sampler<D>::word;
+  using result = typename D::result_type;
+  constexpr std::size_t per_block = words_per_block<word, Engine>;
+  constexpr std::size_t per_tile = 256 * per_block;  // aligned tiles never straddle 2^32 blocks
+  alignas(cache_line) std::byte blocks[per_tile * sizeof(word)];
+  for (std::size_t done = 0; done < out.size();) {
+    const std::uint64_t first = offset + done;
+    const std::size_t count = smaller<std::size_t>(per_tile - first % per_tile, out.size() - done);
+    const std::size_t skipped = first % per_block;
+    const auto make_blocks = [&](const void* destination) {
+      write_blocks(stream, first / per_block, divide_up(skipped + count, per_block), blocks,
+                   destination);
+    };
+    const std::byte* const from = blocks + skipped * sizeof(word);
+    if constexpr (std::same_as<Out, result*>) {
+      make_blocks(out.begin() + done);
+      word_sampler<D>::many(dist, from, count, out.begin() + done);
+    } else {
+      result tile[per_tile];
+      make_blocks(blocks);
+      word_sampler<D>::many(dist, from, count, tile);
+      for (std::size_t i = 0; i < count; ++i) out[done + i] = std::iter_value_t<Out>(tile[i]);
+    }
+    done += count;
+  }
+}
+
+template <host_schedule S, engine Engine, class D, class Out>
+void write_samples(const backend<S>& on, const rng<Engine>& stream, const D& dist,
+                   std::uint64_t offset, const range_view<Out>& out) {
+  const std::size_t chunk =
+      on.output_chunk_size(out, samples_words<D> ? kernel_grain : callable_grain);
+  on.for_chunks(out.size(), chunk, [&](std::size_t first, std::size_t count) {
+    if constexpr (samples_words<D>) {
+      sample_tiles(stream, dist, offset + first, out.subview(first, count));
+    } else {
+      for (std::size_t i = first; i < first + count; ++i) {
+        out[i] = std::iter_value_t<Out>(dist(stream, std::uint64_t{offset + i}));
+      }
+    }
+  });
+}
+
+}  // namespace detail
+
+/// out[i] = dist(stream, offset + i). A shorter output is a prefix of a longer one, and a shard
+/// can start at any offset. On the GPU the call does not wait.
+template <any_context Context, engine Engine, distribution<Engine> D, writable_range Out,
+          integer Offset = int>
+SAMEBITS_ABI_TAG void generate(const Context& ctx, const rng<Engine>& stream, const D& dist,
+                               Out&& out, Offset offset = 0) {
+  static_assert(
+      std::same_as<detail::plain_t<element_t<Out>>, detail::plain_t<typename D::result_type>>,
+      "samebits: out's elements must have the distribution's result_type; name that "
+      "type in the distribution, as in samebits::uniform<double>");
+  const detail::backend_for<Context> on{ctx.schedule(), "generate"};
+  const auto to = on.view(out, "out");
+  write_samples(on, stream, dist, detail::checked_offset(on.call(), offset, to.size()), to);
+}
+
+}  // namespace samebits

@@ -1,0 +1,171 @@
+// Reductions on a host schedule.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/terms.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/reduction/exact_sum.hpp>
+#include <samebits/reduction/policies.hpp>
+#include <samebits/reduction/tree.hpp>
+#include <samebits/reduction/wide_sum.hpp>
+
+namespace samebits::detail {
+
+template <class Terms, class Op>
+inline constexpr std::size_t fold_grain =
+    are_stored<Terms> && pinned_operator<Op> ? kernel_grain : callable_grain;
+
+/// The tree of `count` > 0 terms from `first` on, on this thread.
+template <class Terms, class Op>
+SAMEBITS_ABI_TAG typename Terms::value_type tree_of_terms(const Terms& terms, std::size_t first,
+                                                          std::size_t count, const Op& op) {
+  using value = typename Terms::value_type;
+  if constexpr (pinned_operator<Op>) {
+    return fold_tree<value>(
+        op, first, count, array_limit<Terms>, [&](std::size_t from, std::size_t n) {
+          return with_arrays(terms, from, n,
+                             [n](const auto*... arrays) { return tree_of<Op>(n, arrays...); });
+        });
+  } else {
+    return tree_of_each<value>(op, first, count, [&](std::size_t i) { return term_at(terms, i); });
+  }
+}
+
+/// The tree of `count` > 0 terms from `first` on. Chunks are powers of two, so each is a subtree.
+template <host_schedule S, class Terms, class Op>
+typename Terms::value_type fold_in_order(const backend<S>& on, const Terms& terms,
+                                         std::size_t first, std::size_t count, const Op& op) {
+  using value = typename Terms::value_type;
+  const std::size_t chunk = on.chunk_size(count, fold_grain<Terms, Op>);
+  if (chunk >= count) return tree_of_terms(terms, first, count, op);
+  std::vector<std::optional<value>> subtrees(divide_up(count, chunk));
+  on.for_chunks(count, chunk, [&](std::size_t from, std::size_t n) {
+    subtrees[from / chunk].emplace(tree_of_terms(terms, first + from, n, op));
+  });
+  return fold_tree<value>(
+      op, 0, subtrees.size(), 1,
+      [&](std::size_t i, std::size_t /*one*/) -> value { return std::move(*subtrees[i]); });
+}
+
+template <host_schedule S, class Terms, class Op>
+typename Terms::value_type fold_on_arrival(const backend<S>& on, const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  value total = job.init;
+  std::mutex mutex;
+  on.for_chunks(job.count, on.chunk_size(job.count, fold_grain<Terms, Op>),
+                [&](std::size_t first, std::size_t count) {
+                  value part = tree_of_terms(job.terms, first, count, job.op);
+                  const std::lock_guard lock{mutex};
+                  total = combine<value>(job.op, total, std::move(part));
+                });
+  return total;
+}
+
+template <host_schedule S, class Terms>
+wide_sum<typename Terms::value_type> sum_exactly(const backend<S>& on, const Terms& terms,
+                                                 std::size_t count) {
+  wide_sum<typename Terms::value_type> total{};
+  std::mutex mutex;
+  const auto add = [&](auto& sum, std::size_t first, std::size_t last) {
+    while (first < last) {
+      const std::size_t n = smaller(last - first, array_limit<Terms>);
+      with_arrays(terms, first, n, [&](const auto*... arrays) { add_exactly(sum, n, arrays...); });
+      first += n;
+    }
+  };
+  on.for_chunks(count, on.chunk_size(count, fold_grain<Terms, plus>),
+                [&](std::size_t first, std::size_t n) {
+                  if (n == count) {
+                    add(total, 0, count);
+                    return;
+                  }
+                  decltype(total) part{};
+                  add(part, first, first + n);
+                  const std::lock_guard lock{mutex};
+                  total.merge(part);
+                });
+  return total;
+}
+
+template <class Reduction, class T, class Op>
+auto new_accumulator([[maybe_unused]] const Op& op) {
+  if constexpr (std::same_as<Op, plus> && sums<Reduction, T>) {
+    return typename Reduction::template accumulator<T>{};
+  } else {
+    static_assert(combines_with<Reduction, T, Op>,
+                  "samebits: the context's reduction has no accumulator for this type and "
+                  "operator; give it an accumulator<T, Op>, or use samebits::fixed_tree");
+    return typename Reduction::template accumulator<T, Op>(op);
+  }
+}
+
+/// A user's accumulators see pieces that depend on the count alone, and merge from left to right.
+/// So any accumulator gives one result under every schedule.
+template <class Reduction, host_schedule S, class Terms, class Op>
+typename Terms::value_type fold_with_accumulators(const backend<S>& on,
+                                                  const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  const std::size_t chunk =
+      larger<std::size_t>(16384, ceil_power_of_two(divide_up(job.count, 256)));
+  using accumulator = decltype(new_accumulator<Reduction, value>(job.op));
+  std::vector<std::optional<accumulator>> parts(divide_up(job.count, chunk));
+  on.for_chunks(job.count, chunk, [&](std::size_t first, std::size_t count) {
+    accumulator part = new_accumulator<Reduction, value>(job.op);
+    if constexpr (number<value>) {
+      value tile[stack_tile];
+      for (std::size_t from = first; from < first + count; from += stack_tile) {
+        const std::size_t n = smaller(stack_tile, first + count - from);
+        copy_terms(job.terms, from, n, tile);
+        part.add(std::span<const value>{tile, n}, std::uint64_t{from});
+      }
+    } else {
+      for (std::size_t i = first; i < first + count; ++i) {
+        const value term = term_at(job.terms, i);
+        part.add(std::span<const value>{&term, 1}, std::uint64_t{i});
+      }
+    }
+    parts[first / chunk].emplace(std::move(part));
+  });
+  for (std::size_t i = 1; i < parts.size(); ++i) parts[0]->merge(*parts[i]);
+  return parts[0]->result();
+}
+
+template <class Reduction, host_schedule S, class Terms, class Op>
+typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  if (job.count == 0) return job.init;
+  return finished<Op>(in_default_mode([&]() -> value {
+    if constexpr (!builtin_reduction<Reduction>) {
+      return combine<value>(job.op, job.init, fold_with_accumulators<Reduction>(on, job));
+    } else if constexpr (std::same_as<Reduction, exact> && real<value>) {
+      wide_sum<value> total = sum_exactly(on, job.terms, job.count);
+      total.add(job.init);
+      return total.round_and_discard();
+    } else {
+      if constexpr (std::same_as<Reduction, fast_atomic>) {
+        if (!determinism_enabled()) return fold_on_arrival(on, job);
+      }
+      return combine<value>(job.op, job.init, fold_in_order(on, job.terms, 0, job.count, job.op));
+    }
+  }));
+}
+
+template <class Reduction, host_schedule S, class Terms, class Op, class Out>
+void fold_into(const backend<S>& on, const fold_job<Terms, Op>& job, const range_view<Out>& out) {
+  out[0] = std::iter_value_t<Out>(fold<Reduction>(on, job));
+}
+
+}  // namespace samebits::detail

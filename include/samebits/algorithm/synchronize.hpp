@@ -1,0 +1,15 @@
+#pragma once
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/context.hpp>
+
+namespace samebits {
+
+/// Waits for the calls made on the context's stream, and raises their error if one failed. On a
+/// host schedule there is nothing to wait for.
+template <any_context Context>
+void synchronize(const Context& ctx) {
+  detail::backend_for<Context>{ctx.schedule(), "synchronize"}.synchronize();
+}
+
+}  // namespace samebits

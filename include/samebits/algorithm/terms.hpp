@@ -1,0 +1,82 @@
+// Describes the values that an algorithm reads. These are plain data: each back end has its own
+// code to read them, so that nvcc refuses a host-only callable where it would otherwise only warn.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <samebits/core/range.hpp>
+
+namespace samebits::detail {
+
+/// Term i is data[i].
+template <class T>
+struct stored_terms {
+  using value_type = T;
+  const T* data;
+};
+
+struct unmapped {};
+
+/// Term i is map(first[i]), or just first[i], converted to `T`.
+template <class T, class Iterator, class Map = unmapped>
+struct mapped_terms {
+  using value_type = T;
+  Iterator first;
+  Map map;
+};
+
+/// Term i is map(first[i], second[i]), converted to `T`.
+template <class T, class First, class Second, class Map>
+struct paired_terms {
+  using value_type = T;
+  First first;
+  Second second;
+  Map map;
+};
+
+/// Term i is the product of term i of `x` and of `y`: rounded, except in an exact sum.
+template <class X, class Y>
+struct product_terms {
+  using value_type = typename X::value_type;
+  X x;
+  Y y;
+};
+
+/// Whether all terms can be read straight from memory.
+template <class Terms>
+inline constexpr bool are_stored = false;
+template <class T>
+inline constexpr bool are_stored<stored_terms<T>> = true;
+template <class X, class Y>
+inline constexpr bool are_stored<product_terms<X, Y>> = are_stored<X> && are_stored<Y>;
+
+template <class Terms>
+inline constexpr bool are_products = false;
+template <class X, class Y>
+inline constexpr bool are_products<product_terms<X, Y>> = true;
+
+template <class T, class Iterator, class Map = unmapped>
+auto terms_of(const range_view<Iterator>& view, Map map = {}) {
+  if constexpr (std::same_as<Map, unmapped> &&
+                (std::same_as<Iterator, const T*> || std::same_as<Iterator, T*>)) {
+    return stored_terms<T>{view.begin()};
+  } else {
+    const auto first = read_only(view).begin();
+    return mapped_terms<T, std::remove_const_t<decltype(first)>, Map>{first, std::move(map)};
+  }
+}
+
+/// A reduction's arguments. Without terms its result is `init`.
+template <class Terms, class Op>
+struct fold_job {
+  using value_type = typename Terms::value_type;
+  Terms terms;
+  std::size_t count;
+  value_type init;
+  Op op;
+};
+
+}  // namespace samebits::detail

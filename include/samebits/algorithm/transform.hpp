@@ -1,0 +1,58 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <utility>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/terms.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+namespace detail {
+
+template <host_schedule S, class Terms, class Out>
+void write_terms(const backend<S>& on, const Terms& terms, const range_view<Out>& out) {
+  on.for_chunks(out.size(), on.output_chunk_size(out, callable_grain),
+                [&](std::size_t first, std::size_t count) {
+                  for (std::size_t i = first; i < first + count; ++i) out[i] = term_at(terms, i);
+                });
+}
+
+template <class Backend, indexed_range Input, class Out>
+auto input_for(const Backend& on, Input& input, const char* name, const range_view<Out>& out) {
+  const auto view = read_only(on.view(input, name));
+  check_same_size(on.call(), name, view.size(), "out", out.size());
+  check_in_place_or_apart(on.call(), name, view, out);
+  return view;
+}
+
+}  // namespace detail
+
+/// out[i] = f(x[i]), converted to out's type. `out` is `x` itself or apart from it.
+///
+/// `f` runs in the default floating-point mode; its arithmetic is reproducible if it is written
+/// with `strict<T>`. On the GPU the call does not wait.
+template <any_context Context, indexed_range X, writable_range Out, std::copy_constructible F>
+SAMEBITS_ABI_TAG void transform(const Context& ctx, X&& x, Out&& out, F f) {
+  const detail::backend_for<Context> on{ctx.schedule(), "transform"};
+  const auto to = on.view(out, "out");
+  write_terms(on, detail::terms_of<element_t<Out>>(detail::input_for(on, x, "x", to), std::move(f)),
+              to);
+}
+
+/// out[i] = f(x[i], y[i]).
+template <any_context Context, indexed_range X, indexed_range Y, writable_range Out,
+          std::copy_constructible F>
+SAMEBITS_ABI_TAG void transform(const Context& ctx, X&& x, Y&& y, Out&& out, F f) {
+  const detail::backend_for<Context> on{ctx.schedule(), "transform"};
+  const auto to = on.view(out, "out");
+  auto first = detail::input_for(on, x, "x", to).begin();
+  auto second = detail::input_for(on, y, "y", to).begin();
+  using terms = detail::paired_terms<element_t<Out>, decltype(first), decltype(second), F>;
+  write_terms(on, terms{first, second, std::move(f)}, to);
+}
+
+}  // namespace samebits

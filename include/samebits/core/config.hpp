@@ -1,0 +1,69 @@
+// The few macros that the library needs, and the platforms that it refuses.
+#pragma once
+
+#define SAMEBITS_VERSION_MAJOR 0
+#define SAMEBITS_VERSION_MINOR 1
+#define SAMEBITS_VERSION_PATCH 0
+
+#if __cplusplus < 202002L
+#error "samebits needs C++20: compile with -std=c++20"
+#endif
+#if !defined(__GNUC__)
+#error "samebits pins its arithmetic with GNU inline assembly: compile with GCC or Clang"
+#endif
+#if __FLT_EVAL_METHOD__ == 2
+#error "samebits cannot round x87 arithmetic as written: compile with -mfpmath=sse"
+#endif
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_SIZE_T__ != 8
+#error "samebits needs a 64-bit little-endian target"
+#endif
+
+/// Marks a function, such as a user's engine or operator, as callable on the host and the device.
+#if defined(__CUDACC__)
+#define SAMEBITS_HOST_DEVICE __host__ __device__
+#else
+#define SAMEBITS_HOST_DEVICE
+#endif
+
+#define SAMEBITS_INLINE __attribute__((always_inline)) inline
+
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define SAMEBITS_UNROLL _Pragma("unroll")
+#else
+#define SAMEBITS_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+// The linker keeps one copy of each inline function. A tag made from the instruction-set macros
+// stops a copy built for a newer CPU from standing in for one built for an older CPU.
+#if defined(__AVX512VBMI__)
+#define SAMEBITS_ABI_VECTOR "avx512vbmi"
+#elif defined(__AVX512VL__)
+#define SAMEBITS_ABI_VECTOR "avx512vl"
+#elif defined(__AVX512F__)
+#define SAMEBITS_ABI_VECTOR "avx512f"
+#elif defined(__AVX2__)
+#define SAMEBITS_ABI_VECTOR "avx2"
+#elif defined(__AVX__)
+#define SAMEBITS_ABI_VECTOR "avx"
+#elif defined(__SSE4_1__)
+#define SAMEBITS_ABI_VECTOR "sse4"
+#elif defined(__ARM_FEATURE_SVE)
+#define SAMEBITS_ABI_VECTOR "sve"
+#else
+#define SAMEBITS_ABI_VECTOR "base"
+#endif
+#if defined(__FMA__)
+#define SAMEBITS_ABI_FMA "_fma"
+#else
+#define SAMEBITS_ABI_FMA ""
+#endif
+#if defined(__BMI2__)
+#define SAMEBITS_ABI_BMI "_bmi2"
+#else
+#define SAMEBITS_ABI_BMI ""
+#endif
+#define SAMEBITS_ABI_TAG \
+  __attribute__((abi_tag(SAMEBITS_ABI_VECTOR SAMEBITS_ABI_FMA SAMEBITS_ABI_BMI)))
+
+// State that a program shares with its shared libraries, also under -fvisibility=hidden.
+#define SAMEBITS_PROGRAM_WIDE __attribute__((visibility("default"))) inline constinit

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/float_bits.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/pinned.hpp>
+
+namespace samebits {
+
+/// A `float` or `double` whose operators round exactly as written.
+///
+/// Bits:        each operator is one IEEE 754 operation, rounded to nearest even.
+/// Same across: compilers, flags such as -Ofast and --use_fast_math, CPU and GPU.
+/// Edges:       subnormals are kept, and every computed NaN is the canonical one. On the host,
+///              outside a bulk call's callable, it needs the default mode: see `fp_scope`.
+///
+/// `T` and integers convert implicitly. Other precisions and the way back are explicit, so that a
+/// formula cannot leave the guarantee unnoticed.
+template <real T>
+class strict {
+ public:
+  using value_type = T;
+
+  strict() = default;
+
+  template <std::same_as<T> Same>
+  SAMEBITS_HOST_DEVICE constexpr strict(Same value) noexcept : value_(value) {}
+
+  template <detail::number_or_strict Other>
+    requires(!std::same_as<detail::plain_t<Other>, T>)
+  SAMEBITS_HOST_DEVICE explicit(!integer<Other>) strict(Other value) noexcept
+      : value_(detail::convert<T>(value)) {}
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T value() const noexcept { return value_; }
+
+  template <number To>
+  SAMEBITS_HOST_DEVICE explicit operator To() const noexcept {
+    return detail::convert<To>(value_);
+  }
+
+  SAMEBITS_HOST_DEVICE friend strict operator+(strict a, strict b) noexcept {
+    return detail::canonical(detail::pinned::add(a.value_, b.value_));
+  }
+  SAMEBITS_HOST_DEVICE friend strict operator-(strict a, strict b) noexcept {
+    return detail::canonical(detail::pinned::subtract(a.value_, b.value_));
+  }
+  SAMEBITS_HOST_DEVICE friend strict operator*(strict a, strict b) noexcept {
+    return detail::canonical(detail::pinned::multiply(a.value_, b.value_));
+  }
+  SAMEBITS_HOST_DEVICE friend strict operator/(strict a, strict b) noexcept {
+    return detail::canonical(detail::pinned::divide(a.value_, b.value_));
+  }
+  SAMEBITS_HOST_DEVICE friend strict sqrt(strict a) noexcept {
+    return detail::canonical(detail::pinned::square_root(a.value_));
+  }
+  SAMEBITS_HOST_DEVICE friend strict abs(strict a) noexcept {
+    return detail::canonical(detail::from_bits<T>(detail::magnitude_bits(a.value_)));
+  }
+  SAMEBITS_HOST_DEVICE friend strict operator+(strict a) noexcept { return a; }
+  SAMEBITS_HOST_DEVICE friend strict operator-(strict a) noexcept {
+    return detail::canonical(
+        detail::from_bits<T>(detail::to_bits(a.value_) ^ detail::float_format<T>::sign));
+  }
+
+  SAMEBITS_HOST_DEVICE strict& operator+=(strict other) noexcept { return *this = *this + other; }
+  SAMEBITS_HOST_DEVICE strict& operator-=(strict other) noexcept { return *this = *this - other; }
+  SAMEBITS_HOST_DEVICE strict& operator*=(strict other) noexcept { return *this = *this * other; }
+  SAMEBITS_HOST_DEVICE strict& operator/=(strict other) noexcept { return *this = *this / other; }
+
+  SAMEBITS_HOST_DEVICE friend bool isnan(strict a) noexcept { return detail::is_nan(a.value_); }
+  SAMEBITS_HOST_DEVICE friend bool isfinite(strict a) noexcept {
+    return detail::is_finite(a.value_);
+  }
+
+  SAMEBITS_HOST_DEVICE friend bool operator==(strict a, strict b) noexcept {
+    return !isnan(a) && detail::rank(a.value_) == detail::rank(b.value_);
+  }
+  SAMEBITS_HOST_DEVICE friend bool operator<(strict a, strict b) noexcept {
+    return !isnan(a) && !isnan(b) && detail::rank(a.value_) < detail::rank(b.value_);
+  }
+  SAMEBITS_HOST_DEVICE friend bool operator>(strict a, strict b) noexcept { return b < a; }
+  SAMEBITS_HOST_DEVICE friend bool operator<=(strict a, strict b) noexcept {
+    return a < b || a == b;
+  }
+  SAMEBITS_HOST_DEVICE friend bool operator>=(strict a, strict b) noexcept { return b <= a; }
+
+ private:
+  T value_;
+};
+
+template <real T>
+strict(T) -> strict<T>;
+
+}  // namespace samebits

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/reduction/exact_sum.hpp>
+#include <samebits/reduction/saved_bytes.hpp>
+#include <samebits/reduction/tree.hpp>
+#include <samebits/reduction/wide_sum.hpp>
+
+namespace samebits {
+namespace detail {
+
+struct accumulator_access;
+
+/// Integers wrap, so their exact sum is as wide as they are.
+template <integer T>
+struct wrapping_sum {
+  T total;
+
+  void add(T x, T y = 1) noexcept { total = plus::apply(total, multiplies::apply(x, y)); }
+  void merge(const wrapping_sum& other) noexcept { add(other.total); }
+  [[nodiscard]] T round_and_discard() const noexcept { return total; }
+};
+
+template <integer T, std::same_as<T>... Factor>
+void add_exactly(wrapping_sum<T>& sum, std::size_t count, const T* x, const Factor*... y) {
+  sum.add(tree_of<plus>(count, x, y...));
+}
+
+template <number T>
+struct exact_state {
+  using type = wide_sum<T>;
+};
+template <integer T>
+struct exact_state<T> {
+  using type = wrapping_sum<T>;
+};
+
+}  // namespace detail
+
+/// Sums values and products without rounding, in any order. It has a fixed size and is trivially
+/// copyable.
+///
+/// Bits:  the real-number total, rounded once to nearest even. Integers wrap.
+/// Edges: only the result can overflow; it is -0 only if every term is; an empty sum is +0.
+template <number T>
+class exact_accumulator {
+ public:
+  using value_type = T;
+
+  void add(T value) noexcept { sum_.add(value); }
+
+  void add(std::span<const T> values) {
+    if (values.empty()) return;
+    const fp_scope scope;
+    detail::add_exactly(sum_, values.size(), values.data());
+  }
+
+  /// Positions do not matter here; this is the form that all accumulators share.
+  template <integer Offset>
+  void add(std::span<const T> values, Offset offset) {
+    detail::checked_offset("exact_accumulator::add", offset, values.size());
+    add(values);
+  }
+
+  /// Adds the unrounded product.
+  void add_product(T x, T y) noexcept { sum_.add(x, y); }
+
+  void add_products(std::span<const T> x, std::span<const T> y) {
+    detail::check_same_size("exact_accumulator::add_products", "x", x.size(), "y", y.size());
+    if (x.empty()) return;
+    const fp_scope scope;
+    detail::add_exactly(sum_, x.size(), x.data(), y.data());
+  }
+
+  void merge(const exact_accumulator& other) noexcept { sum_.merge(other.sum_); }
+
+  [[nodiscard]] T result() const noexcept { return state{sum_}.round_and_discard(); }
+
+  /// The same terms give the same bytes, in whatever order they came.
+  [[nodiscard]] std::vector<std::byte> to_bytes() const {
+    detail::byte_writer writer{kind};
+    if constexpr (real<T>) {
+      state digits = sum_;
+      digits.carry();
+      writer.put(std::uint32_t{digits.flags});
+      for (const auto limb : digits.limbs) writer.put(static_cast<std::uint32_t>(limb));
+    } else {
+      writer.put(sum_.total);
+    }
+    return writer.seal();
+  }
+
+  /// Throws `format_error` if the bytes are damaged or come from another kind of accumulator.
+  [[nodiscard]] static exact_accumulator from_bytes(std::span<const std::byte> bytes) {
+    detail::byte_reader reader{"exact_accumulator::from_bytes", bytes, kind};
+    exact_accumulator loaded;
+    if constexpr (real<T>) {
+      state& sum = loaded.sum_;
+      sum.flags = reader.take<std::uint32_t>();
+      if (sum.flags > detail::seen::everything)
+        reader.refuse("the flags ", sum.flags, " are unknown");
+      for (auto& limb : sum.limbs) limb = reader.take<std::uint32_t>();
+      auto& last = sum.limbs[state::limb_count - 1];
+      last = state::excess(last << 32);  // it carries the sign
+    } else {
+      loaded.sum_.total = reader.take<T>();
+    }
+    if (!reader.at_end()) reader.refuse("the contents are too long");
+    return loaded;
+  }
+
+ private:
+  friend struct detail::accumulator_access;
+
+  using state = typename detail::exact_state<T>::type;
+  static constexpr detail::saved_kind kind = detail::saved_kind_of<'e', T, plus>;
+
+  state sum_{};
+};
+
+}  // namespace samebits

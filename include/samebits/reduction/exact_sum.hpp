@@ -1,0 +1,37 @@
+// Adds arrays to a wide_sum, on the host.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/float_bits.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/reduction/exact_term.hpp>
+#include <samebits/reduction/wide_sum.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits::detail {
+
+template <real T, class... Factor>
+[[gnu::noinline]] SAMEBITS_ABI_TAG void add_one_by_one(wide_sum<T>& sum, std::size_t count,
+                                                       const T* x, const Factor*... y) noexcept {
+  for (std::size_t i = 0; i < count; ++i) sum.add(x[i], y[i]...);
+}
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/reduction/exact_sum.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits::detail {
+
+/// Adds x[0..count), or with `y` the unrounded products. It needs the default floating-point mode.
+template <real T, std::same_as<T>... Factor>
+SAMEBITS_ABI_TAG void add_exactly(wide_sum<T>& sum, std::size_t count, const T* x,
+                                  const Factor*... y) {
+  SAMEBITS_DISPATCH(add_tiles(sum, count, x, y...));
+}
+
+}  // namespace samebits::detail

@@ -1,0 +1,104 @@
+// The tree on the host:
+//
+//   tree(x[0..1)) = x[0]
+//   tree(x[0..n)) = op(tree(x[0..m)), tree(x[m..n)))     m = the largest power of two below n
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits::detail {
+
+/// The most elements that a floating-point kernel takes in one call.
+template <number T>
+inline constexpr std::size_t tree_tile = (std::size_t{1} << 16) / sizeof(T);
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/reduction/tree.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits::detail {
+
+/// One node. With a pinned operator, a NaN is not yet the canonical one.
+template <class T, class Op>
+SAMEBITS_INLINE T combine([[maybe_unused]] const Op& op, T left, T right) {
+  if constexpr (pinned_operator<Op>) {
+    return Op::apply(left, right);
+  } else {
+    return host_cast<T>(op(std::move(left), std::move(right)));
+  }
+}
+
+/// The value of a whole tree, as it leaves the library.
+template <class Op, class T>
+SAMEBITS_INLINE T finished(T value) {
+  if constexpr (pinned_operator<Op>) {
+    return canonical(value);
+  } else {
+    return value;
+  }
+}
+
+/// The tree of `count` > 0 positions from `first`. `leaf(first, count)` gives the subtrees of up to
+/// `leaf_size` positions, a power of two, and is called from left to right.
+template <class T, class Op, class Leaf>
+SAMEBITS_ABI_TAG T fold_tree(const Op& op, std::size_t first, std::size_t count,
+                             std::size_t leaf_size, const Leaf& leaf) {
+  if (count <= leaf_size) return leaf(first, count);
+  const std::size_t half = floor_power_of_two(count - 1);
+  T left = fold_tree<T>(op, first, half, leaf_size, leaf);
+  T right = fold_tree<T>(op, first + half, count - half, leaf_size, leaf);
+  return combine<T>(op, std::move(left), std::move(right));
+}
+
+template <class T, std::size_t Count, class Op, class Term>
+SAMEBITS_INLINE T fold_unrolled(const Op& op, std::size_t first, const Term& term) {
+  if constexpr (Count == 1) {
+    return term(first);
+  } else {
+    T left = fold_unrolled<T, Count / 2>(op, first, term);
+    T right = fold_unrolled<T, Count / 2>(op, first + Count / 2, term);
+    return combine<T>(op, std::move(left), std::move(right));
+  }
+}
+
+/// The tree of `term(i)` for `count` > 0 positions from `first`, with any type and operator.
+template <class T, class Op, class Term>
+SAMEBITS_ABI_TAG T tree_of_each(const Op& op, std::size_t first, std::size_t count,
+                                const Term& term) {
+  constexpr std::size_t unrolled = std::is_trivially_copyable_v<T> && sizeof(T) <= 32 ? 16 : 2;
+  const auto single = [&](std::size_t i, std::size_t /*one*/) -> T { return term(i); };
+  return fold_tree<T>(op, first, count, unrolled, [&](std::size_t from, std::size_t n) -> T {
+    return n == unrolled ? fold_unrolled<T, unrolled>(op, from, term)
+                         : fold_tree<T>(op, from, n, 1, single);
+  });
+}
+
+template <pinned_operator Op, number T, class... Factor>
+SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, const T* x, const Factor*... y) {
+  if constexpr (real<T>) {
+    SAMEBITS_DISPATCH(fold_reals < Op, T, sizeof...(y) != 0 > (count, x, y...));
+  } else {
+    SAMEBITS_DISPATCH(fold_integers < Op, T, sizeof...(y) != 0 > (count, x, y...));
+  }
+}
+
+/// The tree of x[0..count), or with `y` of the rounded products x[i] * y[i]. `count` is not 0.
+template <pinned_operator Op, number T, std::same_as<T>... Factor>
+SAMEBITS_ABI_TAG T tree_of(std::size_t count, const T* x, const Factor*... y) {
+  if (count <= tree_tile<T> || integer<T>) return tree_of_tile<Op>(count, x, y...);
+  return fold_tree<T>(Op{}, 0, count, tree_tile<T>, [&](std::size_t first, std::size_t n) -> T {
+    return tree_of_tile<Op>(n, x + first, y + first...);
+  });
+}
+
+}  // namespace samebits::detail

@@ -1,0 +1,29 @@
+// Everything for the host. It needs no CUDA, no flags, and nothing to link but threads.
+#pragma once
+
+#include <samebits/algorithm/accumulate.hpp>
+#include <samebits/algorithm/digest.hpp>
+#include <samebits/algorithm/dot.hpp>
+#include <samebits/algorithm/for_each.hpp>
+#include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/reduce.hpp>
+#include <samebits/algorithm/sum.hpp>
+#include <samebits/algorithm/synchronize.hpp>
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/algorithm/transform_reduce.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/core/strict.hpp>
+#include <samebits/random/bit_generator.hpp>
+#include <samebits/random/bits.hpp>
+#include <samebits/random/engines.hpp>
+#include <samebits/random/rng.hpp>
+#include <samebits/random/uniform.hpp>
+#include <samebits/reduction/policies.hpp>
+#include <samebits/schedule/sequential.hpp>
+#include <samebits/schedule/shuffled.hpp>
+#include <samebits/schedule/threads.hpp>
+#include <samebits/simd/isa.hpp>

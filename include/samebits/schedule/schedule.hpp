@@ -1,0 +1,34 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+
+namespace samebits {
+
+/// A schedule that runs on the CPU. `for_each(tasks, body)` calls `body(i)` once for each i in
+/// [0, tasks), in any order and on any threads, and returns when all have returned.
+/// `concurrency()` is how many may run at once. The bodies that algorithms pass never throw.
+template <class S>
+concept host_schedule = std::copy_constructible<S> &&
+                        requires(const S& s, std::size_t tasks, void (&body)(std::size_t)) {
+                          s.for_each(tasks, body);
+                          { s.concurrency() } -> std::convertible_to<std::size_t>;
+                        };
+
+namespace detail {
+
+/// Set by the schedule that has a back end of its own.
+template <class S>
+inline constexpr bool is_device_schedule = false;
+
+/// Set by the schedule that wants even small inputs cut into many tasks.
+template <class S>
+inline constexpr bool is_hostile_schedule = false;
+
+}  // namespace detail
+
+/// Decides who does the work and when, and so only the time taken.
+template <class S>
+concept schedule = host_schedule<S> || detail::is_device_schedule<S>;
+
+}  // namespace samebits

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+
+#include <samebits/schedule/schedule.hpp>
+
+namespace samebits {
+
+/// Runs the tasks in order on the calling thread.
+struct sequential {
+  template <std::invocable<std::size_t> Body>
+  void for_each(std::size_t tasks, Body&& body) const {
+    for (std::size_t i = 0; i < tasks; ++i) body(i);
+  }
+
+  [[nodiscard]] static constexpr std::size_t concurrency() noexcept { return 1; }
+};
+
+}  // namespace samebits

@@ -1,0 +1,182 @@
+#pragma once
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/schedule/task_ref.hpp>
+
+namespace samebits::detail {
+
+class thread_pool;
+
+SAMEBITS_PROGRAM_WIDE std::atomic<thread_pool*> running_pool{nullptr};
+SAMEBITS_PROGRAM_WIDE std::atomic<bool> pool_watches_fork{false};
+
+/// The program's worker threads.
+///
+/// A caller posts a job and works on it too, and idle workers join in. No job needs a worker to
+/// finish, so nested and concurrent calls cannot deadlock. The pool is never destroyed, which
+/// keeps it usable from static destructors.
+class thread_pool {
+ public:
+  static constexpr std::size_t max_threads = 4096;
+
+  /// Calls `body(i)` for each i in [0, tasks) on up to `threads` threads, this included.
+  static void run(std::size_t tasks, std::size_t threads, task_ref body) {
+    thread_pool& pool = instance();
+    job work{body, tasks, divide_up(tasks, threads * max_claims), threads - 1};
+    pool.post(work);
+    work.drain();
+    pool.withdraw(work);
+  }
+
+ private:
+  /// How often a thread comes back for more tasks, at most, when the load is even.
+  static constexpr std::size_t max_claims = 256;
+
+  struct job {
+    task_ref body;
+    std::size_t tasks;
+    std::size_t batch;
+    std::size_t free_seats;  // under the mutex, as is `next_job`
+    job* next_job = nullptr;
+    std::atomic<std::size_t> helpers{0};
+    std::atomic<std::size_t> next_task{0};
+
+    void drain() noexcept {
+      for (;;) {
+        const std::size_t first = next_task.fetch_add(batch, std::memory_order_relaxed);
+        if (first >= tasks) return;
+        const std::size_t last = first + smaller(batch, tasks - first);
+        for (std::size_t task = first; task < last; ++task) body(task);
+      }
+    }
+  };
+
+  static thread_pool& instance() {
+    thread_pool* pool = running_pool.load(std::memory_order_acquire);
+    if (pool != nullptr) return *pool;
+    // Callers that race here may each register; that is harmless, and a late one would not be.
+    if (!pool_watches_fork.load()) {
+      pthread_atfork(nullptr, nullptr, abandon);
+      pool_watches_fork.store(true);
+    }
+    auto* fresh = new thread_pool;
+    if (running_pool.compare_exchange_strong(pool, fresh)) return *fresh;
+    delete fresh;
+    return *pool;
+  }
+
+  /// A forked child has none of the workers, and the mutex may be held: it starts a new pool.
+  static void abandon() noexcept {
+    [[gnu::used]] static thread_pool* abandoned = nullptr;  // so that leak checkers can reach them
+    if (thread_pool* pool = running_pool.exchange(nullptr)) {
+      pool->older_ = abandoned;
+      abandoned = pool;
+    }
+  }
+
+  /// Sleeping and waking cost more than a short job, so every wait starts by polling briefly.
+  template <class Condition>
+  static bool poll(Condition ready) noexcept {
+    for (int attempt = 1; attempt <= 2048; ++attempt) {
+      if (ready()) return true;
+      if (attempt % 64 == 0) sched_yield();  // there may be more threads than processors
+#if defined(__x86_64__)
+      asm volatile("pause");
+#elif defined(__aarch64__)
+      asm volatile("isb");
+#endif
+    }
+    return false;
+  }
+
+  std::unique_lock<std::mutex> lock() noexcept {
+    if (!poll([this] { return mutex_.try_lock(); })) mutex_.lock();
+    return {mutex_, std::adopt_lock};
+  }
+
+  void post(job& work) noexcept {
+    const std::size_t seats = work.free_seats;
+    {
+      const auto held = lock();
+      while (workers_ < seats && start_worker()) ++workers_;
+      work.next_job = jobs_;
+      jobs_ = &work;
+      posts_.fetch_add(1, std::memory_order_relaxed);
+    }
+    for (std::size_t i = 0; i < seats; ++i) posted_.notify_one();
+  }
+
+  void withdraw(job& work) noexcept {
+    // In the child of a body that forked, the helpers do not exist.
+    if (running_pool.load(std::memory_order_relaxed) != this) return;
+    auto held = lock();
+    job** link = &jobs_;
+    while (*link != &work) link = &(*link)->next_job;
+    *link = work.next_job;
+    held.unlock();
+
+    const auto done = [&work] { return work.helpers.load(std::memory_order_acquire) == 0; };
+    if (poll(done)) return;
+    held.lock();
+    left_.wait(held, done);
+  }
+
+  /// If the system refuses a thread, the job runs on those that there are.
+  bool start_worker() noexcept {
+    pthread_t thread{};
+    const auto main = [](void* pool) -> void* { static_cast<thread_pool*>(pool)->serve(); };
+    if (pthread_create(&thread, nullptr, main, this) != 0) return false;
+    pthread_detach(thread);
+    return true;
+  }
+
+  [[nodiscard]] job* open_job() const noexcept {
+    for (job* work = jobs_; work != nullptr; work = work->next_job) {
+      if (work->free_seats != 0 && work->next_task.load(std::memory_order_relaxed) < work->tasks) {
+        return work;
+      }
+    }
+    return nullptr;
+  }
+
+  [[noreturn]] void serve() noexcept {
+    for (auto held = lock();;) {
+      if (job* work = open_job()) {
+        --work->free_seats;
+        work->helpers.fetch_add(1, std::memory_order_relaxed);
+        held.unlock();
+        work->drain();
+        held = lock();
+        // From here on the caller may return, and `work` is gone.
+        if (work->helpers.fetch_sub(1, std::memory_order_release) == 1) left_.notify_all();
+      } else {
+        const std::uint64_t seen = posts_.load(std::memory_order_relaxed);
+        const auto news = [this, seen] { return posts_.load(std::memory_order_relaxed) != seen; };
+        held.unlock();
+        poll(news);
+        held = lock();
+        posted_.wait(held, news);
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::condition_variable left_;
+  std::atomic<std::uint64_t> posts_{0};
+  job* jobs_ = nullptr;
+  std::size_t workers_ = 0;
+  thread_pool* older_ = nullptr;
+};
+
+}  // namespace samebits::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <concepts>
+#include <cstddef>
+#include <string_view>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/environment.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/schedule/first_failure.hpp>
+#include <samebits/schedule/schedule.hpp>
+#include <samebits/schedule/sequential.hpp>
+#include <samebits/schedule/task_ref.hpp>
+#include <samebits/schedule/thread_pool.hpp>
+
+namespace samebits {
+namespace detail {
+
+inline int parse_thread_count(std::string_view text) {
+  std::size_t count = 0;
+  for (const char digit : text) {
+    count = 10 * count + static_cast<std::size_t>(digit - '0');
+    if (digit < '0' || digit > '9' || count > thread_pool::max_threads) {
+      fail("threads", "SAMEBITS_THREADS is \"", text, "\"; use a whole number from 1 to ",
+           thread_pool::max_threads, ", or 0 for one thread per processor");
+    }
+  }
+  return static_cast<int>(count);
+}
+
+SAMEBITS_PROGRAM_WIDE environment_setting default_threads{"SAMEBITS_THREADS", parse_thread_count};
+
+/// The processors that the calling thread may run on.
+inline std::size_t allowed_processors() noexcept {
+#if defined(__linux__)
+  cpu_set_t mask[thread_pool::max_threads / CPU_SETSIZE];
+  if (sched_getaffinity(0, sizeof mask, mask) == 0) {
+    return static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask));
+  }
+#endif
+  return static_cast<std::size_t>(larger(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+}
+
+}  // namespace detail
+
+/// Runs the tasks on the calling thread and the library's pool, which starts on first need and
+/// then stays. Calls may nest, come from several threads at once, and follow a fork.
+class threads {
+ public:
+  /// As many threads as SAMEBITS_THREADS says, or else one per processor of the affinity mask.
+  threads() = default;
+
+  /// At most `count` threads, the caller included. 0 asks for the default.
+  template <integer Count>
+  constexpr explicit threads(Count count)
+      : count_(detail::checked_size("threads", "the thread count", count)) {}
+
+  /// If bodies throw, the lowest index's exception reaches the caller.
+  template <std::invocable<std::size_t> Body>
+  void for_each(std::size_t tasks, Body&& body) const {
+    const std::size_t team = tasks <= 1 ? 1 : detail::smaller(tasks, concurrency());
+    if (team == 1) {
+      sequential{}.for_each(tasks, body);
+      return;
+    }
+    detail::first_failure failure;
+    const auto guarded = [&](std::size_t task) noexcept { failure.run(task, body); };
+    detail::thread_pool::run(tasks, team, detail::task_ref{guarded});
+    failure.rethrow();
+  }
+
+  [[nodiscard]] std::size_t concurrency() const {
+    std::size_t count = count_;
+    if (count == 0) count = static_cast<std::size_t>(detail::default_threads.get());
+    if (count == 0) count = detail::allowed_processors();
+    return detail::smaller(count, detail::thread_pool::max_threads);
+  }
+
+ private:
+  std::size_t count_ = 0;
+};
+
+}  // namespace samebits

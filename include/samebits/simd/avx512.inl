@@ -1,0 +1,67 @@
+// The operations listed in vector.inl, for AVX-512.
+
+SAMEBITS_LANEWISE f32s to_real(u32s v) noexcept { return _mm512_cvtepi32_ps(as<__m512i>(v)); }
+SAMEBITS_LANEWISE f64s to_real(u64s v) noexcept { return _mm512_cvtepi64_pd(as<__m512i>(v)); }
+
+template <real T>
+SAMEBITS_LANEWISE vec<T> load_partial(const T* from, std::size_t count, vec<T> fill) noexcept {
+  const auto wanted = static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
+  return as<vec<T>>(_mm512_mask_loadu_epi32(as<__m512i>(fill), wanted, from));
+}
+
+SAMEBITS_LANEWISE f64s load_widened(const float* from) noexcept {
+  return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+}
+
+/// Picks 32-bit lanes: 0 to 15 from `a`, and 16 to 31 from `b`. Only this set has it.
+template <class T>
+SAMEBITS_LANEWISE vec<T> permute(vec<T> a, vec<T> b, u32s order) noexcept {
+  return as<vec<T>>(_mm512_permutex2var_epi32(as<__m512i>(a), as<__m512i>(order), as<__m512i>(b)));
+}
+
+/// A blend and one permutation. The blend can use either vector port; a second permutation would
+/// queue for the only port that has them.
+template <int Level, real T>
+SAMEBITS_LANEWISE vec_pair<T> pair_up(vec<T> a, vec<T> b) noexcept {
+  constexpr std::uint32_t stride = sizeof(T) / 4 << Level;  // in 32-bit lanes
+  constexpr __mmask16 from_b = stride == 1   ? 0xaaaa
+                               : stride == 2 ? 0xcccc
+                               : stride == 4 ? 0xf0f0
+                                             : 0xff00;
+  const u32s numbers = lane_numbers<std::uint32_t>();
+  const u32s neighbours = (numbers ^ stride) + (numbers & stride) * (16 / stride);
+  return {as<vec<T>>(_mm512_mask_blend_epi32(from_b, as<__m512i>(a), as<__m512i>(b))),
+          permute<T>(a, b, neighbours)};
+}
+
+template <integer T>
+SAMEBITS_LANEWISE vec_pair<T> interleave(vec<T> a, vec<T> b) noexcept {
+  const vec<T> numbers = lane_numbers<T>();
+  const vec<T> front = (numbers >> 1) + (numbers & 1) * T{lanes<T>};
+  const auto first = as<__m512i>(front);
+  const auto second = as<__m512i>(front + T{lanes<T> / 2});
+  const auto x = as<__m512i>(a);
+  const auto y = as<__m512i>(b);
+  if constexpr (sizeof(T) == 4) {
+    return {as<vec<T>>(_mm512_permutex2var_epi32(x, first, y)),
+            as<vec<T>>(_mm512_permutex2var_epi32(x, second, y))};
+  } else {
+    return {as<vec<T>>(_mm512_permutex2var_epi64(x, first, y)),
+            as<vec<T>>(_mm512_permutex2var_epi64(x, second, y))};
+  }
+}
+
+SAMEBITS_LANEWISE u64s multiply_halves(u64s a, u64s b) noexcept {
+  return as<u64s>(_mm512_mul_epu32(as<__m512i>(a), as<__m512i>(b)));
+}
+
+template <std::size_t Bytes>
+SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
+  const auto x = as<__m512i>(v);
+  constexpr int order = Bytes == 32 || Bytes == 8 ? 0x4e : 0xb1;
+  if constexpr (Bytes >= 16) {
+    return as<u64s>(_mm512_shuffle_i64x2(x, x, order));
+  } else {
+    return as<u64s>(_mm512_shuffle_epi32(x, static_cast<_MM_PERM_ENUM>(order)));
+  }
+}

@@ -1,0 +1,79 @@
+// The choice of instruction set. It changes the time taken and never the bits.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/environment.hpp>
+#include <samebits/core/error.hpp>
+
+namespace samebits {
+
+/// In order of vector width.
+enum class isa : std::uint8_t { scalar, neon, avx2, avx512 };
+
+inline constexpr std::array<isa, 4> all_isas{isa::scalar, isa::neon, isa::avx2, isa::avx512};
+
+/// The name that SAMEBITS_ISA takes.
+[[nodiscard]] constexpr std::string_view isa_name(isa set) noexcept {
+  constexpr std::array<std::string_view, all_isas.size()> names{"scalar", "neon", "avx2", "avx512"};
+  return names[static_cast<std::size_t>(set)];
+}
+
+namespace detail {
+
+inline bool processor_has(isa set) noexcept {
+#if defined(__x86_64__)
+  __builtin_cpu_init();  // the call may come from a static constructor
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (set == isa::avx2) return avx2;
+  if (set == isa::avx512) {
+    return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  }
+#elif defined(__aarch64__)
+  if (set == isa::neon) return true;
+#endif
+  return set == isa::scalar;
+}
+
+/// One bit for each instruction set that the processor has and `cap` allows.
+inline int parse_isa_cap(std::string_view cap) {
+  int available = 0;
+  for (const isa set : all_isas) {
+    if (processor_has(set)) available |= 1 << static_cast<int>(set);
+    if (isa_name(set) == cap) return available;
+  }
+  if (!cap.empty()) {
+    fail("active_isa", "SAMEBITS_ISA is \"", cap, "\"; use scalar, neon, avx2 or avx512");
+  }
+  return available;
+}
+
+SAMEBITS_PROGRAM_WIDE environment_setting available_isas{"SAMEBITS_ISA", parse_isa_cap};
+SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
+
+}  // namespace detail
+
+/// Whether this processor has `set` and SAMEBITS_ISA allows it.
+[[nodiscard]] inline bool isa_available(isa set) {
+  return (detail::available_isas.get() >> static_cast<int>(set) & 1) != 0;
+}
+
+/// The widest available instruction set within the limit: the one that kernels use.
+[[nodiscard]] inline isa active_isa() {
+  const int limit = static_cast<int>(detail::isa_limit.load(std::memory_order_relaxed));
+  const int usable = detail::available_isas.get() & ((2 << limit) - 1);
+  return static_cast<isa>(detail::floor_log2(detail::to_uint64(usable)));
+}
+
+/// Keeps every thread's kernels at or below `limit`, and returns the previous limit. It cannot
+/// lift the cap of SAMEBITS_ISA.
+inline isa limit_isa(isa limit) noexcept {
+  return detail::isa_limit.exchange(limit, std::memory_order_relaxed);
+}
+
+}  // namespace samebits
