@@ -147,7 +147,8 @@ SAMEBITS_ENTRY bool add_slices(wide_sum<Sum>& sum, const T* x, std::size_t count
 
 template <real T>
 SAMEBITS_LANEWISE void add_tile(wide_sum<T>& sum, std::size_t count, const T* x) noexcept {
-  if (!add_slices(sum, x, count, true, past(x, count * sizeof(T)))) add_one_by_one(sum, count, x);
+  if (!add_slices(sum, x, count, true, past(x, 2 * count * sizeof(T))))
+    add_one_by_one(sum, count, x);
 }
 
 /// A product of floats is a double.

@@ -42,7 +42,7 @@ template <class T, bool Products>
 SAMEBITS_LANEWISE void fetch_ahead([[maybe_unused]] leaves<T, Products> from,
                                    [[maybe_unused]] std::size_t i) noexcept {
 #if SAMEBITS_VECTOR_BYTES != 0
-  constexpr std::size_t distance = 2048;
+  constexpr std::size_t distance = 4096;
   prefetch(from.x + i, distance);
   if constexpr (Products) prefetch(from.y + i, distance);
 #endif
@@ -155,18 +155,18 @@ SAMEBITS_LANEWISE std::size_t shrink(leaves<T, Products> from, std::size_t count
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
   const std::size_t whole = count / group;
-  for (std::size_t g = 0; g < whole; ++g) {
+  std::size_t g = 0;
 #if SAMEBITS_VECTOR_BYTES == 64
-    if constexpr (!Products) {
-      const std::uintptr_t lead = reinterpret_cast<std::uintptr_t>(from.x) % cache_line;
-      if (g == 1 && whole >= 8 && lead != 0 && lead % 16 == 0) {  // all but the first and the last
-        fold_groups_by_line<Op>(from.x + group, whole - 2, out + lanes<T>);
-        g = whole - 1;
-      }
+  if constexpr (!Products) {
+    const std::uintptr_t lead = reinterpret_cast<std::uintptr_t>(from.x) % cache_line;
+    if (whole >= 8 && lead != 0 && lead % 16 == 0) {  // all but the first and the last
+      store(out, fold_group<Op, depth>(from, 0));
+      fold_groups_by_line<Op>(from.x + group, whole - 2, out + lanes<T>);
+      g = whole - 1;
     }
-#endif
-    store(out + g * lanes<T>, fold_group<Op, depth>(from, g * group));
   }
+#endif
+  for (; g < whole; ++g) store(out + g * lanes<T>, fold_group<Op, depth>(from, g * group));
   if (whole * group != count) {
     store(out + whole * lanes<T>, fold_last_group<Op, depth>(from, whole * group, count));
   }

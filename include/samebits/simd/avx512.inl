@@ -28,10 +28,17 @@ SAMEBITS_LANEWISE vec_pair<T> pair_up(vec<T> a, vec<T> b) noexcept {
                                : stride == 2 ? 0xcccc
                                : stride == 4 ? 0xf0f0
                                              : 0xff00;
-  const u32s numbers = lane_numbers<std::uint32_t>();
-  const u32s neighbours = (numbers ^ stride) + (numbers & stride) * (16 / stride);
-  return {as<vec<T>>(_mm512_mask_blend_epi32(from_b, as<__m512i>(a), as<__m512i>(b))),
-          permute<T>(a, b, neighbours)};
+  const auto x = as<__m512>(a);
+  const auto y = as<__m512>(b);
+  const auto blend = as<vec<T>>(_mm512_mask_blend_ps(from_b, x, y));
+  if constexpr (stride == 2) {
+    return {blend, as<vec<T>>(_mm512_shuffle_ps(x, y, 0x4e))};
+  } else if constexpr (stride == 8) {
+    return {blend, as<vec<T>>(_mm512_shuffle_f32x4(x, y, 0x4e))};
+  } else {
+    const u32s numbers = lane_numbers<std::uint32_t>();
+    return {blend, permute<T>(a, b, (numbers ^ stride) + (numbers & stride) * (16 / stride))};
+  }
 }
 
 template <integer T>
