@@ -13,8 +13,24 @@
 SAMEBITS_VECTOR_INSTRUCTION(add, "fadd")
 SAMEBITS_VECTOR_INSTRUCTION(subtract, "fsub")
 SAMEBITS_VECTOR_INSTRUCTION(multiply, "fmul")
+SAMEBITS_VECTOR_INSTRUCTION(divide, "fdiv")
 SAMEBITS_VECTOR_INSTRUCTION(lesser, "fmin")
 #undef SAMEBITS_VECTOR_INSTRUCTION
+
+SAMEBITS_LANEWISE f32s square_root(f32s a) noexcept {
+  asm("fsqrt %0.4s, %0.4s" : "+w"(a));
+  return a;
+}
+
+SAMEBITS_LANEWISE f64s square_root(f64s a) noexcept {
+  asm("fsqrt %0.2d, %0.2d" : "+w"(a));
+  return a;
+}
+
+SAMEBITS_LANEWISE f32s fused_multiply_add(f32s a, f32s b, f32s c) noexcept {
+  asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+  return c;
+}
 
 SAMEBITS_LANEWISE f64s fused_multiply_add(f64s a, f64s b, f64s c) noexcept {
   asm("fmla %0.2d, %1.2d, %2.2d" : "+w"(c) : "w"(a), "w"(b));

@@ -1,7 +1,10 @@
 // The one-lane case of the operations listed in vector.inl: the portable path and the device.
 
 using pinned::add;
+using pinned::divide;
+using pinned::fused_multiply_add;
 using pinned::multiply;
+using pinned::square_root;
 using pinned::subtract;
 
 template <real T>

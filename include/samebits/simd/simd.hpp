@@ -15,6 +15,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/float_bits.hpp>
+#include <samebits/core/fused.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 #include <samebits/simd/isa.hpp>

@@ -3,8 +3,8 @@
 // Integer lanes use the language's operators. Floating-point lanes use only the named operations,
 // which each set writes as instructions that no compiler flag can change:
 //
-//   add, subtract, multiply      one rounding each
-//   fused_multiply_add           a * b + c with one rounding (double; not in the one-lane case)
+//   add, subtract, multiply, divide, square_root      one rounding each
+//   fused_multiply_add           a * b + c with one rounding
 //   lesser                       the smaller of two values that are neither NaN nor unlike zeros
 //   to_real                      converts integers that the floating-point type holds exactly
 //   load_partial(p, n, fill)     the first n lanes from p, reading no further; the rest from fill

@@ -13,8 +13,24 @@
 SAMEBITS_VECTOR_INSTRUCTION(add, "vadd")
 SAMEBITS_VECTOR_INSTRUCTION(subtract, "vsub")
 SAMEBITS_VECTOR_INSTRUCTION(multiply, "vmul")
+SAMEBITS_VECTOR_INSTRUCTION(divide, "vdiv")
 SAMEBITS_VECTOR_INSTRUCTION(lesser, "vmin")
 #undef SAMEBITS_VECTOR_INSTRUCTION
+
+SAMEBITS_LANEWISE f32s square_root(f32s a) noexcept {
+  asm("vsqrtps %0, %0" : "+v"(a));
+  return a;
+}
+
+SAMEBITS_LANEWISE f64s square_root(f64s a) noexcept {
+  asm("vsqrtpd %0, %0" : "+v"(a));
+  return a;
+}
+
+SAMEBITS_LANEWISE f32s fused_multiply_add(f32s a, f32s b, f32s c) noexcept {
+  asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+v"(c) : "v"(a), "v"(b));
+  return c;
+}
 
 SAMEBITS_LANEWISE f64s fused_multiply_add(f64s a, f64s b, f64s c) noexcept {
   asm("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+v"(c) : "v"(a), "v"(b));
