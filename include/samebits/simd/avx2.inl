@@ -61,3 +61,7 @@ SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
     return as<u64s>(_mm256_shuffle_epi32(x, order));
   }
 }
+
+SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
+  return _mm256_testz_si256(as<__m256i>(v), as<__m256i>(v)) == 0;
+}

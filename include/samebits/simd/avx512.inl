@@ -72,3 +72,7 @@ SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
     return as<u64s>(_mm512_shuffle_epi32(x, static_cast<_MM_PERM_ENUM>(order)));
   }
 }
+
+SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
+  return _mm512_test_epi64_mask(as<__m512i>(v), as<__m512i>(v)) != 0;
+}

@@ -15,6 +15,7 @@ SAMEBITS_VECTOR_INSTRUCTION(subtract, "fsub")
 SAMEBITS_VECTOR_INSTRUCTION(multiply, "fmul")
 SAMEBITS_VECTOR_INSTRUCTION(divide, "fdiv")
 SAMEBITS_VECTOR_INSTRUCTION(lesser, "fmin")
+SAMEBITS_VECTOR_INSTRUCTION(greater, "fmax")
 #undef SAMEBITS_VECTOR_INSTRUCTION
 
 SAMEBITS_LANEWISE f32s square_root(f32s a) noexcept {
@@ -90,3 +91,5 @@ SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
     return as<u64s>(vrev64q_u32(as<uint32x4_t>(v)));
   }
 }
+
+SAMEBITS_LANEWISE bool any_set(u64s v) noexcept { return vmaxvq_u32(as<uint32x4_t>(v)) != 0; }

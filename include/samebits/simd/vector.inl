@@ -6,7 +6,9 @@
 //   add, subtract, multiply, divide, square_root      one rounding each
 //   fused_multiply_add           a * b + c with one rounding
 //   lesser                       the smaller of two values that are neither NaN nor unlike zeros
-//   to_real                      converts integers that the floating-point type holds exactly
+//   greater                      the larger (not in the one-lane case). In a vector, both return
+//                                NaN if their second operand is one
+//   to_real                      converts integers whose top bit is clear, to nearest even
 //   load_partial(p, n, fill)     the first n lanes from p, reading no further; the rest from fill
 //   load_widened                 floats as doubles
 //   pair_up<Level>(a, b)         two vectors whose lanes are neighbours in a tree. Combining them,
@@ -15,6 +17,7 @@
 //   interleave(a, b)             a0 b0 a1 b1 ..., in two vectors
 //   multiply_halves              the 64-bit products of the lanes' low 32 bits
 //   swap_lanes<Bytes>            exchanges each piece of that many bytes with its neighbour
+//   any_set                      whether any bit is set (not in the one-lane case)
 
 #if SAMEBITS_VECTOR_BYTES == 0
 template <class T>
