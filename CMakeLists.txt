@@ -1,0 +1,105 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/samebits/core/config.hpp version_lines REGEX "^#define SAMEBITS_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts . version)
+project(samebits VERSION ${version} LANGUAGES CXX
+        DESCRIPTION "The same bits on every run, thread count, compiler, CPU and GPU")
+
+option(SAMEBITS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_BENCHMARKS "Build the benchmarks, which need their peers" OFF)
+option(SAMEBITS_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_CUDA "Build the CUDA tests, examples and benchmarks if there is an nvcc" ON)
+
+find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+
+add_library(samebits INTERFACE)
+add_library(samebits::samebits ALIAS samebits)
+target_include_directories(samebits INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(samebits INTERFACE cxx_std_20)
+# Before 3.25.2, CMake does not know how to ask nvcc for C++20.
+target_compile_options(samebits INTERFACE
+  $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>)
+target_link_libraries(samebits INTERFACE Threads::Threads)
+
+if(SAMEBITS_INSTALL)
+  include(CMakePackageConfigHelpers)
+  set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/samebits)
+  file(CONFIGURE OUTPUT samebitsConfig.cmake @ONLY CONTENT [[
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include("${CMAKE_CURRENT_LIST_DIR}/samebitsTargets.cmake")
+]])
+  write_basic_package_version_file(samebitsConfigVersion.cmake COMPATIBILITY SameMajorVersion
+                                   ARCH_INDEPENDENT)
+  install(TARGETS samebits EXPORT samebitsTargets)
+  install(EXPORT samebitsTargets NAMESPACE samebits:: DESTINATION ${package_dir})
+  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake
+                ${PROJECT_BINARY_DIR}/samebitsConfigVersion.cmake DESTINATION ${package_dir})
+  install(DIRECTORY include/samebits TYPE INCLUDE)
+  install(FILES LICENSE TYPE DOC)
+endif()
+
+if(NOT (SAMEBITS_TESTS OR SAMEBITS_EXAMPLES OR SAMEBITS_BENCHMARKS))
+  return()
+endif()
+
+# The rest is for the project's own programs. None of it reaches a user of the library.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+if(SAMEBITS_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+set(with_cuda OFF)
+if(SAMEBITS_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(choose_architecture ON)
+  endif()
+  enable_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER_ID STREQUAL NVIDIA OR CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+    message(STATUS "samebits: C++20 device code needs nvcc 12 or later; building for the host only")
+  else()
+    set(with_cuda ON)
+  endif()
+  # This machine's GPUs, or else PTX that any later GPU can run.
+  if(choose_architecture AND CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
+    set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "CUDA architectures" FORCE)
+  elseif(choose_architecture)
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "CUDA architectures" FORCE)
+  endif()
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)  # an emulator can stand in for that one
+endif()
+
+add_library(samebits_program INTERFACE)
+target_link_libraries(samebits_program INTERFACE samebits::samebits)
+target_compile_definitions(samebits_program INTERFACE SAMEBITS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# With diagnostics 20013 and 20015, nvcc would go on to emit an empty kernel.
+target_compile_options(samebits_program INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wconversion -Wshadow>
+  $<$<COMPILE_LANGUAGE:CUDA>:--diag-error=20013,20015 -Xcompiler=-Wall,-Wextra>)
+
+# Lists the files that match the patterns, without the .cu files unless CUDA is on.
+function(samebits_glob result)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  if(NOT with_cuda)
+    list(FILTER files EXCLUDE REGEX "\\.cu$")
+  endif()
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+if(SAMEBITS_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SAMEBITS_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()
+if(SAMEBITS_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

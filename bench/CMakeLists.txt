@@ -1,0 +1,30 @@
+# One program times the library beside its peers. The library gets a user's plain -O2, and the
+# peers, in files named *peers.cpp, get the best flags for this processor.
+find_package(benchmark QUIET)
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT (benchmark_FOUND AND Eigen3_FOUND AND RANDOM123_INCLUDE_DIR))
+  message(FATAL_ERROR "The benchmarks need Google Benchmark, Eigen 3.4 and Random123. On Debian: "
+                      "apt-get install libbenchmark-dev libeigen3-dev librandom123-dev")
+endif()
+
+samebits_glob(sources *.cpp *.cu)
+samebits_glob(peers *peers.cpp)
+add_executable(bench ${sources})
+target_compile_options(bench PRIVATE -O2)
+set_source_files_properties(${peers} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+target_include_directories(bench SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(bench PRIVATE samebits_program benchmark::benchmark Eigen3::Eigen)
+if(sources MATCHES "\\.cu(;|$)")
+  target_compile_definitions(bench PRIVATE SAMEBITS_BENCH_CUDA)
+endif()
+
+find_library(SLEEF_LIBRARY sleef)
+find_path(SLEEF_INCLUDE_DIR sleef.h)
+if(SLEEF_LIBRARY AND SLEEF_INCLUDE_DIR)
+  target_compile_definitions(bench PRIVATE SAMEBITS_HAVE_SLEEF)
+  target_include_directories(bench SYSTEM PRIVATE ${SLEEF_INCLUDE_DIR})
+  target_link_libraries(bench PRIVATE ${SLEEF_LIBRARY})
+endif()
+
+add_custom_target(run_bench COMMAND bench USES_TERMINAL)

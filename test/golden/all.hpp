@@ -1,0 +1,14 @@
+#pragma once
+
+#include "golden/core.hpp"
+#include "golden/harness.hpp"
+
+namespace golden {
+
+/// Runs every area's cases. `on.failures()` is then empty if all is well.
+template <class Platform>
+void run_all(Platform& on) {
+  core::run(on);
+}
+
+}  // namespace golden
