@@ -4,6 +4,7 @@
 #include <samebits/algorithm/accumulate.hpp>
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/algorithm/dot.hpp>
+#include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/reduce.hpp>
@@ -17,6 +18,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/math/functions.hpp>
 #include <samebits/random/bit_generator.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/engines.hpp>

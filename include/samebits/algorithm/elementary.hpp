@@ -1,0 +1,138 @@
+// The elementary functions of a range: out[i] = f(x[i]), with the bits of math/functions.hpp.
+//
+// Both ranges hold floats or both hold doubles, plain or strict. `out` is `x` itself or apart from
+// it. On the GPU the calls do not wait.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/terms.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/math/functions.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits {
+namespace detail {
+
+template <class F, real T>
+SAMEBITS_ABI_TAG void apply_to_array(const T* x, std::size_t count, T* out) {
+  SAMEBITS_DISPATCH(math::apply_all<F>(x, count, out));
+}
+
+/// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
+template <class F, class Terms, class Out>
+SAMEBITS_ABI_TAG void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
+                                     const range_view<Out>& out) {
+  using value = typename Terms::value_type;
+  constexpr bool direct = std::same_as<Out, value*>;
+  constexpr std::size_t limit = direct ? array_limit<Terms> : stack_tile;
+  for (std::size_t done = 0; done < count; done += limit) {
+    const std::size_t start = first + done;
+    const std::size_t size = smaller(limit, count - done);
+    with_arrays(terms, start, size, [&](const value* x) {
+      if constexpr (direct) {
+        apply_to_array<F>(x, size, out.begin() + start);
+      } else {
+        alignas(cache_line) value tile[stack_tile];
+        apply_to_array<F>(x, size, tile);
+        for (std::size_t i = 0; i < size; ++i) out[start + i] = std::iter_value_t<Out>(tile[i]);
+      }
+    });
+  }
+}
+
+template <class F, class Context, class X, class Out>
+SAMEBITS_ABI_TAG void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
+  using value = plain_t<element_t<Out>>;
+  static_assert(real<value> && std::same_as<plain_t<element_t<X>>, value>,
+                "samebits: x and out must both hold float or both hold double, plain or strict; "
+                "to convert on the way, call the scalar function in samebits::transform");
+  const backend_for<Context> on{ctx.schedule(), call};
+  const auto to = on.view(out, "out");
+  const auto from = input_for(on, x, "x", to);
+  if constexpr (is_device_schedule<typename Context::schedule_type>) {
+    write_terms(on, terms_of<element_t<Out>>(from, elementary<F>{}), to);
+  } else {
+    const auto terms = terms_of<value>(from);
+    on.for_chunks(
+        to.size(), on.chunk_size(to.size(), kernel_grain),
+        [&](std::size_t first, std::size_t count) { apply_to_chunk<F>(terms, first, count, to); });
+  }
+}
+
+}  // namespace detail
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void exp(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::exp_function>(ctx, "exp", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void expm1(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::expm1_function>(ctx, "expm1", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void log(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::log_function>(ctx, "log", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void log1p(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::log1p_function>(ctx, "log1p", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void sin(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::sin_function>(ctx, "sin", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void cos(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::cos_function>(ctx, "cos", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void sinpi(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::sinpi_function>(ctx, "sinpi", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void cospi(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::cospi_function>(ctx, "cospi", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void tanh(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::tanh_function>(ctx, "tanh", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void sigmoid(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::sigmoid_function>(ctx, "sigmoid", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void erf(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::erf_function>(ctx, "erf", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void sqrt(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::sqrt_function>(ctx, "sqrt", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void rsqrt(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::rsqrt_function>(ctx, "rsqrt", x, out);
+}
+
+}  // namespace samebits

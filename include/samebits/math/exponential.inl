@@ -1,0 +1,117 @@
+// exp, expm1, tanh and sigmoid.
+
+/// e^x = 2^k * (base * (1 + r) + rest).
+struct exp_parts {
+  u64s exponent;  // k + 2046
+  f64s base;
+  f64s r;
+  f64s rest;
+};
+
+/// x = (16 k + j) ln(2) / 16 + r. If not `Precise`, r's rounding error is left out of the rest.
+template <bool Precise>
+SAMEBITS_LANEWISE exp_parts split_exp(f64s x) noexcept {
+  const f64s offset = broadcast(shifter + 16 * 2046);
+  const f64s shifted = fused(x, broadcast(16 * inverse_ln2), offset);
+  const f64s n = subtract(shifted, offset);
+  const f64s near = fused(n, broadcast(-ln2_high / 16), x);  // exact
+  const f64s r = fused(n, broadcast(-ln2_low / 16), near);
+  const f64s square = multiply(r, r);
+  const f64s tail = polynomial<true>(exp_tail(), r);
+  const f64s beyond =
+      Precise ? fused(tail, square, fused(n, broadcast(-ln2_low / 16), subtract(near, r)))
+              : multiply(tail, square);
+  const u64s index = bits_of(shifted);
+  const f64s base = look_up(exp_high(), index);
+  const f64s low = look_up(exp_low(), index);
+  return {index >> 4 & 0xfff, base, r, fused(beyond, base, Precise ? fused(low, r, low) : low)};
+}
+
+/// v * 2^k, in two steps because 2^k itself may be out of range.
+SAMEBITS_LANEWISE f64s times_power(f64s v, u64s exponent) noexcept {
+  const u64s half = exponent >> 1;
+  return multiply(multiply(v, with_exponent(half)), with_exponent(exponent - half));
+}
+
+/// 2^k for k + 1023, but at least 2^-200, below which it makes no difference beside 1.
+SAMEBITS_LANEWISE f64s power_beside_one(u64s biased) noexcept {
+  return with_exponent(if_below(biased, 823, broadcast(std::uint64_t{823}), biased));
+}
+
+/// (e^x - 1) / 2^k.
+SAMEBITS_LANEWISE pair less_one(const exp_parts& e) noexcept {
+  const pair start = exact_sum(e.base, negated(power_beside_one(2046 + 1023 - e.exponent)));
+  const pair sum = fused_pair(e.base, e.r, start.high);
+  return {sum.high, add(add(sum.low, start.low), e.rest)};
+}
+
+template <rounding Last>
+SAMEBITS_LANEWISE f64s evaluate(exp_function /*f*/, f64s x) noexcept {
+  const exp_parts e = split_exp<false>(clamp(x, -750, 710));
+  return times_power(finish<Last>({e.base, fused(e.r, e.base, e.rest)}), e.exponent);
+}
+
+template <rounding Last>
+SAMEBITS_LANEWISE f64s evaluate(expm1_function /*f*/, f64s x) noexcept {
+  const exp_parts e = split_exp<true>(clamp(x, -40, 710));
+  return signed_like(times_power(finish<Last>(less_one(e)), e.exponent), x);
+}
+
+/// tanh |x| = t / (t + 2) with t = e^|2x| - 1, here both over 2^k.
+template <rounding Last>
+SAMEBITS_LANEWISE f64s evaluate(tanh_function /*f*/, f64s x) noexcept {
+  const f64s a = at_most(absolute(x), 20);
+  const exp_parts e = split_exp<true>(add(a, a));
+  const pair loose = less_one(e);
+  const pair t = ordered_sum(loose.high, loose.low);
+  const pair sum = exact_sum(t.high, with_exponent(2046 + 1024 - e.exponent));
+  return signed_like(finish<Last>(quotient(t, {sum.high, add(sum.low, t.low)})), x);
+}
+
+/// With e = e^-|x|, it is 1 / (1 + e) for positive x and e / (1 + e) for negative x.
+template <rounding Last>
+SAMEBITS_LANEWISE f64s evaluate(sigmoid_function /*f*/, f64s x) noexcept {
+  const exp_parts parts = split_exp<true>(negated(at_most(absolute(x), 750)));
+  const pair linear = fused_pair(parts.base, parts.r, parts.base);
+  const pair e = ordered_sum(linear.high, add(linear.low, parts.rest));
+  const f64s power = power_beside_one(parts.exponent - 1023);
+  const pair sum = ordered_sum(broadcast(1.0), multiply(e.high, power));
+  const u64s bits = bits_of(x);
+  const pair top{real_of(if_below(bits, 0, bits_of(e.high), broadcast(binary64::one))),
+                 real_of(if_below(bits, 0, bits_of(e.low), u64s{}))};
+  return times_power(finish<Last>(quotient(top, {sum.high, fused(e.low, power, sum.low)})),
+                     if_below(bits, 0, parts.exponent, broadcast(std::uint64_t{2046})));
+}
+
+/// e^(scale * x) + shift, where the exponent is within about 110 of 0.
+template <int Scale, int Shift>
+SAMEBITS_LANEWISE f64s estimate_exp(f64s x) noexcept {
+  const f64s offset = broadcast(shifter + 1023);
+  const f64s factor = broadcast(Scale * inverse_ln2);
+  const f64s shifted = multiply_add(x, factor, offset);
+  const f64s t = multiply_add(x, factor, subtract(offset, shifted));
+  const f64s power = with_exponent(bits_of(shifted));
+  return multiply_add(polynomial<false>(exp2_estimate(), t), multiply(t, power),
+                      Shift == 0 ? power : add(power, broadcast(double{Shift})));
+}
+
+template <std::same_as<exp_function> F>
+SAMEBITS_LANEWISE f64s estimate(F /*f*/, f64s x) noexcept {
+  return estimate_exp<1, 0>(clamp(x, -110, 110));
+}
+
+template <std::same_as<expm1_function> F>
+SAMEBITS_LANEWISE f64s estimate(F /*f*/, f64s x) noexcept {
+  return signed_like(estimate_exp<1, -1>(clamp(x, -110, 110)), x);
+}
+
+template <std::same_as<tanh_function> F>
+SAMEBITS_LANEWISE f64s estimate(F /*f*/, f64s x) noexcept {
+  const f64s t = estimate_exp<2, -1>(at_most(absolute(x), 20));
+  return signed_like(divide(t, add(t, broadcast(2.0))), x);
+}
+
+template <std::same_as<sigmoid_function> F>
+SAMEBITS_LANEWISE f64s estimate(F /*f*/, f64s x) noexcept {
+  return divide(broadcast(1.0), estimate_exp<-1, 1>(clamp(x, -110, 110)));
+}

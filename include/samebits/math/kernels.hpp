@@ -1,0 +1,40 @@
+// The elementary functions' kernels, for each instruction set.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/float_bits.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/pinned.hpp>
+#include <samebits/math/coefficients.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits::detail {
+
+struct exp_function {};
+struct expm1_function {};
+struct log_function {};
+struct log1p_function {};
+struct sin_function {};
+struct cos_function {};
+struct sinpi_function {};
+struct cospi_function {};
+struct tanh_function {};
+struct sigmoid_function {};
+struct erf_function {};
+struct sqrt_function {};
+struct rsqrt_function {};
+
+using binary64 = float_format<double>;
+
+/// Rounding to odd truncates, and sets the last bit if that changed the value.
+enum class rounding : std::uint8_t { nearest, odd };
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/math/kernels.inl>
+#include <samebits/simd/each_isa.inl>

@@ -1,0 +1,177 @@
+// The long check of the elementary functions, on every instruction set of this processor.
+//
+//   math_exhaustive float  [FUNCTION|all] [N]    all 2^32 arguments, or every Nth block of them
+//   math_exhaustive double [FUNCTION|all] [N]    N million seeded arguments, by default 20
+//
+// It prints the hardest arguments that it meets, in the form of test/vectors/math_hard.txt.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <exception>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <samebits/simd/isa.hpp>
+
+#include "arguments.hpp"
+#include "filter.hpp"
+#include "functions.hpp"
+#include "oracle.hpp"
+
+namespace math_test {
+namespace {
+
+namespace sb = samebits;
+
+/// Runs one function on each instruction set, and keeps the record of its faults.
+template <class T>
+class examiner {
+ public:
+  explicit examiner(const function<T>& f) : f_(f), name_(f.name) {}
+
+  void compare(std::span<const T> x, std::span<const T> expected) {
+    got_.resize(x.size());
+    for (const sb::isa set : sb::all_isas) {
+      if (!sb::isa_available(set)) continue;
+      sb::limit_isa(set);
+      f_.many(x, got_);
+      if (std::memcmp(got_.data(), expected.data(), x.size_bytes()) == 0) continue;
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        if (std::bit_cast<word_t<T>>(got_[i]) != std::bit_cast<word_t<T>>(expected[i])) {
+          fault(sb::isa_name(set), x[i], got_[i], expected[i]);
+        }
+      }
+    }
+    checked_ += x.size();
+  }
+
+  void fault(std::string_view where, double x, double got, double expected) {
+    if (++faults_ > 20) return;
+    std::printf("WRONG %s: %s(%a) is %a, not %a\n", std::string{where}.c_str(), name_.c_str(), x,
+                got, expected);
+  }
+
+  /// Notes an argument that MPFR was asked about. A greater `hardness` is harder.
+  void note(T x, double hardness) { hard_.emplace_back(hardness, x); }
+
+  /// Prints the record, and returns whether all was well.
+  bool report(const char* measure) {
+    const std::size_t kept = std::min<std::size_t>(hard_.size(), 8);
+    std::ranges::sort(hard_, std::greater{});
+    for (const auto& [hardness, x] : std::span{hard_}.first(kept)) {
+      std::printf("%s %s %a\n", sizeof(T) == 4 ? "float" : "double", name_.c_str(), double{x});
+    }
+    std::printf("# %s: %zu arguments, %zu by MPFR, %zu wrong; %s %.4g\n", name_.c_str(), checked_,
+                hard_.size(), faults_, measure, kept == 0 ? 0 : std::fabs(hard_[0].first));
+    return std::fflush(stdout) == 0 && faults_ == 0;
+  }
+
+ private:
+  function<T> f_;
+  std::string name_;
+  std::vector<T> got_;
+  std::vector<std::pair<double, T>> hard_;
+  std::size_t checked_ = 0;
+  std::size_t faults_ = 0;
+};
+
+/// The filter's value decides, unless an error of 2^-46, over 60 ulps of a double, could change it.
+float correctly_rounded(std::string_view name, float x, double near, examiner<float>& exam) {
+  if (std::isnan(near)) return std::numeric_limits<float>::quiet_NaN();
+  const auto inner = static_cast<float>(near * (1 - 0x1p-46));
+  if (inner == static_cast<float>(near * (1 + 0x1p-46))) return inner;
+  const true_value truth{name, x};
+  const auto result = truth.rounded<float>();
+  exam.note(x, truth.ulps_from(result, 0.5));
+  return result;
+}
+
+bool check(const function<float>& f, std::uint64_t stride) {
+  constexpr std::size_t block = 1024;  // of positive arguments, followed by their negatives
+  const filter<double> near = filter_for<double>(f.name);
+  examiner<float> exam{f};
+  std::vector<float> x(2 * block);
+  std::vector<float> expected(2 * block);
+  for (std::uint64_t first = 0; first < 0x80000000; first += block * stride) {
+    for (std::size_t i = 0; i < block; ++i) {
+      const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(first + i));
+      const double value = near.value(a);
+      const double mirrored = near.mirror == symmetry::none  ? near.value(-a)
+                              : near.mirror == symmetry::odd ? -value
+                                                             : value;
+      x[i] = a;
+      x[block + i] = -a;
+      expected[i] = correctly_rounded(f.name, a, value, exam);
+      expected[block + i] = correctly_rounded(f.name, -a, mirrored, exam);
+    }
+    exam.compare(x, expected);
+  }
+  return exam.report("least distance from a tie in ulps");
+}
+
+/// MPFR measures each result that the filter finds about as bad as the worst so far.
+bool check(const function<double>& f, std::uint64_t millions) {
+  const filter<long double> near = filter_for<long double>(f.name);
+  examiner<double> exam{f};
+  double worst = 0;
+  for (std::uint64_t seed = 0; seed < 100 * millions; ++seed) {
+    const std::vector<double> x = arguments<double>(10'000, seed);
+    std::vector<double> results(x.size());
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double y = results[i] = f.one(x[i]);
+      const long double wide = near.value(x[i]);
+      if (std::isnan(wide) ? std::isnan(y) : y == static_cast<double>(wide)) continue;
+      const int exponent = std::max(std::ilogb(wide), -1022);
+      if (std::isfinite(wide) && std::ldexp(std::fabs(wide - y), 52 - exponent) < worst - 0.005) {
+        continue;
+      }
+      const true_value truth{f.name, x[i]};
+      const double ulps = truth.is_exact() && y != truth.rounded<double>() ? 1 : truth.ulps_from(y);
+      if (!(ulps < 1)) exam.fault("scalar call", x[i], y, truth.rounded<double>());
+      exam.note(x[i], ulps);
+      worst = std::clamp(ulps, worst, 1.0);
+    }
+    exam.compare(x, results);
+  }
+  return exam.report("greatest error in ulps");
+}
+
+template <class T>
+int check_all(std::string_view wanted, std::uint64_t n) {
+  int status = 2;
+  for (const function<T>& f : functions<T>) {
+    if (wanted == "all" || wanted == f.name) status = check(f, n) && status != 1 ? 0 : 1;
+  }
+  return status;
+}
+
+int run(const std::vector<std::string>& words) {
+  const bool doubles = words.size() > 1 && words[1] == "double";
+  const std::string wanted = words.size() > 2 ? words[2] : "all";
+  const int n = words.size() > 3 ? std::stoi(words[3]) : doubles ? 20 : 1;
+  if (words.size() < 2 || words.size() > 4 || n < 1 || (!doubles && words[1] != "float")) return 2;
+  std::printf("# %s, up to %s\n", words[1].c_str(),
+              std::string{sb::isa_name(sb::active_isa())}.c_str());
+  const auto count = static_cast<std::uint64_t>(n);
+  return doubles ? check_all<double>(wanted, count) : check_all<float>(wanted, count);
+}
+
+}  // namespace
+}  // namespace math_test
+
+int main(int argc, char** argv) try {
+  const int status = math_test::run({argv, argv + argc});
+  if (status == 2) std::puts("usage: math_exhaustive float|double [FUNCTION|all] [N]");
+  return status;
+} catch (const std::exception& failure) {
+  std::printf("math_exhaustive: %s\n", failure.what());
+  return 2;
+}

@@ -1,0 +1,89 @@
+// The true values of the elementary functions, from MPFR 4.2 or later.
+#pragma once
+
+#include <mpfr.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace math_test {
+
+/// f(x) to 160 bits. No float's result is nearer than 2^-80 of itself to a tie.
+class true_value {
+ public:
+  true_value(std::string_view name, double x) {
+    mpfr_init2(&value_, 160);
+    mpfr_set_d(&value_, x, MPFR_RNDN);
+    if (name == "sigmoid") {
+      mpfr_neg(&value_, &value_, MPFR_RNDN);
+      mpfr_exp(&value_, &value_, MPFR_RNDN);
+      mpfr_add_ui(&value_, &value_, 1, MPFR_RNDN);
+    } else {
+      find(name == "rsqrt" ? "sqrt" : name)(&value_, &value_, MPFR_RNDN);
+    }
+    if (name == "sigmoid" || name == "rsqrt") mpfr_ui_div(&value_, 1, &value_, MPFR_RNDN);
+  }
+  ~true_value() { mpfr_clear(&value_); }
+  true_value(const true_value&) = delete;
+  true_value& operator=(const true_value&) = delete;
+
+  /// Rounded to nearest. A NaN is the canonical one.
+  template <class T>
+  [[nodiscard]] T rounded() const {
+    if (mpfr_nan_p(&value_) != 0) return std::numeric_limits<T>::quiet_NaN();
+    if constexpr (sizeof(T) == 4) {
+      return mpfr_get_flt(&value_, MPFR_RNDN);
+    } else {
+      return mpfr_get_d(&value_, MPFR_RNDN);
+    }
+  }
+
+  /// How far `result` is from a true value that is finite and not 0, in units of `T`'s last place
+  /// and less `less`.
+  template <class T>
+  [[nodiscard]] double ulps_from(T result, double less = 0) const {
+    using limits = std::numeric_limits<T>;
+    const mpfr_exp_t exponent = std::max<mpfr_exp_t>(mpfr_get_exp(&value_), limits::min_exponent);
+    __mpfr_struct error;
+    mpfr_init2(&error, 160);
+    mpfr_sub_d(&error, &value_, static_cast<double>(result), MPFR_RNDN);
+    mpfr_mul_2si(&error, &error, limits::digits - exponent, MPFR_RNDN);
+    mpfr_abs(&error, &error, MPFR_RNDN);
+    mpfr_sub_d(&error, &error, less, MPFR_RNDN);
+    const double ulps = mpfr_get_d(&error, MPFR_RNDN);
+    mpfr_clear(&error);
+    return ulps;
+  }
+
+  /// Whether a double holds the value, or it is NaN or overflows: only one result will then do.
+  [[nodiscard]] bool is_exact() const {
+    const auto nearest = rounded<double>();
+    return !std::isfinite(nearest) || mpfr_cmp_d(&value_, nearest) == 0;
+  }
+
+ private:
+  using unary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+
+  static unary find(std::string_view name) {
+    if (name == "exp") return mpfr_exp;
+    if (name == "expm1") return mpfr_expm1;
+    if (name == "log") return mpfr_log;
+    if (name == "log1p") return mpfr_log1p;
+    if (name == "sin") return mpfr_sin;
+    if (name == "cos") return mpfr_cos;
+    if (name == "sinpi") return mpfr_sinpi;
+    if (name == "cospi") return mpfr_cospi;
+    if (name == "tanh") return mpfr_tanh;
+    if (name == "erf") return mpfr_erf;
+    if (name == "sqrt") return mpfr_sqrt;
+    throw std::invalid_argument("no function is named " + std::string{name});
+  }
+
+  __mpfr_struct value_{};
+};
+
+}  // namespace math_test
