@@ -78,5 +78,6 @@ inline constexpr const char* type_name = sizeof(T) == 4 ? "float" : "double";
 
 void add_reductions();
 void add_random();
+void add_math();
 
 }  // namespace bench

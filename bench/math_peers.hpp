@@ -1,0 +1,22 @@
+// Other libraries' elementary functions, over arrays whose size is a multiple of 16.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace bench::peers {
+
+template <class T>
+struct array_function {
+  std::string_view function;
+  std::string_view library;
+  void (*apply)(std::span<const T> x, std::span<T> out);
+};
+
+/// "libm" is a loop over the C library. With AVX-512 there are also "libmvec", glibc's 4-ulp vector
+/// functions, and "sleef", SLEEF's functions of 1 ulp or better.
+template <class T>
+std::vector<array_function<T>> elementary_functions();
+
+}  // namespace bench::peers
