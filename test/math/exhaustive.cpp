@@ -67,7 +67,9 @@ class examiner {
     const std::size_t kept = std::min<std::size_t>(hard_.size(), 8);
     std::ranges::sort(hard_, std::greater{});
     for (const auto& [hardness, x] : std::span{hard_}.first(kept)) {
-      std::printf("%s %s %a\n", sizeof(T) == 4 ? "float" : "double", name_.c_str(), double{x});
+      std::printf("%s %s %jx %jx\n", sizeof(T) == 4 ? "f32" : "f64", name_.c_str(),
+                  std::uintmax_t{std::bit_cast<word_t<T>>(x)},
+                  std::uintmax_t{std::bit_cast<word_t<T>>(f_.one(x))});
     }
     std::printf("# %s: %zu arguments, %zu by MPFR, %zu wrong; %s %.4g\n", name_.c_str(), checked_,
                 hard_.size(), faults_, measure, kept == 0 ? 0 : std::fabs(hard_[0].first));
@@ -112,7 +114,7 @@ bool check(const function<float>& f, std::uint64_t stride) {
       expected[i] = correctly_rounded(f.name, a, value, exam);
       expected[block + i] = correctly_rounded(f.name, -a, mirrored, exam);
     }
-    exam.compare(x, expected);
+    exam.compare(x, expected);  // the scalar path is a loop over the scalar call
   }
   return exam.report("least distance from a tie in ulps");
 }

@@ -113,6 +113,12 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T fused_multiply_add(T a, T b, T c) noexcep
   } else {
     asm volatile("fmadd %d0, %d1, %d2, %d3" : "=w"(a) : "w"(a), "w"(b), "w"(c));
   }
+#elif defined(__FP_FAST_FMA)
+  if constexpr (sizeof(T) == 4) {
+    a = opaque(__builtin_fmaf(opaque(a), opaque(b), opaque(c)));
+  } else {
+    a = opaque(__builtin_fma(opaque(a), opaque(b), opaque(c)));
+  }
 #else
   a = emulated_fma(a, b, c);
 #endif

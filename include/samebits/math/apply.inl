@@ -66,17 +66,58 @@ SAMEBITS_LANEWISE bool any_unlike(float_bits a, float_bits b) noexcept {
 #endif
 }
 
-/// Finishes a vector in which some lane is NaN or too near a tie.
-template <class F>
-SAMEBITS_LANEWISE void settle_lanes(const float* x, float_bits inner, float_bits outer,
-                                    float* out) noexcept {
+/// Rounds a vector of estimates to float. Where one is too near a tie to say, `settle` does.
+SAMEBITS_LANEWISE void round_with_care(f64s y, const float* x, float* out,
+                                       float (*settle)(float)) noexcept {
   using format = float_format<float>;
-  float_bits result =
-      (inner & ~format::sign) > format::infinity ? float_bits{} + format::nan : inner;
-  for (std::size_t i = 0; i < lanes<double>; ++i) {
-    if (inner[i] != outer[i]) result[i] = to_bits(scalar::math::settle<F>(x[i]));
+  float_bits inner = narrowed(multiply(y, broadcast(1 - estimate_error)));
+  const float_bits outer = narrowed(multiply(y, broadcast(1 + estimate_error)));
+  if (any_unlike(inner, outer)) [[unlikely]] {
+    const float_bits unsure = inner ^ outer;
+    inner = (inner & ~format::sign) > format::infinity ? float_bits{} + format::nan : inner;
+    for (std::size_t i = 0; i < lanes<double>; ++i) {
+      if (unsure[i] != 0) inner[i] = to_bits(settle(x[i]));
+    }
   }
-  store(out, result);
+  store(out, inner);
+}
+
+/// Whether `Count` vectors of estimates are all normal as floats, and far from a tie. The upper
+/// half of each lane tests the exponent, and the lower half the 29 bits that rounding drops.
+template <std::size_t Count>
+SAMEBITS_LANEWISE bool round_safely(const double* estimates) noexcept {
+  constexpr auto margin = static_cast<std::uint64_t>(estimate_error * 0x1p53);
+  constexpr std::uint64_t offset = std::uint64_t{2048 - 897} << 52 | (0x10000000 - margin);
+  constexpr std::uint64_t limit = std::uint64_t{255} << 52 | (0x20000000 - 2 * margin - 1);
+  u32s worst{};
+  SAMEBITS_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) {
+    const u64s bits = load<std::uint64_t>(estimates + i * lanes<double>);
+    const auto fields = as<u32s>((bits + offset) & 0x7ff000001fffffff);
+    worst = i == 0 ? fields : fields < worst ? worst : fields;
+  }
+  const auto most = as<u32s>(broadcast(limit));
+  return !any_set(as<u64s>((worst < most ? most : worst) ^ most));
+}
+
+/// Rounds whole vectors of estimates to float.
+template <std::same_as<float> Float>
+SAMEBITS_ENTRY void round_all(const double* estimates, const Float* x, std::size_t count,
+                              Float* out, Float (*settle)(Float)) noexcept {
+  constexpr std::size_t vectors = 4;
+  constexpr std::size_t step = vectors * lanes<double>;
+  for (std::size_t first = 0; first < count; first += step) {
+    if (first + step <= count && round_safely<vectors>(estimates + first)) [[likely]] {
+      SAMEBITS_UNROLL
+      for (std::size_t i = 0; i < step; i += lanes<double>) {
+        store(out + first + i, narrowed(load<double>(estimates + first + i)));
+      }
+    } else {
+      for (std::size_t i = first; i < smaller(first + step, count); i += lanes<double>) {
+        round_with_care(load<double>(estimates + i), x + i, out + i, settle);
+      }
+    }
+  }
 }
 
 template <real T>
@@ -92,20 +133,24 @@ SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
   constexpr bool is_root = std::same_as<F, sqrt_function>;
   constexpr std::size_t step = is_root ? lanes<T> : lanes<double>;
   const std::size_t whole = count - count % step;
-  for (std::size_t i = 0; i < whole; i += step) {
-    if constexpr (is_root) {
+  if constexpr (is_root) {
+    for (std::size_t i = 0; i < whole; i += step) {
       store_canonical(out + i, square_root(load<T>(x + i)));
-    } else if constexpr (std::same_as<T, double>) {
+    }
+  } else if constexpr (std::same_as<T, double>) {
+    for (std::size_t i = 0; i < whole; i += step) {
       store_canonical(out + i, evaluate<rounding::nearest>(F{}, load<double>(x + i)));
-    } else {
-      const f64s y = estimate(F{}, load_widened(x + i));
-      const float_bits inner = narrowed(multiply(y, broadcast(1 - estimate_error)));
-      const float_bits outer = narrowed(multiply(y, broadcast(1 + estimate_error)));
-      if (any_unlike(inner, outer)) [[unlikely]] {
-        settle_lanes<F>(x + i, inner, outer, out + i);
-      } else {
-        store(out + i, inner);
+    }
+  } else {
+    // Two short loops overlap more of their turns than one long one.
+    constexpr std::size_t tile = 256;
+    alignas(cache_line) double estimates[tile];
+    for (std::size_t done = 0; done < whole; done += tile) {
+      const std::size_t size = smaller(tile, whole - done);
+      for (std::size_t i = 0; i < size; i += step) {
+        store(estimates + i, estimate(F{}, load_widened(x + done + i)));
       }
+      round_all<T>(estimates, x + done, size, out + done, scalar::math::settle<F>);
     }
   }
   if (whole != count) scalar::math::apply_all<F>(x + whole, count - whole, out + whole);

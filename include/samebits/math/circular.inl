@@ -88,8 +88,8 @@ SAMEBITS_LANEWISE f64s sine(const angle& at) noexcept {
   const pair linear = fused_pair(c, r, s);
   const f64s lows = fused(look_up(cos_low(), steps), r, look_up(sin_low(), steps));
   const f64s small = add(fused(residual(s, r, c), at.r.low, lows), linear.low);
-  const f64s curve = fused(polynomial<true>(cos_tail(), square), s,
-                           multiply(polynomial<true>(sin_tail(), square), multiply(c, r)));
+  const f64s curve = fused(polynomial(cos_tail(), square), s,
+                           multiply(polynomial(sin_tail(), square), multiply(c, r)));
   return flip(finish<Last>({linear.high, fused(curve, square, small)}), steps >> 4 << 63);
 }
 
@@ -118,8 +118,7 @@ SAMEBITS_LANEWISE f64s evaluate(cospi_function /*f*/, f64s x) noexcept {
 
 /// sin(pi * (n + t)), where `shifted` is n + shifter.
 SAMEBITS_LANEWISE f64s estimate_sine(f64s shifted, f64s t) noexcept {
-  return multiply(polynomial<false>(sinpi_estimate(), multiply(t, t)),
-                  flip(t, bits_of(shifted) << 63));
+  return multiply(polynomial(sinpi_estimate(), multiply(t, t)), flip(t, bits_of(shifted) << 63));
 }
 
 /// sin a, or cos a = sin(pi * (a / pi + 1/2)). Infinity gives NaN.
@@ -137,11 +136,10 @@ SAMEBITS_LANEWISE f64s estimate_radians(f64s a) noexcept {
   }
   const f64s front = multiply(a, first);  // exact, like a * second
   const f64s half = broadcast(0.5);
-  const f64s shifted =
-      add(multiply_add(a, second, Cosine ? add(front, half) : front), broadcast(shifter));
+  const f64s shifted = add(fused(a, second, Cosine ? add(front, half) : front), broadcast(shifter));
   const f64s back = subtract(broadcast(shifter), shifted);
   const f64s near = add(front, Cosine ? add(back, half) : back);
-  return estimate_sine(shifted, multiply_add(a, rest, multiply_add(a, second, near)));
+  return estimate_sine(shifted, fused(a, rest, fused(a, second, near)));
 }
 
 /// Every float from 2^24 on is even. Adding a - a makes zeros positive and infinity NaN.

@@ -23,5 +23,5 @@ SAMEBITS_LANEWISE f64s evaluate(erf_function /*f*/, f64s x) noexcept {
 template <std::same_as<erf_function> F>
 SAMEBITS_LANEWISE f64s estimate(F /*f*/, f64s x) noexcept {
   const f64s a = clamp(x, -3.9375, 3.9375);
-  return multiply(polynomial<false>(erf_estimate(), multiply_add(a, a, broadcast(-8.0))), a);
+  return multiply(polynomial(erf_estimate(), fused(a, a, broadcast(-8.0))), a);
 }

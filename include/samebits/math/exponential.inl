@@ -17,7 +17,7 @@ SAMEBITS_LANEWISE exp_parts split_exp(f64s x) noexcept {
   const f64s near = fused(n, broadcast(-ln2_high / 16), x);  // exact
   const f64s r = fused(n, broadcast(-ln2_low / 16), near);
   const f64s square = multiply(r, r);
-  const f64s tail = polynomial<true>(exp_tail(), r);
+  const f64s tail = polynomial(exp_tail(), r);
   const f64s beyond =
       Precise ? fused(tail, square, fused(n, broadcast(-ln2_low / 16), subtract(near, r)))
               : multiply(tail, square);
@@ -88,11 +88,11 @@ template <int Scale, int Shift>
 SAMEBITS_LANEWISE f64s estimate_exp(f64s x) noexcept {
   const f64s offset = broadcast(shifter + 1023);
   const f64s factor = broadcast(Scale * inverse_ln2);
-  const f64s shifted = multiply_add(x, factor, offset);
-  const f64s t = multiply_add(x, factor, subtract(offset, shifted));
+  const f64s shifted = fused(x, factor, offset);
+  const f64s t = fused(x, factor, subtract(offset, shifted));
   const f64s power = with_exponent(bits_of(shifted));
-  return multiply_add(polynomial<false>(exp2_estimate(), t), multiply(t, power),
-                      Shift == 0 ? power : add(power, broadcast(double{Shift})));
+  return fused(polynomial(exp2_estimate(), t), multiply(t, power),
+               Shift == 0 ? power : add(power, broadcast(double{Shift})));
 }
 
 template <std::same_as<exp_function> F>

@@ -48,7 +48,7 @@ SAMEBITS_LANEWISE bool any_reaches(u64s v, std::uint64_t limit) noexcept {
 #if SAMEBITS_VECTOR_BYTES == 0
   return v >= limit;
 #elif SAMEBITS_VECTOR_BYTES == 16
-  return vmaxvq_u32(as<uint32x4_t>(v >= limit)) != 0;
+  return any_set(as<u64s>(v >= limit));
 #elif SAMEBITS_VECTOR_BYTES == 32
   return _mm256_movemask_pd(as<__m256d>(v >= limit)) != 0;
 #else
@@ -56,23 +56,28 @@ SAMEBITS_LANEWISE bool any_reaches(u64s v, std::uint64_t limit) noexcept {
 #endif
 }
 
-/// `limit` where `x` is further from zero on the same side, and otherwise `x`, NaN included.
-template <bool Upper>
-SAMEBITS_LANEWISE f64s saturate(f64s x, double limit) noexcept {
+/// The smaller of `high` and `a`, which has no sign. NaN stays NaN.
+SAMEBITS_LANEWISE f64s at_most(f64s a, double high) noexcept {
 #if SAMEBITS_VECTOR_BYTES == 0
-  const auto first = as<std::uint64_t>(limit);
-  const std::uint64_t last = binary64::infinity | (Upper ? 0 : binary64::sign);
-  return real_of(bits_of(x) - first <= last - first ? first : bits_of(x));
+  if (bits_of(a) <= as<std::uint64_t>(high) || is_nan(a)) [[likely]] {
+    return a;
+  }
+  return pinned::opaque(high);  // which also keeps this a branch, off the critical path
 #else
-  return Upper ? lesser(broadcast(limit), x) : greater(broadcast(limit), x);
+  return lesser(broadcast(high), a);
 #endif
 }
 
-SAMEBITS_LANEWISE f64s at_most(f64s x, double high) noexcept { return saturate<true>(x, high); }
-
-/// `low` is negative and `high` positive.
+/// `low` is negative and `high` positive. NaN stays NaN.
 SAMEBITS_LANEWISE f64s clamp(f64s x, double low, double high) noexcept {
-  return at_most(saturate<false>(x, low), high);
+#if SAMEBITS_VECTOR_BYTES == 0
+  if (magnitude_bits(x) <= as<std::uint64_t>(smaller(-low, high))) [[likely]] {
+    return x;
+  }
+  return flip(at_most(absolute(x), has_sign_bit(x) ? -low : high), sign_of(x));
+#else
+  return lesser(broadcast(high), greater(broadcast(low), x));
+#endif
 }
 
 /// table[index % 16].
@@ -111,31 +116,17 @@ SAMEBITS_LANEWISE f64s residual(f64s a, f64s b, f64s c) noexcept {
 #endif
 }
 
-/// a * b + c in an estimate, where the host's one-lane case does without the instruction.
-SAMEBITS_LANEWISE f64s multiply_add(f64s a, f64s b, f64s c) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0 && !defined(__CUDA_ARCH__)
-  return add(multiply(a, b), c);
-#else
-  return fused(a, b, c);
-#endif
-}
-
 /// even(x^2) + x * odd(x^2), both by Horner's rule: two short chains run faster than a long one.
-/// `Fused` is false in an estimate.
-template <bool Fused, std::size_t Size>
+template <std::size_t Size>
 SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x) noexcept {
   const f64s square = multiply(x, x);
-  f64s chains[2];
+  f64s chains[2]{};
   SAMEBITS_UNROLL
   for (std::size_t done = 0; done < Size; ++done) {
     const std::size_t i = Size - 1 - done;
-    f64s& chain = chains[i % 2];
-    const f64s term = broadcast(c[i]);
-    chain = done < 2 ? term
-            : Fused  ? fused(chain, square, term)
-                     : multiply_add(chain, square, term);
+    chains[i % 2] = done < 2 ? broadcast(c[i]) : fused(chains[i % 2], square, broadcast(c[i]));
   }
-  return Fused ? fused(chains[1], x, chains[0]) : multiply_add(chains[1], x, chains[0]);
+  return fused(chains[1], x, chains[0]);
 }
 
 /// Adding this to a small number rounds it to an integer, and leaves that in the low bits.

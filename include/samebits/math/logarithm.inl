@@ -40,7 +40,7 @@ SAMEBITS_LANEWISE log_parts split_log(f64s x, f64s shift) noexcept {
 template <rounding Last>
 SAMEBITS_LANEWISE f64s join_log(const log_parts& parts) noexcept {
   const pair sum = ordered_sum(parts.start, parts.r);
-  const f64s tail = polynomial<true>(log_tail(), parts.r);
+  const f64s tail = polynomial(log_tail(), parts.r);
   return finish<Last>(
       {sum.high, fused(tail, multiply(parts.r, parts.r), add(sum.low, parts.rest))});
 }
@@ -78,8 +78,8 @@ SAMEBITS_LANEWISE f64s estimate_log(f64s x) noexcept {
   const f64s power = with_exponent(field);
   const f64s above = subtract(x, PlusOne ? subtract(power, broadcast(1.0)) : power);
   const f64s s = divide(above, add(u, power));  // (m - 1) / (m + 1)
-  f64s value = multiply_add(polynomial<false>(log_estimate(), multiply(s, s)), s,
-                            multiply(unbiased(field, 1023), broadcast(ln2_high)));
+  f64s value = fused(polynomial(log_estimate(), multiply(s, s)), s,
+                     multiply(unbiased(field, 1023), broadcast(ln2_high)));
   if constexpr (PlusOne) value = signed_like(value, x);
   if (any_outside_log(u)) [[unlikely]] {
     return with_log_edges(value, u);
