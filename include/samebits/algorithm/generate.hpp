@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include <samebits/algorithm/backend.hpp>
@@ -12,6 +13,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/random/blocks.hpp>
 #include <samebits/random/distribution.hpp>
+#include <samebits/random/method.hpp>
 #include <samebits/random/rng.hpp>
 
 namespace samebits {
@@ -24,8 +26,8 @@ SAMEBITS_ABI_TAG void sample_tiles(const rng<Engine>& stream, const D& dist, std
   using word = typename word_sampler<D>::word;
   using result = typename D::result_type;
   constexpr std::size_t per_block = words_per_block<word, Engine>;
-  constexpr std::size_t per_tile = 256 * per_block;  // aligned tiles never straddle 2^32 blocks
-  alignas(cache_line) std::byte blocks[per_tile * sizeof(word)];
+  constexpr std::size_t per_tile = tile_blocks * per_block;  // aligned, so within 2^32 blocks
+  alignas(cache_line) std::byte blocks[per_tile * sizeof(word) + tile_padding];
   for (std::size_t done = 0; done < out.size();) {
     const std::uint64_t first = offset + done;
     const std::size_t count = smaller<std::size_t>(per_tile - first % per_tile, out.size() - done);
@@ -33,15 +35,16 @@ SAMEBITS_ABI_TAG void sample_tiles(const rng<Engine>& stream, const D& dist, std
     const auto make_blocks = [&](const void* destination) {
       write_blocks(stream, first / per_block, divide_up(skipped + count, per_block), blocks,
                    destination);
+      std::memset(blocks + (skipped + count) * sizeof(word), 0, tile_padding);
     };
     const std::byte* const from = blocks + skipped * sizeof(word);
     if constexpr (std::same_as<Out, result*>) {
       make_blocks(out.begin() + done);
-      word_sampler<D>::many(dist, from, count, out.begin() + done);
+      sample_many(dist, from, count, out.begin() + done, stream, first);
     } else {
       result tile[per_tile];
       make_blocks(blocks);
-      word_sampler<D>::many(dist, from, count, tile);
+      sample_many(dist, from, count, tile, stream, first);
       for (std::size_t i = 0; i < count; ++i) out[done + i] = std::iter_value_t<Out>(tile[i]);
     }
     done += count;
@@ -64,6 +67,24 @@ void write_samples(const backend<S>& on, const rng<Engine>& stream, const D& dis
   });
 }
 
+template <class Backend, engine Engine, class Method, class Out>
+void write_by_method(const Backend& on, const rng<Engine>& stream, const Method& method,
+                     std::uint64_t offset, const range_view<Out>& out) {
+  constexpr bool whole = fills_blocks<typename Method::input, Engine>;
+  write_samples(on, stream, method_sampler<Method, whole>{method}, offset, out);
+}
+
+template <class Backend, engine Engine, class First, class Second, class Out>
+void write_by_method(const Backend& on, const rng<Engine>& stream,
+                     const either_method<First, Second>& methods, std::uint64_t offset,
+                     const range_view<Out>& out) {
+  if (methods.uses_first) {
+    write_by_method(on, stream, methods.first, offset, out);
+  } else {
+    write_by_method(on, stream, methods.second, offset, out);
+  }
+}
+
 }  // namespace detail
 
 /// out[i] = dist(stream, offset + i). A shorter output is a prefix of a longer one, and a shard
@@ -78,7 +99,16 @@ SAMEBITS_ABI_TAG void generate(const Context& ctx, const rng<Engine>& stream, co
       "type in the distribution, as in samebits::uniform<double>");
   const detail::backend_for<Context> on{ctx.schedule(), "generate"};
   const auto to = on.view(out, "out");
-  write_samples(on, stream, dist, detail::checked_offset(on.call(), offset, to.size()), to);
+  const std::uint64_t first = detail::checked_offset(on.call(), offset, to.size());
+  if constexpr (requires { detail::word_sampler<D>::table(dist); }) {
+    const auto table = detail::word_sampler<D>::table(dist);
+    static_cast<void>(on.view(table, "the distribution's table"));
+  }
+  if constexpr (detail::has_method<D>) {
+    write_by_method(on, stream, method_of(dist, std::type_identity<D>{}), first, to);
+  } else {
+    write_samples(on, stream, dist, first, to);
+  }
 }
 
 }  // namespace samebits

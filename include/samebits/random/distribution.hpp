@@ -1,8 +1,10 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 
+#include <samebits/core/config.hpp>
 #include <samebits/random/engines.hpp>
 #include <samebits/random/rng.hpp>
 
@@ -22,11 +24,36 @@ namespace detail {
 ///   word                                 the unsigned type that one element reads
 ///   one(dist, word)                      an element, on the host or the device
 ///   many(dist, words, count, out)        elements in bulk, on the host
+///   table(dist)                          if it has one, a view of the memory that it reads
 template <class D>
 struct word_sampler;
 
 template <class D>
 concept samples_words = requires { typename word_sampler<D>::word; };
+
+// The back ends sample through these two, which method.hpp overloads for samplers that may retry.
+
+/// Element `i`, whose word is piece `place` of `block`.
+template <samples_words D, class Block, class Stream>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename D::result_type sample_one(const D& dist,
+                                                                        const Block& block,
+                                                                        std::size_t place,
+                                                                        const Stream& /*stream*/,
+                                                                        std::uint64_t /*i*/) {
+  return word_sampler<D>::one(dist, piece_of<typename word_sampler<D>::word>(block, place));
+}
+
+/// The `count` elements from `first` on, whose words are at `from`, in a tile of the stream.
+template <samples_words D, class Stream>
+SAMEBITS_ABI_TAG void sample_many(const D& dist, const std::byte* from, std::size_t count,
+                                  typename D::result_type* out, const Stream& /*stream*/,
+                                  std::uint64_t /*first*/) {
+  word_sampler<D>::many(dist, from, count, out);
+}
+
+/// A tile has this many blocks, and after them `tile_padding` bytes that can be read.
+inline constexpr std::size_t tile_blocks = 256;
+inline constexpr std::size_t tile_padding = 128;
 
 }  // namespace detail
 }  // namespace samebits

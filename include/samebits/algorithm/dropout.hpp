@@ -1,0 +1,105 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/host/terms.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/float_bits.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/pinned.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/random/bernoulli.hpp>
+#include <samebits/random/method.hpp>
+#include <samebits/random/parameters.hpp>
+#include <samebits/random/rng.hpp>
+#include <samebits/simd/simd.hpp>
+
+#define SAMEBITS_KERNEL_FILE <samebits/algorithm/dropout.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits {
+namespace detail {
+
+template <real T>
+struct dropout_plan {
+  method_sampler<bernoulli_method<bits_t<T>>> dropped;
+  T scale;
+};
+
+template <real T>
+SAMEBITS_ABI_TAG void drop_all(const T* x, const bits_t<T>* dropped, T scale, std::size_t count,
+                               T* out) {
+  SAMEBITS_DISPATCH(sampling::drop_all(x, dropped, scale, count, out));
+}
+
+template <host_schedule S, engine Engine, real T, class Terms, class Out>
+void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropout_plan<T>& plan,
+                   std::uint64_t offset, const Terms& x, const range_view<Out>& out) {
+  const auto tile = [&](std::size_t first, std::size_t count) {
+    alignas(cache_line) bits_t<T> dropped[stack_tile];
+    sample_tiles(stream, plan.dropped, offset + first, range_view{&dropped[0], count});
+    with_arrays(x, first, count, [&](const T* from) {
+      if constexpr (std::same_as<Out, T*>) {
+        drop_all(from, dropped, plan.scale, count, out.begin() + first);
+      } else {
+        T kept[stack_tile];
+        drop_all(from, dropped, plan.scale, count, kept);
+        for (std::size_t i = 0; i < count; ++i) out[first + i] = std::iter_value_t<Out>(kept[i]);
+      }
+    });
+  };
+  on.for_chunks(out.size(), on.output_chunk_size(out, kernel_grain),
+                [&](std::size_t first, std::size_t count) {
+                  for (std::size_t i = first; i < first + count;) {
+                    const std::size_t size =
+                        smaller(stack_tile - (offset + i) % stack_tile, first + count - i);
+                    tile(i, size);
+                    i += size;
+                  }
+                });
+}
+
+}  // namespace detail
+
+/// Sets each element to 0 with probability `rate`, and scales the others to keep the mean. No mask
+/// is stored: the backward pass is the same call, with the same stream and offset, on the gradient.
+/// `out` is `x` itself or apart from it. On the GPU the call does not wait.
+///
+/// Bits:        out[i] is +0 where `bernoulli{rate}(stream, offset + i)` is true, and elsewhere
+///              x[i] * s, where s is 1 / (1 - rate) in double, rounded to the element type.
+/// Same across: the mask is the same for every element type.
+/// Edges:       `rate` must be from 0 to 1. A dropped NaN or infinity gives +0 too.
+template <any_context Context, engine Engine, number Rate, indexed_range X, writable_range Out,
+          integer Offset = int>
+  requires real<detail::plain_t<element_t<Out>>>
+SAMEBITS_ABI_TAG void dropout(const Context& ctx, const rng<Engine>& stream, Rate rate, X&& x,
+                              Out&& out, Offset offset = 0) {
+  using value = detail::plain_t<element_t<Out>>;
+  static_assert(std::same_as<detail::plain_t<element_t<X>>, value>,
+                "samebits: x and out must have the same element type");
+  const detail::backend_for<Context> on{ctx.schedule(), "dropout"};
+  const auto plan = detail::in_default_mode([&] {
+    namespace pinned = detail::pinned;
+    const double p = detail::probability_parameter(on.call(), "rate", rate);
+    return detail::dropout_plan<value>{
+        {detail::bernoulli_method_for<detail::bits_t<value>>(p)},
+        detail::convert<value>(pinned::divide(1.0, pinned::subtract(1.0, p)))};
+  });
+  const auto to = on.view(out, "out");
+  const auto from = detail::terms_of<value>(detail::input_for(on, x, "x", to));
+  write_dropout(on, stream, plan, detail::checked_offset(on.call(), offset, to.size()), from, to);
+}
+
+}  // namespace samebits

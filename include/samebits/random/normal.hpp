@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/fused.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/random/engine.hpp>
+#include <samebits/random/method.hpp>
+#include <samebits/random/parameters.hpp>
+#include <samebits/random/rng.hpp>
+#include <samebits/random/variates.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits::detail {
+
+template <real T>
+struct normal_method {
+  using result_type = T;
+  using input = words<bits_t<T>, 1>;
+  static constexpr bool rejects = false;
+
+  T mean = 0;
+  T stddev = 1;
+};
+
+template <real T, engine Engine>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T finish(const normal_method<T>& method,
+                                              words<bits_t<T>, 1> input, const rng<Engine>& stream,
+                                              std::uint64_t i) {
+  namespace lane = scalar::sampling;
+  const lane::fractions<T> parts = refined_fractions<T>(input[0], stream, i);
+  const T z = lane::normal_quantile<T>(lane::signed_by<T>(input[0], parts.t), lane::gap_of(parts));
+  return pinned::fused_multiply_add(z, method.stddev, method.mean);
+}
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/random/normal.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits {
+
+/// Normal values, by default with mean 0 and standard deviation 1. The tails reach 9.1 deviations.
+///
+/// Bits:  fma(z, stddev, mean), where z is a frozen approximation of the quantile at word i.
+/// Edges: both parameters must be finite, and `stddev` must not be negative.
+template <real T = float>
+class normal : public detail::drawn_by<normal<T>, detail::normal_method<T>> {
+ public:
+  normal() = default;
+
+  template <number Mean, number Stddev>
+  SAMEBITS_HOST_DEVICE normal(Mean mean, Stddev stddev) {
+    detail::set_up([&] {
+      this->method_ = {detail::finite_parameter<T>("normal", "mean", mean),
+                       detail::non_negative_parameter<T>("normal", "stddev", stddev)};
+    });
+  }
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T mean() const noexcept {
+    return this->method_.mean;
+  }
+  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T stddev() const noexcept {
+    return this->method_.stddev;
+  }
+};
+
+template <number Mean, real T>
+normal(Mean, T) -> normal<T>;
+
+}  // namespace samebits

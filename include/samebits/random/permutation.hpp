@@ -1,0 +1,179 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/random/engine.hpp>
+#include <samebits/random/rng.hpp>
+#include <samebits/random/uniform_int.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits::detail {
+
+/// A Feistel network on a grid of rows * 2^column_bits cells, whose last row may be partly unused.
+/// Each round moves a cell within its column, and then within its row.
+struct feistel_network {
+  static constexpr std::size_t most_rounds = 12;
+
+  std::uint32_t rows;
+  std::uint32_t column_bits;
+  std::uint32_t rounds;
+  std::uint32_t keys[2 * most_rounds];
+};
+
+/// The kernel takes cells in aligned runs of this many, which never span rows.
+inline constexpr std::size_t cell_run = 16;
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/random/permutation.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits {
+
+namespace detail {
+
+template <class Order>
+struct permutation_kernel;
+
+}  // namespace detail
+
+/// A random order of 0 to size - 1 that is never stored: each position takes constant expected
+/// time, whatever the size. It is trivially copyable, and works on the device.
+///
+/// Bits:  up to 64 elements, the Fisher-Yates shuffle, under which every order is exactly as
+///        likely. Beyond, a Feistel network keyed by the stream's first words. It is no cipher.
+/// Edges: the size is from 0 to 2^63, and positions must be below it.
+class permutation {
+ public:
+  template <engine Engine, integer Size>
+  SAMEBITS_HOST_DEVICE permutation(const rng<Engine>& stream, Size size)
+      : size_(detail::checked_size("permutation", "the size", size)) {
+    if (size_ > std::uint64_t{1} << 63) {
+      detail::fail_anywhere("permutation", "the size is above 2^63", ": ", size_);
+    } else if (is_listed()) {
+      shuffle_list(stream);
+    } else {
+      key_network(stream);
+    }
+  }
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::uint64_t size() const noexcept { return size_; }
+
+  /// The element at `position`.
+  template <integer Position>
+  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t operator[](Position position) const {
+    const std::uint64_t i = checked("the position", position);
+    return is_listed() ? list_[i] : walk_from(i);
+  }
+
+  /// The inverse: order[order.position_of(e)] is e.
+  template <integer Element>
+  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t position_of(Element element) const {
+    std::uint64_t cell = checked("the element", element);
+    if (is_listed()) {
+      std::uint64_t i = 0;
+      while (list_[i] != cell) ++i;
+      return i;
+    }
+    cell = detail::scalar::sampling::previous_cell(network_, cell);
+    while (cell >= size_) cell = detail::scalar::sampling::previous_cell(network_, cell);
+    return cell;
+  }
+
+ private:
+  friend struct detail::permutation_kernel<permutation>;
+
+  static constexpr std::size_t longest_list = 64;
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool is_listed() const noexcept {
+    return size_ <= longest_list;
+  }
+
+  template <integer Index>
+  SAMEBITS_HOST_DEVICE std::uint64_t checked(const char* name, Index index) const {
+    const std::uint64_t i = detail::checked_size("permutation", name, index);
+    if (i >= size_)
+      detail::fail_anywhere("permutation", name, " is ", i, ", but the size is ", size_);
+    return i;
+  }
+
+  template <engine Engine>
+  SAMEBITS_HOST_DEVICE void shuffle_list(const rng<Engine>& stream) {
+    for (std::size_t i = 0; i < size_; ++i) {
+      const std::size_t j = uniform_int<std::size_t>{0, i}(stream, i);
+      list_[i] = list_[j];
+      list_[j] = static_cast<std::uint8_t>(i);
+    }
+  }
+
+  /// Two cells can keep their distance through a round, the more often the smaller the grid, so a
+  /// small grid gets more rounds.
+  template <engine Engine>
+  SAMEBITS_HOST_DEVICE void key_network(const rng<Engine>& stream) {
+    const auto bits = static_cast<std::uint32_t>(detail::floor_log2(size_ - 1) / 2 + 1);
+    network_.column_bits = bits;
+    network_.rows = static_cast<std::uint32_t>(((size_ - 1) >> bits) + 1);
+    network_.rounds = detail::larger((48 + bits - 1) / bits, 4U);
+    constexpr std::size_t per_block = detail::words_per_block<std::uint32_t, Engine>;
+    typename Engine::counter_type block{};
+    for (std::size_t i = 0; i < 2 * std::size_t{network_.rounds}; ++i) {
+      if (i % per_block == 0) block = stream.block(i / per_block);
+      network_.keys[i] = detail::piece_of<std::uint32_t>(block, i % per_block);
+    }
+  }
+
+  /// Follows the cycle of `cell` to the next cell that is in use.
+  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t walk_from(std::uint64_t cell) const noexcept {
+    while (true) {
+      cell = detail::scalar::sampling::next_cell(network_, cell);
+      if (cell < size_) return cell;
+    }
+  }
+
+  std::uint64_t size_;
+  detail::feistel_network network_{};
+  std::uint8_t list_[longest_list]{};
+};
+
+namespace detail {
+
+/// A template, so that only the programs that use it compile it.
+template <class Order>
+struct permutation_kernel {
+  SAMEBITS_ABI_TAG static void move_cells(const Order& order, std::uint64_t first,
+                                          std::size_t count, std::uint32_t* rows,
+                                          std::uint32_t* columns) {
+    SAMEBITS_DISPATCH(sampling::move_cells(order.network_, first, count, rows, columns));
+  }
+
+  /// Calls `use(i, order[first + i])` for each i below `count`.
+  template <class Use>
+  SAMEBITS_ABI_TAG static void each(const Order& order, std::uint64_t first, std::size_t count,
+                                    const Use& use) {
+    if (order.is_listed()) {
+      for (std::size_t i = 0; i < count; ++i) use(i, std::uint64_t{order.list_[first + i]});
+      return;
+    }
+    constexpr std::size_t tile = 32 * cell_run;
+    alignas(cache_line) std::uint32_t rows[tile];
+    alignas(cache_line) std::uint32_t columns[tile];
+    const std::uint32_t bits = order.network_.column_bits;
+    const std::uint64_t size = order.size_;
+    for (std::size_t done = 0; done < count;) {
+      const std::size_t skipped = (first + done) % cell_run;
+      const std::size_t end = smaller(tile, skipped + count - done);
+      move_cells(order, first + done - skipped, end, rows, columns);
+      for (std::size_t i = skipped; i < end; ++i, ++done) {
+        const std::uint64_t cell = std::uint64_t{rows[i]} << bits | columns[i];
+        use(done, cell < size ? cell : order.walk_from(cell));
+      }
+    }
+  }
+};
+
+}  // namespace detail
+}  // namespace samebits
