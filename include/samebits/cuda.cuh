@@ -1,0 +1,12 @@
+// Everything for the host, and the GPU schedule and block primitives. It needs nvcc.
+#pragma once
+
+#include <samebits/cuda/block_reduce.cuh>
+#include <samebits/cuda/cuda_grid.cuh>
+#include <samebits/cuda/digest.cuh>
+#include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/fold.cuh>
+#include <samebits/cuda/generate.cuh>
+#include <samebits/cuda/runtime.cuh>
+#include <samebits/cuda/workspace.cuh>
+#include <samebits/samebits.hpp>

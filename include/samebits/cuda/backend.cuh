@@ -1,0 +1,162 @@
+// The back end of cuda_grid: views, launches, scratch memory and waiting.
+#pragma once
+
+#include <thrust/type_traits/unwrap_contiguous_iterator.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/cuda/cuda_grid.cuh>
+#include <samebits/cuda/memory.cuh>
+#include <samebits/cuda/runtime.cuh>
+
+namespace samebits::detail {
+
+/// The block size of every device-wide kernel.
+inline constexpr int block_threads = 256;
+
+template <class T>
+class device_scratch;
+
+template <>
+class backend<cuda_grid> {
+ public:
+  backend(const cuda_grid& how, const char* call) noexcept : grid_(how), call_(call) {}
+
+  [[nodiscard]] const char* call() const noexcept { return call_; }
+
+  template <indexed_range Range>
+  [[nodiscard]] auto view(Range& range, const char* name) const {
+    static_assert(
+        !host_container<std::remove_const_t<Range>>,
+        "samebits: this range is in host memory, but the context runs on the GPU; copy it "
+        "to a thrust::device_vector, or use a context with a host schedule");
+    const auto whole = view_of(range);
+    const range_view raw{thrust::try_unwrap_contiguous_iterator(whole.begin()), whole.size()};
+    if (raw.size() != 0) check_on_device(call_, name, raw.begin());
+    return raw;
+  }
+
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), std::size_t blocks,
+              std::type_identity_t<Parameters>... arguments) const {
+    void* addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    check("launching a kernel",
+          cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(blocks),
+                           block_threads, addresses, 0, grid_.stream()));
+  }
+
+  /// For a kernel that strides over `tiles`, and pays for each block: enough to fill the device.
+  [[nodiscard]] std::size_t resident_blocks(std::size_t tiles) const {
+    int device = 0;
+    int processors = 0;
+    check("finding the device", cudaGetDevice(&device));
+    check("counting multiprocessors",
+          cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
+    return smaller(tiles, 16 * static_cast<std::size_t>(processors));
+  }
+
+  template <class T>
+  void clear(T* memory, std::size_t count) const {
+    check("clearing memory", cudaMemsetAsync(memory, 0, count * sizeof(T), grid_.stream()));
+  }
+
+  /// A call that will wait starts with this, so that it leaves a capture intact.
+  void check_may_wait() const {
+    cudaStreamCaptureStatus capture{};
+    check("querying the stream", cudaStreamIsCapturing(grid_.stream(), &capture));
+    if (capture != cudaStreamCaptureStatusNone) {
+      fail(call_,
+           "the stream is being captured in a graph, and this call waits for it; use a call "
+           "that does not, such as sum_into");
+    }
+  }
+
+  /// Copies to the host, and waits.
+  template <class T>
+  void fetch(const T* from, std::size_t count, T* to) const {
+    check("the work on the stream",
+          cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, grid_.stream()));
+    wait();
+  }
+
+  void synchronize() const {
+    check_may_wait();
+    wait();
+  }
+
+ private:
+  template <class T>
+  friend class device_scratch;
+
+  void check(const char* action, cudaError_t status) const { check_cuda(call_, action, status); }
+  void wait() const { check("the work on the stream", cudaStreamSynchronize(grid_.stream())); }
+
+  const cuda_grid& grid_;
+  const char* call_;
+  mutable std::size_t scratch_in_use_ = 0;  // bytes of the workspace
+};
+
+using cuda_backend = backend<cuda_grid>;
+
+/// Uninitialised device memory for the work that is enqueued during its lifetime. Lifetimes nest.
+template <class T>
+class device_scratch {
+ public:
+  device_scratch(const cuda_backend& on, std::size_t count)
+      : on_(on), in_use_before_(on.scratch_in_use_) {
+    const cuda_workspace* const workspace = on.grid_.workspace();
+    if (count == 0) return;
+    if (workspace == nullptr) {
+      on.check("allocating scratch memory",
+               cudaMallocAsync(&memory_, count * sizeof(T), on.grid_.stream()));
+      return;
+    }
+    constexpr std::size_t alignment = larger<std::size_t>(alignof(T), 16);
+    const std::uintptr_t free =
+        reinterpret_cast<std::uintptr_t>(workspace->data()) + in_use_before_;
+    const std::size_t start = in_use_before_ + (0 - free) % alignment;
+    const std::size_t end = start + count * sizeof(T);
+    if (end > workspace->size()) {
+      fail(on.call(), "the workspace has ", workspace->size(),
+           " bytes, and the call needs at least ", end);
+    }
+    memory_ = static_cast<std::byte*>(workspace->data()) + start;
+    on.scratch_in_use_ = end;
+  }
+
+  ~device_scratch() {
+    on_.scratch_in_use_ = in_use_before_;
+    if (memory_ != nullptr && on_.grid_.workspace() == nullptr) {
+      static_cast<void>(cudaFreeAsync(memory_, on_.grid_.stream()));
+    }
+  }
+
+  device_scratch(const device_scratch&) = delete;
+  device_scratch& operator=(const device_scratch&) = delete;
+
+  [[nodiscard]] T* data() const noexcept { return static_cast<T*>(memory_); }
+
+ private:
+  const cuda_backend& on_;
+  std::size_t in_use_before_;
+  void* memory_ = nullptr;
+};
+
+/// The value that `produce(slot)` has the device write to `slot`.
+template <class T, class Produce>
+T computed_on_device(const cuda_backend& on, const Produce& produce) {
+  on.check_may_wait();
+  const device_scratch<T> slot{on, 1};
+  produce(slot.data());
+  T value{};
+  on.fetch(slot.data(), 1, &value);
+  return value;
+}
+
+}  // namespace samebits::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <samebits/cuda/runtime.cuh>
+#include <samebits/cuda/workspace.cuh>
+#include <samebits/schedule/schedule.hpp>
+
+namespace samebits {
+
+/// Runs the algorithms on the current GPU, in order on one stream: by default the null stream.
+///
+/// Calls that return a value wait for the stream. The others only enqueue work, and can be
+/// captured in a graph. Scratch memory comes from the workspace, or without one from
+/// cudaMallocAsync.
+class cuda_grid {
+ public:
+  cuda_grid() = default;
+  explicit cuda_grid(cudaStream_t stream) noexcept : stream_(stream) {}
+  explicit cuda_grid(cuda_workspace& workspace) noexcept : workspace_(&workspace) {}
+  cuda_grid(cudaStream_t stream, cuda_workspace& workspace) noexcept
+      : stream_(stream), workspace_(&workspace) {}
+
+  [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
+
+  /// Null if there is none.
+  [[nodiscard]] cuda_workspace* workspace() const noexcept { return workspace_; }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+  cuda_workspace* workspace_ = nullptr;
+};
+
+template <>
+inline constexpr bool detail::is_device_schedule<cuda_grid> = true;
+
+}  // namespace samebits

@@ -1,0 +1,81 @@
+// generate on cuda_grid.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/cuda/backend.cuh>
+#include <samebits/cuda/elementwise.cuh>
+#include <samebits/random/distribution.hpp>
+#include <samebits/random/rng.hpp>
+
+namespace samebits::detail {
+
+/// The elements that one engine block makes, aligned for the widest stores that can write them.
+template <class T, std::size_t Count>
+struct alignas(larger(
+    alignof(T), smaller<std::size_t>(16, sizeof(T) * Count & (0 - sizeof(T) * Count)))) sample_run {
+  T values[Count];
+};
+
+/// Each thread takes one of the `blocks` engine blocks that hold the elements.
+template <engine Engine, samples_words D, class Out>
+__global__ void __launch_bounds__(block_threads)
+    sample_blocks_kernel(rng<Engine> stream, D dist, std::uint64_t offset, std::size_t count,
+                         std::size_t blocks, Out out) {
+  using word = typename word_sampler<D>::word;
+  using result = typename D::result_type;
+  constexpr std::size_t per_block = words_per_block<word, Engine>;
+  using run = sample_run<result, per_block>;
+  for (std::size_t b = grid_thread(); b < blocks; b += grid_threads()) {
+    const typename Engine::counter_type block = stream.block(offset / per_block + b);
+    run samples;
+#pragma unroll
+    for (std::size_t k = 0; k < per_block; ++k) {
+      samples.values[k] =
+          sample_one(dist, block, k, stream, (offset / per_block + b) * per_block + k);
+    }
+    const std::size_t first = b * per_block - offset % per_block;  // wraps if it is before `out`
+    if constexpr (std::same_as<Out, result*>) {
+      if (first < count && count - first >= per_block &&
+          reinterpret_cast<std::uintptr_t>(out + first) % alignof(run) == 0) {
+        *reinterpret_cast<run*>(out + first) = samples;
+        continue;
+      }
+    }
+#pragma unroll
+    for (std::size_t k = 0; k < per_block; ++k) {
+      if (first + k < count) assign(out, first + k, std::iter_value_t<Out>(samples.values[k]));
+    }
+  }
+}
+
+template <engine Engine, class D, class Out>
+__global__ void __launch_bounds__(block_threads)
+    sample_each_kernel(rng<Engine> stream, const D dist, std::uint64_t offset, std::size_t count,
+                       Out out) {
+  for (std::size_t i = grid_thread(); i < count; i += grid_threads()) {
+    assign(out, i, std::iter_value_t<Out>(dist(stream, std::uint64_t{offset + i})));
+  }
+}
+
+template <engine Engine, class D, class Out>
+void write_samples(const cuda_backend& on, const rng<Engine>& stream, const D& dist,
+                   std::uint64_t offset, const range_view<Out>& out) {
+  if (out.size() == 0) return;
+  if constexpr (samples_words<D>) {
+    constexpr std::size_t per_block = words_per_block<typename word_sampler<D>::word, Engine>;
+    const std::size_t blocks = divide_up(offset % per_block + out.size(), per_block);
+    on.launch(sample_blocks_kernel<Engine, D, Out>, blocks_for(blocks), stream, dist, offset,
+              out.size(), blocks, out.begin());
+  } else {
+    on.launch(sample_each_kernel<Engine, D, Out>, blocks_for(out.size()), stream, dist, offset,
+              out.size(), out.begin());
+  }
+}
+
+}  // namespace samebits::detail

@@ -1,0 +1,55 @@
+// The CUDA runtime's failures, as exceptions.
+#pragma once
+
+#if !defined(__CUDACC__)
+#error "samebits: the CUDA headers need nvcc; host code includes <samebits/samebits.hpp>"
+#endif
+
+#include <cuda_runtime.h>
+
+#include <string>
+
+#include <samebits/core/error.hpp>
+
+namespace samebits {
+
+/// A CUDA call that failed, or the lack of a device.
+class cuda_error : public error {
+ public:
+  cuda_error(const std::string& message, cudaError_t code) : error(message), code_(code) {}
+
+  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_cuda(const char* call, const char* action,
+                                                             cudaError_t status) {
+  static_cast<void>(cudaGetLastError());  // reported here, so not left for the user's next check
+  const bool no_device = status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver ||
+                         status == cudaErrorStubLibrary;
+  const std::string what =
+      no_device ? "there is no usable CUDA device" : action + std::string{" failed"};
+  detail::raise(cuda_error{
+      describe(call, what, " (", cudaGetErrorName(status), ": ", cudaGetErrorString(status), ")"),
+      status});
+}
+
+inline void check_cuda(const char* call, const char* action, cudaError_t status) {
+  if (status != cudaSuccess) fail_cuda(call, action, status);
+}
+
+}  // namespace detail
+
+/// Whether the program has a CUDA device to run on.
+[[nodiscard]] inline bool cuda_available() noexcept {
+  int devices = 0;
+  if (cudaGetDeviceCount(&devices) == cudaSuccess) return devices > 0;
+  static_cast<void>(cudaGetLastError());
+  return false;
+}
+
+}  // namespace samebits

@@ -1,0 +1,74 @@
+// Converting and combining values in device code. These functions are __device__ alone, so that a
+// host-only callable is an error where nvcc would otherwise warn and emit an empty kernel.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <cuda/std/functional>
+
+#include <samebits/core/convert.hpp>
+#include <samebits/core/float_bits.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/cuda/runtime.cuh>
+
+namespace samebits::detail {
+
+// Thrust's plus and multiplies are these too.
+template <class T>
+struct stand_in<::cuda::std::plus<T>> : stands_in_for<plus, T> {};
+template <class T>
+struct stand_in<::cuda::std::multiplies<T>> : stands_in_for<multiplies, T> {};
+
+/// Stops the compilation, and says why, unless threads can hand a `T` to each other as bytes.
+template <class T>
+consteval bool allowed_on_device() noexcept {
+  static_assert(std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> &&
+                    std::is_default_constructible_v<T>,
+                "samebits: on the GPU, the values of a reduction travel as bytes; give their type "
+                "a default constructor, and a trivial copy constructor and destructor");
+  return true;
+}
+
+/// `convert` between numbers, and `static_cast` between other types.
+template <class To, class From>
+__device__ SAMEBITS_INLINE To device_cast(const From& from) {
+  if constexpr (number_or_strict<To> && number_or_strict<From>) {
+    return convert<To>(from);
+  } else {
+    return static_cast<To>(from);
+  }
+}
+
+/// One node. With a pinned operator, a NaN is not yet the canonical one.
+template <class T, class Op>
+__device__ SAMEBITS_INLINE T device_combine([[maybe_unused]] const Op& op, T left, T right) {
+  if constexpr (pinned_operator<Op>) {
+    return Op::apply(left, right);
+  } else {
+    return device_cast<T>(op(left, right));
+  }
+}
+
+/// The value of a whole tree, as it leaves the library.
+template <class Op, class T>
+__device__ SAMEBITS_INLINE T device_finished(T value) {
+  if constexpr (pinned_operator<Op>) {
+    return canonical(value);
+  } else {
+    return value;
+  }
+}
+
+/// Room for values in shared memory, where constructors are not allowed.
+template <class T, int Count>
+struct raw_array {
+  alignas(T) unsigned char bytes[sizeof(T) * Count];
+
+  template <class As = T>
+  __device__ SAMEBITS_INLINE As* data() noexcept {
+    return reinterpret_cast<As*>(bytes);
+  }
+};
+
+}  // namespace samebits::detail

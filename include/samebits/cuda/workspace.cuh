@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/cuda/memory.cuh>
+#include <samebits/cuda/runtime.cuh>
+
+namespace samebits {
+
+/// Scratch memory on the device, so that calls allocate nothing. It serves one stream at a time,
+/// and must outlive the work and the graphs that use it. Contexts refer to it, so it does not move.
+class cuda_workspace {
+ public:
+  /// Enough for any reduction of values of up to 16 bytes, and for `digest`.
+  static constexpr std::size_t default_size = std::size_t{256} << 10;
+
+  cuda_workspace() : cuda_workspace(default_size) {}
+
+  /// Allocates `bytes` on the current device.
+  template <integer Bytes>
+  explicit cuda_workspace(Bytes bytes) : size_(detail::checked_size(call, "the size", bytes)) {
+    detail::check_cuda(call, "allocating device memory", cudaMalloc(&memory_, size_));
+    owned_.reset(memory_);
+  }
+
+  /// Uses the caller's device memory, which needs no alignment and no particular contents.
+  template <integer Bytes>
+  cuda_workspace(void* memory, Bytes bytes)
+      : memory_(memory), size_(detail::checked_size(call, "the size", bytes)) {
+    if (size_ != 0) detail::check_on_device(call, "the memory", static_cast<std::byte*>(memory));
+  }
+
+  cuda_workspace(const cuda_workspace&) = delete;
+  cuda_workspace& operator=(const cuda_workspace&) = delete;
+
+  [[nodiscard]] void* data() const noexcept { return memory_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+ private:
+  static constexpr const char* call = "cuda_workspace";
+
+  struct release {
+    void operator()(void* memory) const noexcept { static_cast<void>(cudaFree(memory)); }
+  };
+
+  void* memory_ = nullptr;
+  std::size_t size_;
+  std::unique_ptr<void, release> owned_;
+};
+
+}  // namespace samebits
