@@ -25,7 +25,7 @@ struct accumulator_access;
 ///
 /// Bits:  those of `sum`, or of `tree` under `Op`, over the whole sequence.
 /// Size:  at most 2 log2(n) subtrees for each run of adjoining elements.
-/// Edges: a piece that overlaps an earlier one is an error and changes nothing.
+/// Edges: a piece that overlaps an earlier one is an error. A call that throws changes nothing.
 template <std::copyable T, class Op = plus>
 class tree_accumulator {
   using operation = detail::pinned_t<Op, T>;
@@ -65,8 +65,8 @@ class tree_accumulator {
   void merge(const tree_accumulator& other) {
     for (const subtree& node : other.nodes_)
       check_free("tree_accumulator::merge", node.first, node.size);
-    detail::in_default_mode([&] {
-      for (const subtree& node : other.nodes_) insert(node);
+    grow(other.nodes_.size(), [&](tree_accumulator& grown) {
+      for (const subtree& node : other.nodes_) grown.insert(node);
     });
   }
 
@@ -170,15 +170,28 @@ class tree_accumulator {
     }
   }
 
+  /// Runs `body`, which makes up to `inserts` calls of `insert`. One that throws changes nothing,
+  /// but a user's operator may throw after others have succeeded, so those work on a copy.
+  template <class Body>
+  void grow(std::size_t inserts, const Body& body) {
+    if (pinned || inserts <= 1) {
+      detail::in_default_mode([&] { body(*this); });
+    } else {
+      tree_accumulator copy = *this;
+      detail::in_default_mode([&] { body(copy); });
+      nodes_.swap(copy.nodes_);
+    }
+  }
+
   /// Cuts `count` elements at `offset` into subtrees, whose values `tree(first, count)` gives.
   template <class Tree>
   void add_subtrees(const char* call, std::uint64_t offset, std::size_t count, const Tree& tree) {
     check_free(call, offset, count);
-    detail::in_default_mode([&] {
+    grow(count, [&](tree_accumulator& grown) {
       for (std::size_t done = 0; done < count;) {
         const std::uint64_t limits = (offset + done) | detail::floor_power_of_two(count - done);
         const std::uint64_t size = limits & (0 - limits);
-        insert({offset + done, size, tree(done, size)});
+        grown.insert({offset + done, size, tree(done, size)});
         done += size;
       }
     });
