@@ -40,6 +40,18 @@ foreach(source IN LISTS host_tests)
     set_tests_properties(${area} PROPERTIES LABELS host)
   endif()
   target_sources(test_${area} PRIVATE ${source})
+
+  # The cases that need a process of their own: see support/environment.hpp.
+  file(STRINGS ${source} settings REGEX "^TEST_CASE_WITH_ENVIRONMENT")
+  list(TRANSFORM settings REPLACE "^[^\"]*\"([^\"]*)\".*" "\\1")
+  if(settings)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  endif()
+  foreach(setting IN LISTS settings)
+    add_test(NAME ${area}_${setting} COMMAND test_${area} --no-skip "--test-case=with ${setting}")
+    set_tests_properties(${area}_${setting} PROPERTIES ENVIRONMENT ${setting} LABELS host
+                         SKIP_REGULAR_EXPRESSION "test cases: +0 ")
+  endforeach()
 endforeach()
 
 find_library(MPFR_LIBRARY mpfr)
@@ -85,4 +97,35 @@ foreach(source IN LISTS cuda_tests)
   if(area MATCHES golden)
     samebits_add_cuda_program(cuda_${area}_fast_math ${source} --use_fast_math)
   endif()
+endforeach()
+
+# Each example runs without arguments, and reports a wrong result in its exit status.
+if(SAMEBITS_EXAMPLES)
+  get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
+  list(FILTER examples EXCLUDE REGEX "^run_")
+  foreach(example IN LISTS examples)
+    add_test(NAME example_${example} COMMAND ${example})
+    set_tests_properties(example_${example} PROPERTIES LABELS example)
+  endforeach()
+endif()
+
+# Mistakes that must not compile.
+set(check_cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -ftemplate-backtrace-limit=0
+              $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>)
+set(check_cu ${CMAKE_CUDA_COMPILER} --extended-lambda -c -o /dev/null)
+samebits_glob(mistakes compile_fail/*.cpp compile_fail/*.cu)
+foreach(source IN LISTS mistakes)
+  string(REGEX MATCH "([^/]*)\\.(cpp|cu)$" file ${source})
+  set(command ${check_${CMAKE_MATCH_2}} -std=c++20 -I${PROJECT_SOURCE_DIR}/include)
+  add_test(NAME compile_fail_${CMAKE_MATCH_1}
+           COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} "-DCOMMAND=${command}"
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/check.cmake)
+  set_tests_properties(compile_fail_${CMAKE_MATCH_1} PROPERTIES LABELS compiler)
+endforeach()
+
+foreach(how IN ITEMS add_subdirectory find_package)
+  add_test(NAME consumer_${how}
+           COMMAND ${CMAKE_COMMAND} -DHOW=${how} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                   -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake)
+  set_tests_properties(consumer_${how} PROPERTIES LABELS compiler)
 endforeach()

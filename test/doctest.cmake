@@ -29,15 +29,18 @@ if(NOT EXISTS ${doctest_header} AND APT_GET AND DPKG)
 endif()
 
 if(NOT EXISTS ${doctest_header})
-  set(url https://raw.githubusercontent.com/doctest/doctest/v2.4.9/doctest/doctest.h)
+  set(url https://github.com/doctest/doctest/archive/refs/tags/v2.4.11.tar.gz)
+  set(archive ${doctest_root}/doctest.tar.gz)
   message(STATUS "samebits: downloading ${url}")
-  file(DOWNLOAD ${url} ${doctest_header}.part STATUS status TLS_VERIFY ON TIMEOUT 120)
-  file(SHA256 ${doctest_header}.part hash)
-  if(NOT hash STREQUAL 041dced3b82ed2d6c920977fcba16e8b9e49daaa200c81ba0ccec529a4f1fd5d)
+  file(DOWNLOAD ${url} ${archive} STATUS status TLS_VERIFY ON TIMEOUT 120)
+  file(SHA256 ${archive} hash)
+  if(NOT hash STREQUAL 632ed2c05a7f53fa961381497bf8069093f0d6628c5f26286161fbd32a560186)
     message(FATAL_ERROR "The tests need doctest 2.4.9 or later, and the download did not give the "
                         "expected file (${status}). Install doctest, or set doctest_ROOT.")
   endif()
-  file(RENAME ${doctest_header}.part ${doctest_header})
+  file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${doctest_root})
+  file(COPY ${doctest_root}/doctest-2.4.11/doctest/doctest.h
+       DESTINATION ${doctest_root}/usr/include/doctest)
 endif()
 
 add_library(doctest::doctest INTERFACE IMPORTED)

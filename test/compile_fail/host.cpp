@@ -1,0 +1,61 @@
+// Mistakes that must not compile, each with the start of its message.
+#include <array>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <samebits/samebits.hpp>
+
+namespace sb = samebits;
+
+struct padded {
+  char letter;
+  int number;
+};
+
+struct only_sums {
+  static constexpr bool reproducible = true;
+
+  template <class T>
+  using accumulator = sb::exact_accumulator<T>;
+};
+
+void policies() {
+  // error: the first policy is an engine
+  sb::context<sb::exact> first;
+  // error: the second policy is a reduction
+  sb::context<sb::philox4x32, sb::threads> second;
+  // error: the third policy is a schedule
+  sb::context<sb::philox4x32, sb::exact, int> third;
+}
+
+void reductions(std::vector<float>& x, std::vector<double>& y, std::vector<long double>& z) {
+  const sb::context<> ctx;
+  // error: exact only adds numbers
+  (void)sb::reduce(sb::context<sb::philox4x32, sb::exact>{}, x, 1.0F, sb::multiplies{});
+  // error: the context's reduction has no accumulator for this type and operator
+  (void)sb::reduce(sb::context<sb::philox4x32, only_sums>{}, x, 1.0F, sb::minimum{});
+  // error: sum and dot take float, double, strict<T> or integers
+  (void)sb::sum(ctx, z);
+  // error: dot needs two ranges of one element type
+  (void)sb::dot(ctx, x, y);
+  // error: out must have the result's type
+  sb::sum_into(ctx, x, y);
+  // error: the operator's type differs from init's
+  (void)sb::reduce(ctx, y, 0, std::plus<double>{});
+  // error: the pinned operators take float, double, strict<T> or an integer
+  (void)sb::reduce(ctx, x, 0.0L, sb::maximum{});
+}
+
+void others(std::vector<float>& x, std::vector<padded>& records) {
+  const sb::context<> ctx;
+  // error: out's elements must have the distribution's result_type
+  sb::generate(ctx, ctx.rng(), sb::uniform<double>{}, x);
+  // error: the callable must take one element, and be const
+  sb::transform(ctx, x, x, [total = 0.0F](float a) mutable { return total += a; });
+  // error: the body must take a std::size_t index, and be const
+  sb::for_each(ctx, 3, [calls = 0](std::size_t) mutable { ++calls; });
+  // error: digest takes numbers, or types in which no byte can be padding
+  (void)sb::digest(records);
+}

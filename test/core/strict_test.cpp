@@ -1,0 +1,109 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <vector>
+
+#include <samebits/core/strict.hpp>
+
+#include "reference/tree.hpp"
+#include "support/data.hpp"
+
+namespace {
+
+using reference::canonical;
+using samebits::strict;
+using test::bits_of;
+
+static_assert(sizeof(strict<float>) == 4 && std::is_trivially_copyable_v<strict<double>>);
+static_assert(std::is_convertible_v<float, strict<float>> &&
+              std::is_convertible_v<int, strict<float>>);
+static_assert(!std::is_convertible_v<double, strict<float>> &&
+              !std::is_convertible_v<strict<float>, strict<double>> &&
+              !std::is_convertible_v<strict<float>, float>);
+
+template <class T>
+void check_pair(T x, T y) {
+  CAPTURE(bits_of(x));
+  CAPTURE(bits_of(y));
+  const strict a{x};
+  const strict b{y};
+  CHECK(bits_of(a + b) == bits_of(canonical(x + y)));
+  CHECK(bits_of(a - b) == bits_of(canonical(x - y)));
+  CHECK(bits_of(a * b) == bits_of(canonical(x * y)));
+  CHECK(bits_of(a / b) == bits_of(canonical(x / y)));
+  CHECK(bits_of(-a) == bits_of(canonical(-x)));
+  CHECK(bits_of(+a) == bits_of(x));
+  CHECK(bits_of(abs(a)) == bits_of(canonical(std::fabs(x))));
+  CHECK(bits_of(sqrt(a)) == bits_of(canonical(std::sqrt(x))));
+  CHECK(isnan(a) == std::isnan(x));
+  CHECK(isfinite(a) == std::isfinite(x));
+  CHECK((a == b) == (x == y));
+  CHECK((a != b) == (x != y));
+  CHECK((a < b) == (x < y));
+  CHECK((a <= b) == (x <= y));
+  CHECK((a > b) == (x > y));
+  CHECK((a >= b) == (x >= y));
+
+  strict c = a;
+  (((c += b) *= b) -= a) /= b;
+  CHECK(bits_of(c) == bits_of(((a + b) * b - a) / b));
+}
+
+template <class To, class T>
+void check_saturation() {
+  using limits = std::numeric_limits<To>;
+  const auto to_integer = [](T x) { return static_cast<To>(strict{x}); };
+  const T limit = std::ldexp(T{1}, limits::digits);
+  const T below = std::nextafter(limit, T{0});
+  CHECK(to_integer(T{2.75}) == 2);
+  CHECK(to_integer(T{-0.75}) == 0);
+  CHECK(to_integer(T{-2.75}) == static_cast<To>(limits::is_signed ? -2 : 0));
+  CHECK(to_integer(below) == static_cast<To>(below));
+  CHECK(to_integer(limit) == limits::max());
+  CHECK(to_integer(-limit) == limits::min());
+  CHECK(to_integer(std::numeric_limits<T>::infinity()) == limits::max());
+  CHECK(to_integer(-std::numeric_limits<T>::infinity()) == limits::min());
+  CHECK(to_integer(std::numeric_limits<T>::quiet_NaN()) == 0);
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("each operator is one IEEE 754 operation", T, float, double) {
+  for (const T x : test::edge_values<T>()) {
+    for (const T y : test::edge_values<T>()) check_pair(x, y);
+  }
+  for (const auto& x :
+       {test::order_sensitive<T>(500), test::tiny<T>(500), test::full_range<T>(500)}) {
+    for (std::size_t i = 1; i < x.size(); ++i) check_pair(x[i - 1], x[i]);
+  }
+}
+
+TEST_CASE("a formula is neither fused nor simplified") {
+  const strict x{1 + 0x1p-12F};
+  CHECK((x * x - 1).value() == 0x1p-11F);  // fused, it would have 2^-24 more
+  CHECK(((strict{1.0} + 0x1p60) - 0x1p60).value() == 0);
+}
+
+TEST_CASE("conversions round once, to nearest even") {
+  CHECK(strict<float>{1 + 0x1p-24}.value() == 1);
+  CHECK(strict<float>{1 + 0x3p-24}.value() == 1 + 0x1p-22F);
+  CHECK(bits_of(strict<float>{0x1p-149}) == 1);
+  CHECK(bits_of(strict<float>{1e39}) == test::special<float>::infinity);
+  CHECK(strict<float>{(1ULL << 63) + (1ULL << 39) + 1}.value() == 0x1p63F + 0x1p40F);
+  const strict odd{test::from_bits<float>(test::special<float>::odd_nan)};
+  CHECK(bits_of(odd) == test::special<float>::odd_nan);
+  CHECK(bits_of(static_cast<double>(odd)) == test::special<double>::nan);
+}
+
+TEST_CASE_TEMPLATE("conversions to integers truncate and saturate", T, float, double) {
+  check_saturation<std::int8_t, T>();
+  check_saturation<std::uint16_t, T>();
+  check_saturation<std::int32_t, T>();
+  check_saturation<std::uint32_t, T>();
+  check_saturation<std::int64_t, T>();
+  check_saturation<std::uint64_t, T>();
+}

@@ -1,0 +1,226 @@
+// The thread pool.
+#include <doctest/doctest.h>
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstddef>
+#include <cstdlib>
+#include <filesystem>
+#include <iterator>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <samebits/algorithm/for_each.hpp>
+#include <samebits/algorithm/sum.hpp>
+
+#include "support/environment.hpp"
+#include "support/errors.hpp"
+
+#if defined(__SANITIZE_THREAD__)
+#define UNDER_THREAD_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define UNDER_THREAD_SANITIZER
+#endif
+#endif
+
+namespace {
+
+namespace sb = samebits;
+using test::message_of;
+
+sb::context<> with_threads(std::size_t count) { return sb::context<>{0, sb::threads{count}}; }
+
+/// Whether `count` bodies ran at the same time. The deadline only ends a test that has failed.
+template <class Body = void (*)()>
+bool all_meet(const sb::context<>& ctx, std::size_t count, const Body& then = +[] {}) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{30};
+  std::atomic<std::size_t> arrived = 0;
+  std::atomic<bool> met = true;
+  sb::for_each(ctx, count, [&](std::size_t) {
+    for (++arrived; arrived < count && met; std::this_thread::yield()) {
+      if (std::chrono::steady_clock::now() > deadline) met = false;
+    }
+    then();
+  });
+  return met;
+}
+
+bool sums_correctly(const sb::context<>& ctx) {
+  return sb::sum(ctx, std::vector<int>(100'000, 3)) == 300'000;
+}
+
+void check_refused(const std::string& value) {
+  const std::string message = "samebits::threads: SAMEBITS_THREADS is \"" + value +
+                              "\"; use a whole number from 1 to 4096, or 0 for one thread per "
+                              "processor";
+  CHECK(message_of([] { return sums_correctly(sb::context<>{}); }) == message);
+  CHECK(message_of([] { return sb::threads{}.concurrency(); }) == message);
+  CHECK(sums_correctly(with_threads(2)));
+}
+
+}  // namespace
+
+TEST_CASE("a short loop gets all its threads") {
+  for (const std::size_t count : {2U, 9U, 3U}) CHECK(all_meet(with_threads(count), count));
+}
+
+TEST_CASE("a call uses no more threads than it asks for") {
+  REQUIRE(all_meet(with_threads(8), 8));
+  std::atomic<int> running = 0;
+  std::atomic<bool> exceeded = false;
+  sb::for_each(with_threads(3), 60, [&](std::size_t) {
+    if (++running > 3) exceeded = true;
+    std::this_thread::sleep_for(std::chrono::microseconds{200});
+    --running;
+  });
+  CHECK(!exceeded);
+}
+
+TEST_CASE("workers that have gone to sleep wake up") {
+  for (int round = 0; round < 3; ++round) {
+    CHECK(all_meet(with_threads(4), 4));
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+  }
+}
+
+TEST_CASE("calls nest, and an inner exception passes out through them") {
+  const auto ctx = with_threads(4);
+  std::vector<int> calls(512);
+  const auto nested = [&](std::size_t fails_from) {
+    sb::for_each(ctx, 8, [&](std::size_t i) {
+      sb::for_each(ctx, 8, [&](std::size_t j) {
+        sb::for_each(ctx, 8, [&](std::size_t k) {
+          const std::size_t place = 64 * i + 8 * j + k;
+          if (place >= fails_from) throw std::range_error{std::to_string(place)};
+          ++calls[place];
+        });
+      });
+    });
+  };
+  for (int round = 0; round < 20; ++round) nested(calls.size());
+  CHECK(calls == std::vector<int>(512, 20));
+  CHECK(message_of<std::range_error>([&] { nested(100); }) == "100");
+  CHECK(all_meet(ctx, 4));
+}
+
+TEST_CASE("several threads call at once") {
+  std::atomic<int> wrong = 0;
+  std::vector<std::thread> callers;
+  for (std::size_t caller = 0; caller < 6; ++caller) {
+    callers.emplace_back([&wrong, ctx = with_threads(1 + caller)] {
+      for (std::size_t n = 0; n < 300; ++n) {
+        std::vector<int> calls(n);
+        sb::for_each(ctx, n, [&](std::size_t i) { ++calls[i]; });
+        if (calls != std::vector<int>(n, 1) || (n % 16 == 0 && !sums_correctly(ctx))) ++wrong;
+      }
+    });
+  }
+  for (std::thread& caller : callers) caller.join();
+  CHECK(wrong == 0);
+}
+
+// ThreadSanitizer forbids threads after a fork, and starts a thread of its own.
+#if defined(__linux__) && !defined(UNDER_THREAD_SANITIZER)
+
+namespace {
+
+template <class Body>
+bool holds_in_child(const Body& body) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(body() ? 0 : 1);
+  }
+  int status = -1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+std::ptrdiff_t threads_in_process() {
+  return std::distance(std::filesystem::directory_iterator{"/proc/self/task"}, {});
+}
+
+}  // namespace
+
+TEST_CASE("a forked child and its own child get new workers, even if the pool was busy" *
+          doctest::test_suite("fork")) {
+  const auto ctx = with_threads(3);
+  std::atomic<bool> stop = false;
+  std::atomic<bool> started = false;
+  std::thread busy{[&] {
+    REQUIRE(all_meet(ctx, 3));
+    for (started = true; !stop;) sb::for_each(ctx, 16, [](std::size_t) {});
+  }};
+  while (!started) std::this_thread::yield();
+  const auto works = [&] { return all_meet(ctx, 3) && sums_correctly(ctx); };
+  for (int round = 0; round < 10; ++round) {
+    CHECK(holds_in_child([&] { return works() && holds_in_child(works); }));
+  }
+  stop = true;
+  busy.join();
+  CHECK(works());
+}
+
+TEST_CASE("a body may fork, and the child may use the pool" * doctest::test_suite("fork")) {
+  const auto ctx = with_threads(3);
+  std::atomic<int> passed = 0;
+  CHECK(all_meet(ctx, 3,
+                 [&] { passed += holds_in_child([&] { return all_meet(ctx, 3); }) ? 1 : 0; }));
+  CHECK(passed == 3);
+}
+
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=3") {
+  const sb::context<> ctx;
+  CHECK(ctx.schedule().concurrency() == 3);
+  CHECK(sb::threads{5}.concurrency() == 5);
+
+  // The pool starts on first need, which a small built-in call is not, and then stays.
+  const std::ptrdiff_t before = threads_in_process();
+  CHECK(sb::sum(ctx, std::vector<int>(1000, 1)) == 1000);
+  CHECK(threads_in_process() == before);
+  for (int round = 0; round < 10; ++round) {
+    CHECK(all_meet(ctx, 3));
+    CHECK(threads_in_process() == before + 2);
+  }
+
+  // It outlasts everything that is destroyed at exit.
+  CHECK(std::atexit([] {
+          if (!all_meet(sb::context<>{}, 3)) std::abort();
+        }) == 0);
+}
+
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=0") {
+  cpu_set_t allowed;
+  REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+  CHECK(sb::threads{}.concurrency() == static_cast<std::size_t>(CPU_COUNT(&allowed)));
+
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+  REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+  CHECK(sb::threads{}.concurrency() == 1);
+  const std::ptrdiff_t before = threads_in_process();
+  CHECK(sums_correctly(sb::context<>{}));
+  CHECK(threads_in_process() == before);
+
+  std::atomic<int> inside = 0;
+  CHECK(all_meet(with_threads(3), 3, [&] {
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) == 0 && CPU_EQUAL(&own, &one)) ++inside;
+  }));
+  CHECK(inside == 3);
+}
+
+#endif
+
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=-1") { check_refused("-1"); }
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=4x") { check_refused("4x"); }
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=18446744073709551617") {
+  check_refused("18446744073709551617");
+}
