@@ -7,25 +7,13 @@
 #include <cstdint>
 #include <vector>
 
+#include <samebits/core/fp_scope.hpp>
 #include <samebits/core/strict.hpp>
 
+#include "math/hardest.hpp"
+#include "support/data.hpp"
+
 namespace math_test {
-
-/// Steele, Lea and Flood's SplitMix64.
-class splitmix {
- public:
-  explicit splitmix(std::uint64_t seed) noexcept : state_(seed) {}
-
-  std::uint64_t operator()() noexcept {
-    std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-  }
-
- private:
-  std::uint64_t state_;
-};
 
 template <class T>
 using word_t = samebits::detail::bits_t<T>;
@@ -37,30 +25,30 @@ std::vector<word_t<T>> argument_bits(std::size_t count, std::uint64_t seed) {
   using format = samebits::detail::float_format<T>;
   using exact = samebits::strict<double>;
   constexpr double ln_of_largest = format::max_exponent * 0.6931471805599453;
-  splitmix random{seed};
+  test::dice random{seed};
   const auto bits = [](exact value) {
     return samebits::detail::to_bits(samebits::strict<T>{value}.value());
   };
-  const auto below = [&](double limit) { return exact{random() >> 11} * 0x1p-53 * limit; };
+  const auto below = [&](double limit) { return exact{random.next() >> 11} * 0x1p-53 * limit; };
   const auto any_size = [&](int most_bits) {
-    const std::uint64_t shift = 63 - random() % static_cast<std::uint64_t>(most_bits);
-    return random() >> shift;
+    const std::uint64_t shift = 63 - random.next() % static_cast<std::uint64_t>(most_bits);
+    return random.next() >> shift;
   };
   const auto beside = [&](word centre, int most_bits) {
     const auto step = static_cast<word>(any_size(most_bits));
-    return random() % 2 == 0 ? centre + step : centre - step;
+    return random.next() % 2 == 0 ? centre + step : centre - step;
   };
   const auto magnitude = [&](std::size_t kind) -> word {
     switch (kind) {
       case 0:  // anything, NaN included
-        return static_cast<word>(random());
+        return static_cast<word>(random.next());
       case 1:  // 2^-64 to 2^64
         return format::one - 64 * format::hidden_bit +
-               static_cast<word>(random()) % (128 * format::hidden_bit);
+               static_cast<word>(random.next()) % (128 * format::hidden_bit);
       case 2:
         return bits(below(1));
       case 3:
-        return bits(below(random() % 2 == 0 ? 7 : 42));
+        return bits(below(random.next() % 2 == 0 ? 7 : 42));
       case 4:  // where e^x overflows, and where it underflows
         return bits(below(40) + ln_of_largest - 3);
       case 5:  // subnormal, or a little above
@@ -69,14 +57,14 @@ std::vector<word_t<T>> argument_bits(std::size_t count, std::uint64_t seed) {
         return beside(format::one, format::precision - 3);
       default: {  // beside a zero or an extreme of a sine
         const exact multiple{any_size(format::precision + 2) + 1};
-        return beside(bits(multiple * (random() % 2 == 0 ? 0.5 : 1.5707963267948966)), 2);
+        return beside(bits(multiple * (random.next() % 2 == 0 ? 0.5 : 1.5707963267948966)), 2);
       }
     }
   };
   std::vector<word> all(count);
   for (std::size_t i = 0; i < count; ++i) {
     all[i] = magnitude(i % 8);
-    if (random() % 2 == 0) all[i] ^= format::sign;
+    if (random.next() % 2 == 0) all[i] ^= format::sign;
   }
   return all;
 }
@@ -131,14 +119,22 @@ std::vector<word_t<T>> edge_bits() {
   return all;
 }
 
-/// The edges, and then `count` seeded arguments.
+/// The edges, the hardest arguments known, and then `count` seeded ones.
 template <class T>
 std::vector<T> arguments(std::size_t count, std::uint64_t seed) {
+  const samebits::fp_scope scope;
   std::vector<word_t<T>> bits = edge_bits<T>();
+  for (const word_t<T> x : hardest(T{})) bits.push_back(x);
   for (const word_t<T> x : argument_bits<T>(count, seed)) bits.push_back(x);
   std::vector<T> values(bits.size());
   __builtin_memcpy(values.data(), bits.data(), bits.size() * sizeof(T));
   return values;
+}
+
+/// The arguments whose results the golden cases pin.
+template <class T>
+std::vector<T> golden_arguments() {
+  return arguments<T>(4001, 1);
 }
 
 }  // namespace math_test

@@ -3,7 +3,7 @@
 //   math_exhaustive float  [FUNCTION|all] [N]    all 2^32 arguments, or every Nth block of them
 //   math_exhaustive double [FUNCTION|all] [N]    N million seeded arguments, by default 20
 //
-// It prints the hardest arguments that it meets, in the form of test/vectors/math_hard.txt.
+// It prints the hardest arguments that it meets, which hardest.hpp keeps.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -21,10 +21,10 @@
 
 #include <samebits/simd/isa.hpp>
 
-#include "arguments.hpp"
-#include "filter.hpp"
-#include "functions.hpp"
-#include "oracle.hpp"
+#include "math/arguments.hpp"
+#include "math/filter.hpp"
+#include "math/functions.hpp"
+#include "math/oracle.hpp"
 
 namespace math_test {
 namespace {
@@ -64,14 +64,13 @@ class examiner {
 
   /// Prints the record, and returns whether all was well.
   bool report(const char* measure) {
-    const std::size_t kept = std::min<std::size_t>(hard_.size(), 8);
-    std::ranges::sort(hard_, std::greater{});
+    std::sort(hard_.rbegin(), hard_.rend());
+    hard_.erase(std::unique(hard_.begin(), hard_.end()), hard_.end());
+    const std::size_t kept = std::min<std::size_t>(hard_.size(), 32 / sizeof(T));
     for (const auto& [hardness, x] : std::span{hard_}.first(kept)) {
-      std::printf("%s %s %jx %jx\n", sizeof(T) == 4 ? "f32" : "f64", name_.c_str(),
-                  std::uintmax_t{std::bit_cast<word_t<T>>(x)},
-                  std::uintmax_t{std::bit_cast<word_t<T>>(f_.one(x))});
+      std::printf("%#jx, ", std::uintmax_t{std::bit_cast<word_t<T>>(x)});
     }
-    std::printf("# %s: %zu arguments, %zu by MPFR, %zu wrong; %s %.4g\n", name_.c_str(), checked_,
+    std::printf("\n%s: %zu arguments, %zu by MPFR, %zu wrong; %s %.4g\n", name_.c_str(), checked_,
                 hard_.size(), faults_, measure, kept == 0 ? 0 : std::fabs(hard_[0].first));
     return std::fflush(stdout) == 0 && faults_ == 0;
   }
@@ -160,7 +159,7 @@ int run(const std::vector<std::string>& words) {
   const std::string wanted = words.size() > 2 ? words[2] : "all";
   const int n = words.size() > 3 ? std::stoi(words[3]) : doubles ? 20 : 1;
   if (words.size() < 2 || words.size() > 4 || n < 1 || (!doubles && words[1] != "float")) return 2;
-  std::printf("# %s, up to %s\n", words[1].c_str(),
+  std::printf("%s, up to %s\n", words[1].c_str(),
               std::string{sb::isa_name(sb::active_isa())}.c_str());
   const auto count = static_cast<std::uint64_t>(n);
   return doubles ? check_all<double>(wanted, count) : check_all<float>(wanted, count);

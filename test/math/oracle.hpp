@@ -86,4 +86,24 @@ class true_value {
   __mpfr_struct value_{};
 };
 
+/// Of the numbers m * 2^exponent with m below 2^53, the nearest to a multiple of pi/2. Its m is the
+/// last such denominator in the continued fraction of 2^exponent / (pi/2).
+inline double nearest_to_quarter_turn(int exponent) {
+  __mpfr_struct rest;
+  mpfr_init2(&rest, 1400);
+  mpfr_const_pi(&rest, MPFR_RNDN);
+  mpfr_d_div(&rest, std::ldexp(2.0, exponent), &rest, MPFR_RNDN);
+  double previous = 0;
+  double current = 1;
+  for (double next = 1; next < 0x1p53;) {
+    current = next;
+    mpfr_frac(&rest, &rest, MPFR_RNDN);
+    mpfr_ui_div(&rest, 1, &rest, MPFR_RNDN);
+    next = std::floor(mpfr_get_d(&rest, MPFR_RNDZ)) * current + previous;
+    previous = current;
+  }
+  mpfr_clear(&rest);
+  return std::ldexp(current, exponent);
+}
+
 }  // namespace math_test
