@@ -26,16 +26,16 @@ SAMEBITS_LANEWISE void store_half_blocks(std::byte* out, const u64s (&x)[4]) noe
 /// Writes whole groups of blocks while `count` has room for one, and returns how many blocks.
 template <std::size_t Ways, cipher Cipher, class Word, class Key>
 SAMEBITS_LANEWISE std::size_t fill_groups(Key key, words<Word, 4> counter, std::size_t count,
-                                          std::byte* out, const void* next) noexcept {
+                                          std::byte* out, const void* next, Word stride) noexcept {
   using held = std::conditional_t<Cipher == cipher::philox, std::uint64_t, Word>;
-  vec<held> indices = lane_numbers<held>() + held{counter[0]};
+  vec<held> indices = lane_numbers<held>() * held{stride} + held{counter[0]};
   std::size_t done = 0;
   for (; done + Ways * lanes<held> <= count; done += Ways * lanes<held>) {
     vec<held> x[Ways][4];
     SAMEBITS_UNROLL
     for (std::size_t way = 0; way < Ways; ++way) {
       x[way][0] = indices;
-      indices += held{lanes<held>};
+      indices += held{lanes<held>} * stride;
       x[way][1] = broadcast<held>(counter[1]);
       x[way][2] = broadcast<held>(counter[2]);
       x[way][3] = broadcast<held>(counter[3]);
@@ -64,22 +64,23 @@ SAMEBITS_LANEWISE std::size_t fill_groups(Key key, words<Word, 4> counter, std::
 
 #endif
 
-/// Writes the blocks at `count` consecutive counters, among which word 0 does not wrap. The
+/// Writes the blocks at `count` counters, `stride` apart, among which word 0 does not wrap. The
 /// vector code meanwhile fetches as many bytes at `next`.
 template <cipher Cipher, class Word>
 SAMEBITS_ENTRY void fill_blocks(typename builtin_engine<Cipher, Word>::key_type key,
                                 words<Word, 4> counter, std::size_t count, std::byte* out,
-                                [[maybe_unused]] const void* next) noexcept {
+                                [[maybe_unused]] const void* next,
+                                std::uint32_t stride = 1) noexcept {
   std::size_t done = 0;
 #if SAMEBITS_VECTOR_BYTES != 0
   // No vector unit has a 128-bit product, and building one is no faster than the scalar multiplier.
   if constexpr (Cipher == cipher::threefry || sizeof(Word) == 4) {
     constexpr std::size_t ways = SAMEBITS_VECTOR_BYTES == 32 || Cipher == cipher::threefry ? 2 : 4;
-    done = fill_groups<ways, Cipher>(key, counter, count, out, next);
+    done = fill_groups<ways, Cipher>(key, counter, count, out, next, Word{stride});
   }
 #endif
-  counter[0] += static_cast<Word>(done);
-  for (; done < count; ++done, ++counter[0]) {
+  counter[0] += static_cast<Word>(done * stride);
+  for (; done < count; ++done, counter[0] += stride) {
     store(out + done * sizeof counter, builtin_engine<Cipher, Word>::block(key, counter));
   }
 }
