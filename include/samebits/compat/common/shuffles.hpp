@@ -1,0 +1,64 @@
+// The two Fisher-Yates shuffles that the frameworks use. Each swap depends on those before it, so
+// they run on the calling thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+#include <samebits/compat/common/arguments.hpp>
+#include <samebits/compat/common/draws.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits::detail {
+
+template <class Range>
+concept swappable_range = indexed_range<Range> && std::indirectly_swappable<begin_t<Range>>;
+
+template <class Iterator>
+void swap_elements(const range_view<Iterator>& x, std::size_t i, std::size_t j) {
+  using step = std::iter_difference_t<Iterator>;
+  if (i != j) {
+    std::ranges::iter_swap(x.begin() + static_cast<step>(i), x.begin() + static_cast<step>(j));
+  }
+}
+
+/// Writes 0, 1, 2, ...
+template <class Out>
+void write_indices(const char* call, const range_view<Out>& out) {
+  using index = std::iter_value_t<Out>;
+  check_holds_indices<index>(call, out.size());
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = static_cast<index>(i);
+}
+
+/// For i from 0 to n - 2, swaps element i with element i + word i mod min(window, n - i).
+template <class Words, class Iterator>
+SAMEBITS_ABI_TAG void shuffle_forward(const Words& source, const range_view<Iterator>& x,
+                                      std::size_t window = highest<std::size_t>) {
+  std::uint32_t steps[draw_tile];
+  for (std::size_t first = 0; first + 1 < x.size(); first += draw_tile) {
+    const std::size_t count = smaller(draw_tile, x.size() - 1 - first);
+    source.many(first, count, bytes_at(steps));
+    // Dividing first leaves a short loop of swaps, whose cache misses overlap.
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t choices = smaller(window, x.size() - first - i);
+      if (choices <= highest<std::uint32_t>) steps[i] %= static_cast<std::uint32_t>(choices);
+    }
+    for (std::size_t i = 0; i < count; ++i) swap_elements(x, first + i, first + i + steps[i]);
+  }
+}
+
+/// For i from n - 1 down to 1, swaps element i with element `at_most(i)`.
+template <class Iterator, class AtMost>
+void shuffle_backward(const range_view<Iterator>& x, const AtMost& at_most) {
+  std::size_t partners[draw_tile];
+  for (std::size_t left = x.size(); left > 1;) {
+    const std::size_t count = smaller(draw_tile, left - 1);
+    for (std::size_t i = 0; i < count; ++i) partners[i] = at_most(left - 1 - i);
+    for (std::size_t i = 0; i < count; ++i) swap_elements(x, --left, partners[i]);
+  }
+}
+
+}  // namespace samebits::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/compat/common/arguments.hpp>
+#include <samebits/compat/common/draws.hpp>
+#include <samebits/compat/jax/key.hpp>
+#include <samebits/compat/jax/sort.hpp>
+#include <samebits/compat/jax/threefry.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+
+#if defined(__CUDACC__)
+#include <samebits/compat/jax/sort.cuh>
+#endif
+
+namespace samebits {
+namespace detail {
+
+/// ceil(3 ln size / ln(2^32 - 1)), for a size from 2 to 2^32 - 1.
+constexpr std::size_t jax_sort_rounds(std::size_t size) noexcept {
+  return size <= 1625 ? 1 : size <= 2642245 ? 2 : 3;
+}
+
+}  // namespace detail
+
+namespace jax {
+
+/// `permutation(key, n)`: the integers 0 to n - 1 in a random order, for n below 2^32. JAX permutes
+/// an array `x` to `x[out]`. It needs 16 bytes of scratch memory for each element.
+template <any_context Context, detail::integer_output Out>
+SAMEBITS_ABI_TAG void permutation(const Context& ctx, key from, Out&& out) {
+  const detail::backend_for<Context> on{ctx.schedule(), "jax::permutation"};
+  const auto to = on.view(out, "out");
+  detail::checked_at_most(on.call(), "the size of out", to.size(), detail::highest<std::uint32_t>);
+  detail::check_holds_indices<element_t<Out>>(on.call(), to.size());
+  if (to.size() == 0) return;
+  std::vector<detail::jax_words<std::uint32_t>> rounds;
+  while (rounds.size() < detail::jax_sort_rounds(to.size())) {
+    const key_pair keys = split(from);
+    from = keys.first;
+    rounds.push_back(detail::words_of_key<std::uint32_t>(keys.second, to.size()));
+  }
+  write_sorted_indices(on, rounds, to);
+}
+
+}  // namespace jax
+}  // namespace samebits

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/compat/common/arguments.hpp>
+#include <samebits/compat/common/draws.hpp>
+#include <samebits/compat/common/shuffles.hpp>
+#include <samebits/compat/common/twister.hpp>
+#include <samebits/compat/numpy/bounded.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits::numpy {
+
+/// `np.random.RandomState(seed)`, or the functions of `np.random` after `np.random.seed(seed)`.
+///
+/// The stream is sequential, so its calls take no context and run on the host.
+class random_state {
+ public:
+  /// As in NumPy, the seed must be from 0 to 2^32 - 1.
+  template <integer Seed>
+  explicit random_state(Seed seed)
+      : twister_(static_cast<std::uint32_t>(detail::checked_at_most(
+            "numpy::random_state", "seed", seed, detail::highest<std::uint32_t>))) {}
+
+  /// A value in [0, 1): NumPy's `random`, `random_sample` and `rand`.
+  SAMEBITS_ABI_TAG double random() { return twister_.next_fraction(); }
+
+  template <detail::real_output Out>
+    requires std::same_as<detail::drawn_t<Out>, double>
+  SAMEBITS_ABI_TAG void random(Out&& out) {
+    detail::write_fractions(twister_, detail::twister::fraction{}, detail::host_view(out));
+  }
+
+  /// Integers in [low, high).
+  template <integer Low, integer High, detail::word_output Out>
+  SAMEBITS_ABI_TAG void randint(Low low, High high, Out&& out) {
+    const auto to = detail::host_view(out);
+    const detail::integer_span range =
+        detail::checked_span<element_t<Out>>("numpy::randint", {"low", "high"}, low, high);
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      to[i] = static_cast<element_t<Out>>(range.first + at_most(range.span));
+    }
+  }
+
+  template <integer Low, integer High>
+  SAMEBITS_ABI_TAG std::int64_t randint(Low low, High high) {
+    std::int64_t value[1]{};
+    randint(low, high, value);
+    return value[0];
+  }
+
+  template <detail::swappable_range X>
+  SAMEBITS_ABI_TAG void shuffle(X&& x) {
+    detail::shuffle_backward(detail::host_view(x), [this](std::size_t i) { return at_most(i); });
+  }
+
+  /// `permutation(n)`: the integers 0 to n - 1 in a random order.
+  template <detail::integer_output Out>
+  SAMEBITS_ABI_TAG void permutation(Out&& out) {
+    detail::write_indices("numpy::permutation", detail::host_view(out));
+    shuffle(out);
+  }
+
+ private:
+  SAMEBITS_ABI_TAG std::uint64_t at_most(std::uint64_t most) {
+    return detail::masked_at_most(twister_, most);
+  }
+
+  detail::twister twister_;
+};
+
+}  // namespace samebits::numpy
