@@ -116,8 +116,10 @@ if(SAMEBITS_EXAMPLES)
 endif()
 
 # Mistakes that must not compile.
-set(check_cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -ftemplate-backtrace-limit=0
-              $<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>)
+set(check_cpp ${CMAKE_CXX_COMPILER} -fsyntax-only -ftemplate-backtrace-limit=0)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  list(APPEND check_cpp -ferror-limit=0)
+endif()
 set(check_cu ${CMAKE_CUDA_COMPILER} --extended-lambda -c -o /dev/null)
 samebits_glob(mistakes compile_fail/*.cpp compile_fail/*.cu)
 foreach(source IN LISTS mistakes)
