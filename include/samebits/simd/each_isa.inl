@@ -1,7 +1,7 @@
 // Includes SAMEBITS_KERNEL_FILE once for each instruction set, in that set's namespace and with
 // its target options. SAMEBITS_VECTOR_BYTES is 0 for the one-lane case, which is also device code.
 
-#if defined(__NVCC__)
+#if defined(__NVCC__) && defined(__CUDACC__)
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 1675  // it does not know "GCC unroll", but passes it on
 #endif
@@ -64,7 +64,7 @@ namespace samebits::detail::neon {
 
 #endif
 
-#if defined(__NVCC__)
+#if defined(__NVCC__) && defined(__CUDACC__)
 #pragma nv_diagnostic pop
 #endif
 
