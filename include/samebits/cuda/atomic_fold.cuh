@@ -28,16 +28,7 @@ __global__ void __launch_bounds__(block_threads)
   const std::size_t stride = std::size_t{gridDim.x} * shape::size;
   for (std::size_t first = std::size_t{blockIdx.x} * shape::size; first < count; first += stride) {
     value items[shape::items];
-    const int valid = shape::valid(first, count);
-    if (is_plain_tile(terms, valid)) {
-      load_tile<true, shape>(terms, first, valid, items);
-    } else {
-      load_tile<false, shape>(terms, first, valid, items);
-#pragma unroll
-      for (int i = 0; i < shape::items; ++i) {
-        if (shape::place(i) >= valid) items[i] = identity<plus, value>();
-      }
-    }
+    load_padded<shape>(terms, first, count, identity<plus, value>(), items);
     mine = plus::apply(mine, thread_tree<0, shape::items>(items, shape::items, plus{}));
   }
   const value part = reducer{shared}.Reduce(mine, plus{});

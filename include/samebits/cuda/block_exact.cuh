@@ -37,11 +37,32 @@ struct exact_parts {
   int exponents[count];
   unsigned flags = 0;
 
-  __device__ SAMEBITS_INLINE void set(int index, const exact_term& term, bool valid) noexcept {
-    flags |= valid ? term.flags : 0;
-    put(index * per_term, term.low, term.exponent, valid);
-    if constexpr (per_term == 2)
-      put(index * 2 + 1, term.high, term.exponent + exact_term::part_bits, valid);
+  /// Takes the values `x`, or their products with `y`, and may overwrite those arrays.
+  template <class... Factor>
+  __device__ SAMEBITS_INLINE explicit exact_parts(T (&x)[Terms], Factor (&... y)[Terms]) noexcept {
+    // One branch for all the terms, where `term_of` has one for each.
+    bits_t<T> greatest = 0;
+#pragma unroll
+    for (int i = 0; i < Terms; ++i) {
+      greatest = larger(greatest, magnitude_bits(x[i]));
+      ((greatest = larger(greatest, magnitude_bits(y[i]))), ...);
+    }
+    if (greatest >= float_format<T>::infinity) {
+#pragma unroll
+      for (int i = 0; i < Terms; ++i) {
+        if ((is_finite(x[i]) && ... && is_finite(y[i]))) continue;
+        flags |= special_flags(x[i], y[i]...);
+        x[i] = 0;
+        ((y[i] = 0), ...);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < Terms; ++i) {
+      const exact_term term = term_of_finite(x[i], y[i]...);
+      flags |= term.flags;
+      put(i * per_term, term.low, term.exponent);
+      if constexpr (per_term == 2) put(i * 2 + 1, term.high, term.exponent + exact_term::part_bits);
+    }
   }
 
   /// The greatest exponent below `limit`.
@@ -71,10 +92,9 @@ struct exact_parts {
   }
 
  private:
-  __device__ SAMEBITS_INLINE void put(int i, std::int64_t value, int exponent,
-                                      bool valid) noexcept {
+  __device__ SAMEBITS_INLINE void put(int i, std::int64_t value, int exponent) noexcept {
     significands[i] = static_cast<significand>(value);
-    exponents[i] = valid && significands[i] != 0 ? exponent : no_exponent;
+    exponents[i] = significands[i] != 0 ? exponent : no_exponent;
   }
 };
 

@@ -107,11 +107,12 @@ class block_reduce {
   }
 
   template <int Items>
-  __device__ plain exact_sum(const plain (&items)[Items], int valid) {
-    detail::exact_parts<plain, Items, false> parts;
+  __device__ plain exact_sum(plain (&items)[Items], int valid) {
 #pragma unroll
-    for (int i = 0; i < Items; ++i)
-      parts.set(i, detail::term_of(items[i]), thread() * Items + i < valid);
+    for (int i = 0; i < Items; ++i) {
+      if (thread() * Items + i >= valid) items[i] = detail::identity<plus, plain>();
+    }
+    const detail::exact_parts<plain, Items, false> parts{items};
     exact_block{storage_.contents, thread()}.add(parts);
     return thread() == 0 ? storage_.contents.sum.round_and_discard() : plain{};
   }

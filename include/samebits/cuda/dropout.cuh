@@ -12,7 +12,6 @@
 #include <samebits/core/range.hpp>
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/elementwise.cuh>
-#include <samebits/cuda/generate.cuh>
 #include <samebits/cuda/terms.cuh>
 #include <samebits/random/rng.hpp>
 
@@ -24,7 +23,6 @@ __global__ void __launch_bounds__(block_threads)
     dropout_kernel(rng<Engine> stream, dropout_plan<T> plan, std::uint64_t offset,
                    std::size_t count, std::size_t blocks, Terms x, Out out) {
   constexpr std::size_t per_block = words_per_block<std::uint16_t, Engine>;
-  using run = sample_run<T, per_block>;
   for (std::size_t b = grid_thread(); b < blocks; b += grid_threads()) {
     const std::size_t first = b * per_block - offset % per_block;  // wraps if it is before `out`
     const typename Engine::counter_type block = stream.block(offset / per_block + b);
@@ -33,15 +31,13 @@ __global__ void __launch_bounds__(block_threads)
           value, sample_one(plan.dropped, block, k, stream, offset + first + k), plan.scale);
     };
     if constexpr (are_stored<Terms> && std::same_as<Out, T*>) {
-      const auto is_aligned = [&](const T* start) {
-        return reinterpret_cast<std::uintptr_t>(start + first) % alignof(run) == 0;
-      };
-      if (first < count && count - first >= per_block && is_aligned(x.data) && is_aligned(out)) {
-        run elements = *reinterpret_cast<const run*>(x.data + first);
+      if (first < count && count - first >= per_block &&
+          suits_words<T, per_block>(x.data + first) && suits_words<T, per_block>(out + first)) {
+        T elements[per_block];
+        load_words(x.data + first, elements);
 #pragma unroll
-        for (std::size_t k = 0; k < per_block; ++k)
-          elements.values[k] = apply(k, elements.values[k]);
-        *reinterpret_cast<run*>(out + first) = elements;
+        for (std::size_t k = 0; k < per_block; ++k) elements[k] = apply(k, elements[k]);
+        store_words(elements, out + first);
         continue;
       }
     }

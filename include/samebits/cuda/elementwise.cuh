@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
+#include <type_traits>
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
@@ -27,6 +29,39 @@ __device__ SAMEBITS_INLINE std::size_t grid_threads() noexcept {
 template <class Out, class T>
 __device__ SAMEBITS_INLINE void assign(const Out& out, std::size_t i, const T& value) {
   out[static_cast<std::iter_difference_t<Out>>(i)] = value;
+}
+
+/// The widest word, of up to 16 bytes, into which `Bytes` divide.
+template <std::size_t Bytes>
+using memory_word =
+    std::conditional_t<Bytes % 16 == 0, uint4, unsigned_of_size<Bytes & (0 - Bytes)>>;
+
+/// Whether `Count` elements at `address` are aligned for `load_words` and `store_words`.
+template <class T, std::size_t Count>
+__device__ SAMEBITS_INLINE bool suits_words(const T* address) noexcept {
+  return reinterpret_cast<std::uintptr_t>(address) % sizeof(memory_word<sizeof(T) * Count>) == 0;
+}
+
+template <class T, std::size_t Count>
+__device__ SAMEBITS_INLINE void load_words(const T* from, T (&values)[Count]) noexcept {
+  using word = memory_word<sizeof values>;
+  word words[sizeof values / sizeof(word)];
+#pragma unroll
+  for (std::size_t k = 0; k * sizeof(word) < sizeof values; ++k)
+    words[k] = reinterpret_cast<const word*>(from)[k];
+  memcpy(values, words, sizeof values);
+}
+
+/// `to` is in global memory. The intrinsic keeps the compiler from splitting the store, which it
+/// does to share code with a neighbouring element-wise branch.
+template <class T, std::size_t Count>
+__device__ SAMEBITS_INLINE void store_words(const T (&values)[Count], T* to) noexcept {
+  using word = memory_word<sizeof values>;
+  word words[sizeof values / sizeof(word)];
+  memcpy(words, values, sizeof values);
+#pragma unroll
+  for (std::size_t k = 0; k * sizeof(word) < sizeof values; ++k)
+    __stwb(reinterpret_cast<word*>(to) + k, words[k]);
 }
 
 template <class T>

@@ -13,31 +13,30 @@
 
 namespace samebits::detail {
 
-/// Reads the tile as `load_tile` does, but leaves products unrounded.
-template <bool Plain, class Terms, class Parts>
-__device__ SAMEBITS_INLINE void load_parts(const Terms& terms, std::size_t first, int valid,
-                                           Parts& parts) {
-  using shape = tile_shape<Terms>;
-  typename shape::value x[shape::items];
+/// Unpacked terms take more registers than values, so a thread has fewer.
+template <class Terms>
+using exact_shape = tile_shape<Terms, 16>;
+
+/// This thread's share of the tile from `first` on. The padding is -0, which changes no sum.
+template <class Terms, class Shape = exact_shape<Terms>, class T = typename Terms::value_type>
+__device__ SAMEBITS_INLINE exact_parts<T, Shape::items, are_products<Terms>> load_parts(
+    const Terms& terms, std::size_t first, std::size_t count) {
+  T x[Shape::items];
   if constexpr (are_products<Terms>) {
-    typename shape::value y[shape::items];
-    load_tile<Plain, shape>(terms.x, first, valid, x);
-    load_tile<Plain, shape>(terms.y, first, valid, y);
-#pragma unroll
-    for (int i = 0; i < shape::items; ++i)
-      parts.set(i, term_of(x[i], y[i]), Plain || shape::place(i) < valid);
+    T y[Shape::items];
+    load_padded<Shape>(terms.x, first, count, identity<plus, T>(), x);
+    load_padded<Shape>(terms.y, first, count, T{1}, y);
+    return exact_parts<T, Shape::items, true>{x, y};
   } else {
-    load_tile<Plain, shape>(terms, first, valid, x);
-#pragma unroll
-    for (int i = 0; i < shape::items; ++i)
-      parts.set(i, term_of(x[i]), Plain || shape::place(i) < valid);
+    load_padded<Shape>(terms, first, count, identity<plus, T>(), x);
+    return exact_parts<T, Shape::items, false>{x};
   }
 }
 
 template <class Terms>
 __global__ void __launch_bounds__(block_threads)
     exact_kernel(Terms terms, std::size_t count, wide_sum<typename Terms::value_type>* total) {
-  using shape = tile_shape<Terms>;
+  using shape = exact_shape<Terms>;
   using value = typename Terms::value_type;
   using sum = wide_sum<value>;
   static_assert(sum::limb_count <= block_threads);
@@ -47,14 +46,7 @@ __global__ void __launch_bounds__(block_threads)
   block_exact<value, block_threads> block{shared, thread};
   const std::size_t stride = std::size_t{gridDim.x} * shape::size;
   for (std::size_t first = std::size_t{blockIdx.x} * shape::size; first < count; first += stride) {
-    exact_parts<value, shape::items, are_products<Terms>> parts;
-    const int valid = shape::valid(first, count);
-    if (is_plain_tile(terms, valid)) {
-      load_parts<true>(terms, first, valid, parts);
-    } else {
-      load_parts<false>(terms, first, valid, parts);
-    }
-    block.add(parts);
+    block.add(load_parts(terms, first, count));
   }
   __syncthreads();
 
@@ -85,7 +77,7 @@ template <class Terms>
 void enqueue_wide_sum(const cuda_backend& on, const Terms& terms, std::size_t count,
                       wide_sum<typename Terms::value_type>* total) {
   on.clear(total, 1);
-  on.launch(exact_kernel<Terms>, on.resident_blocks(divide_up(count, tile_shape<Terms>::size)),
+  on.launch(exact_kernel<Terms>, on.resident_blocks(divide_up(count, exact_shape<Terms>::size)),
             terms, count, total);
 }
 

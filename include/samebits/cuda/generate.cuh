@@ -15,13 +15,6 @@
 
 namespace samebits::detail {
 
-/// The elements that one engine block makes, aligned for the widest stores that can write them.
-template <class T, std::size_t Count>
-struct alignas(larger(
-    alignof(T), smaller<std::size_t>(16, sizeof(T) * Count & (0 - sizeof(T) * Count)))) sample_run {
-  T values[Count];
-};
-
 /// Each thread takes one of the `blocks` engine blocks that hold the elements.
 template <engine Engine, samples_words D, class Out>
 __global__ void __launch_bounds__(block_threads)
@@ -30,26 +23,24 @@ __global__ void __launch_bounds__(block_threads)
   using word = typename word_sampler<D>::word;
   using result = typename D::result_type;
   constexpr std::size_t per_block = words_per_block<word, Engine>;
-  using run = sample_run<result, per_block>;
   for (std::size_t b = grid_thread(); b < blocks; b += grid_threads()) {
     const typename Engine::counter_type block = stream.block(offset / per_block + b);
-    run samples;
+    result samples[per_block];
 #pragma unroll
     for (std::size_t k = 0; k < per_block; ++k) {
-      samples.values[k] =
-          sample_one(dist, block, k, stream, (offset / per_block + b) * per_block + k);
+      samples[k] = sample_one(dist, block, k, stream, (offset / per_block + b) * per_block + k);
     }
     const std::size_t first = b * per_block - offset % per_block;  // wraps if it is before `out`
     if constexpr (std::same_as<Out, result*>) {
       if (first < count && count - first >= per_block &&
-          reinterpret_cast<std::uintptr_t>(out + first) % alignof(run) == 0) {
-        *reinterpret_cast<run*>(out + first) = samples;
+          suits_words<result, per_block>(out + first)) {
+        store_words(samples, out + first);
         continue;
       }
     }
 #pragma unroll
     for (std::size_t k = 0; k < per_block; ++k) {
-      if (first + k < count) assign(out, first + k, std::iter_value_t<Out>(samples.values[k]));
+      if (first + k < count) assign(out, first + k, std::iter_value_t<Out>(samples[k]));
     }
   }
 }

@@ -50,14 +50,14 @@ __device__ SAMEBITS_INLINE T device_term(const paired_terms<T, First, Second, Ma
 
 /// How a block holds a tile: each thread has `runs` runs of `run` neighbouring terms, and run k of
 /// thread t is run k * block_threads + t of the tile. So a warp's loads are contiguous.
-template <class Terms>
+template <class Terms, int MostItems = 32>
 struct tile_shape {
   using value = typename Terms::value_type;
 
   /// Whether a run is one 16-byte load.
   static constexpr bool wide = are_stored<Terms> && number<value>;
   static constexpr int run = wide ? static_cast<int>(16 / sizeof(value)) : 1;
-  static constexpr int runs = wide ? smaller(8, 32 / run) / (are_products<Terms> ? 2 : 1)
+  static constexpr int runs = wide ? smaller(8, MostItems / run) / (are_products<Terms> ? 2 : 1)
                                    : static_cast<int>(floor_power_of_two(larger<std::size_t>(
                                          64 / larger<std::size_t>(sizeof(value), 4), 1)));
   static constexpr int items = run * runs;
@@ -84,13 +84,13 @@ __device__ SAMEBITS_INLINE bool suit_wide_loads(const Terms& terms) noexcept {
 }
 
 /// Whether `load_tile<true>` may read the tile.
-template <class Terms>
+template <class Shape, class Terms>
 __device__ SAMEBITS_INLINE bool is_plain_tile([[maybe_unused]] const Terms& terms,
                                               int valid) noexcept {
-  if constexpr (tile_shape<Terms>::wide) {
+  if constexpr (Shape::wide) {
     if (!suit_wide_loads(terms)) return false;
   }
-  return valid == tile_shape<Terms>::size;
+  return valid == Shape::size;
 }
 
 /// Reads this thread's share of the `valid` terms from `first` on. Other items are value{}.
@@ -119,6 +119,23 @@ __device__ SAMEBITS_INLINE void load_tile(const Terms& terms, std::size_t first,
                         ? device_term(terms, first + static_cast<unsigned>(place))
                         : typename Shape::value{};
     }
+  }
+}
+
+/// `load_tile` for any tile, with `padding` for the items past its end.
+template <class Shape, class Terms>
+__device__ SAMEBITS_INLINE void load_padded(const Terms& terms, std::size_t first,
+                                            std::size_t count, typename Shape::value padding,
+                                            typename Shape::value (&items)[Shape::items]) {
+  const int valid = Shape::valid(first, count);
+  if (is_plain_tile<Shape>(terms, valid)) {
+    load_tile<true, Shape>(terms, first, valid, items);
+    return;
+  }
+  load_tile<false, Shape>(terms, first, valid, items);
+#pragma unroll
+  for (int item = 0; item < Shape::items; ++item) {
+    if (Shape::place(item) >= valid) items[item] = padding;
   }
 }
 

@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(block_threads)
   for (std::size_t first = start, done = 1; first < end; first += shape::size, ++done) {
     if (first != start) __syncthreads();
     const int valid = shape::valid(first, end);
-    value tree = is_plain_tile(terms, valid)
+    value tree = is_plain_tile<shape>(terms, valid)
                      ? tile_tree<true>(terms, first, valid, op, exchange{exchanged}, slots.data())
                      : tile_tree<false>(terms, first, valid, op, exchange{exchanged}, slots.data());
     if (threadIdx.x != 0) continue;

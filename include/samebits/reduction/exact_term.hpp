@@ -1,6 +1,7 @@
 // A value, or the unrounded product of two, as integers.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
@@ -57,27 +58,15 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term finite_term(bool negative, std::
           minus_zero ? seen::term : seen::ordinary};
 }
 
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term special_term(bool negative, bool nan) noexcept {
-  const unsigned infinity = negative ? seen::minus_infinity : seen::plus_infinity;
-  return {0, 0, 0, seen::ordinary | (nan ? seen::nan : infinity)};
-}
-
 template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of(T x) noexcept {
-  if (!is_finite(x)) [[unlikely]] {
-    return special_term(has_sign_bit(x), is_nan(x));
-  }
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of_finite(T x) noexcept {
   const unpacked a = unpack<T>(magnitude_bits(x));
   return finite_term(has_sign_bit(x), a.significand, 0, a.exponent);
 }
 
 template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of(T x, T y) noexcept {
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of_finite(T x, T y) noexcept {
   const bool negative = has_sign_bit(x) != has_sign_bit(y);
-  if (!is_finite(x) || !is_finite(y)) [[unlikely]] {
-    const bool has_zero = magnitude_bits(x) == 0 || magnitude_bits(y) == 0;
-    return special_term(negative, is_nan(x) || is_nan(y) || has_zero);
-  }
   const unpacked a = unpack<T>(magnitude_bits(x));
   const unpacked b = unpack<T>(magnitude_bits(y));
   if constexpr (sizeof(T) == 4) {
@@ -88,6 +77,23 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of(T x, T y) noexcept {
     return finite_term(negative, product.low & ((std::uint64_t{1} << cut) - 1),
                        product.high << (64 - cut) | product.low >> cut, a.exponent + b.exponent);
   }
+}
+
+/// The flags of a value, or of a product, that is infinite or NaN.
+template <real T, std::same_as<T>... Factor>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE unsigned special_flags(T x, Factor... y) noexcept {
+  const bool has_zero = ((magnitude_bits(x) == 0) || ... || (magnitude_bits(y) == 0));
+  if ((is_nan(x) || ... || is_nan(y)) || has_zero) return seen::ordinary | seen::nan;
+  const bool negative = (unsigned{has_sign_bit(x)} ^ ... ^ unsigned{has_sign_bit(y)}) != 0;
+  return seen::ordinary | (negative ? seen::minus_infinity : seen::plus_infinity);
+}
+
+template <real T, std::same_as<T>... Factor>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of(T x, Factor... y) noexcept {
+  if (!(is_finite(x) && ... && is_finite(y))) [[unlikely]] {
+    return {0, 0, 0, special_flags(x, y...)};
+  }
+  return term_of_finite(x, y...);
 }
 
 }  // namespace samebits::detail
