@@ -104,6 +104,14 @@ foreach(source IN LISTS cuda_tests)
     samebits_add_cuda_program(cuda_${area}_fast_math ${source} --use_fast_math)
   endif()
 endforeach()
+if(with_cuda)
+  samebits_add_cuda_test(cuda_stopped_kernel test_cuda_core --no-skip
+                         "--test-case=after a kernel stops")
+  add_test(NAME cuda_without_a_device
+           COMMAND test_cuda_core --without-device --no-skip "--test-case=without a device")
+  set_tests_properties(cuda_without_a_device PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
+                       LABELS host FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endif()
 
 # Each example runs without arguments, and reports a wrong result in its exit status.
 if(SAMEBITS_EXAMPLES)

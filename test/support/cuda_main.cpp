@@ -4,11 +4,13 @@
 #include <doctest/doctest.h>
 
 #include <iostream>
+#include <string_view>
 
 int main(int argc, char** argv) {
   int devices = 0;
   const cudaError_t status = cudaGetDeviceCount(&devices);
-  if (status != cudaSuccess || devices == 0) {
+  const bool wants_none = argc > 1 && std::string_view{argv[1]} == "--without-device";
+  if (!wants_none && (status != cudaSuccess || devices == 0)) {
     std::cout << "skipped: no CUDA device (" << cudaGetErrorString(status) << ")\n";
     return 77;
   }

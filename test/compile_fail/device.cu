@@ -1,0 +1,45 @@
+// Mistakes with the GPU that must not compile, each with the start of its message.
+#include <thrust/device_vector.h>
+#include <thrust/iterator/reverse_iterator.h>
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include <samebits/cuda.cuh>
+
+namespace sb = samebits;
+
+struct own_reduction {
+  static constexpr bool reproducible = true;
+
+  template <class T>
+  using accumulator = sb::exact_accumulator<T>;
+};
+
+void memory(const std::vector<float>& vector, std::array<double, 3>& array,
+            thrust::device_vector<float>& device) {
+  const sb::context<sb::philox4x32, sb::fixed_tree, sb::cuda_grid> gpu;
+  // error: this range is in host memory
+  static_cast<void>(sb::sum(gpu, vector));
+  // error: this range is in host memory
+  sb::generate(gpu, gpu.rng(), sb::uniform<double>{}, array);
+  // error: this range is in device memory
+  static_cast<void>(sb::sum(device));
+  // error: this range is in device memory
+  static_cast<void>(sb::sum(sb::range_view{device.rbegin(), device.rend()}));
+}
+
+void policies() {
+  // error: a reduction of your own runs on the host only
+  sb::context<sb::philox4x32, own_reduction, sb::cuda_grid> own;
+}
+
+__global__ void blocks() {
+  // error: a block has from 1 to 1024 threads
+  sb::block_reduce<float, 2048> too_large;
+  // error: exact only adds numbers
+  static_cast<void>(sb::block_reduce<float, 32, sb::exact>{}.reduce(1.0F, sb::maximum{}));
+  // error: on the GPU, the values of a reduction travel as bytes
+  sb::block_reduce<std::string, 32> not_bytes;
+}
