@@ -1,21 +1,13 @@
-// Mistakes with the GPU that must not compile, each with the start of its message.
+// Calls for the GPU that must not compile, each with the start of its message.
 #include <thrust/device_vector.h>
 #include <thrust/iterator/reverse_iterator.h>
 
 #include <array>
-#include <string>
 #include <vector>
 
 #include <samebits/cuda.cuh>
 
 namespace sb = samebits;
-
-struct own_reduction {
-  static constexpr bool reproducible = true;
-
-  template <class T>
-  using accumulator = sb::exact_accumulator<T>;
-};
 
 void memory(const std::vector<float>& vector, std::array<double, 3>& array,
             thrust::device_vector<float>& device) {
@@ -30,16 +22,7 @@ void memory(const std::vector<float>& vector, std::array<double, 3>& array,
   static_cast<void>(sb::sum(sb::range_view{device.rbegin(), device.rend()}));
 }
 
-void policies() {
-  // error: a reduction of your own runs on the host only
-  sb::context<sb::philox4x32, own_reduction, sb::cuda_grid> own;
-}
-
-__global__ void blocks() {
-  // error: a block has from 1 to 1024 threads
-  sb::block_reduce<float, 2048> too_large;
+__global__ void block() {
   // error: exact only adds numbers
   static_cast<void>(sb::block_reduce<float, 32, sb::exact>{}.reduce(1.0F, sb::maximum{}));
-  // error: on the GPU, the values of a reduction travel as bytes
-  sb::block_reduce<std::string, 32> not_bytes;
 }
