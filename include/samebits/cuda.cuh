@@ -4,9 +4,11 @@
 #include <samebits/cuda/block_reduce.cuh>
 #include <samebits/cuda/cuda_grid.cuh>
 #include <samebits/cuda/digest.cuh>
+#include <samebits/cuda/dropout.cuh>
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/fold.cuh>
 #include <samebits/cuda/generate.cuh>
 #include <samebits/cuda/runtime.cuh>
+#include <samebits/cuda/shuffle.cuh>
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/samebits.hpp>

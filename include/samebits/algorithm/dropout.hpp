@@ -50,15 +50,14 @@ void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropou
   const auto tile = [&](std::size_t first, std::size_t count) {
     alignas(cache_line) bits_t<T> dropped[stack_tile];
     sample_tiles(stream, plan.dropped, offset + first, range_view{&dropped[0], count});
-    with_arrays(x, first, count, [&](const T* from) {
-      if constexpr (std::same_as<Out, T*>) {
-        drop_all(from, dropped, plan.scale, count, out.begin() + first);
-      } else {
-        T kept[stack_tile];
-        drop_all(from, dropped, plan.scale, count, kept);
-        for (std::size_t i = 0; i < count; ++i) out[first + i] = std::iter_value_t<Out>(kept[i]);
+    if constexpr (are_stored<Terms> && std::same_as<Out, T*>) {
+      drop_all(x.data + first, dropped, plan.scale, count, out.begin() + first);
+    } else {
+      for (std::size_t i = 0; i < count; ++i) {
+        out[first + i] = std::iter_value_t<Out>(
+            scalar::sampling::after_dropout<T>(term_at(x, first + i), dropped[i], plan.scale));
       }
-    });
+    }
   };
   on.for_chunks(out.size(), on.output_chunk_size(out, kernel_grain),
                 [&](std::size_t first, std::size_t count) {

@@ -159,8 +159,8 @@ struct word_sampler<categorical<T>> {
     const std::uint64_t point = multiply_wide(w, table[last].end).high;
     std::size_t i = smaller<std::size_t>(table[multiply_wide(w, dist.size_).high].guide, last);
     // Two steps without a branch nearly always end the search.
-    i += table[i].end <= point && i < last ? 1 : 0;
-    i += table[i].end <= point && i < last ? 1 : 0;
+    i = smaller(i + static_cast<std::size_t>(table[i].end <= point), last);
+    i = smaller(i + static_cast<std::size_t>(table[i].end <= point), last);
     while (table[i].end <= point && i < last) ++i;
     return static_cast<T>(i);
   }

@@ -66,23 +66,23 @@ SAMEBITS_HOST_DEVICE constexpr polynomial<T, 7, 12> exp2_polynomial() noexcept {
   }
 }
 
-/// sqrt(2) erfinv(t) / t at x = w - 4, where w = -log(1 - t^2) is at most 11 log 2.
+/// sqrt(2) erfinv(t) / t at x = w - 2, where w = -log(1 - t^2) is at most 11 log 2.
 template <real T>
 SAMEBITS_HOST_DEVICE constexpr polynomial<T, 12, 26> central_polynomial() noexcept {
   if constexpr (sizeof(T) == 4) {
-    return {0x1.507998p+1F,   0x1.4ab16p-2F,    -0x1.4ea1d2p-7F, -0x1.2e6904p-12F,
-            0x1.609e2p-13F,   -0x1.70b1d8p-16F, 0x1.6fcc2cp-21F, 0x1.15dd14p-22F,
-            -0x1.98a6eep-25F, 0x1.d5984cp-30F,  0x1.15c0bp-31F,  -0x1.e5d8ccp-35F};
+    return {0x1.f29aecp+0F,  0x1.69b3e8p-2F,  -0x1.6cd792p-9F,  -0x1.39a512p-9F,
+            0x1.4056e2p-12F, 0x1.635a72p-17F, -0x1.cf0c1cp-18F, 0x1.06b14ap-21F,
+            0x1.6f5566p-24F, -0x1.61021p-26F, 0x1.d8e564p-30F,  -0x1.e5d8ccp-35F};
   } else {
-    return {0x1.50799705c9275p+1,   0x1.4ab1626c56ea8p-2,  -0x1.4ea17aaf20614p-7,
-            -0x1.2e78e3d003673p-12, 0x1.6091f9ebc02f7p-13, -0x1.701efba7182e8p-16,
-            0x1.71684c1a63655p-21,  0x1.0d2506c3b72e8p-22, -0x1.962faa614a264p-25,
-            0x1.67976636cdcaep-29,  0x1.c47b8f2c5317fp-32, -0x1.be5bd431fe34p-34,
-            0x1.04cd9d0da6309p-37,  0x1.731e678ac7b88p-41, -0x1.e97e5ad1cb598p-43,
-            0x1.5e15dbee8a459p-46,  0x1.0955d7c4c5b55p-50, -0x1.08583481d527ap-51,
-            0x1.e06eb7f034239p-55,  0x1.19d698319a724p-61, -0x1.5e4156623ae12p-60,
-            0x1.627144896f0bep-63,  0x1.713f73f24930bp-67, -0x1.dc2fbede18e78p-69,
-            -0x1.7dd9136da82aep-77, 0x1.ed24408c22717p-76};
+    return {0x1.f29aec2be3e76p+0,   0x1.69b3eab04ee4ep-2,   -0x1.6cd293ae80e75p-9,
+            -0x1.39a9bdc7b5141p-9,  0x1.4037659168a85p-12,  0x1.67c4b068c0803p-17,
+            -0x1.ce9e28d6e8f1dp-18, 0x1.e14721832a4c9p-22,  0x1.a37bc94788f58p-24,
+            -0x1.39528a3af819bp-26, -0x1.8e926d9cad7cbp-32, 0x1.c906d410902f9p-32,
+            -0x1.082ca660e5cf8p-35, -0x1.aedd107ebaa38p-38, 0x1.50d0e51ef44f5p-40,
+            0x1.a26ea54f27fe9p-46,  -0x1.f8d49da4744bep-46, 0x1.2d816caf4ee61p-49,
+            0x1.e20fb00adf043p-52,  -0x1.a10d86ac898d1p-54, 0x1.56d52a2c3e21ap-60,
+            0x1.112c00290ea29p-59,  -0x1.8004828d8f3c2p-62, 0x1.07a9cd1e83988p-65,
+            -0x1.844004945638fp-70, 0x1.ed24408c22717p-76};
   }
 }
 

@@ -67,7 +67,7 @@ class gamma : public detail::drawn_by<gamma<T>, detail::gamma_method<T>> {
 
 template <real T>
 gamma(T) -> gamma<T>;
-template <real T>
-gamma(T, T) -> gamma<T>;
+template <real T, number Scale>
+gamma(T, Scale) -> gamma<T>;
 
 }  // namespace samebits

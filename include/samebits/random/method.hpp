@@ -53,13 +53,6 @@ SAMEBITS_HOST_DEVICE constexpr Input read_input(const rng<Engine>& stream, std::
   }
 }
 
-template <class Method>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE auto attempt_one(const Method& method,
-                                                      typename Method::input input) noexcept {
-  using lane_words = scalar::sampling::lane_words<typename Method::input>;
-  return attempt(method, __builtin_bit_cast(lane_words, input));
-}
-
 /// Element `i`, which its first attempt, on `input`, left open.
 template <class Method, engine Engine>
 SAMEBITS_HOST_DEVICE SAMEBITS_ENTRY typename Method::result_type settle(
@@ -67,8 +60,8 @@ SAMEBITS_HOST_DEVICE SAMEBITS_ENTRY typename Method::result_type settle(
     std::uint64_t i) {
   if constexpr (Method::rejects) {
     for (std::uint64_t number = 1;; ++number) {
-      const auto outcome =
-          attempt_one(method, read_input<typename Method::input>(stream.retry(number), i));
+      const auto outcome = scalar::sampling::attempt_one(
+          method, read_input<typename Method::input>(stream.retry(number), i));
       if (outcome.open == 0) return static_cast<typename Method::result_type>(outcome.value);
     }
   } else {
@@ -81,7 +74,7 @@ template <class Method, engine Engine>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename Method::result_type draw_from(
     const Method& method, typename Method::input input, const rng<Engine>& stream,
     std::uint64_t i) {
-  const auto outcome = attempt_one(method, input);
+  const auto outcome = scalar::sampling::attempt_one(method, input);
   if (outcome.open != 0) return settle(method, input, stream, i);
   return static_cast<typename Method::result_type>(outcome.value);
 }
@@ -189,8 +182,8 @@ class drawn_by {
   using result_type = typename Method::result_type;
 
   template <engine Engine, integer Index>
-  SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG result_type operator()(const rng<Engine>& stream,
-                                                               Index index) const {
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE result_type operator()(const rng<Engine>& stream,
+                                                              Index index) const {
     return draw_by(method_, stream, checked_size("draw", "the index", index));
   }
 

@@ -36,7 +36,16 @@ SAMEBITS_LANEWISE bool any_lane(Mask mask) noexcept {
 #endif
 }
 
-#if SAMEBITS_VECTOR_BYTES != 0
+#if SAMEBITS_VECTOR_BYTES == 0
+
+/// Not forced inline, so that a long attempt is compiled once for all of its callers.
+template <class Method>
+SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline auto attempt_one(
+    const Method& method, typename Method::input input) noexcept {
+  return attempt(method, as<lane_words<typename Method::input>>(input));
+}
+
+#else
 
 /// Interleaving a pair of vectors log2(2 * lanes) times gives the pair back, so one time fewer
 /// undoes it.
@@ -96,7 +105,7 @@ SAMEBITS_ENTRY std::size_t attempt_all(Method method, const std::byte* from, std
   std::size_t listed = 0;
 #if SAMEBITS_VECTOR_BYTES == 0
   for (std::size_t i = 0; i < count; ++i) {
-    const auto result = attempt(method, load<lane_words<input>>(from + i * sizeof(input)));
+    const auto result = attempt_one(method, load<input>(from + i * sizeof(input)));
     out[i] = static_cast<result_type>(result.value);
     if (result.open != 0) open[listed++] = static_cast<std::uint32_t>(i);
   }

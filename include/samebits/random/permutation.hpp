@@ -7,6 +7,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/random/engine.hpp>
+#include <samebits/random/method.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/random/uniform_int.hpp>
 #include <samebits/simd/simd.hpp>
@@ -18,6 +19,7 @@ namespace samebits::detail {
 struct feistel_network {
   static constexpr std::size_t most_rounds = 12;
 
+  std::uint64_t size;  // of the part in use
   std::uint32_t rows;
   std::uint32_t column_bits;
   std::uint32_t rounds;
@@ -50,10 +52,10 @@ struct permutation_kernel;
 class permutation {
  public:
   template <engine Engine, integer Size>
-  SAMEBITS_HOST_DEVICE permutation(const rng<Engine>& stream, Size size)
-      : size_(detail::checked_size("permutation", "the size", size)) {
-    if (size_ > std::uint64_t{1} << 63) {
-      detail::fail_anywhere("permutation", "the size is above 2^63", ": ", size_);
+  SAMEBITS_HOST_DEVICE permutation(const rng<Engine>& stream, Size size) {
+    network_.size = detail::checked_size("permutation", "the size", size);
+    if (network_.size > std::uint64_t{1} << 63) {
+      detail::fail_anywhere("permutation", "the size is above 2^63", ": ", network_.size);
     } else if (is_listed()) {
       shuffle_list(stream);
     } else {
@@ -61,27 +63,27 @@ class permutation {
     }
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::uint64_t size() const noexcept { return size_; }
+  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::uint64_t size() const noexcept {
+    return network_.size;
+  }
 
   /// The element at `position`.
   template <integer Position>
   [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t operator[](Position position) const {
     const std::uint64_t i = checked("the position", position);
-    return is_listed() ? list_[i] : walk_from(i);
+    return is_listed() ? list_[i] : detail::scalar::sampling::walk_on(network_, i);
   }
 
   /// The inverse: order[order.position_of(e)] is e.
   template <integer Element>
   [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t position_of(Element element) const {
-    std::uint64_t cell = checked("the element", element);
+    const std::uint64_t cell = checked("the element", element);
     if (is_listed()) {
       std::uint64_t i = 0;
       while (list_[i] != cell) ++i;
       return i;
     }
-    cell = detail::scalar::sampling::previous_cell(network_, cell);
-    while (cell >= size_) cell = detail::scalar::sampling::previous_cell(network_, cell);
-    return cell;
+    return detail::scalar::sampling::walk_back(network_, cell);
   }
 
  private:
@@ -90,20 +92,20 @@ class permutation {
   static constexpr std::size_t longest_list = 64;
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool is_listed() const noexcept {
-    return size_ <= longest_list;
+    return network_.size <= longest_list;
   }
 
   template <integer Index>
   SAMEBITS_HOST_DEVICE std::uint64_t checked(const char* name, Index index) const {
     const std::uint64_t i = detail::checked_size("permutation", name, index);
-    if (i >= size_)
-      detail::fail_anywhere("permutation", name, " is ", i, ", but the size is ", size_);
+    if (i >= network_.size)
+      detail::fail_anywhere("permutation", name, " is ", i, ", but the size is ", network_.size);
     return i;
   }
 
   template <engine Engine>
   SAMEBITS_HOST_DEVICE void shuffle_list(const rng<Engine>& stream) {
-    for (std::size_t i = 0; i < size_; ++i) {
+    for (std::size_t i = 0; i < network_.size; ++i) {
       const std::size_t j = uniform_int<std::size_t>{0, i}(stream, i);
       list_[i] = list_[j];
       list_[j] = static_cast<std::uint8_t>(i);
@@ -114,9 +116,9 @@ class permutation {
   /// small grid gets more rounds.
   template <engine Engine>
   SAMEBITS_HOST_DEVICE void key_network(const rng<Engine>& stream) {
-    const auto bits = static_cast<std::uint32_t>(detail::floor_log2(size_ - 1) / 2 + 1);
+    const auto bits = static_cast<std::uint32_t>(detail::floor_log2(network_.size - 1) / 2 + 1);
     network_.column_bits = bits;
-    network_.rows = static_cast<std::uint32_t>(((size_ - 1) >> bits) + 1);
+    network_.rows = static_cast<std::uint32_t>(((network_.size - 1) >> bits) + 1);
     network_.rounds = detail::larger((48 + bits - 1) / bits, 4U);
     constexpr std::size_t per_block = detail::words_per_block<std::uint32_t, Engine>;
     typename Engine::counter_type block{};
@@ -126,15 +128,6 @@ class permutation {
     }
   }
 
-  /// Follows the cycle of `cell` to the next cell that is in use.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t walk_from(std::uint64_t cell) const noexcept {
-    while (true) {
-      cell = detail::scalar::sampling::next_cell(network_, cell);
-      if (cell < size_) return cell;
-    }
-  }
-
-  std::uint64_t size_;
   detail::feistel_network network_{};
   std::uint8_t list_[longest_list]{};
 };
@@ -144,33 +137,26 @@ namespace detail {
 /// A template, so that only the programs that use it compile it.
 template <class Order>
 struct permutation_kernel {
-  SAMEBITS_ABI_TAG static void move_cells(const Order& order, std::uint64_t first,
-                                          std::size_t count, std::uint32_t* rows,
-                                          std::uint32_t* columns) {
-    SAMEBITS_DISPATCH(sampling::move_cells(order.network_, first, count, rows, columns));
+  SAMEBITS_ABI_TAG static void walk_all(const Order& order, std::uint64_t first, std::size_t count,
+                                        std::uint64_t* out) {
+    SAMEBITS_DISPATCH(sampling::walk_all(order.network_, first, count, out));
   }
 
   /// Calls `use(i, order[first + i])` for each i below `count`.
   template <class Use>
   SAMEBITS_ABI_TAG static void each(const Order& order, std::uint64_t first, std::size_t count,
-                                    const Use& use) {
+                                    Use use) {
     if (order.is_listed()) {
       for (std::size_t i = 0; i < count; ++i) use(i, std::uint64_t{order.list_[first + i]});
       return;
     }
-    constexpr std::size_t tile = 32 * cell_run;
-    alignas(cache_line) std::uint32_t rows[tile];
-    alignas(cache_line) std::uint32_t columns[tile];
-    const std::uint32_t bits = order.network_.column_bits;
-    const std::uint64_t size = order.size_;
+    constexpr std::size_t tile = 64 * cell_run;
+    alignas(cache_line) std::uint64_t elements[tile];
     for (std::size_t done = 0; done < count;) {
       const std::size_t skipped = (first + done) % cell_run;
       const std::size_t end = smaller(tile, skipped + count - done);
-      move_cells(order, first + done - skipped, end, rows, columns);
-      for (std::size_t i = skipped; i < end; ++i, ++done) {
-        const std::uint64_t cell = std::uint64_t{rows[i]} << bits | columns[i];
-        use(done, cell < size ? cell : order.walk_from(cell));
-      }
+      walk_all(order, first + done - skipped, end, elements);
+      for (std::size_t i = skipped; i < end; ++i, ++done) use(done, elements[i]);
     }
   }
 };

@@ -44,6 +44,9 @@ SAMEBITS_LANEWISE void run_rounds(const feistel_network& network, u32s (&rows)[W
     SAMEBITS_UNROLL
     for (std::size_t way = 0; way < Ways; ++way) {
       rows[way] = wrapped(network, rows[way] + row_step(network, round, columns[way]));
+    }
+    SAMEBITS_UNROLL
+    for (std::size_t way = 0; way < Ways; ++way) {
       columns[way] = (columns[way] + column_step(network, round, rows[way])) & last_column(network);
     }
   }
@@ -51,33 +54,57 @@ SAMEBITS_LANEWISE void run_rounds(const feistel_network& network, u32s (&rows)[W
 
 #if SAMEBITS_VECTOR_BYTES == 0
 
-SAMEBITS_LANEWISE std::uint64_t next_cell(const feistel_network& network,
-                                          std::uint64_t cell) noexcept {
-  u32s row[1] = {static_cast<std::uint32_t>(cell >> network.column_bits)};
-  u32s column[1] = {static_cast<std::uint32_t>(cell) & last_column(network)};
-  run_rounds(network, row, column);
-  return std::uint64_t{row[0]} << network.column_bits | column[0];
+SAMEBITS_LANEWISE void store_cells(std::uint64_t* to, u32s row, u32s column,
+                                   std::uint32_t column_bits) noexcept {
+  *to = std::uint64_t{row} << column_bits | column;
 }
 
-SAMEBITS_LANEWISE std::uint64_t previous_cell(const feistel_network& network,
-                                              std::uint64_t cell) noexcept {
+/// Follows the cycle of `cell` to the next cell that is in use.
+SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline std::uint64_t walk_on(const feistel_network& network,
+                                                                   std::uint64_t cell) noexcept {
+  u32s row[1] = {static_cast<std::uint32_t>(cell >> network.column_bits)};
+  u32s column[1] = {static_cast<std::uint32_t>(cell) & last_column(network)};
+  do {
+    run_rounds(network, row, column);
+    store_cells(&cell, row[0], column[0], network.column_bits);
+  } while (cell >= network.size);
+  return cell;
+}
+
+SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline std::uint64_t walk_back(const feistel_network& network,
+                                                                     std::uint64_t cell) noexcept {
   auto row = static_cast<std::uint32_t>(cell >> network.column_bits);
   auto column = static_cast<std::uint32_t>(cell);
-  for (std::size_t round = network.rounds; round-- != 0;) {
-    column = (column - column_step(network, round, row)) & last_column(network);
-    row = wrapped(network, row + network.rows - row_step(network, round, column));
-  }
-  return std::uint64_t{row} << network.column_bits | column;
+  do {
+    for (std::size_t round = network.rounds; round-- != 0;) {
+      column = (column - column_step(network, round, row)) & last_column(network);
+      row = wrapped(network, row + network.rows - row_step(network, round, column));
+    }
+    store_cells(&cell, row, column, network.column_bits);
+  } while (cell >= network.size);
+  return cell;
+}
+
+#else
+
+SAMEBITS_LANEWISE void store_cells(std::uint64_t* to, u32s row, u32s column,
+                                   std::uint32_t column_bits) noexcept {
+  const std::uint32_t gap = 32 - column_bits;
+  const vec_pair<std::uint32_t> cells = interleave<std::uint32_t>(column << gap, row);
+  store(to, as<u64s>(cells.first) >> gap);
+  store(to + lanes<std::uint64_t>, as<u64s>(cells.second) >> gap);
 }
 
 #endif
 
-/// Where the cells from `first` on go, which starts a run. `count` is rounded up to at most 4 runs.
+/// Writes the elements at the positions from `first` on, which starts a run. `out` has room for
+/// `count` rounded up to 8 runs.
 template <class Network>
-SAMEBITS_ENTRY void move_cells(Network network, std::uint64_t first, std::size_t count,
-                               std::uint32_t* rows_out, std::uint32_t* columns_out) noexcept {
-  constexpr std::size_t ways = 4;
+SAMEBITS_ENTRY void walk_all(Network network, std::uint64_t first, std::size_t count,
+                             std::uint64_t* out) noexcept {
+  constexpr std::size_t ways = SAMEBITS_VECTOR_BYTES == 64 ? 8 : 4;
   constexpr std::size_t width = lanes<std::uint32_t>;
+  const auto last_in_use = static_cast<std::uint32_t>((network.size - 1) & last_column(network));
   for (std::size_t i = 0; i < count; i += ways * width) {
     u32s rows[ways];
     u32s columns[ways];
@@ -89,10 +116,16 @@ SAMEBITS_ENTRY void move_cells(Network network, std::uint64_t first, std::size_t
           lane_numbers<std::uint32_t>() + (static_cast<std::uint32_t>(cell) & last_column(network));
     }
     run_rounds(network, rows, columns);
+    u32s unused{};
     SAMEBITS_UNROLL
     for (std::size_t way = 0; way < ways; ++way) {
-      store(rows_out + i + way * width, rows[way]);
-      store(columns_out + i + way * width, columns[way]);
+      store_cells(out + i + way * width, rows[way], columns[way], network.column_bits);
+      unused |= mask_of<std::uint32_t>(rows[way] == network.rows - 1) &
+                mask_of<std::uint32_t>(columns[way] > last_in_use);
+    }
+    if (!any_lane(unused)) continue;
+    for (std::size_t j = i; j < smaller(i + ways * width, count); ++j) {
+      if (out[j] >= network.size) out[j] = scalar::sampling::walk_on(network, out[j]);
     }
   }
 }

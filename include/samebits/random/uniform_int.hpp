@@ -59,7 +59,7 @@ class uniform_int : public detail::drawn_by<uniform_int<T>, detail::uniform_int_
   }
 };
 
-template <integer T>
-uniform_int(T, T) -> uniform_int<T>;
+template <integer Low, integer T>
+uniform_int(Low, T) -> uniform_int<T>;
 
 }  // namespace samebits

@@ -137,7 +137,7 @@ SAMEBITS_LANEWISE vec<bits_t<T>> is_in_tail(vec<T> gap) noexcept {
 
 template <real T>
 SAMEBITS_LANEWISE vec<T> central_factor(vec<T> log_gap) noexcept {
-  return evaluate<sampler::central_polynomial<T>, T>(subtract(constant<T, -4>(), log_gap));
+  return evaluate<sampler::central_polynomial<T>, T>(subtract(constant<T, -2>(), log_gap));
 }
 
 /// The quantile at `t`, in lanes that are not in the tail.
