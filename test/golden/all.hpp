@@ -2,6 +2,7 @@
 
 #include "golden/core.hpp"
 #include "golden/harness.hpp"
+#include "golden/sampling.hpp"
 
 namespace golden {
 
@@ -9,6 +10,7 @@ namespace golden {
 template <class Platform>
 void run_all(Platform& on) {
   core::run(on);
+  sampling::run(on);
 }
 
 }  // namespace golden
