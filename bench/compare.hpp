@@ -79,5 +79,6 @@ inline constexpr const char* type_name = sizeof(T) == 4 ? "float" : "double";
 void add_reductions();
 void add_random();
 void add_math();
+void add_sampling();
 
 }  // namespace bench

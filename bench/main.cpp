@@ -16,6 +16,7 @@ int main(int argc, char** argv) try {
   bench::add_reductions();
   bench::add_random();
   bench::add_math();
+  bench::add_sampling();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

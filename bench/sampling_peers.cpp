@@ -1,0 +1,78 @@
+#include "sampling_peers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <span>
+#include <type_traits>
+
+namespace bench::peers {
+namespace {
+
+template <std::size_t Bytes>
+std::conditional_t<Bytes == 4, std::mt19937, std::mt19937_64> twister;
+
+template <std::size_t Bytes, class Dist, class T>
+void fill(Dist&& dist, std::span<T> out) {
+  for (T& value : out) value = dist(twister<Bytes>);
+}
+
+}  // namespace
+
+template <class T>
+void std_normal(std::span<T> out) {
+  fill<sizeof(T)>(std::normal_distribution<T>{}, out);
+}
+
+template <class T>
+void std_exponential(std::span<T> out) {
+  fill<sizeof(T)>(std::exponential_distribution<T>{}, out);
+}
+
+template <class T>
+void std_gamma(T shape, std::span<T> out) {
+  fill<sizeof(T)>(std::gamma_distribution<T>{shape}, out);
+}
+
+template void std_normal(std::span<float>);
+template void std_normal(std::span<double>);
+template void std_exponential(std::span<float>);
+template void std_exponential(std::span<double>);
+template void std_gamma(float, std::span<float>);
+template void std_gamma(double, std::span<double>);
+
+void std_truncated_normal(std::span<float> out) {
+  std::normal_distribution<float> dist;
+  for (float& value : out) {
+    value = dist(twister<4>);
+    while (std::abs(value) > 2) value = dist(twister<4>);
+  }
+}
+
+void std_uniform_int(int low, int high, std::span<int> out) {
+  fill<4>(std::uniform_int_distribution{low, high}, out);
+}
+
+void std_bernoulli(double p, std::span<std::uint8_t> out) {
+  fill<8>(std::bernoulli_distribution{p}, out);
+}
+
+void std_poisson(double mean, std::span<int> out) { fill<8>(std::poisson_distribution{mean}, out); }
+
+void std_discrete(std::span<const double> weights, std::span<int> out) {
+  static std::discrete_distribution<int> dist{weights.begin(), weights.end()};
+  fill<8>(dist, out);
+}
+
+void std_dropout(double rate, std::span<const float> x, std::span<float> out) {
+  const auto threshold = static_cast<std::uint32_t>(rate * 0x1p32);
+  const float scales[2] = {static_cast<float>(1 / (1 - rate)), 0};
+  for (std::size_t i = 0; i < x.size(); ++i)
+    out[i] = x[i] * scales[twister<4>() < threshold ? 1 : 0];
+}
+
+void std_shuffle(std::span<int> x) { std::shuffle(x.begin(), x.end(), twister<8>); }
+
+}  // namespace bench::peers
