@@ -121,6 +121,7 @@ if(SAMEBITS_EXAMPLES)
     add_test(NAME example_${example} COMMAND ${example})
     set_tests_properties(example_${example} PROPERTIES LABELS example)
   endforeach()
+  include(examples/programs.cmake)
 endif()
 
 # Mistakes that must not compile.

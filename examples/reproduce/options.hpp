@@ -25,9 +25,9 @@ every reduction, schedule and instruction set, and on the GPU if there is one.
 
   FILE         a table of numbers, or - for standard input
                (default: examples/data/digits.csv)
-  --n COUNT    generated values instead, as in 1000 or 5e9; they need not fit in
-               memory, and the time grows with the count
-  --seed SEED  of the weights and the generated values (default: 42)
+  --n COUNT    generated values instead, as in 1000 or 5e9; they are made and
+               summed 64 MiB at a time, so they need not fit in memory
+  --seed SEED  of the weights and the generated values (default: 55)
   --runs RUNS  sums for each row (default: as many as fit in 50 ms, at least 3)
   --help       this text
 
@@ -48,7 +48,9 @@ struct options {
   std::string file = "examples/data/digits.csv";
 #endif
   std::optional<std::uint64_t> count;
-  std::uint64_t seed = 42;
+  // Two threads mostly swap neighbouring parts of the sum. With this seed, on the default file,
+  // most such swaps change a rounding that lasts to the end.
+  std::uint64_t seed = 55;
   std::size_t runs = 0;
   bool help = false;
 };

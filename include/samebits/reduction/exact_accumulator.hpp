@@ -52,7 +52,8 @@ struct exact_state<T> {
 /// copyable.
 ///
 /// Bits:  the real-number total, rounded once to nearest even. Integers wrap.
-/// Edges: only the result can overflow; it is -0 only if every term is; an empty sum is +0.
+/// Edges: only the result can overflow or underflow; a total of 0 is -0 only if every term is; an
+///        empty sum is +0.
 template <number T>
 class exact_accumulator {
  public:
