@@ -12,6 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/cuda/cuda_grid.cuh>
+#include <samebits/cuda/error_record.cuh>
 #include <samebits/cuda/memory.cuh>
 #include <samebits/cuda/runtime.cuh>
 
@@ -29,6 +30,7 @@ class backend<cuda_grid> {
   backend(const cuda_grid& how, const char* call) noexcept : grid_(how), call_(call) {}
 
   [[nodiscard]] const char* call() const noexcept { return call_; }
+  [[nodiscard]] cudaStream_t stream() const noexcept { return grid_.stream(); }
 
   template <indexed_range Range>
   [[nodiscard]] auto view(Range& range, const char* name) const {
@@ -85,6 +87,13 @@ class backend<cuda_grid> {
     wait();
   }
 
+  /// Where this call's kernels report a bad argument; see `device_check`.
+  [[nodiscard]] error_record* record() const {
+    error_record* found = nullptr;
+    with_error_slot(true, [&](error_slot& slot) { found = slot.on_device(call_); });
+    return found;
+  }
+
   void synchronize() const {
     check_may_wait();
     wait();
@@ -95,7 +104,20 @@ class backend<cuda_grid> {
   friend class device_scratch;
 
   void check(const char* action, cudaError_t status) const { check_cuda(call_, action, status); }
-  void wait() const { check("the work on the stream", cudaStreamSynchronize(grid_.stream())); }
+
+  void wait() const {
+    check("the work on the stream", cudaStreamSynchronize(grid_.stream()));
+    with_error_slot(false, [](error_slot& slot) { slot.raise_and_clear(); });
+  }
+
+  template <class Use>
+  void with_error_slot(bool create, const Use& use) const {
+    if (cuda_workspace* const workspace = grid_.workspace()) {
+      use(workspace->errors_);
+    } else {
+      with_stream_slot(call_, grid_.stream(), create, use);
+    }
+  }
 
   const cuda_grid& grid_;
   const char* call_;

@@ -4,15 +4,24 @@
 #include <cstdint>
 #include <memory>
 
+#include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/cuda/error_record.cuh>
 #include <samebits/cuda/memory.cuh>
 #include <samebits/cuda/runtime.cuh>
 
 namespace samebits {
+namespace detail {
 
-/// Scratch memory on the device, so that calls allocate nothing. It serves one stream at a time,
-/// and must outlive the work and the graphs that use it. Contexts refer to it, so it does not move.
+template <class Schedule>
+class SAMEBITS_ABI_TAG backend;
+
+}  // namespace detail
+
+/// Scratch memory on the device, so that calls allocate nothing, and the record of their first
+/// asynchronous error. It serves one stream at a time, and must outlive the work and the graphs
+/// that use it. Contexts refer to it, so it does not move.
 class cuda_workspace {
  public:
   /// Enough for any reduction of values of up to 16 bytes, and for `digest`.
@@ -41,6 +50,9 @@ class cuda_workspace {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
  private:
+  template <class Schedule>
+  friend class detail::backend;
+
   static constexpr const char* call = "cuda_workspace";
 
   struct release {
@@ -50,6 +62,7 @@ class cuda_workspace {
   void* memory_ = nullptr;
   std::size_t size_;
   std::unique_ptr<void, release> owned_;
+  detail::error_slot errors_;
 };
 
 }  // namespace samebits
