@@ -17,6 +17,8 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/core/matrix_view.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>

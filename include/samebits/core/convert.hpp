@@ -3,6 +3,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/float_bits.hpp>
+#include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 
@@ -57,10 +58,28 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To convert(From from) noexcept {
   }
 }
 
+/// What `convert` takes and gives.
+template <class T>
+concept convertible_number = number_or_strict<T> || real16<T>;
+
+/// To or from 16 bits, with at most one rounding. Within one format it copies.
+template <convertible_number To, convertible_number From>
+  requires real16<To> || real16<From>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To convert(From from) noexcept {
+  if constexpr (std::same_as<own_t<To>, own_t<From>>) {
+    return __builtin_bit_cast(To, from);
+  } else if constexpr (real16<To>) {
+    return __builtin_bit_cast(To,
+                              own_t<To>{static_cast<plain_t<arithmetic_t<From>>>(widened(from))});
+  } else {
+    return convert<To>(canonical(widened(from)));
+  }
+}
+
 /// `convert` between numbers, and `static_cast` between other types.
 template <class To, class From>
 SAMEBITS_INLINE To host_cast(From&& from) {
-  if constexpr (number_or_strict<To> && number_or_strict<std::remove_cvref_t<From>>) {
+  if constexpr (convertible_number<To> && convertible_number<std::remove_cvref_t<From>>) {
     return convert<To>(from);
   } else {
     return static_cast<To>(static_cast<From&&>(from));

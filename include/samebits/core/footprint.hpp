@@ -1,0 +1,113 @@
+// The bytes that a strided array occupies, and whether two such arrays share any. The answer is
+// exact, so that the columns or the interleaved elements of one buffer count as apart.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/core/number.hpp>
+
+namespace samebits::detail {
+
+struct byte_axis {
+  std::size_t steps = 0;  ///< one less than the number of elements
+  std::size_t stride = 0;
+
+  [[nodiscard]] constexpr std::size_t reach() const noexcept { return steps * stride; }
+};
+
+struct footprint {
+  std::uintptr_t first = 0;
+  std::size_t element_bytes = 0;  ///< 0 for an empty array
+  std::array<byte_axis, 3> axes{};
+
+  /// The distance from the first element to the last.
+  [[nodiscard]] constexpr std::size_t reach() const noexcept {
+    return axes[0].reach() + axes[1].reach() + axes[2].reach();
+  }
+};
+
+/// Sums of multiples of some strides, each multiple within its axis.
+class stride_sums {
+ public:
+  /// Keeps the strides distinct and in descending order.
+  void add(byte_axis axis) noexcept {
+    if (axis.reach() == 0) return;
+    std::size_t at = 0;
+    while (at < count_ && axes_[at].stride > axis.stride) ++at;
+    if (at < count_ && axes_[at].stride == axis.stride) {
+      axes_[at].steps += axis.steps;
+      return;
+    }
+    for (std::size_t i = count_++; i > at; --i) axes_[i] = axes_[i - 1];
+    axes_[at] = axis;
+  }
+
+  /// Whether a sum over the axes from `first` on lies in [low, high].
+  // NOLINTNEXTLINE(misc-no-recursion): one level for each axis
+  [[nodiscard]] bool any_within(std::size_t low, std::size_t high,
+                                std::size_t first = 0) const noexcept {
+    if (low == 0) return true;
+    if (first == count_) return false;
+    const byte_axis axis = axes_[first];
+    std::size_t rest = 0;
+    std::size_t divisor = axis.stride;
+    for (std::size_t i = first + 1; i < count_; ++i) {
+      rest += axes_[i].reach();
+      divisor = common_divisor(divisor, axes_[i].stride);
+    }
+    if (high / divisor * divisor < low) return false;
+    const std::size_t last = smaller(axis.steps, high / axis.stride);
+    for (std::size_t i = divide_up(low - smaller(low, rest), axis.stride); i <= last; ++i) {
+      const std::size_t taken = i * axis.stride;
+      if (any_within(low - smaller(low, taken), high - taken, first + 1)) return true;
+    }
+    return false;
+  }
+
+ private:
+  static constexpr std::size_t common_divisor(std::size_t a, std::size_t b) noexcept {
+    while (b != 0) {
+      const std::size_t remainder = a % b;
+      a = b;
+      b = remainder;
+    }
+    return a;
+  }
+
+  std::array<byte_axis, 6> axes_{};
+  std::size_t count_ = 0;
+};
+
+/// For two arrays whose spans meet. Counting b's elements from its last makes every stride
+/// positive.
+[[gnu::noinline]] inline bool interleaved_overlap(const footprint& a, const footprint& b) noexcept {
+  stride_sums sums;
+  for (const byte_axis axis : a.axes) sums.add(axis);
+  for (const byte_axis axis : b.axes) sums.add(axis);
+  const std::size_t high = b.first + b.reach() + b.element_bytes - 1 - a.first;
+  return sums.any_within(high - smaller(high, a.element_bytes + b.element_bytes - 2), high);
+}
+
+inline bool overlap(const footprint& a, const footprint& b) noexcept {
+  return a.element_bytes != 0 && b.element_bytes != 0 &&
+         a.first < b.first + b.reach() + b.element_bytes &&
+         b.first < a.first + a.reach() + a.element_bytes && interleaved_overlap(a, b);
+}
+
+/// Whether two elements are the same bytes: on some axis, the first slice meets a later one.
+inline bool overlaps_itself(footprint slice) noexcept {
+  for (std::size_t i = slice.axes.size(); i-- > 0;) {
+    const byte_axis axis = slice.axes[i];
+    if (axis.steps == 0) continue;
+    footprint later = slice;
+    later.first += axis.stride;
+    later.axes[i].steps -= 1;
+    slice.axes[i] = {};
+    if (overlap(slice, later)) return true;
+  }
+  return false;
+}
+
+}  // namespace samebits::detail
