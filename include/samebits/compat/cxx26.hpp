@@ -46,6 +46,31 @@ class engine_format {
   typename Stream::char_type fill_;
 };
 
+/// The values that an engine would return, as draws.
+template <class Engine, class Word>
+struct later_calls {
+  using result_type = Word;
+  static constexpr std::size_t group = Engine::word_count;
+
+  Engine start;
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE words<Word, group> few(std::uint64_t first) const noexcept {
+    Engine engine = start;
+    engine.discard(first);
+    words<Word, group> values{};
+    for (Word& value : values.word) value = static_cast<Word>(engine());
+    return values;
+  }
+
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const noexcept {
+    Engine engine = start;
+    engine.discard(first);
+    for (std::size_t i = 0; i < count; ++i) {
+      scalar::store(out + i * sizeof(Word), static_cast<Word>(engine()));
+    }
+  }
+};
+
 }  // namespace detail
 
 namespace cxx26 {
@@ -134,9 +159,9 @@ class philox_engine {
   }
 
   /// One call for each element, on the context's schedule. On the GPU it does not wait.
-  template <any_context Context, detail::integer_output Out>
+  template <any_context Context, detail::integer_output Out, class = detail::this_build>
     requires(sizeof(element_t<Out>) * 8 >= W)
-  SAMEBITS_ABI_TAG void generate(const Context& ctx, Out&& out) {
+  void generate(const Context& ctx, Out&& out) {
     constexpr const char* call = "cxx26::philox_engine::generate";
     if constexpr (has_kernel) {
       using builtin = std::conditional_t<W == 32, samebits::philox4x32, samebits::philox4x64>;
@@ -144,7 +169,7 @@ class philox_engine {
       rest.template discard<word>(index_ + 1);
       discard(detail::fill_from(ctx, call, detail::counter_words<builtin, word>{rest}, out));
     } else {
-      discard(detail::fill_from(ctx, call, later_calls{*this}, out));
+      discard(detail::fill_from(ctx, call, detail::later_calls<philox_engine, word>{*this}, out));
     }
   }
 
@@ -190,29 +215,6 @@ class philox_engine {
       std::array<std::uint64_t, 4>{Constants...} ==
           std::array<std::uint64_t, 4>{standard::multiplier1, standard::increment0,
                                        standard::multiplier0, standard::increment1};
-
-  /// The values that an engine would return, as draws.
-  struct later_calls {
-    using result_type = word;
-    static constexpr std::size_t group = N;
-
-    philox_engine start;
-
-    [[nodiscard]] SAMEBITS_HOST_DEVICE block_type few(std::uint64_t first) const noexcept {
-      block_type values{};
-      many(first, N, reinterpret_cast<std::byte*>(&values));
-      return values;
-    }
-
-    SAMEBITS_HOST_DEVICE void many(std::uint64_t first, std::size_t count,
-                                   std::byte* out) const noexcept {
-      philox_engine engine = start;
-      engine.discard(first);
-      for (std::size_t i = 0; i < count; ++i) {
-        detail::scalar::store(out + i * sizeof(word), static_cast<word>(engine()));
-      }
-    }
-  };
 
   SAMEBITS_HOST_DEVICE static constexpr word cut(__uint128_t value) noexcept {
     return static_cast<word>(value) & mask;

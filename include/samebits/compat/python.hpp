@@ -56,7 +56,7 @@ class generator {
 
   template <detail::swappable_range X>
   SAMEBITS_ABI_TAG void shuffle(X&& x) {
-    detail::shuffle_backward(detail::host_view(x), [this](std::size_t i) { return at_most(i); });
+    detail::shuffle_backward(detail::host_view(x), [this](std::size_t i) { return candidate(i); });
   }
 
  private:
@@ -68,11 +68,14 @@ class generator {
   }
 
   /// Python draws as many bits as `most + 1` has, so a power of two rejects half its draws.
+  SAMEBITS_ABI_TAG std::uint64_t candidate(std::uint64_t most) {
+    return draw_bits(detail::floor_log2(most + 1) + 1);
+  }
+
   SAMEBITS_ABI_TAG std::uint64_t at_most(std::uint64_t most) {
     const bool needs_65_bits = most == detail::highest<std::uint64_t>;
-    const int count = needs_65_bits ? 64 : detail::floor_log2(most + 1) + 1;
     while (true) {
-      const std::uint64_t value = draw_bits(count);
+      const std::uint64_t value = needs_65_bits ? draw_bits(64) : candidate(most);
       if (needs_65_bits ? draw_bits(1) == 0 : value <= most) return value;
     }
   }

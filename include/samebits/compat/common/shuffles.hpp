@@ -50,13 +50,18 @@ SAMEBITS_ABI_TAG void shuffle_forward(const Words& source, const range_view<Iter
   }
 }
 
-/// For i from n - 1 down to 1, swaps element i with element `at_most(i)`.
-template <class Iterator, class AtMost>
-void shuffle_backward(const range_view<Iterator>& x, const AtMost& at_most) {
+/// For i from n - 1 down to 1, swaps element i with the first `candidate(i)` that is at most i.
+template <class Iterator, class Candidate>
+void shuffle_backward(const range_view<Iterator>& x, const Candidate& candidate) {
   std::size_t partners[draw_tile];
   for (std::size_t left = x.size(); left > 1;) {
     const std::size_t count = smaller(draw_tile, left - 1);
-    for (std::size_t i = 0; i < count; ++i) partners[i] = at_most(left - 1 - i);
+    // Up to half are rejected, which a branch could not predict.
+    for (std::size_t i = 0; i < count;) {
+      const std::size_t most = left - 1 - i;
+      partners[i] = candidate(most);
+      i += partners[i] <= most ? 1U : 0U;
+    }
     for (std::size_t i = 0; i < count; ++i) swap_elements(x, --left, partners[i]);
   }
 }

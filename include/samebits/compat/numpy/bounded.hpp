@@ -9,6 +9,7 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/compat/common/arguments.hpp>
 #include <samebits/compat/common/draws.hpp>
+#include <samebits/compat/common/shuffles.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
@@ -17,16 +18,16 @@
 
 namespace samebits::detail {
 
-/// Masks draws to the bit length of `most` until one is no greater. It draws nothing for 0.
+/// A draw masked to the bit length of `most`, which is not 0. It is rejected if it is greater.
 template <class Source>
-SAMEBITS_ABI_TAG std::uint64_t masked_at_most(Source& source, std::uint64_t most) {
-  if (most == 0) return 0;
+SAMEBITS_INLINE std::uint64_t masked_draw(Source& source, std::uint64_t most) {
   const std::uint64_t mask = highest<std::uint64_t> >> (63 - floor_log2(most));
-  while (true) {
-    const std::uint64_t value =
-        (most <= highest<std::uint32_t> ? source.next32() : source.next64()) & mask;
-    if (value <= most) return value;
-  }
+  return (most <= highest<std::uint32_t> ? source.next32() : source.next64()) & mask;
+}
+
+template <class Source, class X>
+SAMEBITS_ABI_TAG void numpy_shuffle(Source& source, X& x) {
+  shuffle_backward(host_view(x), [&](std::size_t most) { return masked_draw(source, most); });
 }
 
 /// Lemire's method ("Fast random integer generation in an interval", 2019): the high half of

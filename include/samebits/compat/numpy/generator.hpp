@@ -170,8 +170,7 @@ class generator {
   /// Each swap depends on those before it, so this runs on the host.
   template <detail::swappable_range X>
   SAMEBITS_ABI_TAG void shuffle(X&& x) {
-    detail::shuffle_backward(detail::host_view(x),
-                             [this](std::size_t i) { return detail::masked_at_most(at_, i); });
+    detail::numpy_shuffle(at_, x);
   }
 
   /// `permutation(n)`: the integers 0 to n - 1, shuffled.

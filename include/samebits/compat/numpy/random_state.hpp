@@ -55,7 +55,7 @@ class random_state {
 
   template <detail::swappable_range X>
   SAMEBITS_ABI_TAG void shuffle(X&& x) {
-    detail::shuffle_backward(detail::host_view(x), [this](std::size_t i) { return at_most(i); });
+    detail::numpy_shuffle(twister_, x);
   }
 
   /// `permutation(n)`: the integers 0 to n - 1 in a random order.
@@ -67,7 +67,11 @@ class random_state {
 
  private:
   SAMEBITS_ABI_TAG std::uint64_t at_most(std::uint64_t most) {
-    return detail::masked_at_most(twister_, most);
+    if (most == 0) return 0;
+    while (true) {
+      const std::uint64_t value = detail::masked_draw(twister_, most);
+      if (value <= most) return value;
+    }
   }
 
   detail::twister twister_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/compat/common/draws.hpp>
@@ -27,11 +28,14 @@ SAMEBITS_ABI_TAG void box_muller(bits_t<T>* data, std::size_t pairs) {
     std::memcpy(first + i, data + 2 * i, sizeof(T));
     std::memcpy(second + i, data + 2 * i + 1, sizeof(T));
   }
-  map_in_place(tf_radius_argument<T>{}, pairs, bytes_at(first));
-  map_in_place(tf_angle<T>{}, pairs, bytes_at(second));
-  apply_to_array<log_function, T>(first, pairs, first);
-  apply_to_array<sin_function, T>(second, pairs, sine);
-  apply_to_array<cos_function, T>(second, pairs, second);
+  // Whole vectors cost less than a scalar tail.
+  const std::size_t padded = divide_up(pairs, 8) * 8;
+  for (std::size_t i = pairs; i < padded; ++i) first[i] = second[i] = 0;
+  map_in_place(tf_radius_argument<T>{}, padded, bytes_at(first));
+  map_in_place(tf_angle<T>{}, padded, bytes_at(second));
+  apply_to_array<log_function, T>(first, padded, first);
+  apply_to_array<sin_function, T>(second, padded, sine);
+  apply_to_array<cos_function, T>(second, padded, second);
   SAMEBITS_DISPATCH(write_polar_pairs<T>(first, sine, second, pairs, data));
 }
 
@@ -96,43 +100,35 @@ struct tf_truncated_normals {
 
   /// Every group that is still short takes its next block in the same round.
   SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
-    constexpr std::size_t most_groups = draw_tile / group;
+    constexpr std::size_t row = 2 * group;  // room for a block more, so that no store needs a test
     alignas(cache_line) result_type normals[draw_tile];
-    result_type values[draw_tile];
-    std::uint32_t next[most_groups];  // for each short group, the place in `values` to fill
-    std::size_t open = divide_up(count, group);
+    result_type rows[2 * draw_tile];
+    std::size_t next[draw_tile / group];  // for each short group, the place in `rows` to fill
+    const std::size_t groups = divide_up(count, group);
     const std::uint64_t start = first / group * blocks_per_group;
-    stream.write(start, open, bytes_at(normals), past(out, sizeof values), blocks_per_group);
-    for (std::size_t k = 0; k < open; ++k) next[k] = static_cast<std::uint32_t>(k * group);
-    for (std::uint64_t round = 1; open != 0; ++round) {
+    stream.write(start, groups, bytes_at(normals), past(out, sizeof normals), blocks_per_group);
+    for (std::size_t k = 0; k < groups; ++k) next[k] = k * row;
+    for (std::size_t open = groups, round = 1; open != 0; ++round) {
       box_muller<T>(normals, open * group / 2);
-      open = keep_normals(normals, open, next, values);
+      const std::size_t served = std::exchange(open, 0);
+      for (std::size_t k = 0; k < served; ++k) {
+        std::size_t place = next[k];
+        for (std::size_t i = k * group; i < (k + 1) * group; ++i) {
+          rows[place] = normals[i];
+          place += is_kept(normals[i]) ? 1U : 0U;
+        }
+        next[open] = place;
+        open += place % row < group ? 1U : 0U;
+      }
       for (std::size_t k = 0; k < open; ++k) {
-        scalar::store(normals + k * group,
-                      stream.block(start + next[k] / group * blocks_per_group + round));
+        const std::uint64_t block = start + next[k] / row * blocks_per_group + round;
+        scalar::store(normals + k * group, stream.block(block));
       }
     }
-    std::memcpy(out, values, count * sizeof(T));
-  }
-
- private:
-  /// Gives each of `open` groups its normals, and returns how many are left in `next`.
-  static std::size_t keep_normals(const result_type* normals, std::size_t open, std::uint32_t* next,
-                                  result_type* values) noexcept {
-    std::size_t still_open = 0;
-    for (std::size_t k = 0; k < open; ++k) {
-      std::size_t place = next[k];
-      const std::size_t end = (place | (group - 1)) + 1;
-      SAMEBITS_UNROLL
-      for (std::size_t i = 0; i < group; ++i) {
-        if (place == end) break;
-        values[place] = normals[k * group + i];
-        place += is_kept(normals[k * group + i]) ? 1U : 0U;
-      }
-      next[still_open] = static_cast<std::uint32_t>(place);
-      still_open += place == end ? 0 : 1;
+    for (std::size_t k = 0; k < groups; ++k) {
+      std::memcpy(normals + k * group, rows + k * row, group * sizeof(T));
     }
-    return still_open;
+    std::memcpy(out, normals, count * sizeof(T));
   }
 };
 
