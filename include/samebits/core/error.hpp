@@ -87,7 +87,14 @@ SAMEBITS_HOST_DEVICE void fail_anywhere(const char* call, const char* cause,
 template <integer T>
 SAMEBITS_HOST_DEVICE constexpr std::size_t checked_size(const char* call, const char* name,
                                                         T value) {
-  if (is_negative(value)) fail_anywhere(call, name, " is negative: ", value);
+  if (is_negative(value)) {
+#if defined(__CUDA_ARCH__)
+    printf("samebits::%s: %s is negative: %lld\n", call, name, static_cast<long long>(value));
+    __trap();
+#else
+    fail(call, name, " is negative: ", value);
+#endif
+  }
   return to_uint64(value);
 }
 
