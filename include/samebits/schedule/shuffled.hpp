@@ -42,13 +42,13 @@ class shuffled {
   /// A Feistel network permutes a power of four; repeating it until the value is below `tasks`
   /// permutes those, without a table.
   [[nodiscard]] constexpr std::size_t task_at(std::size_t turn, std::size_t tasks) const noexcept {
-    const int half = detail::floor_log2(tasks) / 2 + 1;
-    const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
+    const int half_bits = detail::floor_log2(tasks) / 2 + 1;
+    const std::uint64_t mask = (std::uint64_t{1} << half_bits) - 1;
     const std::uint64_t key = mix(seed_);
     do {
       for (std::uint64_t round = 0; round < 6; ++round) {
         const std::uint64_t low = turn & mask;
-        turn = low << half | (((turn >> half) ^ mix(key + (round << 32) + low)) & mask);
+        turn = low << half_bits | (((turn >> half_bits) ^ mix(key + (round << 32) + low)) & mask);
       }
     } while (turn >= tasks);
     return turn;
