@@ -62,10 +62,11 @@ class usage_error : public std::runtime_error {
 
 /// The value of digits with an optional power of ten, as in 5e9, if it fits.
 inline std::optional<std::uint64_t> parse_whole(std::string_view text) {
-  const char* const end = text.data() + text.size();
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
   std::uint64_t value = 0;
   std::uint8_t zeros = 0;
-  std::from_chars_result read = std::from_chars(text.data(), end, value);
+  std::from_chars_result read = std::from_chars(begin, end, value);
   if (read.ec == std::errc{} && read.ptr != end && (*read.ptr == 'e' || *read.ptr == 'E')) {
     read = std::from_chars(read.ptr + 1, end, zeros);
   }
