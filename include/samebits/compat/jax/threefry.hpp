@@ -56,14 +56,14 @@ SAMEBITS_HOST_DEVICE constexpr threefry_run partitionable_run(word_pair key,
 /// Before 0.5.0, one key made fewer words than this; longer arrays were cut into such segments.
 inline constexpr std::uint64_t jax_segment = 0xffffffff;
 
-/// Before 0.5.0, the counter (j, j + half) made words j and j + half of a segment of `size`. With
-/// an odd size, the last counter's second word was 0.
+/// Before 0.5.0, the counter (j, j + middle) made words j and j + middle of a segment of `size`.
+/// With an odd size, the last counter's second word was 0.
 SAMEBITS_HOST_DEVICE constexpr threefry_run halved_run(word_pair key, std::uint64_t size,
                                                        std::uint64_t i) noexcept {
-  const std::uint64_t half = divide_up(size, 2);
-  if (i >= half) return {key, {low_word(i - half), low_word(i)}, ~0U, {0, ~0U}, size - i};
-  if (i + half == size) return {key, {low_word(i), 0}, 0, {~0U, 0}, 1};
-  return {key, {low_word(i), low_word(i + half)}, ~0U, {~0U, 0}, size / 2 - i};
+  const std::uint64_t middle = divide_up(size, 2);
+  if (i >= middle) return {key, {low_word(i - middle), low_word(i)}, ~0U, {0, ~0U}, size - i};
+  if (i + middle == size) return {key, {low_word(i), 0}, 0, {~0U, 0}, 1};
+  return {key, {low_word(i), low_word(i + middle)}, ~0U, {~0U, 0}, size / 2 - i};
 }
 
 /// Key `i` of a split into `count`, which is below 2^31, before 0.5.0.

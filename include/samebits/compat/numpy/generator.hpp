@@ -198,8 +198,8 @@ class generator {
   SAMEBITS_ABI_TAG void write_mapped(const Backend& on, Map map, range_view<Out> out) {
     detail::numpy_position at = at_;
     if (sizeof(Word) == 4 && at.saved && out.size() != 0) {
-      const detail::repeated_word<Word> half{at.next32()};
-      detail::write_draws(on, detail::mapped_draws{half, map}, out.subview(0, 1));
+      const detail::repeated_word<Word> saved{at.next32()};
+      detail::write_draws(on, detail::mapped_draws{saved, map}, out.subview(0, 1));
       out = out.subview(1, out.size() - 1);
     }
     detail::write_draws(on, detail::mapped_draws{at.ahead<Word>(), map}, out);
@@ -217,9 +217,9 @@ class generator {
     while (out.size() != 0) {
       std::size_t kept = 0;
       if (sizeof(Word) == 4 && at.saved) {
-        const Word half = at.next32();
-        kept = range.accepts(half) ? 1 : 0;
-        detail::write_draws(on, detail::repeated_word<std::uint64_t>{range.one(half)},
+        const Word saved = at.next32();
+        kept = range.accepts(saved) ? 1 : 0;
+        detail::write_draws(on, detail::repeated_word<std::uint64_t>{range.one(saved)},
                             out.subview(0, kept));
       } else {
         kept = write_accepted(on, at.ahead<Word>(), range, out);
