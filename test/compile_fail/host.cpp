@@ -59,3 +59,8 @@ void others(std::vector<float>& x, std::vector<padded>& records) {
   // error: digest takes numbers, or types in which no byte can be padding
   (void)sb::digest(records);
 }
+
+void elementary(std::vector<float>& x, std::vector<double>& y) {
+  // error: x and out must both hold float or both hold double
+  sb::exp(sb::context<>{}, x, y);
+}

@@ -12,7 +12,7 @@
 namespace samebits::detail {
 
 /// The number (-1)^negative * digits * 2^exponent.
-struct wide_float {
+struct SAMEBITS_ABI_TAG wide_float {
   __uint128_t digits;
   int exponent;
   bool negative;

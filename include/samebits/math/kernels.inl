@@ -5,6 +5,8 @@
 //   estimate(f, x)         the function of a float, within `estimate_error`. It may change, if
 //                          test/math/exhaustive.cpp still passes.
 
+using i64s = vec<std::int64_t>;
+
 namespace math {
 
 using namespace coefficients;

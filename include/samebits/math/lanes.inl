@@ -1,8 +1,6 @@
 // What the elementary functions need of a vector, beyond simd/vector.inl. Choices between values
 // are made on their bits, where no fast-math mode can reason about them.
 
-using i64s = vec<std::int64_t>;
-
 /// The value high + low, not yet rounded.
 struct pair {
   f64s high;
