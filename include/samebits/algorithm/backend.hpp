@@ -50,7 +50,8 @@ class SAMEBITS_ABI_TAG backend {
     } else if (count < 4 * grain) {
       return count;
     }
-    const std::size_t team = smaller<std::size_t>(schedule_.concurrency(), 1U << 16);
+    const std::size_t team =
+        smaller<std::size_t>(static_cast<std::size_t>(schedule_.concurrency()), 1U << 16);
     return team <= 1 ? count : larger(grain, ceil_power_of_two(count / (8 * team)));
   }
 

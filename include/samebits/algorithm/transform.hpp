@@ -23,7 +23,7 @@ void write_terms(const backend<S>& on, const Terms& terms, const range_view<Out>
 
 template <class Backend, indexed_range Input, class Out>
 auto input_for(const Backend& on, Input& input, const char* name, const range_view<Out>& out) {
-  const auto view = read_only(on.view(input, name));
+  auto view = read_only(on.view(input, name));
   check_same_size(on.call(), name, view.size(), "out", out.size());
   check_in_place_or_apart(on.call(), name, view, out);
   return view;
