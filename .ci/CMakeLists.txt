@@ -1,0 +1,90 @@
+# The checks that are too slow for the README's test command, as tests that each build what they
+# need. They use that command's build tree, so .ci/run calls it first.
+cmake_minimum_required(VERSION 3.25)
+project(samebits_checks NONE)
+enable_testing()
+include(unify.cmake)
+
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
+set(built ${root}/build/test/test CACHE PATH "Where the test command put its programs")
+
+set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I${root}/include")
+set(flags "${strict} -I${root}/test -I${root}/examples -isystem ${built}/doctest/usr/include \
+  -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
+
+# The costliest start first.
+function(check name cost script)
+  add_test(NAME ${name} COMMAND bash -euo pipefail -c "${script}")
+  set_tests_properties(${name} PROPERTIES COST ${cost})
+endfunction()
+
+# The same bits from each compiler and flag set. The last argument, if any, runs the program.
+function(golden name compiler)
+  check(golden_${name} 2
+        "${compiler} ${flags} -pthread ${root}/test/golden/main.cpp -o ${name} && ${ARGN} ./${name}")
+endfunction()
+# The references are compiled but not called, so Clang need not warn that fast math breaks them.
+set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
+golden(gcc_O0 "g++ -O0")
+golden(gcc11_O3_native "g++-11 -O3 -march=native")
+golden(gcc_Ofast "g++ -Ofast")
+golden(clang14_O0 "clang++-14 -O0")
+golden(clang14_O2 "clang++-14 -O2")
+golden(clang_O3_native "clang++-19 -O3 -march=native")
+golden(clang_Ofast "${clang_Ofast}")
+golden(arm_gcc_O2 "aarch64-linux-gnu-g++ -O2 -static" qemu-aarch64)
+golden(arm_clang_Ofast "${clang_Ofast} --target=aarch64-linux-gnu -static" qemu-aarch64)
+
+check(golden_without_avx 1 "qemu-x86_64 -cpu Nehalem ${built}/golden")
+
+set(mixed ${root}/test/golden/mixed_march.cpp)
+check(mixed_march 1 "
+  g++ ${flags} -Ofast -march=native -fno-inline -DFAST_HALF -c ${mixed} -o fast.o
+  g++ ${flags} -O0 -c ${mixed} -o plain.o
+  g++ -pthread fast.o plain.o -o fast_first
+  g++ -pthread plain.o fast.o -o plain_first
+  ./fast_first
+  ./plain_first")
+
+# Sanitizers. The large tests would take minutes under them, and replace the allocator.
+file(GLOB host_tests ${root}/test/*/*_test.cpp)
+list(FILTER host_tests EXCLUDE REGEX "/large_test")
+function(sanitize name sanitizers)
+  unify(source ${name} ${ARGN})
+  check(${name} 3 "
+    clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
+      -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
+      ${source} -lmpfr -lgmp -o ${name}
+    setarch -R ./${name} --duration")  # the sanitizers need a plain address space
+endfunction()
+sanitize(address_and_undefined address,undefined ${host_tests})
+list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm)/")
+sanitize(thread thread ${host_tests})
+
+# clang-tidy cannot parse the CUDA Toolkit's headers, so it sees the host code.
+function(tidy name)
+  unify(source tidy_${name} ${ARGN})
+  check(tidy_${name} 3 "
+    clang-tidy-19 --quiet --config-file=${root}/.clang-tidy ${source} -- ${flags} ${tidy_flags}")
+endfunction()
+file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
+list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support)/")
+file(GLOB benchmarks ${root}/bench/*.cpp)
+set(tidy_flags "-DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"' -DSAMEBITS_HAVE_SLEEF \
+  -isystem /usr/include/eigen3 -Wno-error -Wno-return-type")  # a renamed main returns nothing
+tidy(tests_and_examples ${programs})
+tidy(benchmarks ${benchmarks})
+
+# Each header alone. The intrinsics, which are most of the text, are parsed once.
+check(intrinsics 3 "echo '#include <immintrin.h>' > intrinsics.hpp
+                    clang++-19 ${strict} intrinsics.hpp -o intrinsics.pch")
+set_tests_properties(intrinsics PROPERTIES FIXTURES_SETUP intrinsics)
+file(GLOB_RECURSE headers RELATIVE ${root}/include ${root}/include/*.hpp ${root}/include/*.cuh)
+foreach(header IN LISTS headers)
+  set(compile "clang++-19 ${strict} -include-pch intrinsics.pch -fsyntax-only -x c++ -")
+  if(header MATCHES "cuh$")
+    set(compile "nvcc -std=c++20 -I${root}/include -Werror all-warnings -ptx -o /dev/null -x cu -")
+  endif()
+  check(alone_${header} 0 "echo '#include <${header}>' | ${compile}")
+  set_tests_properties(alone_${header} PROPERTIES FIXTURES_REQUIRED intrinsics)
+endforeach()
