@@ -209,7 +209,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE own_t<T>* as_own(T* elements) noexcept {
 template <class T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE arithmetic_t<T> widened(T value) noexcept {
   if constexpr (real16<T>) {
-    const auto bits = __builtin_bit_cast(std::uint16_t, value);
+    auto bits = __builtin_bit_cast(std::uint16_t, value);  // nvcc 13.0 crashes if it is const
 #if defined(__CUDA_ARCH__)
     if constexpr (std::same_as<own_t<T>, half>) {
       float wide;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include <samebits/algorithm/backend.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
@@ -12,12 +13,6 @@
 #include <samebits/cuda/runtime.cuh>
 
 namespace samebits {
-namespace detail {
-
-template <class Schedule>
-class SAMEBITS_ABI_TAG backend;
-
-}  // namespace detail
 
 /// Scratch memory on the device, so that calls allocate nothing, and the record of their first
 /// asynchronous error. It serves one stream at a time, and must outlive the work and the graphs
