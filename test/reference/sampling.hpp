@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "reference/rng.hpp"
+#include "reference/tree.hpp"
 #include "reference/variates.hpp"
 
 namespace reference {
@@ -239,7 +240,7 @@ template <class T, class Stream>
 std::vector<T> dropout(const Stream& stream, double rate, std::vector<T> x, std::uint64_t offset) {
   for (std::size_t i = 0; i < x.size(); ++i) {
     x[i] = bernoulli<>{rate}(stream, offset + i) ? 0 : x[i] * static_cast<T>(1 / (1 - rate));
-    if (std::isnan(x[i])) x[i] = std::numeric_limits<T>::quiet_NaN();
+    x[i] = canonical(x[i]);
   }
   return x;
 }

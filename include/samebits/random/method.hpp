@@ -147,6 +147,7 @@ SAMEBITS_ABI_TAG void sample_many(const method_sampler<Method>& dist, const std:
   constexpr std::size_t room =
       tile_blocks * words_per_block<input, Engine> + tile_padding / sizeof(input);
   std::uint32_t open[room];
+  open[0] = 0;  // or GCC warns, for a method that leaves nothing open
   const std::size_t left = attempt_all(dist.method, from, count, out, open);
   if constexpr (Method::rejects) {
     retry_all<room>(dist.method, stream, first, open, left, out);

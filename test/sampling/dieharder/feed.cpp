@@ -25,6 +25,7 @@ int main(int argc, char** argv) try {
   const sb::context<sb::philox4x32, sb::fixed_tree, sb::sequential> ctx{std::stoull(arguments[0])};
   const int children = arguments.size() == 2 ? std::stoi(arguments[1]) : 0;
   std::vector<sb::rng<>> streams;
+  streams.reserve(static_cast<std::size_t>(children));
   for (int i = 0; i < children; ++i) streams.push_back(ctx.rng(i));
   if (streams.empty()) streams.push_back(ctx.rng());
 
