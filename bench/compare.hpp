@@ -78,6 +78,7 @@ inline constexpr const char* type_name = sizeof(T) == 4 ? "float" : "double";
 
 void add_reductions();
 void add_random();
+void add_compat();
 void add_math();
 void add_sampling();
 

@@ -15,6 +15,7 @@ int main(int argc, char** argv) try {
                               std::string{samebits::isa_name(samebits::active_isa())});
   bench::add_reductions();
   bench::add_random();
+  bench::add_compat();
   bench::add_math();
   bench::add_sampling();
   benchmark::RunSpecifiedBenchmarks();
