@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <iterator>
+#include <ostream>
 #include <string>
 #include <type_traits>
 
@@ -25,10 +26,7 @@ struct pattern {
     return "0x" + digits;
   }
 
-  template <class Stream>
-  friend auto operator<<(Stream& out, pattern p) -> decltype(out << "") {
-    return out << p.text().c_str();
-  }
+  friend std::ostream& operator<<(std::ostream& out, pattern p) { return out << p.text(); }
 };
 
 /// The bits of a number, zero-extended: `CHECK(bits_of(a) == bits_of(b))`.
