@@ -43,6 +43,7 @@ class context {
 
   /// Seed 0.
   context() = default;
+  constexpr explicit context(Schedule how) : schedule_(std::move(how)) {}
 
   /// The seed is taken modulo 2^64.
   template <integer Seed>

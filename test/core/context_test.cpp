@@ -47,6 +47,12 @@ static_assert(std::is_base_of_v<sb::error, sb::argument_error> &&
 
 }  // namespace
 
+TEST_CASE("a context of a schedule alone has seed 0") {
+  const sb::context<> ctx{sb::threads{3}};
+  CHECK(ctx.seed() == 0);
+  CHECK(ctx.schedule().concurrency() == 3);
+}
+
 TEST_CASE("seeds and thread counts take any integer type") {
   CHECK(sb::context<>{}.seed() == 0);
   CHECK(sb::context<>{std::int8_t{-1}}.seed() == UINT64_MAX);

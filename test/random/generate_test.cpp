@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <type_traits>
 #include <vector>
 
 #include <samebits/algorithm/generate.hpp>
@@ -103,6 +104,10 @@ static_assert(sb::engine<inverted_philox> && sb::distribution<coin>);
 static_assert(!sb::engine<coin> && !sb::distribution<inverted_philox>);
 
 }  // namespace
+
+static_assert(std::is_same_v<decltype(sb::uniform{0, 1.0}), sb::uniform<double>> &&
+              std::is_same_v<decltype(sb::uniform{-0.5, 1}), sb::uniform<double>> &&
+              std::is_same_v<decltype(sb::uniform{0, 1}), sb::uniform<float>>);
 
 TEST_CASE_TEMPLATE("raw bits at any size and offset", Engines,
                    engines<sb::philox4x32, reference::philox4x32>,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
@@ -84,8 +85,9 @@ class uniform {
   T high_ = 1;
 };
 
-template <real T>
-uniform(T, T) -> uniform<T>;
+template <number Low, number High>
+  requires real<Low> || real<High>
+uniform(Low, High) -> uniform<std::common_type_t<Low, High>>;
 
 namespace detail {
 
