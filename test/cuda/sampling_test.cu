@@ -151,6 +151,18 @@ TEST_CASE_TEMPLATE("dropout has the reference's bits at any alignment", T, float
   CHECK(difference(read(in), expected) == "");
 }
 
+TEST_CASE("dropout of every half has the host's bits") {
+  auto x = reference::tabulate(1 << 16, 0, [](std::uint64_t i) {
+    return sb::half::from_bits(static_cast<std::uint16_t>(i));
+  });
+  thrust::device_vector<sb::half> values(x);
+  sb::dropout(gpu_context{}, stream, 0.3, values, values);
+  const auto plain = reference::stream<>::of_seed(5);
+  const std::vector<float> wide =
+      reference::dropout(plain, 0.3, std::vector<float>(x.begin(), x.end()), 0);
+  CHECK(difference(read(values), std::vector<sb::half>(wide.begin(), wide.end())) == "");
+}
+
 TEST_CASE("shuffle has the reference's order, in place or not") {
   for (const std::size_t n : {0, 1, 64, 65, 5003}) {
     CAPTURE(n);

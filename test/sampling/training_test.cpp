@@ -15,6 +15,7 @@
 
 #include <samebits/algorithm/dropout.hpp>
 #include <samebits/algorithm/shuffle.hpp>
+#include <samebits/core/half.hpp>
 #include <samebits/core/strict.hpp>
 #include <samebits/random/permutation.hpp>
 
@@ -149,6 +150,16 @@ TEST_CASE("dropout is the same for any schedule and kind of range") {
   std::deque<sb::strict<float>> scattered(x.begin(), x.end());
   sb::dropout(ctx, stream, 0.3, scattered, scattered, 9);
   CHECK(difference(scattered, expected) == "");
+}
+
+TEST_CASE_TEMPLATE("16-bit floats get the mask and the rounded values of float", T, sb::half,
+                   sb::bfloat16) {
+  auto x = reference::tabulate(
+      1 << 16, 0, [](std::uint64_t i) { return T::from_bits(static_cast<std::uint16_t>(i)); });
+  const std::vector<float> wide =
+      reference::dropout(plain, 0.3, std::vector<float>(x.begin(), x.end()), 9);
+  sb::dropout(ctx, stream, 0.3, x, x, 9);
+  CHECK(difference(x, std::vector<T>(wide.begin(), wide.end())) == "");
 }
 
 TEST_CASE("a shard of a double gradient gets the mask of the float forward pass") {

@@ -17,6 +17,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 #include <samebits/core/range.hpp>
@@ -38,6 +39,18 @@ struct dropout_plan {
   T scale;
 };
 
+/// One element, in the type in which it is stored.
+template <stored_real Stored, real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Stored drop_one(Stored x, bits_t<T> dropped,
+                                                     T scale) noexcept {
+  const T value = scalar::sampling::after_dropout<T>(widened(x), dropped, scale);
+  if constexpr (real16<Stored>) {
+    return narrowed<Stored>(value);
+  } else {
+    return value;
+  }
+}
+
 template <real T>
 SAMEBITS_ABI_TAG void drop_all(const T* x, const bits_t<T>* dropped, T scale, std::size_t count,
                                T* out) {
@@ -54,8 +67,8 @@ void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropou
       drop_all(x.data + first, dropped, plan.scale, count, out.begin() + first);
     } else {
       for (std::size_t i = 0; i < count; ++i) {
-        out[first + i] = std::iter_value_t<Out>(
-            scalar::sampling::after_dropout<T>(term_at(x, first + i), dropped[i], plan.scale));
+        out[first + i] =
+            std::iter_value_t<Out>(drop_one(term_at(x, first + i), dropped[i], plan.scale));
       }
     }
   };
@@ -78,11 +91,12 @@ void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropou
 ///
 /// Bits:        out[i] is +0 where `bernoulli{rate}(stream, offset + i)` is true, and elsewhere
 ///              x[i] * s, where s is 1 / (1 - rate) in double, rounded to the element type.
+///              16-bit floats are scaled as `float`, and rounded on output.
 /// Same across: the mask is the same for every element type.
 /// Edges:       `rate` must be from 0 to 1. A dropped NaN or infinity gives +0 too.
 template <any_context Context, engine Engine, number Rate, indexed_range X, writable_range Out,
           integer Offset = int>
-  requires real<detail::plain_t<element_t<Out>>>
+  requires stored_real<detail::plain_t<element_t<Out>>>
 SAMEBITS_ABI_TAG void dropout(const Context& ctx, const rng<Engine>& stream, Rate rate, X&& x,
                               Out&& out, Offset offset = 0) {
   using value = detail::plain_t<element_t<Out>>;
@@ -92,9 +106,9 @@ SAMEBITS_ABI_TAG void dropout(const Context& ctx, const rng<Engine>& stream, Rat
   const auto plan = detail::in_default_mode([&] {
     namespace pinned = detail::pinned;
     const double p = detail::probability_parameter(on.call(), "rate", rate);
-    return detail::dropout_plan<value>{
-        {detail::bernoulli_method_for<detail::bits_t<value>>(p)},
-        detail::convert<value>(pinned::divide(1.0, pinned::subtract(1.0, p)))};
+    return detail::dropout_plan<arithmetic_t<value>>{
+        {detail::bernoulli_method_for<detail::bits_t<arithmetic_t<value>>>(p)},
+        detail::convert<arithmetic_t<value>>(pinned::divide(1.0, pinned::subtract(1.0, p)))};
   });
   const auto to = on.view(out, "out");
   const auto from = detail::terms_of<value>(detail::input_for(on, x, "x", to));

@@ -22,18 +22,20 @@ template <engine Engine, real T, class Terms, class Out>
 __global__ void __launch_bounds__(block_threads)
     dropout_kernel(rng<Engine> stream, dropout_plan<T> plan, std::uint64_t offset,
                    std::size_t count, std::size_t blocks, Terms x, Out out) {
+  using stored = typename Terms::value_type;
   constexpr std::size_t per_block = words_per_block<std::uint16_t, Engine>;
   for (std::size_t b = grid_thread(); b < blocks; b += grid_threads()) {
     const std::size_t first = b * per_block - offset % per_block;  // wraps if it is before `out`
     const typename Engine::counter_type block = stream.block(offset / per_block + b);
-    const auto apply = [&](std::size_t k, T value) {
-      return scalar::sampling::after_dropout<T>(
-          value, sample_one(plan.dropped, block, k, stream, offset + first + k), plan.scale);
+    const auto apply = [&](std::size_t k, stored value) {
+      return drop_one(value, sample_one(plan.dropped, block, k, stream, offset + first + k),
+                      plan.scale);
     };
-    if constexpr (are_stored<Terms> && std::same_as<Out, T*>) {
+    if constexpr (are_stored<Terms> && std::same_as<Out, stored*>) {
       if (first < count && count - first >= per_block &&
-          suits_words<T, per_block>(x.data + first) && suits_words<T, per_block>(out + first)) {
-        T elements[per_block];
+          suits_words<stored, per_block>(x.data + first) &&
+          suits_words<stored, per_block>(out + first)) {
+        stored elements[per_block];
         load_words(x.data + first, elements);
 #pragma unroll
         for (std::size_t k = 0; k < per_block; ++k) elements[k] = apply(k, elements[k]);
