@@ -144,8 +144,8 @@ struct permutation_kernel {
 
   /// Calls `use(i, order[first + i])` for each i below `count`.
   template <class Use>
-  SAMEBITS_ABI_TAG static void each(const Order& order, std::uint64_t first, std::size_t count,
-                                    Use use) {
+  SAMEBITS_INLINE static void each(const Order& order, std::uint64_t first, std::size_t count,
+                                   Use use) {
     if (order.is_listed()) {
       for (std::size_t i = 0; i < count; ++i) use(i, std::uint64_t{order.list_[first + i]});
       return;
