@@ -5,10 +5,16 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/float_bits.hpp>
+#include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/reduction/exact_term.hpp>
 
 namespace samebits::detail {
+
+template <class T>
+struct stored_format : own_t<T>::format {};
+template <real T>
+struct stored_format<T> : float_format<T> {};
 
 /// A fixed-point number wide enough for 2^64 products of any two finite `T`, on the host or the
 /// device. All bits zero, as from `wide_sum{}`, is the empty sum.
@@ -95,36 +101,43 @@ struct wide_sum {
     deposits = 0;
   }
 
-  /// Rounds to nearest even. It works in place, and leaves only the magnitude behind.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T round_and_discard() noexcept {
+  /// Rounds once, to the nearest even `Out`, which may have 16 bits. It works in place, and leaves
+  /// only the magnitude behind.
+  template <stored_real Out = T>
+    requires(sizeof(Out) <= sizeof(T))
+  [[nodiscard]] SAMEBITS_HOST_DEVICE Out round_and_discard() noexcept {
     constexpr unsigned infinities = seen::plus_infinity | seen::minus_infinity;
     if ((flags & seen::nan) != 0 || (flags & infinities) == infinities) {
-      return from_bits<T>(format::nan);
+      return with_sign<Out>(false, stored_format<Out>::nan);
     }
     if ((flags & infinities) != 0)
-      return with_sign((flags & seen::minus_infinity) != 0, format::infinity);
+      return with_sign<Out>((flags & seen::minus_infinity) != 0, stored_format<Out>::infinity);
     carry();
     const bool negative = static_cast<std::int64_t>(limbs[limb_count - 1]) < 0;
     if (negative) {
       for (limb& value : limbs) value = 0 - value;
       carry();
     }
-    return with_sign(negative || flags == seen::term, rounded_magnitude());
+    return with_sign<Out>(negative || flags == seen::term, rounded_magnitude<Out>());
   }
 
  private:
-  SAMEBITS_HOST_DEVICE static T with_sign(bool negative, bits_t<T> magnitude) noexcept {
-    return from_bits<T>(negative ? magnitude | format::sign : magnitude);
+  template <class Out>
+  SAMEBITS_HOST_DEVICE static Out with_sign(bool negative, bits_t<Out> magnitude) noexcept {
+    if (negative) magnitude |= stored_format<Out>::sign;
+    return __builtin_bit_cast(Out, opaque_bits(magnitude));
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE bits_t<T> rounded_magnitude() const noexcept {
+  template <class Out>
+  [[nodiscard]] SAMEBITS_HOST_DEVICE bits_t<Out> rounded_magnitude() const noexcept {
     int top = limb_count - 1;
     while (top >= 0 && limbs[top] == 0) --top;
     if (top < 0) return 0;
     const int leading = lowest + 32 * top + floor_log2(limbs[top]);
-    if (leading >= format::max_exponent) return format::infinity;
+    if (leading >= stored_format<Out>::max_exponent) return stored_format<Out>::infinity;
 
-    const int unit = larger(leading - format::fraction_bits, format::min_unit);
+    const int unit =
+        larger(leading - stored_format<Out>::fraction_bits, stored_format<Out>::min_unit);
     const int half = unit - 1 - lowest;  // the position of the bit that decides the rounding
     const int first = half / 32;
     const int shift = half % 32;
@@ -134,8 +147,9 @@ struct wide_sum {
     for (int k = 0; k < first; ++k) below |= limbs[k];
     const bool up = (kept & 1) != 0 && (below != 0 || (kept & 2) != 0);
     // The hidden bit, and a carry out of the significand, add themselves to the exponent field.
-    const auto steps = static_cast<limb>(unit - format::min_unit);
-    return static_cast<bits_t<T>>((steps << format::fraction_bits) + (kept >> 1) + (up ? 1 : 0));
+    const auto steps = static_cast<limb>(unit - stored_format<Out>::min_unit);
+    return static_cast<bits_t<Out>>((steps << stored_format<Out>::fraction_bits) + (kept >> 1) +
+                                    (up ? 1 : 0));
   }
 };
 

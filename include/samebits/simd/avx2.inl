@@ -62,6 +62,14 @@ SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
   }
 }
 
+SAMEBITS_LANEWISE u32s pick(u32s a, u32s order) noexcept {
+  return as<u32s>(_mm256_permutevar8x32_epi32(as<__m256i>(a), as<__m256i>(order)));
+}
+
+SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
+  return order < 8 ? pick(a, order) : pick(b, order);
+}
+
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
   return _mm256_testz_si256(as<__m256i>(v), as<__m256i>(v)) == 0;
 }

@@ -73,6 +73,14 @@ SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
   }
 }
 
+SAMEBITS_LANEWISE u32s pick(u32s a, u32s order) noexcept {
+  return as<u32s>(_mm512_permutexvar_epi32(as<__m512i>(order), as<__m512i>(a)));
+}
+
+SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
+  return permute<std::uint32_t>(a, b, order);
+}
+
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
   return _mm512_test_epi64_mask(as<__m512i>(v), as<__m512i>(v)) != 0;
 }

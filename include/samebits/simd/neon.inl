@@ -92,4 +92,12 @@ SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
   }
 }
 
+SAMEBITS_LANEWISE u32s pick(u32s a, u32s order) noexcept {
+  return as<u32s>(vqtbl1q_u8(as<uint8x16_t>(a), as<uint8x16_t>(order * 0x04040404U + 0x03020100U)));
+}
+
+SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
+  return order < 4 ? pick(a, order) : pick(b, order - 4);
+}
+
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept { return vmaxvq_u32(as<uint32x4_t>(v)) != 0; }

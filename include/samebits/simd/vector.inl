@@ -17,6 +17,8 @@
 //   interleave(a, b)             a0 b0 a1 b1 ..., in two vectors
 //   multiply_halves              the 64-bit products of the lanes' low 32 bits
 //   swap_lanes<Bytes>            exchanges each piece of that many bytes with its neighbour
+//   pick(a, order)               lane j is 32-bit lane order[j] of a (not in the one-lane case)
+//   pick(a, b, order)            the same from the lanes of a and then of b
 //   any_set                      whether any bit is set (not in the one-lane case)
 
 #if SAMEBITS_VECTOR_BYTES == 0

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/fold_lines.hpp>
+#include <samebits/algorithm/lines.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/working_type.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+namespace detail {
+
+/// `axis` is what the caller knows the rows of `x` as.
+template <any_context Context, class T, writable_range Out>
+SAMEBITS_ABI_TAG void sum_each_row(const Context& ctx, const char* call, const char* axis,
+                                   const matrix_view<const T>& x, Out& out) {
+  static_assert(allowed_widening<T, element_t<Out>>());
+  const backend_for<Context> on{ctx.schedule(), call};
+  const range_view first_element{x.data(), x.empty() ? 0 : 1};
+  const auto terms = terms_of<working_t<element_t<Out>>>(own_view(on.view(first_element, "x")));
+  const auto to = on.view(out, "out");
+  if (to.size() != x.rows()) {
+    fail(call, "x has ", x.rows(), " ", axis, " but out has ", to.size(), " elements");
+  }
+  check_apart(call, "out", to, "x", x);
+  run_line_folds<typename Context::reduction_type>(on, terms, rows_of(x), to);
+}
+
+}  // namespace detail
+
+/// out[i] = the sum of row i of `x`. The arithmetic is done in out's element type, or in `float`
+/// for 16 bits. `out` is apart from `x`. On the GPU the call does not wait.
+///
+/// Bits:        those of `sum` over that row alone.
+/// Same across: strides, the other rows and their number, schedule, instruction set and device.
+/// Edges:       a row without elements gives +0.
+template <any_context Context, class T, writable_range Out>
+SAMEBITS_ABI_TAG void row_sums(const Context& ctx, const matrix_view<T>& x, Out&& out) {
+  detail::sum_each_row(ctx, "row_sums", "rows", detail::read_only(x), out);
+}
+
+/// out[j] = the sum of column j of `x`: the `row_sums` of `x.transposed()`.
+template <any_context Context, class T, writable_range Out>
+SAMEBITS_ABI_TAG void column_sums(const Context& ctx, const matrix_view<T>& x, Out&& out) {
+  detail::sum_each_row(ctx, "column_sums", "columns", detail::read_only(x.transposed()), out);
+}
+
+}  // namespace samebits

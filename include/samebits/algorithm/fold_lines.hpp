@@ -1,0 +1,37 @@
+// One reduction for each line: the checks before a back end gets its job.
+#pragma once
+
+#include <concepts>
+#include <iterator>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/fold_lines.hpp>
+#include <samebits/algorithm/lines.hpp>
+#include <samebits/algorithm/working_type.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/reduction/policies.hpp>
+
+namespace samebits::detail {
+
+/// Writes the reduction of each line's terms to `out`, which has an element for each line. An empty
+/// line gives 0. `Terms` are read by position, or are `formula_terms`.
+template <class Reduction, pinned_operator Op = plus, class Backend, class Terms, class Lines,
+          class Out>
+void run_line_folds(const Backend& on, const Terms& terms, const Lines& lines,
+                    const range_view<Out>& out) {
+  using value = typename Terms::value_type;
+  using element = std::iter_value_t<Out>;
+  static_assert(allowed_operator<Reduction, Op>());
+  static_assert(number<value>,
+                "samebits: axis and segment sums take float, double, half, bfloat16, strict<T> or "
+                "integers of up to 64 bits");
+  using stored = std::conditional_t<real16<element>, own_t<element>, value>;
+  // There is no race to win here, so fast_atomic takes the tree. Integers are exact in it.
+  constexpr bool takes_tree =
+      std::same_as<Reduction, fast_atomic> || (std::same_as<Reduction, exact> && integer<value>);
+  using policy = std::conditional_t<takes_tree, fixed_tree, Reduction>;
+  fold_each_line<policy, Op, stored>(on, terms, lines, own_view(out));
+}
+
+}  // namespace samebits::detail

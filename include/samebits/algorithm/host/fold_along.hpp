@@ -1,0 +1,218 @@
+// Reduces lines by walking along them: long ones alone, and short ones side by side.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/fold.hpp>
+#include <samebits/algorithm/host/fold.hpp>
+#include <samebits/algorithm/host/line_terms.hpp>
+#include <samebits/algorithm/lines.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/reduction/estimate.hpp>
+#include <samebits/reduction/line_tree.hpp>
+#include <samebits/reduction/policies.hpp>
+#include <samebits/schedule/sequential.hpp>
+
+namespace samebits::detail {
+
+/// The reduction of `length` > 0 terms, as it is stored.
+template <class Reduction, class Op, class Out, host_schedule S, class Terms>
+SAMEBITS_ABI_TAG Out fold_whole(const backend<S>& on, const Terms& terms, std::size_t length) {
+  if constexpr (std::same_as<Reduction, exact>) {
+    return sum_exactly(on, terms, length).template round_and_discard<Out>();
+  } else if constexpr (!std::same_as<Reduction, fixed_tree>) {
+    const fold_job<Terms, Op> job{terms, length, identity<Op, typename Terms::value_type>(), Op{}};
+    return narrowed<Out>(fold<Reduction>(on, job));
+  } else if constexpr (std::same_as<S, sequential>) {
+    return narrowed<Out>(tree_of_terms(terms, 0, length, Op{}));
+  } else {
+    return narrowed<Out>(fold_in_order(on, terms, 0, length, Op{}));
+  }
+}
+
+template <class Reduction, class Op, class Out, host_schedule S, class Terms>
+SAMEBITS_INLINE Out fold_one_line(const backend<S>& on, const Terms& terms,
+                                  const line_place& place) {
+  if (place.length == 0) return __builtin_bit_cast(Out, opaque_bits(bits_t<Out>{0}));
+  if constexpr (are_stored<Terms>) {
+    if (place.stride == 1) {
+      return fold_whole<Reduction, Op, Out>(on, Terms{terms.data + place.start}, place.length);
+    }
+  }
+  return fold_whole<Reduction, Op, Out>(on, one_line<Terms>{&terms, place}, place.length);
+}
+
+/// `fold_one_line` on this thread.
+template <class Reduction, class Op, class Out, class Terms>
+SAMEBITS_ABI_TAG Out fold_line_here(const Terms& terms, const line_place& place) {
+  const sequential here;
+  return fold_one_line<Reduction, Op, Out>(backend<sequential>{here, ""}, terms, place);
+}
+
+/// Stores the exact sum of a line, from its estimate if that decides it.
+template <real T, class Terms, class Lines, class Out>
+SAMEBITS_INLINE void store_settled(const estimate<T>& sum, const Terms& terms, const Lines& lines,
+                                   std::size_t line, Out* out) {
+  if (!settle(sum, out[line])) [[unlikely]] {
+    out[line] = fold_line_here<exact, plus, Out>(terms, place_of(lines, line));
+  }
+}
+
+/// Neighbouring lines, as rows of an array. Those that are not short count as empty.
+template <class T>
+struct SAMEBITS_ABI_TAG line_batch {
+  static constexpr std::size_t capacity = 2 * line_group;
+
+  template <class Terms, class Lines>
+  line_batch(const Terms& terms, const Lines& lines, std::size_t first, std::size_t count) {
+    for (std::size_t j = 0; j < count; ++j) {
+      const line_place place = place_of(lines, first + j);
+      const bool is_short = place.length <= short_line;
+      starts[j] = place.start;
+      lengths[j] = is_short ? place.length : 0;
+      longest = larger(longest, lengths[j]);
+      left_out |= std::uint32_t{lengths[j] == 0} << j;
+    }
+    for (std::size_t j = count; j < capacity; ++j) starts[j] = lengths[j] = 0;
+    const std::size_t stride = place_of(lines, first).stride;
+    if constexpr (are_stored<Terms>) {
+      x = terms.data;
+      if (stride == 1) return;
+    }
+    x = tile;
+    std::size_t used = 0;
+    for (std::size_t j = 0; j < count;) {
+      // Lines that adjoin in memory are copied together.
+      line_place run{first + j, starts[j], stride, 0};
+      do {
+        starts[j] = used + run.length;
+        run.length += lengths[j++];
+      } while (!are_formula<Terms> && stride == 1 && j < count &&
+               starts[j] == run.start + run.length);
+      copy_terms(one_line<Terms>{&terms, run}, 0, run.length, tile + used);
+      used += run.length;
+    }
+  }
+
+  alignas(cache_line) T tile[capacity * short_line];
+  std::size_t starts[capacity];
+  std::size_t lengths[capacity];
+  const T* x = nullptr;
+  std::size_t longest = 0;
+  std::uint32_t left_out = 0;  // a bit for each line that counts as empty
+};
+
+/// Reduces `count` lines from `first` on, which are at most a batch.
+template <class Reduction, class Op, class Terms, class Lines, class Out>
+SAMEBITS_ABI_TAG void fold_batch(const Terms& terms, const Lines& lines, std::size_t first,
+                                 std::size_t count, Out* out) {
+  using value = typename Terms::value_type;
+  constexpr std::size_t capacity = line_batch<value>::capacity;
+  const line_batch<value> batch{terms, lines, first, count};
+  if (batch.longest == 0) {
+    // All are left out.
+  } else if constexpr (std::same_as<Reduction, exact>) {
+    alignas(cache_line) value columns[short_line * capacity];
+    const value padding = identity<plus, value>();
+    for (std::size_t j = 0; j < count; ++j) {
+      const value* const row = batch.x + batch.starts[j];
+      std::size_t i = 0;
+      for (; i < batch.lengths[j]; ++i) columns[i * capacity + j] = row[i];
+      for (; i < batch.longest; ++i) columns[i * capacity + j] = padding;
+    }
+    column_estimates<value, capacity> sums{count, batch.longest};
+    sums.add(columns, capacity, batch.longest);
+    for (std::size_t j = 0; j < count; ++j) store_settled(sums[j], terms, lines, first + j, out);
+  } else if constexpr (real<value>) {
+    alignas(cache_line) value trees[capacity];
+    trees_of_short_rows<Op>(ragged_rows<value>{batch.x, batch.starts, batch.lengths},
+                            divide_up(count, line_group) * line_group, trees);
+    store_results(trees, count, out + first);
+  } else {
+    for (std::size_t j = 0; j < count; ++j) {
+      const value* const row = batch.x + batch.starts[j];
+      const std::size_t length = batch.lengths[j];
+      value total = identity<Op, value>();
+      std::size_t i = 0;
+      for (; i + 16 <= length; i += 16) {  // a fixed count, which compilers vectorise at -O2
+        for (std::size_t k = 0; k < 16; ++k) total = Op::apply(total, row[i + k]);
+      }
+      for (; i < length; ++i) total = Op::apply(total, row[i]);
+      out[first + j] = total;
+    }
+  }
+  for (std::uint32_t rest = batch.left_out; rest != 0; rest &= rest - 1) {
+    const std::size_t line = first + static_cast<std::size_t>(__builtin_ctz(rest));
+    out[line] = fold_line_here<Reduction, Op, Out>(terms, place_of(lines, line));
+  }
+}
+
+/// Reduces the lines from `first` to below `last` on this thread.
+template <class Reduction, class Op, class Terms, class Lines, class Out>
+SAMEBITS_ABI_TAG void fold_lines_here(const Terms& terms, const Lines& lines, std::size_t first,
+                                      std::size_t last, Out* out) {
+  using value = typename Terms::value_type;
+  if constexpr (std::same_as<Reduction, fixed_tree> && std::same_as<Lines, even_lines> &&
+                std::same_as<Terms, stored_terms<Out>> && real<value>) {
+    if (lines.stride == 1 && lines.length != 0 && lines.length <= short_line) {
+      const std::size_t count = (last - first) / line_group * line_group;
+      trees_of_short_rows<Op>(
+          even_rows<value>{terms.data + first * lines.spacing, lines.spacing, lines.length}, count,
+          out + first);
+      first += count;
+    }
+  }
+  if constexpr (builtin_reduction<Reduction>) {
+    constexpr std::size_t capacity = line_batch<value>::capacity;
+    for (; first < last; first += capacity) {
+      fold_batch<Reduction, Op>(terms, lines, first, smaller(capacity, last - first), out);
+    }
+  } else {
+    for (; first < last; ++first) {
+      out[first] = fold_line_here<Reduction, Op, Out>(terms, place_of(lines, first));
+    }
+  }
+}
+
+/// Tasks take equal shares of the work, however the lengths vary. A line that is longer than a few
+/// shares waits until the others are done, and then has all threads to itself.
+template <class Reduction, class Op, host_schedule S, class Terms, class Lines, class Out>
+void fold_along(const backend<S>& on, const Terms& terms, const Lines& lines, Out* out) {
+  constexpr std::size_t line_cost = 4;  // in elements
+  const auto work_before = [&](std::size_t line) {
+    return elements_before(lines, line) - elements_before(lines, 0) + line * line_cost;
+  };
+  const auto first_line_from = [&](std::size_t work) {
+    std::size_t low = 0;
+    for (std::size_t high = lines.count; low < high;) {
+      const std::size_t middle = low + (high - low) / 2;
+      if (work_before(middle) < work) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  };
+  const std::size_t work = work_before(lines.count);
+  const std::size_t share = on.chunk_size(work, fold_grain<Terms, Op>);
+  std::vector<std::size_t> waiting(share < work ? divide_up(work, share) : 0, lines.count);
+  on.for_chunks(work, share, [&](std::size_t from, std::size_t size) {
+    const std::size_t first = size == work ? 0 : first_line_from(from);
+    std::size_t last = size == work ? lines.count : first_line_from(from + size);
+    if (first < last && place_of(lines, last - 1).length / 4 > share)
+      waiting[from / share] = --last;
+    if (first < last) fold_lines_here<Reduction, Op>(terms, lines, first, last, out);
+  });
+  for (const std::size_t line : waiting) {
+    if (line == lines.count) continue;
+    out[line] = in_default_mode(
+        [&] { return fold_one_line<Reduction, Op, Out>(on, terms, place_of(lines, line)); });
+  }
+}
+
+}  // namespace samebits::detail

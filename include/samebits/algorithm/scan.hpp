@@ -1,0 +1,70 @@
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/fold.hpp>
+#include <samebits/algorithm/host/scan.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/algorithm/working_type.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/reduction/policies.hpp>
+#include <samebits/reduction/tree_scan.hpp>
+
+namespace samebits {
+namespace detail {
+
+/// `init` is null for an inclusive scan.
+template <bool Exclusive, any_context Context, indexed_range X, writable_range Out, class Op>
+SAMEBITS_ABI_TAG void run_scan(const Context& ctx, const char* call, X& x, Out& out,
+                               [[maybe_unused]] const element_t<Out>* init, const Op& op) {
+  using operand = arithmetic_t<element_t<Out>>;
+  using value = folded_t<operand, Op>;
+  static_assert(allowed_scan<typename Context::reduction_type, pinned_t<Op, operand>, value>());
+  static_assert(allowed_widening<element_t<X>, element_t<Out>>());
+  const backend_for<Context> on{ctx.schedule(), call};
+  const auto to = on.view(out, "out");
+  const auto from = own_view(input_for(on, x, "x", to));
+  std::optional<value> start;
+  if constexpr (Exclusive) start = host_cast<value>(*init);
+  scan_terms<Exclusive>(on, terms_of<value>(from), pin<operand>(op), start, own_view(to));
+}
+
+}  // namespace detail
+
+/// out[i] combines x[0] to x[i]. The arithmetic is done in out's element type, or in `float` for 16
+/// bits. `out` is `x` itself or apart from it. On the GPU the call does not wait.
+///
+/// Bits:        out[i] = tree(x[0..i+1)), so the last sum is that of `sum`, the scan of a prefix is
+///              a prefix of the scan, and sums of values that are not negative never decrease.
+/// Same across: schedule, thread count, instruction set, compiler and device.
+/// Edges:       operands keep their order, so `op` need not commute. `exact` is refused for floats.
+template <any_context Context, indexed_range X, writable_range Out,
+          std::copy_constructible Op = plus>
+SAMEBITS_ABI_TAG void inclusive_scan(const Context& ctx, X&& x, Out&& out, Op op = {}) {
+  detail::run_scan<false>(ctx, "inclusive_scan", x, out, nullptr, op);
+}
+
+/// out[0] = init, and out[i] = op(init, tree(x[0..i))): `reduce` of the elements before x[i].
+/// The rest is as for `inclusive_scan`.
+template <any_context Context, indexed_range X, writable_range Out,
+          std::copy_constructible Op = plus>
+SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, X&& x, Out&& out,
+                                     const element_t<Out>& init, Op op = {}) {
+  detail::run_scan<true>(ctx, "exclusive_scan", x, out, &init, op);
+}
+
+/// The sums from an `init` of 0.
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, X&& x, Out&& out) {
+  samebits::exclusive_scan(ctx, x, out, element_t<Out>{});
+}
+
+}  // namespace samebits

@@ -1,0 +1,104 @@
+// Many trees at once on the host, one in each lane.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/reduction/tree.hpp>
+#include <samebits/simd/simd.hpp>
+
+namespace samebits::detail {
+
+/// The longest line that is quicker side by side with others than alone.
+inline constexpr std::size_t short_line = 128;
+
+/// Short lines go to a kernel in multiples of this, which is a whole number of vectors.
+inline constexpr std::size_t line_group = 16;
+
+/// How many rows are read at once to sum columns.
+inline constexpr std::size_t column_step = 8;
+
+/// How far ahead to fetch in a matrix whose rows are `row_bytes` apart: whole steps, and a page.
+SAMEBITS_INLINE std::size_t bytes_ahead(std::size_t row_bytes) noexcept {
+  return larger<std::size_t>(column_step * row_bytes, 4096);
+}
+
+/// Row j has `length` elements, from x[j * spacing] on.
+template <class T>
+struct even_rows {
+  const T* x;
+  std::size_t spacing;
+  std::size_t length;
+};
+
+/// Row j has lengths[j] elements, from x[starts[j]] on.
+template <class T>
+struct ragged_rows {
+  const T* x;
+  const std::size_t* starts;
+  const std::size_t* lengths;
+};
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/reduction/line_tree.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits::detail {
+
+/// Writes the trees of `count` rows, a multiple of `line_group`, of up to `short_line` elements.
+/// An empty row gives the identity.
+template <pinned_operator Op, real T, template <class> class Rows>
+SAMEBITS_ABI_TAG void trees_of_short_rows(const Rows<T>& rows, std::size_t count, T* out) {
+  SAMEBITS_DISPATCH(fold_short_rows<Op>(rows, count, out));
+}
+
+/// The trees of `width` neighbouring columns of `length` > 0 rows, which take rows as they come.
+template <pinned_operator Op, number T>
+class SAMEBITS_ABI_TAG column_trees {
+ public:
+  column_trees(std::size_t width, std::size_t length)
+      : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {
+    const auto depth = static_cast<std::size_t>(floor_log2(divide_up(length, column_step)) + 1);
+    if (depth * pitch_ > std::size(near_)) {
+      far_.reset(new line[depth * pitch_ / per_line]);
+      subtrees_ = far_[0].values;
+    }
+  }
+
+  column_trees(const column_trees&) = delete;
+  column_trees& operator=(const column_trees&) = delete;
+
+  /// `rows` is a multiple of `column_step`, unless these are the last.
+  void add(const T* x, std::size_t stride, std::size_t rows) {
+    const std::size_t first = done_;
+    done_ += rows;
+    SAMEBITS_DISPATCH(
+        fold_columns<Op>(x, stride, width_, first, done_, length_, subtrees_, pitch_));
+  }
+
+  /// After the last row.
+  [[nodiscard]] const T* results() const noexcept { return subtrees_; }
+
+ private:
+  static constexpr std::size_t per_line = cache_line / sizeof(T);
+
+  struct alignas(cache_line) line {
+    T values[per_line];
+  };
+
+  alignas(cache_line) T near_[8192 / sizeof(T)];
+  std::unique_ptr<line[]> far_;
+  T* subtrees_ = near_;
+  std::size_t width_;
+  std::size_t length_;
+  std::size_t pitch_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace samebits::detail
