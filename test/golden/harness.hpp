@@ -53,7 +53,7 @@ class platform {
   [[nodiscard]] static std::vector<T> read(const Array<T, Rest...>& values) {
     if constexpr (requires { values.data().get(); }) {
       std::vector<T> copied(values.size());
-      copy(values.begin(), values.end(), copied.begin());  // Thrust's, found by its arguments
+      copy(values.begin(), values.end(), copied.data());  // Thrust's, found by its arguments
       return copied;
     } else {
       return values;
@@ -90,7 +90,7 @@ class platform {
     if constexpr (requires { value.data().get(); }) {
       return summary(read(value));
     } else if constexpr (requires { value.size(); }) {
-      return {reference::digest(value)};
+      return test::pattern{reference::digest(value)};
     } else {
       return test::bits_of(value);
     }
