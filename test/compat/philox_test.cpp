@@ -153,8 +153,11 @@ using philox2x64 =
 /// Its counter wraps after 2^20 blocks.
 using narrow_philox = cxx26::philox_engine<std::uint32_t, 5, 4, 7, 13, 21, 27, 7>;
 
-TEST_CASE("C++26's engine with two words gives Random123's known answers") {
-  CHECK(philox2x32{0}() == 0xff1dae59);
+TEST_CASE("C++26's engine gives the known answers for other parameters") {
+  narrow_philox narrow{5};
+  CHECK(repeated(8, [&] { return narrow(); }) ==
+        std::vector<std::uint32_t>{7, 2, 22, 26, 11, 7, 2, 15});  // GCC 16's
+  CHECK(philox2x32{0}() == 0xff1dae59);                           // Random123's
   CHECK(philox2x64{0}() == 0xca00a0459843d731);
 }
 

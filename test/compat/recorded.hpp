@@ -51,8 +51,8 @@ class recorded {
     for (std::size_t k = 0; k < listed_.size(); ++k) {
       const std::size_t i = k < listed_.size() / 2 ? k : size_ - (listed_.size() - k);
       if (bits[i] - listed_[k] + ulps > 2 * ulps) {
-        FAIL_CHECK("element " << i << " is " << pattern{bits[i]} << ", not "
-                              << pattern{listed_[k]});
+        FAIL_CHECK("element " << i << " is " << pattern{bits[i]}.text() << ", not "
+                              << pattern{listed_[k]}.text());
         return;
       }
     }
@@ -88,7 +88,7 @@ void replay_file(const std::string& file, const Replay& replay) {
 template <class T>
 std::vector<T> counting(std::size_t n, int first = 0) {
   std::vector<T> values(n);
-  for (std::size_t i = 0; i < n; ++i) values[i] = static_cast<T>(static_cast<int>(i) + first);
+  for (T& value : values) value = static_cast<T>(first++);
   return values;
 }
 

@@ -9,8 +9,6 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include "reference/engines.hpp"
@@ -164,9 +162,9 @@ inline std::vector<std::int32_t> permutation(pair key, bool partitionable, std::
   for (std::size_t round = 0; n != 0 && round < sort_rounds(n); ++round) {
     const pair sub = subkey(key, partitionable, 2, 1);
     key = subkey(key, partitionable, 2, 0);
-    std::vector<std::uint64_t> ranked;  // a word above its place, which breaks ties
+    std::vector<std::uint64_t> ranked(n);  // a word above its place, which breaks ties
     for (std::size_t i = 0; i < n; ++i) {
-      ranked.push_back(std::uint64_t{bits<std::uint32_t>(sub, partitionable, n, i)} << 32 | i);
+      ranked[i] = std::uint64_t{bits<std::uint32_t>(sub, partitionable, n, i)} << 32 | i;
     }
     std::sort(ranked.begin(), ranked.end());
     const std::vector<std::int32_t> before = order;
@@ -187,10 +185,10 @@ class numpy_generator {
 
   std::uint64_t draw(int width) {
     if (width == 64) return words_();
-    if (saved_) return *std::exchange(saved_, std::nullopt);
-    const std::uint64_t word = words_();
-    saved_ = word >> 32;
-    return word & 0xffffffff;
+    has_half_ = !has_half_;
+    if (!has_half_) return last_ >> 32;
+    last_ = words_();
+    return last_ & 0xffffffff;
   }
 
   template <class T>
@@ -212,7 +210,8 @@ class numpy_generator {
 
  private:
   philox_words<std::uint64_t> words_;
-  std::optional<std::uint64_t> saved_;
+  std::uint64_t last_ = 0;
+  bool has_half_ = false;
 };
 
 }  // namespace reference

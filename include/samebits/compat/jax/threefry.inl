@@ -29,9 +29,9 @@ SAMEBITS_ENTRY void write_threefry_run(threefry_run run, std::size_t count,
   for (std::size_t done = 0; done < count; done += batch) {
     u32s x[ways][2];
     SAMEBITS_UNROLL
-    for (std::size_t way = 0; way < ways; ++way) {
-      x[way][0] = (steps & run.first_counts) + run.counter[0];
-      x[way][1] = steps + run.counter[1];
+    for (auto& counter : x) {
+      counter[0] = (steps & run.first_counts) + run.counter[0];
+      counter[1] = steps + run.counter[1];
       steps += std::uint32_t{lanes<std::uint32_t>};
     }
     threefry2x32_rounds(run.key, x);

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <utility>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/compat/common/arguments.hpp>
@@ -54,7 +53,11 @@ struct numpy_position {
   std::uint64_t next64() noexcept { return reader.next(); }
 
   std::uint32_t next32() noexcept {
-    if (saved) return *std::exchange(saved, std::nullopt);
+    if (saved) {
+      const std::uint32_t word = *saved;
+      saved.reset();
+      return word;
+    }
     const std::uint64_t word = next64();
     saved = high_word(word);
     return low_word(word);
