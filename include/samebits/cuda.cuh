@@ -2,13 +2,16 @@
 #pragma once
 
 #include <samebits/cuda/block_reduce.cuh>
+#include <samebits/cuda/block_scan.cuh>
 #include <samebits/cuda/cuda_grid.cuh>
 #include <samebits/cuda/digest.cuh>
 #include <samebits/cuda/dropout.cuh>
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/fold.cuh>
+#include <samebits/cuda/fold_lines.cuh>
 #include <samebits/cuda/generate.cuh>
 #include <samebits/cuda/runtime.cuh>
+#include <samebits/cuda/scan.cuh>
 #include <samebits/cuda/shuffle.cuh>
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/samebits.hpp>

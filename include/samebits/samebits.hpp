@@ -2,6 +2,7 @@
 #pragma once
 
 #include <samebits/algorithm/accumulate.hpp>
+#include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/dropout.hpp>
@@ -9,6 +10,8 @@
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/reduce.hpp>
+#include <samebits/algorithm/scan.hpp>
+#include <samebits/algorithm/segment_sum.hpp>
 #include <samebits/algorithm/shuffle.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/algorithm/synchronize.hpp>

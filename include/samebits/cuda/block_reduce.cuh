@@ -9,6 +9,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/cuda/block_exact.cuh>
+#include <samebits/cuda/block_layout.cuh>
 #include <samebits/cuda/block_tree.cuh>
 #include <samebits/cuda/values.cuh>
 #include <samebits/reduction/policies.hpp>
@@ -33,8 +34,7 @@ template <std::copyable T, int ThreadsX, reduction Reduction = fixed_tree, int T
           int ThreadsZ = 1>
 class block_reduce {
   static constexpr int threads = ThreadsX * ThreadsY * ThreadsZ;
-  static_assert(ThreadsX > 0 && ThreadsY > 0 && ThreadsZ > 0 && threads <= 1024,
-                "samebits: a block has from 1 to 1024 threads");
+  static_assert(detail::allowed_block<ThreadsX, ThreadsY, ThreadsZ>());
   static_assert(detail::builtin_reduction<Reduction>,
                 "samebits: block_reduce takes samebits::fixed_tree, samebits::exact or "
                 "samebits::fast_atomic");
@@ -45,9 +45,7 @@ class block_reduce {
   using exact_block = detail::block_exact<std::conditional_t<sums_exactly, plain, float>, ThreadsX,
                                           ThreadsY, ThreadsZ>;
 
-  /// One for each warp, and up to 1 KiB for `regroup`.
-  static constexpr int slot_count = detail::larger(
-      detail::warp_count<threads>, detail::smaller(threads, static_cast<int>(1024 / sizeof(T))));
+  static constexpr int slot_count = detail::slot_count<T, threads>;
 
  public:
   struct temp_storage {
@@ -57,7 +55,7 @@ class block_reduce {
   };
 
   /// Uses shared memory of its own, which all such objects of this type share.
-  __device__ block_reduce() noexcept : block_reduce(own_storage()) {}
+  __device__ block_reduce() noexcept : block_reduce(detail::own_storage<temp_storage>()) {}
   __device__ explicit block_reduce(temp_storage& storage) noexcept : storage_(storage) {}
 
   template <int Items>
@@ -94,16 +92,8 @@ class block_reduce {
   }
 
  private:
-  __device__ static temp_storage& own_storage() noexcept {
-    __shared__ temp_storage storage;
-    return storage;
-  }
-
   __device__ static int thread() noexcept {
-    int index = static_cast<int>(threadIdx.x);
-    if constexpr (ThreadsY > 1) index += static_cast<int>(threadIdx.y) * ThreadsX;
-    if constexpr (ThreadsZ > 1) index += static_cast<int>(threadIdx.z) * ThreadsX * ThreadsY;
-    return index;
+    return detail::thread_in_block<ThreadsX, ThreadsY, ThreadsZ>();
   }
 
   template <int Items>
@@ -126,30 +116,9 @@ class block_reduce {
                                          storage_.contents.template data<Held>(), op);
     } else {
       Held subtree[whole]{};
-      regroup(items, subtree);
+      detail::deal_again<slot_count>(items, subtree, threads * Items, thread(),
+                                     storage_.contents.template data<Held>());
       return tree(subtree, op, valid);
-    }
-  }
-
-  /// A thread's items are a subtree only if their count is a power of two. This deals the same
-  /// sequence out again, `Whole` elements to a thread, through the slots.
-  template <class Held, int Items, int Whole>
-  __device__ void regroup(const Held (&items)[Items], Held (&subtree)[Whole]) {
-    Held* const slots = storage_.contents.template data<Held>();
-    const int mine = thread() * Whole;
-    for (int first = 0; first < threads * Items; first += slot_count) {
-      const int last = detail::smaller(first + slot_count, threads * Items);
-#pragma unroll
-      for (int i = 0; i < Items; ++i) {
-        const int place = thread() * Items + i;
-        if (place >= first && place < last) slots[place - first] = items[i];
-      }
-      __syncthreads();
-#pragma unroll
-      for (int i = 0; i < Whole; ++i) {
-        if (mine + i >= first && mine + i < last) subtree[i] = slots[mine + i - first];
-      }
-      __syncthreads();
     }
   }
 

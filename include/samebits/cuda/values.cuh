@@ -33,7 +33,7 @@ consteval bool allowed_on_device() noexcept {
 /// `convert` between numbers, and `static_cast` between other types.
 template <class To, class From>
 __device__ SAMEBITS_INLINE To device_cast(const From& from) {
-  if constexpr (number_or_strict<To> && number_or_strict<From>) {
+  if constexpr (convertible_number<To> && convertible_number<From>) {
     return convert<To>(from);
   } else {
     return static_cast<To>(from);

@@ -1,0 +1,152 @@
+// Scans on cuda_grid, in one pass over memory.
+//
+// Each block takes the next tile and publishes its tree. The last of 32 tiles also publishes
+// theirs, and so on up. A block then reads at most 31 trees from each level, and makes from those
+// the subtrees on its left. No block waits for a prefix, so the waits do not form a chain.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <type_traits>
+
+#include <cub/block/block_exchange.cuh>
+#include <cuda/atomic>
+
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/cuda/backend.cuh>
+#include <samebits/cuda/block_prefix.cuh>
+#include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/terms.cuh>
+#include <samebits/cuda/values.cuh>
+
+namespace samebits::detail {
+
+template <class T>
+inline constexpr int scan_items = static_cast<int>(
+    floor_power_of_two(larger<std::size_t>(64 / larger<std::size_t>(sizeof(T), 4), 1)));
+
+/// The trees of tiles, then those of 32 tiles, and so on.
+template <class T>
+struct published_trees {
+  T* trees;
+  unsigned* is_ready;
+  unsigned* next_tile;  // blocks may start in any order, but wait only for tiles already taken
+
+  __device__ SAMEBITS_INLINE void put(std::size_t i, const T& tree) const {
+    trees[i] = tree;
+    flag(i).store(1, ::cuda::memory_order_release);
+  }
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE T wait_for(std::size_t i) const {
+    while (flag(i).load(::cuda::memory_order_acquire) == 0) __nanosleep(40);
+    return trees[i];
+  }
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE auto flag(std::size_t i) const {
+    return ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>{is_ready[i]};
+  }
+};
+
+/// Has a warp publish `total`, the tree of this tile, and write to `left` the subtree for each set
+/// bit of `tile`, the smallest first.
+template <class T, class Op>
+__device__ SAMEBITS_INLINE void look_left(const published_trees<T>& board, unsigned tile, T total,
+                                          const Op& op, T* left) {
+  const int lane = static_cast<int>(threadIdx.x);
+  bool ends_entry = tile + 1 != gridDim.x;  // no block needs the last tile's tree
+  std::size_t level = 0;
+  for (unsigned entries = gridDim.x; ends_entry || tile != 0; entries /= warp_size) {
+    const int digit = static_cast<int>(tile % warp_size);
+    if (ends_entry && lane == 0) board.put(level + tile, total);
+    const T entry = lane < digit ? board.wait_for(level + tile - digit + lane) : total;
+    const T subtree = greatest_subtree<warp_size>(entry, lane, digit + (ends_entry ? 1 : 0), op);
+    // The lane's subtree is wanted if its end is the digit without some of its lowest bits.
+    const int end = lane + 1;
+    if (end <= digit && digit - end < (end & -end)) left[__popc(digit - end)] = subtree;
+    total = cub::ShuffleIndex<warp_size>(subtree, warp_size - 1, ~0U);
+    ends_entry = ends_entry && digit == warp_size - 1;
+    left += __popc(digit);
+    level += entries;
+    tile /= warp_size;
+  }
+}
+
+template <bool Exclusive, class Terms, class Op, class Out>
+__global__ void __launch_bounds__(block_threads)
+    scan_kernel(Terms terms, std::size_t count, Op op, typename Terms::value_type init,
+                published_trees<typename Terms::value_type> board, Out out) {
+  using value = typename Terms::value_type;
+  constexpr int items_each = scan_items<value>;
+  constexpr int size = items_each * block_threads;
+  constexpr int warps = warp_count<block_threads>;
+  using exchange = cub::BlockExchange<std::conditional_t<(items_each > 1), value, char>,
+                                      block_threads, items_each>;
+  __shared__ typename exchange::TempStorage exchanged;
+  __shared__ raw_array<value, warps> totals;
+  __shared__ raw_array<value, 32> left;
+  __shared__ unsigned taken;
+
+  const int thread = static_cast<int>(threadIdx.x);
+  if (thread == 0) taken = gridDim.x == 1 ? 0 : atomicAdd(board.next_tile, 1);
+  __syncthreads();
+  const unsigned tile = taken;
+  const int valid = static_cast<int>(smaller<std::size_t>(count - std::size_t{tile} * size, size));
+  const std::size_t mine = std::size_t{tile} * size + threadIdx.x;
+
+  value items[items_each];
+#pragma unroll
+  for (int i = 0; i < items_each; ++i) {
+    items[i] =
+        i * block_threads + thread < valid ? device_term(terms, mine + i * block_threads) : value{};
+  }
+  if constexpr (items_each > 1) exchange{exchanged}.StripedToBlocked(items, items);
+
+  thread_prefixes<Exclusive, value, items_each, Op> prefixes{
+      items, smaller(valid - thread * items_each, int{items_each}), op};
+  prefixes.template join_lanes<block_threads>(thread, totals.data());
+  __syncthreads();
+  if (thread < warp_size) {
+    const value subtree =
+        sweep_warps<warps>(totals.data(), thread, valid / (warp_size * items_each), op);
+    look_left(board, tile, cub::ShuffleIndex<warp_size>(subtree, warps - 1, ~0U), op, left.data());
+  }
+  __syncthreads();
+  prefixes.join_warps(thread, totals.data());
+#pragma unroll 1
+  for (int k = 0; k < __popc(tile); ++k) prefixes.join(left.data()[k]);
+  if constexpr (Exclusive) prefixes.join(init);
+  prefixes.finish();
+  if (Exclusive && mine == 0) items[0] = init;  // a copy, which keeps a NaN's payload
+
+  if constexpr (items_each > 1) exchange{exchanged}.BlockedToStriped(items, items);
+#pragma unroll
+  for (int i = 0; i < items_each; ++i) {
+    if (i * block_threads + thread >= valid) continue;
+    assign(out, mine + i * block_threads, device_cast<std::iter_value_t<Out>>(items[i]));
+  }
+}
+
+template <bool Exclusive, class Terms, class Op, class Out>
+void scan_terms(const cuda_backend& on, const Terms& terms, const Op& op,
+                const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
+  using value = typename Terms::value_type;
+  static_assert(allowed_on_device<value>());
+  if (out.size() == 0) return;
+  const std::size_t tiles = divide_up(out.size(), scan_items<value> * block_threads);
+  if (tiles > std::size_t{highest<std::int32_t>}) {
+    fail(on.call(), "x has ", out.size(), " elements, which is more than a grid can take");
+  }
+  const std::size_t entries = tiles == 1 ? 0 : tiles + tiles / (warp_size - 1);
+  const device_scratch<value> trees{on, entries};
+  const device_scratch<unsigned> words{on, entries == 0 ? 0 : entries + 1};
+  if (entries != 0) on.clear(words.data(), entries + 1);
+  on.launch(scan_kernel<Exclusive, Terms, Op, Out>, tiles, terms, out.size(), op,
+            init.value_or(value{}), {trees.data(), words.data(), words.data() + entries},
+            out.begin());
+}
+
+}  // namespace samebits::detail
