@@ -9,12 +9,16 @@
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/histogram.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/scan.hpp>
+#include <samebits/algorithm/scatter.hpp>
+#include <samebits/algorithm/scatter_add.hpp>
 #include <samebits/algorithm/segment_sum.hpp>
 #include <samebits/algorithm/shuffle.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/algorithm/synchronize.hpp>
+#include <samebits/algorithm/totals.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/algorithm/transform_reduce.hpp>
 #include <samebits/context.hpp>

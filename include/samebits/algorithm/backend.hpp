@@ -31,6 +31,7 @@ class SAMEBITS_ABI_TAG backend {
   backend(const Schedule& how, const char* call) noexcept : schedule_(how), call_(call) {}
 
   [[nodiscard]] const char* call() const noexcept { return call_; }
+  [[nodiscard]] const Schedule& schedule() const noexcept { return schedule_; }
 
   template <indexed_range Range>
   [[nodiscard]] auto view(Range& range, const char* /*name*/) const -> decltype(view_of(range)) {
@@ -43,6 +44,12 @@ class SAMEBITS_ABI_TAG backend {
   /// Host calls have finished when they return.
   void synchronize() const noexcept {}
 
+  /// How many tasks may run at once: from 1 to 65,536.
+  [[nodiscard]] std::size_t concurrency() const {
+    const auto team = static_cast<std::size_t>(schedule_.concurrency());
+    return smaller<std::size_t>(larger<std::size_t>(team, 1), 1U << 16);
+  }
+
   /// How many of `count` elements one task should take: a power of two, or all of them.
   [[nodiscard]] std::size_t chunk_size(std::size_t count, std::size_t grain) const {
     if constexpr (is_hostile_schedule<Schedule>) {
@@ -50,8 +57,7 @@ class SAMEBITS_ABI_TAG backend {
     } else if (count < 4 * grain) {
       return count;
     }
-    const std::size_t team =
-        smaller<std::size_t>(static_cast<std::size_t>(schedule_.concurrency()), 1U << 16);
+    const std::size_t team = concurrency();
     return team <= 1 ? count : larger(grain, ceil_power_of_two(count / (8 * team)));
   }
 

@@ -1,0 +1,185 @@
+// scatter_add of rows on a host schedule. Only the rows' numbers are sorted.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <vector>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/crew.hpp>
+#include <samebits/algorithm/host/groups.hpp>
+#include <samebits/algorithm/host/indices.hpp>
+#include <samebits/algorithm/host/kept_scratch.hpp>
+#include <samebits/algorithm/host/scatter_add.hpp>
+#include <samebits/algorithm/scatter_job.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/reduction/estimate.hpp>
+#include <samebits/reduction/picked_rows.hpp>
+
+namespace samebits::detail {
+
+/// Adds each group's tree to its row of `out`, on this thread. Both have neighbouring columns.
+template <class Value, class Out>
+SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
+                                    const groups<std::size_t>& some, const matrix_view<Out>& out) {
+  using sum = arithmetic_t<Value>;
+  constexpr std::size_t per_line = cache_line / sizeof(sum);
+  const std::size_t pitch = divide_up(out.columns(), per_line) * per_line;
+  const auto depth = static_cast<std::size_t>(floor_log2(some.item_count() / column_step + 1) + 1);
+  const kept_scratch memory{(depth + 1) * pitch * sizeof(sum)};
+  auto* const padding = reinterpret_cast<Value*>(memory.data<sum>() + depth * pitch);
+  const auto nothing = narrowed<Value>(identity<plus, sum>());
+  for (std::size_t c = 0; c < out.columns(); ++c) padding[c] = nothing;
+  add_trees_of_picked(picked_rows<Value>{values.data(), values.row_stride(), values.columns(),
+                                         some.items, pitch, padding},
+                      some.offsets, some.cells, some.count, out.data(), out.row_stride(),
+                      memory.data<sum>());
+}
+
+template <class Policy, class Value, class Out>
+class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
+ public:
+  row_adder(const matrix_view<const Value>& values, const matrix_view<Out>& out) noexcept
+      : values_(values), out_(out) {}
+
+  void take(const crew& team, const groups<std::size_t>& some) const override {
+    if constexpr (builtin_reduction<Policy>) {
+      if (values_.column_stride() == 1 && out_.column_stride() == 1 && out_.columns() > 1) {
+        const std::size_t chunk = team.chunk_size(some.item_count(), row_grain(out_.columns()));
+        if (chunk < some.item_count()) {
+          add_shared(team, some, chunk);
+        } else if constexpr (std::same_as<Policy, exact>) {
+          add_estimates(some);
+        } else {
+          add_row_trees(values_, some, out_);
+        }
+        return;
+      }
+    }
+    add_by_columns(team, some);
+  }
+
+ private:
+  using sum = arithmetic_t<Value>;
+  static constexpr std::size_t strip = 256;  // the columns whose estimates are made together
+
+  [[nodiscard]] output_cells<Out*> column_of_out(std::size_t column) const noexcept {
+    return {&out_(0, column), out_.rows(), out_.row_stride()};
+  }
+
+  void add_by_columns(const crew& team, const groups<std::size_t>& some) const {
+    std::vector<std::size_t> offsets(some.count + 1);
+    for (std::size_t g = 0; g <= some.count; ++g) offsets[g] = some.offsets[g] - some.offsets[0];
+    scratch_array<sum> memory;
+    sum* const items = memory.reserve(some.item_count());
+    const std::size_t* const rows = some.items_of(0);
+    for (std::size_t column = 0; column < out_.columns(); ++column) {
+      team.for_chunks(some.item_count(), team.chunk_size(some.item_count(), kernel_grain),
+                      [&](std::size_t first, std::size_t count) {
+                        for (std::size_t i = first; i < first + count; ++i) {
+                          items[i] = widened(values_(rows[i], column));
+                        }
+                      });
+      add_groups<Policy>(team, groups<sum>{some.count, some.cells, offsets.data(), items},
+                         column_of_out(column));
+    }
+  }
+
+  /// One group, whose chunks are subtrees.
+  void add_shared(const crew& team, const groups<std::size_t>& one, std::size_t chunk) const
+    requires std::same_as<Policy, fixed_tree>
+  {
+    const std::size_t parts = divide_up(one.item_count(), chunk);
+    std::vector<sum> subtrees(parts * out_.columns(), identity<plus, sum>());
+    const matrix_view<sum> part_rows{subtrees.data(), parts, out_.columns()};
+    team.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
+      const std::size_t part = first / chunk;
+      const std::size_t offsets[] = {first, first + count};
+      add_row_trees(values_, {1, &part, offsets, one.items_of(0)}, part_rows);
+    });
+    std::vector<std::size_t> numbers(parts);
+    for (std::size_t part = 0; part < parts; ++part) numbers[part] = part;
+    const std::size_t offsets[] = {0, parts};
+    add_row_trees(read_only(part_rows), {1, one.cells, offsets, numbers.data()}, out_);
+  }
+
+  void add_shared(const crew& team, const groups<std::size_t>& one, std::size_t chunk) const
+    requires std::same_as<Policy, exact>
+  {
+    const std::size_t columns = out_.columns();
+    std::vector<estimate<sum>> parts(divide_up(one.item_count(), chunk) * columns);
+    team.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
+      estimate_rows(one.items_of(0) + first, count, count,
+                    [&](std::size_t column, const auto& part) {
+                      parts[first / chunk * columns + column] = part;
+                    });
+    });
+    for (std::size_t i = columns; i < parts.size(); ++i) {
+      parts[i % columns] = joined(parts[i % columns], parts[i]);
+    }
+    for (std::size_t column = 0; column < columns; ++column) finish(one, 0, column, parts[column]);
+  }
+
+  void add_estimates(const groups<std::size_t>& some) const {
+    for (std::size_t g = 0; g < some.count; ++g) {
+      estimate_rows(some.items_of(g), some.size(g), some.offsets[some.count] - some.offsets[g],
+                    [&](std::size_t column, const auto& total) { finish(some, g, column, total); });
+    }
+  }
+
+  /// Calls `use(column, estimate)` for each column of `count` rows. `known` rows have numbers.
+  template <class Use>
+  void estimate_rows(const std::size_t* rows, std::size_t count, std::size_t known,
+                     const Use& use) const {
+    alignas(cache_line) sum tile[column_step * strip];
+    for (std::size_t first = 0; first < out_.columns(); first += strip) {
+      const std::size_t width = smaller(strip, out_.columns() - first);
+      const picked_rows<Value> from{values_.data() + first, values_.row_stride(), width, rows,
+                                    strip};
+      column_estimates<sum, strip> totals{width, count};
+      for (std::size_t i = 0; i < count; i += column_step) {
+        const std::size_t n = smaller(column_step, count - i);
+        copy_of_picked(from, i, n, known, &tile[0]);
+        totals.add(tile, strip, n);
+      }
+      for (std::size_t c = 0; c < width; ++c) use(first + c, totals[c]);
+    }
+  }
+
+  template <class Estimate>
+  SAMEBITS_INLINE void finish(const groups<std::size_t>& some, std::size_t g, std::size_t column,
+                              const Estimate& total) const {
+    if (!add_settled(total, some.cells[g], column_of_out(column))) [[unlikely]] {
+      add_again(some, g, column);
+    }
+  }
+
+  [[gnu::noinline]] void add_again(const groups<std::size_t>& some, std::size_t g,
+                                   std::size_t column) const {
+    wide_sum<sum> total{};
+    for (std::size_t i = 0; i < some.size(g); ++i) {
+      total.add(widened(values_(some.items_of(g)[i], column)));
+    }
+    add_wide(total, some.cells[g], column_of_out(column));
+  }
+
+  matrix_view<const Value> values_;
+  matrix_view<Out> out_;
+};
+
+template <host_schedule S, class Reduction, class Index, class Value, class Out>
+void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*/,
+                   const scatter_job<Index, matrix_view<const Value>, matrix_view<Out>>& job) {
+  using number_in = plain_t<Value>;
+  using number_out = plain_t<Out>;
+  const crew team{on};
+  const checked_indices index{team, job.index, job.values.rows(), index_limit{job.out}};
+  if (job.values.empty()) return;
+  const row_adder<group_policy_t<Reduction, number_in>, number_in, number_out> adder{
+      job.values.over(reinterpret_cast<const number_in*>(job.values.data())),
+      job.out.over(reinterpret_cast<number_out*>(job.out.data()))};
+  in_default_mode([&] { index.group(team, positions{}, row_grain(job.out.columns()), adder); });
+}
+
+}  // namespace samebits::detail

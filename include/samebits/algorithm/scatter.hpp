@@ -1,0 +1,45 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/scatter.hpp>
+#include <samebits/algorithm/scatter_job.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+namespace detail {
+
+template <any_context Context, class Index, class Values, class Out>
+void run_scatter(const Context& ctx, Index& index, Values& values, Out& out) {
+  const backend_for<Context> on{ctx.schedule(), "scatter"};
+  const auto job = scatter_job_of(on, index, values, out);
+  static_assert(std::same_as<typename view_element<decltype(job.values)>::type,
+                             typename view_element<decltype(job.out)>::type>,
+                "samebits: scatter copies, so values and out must have the same element type");
+  copy_scattered(on, job);
+}
+
+}  // namespace detail
+
+/// Copies values[i] to out[index[i]]. Of the values aimed at one cell, the last wins.
+///
+/// Bits:        those of the values, of any type; the reduction policy plays no part.
+/// Same across: schedule, thread count and device.
+/// Edges:       other cells are untouched. A bad index is an error, and nothing is written.
+template <any_context Context, indexed_range Index, indexed_range Values, writable_range Out>
+SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+  detail::run_scatter(ctx, index, values, out);
+}
+
+/// The same for rows: row i of `values` goes to row index[i] of `out`.
+template <any_context Context, indexed_range Index, class Value, class Out>
+SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, matrix_view<Value> values,
+                              matrix_view<Out> out) {
+  detail::run_scatter(ctx, index, values, out);
+}
+
+}  // namespace samebits

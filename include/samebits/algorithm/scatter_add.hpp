@@ -1,0 +1,44 @@
+#pragma once
+
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/scatter_add.hpp>
+#include <samebits/algorithm/host/scatter_rows.hpp>
+#include <samebits/algorithm/scatter_job.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+
+/// Adds values[i] to out[index[i]], for every i.
+///
+/// Bits:        under `fixed_tree`, out[j] + tree(the values aimed at j, in source order); under
+///              `exact`, the real sum of out[j] and those values, rounded once.
+/// Same across: schedule, thread count, instruction set, compiler and device.
+/// Edges:       other cells are untouched. 16-bit floats are added as float and rounded once; for
+///              them `out` may be float. A bad index is an error, and nothing is written.
+template <any_context Context, indexed_range Index, indexed_range Values, writable_range Out>
+SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+  using reduction = typename Context::reduction_type;
+  static_assert(detail::allowed_addends<reduction, element_t<Values>, element_t<Out>>());
+  const detail::backend_for<Context> on{ctx.schedule(), "scatter_add"};
+  add_scattered(on, std::type_identity<reduction>{},
+                detail::scatter_job_of(on, index, values, out));
+}
+
+/// The same for rows, as in the gradient of an embedding: row i of `values` is added to row
+/// index[i] of `out`. Each column has the bits that it would have alone.
+template <any_context Context, indexed_range Index, class Value, class Out>
+SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, matrix_view<Value> values,
+                                  matrix_view<Out> out) {
+  using reduction = typename Context::reduction_type;
+  static_assert(
+      detail::allowed_addends<reduction, std::remove_const_t<Value>, std::remove_const_t<Out>>());
+  const detail::backend_for<Context> on{ctx.schedule(), "scatter_add"};
+  add_scattered(on, std::type_identity<reduction>{},
+                detail::scatter_job_of(on, index, values, out));
+}
+
+}  // namespace samebits

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/reduction/line_tree.hpp>
+#include <samebits/simd/simd.hpp>
+#include <samebits/simd/storage.hpp>
+
+namespace samebits::detail {
+
+/// Item i is the `columns` elements from data[numbers[i] * stride] on.
+template <class T>
+struct picked_rows {
+  const T* data;
+  std::size_t stride;
+  std::size_t columns;
+  const std::size_t* numbers;
+  std::size_t pitch;           // of rows of scratch memory: `columns` or more, in whole vectors
+  const T* padding = nullptr;  // a row that changes no sum
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE const T* row(std::size_t i) const noexcept {
+    return data + numbers[i] * stride;
+  }
+};
+
+}  // namespace samebits::detail
+
+#define SAMEBITS_KERNEL_FILE <samebits/reduction/picked_rows.inl>
+#include <samebits/simd/each_isa.inl>
+
+namespace samebits::detail {
+
+template <class T, class... Arguments>
+SAMEBITS_ABI_TAG void add_trees_of_picked(const picked_rows<T>& from, Arguments... arguments) {
+  SAMEBITS_DISPATCH(add_picked_trees(from, arguments...));
+}
+
+template <stored_real T, class... Arguments>
+SAMEBITS_ABI_TAG void copy_of_picked(const picked_rows<T>& from, Arguments... arguments) {
+  SAMEBITS_DISPATCH(copy_picked(from, arguments...));
+}
+
+}  // namespace samebits::detail

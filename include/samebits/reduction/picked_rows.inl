@@ -1,0 +1,139 @@
+// Sums of rows that are picked from a matrix by their numbers. Each lane has a tree of its own.
+
+template <class T>
+using picked_lanes = vec<lane_t<arithmetic_t<T>>>;
+
+/// A vector of a row, or unless `Whole` its first `count` lanes.
+template <bool Whole, class T>
+SAMEBITS_LANEWISE picked_lanes<T> load_columns(const T* from, std::size_t count) noexcept {
+  if constexpr (integer<T>) {
+    return Whole ? load<lane_t<T>>(from) : load_first(from, count);
+  } else {
+    return Whole ? load_stored(from) : load_stored(from, count);
+  }
+}
+
+template <bool Whole, class T>
+SAMEBITS_LANEWISE void store_columns(T* to, picked_lanes<T> v, std::size_t count) noexcept {
+  if constexpr (integer<T>) {
+    __builtin_memcpy(to, &v, Whole ? sizeof v : count * sizeof(T));
+  } else if constexpr (Whole) {
+    store_rounded(to, with_canonical_nans<arithmetic_t<T>>(v));
+  } else {
+    store_rounded(to, with_canonical_nans<arithmetic_t<T>>(v), count);
+  }
+}
+
+/// Asks for the start of a row. The processor finds the rest of a long one by itself.
+template <class T>
+SAMEBITS_LANEWISE void fetch_row([[maybe_unused]] const T* row,
+                                 [[maybe_unused]] std::size_t columns) noexcept {
+#if !defined(__CUDA_ARCH__)
+  const std::size_t bytes = smaller<std::size_t>(columns * sizeof(T), 1024);
+  for (std::size_t done = 0; done < bytes; done += cache_line) prefetch(row, done);
+  prefetch(row, bytes - 1);
+#endif
+}
+
+template <std::size_t Rows, bool Whole, class T>
+SAMEBITS_LANEWISE picked_lanes<T> fold_picked(const T* const* rows, std::size_t column,
+                                              std::size_t count) noexcept {
+  if constexpr (Rows == 1) {
+    return load_columns<Whole>(rows[0] + column, count);
+  } else {
+    const auto upper = fold_picked<Rows / 2, Whole>(rows, column, count);
+    const auto lower = fold_picked<Rows / 2, Whole>(rows + Rows / 2, column, count);
+    return combine_lanes<plus, lane_t<arithmetic_t<T>>>(upper, lower);
+  }
+}
+
+/// Joins the tree of `Rows` rows to `joins` subtrees, and puts it in the first one's place, or if
+/// `Last` adds it to `out`.
+template <std::size_t Rows, bool Last, bool Whole, class T, class Out>
+SAMEBITS_LANEWISE void step_vector(const T* const* rows, std::size_t column, std::size_t count,
+                                   arithmetic_t<T>* subtrees, std::size_t joins, std::size_t pitch,
+                                   Out* out) noexcept {
+  const auto tree = join_subtrees<plus>(fold_picked<Rows, Whole>(rows, column, count),
+                                        subtrees + column, joins, pitch);
+  if constexpr (Last) {
+    const auto before = load_columns<Whole>(out + column, count);
+    store_columns<Whole>(out + column, combine_lanes<plus, lane_t<arithmetic_t<T>>>(before, tree),
+                         count);
+  } else {
+    store(subtrees + column, tree);
+  }
+}
+
+/// Takes the `count` rows from item `i` on, and pads them to `Rows`.
+template <std::size_t Rows, bool Last, class T, class Out>
+SAMEBITS_LANEWISE void step_rows(const picked_rows<T>& from, std::size_t i, std::size_t count,
+                                 arithmetic_t<T>* subtrees, std::size_t joins, Out* out) noexcept {
+  constexpr std::size_t step = lanes<lane_t<arithmetic_t<T>>>;
+  const T* rows[Rows];
+  SAMEBITS_UNROLL
+  for (std::size_t k = 0; k < Rows; ++k) {
+    const T* const row = from.row(i + smaller(k, count - 1));
+    rows[k] = k < count ? row : from.padding;
+  }
+  std::size_t column = 0;
+  for (; column + step <= from.columns; column += step) {
+    step_vector<Rows, Last, true>(rows, column, step, subtrees, joins, from.pitch, out);
+  }
+  if (step > 1 && column != from.columns) {
+    step_vector<Rows, Last, false>(rows, column, from.columns - column, subtrees, joins, from.pitch,
+                                   out);
+  }
+}
+
+/// Adds to row cells[g] of `out` the tree of the items from offsets[g] to below offsets[g + 1].
+/// `subtrees` has a row for each bit of the number of steps in the longest group.
+template <class T, class Out>
+SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::size_t* offsets,
+                                     const std::size_t* cells, std::size_t groups, Out* out,
+                                     std::size_t out_stride, arithmetic_t<T>* subtrees) noexcept {
+  const picked_rows<T> from = given;  // a copy that the stores cannot change
+  const std::size_t lead =
+      larger<std::size_t>(4096 / larger<std::size_t>(from.columns * sizeof(T), 128), 4);
+  const std::size_t end = offsets[groups];
+  std::size_t fetched = offsets[0];
+  for (std::size_t g = 0; g < groups; ++g) {
+    if (g + lead / 2 < groups) fetch_row(out + cells[g + lead / 2] * out_stride, from.columns);
+    Out* const to = out + cells[g] * out_stride;
+    std::size_t depth = 0;
+    for (std::size_t i = offsets[g], steps = 0;; i += column_step, ++steps) {
+      const std::size_t left = offsets[g + 1] - i;
+      const std::size_t wanted = smaller(i + smaller(left, column_step) + lead, end);
+      for (; fetched < wanted; ++fetched) fetch_row(from.row(fetched), from.columns);
+      if (left <= column_step) {
+        if (left <= 2) {
+          step_rows<2, true>(from, i, left, subtrees, depth, to);
+        } else {
+          step_rows<column_step, true>(from, i, left, subtrees, depth, to);
+        }
+        break;
+      }
+      const auto joins = static_cast<std::size_t>(__builtin_ctzll(~steps));
+      depth -= joins;
+      step_rows<column_step, false>(from, i, column_step, subtrees + depth++ * from.pitch, joins,
+                                    to);
+    }
+  }
+}
+
+/// Copies `count` items from `first` on to rows that lie `from.pitch` apart, and asks for the next
+/// ones, up to `end`.
+template <stored_real T>
+SAMEBITS_ENTRY void copy_picked(const picked_rows<T>& given, std::size_t first, std::size_t count,
+                                std::size_t end, arithmetic_t<T>* to) noexcept {
+  constexpr std::size_t step = lanes<arithmetic_t<T>>;
+  const picked_rows<T> from = given;
+  for (std::size_t i = first; i < first + count; ++i, to += from.pitch) {
+    if (i + 2 * column_step < end) fetch_row(from.row(i + 2 * column_step), from.columns);
+    const T* const row = from.row(i);
+    std::size_t column = 0;
+    for (; column + step <= from.columns; column += step)
+      store(to + column, load_stored(row + column));
+    if (column != from.columns)
+      store(to + column, load_stored(row + column, from.columns - column));
+  }
+}

@@ -1,0 +1,265 @@
+#include <doctest/doctest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <samebits/schedule/shuffled.hpp>
+#include <samebits/schedule/threads.hpp>
+
+#include "scatter/cases.hpp"
+#include "support/isas.hpp"
+
+namespace scatter_test {
+namespace {
+
+using test::message_of;
+
+const golden::platform<sb::threads, std::vector> alone{sb::threads{1}};
+const golden::platform<sb::threads, std::vector> team{sb::threads{9}};
+const golden::platform<sb::shuffled, std::vector> hostile{sb::shuffled{1}};
+
+/// One thread under each instruction set, and then the hostile order.
+template <class Check>
+void everywhere(const Check& check) {
+  test::for_each_isa([&] { check(alone); });
+  check(hostile);
+}
+
+TEST_CASE("a million values go into one, a thousand or a million cells") {
+  for (const std::size_t cells : {1U, 1000U, 1'000'000U}) {
+    for (const law kind : {law::uniform, law::zipf}) {
+      if (cells == 1 && kind == law::zipf) continue;
+      CAPTURE(cells);
+      check_floats(problem_of<float>(indices(1'000'000, cells, kind), cells), alone, team);
+    }
+  }
+}
+
+TEST_CASE("40,960 rows of 128 go into 399 rows, and then all into row 0") {
+  check_floats(problem_of<float>(indices(40'960, 399), 399, 128), alone, team);
+  check_floats(problem_of<float>(indices(40'960, 1), 399, 128), alone, team);
+}
+
+TEST_CASE("groups of every size have their own trees, in rows of any width") {
+  const std::vector<std::size_t> sizes = test::boundary_sizes(256);
+  for (const std::size_t width : {1U, 2U, 15U, 16U, 33U, 259U}) {
+    CAPTURE(width);
+    const auto p = problem_of<float>(groups_of(sizes), sizes.size(), width);
+    everywhere([&](const auto& on) { check_floats(p, on); });
+    if (width > 16) continue;
+    const auto q = problem_of<double>(p.index, sizes.size(), width);
+    const std::vector<double> tree = expected<sb::fixed_tree>(q);
+    const std::vector<double> exact = expected<sb::exact>(q);
+    test::for_each_isa([&] {
+      CHECK(difference(added<sb::fixed_tree>(alone, q), tree) == "");
+      CHECK(difference(added<sb::exact>(alone, q), exact) == "");
+    });
+  }
+}
+
+TEST_CASE("any number of values goes into any number of cells") {
+  test::dice roll{11};
+  for (std::uint64_t round = 0; round < 60; ++round) {
+    const std::size_t count = 1 + roll.size(16);
+    const std::size_t cells = 1 + roll.size(19);
+    const std::size_t unused = roll.below(100);
+    CAPTURE(count);
+    CAPTURE(cells);
+    auto index = indices(count, cells, round % 2 == 0 ? law::uniform : law::zipf, round);
+    for (std::int32_t& cell : index) cell += static_cast<std::int32_t>(unused);
+    const auto p = problem_of<float>(index, cells + unused, round % 5 == 0 ? 2 : 1);
+    const std::vector<float> tree = expected<sb::fixed_tree>(p);
+    CHECK(difference(added<sb::fixed_tree>(alone, p), tree) == "");
+    CHECK(difference(added<sb::fixed_tree>(decltype(hostile){sb::shuffled{round}}, p), tree) == "");
+  }
+}
+
+TEST_CASE("zeros, subnormals, infinities and NaN follow the definitions") {
+  for (const std::size_t width : {1U, 2U}) {
+    test::for_each_isa([&] {
+      check_edge_values<sb::fixed_tree, float>(alone, width);
+      check_edge_values<sb::exact, float>(alone, width);
+      check_edge_values<sb::exact, double>(alone, width);
+      check_edge_values<sb::fast_atomic, float>(alone, width);
+    });
+    check_cancellation<float>(hostile, width);
+    check_cancellation<float>(alone, width);
+    check_cancellation<double>(alone, width);
+  }
+}
+
+TEST_CASE("fast_atomic adds every value, and takes the tree on request") {
+  for (const std::size_t cells : {1U, 50U, 100'000U}) {
+    check_fast_atomic(alone, 100'000, cells, 1);
+    check_fast_atomic(team, 100'000, cells, 1);
+  }
+  check_fast_atomic(team, 5000, 50, 20);
+  const auto p = problem_of<float>(indices(5000, 7), 7);
+  sb::enable_determinism();
+  CHECK(difference(added<sb::fast_atomic>(alone, p), expected<sb::fixed_tree>(p)) == "");
+  sb::enable_determinism(false);
+}
+
+TEST_CASE("16-bit floats are added as float, and rounded once") {
+  for (const std::size_t width : {1U, 21U}) {
+    test::for_each_isa([&] {
+      check_16_bits<sb::fixed_tree, sb::half, sb::half>(alone, width);
+      check_16_bits<sb::fast_atomic, sb::half, sb::half>(alone, width);
+      check_16_bits<sb::exact, sb::bfloat16, sb::bfloat16>(alone, width);
+    });
+    check_16_bits<sb::fixed_tree, sb::half, sb::half>(hostile, width);
+    check_16_bits<sb::fixed_tree, sb::half, float>(alone, width);
+    check_bfloat16_rounds_once<sb::bfloat16>(alone, width);
+  }
+}
+
+TEST_CASE("integers wrap, and an index may be of any integer type") {
+  for (const std::size_t width : {1U, 37U}) {
+    for (const std::size_t count : {150U, 9000U}) {
+      const problem<std::uint8_t, std::int16_t> p{indices<std::uint8_t>(count, 256, law::zipf),
+                                                  order_sensitive<std::int16_t>(count * width),
+                                                  order_sensitive<std::int16_t>(256 * width, 2),
+                                                  width};
+      everywhere([&](const auto& on) {
+        CHECK(difference(added<sb::exact>(on, p), expected<sb::exact>(p)) == "");
+      });
+    }
+  }
+}
+
+TEST_CASE("matrices may have any strides") {
+  check_strides<sb::fixed_tree>(alone);
+  check_strides<sb::fixed_tree>(hostile);
+  check_strides<sb::exact>(alone);
+
+  const std::vector<float> row{1, 2};
+  std::vector<float> out(4);
+  sb::scatter_add(alone.context(), std::vector<std::int32_t>{1, 0, 1},
+                  sb::matrix_view{row.data(), 3, 2, 0, 1}, sb::matrix_view{out.data(), 2, 2});
+  CHECK(out == std::vector<float>{1, 2, 2, 4});
+}
+
+TEST_CASE("ranges need not be contiguous, and may hold strict numbers") {
+  const auto p = problem_of<float>(indices(3000, 40), 40);
+  const std::deque<std::uint64_t> index(p.index.begin(), p.index.end());
+  const std::vector<sb::strict<float>> values(p.values.begin(), p.values.end());
+  std::deque<sb::strict<float>> out(p.out.begin(), p.out.end());
+  sb::scatter_add(alone.context(), index, values, out);
+  CHECK(difference(out, expected<sb::fixed_tree>(p)) == "");
+}
+
+/// Adds from left to right.
+struct in_order {
+  static constexpr bool reproducible = true;
+
+  template <class T>
+  struct accumulator {
+    T total = 0;
+
+    void add(std::span<const T> values, std::uint64_t /*offset*/) {
+      for (const T value : values) total += value;
+    }
+    void merge(const accumulator& other) { total += other.total; }
+    [[nodiscard]] T result() const { return total; }
+  };
+};
+
+TEST_CASE("a user's reduction sums each cell's values") {
+  for (const std::size_t width : {1U, 3U}) {
+    const auto p = problem_of<float>(indices(500, 20, law::zipf), 20, width);
+    const auto add = [](float cell, const std::vector<float>& addends) {
+      in_order::accumulator<float> sum;
+      sum.add(addends, 0);
+      return cell + sum.total;
+    };
+    CHECK(difference(added<in_order>(alone, p),
+                     reference::scatter_with(p.index, p.values, p.out, width, add)) == "");
+  }
+}
+
+TEST_CASE("in scatter the last value wins, whatever its type") {
+  for (const std::size_t cells : {1U, 100U, 200'000U}) {
+    check_scatter(alone, 70'000, cells);
+    check_scatter(team, 70'000, cells);
+    check_scatter(hostile, 300, cells);
+  }
+  std::vector<std::string> names{"x", "y", "z"};
+  sb::scatter(hostile.context(), std::vector<std::int32_t>{2, 0, 2, 2},
+              std::vector<std::string>{"a", "b", "c", "d"}, names);
+  CHECK(names == std::vector<std::string>{"b", "y", "d"});
+}
+
+TEST_CASE("a histogram adds the weights of each bin") {
+  check_histograms<sb::fixed_tree>(alone, 3000);
+  check_histograms<sb::fixed_tree>(hostile, 300);
+  check_histograms<sb::exact>(alone, 300);
+}
+
+TEST_CASE("a histogram counts, and compares integers of one type exactly") {
+  constexpr std::int64_t big = std::int64_t{1} << 60;
+  std::vector<std::int64_t> x{big - 1, big + 4, big + 1};
+  for (int i = 0; i < 100; ++i) x.insert(x.end(), {big, big + 3});
+  std::vector<std::int16_t> counts{9, 9};
+  sb::histogram(hostile.context(), x, std::vector<std::int64_t>{big, big + 1, big + 3}, counts);
+  CHECK(counts == std::vector<std::int16_t>{100, 101});
+}
+
+TEST_CASE("empty input changes nothing") { check_empty_input(alone); }
+
+TEST_CASE("the first bad index or edge is named, and nothing is written") {
+  check_bad_indices<sb::fixed_tree>(hostile);
+  check_bad_indices<sb::fast_atomic>(alone);
+  check_bad_edges(alone);
+
+  std::vector<float> out(2);
+  CHECK(message_of([&] {
+          sb::scatter(alone.context(), std::vector<std::uint64_t>{0, ~std::uint64_t{0}},
+                      std::vector<float>(2), out);
+        }) == "samebits::scatter: index[1] is 18446744073709551615, but out has 2 elements");
+}
+
+TEST_CASE("mismatched and overlapping arguments are refused") {
+  const auto ctx = alone.context();
+  const std::vector<std::int32_t> index(4);
+  std::vector<float> memory(16, 1);
+  const std::span<float> all{memory};
+  const auto rows = [&](std::size_t first, std::size_t columns, std::size_t stride) {
+    return sb::matrix_view{&memory[first], 4, columns, stride, 1};
+  };
+  CHECK(message_of([&] { sb::scatter_add(ctx, index, all.first(3), all.last(2)); }) ==
+        "samebits::scatter_add: index has 4 elements but values has 3");
+  CHECK(message_of([&] { sb::scatter_add(ctx, index, all.first(4), all.subspan(3)); }) ==
+        "samebits::scatter_add: out overlaps values at a distance of 12 bytes; they must be apart");
+  CHECK(message_of([&] { sb::scatter_add(ctx, index, rows(0, 2, 2), rows(8, 1, 1)); }) ==
+        "samebits::scatter_add: values has 2 columns but out has 1");
+  CHECK(message_of([&] { sb::scatter_add(ctx, index, rows(0, 2, 2), rows(8, 2, 1)); }) ==
+        "samebits::scatter_add: elements of out share memory: it is 4 x 2 with strides 1 and 1");
+  CHECK(message_of([&] { sb::scatter(ctx, index, rows(0, 2, 4), rows(1, 2, 4)); }) ==
+        "samebits::scatter: out overlaps values at a distance of 4 bytes; they must be apart");
+  std::vector<std::int32_t> cells(4);
+  CHECK(message_of([&] { sb::scatter(ctx, cells, index, cells); }) ==
+        "samebits::scatter: out overlaps index at a distance of 0 bytes; they must be apart");
+
+  const std::vector<double> x(4);
+  const sb::even_bins bins{0, 1};
+  CHECK(message_of([&] { sb::histogram(ctx, x, bins, all.first(3), all.last(2)); }) ==
+        "samebits::histogram: x has 4 elements but weights has 3");
+  CHECK(message_of([&] { sb::histogram(ctx, x, bins, all.first(4), all.last(0)); }) ==
+        "samebits::histogram: out is empty; a histogram has at least one bin");
+  CHECK(message_of([&] { sb::histogram(ctx, x, bins, all.first(4), all.first(2)); }) ==
+        "samebits::histogram: out overlaps weights at a distance of 0 bytes; they must be apart");
+  CHECK(message_of([] { return sb::even_bins{2, 2}; }) ==
+        "samebits::even_bins: low is 2 and high is 2; low must be below high, by a finite amount");
+  CHECK(message_of([] { return sb::even_bins{-1e308, 1e308}; }).starts_with("samebits::even_bins"));
+  CHECK(memory == std::vector<float>(16, 1));
+
+  sb::scatter_add(ctx, index, rows(0, 2, 4), rows(2, 2, 4));  // side by side is apart
+  CHECK(memory[2] == 5);
+}
+
+}  // namespace
+}  // namespace scatter_test
