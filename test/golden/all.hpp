@@ -1,5 +1,6 @@
 #pragma once
 
+#include "golden/compat.hpp"
 #include "golden/core.hpp"
 #include "golden/harness.hpp"
 #include "golden/sampling.hpp"
@@ -11,6 +12,7 @@ template <class Platform>
 void run_all(Platform& on) {
   core::run(on);
   sampling::run(on);
+  compat::run(on);
 }
 
 }  // namespace golden
