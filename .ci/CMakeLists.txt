@@ -46,7 +46,8 @@ check(mixed_march 1 "
   ./fast_first
   ./plain_first")
 
-# Sanitizers. The large tests would take minutes under them, and replace the allocator.
+# Sanitizers, without optimisation, under which the build would take many minutes.
+# The large tests would take minutes, and replace the allocator.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
 list(FILTER host_tests EXCLUDE REGEX "/large_test")
 function(sanitize name sanitizers)
@@ -54,7 +55,7 @@ function(sanitize name sanitizers)
   check(${name} 3 "
     clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
       -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
-      ${source} -lmpfr -lgmp -o ${name}
+      -DSAMEBITS_TEST_LIGHTLY ${source} -lmpfr -lgmp -o ${name}
     setarch -R ./${name} --duration")  # the sanitizers need a plain address space
 endfunction()
 sanitize(address_and_undefined address,undefined ${host_tests})

@@ -9,8 +9,8 @@
 #include <numeric>
 #include <span>
 #include <string>
-#include <utility>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <samebits/algorithm/generate.hpp>
@@ -115,9 +115,9 @@ TEST_CASE_TEMPLATE("raw bits at any size and offset", Engines,
                    engines<sb::threefry4x32, reference::threefry4x32>,
                    engines<sb::threefry4x64, reference::threefry4x64>) {
   for (const std::size_t n : test::boundary_sizes(2048)) check_bits<std::uint32_t, Engines>(0, n);
-  check_bits<std::uint32_t, Engines>(3, 70'001);
+  check_bits<std::uint32_t, Engines>(3, 70'001 / test::thrift);
   test::dice roll{1};
-  for (int trial = 0; trial < 20; ++trial) {
+  for (int trial = 0; trial < 20 / test::thrift; ++trial) {
     check_bits<std::int8_t, Engines>(roll.size(62), roll.size(14));
     check_bits<std::uint64_t, Engines>(roll.size(62), roll.size(12));
   }
@@ -131,7 +131,7 @@ TEST_CASE_TEMPLATE("raw bits at any size and offset", Engines,
 TEST_CASE_TEMPLATE("uniform at any size and offset", T, float, double) {
   for (const std::size_t n : test::boundary_sizes(1 << 16)) check_uniform<T>(0, 1, 0, n);
   test::dice roll{2};
-  for (int trial = 0; trial < 100; ++trial) {
+  for (int trial = 0; trial < 100 / test::thrift; ++trial) {
     auto bounds = test::order_sensitive<T>(2, roll.next(), roll.below(100));
     std::sort(bounds.begin(), bounds.end());
     check_uniform(bounds[0], bounds[1], roll.size(62), roll.size(12));
@@ -193,7 +193,7 @@ TEST_CASE_TEMPLATE("generate writes its output and nothing else", T, float, doub
 }
 
 TEST_CASE("generate fills any range, from a user's engine or distribution too") {
-  const std::size_t n = 70'001;
+  const std::size_t n = 70'001 / test::thrift;
   const auto plain = reference::stream<>::of_seed(42);
   const auto floats = reference::tabulate(n, 9, [&](auto i) { return plain.uniform<float>(i); });
   const auto flips =

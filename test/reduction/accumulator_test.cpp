@@ -98,7 +98,7 @@ TEST_CASE_TEMPLATE("pieces cut anywhere, saved and merged in any order, give one
                    sb::exact_accumulator<std::int32_t>) {
   using T = typename A::value_type;
   test::dice roll{1};
-  for (int trial = 0; trial < 150; ++trial) {
+  for (int trial = 0; trial < 150 / test::thrift; ++trial) {
     CAPTURE(trial);
     const auto x = test::order_sensitive<T>(roll.size(16), roll.next(), roll.below(40));
     std::vector<A> ranks(1 + roll.below(5));

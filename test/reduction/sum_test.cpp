@@ -82,6 +82,7 @@ void check_vector(test::vector_case& line, bool products) {
   CAPTURE(name);
   const T expected = reference::canonical(line.value<T>());
   const std::size_t times = line.decimal();
+  if (test::thrift > 1 && times > 1000) return;
   const std::vector<T> x = repeated(line.array<T>(), times);
   const std::vector<T> y =
       products ? repeated(line.array<T>(), times) : std::vector<T>(x.size(), 1);
@@ -132,14 +133,15 @@ TEST_CASE_TEMPLATE("boundary sizes, under every schedule", T, float, double, std
   for (const std::size_t n : test::boundary_sizes(1 << 17)) {
     check_everywhere(test::order_sensitive<T>(n, n), test::order_sensitive<T>(n, n + 1));
   }
-  check_everywhere(test::order_sensitive<T>(1'000'003, 1), test::order_sensitive<T>(1'000'003, 2));
+  constexpr std::size_t many = 1'000'003 / test::thrift;
+  check_everywhere(test::order_sensitive<T>(many, 1), test::order_sensitive<T>(many, 2));
 }
 
 TEST_CASE_TEMPLATE("every small size, with nothing read past either end", T, float, double,
                    std::int8_t, std::uint16_t, std::int32_t, std::uint64_t) {
   test::guarded_pages left{8000};
   test::guarded_pages right{8000};
-  for (std::size_t n = 0; n <= 600; ++n) {
+  for (std::size_t n = 0; n <= 600; n += n < 40 ? 1 : test::thrift) {
     const auto x = test::order_sensitive<T>(n, n);
     const auto y = test::order_sensitive<T>(n, n + 1);
     const totals<T> expected{x, y};
@@ -150,6 +152,7 @@ TEST_CASE_TEMPLATE("every small size, with nothing read past either end", T, flo
 
 TEST_CASE_TEMPLATE("every misalignment", T, float, double, std::int8_t) {
   for (const std::size_t n : {1023U, 1024U, 2047U, 2048U, 2049U, 2304U, 4099U, 16384U, 40'001U}) {
+    if (n > 40'001 / test::thrift) continue;
     const auto x = test::order_sensitive<T>(n, n);
     const auto y = test::order_sensitive<T>(n, n + 1);
     const totals<T> expected{x, y};
@@ -165,7 +168,7 @@ TEST_CASE_TEMPLATE("every misalignment", T, float, double, std::int8_t) {
 }
 
 TEST_CASE_TEMPLATE("subnormals are kept", T, float, double) {
-  for (const std::size_t n : {1U, 2U, 17U, 1025U, 70'001U}) {
+  for (const std::size_t n : {1U, 2U, 17U, 1025U, 70'001U / test::thrift}) {
     check_everywhere(test::tiny<T>(n, n), test::near_one<T>(n));
     check_everywhere(test::tiny<T>(n, n), test::tiny<T>(n));
     CHECK(bits_of(sb::sum(std::vector<T>(n, from_bits<T>(1)))) == n);
@@ -208,7 +211,7 @@ TEST_CASE_TEMPLATE("each pair of special values, at each kind of position", T, f
 }
 
 TEST_CASE_TEMPLATE("infinities in different tasks meet as NaN", T, float, double) {
-  auto x = test::order_sensitive<T>(100'000);
+  auto x = test::order_sensitive<T>(100'000 / test::thrift);
   x.front() = from_bits<T>(test::special<T>::infinity);
   check_everywhere(x, x);
   x.back() = -x.front();
@@ -219,7 +222,7 @@ TEST_CASE_TEMPLATE("infinities in different tasks meet as NaN", T, float, double
 TEST_CASE_TEMPLATE("exact loses no bit, whatever exponents a tile spans", T, float, double) {
   constexpr std::uint64_t top = 2 * test::special<T>::bias;
   test::dice roll{2};
-  for (int trial = 0; trial < 600; ++trial) {
+  for (int trial = 0; trial < 600 / test::thrift; ++trial) {
     CAPTURE(trial);
     const std::uint64_t span = std::min<std::uint64_t>(roll.size(11), top);
     const std::uint64_t lowest = trial % 3 == 0   ? 0
@@ -258,7 +261,7 @@ TEST_CASE_TEMPLATE("exact keeps full tiles of the largest significand", T, float
 
 TEST_CASE_TEMPLATE("random sizes, data and schedules", T, float, double) {
   test::dice roll{3};
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < 200 / test::thrift; ++trial) {
     CAPTURE(trial);
     const std::size_t n = roll.size(18);
     const auto x = test::order_sensitive<T>(n, roll.next(), roll.below(50));

@@ -100,10 +100,17 @@ std::vector<T> edge_values() {
   return values;
 }
 
+/// How many times less work the costly tests do: unoptimised code under a sanitizer is slow.
+#if defined(SAMEBITS_TEST_LIGHTLY)
+inline constexpr int thrift = 16;
+#else
+inline constexpr int thrift = 1;
+#endif
+
 /// 0 to 9, and then each power of two up to `limit` and one and a half times it, with neighbours.
 inline std::vector<std::size_t> boundary_sizes(std::size_t limit) {
   std::vector<std::size_t> sizes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
-  for (std::size_t power = 16; power <= limit; power *= 2) {
+  for (std::size_t power = 16; power <= limit / thrift; power *= 2) {
     for (const std::size_t n : {power / 4 * 3, power}) sizes.insert(sizes.end(), {n - 1, n, n + 1});
   }
   return sizes;
