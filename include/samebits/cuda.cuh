@@ -12,6 +12,8 @@
 #include <samebits/cuda/generate.cuh>
 #include <samebits/cuda/runtime.cuh>
 #include <samebits/cuda/scan.cuh>
+#include <samebits/cuda/scatter.cuh>
 #include <samebits/cuda/shuffle.cuh>
+#include <samebits/cuda/totals.cuh>
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/samebits.hpp>

@@ -113,7 +113,8 @@ auto scatter_job_of(const Backend& on, Index& index, Values& values, Out& out) {
 
 /// Has the back end look at where a matrix lies.
 template <class Backend, class T>
-matrix_view<own_t<T>> placed(const Backend& on, const matrix_view<T>& matrix, const char* name) {
+matrix_view<own_t<T>> reachable_matrix(const Backend& on, const matrix_view<T>& matrix,
+                                       const char* name) {
   const range_view start{matrix.data(), smaller<std::size_t>(matrix.size(), 1)};
   static_cast<void>(on.view(start, name));
   return as_own(matrix);
@@ -127,8 +128,8 @@ auto scatter_job_of(const Backend& on, Index& index, const matrix_view<Value>& v
     fail(on.call(), "values has ", values.columns(), " columns but out has ", out.columns());
   }
   check_distinct_elements(on.call(), "out", out);
-  const auto source = read_only(placed(on, values, "values"));
-  return checked_scatter(on, index, source, placed(on, out, "out"), " rows");
+  const auto source = read_only(reachable_matrix(on, values, "values"));
+  return checked_scatter(on, index, source, reachable_matrix(on, out, "out"), " rows");
 }
 
 /// Stops the compilation, and says why, unless a `Value` may be added to an `Out`.

@@ -63,12 +63,14 @@ __global__ void __launch_bounds__(block_threads)
 /// too. The check holds scratch memory, so it lives until the call's last kernel is enqueued.
 class device_check {
  public:
+  /// For a call with nothing to check, whose kernels still ask.
+  explicit device_check(const cuda_backend& on) : state_(on, 1) { on.clear(state_.data(), 1); }
+
   template <class Rule>
-  device_check(const cuda_backend& on, std::size_t count, const Rule& rule) : state_(on, 1) {
+  device_check(const cuda_backend& on, std::size_t count, const Rule& rule) : device_check(on) {
     using fault = decltype(rule.fault_at(0));
     static_assert(std::is_trivially_copyable_v<fault> &&
                   sizeof(fault) <= error_record::largest_fault);
-    on.clear(state_.data(), 1);
     if (count == 0) return;
     on.launch(check_kernel<Rule>, on.resident_blocks(divide_up(count, 4 * block_threads)), rule,
               count, state_.data(), on.record(), on.call(), raise_as<fault>);

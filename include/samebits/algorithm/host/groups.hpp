@@ -20,7 +20,7 @@ namespace samebits::detail {
 /// Group g is aimed at cells[g], and has the items from offsets[g] to below offsets[g + 1]. No
 /// group is empty, and the cells ascend.
 template <class Item>
-struct groups {
+struct cell_groups {
   std::size_t count;
   const std::size_t* cells;
   const std::size_t* offsets;
@@ -31,7 +31,7 @@ struct groups {
   }
   [[nodiscard]] std::size_t item_count() const noexcept { return offsets[count] - offsets[0]; }
   [[nodiscard]] const Item* items_of(std::size_t g) const noexcept { return items + offsets[g]; }
-  [[nodiscard]] groups slice(std::size_t first, std::size_t n) const noexcept {
+  [[nodiscard]] cell_groups slice(std::size_t first, std::size_t n) const noexcept {
     return {n, cells + first, offsets + first, items};
   }
 };
@@ -45,7 +45,7 @@ class group_sink {
   group_sink& operator=(const group_sink&) = delete;
 
   /// `team` is alone, unless there is one group that is worth sharing.
-  virtual void take(const crew& team, const groups<Item>& some) const = 0;
+  virtual void take(const crew& team, const cell_groups<Item>& some) const = 0;
 
  protected:
   ~group_sink() = default;
@@ -145,7 +145,7 @@ const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_
 }
 
 /// The items of rows: their positions in the source.
-struct positions {
+struct source_positions {
   std::size_t operator[](std::size_t i) const noexcept { return i; }
 };
 
@@ -202,7 +202,7 @@ class SAMEBITS_ABI_TAG bucket_sorter {
     }
   }
 
-  void hand_over(const groups<Item>& all) const {
+  void hand_over(const cell_groups<Item>& all) const {
     share_runs(team_, all.offsets, all.count, grain_,
                [&](const crew& team, std::size_t first, std::size_t n) {
                  sink_.take(team, all.slice(first, n));

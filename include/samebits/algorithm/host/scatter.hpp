@@ -21,7 +21,7 @@ class last_item_sink final : public group_sink<std::size_t> {
  public:
   explicit last_item_sink(Copy copy) : copy_(copy) {}
 
-  void take(const crew& /*team*/, const groups<std::size_t>& some) const override {
+  void take(const crew& /*team*/, const cell_groups<std::size_t>& some) const override {
     for (std::size_t g = 0; g < some.count; ++g) {
       copy_(some.items[some.offsets[g + 1] - 1], some.cells[g]);
     }
@@ -41,7 +41,7 @@ void copy_scattered(const backend<S>& on,
   };
   // Behind a proxy, neighbouring elements may share a word.
   if (std::is_reference_v<std::iter_reference_t<Out>> && team.gains_from_sorting(index.size())) {
-    index.group(team, positions{}, kernel_grain, last_item_sink{copy});
+    index.group(team, source_positions{}, kernel_grain, last_item_sink{copy});
   } else {
     for (std::size_t i = 0; i < index.size(); ++i) copy(i, to_uint64(index.data()[i]));
   }
@@ -63,7 +63,7 @@ void copy_scattered(const backend<S>& on,
     }
     for (std::size_t c = 0; c < out.columns(); ++c) out(cell, c) = values(i, c);
   };
-  index.group(team, positions{}, row_grain(job.out.columns()), last_item_sink{copy});
+  index.group(team, source_positions{}, row_grain(job.out.columns()), last_item_sink{copy});
 }
 
 }  // namespace samebits::detail

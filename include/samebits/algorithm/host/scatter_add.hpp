@@ -53,13 +53,14 @@ using group_policy_t = std::conditional_t<std::same_as<Reduction, fast_atomic> |
                                           fixed_tree, Reduction>;
 
 template <real T, class Out>
-SAMEBITS_ABI_TAG void add_trees(const crew& team, const groups<T>& some, output_cells<Out> out) {
+SAMEBITS_ABI_TAG void add_trees(const crew& team, const cell_groups<T>& some,
+                                output_cells<Out> out) {
   constexpr std::size_t batch = 16 * line_group;
   std::size_t starts[batch];
   std::size_t lengths[batch];
   alignas(cache_line) T trees[batch];
   for (std::size_t first = 0; first < some.count; first += batch) {
-    const groups<T> part = some.slice(first, smaller(batch, some.count - first));
+    const cell_groups<T> part = some.slice(first, smaller(batch, some.count - first));
     const std::size_t padded = divide_up(part.count, line_group) * line_group;
     bool any_long = false;
     for (std::size_t g = 0; g < part.count; ++g) {
@@ -98,7 +99,8 @@ SAMEBITS_ABI_TAG void add_wide(wide_sum<T> total, std::size_t cell, const output
 
 /// Adds each group to its cell.
 template <class Policy, number T, class Out>
-SAMEBITS_ABI_TAG void add_groups(const crew& team, const groups<T>& some, output_cells<Out> out) {
+SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
+                                 output_cells<Out> out) {
   if constexpr (std::same_as<Policy, fixed_tree> && real<T>) {
     add_trees(team, some, out);
   } else {
@@ -129,7 +131,7 @@ class SAMEBITS_ABI_TAG value_adder final : public group_sink<T> {
  public:
   explicit value_adder(output_cells<Out> out) : out_(out) {}
 
-  void take(const crew& team, const groups<T>& some) const override {
+  void take(const crew& team, const cell_groups<T>& some) const override {
     const bool has_outsiders = some.cells[some.count - 1] == out_.count;  // of a histogram
     add_groups<Policy>(team, some.slice(0, some.count - (has_outsiders ? 1 : 0)), out_);
   }

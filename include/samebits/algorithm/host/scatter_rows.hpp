@@ -22,7 +22,8 @@ namespace samebits::detail {
 /// Adds each group's tree to its row of `out`, on this thread. Both have neighbouring columns.
 template <class Value, class Out>
 SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
-                                    const groups<std::size_t>& some, const matrix_view<Out>& out) {
+                                    const cell_groups<std::size_t>& some,
+                                    const matrix_view<Out>& out) {
   using sum = arithmetic_t<Value>;
   constexpr std::size_t per_line = cache_line / sizeof(sum);
   const std::size_t pitch = divide_up(out.columns(), per_line) * per_line;
@@ -43,7 +44,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
   row_adder(const matrix_view<const Value>& values, const matrix_view<Out>& out) noexcept
       : values_(values), out_(out) {}
 
-  void take(const crew& team, const groups<std::size_t>& some) const override {
+  void take(const crew& team, const cell_groups<std::size_t>& some) const override {
     if constexpr (builtin_reduction<Policy>) {
       if (values_.column_stride() == 1 && out_.column_stride() == 1 && out_.columns() > 1) {
         const std::size_t chunk = team.chunk_size(some.item_count(), row_grain(out_.columns()));
@@ -68,7 +69,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
     return {&out_(0, column), out_.rows(), out_.row_stride()};
   }
 
-  void add_by_columns(const crew& team, const groups<std::size_t>& some) const {
+  void add_by_columns(const crew& team, const cell_groups<std::size_t>& some) const {
     std::vector<std::size_t> offsets(some.count + 1);
     for (std::size_t g = 0; g <= some.count; ++g) offsets[g] = some.offsets[g] - some.offsets[0];
     scratch_array<sum> memory;
@@ -81,13 +82,13 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
                           items[i] = widened(values_(rows[i], column));
                         }
                       });
-      add_groups<Policy>(team, groups<sum>{some.count, some.cells, offsets.data(), items},
+      add_groups<Policy>(team, cell_groups<sum>{some.count, some.cells, offsets.data(), items},
                          column_of_out(column));
     }
   }
 
   /// One group, whose chunks are subtrees.
-  void add_shared(const crew& team, const groups<std::size_t>& one, std::size_t chunk) const
+  void add_shared(const crew& team, const cell_groups<std::size_t>& one, std::size_t chunk) const
     requires std::same_as<Policy, fixed_tree>
   {
     const std::size_t parts = divide_up(one.item_count(), chunk);
@@ -104,7 +105,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
     add_row_trees(read_only(part_rows), {1, one.cells, offsets, numbers.data()}, out_);
   }
 
-  void add_shared(const crew& team, const groups<std::size_t>& one, std::size_t chunk) const
+  void add_shared(const crew& team, const cell_groups<std::size_t>& one, std::size_t chunk) const
     requires std::same_as<Policy, exact>
   {
     const std::size_t columns = out_.columns();
@@ -121,7 +122,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
     for (std::size_t column = 0; column < columns; ++column) finish(one, 0, column, parts[column]);
   }
 
-  void add_estimates(const groups<std::size_t>& some) const {
+  void add_estimates(const cell_groups<std::size_t>& some) const {
     for (std::size_t g = 0; g < some.count; ++g) {
       estimate_rows(some.items_of(g), some.size(g), some.offsets[some.count] - some.offsets[g],
                     [&](std::size_t column, const auto& total) { finish(some, g, column, total); });
@@ -148,14 +149,14 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
   }
 
   template <class Estimate>
-  SAMEBITS_INLINE void finish(const groups<std::size_t>& some, std::size_t g, std::size_t column,
-                              const Estimate& total) const {
+  SAMEBITS_INLINE void finish(const cell_groups<std::size_t>& some, std::size_t g,
+                              std::size_t column, const Estimate& total) const {
     if (!add_settled(total, some.cells[g], column_of_out(column))) [[unlikely]] {
       add_again(some, g, column);
     }
   }
 
-  [[gnu::noinline]] void add_again(const groups<std::size_t>& some, std::size_t g,
+  [[gnu::noinline]] void add_again(const cell_groups<std::size_t>& some, std::size_t g,
                                    std::size_t column) const {
     wide_sum<sum> total{};
     for (std::size_t i = 0; i < some.size(g); ++i) {
@@ -179,7 +180,8 @@ void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*
   const row_adder<group_policy_t<Reduction, number_in>, number_in, number_out> adder{
       job.values.over(reinterpret_cast<const number_in*>(job.values.data())),
       job.out.over(reinterpret_cast<number_out*>(job.out.data()))};
-  in_default_mode([&] { index.group(team, positions{}, row_grain(job.out.columns()), adder); });
+  in_default_mode(
+      [&] { index.group(team, source_positions{}, row_grain(job.out.columns()), adder); });
 }
 
 }  // namespace samebits::detail

@@ -1,0 +1,284 @@
+// Adds each group of sorted items to its cell.
+//
+// A thread folds up to 16 items of one column, which finishes most groups. For longer ones it
+// leaves a node, and each later launch joins 16 nodes in place. Pieces are counted from the start
+// of their group, so together they make its tree.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/core/convert.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/cuda/backend.cuh>
+#include <samebits/cuda/block_exact.cuh>
+#include <samebits/cuda/device_check.cuh>
+#include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/sorted_items.cuh>
+#include <samebits/reduction/estimate.hpp>
+#include <samebits/reduction/wide_sum.hpp>
+
+namespace samebits::detail {
+
+inline constexpr unsigned fan_in = 16;
+
+template <number T>
+struct tree_nodes {
+  using value = T;
+  using node = T;
+  static constexpr bool always_decide = true;
+
+  __device__ SAMEBITS_INLINE static node leaf(T x) noexcept { return x; }
+  __device__ SAMEBITS_INLINE static node join(node a, node b) noexcept { return plus::apply(a, b); }
+
+  template <class Stored>
+  __device__ SAMEBITS_INLINE static bool add_to(Stored& cell, node total) noexcept {
+    cell = convert<Stored>(plus{}(convert<T>(cell), total));
+    return true;
+  }
+};
+
+template <real T>
+struct exact_nodes {
+  using value = T;
+  using node = estimate<T>;
+  static constexpr bool always_decide = false;
+
+  __device__ SAMEBITS_INLINE static node leaf(T x) noexcept { return {{convert<double>(x)}, 0}; }
+  __device__ SAMEBITS_INLINE static node join(node a, node b) noexcept { return joined(a, b); }
+
+  /// Returns false if only a wide_sum can tell the result.
+  template <class Stored>
+  __device__ SAMEBITS_INLINE static bool add_to(Stored& cell, node total) noexcept {
+    scalar::absorb(total, convert<double>(cell));
+    return settle(total, cell);
+  }
+};
+
+/// The tree of `get(k)` for `count` > 0 values of k from `first` on.
+template <class Nodes, unsigned Size = fan_in, class Get>
+__device__ SAMEBITS_INLINE typename Nodes::node fold_nodes(const Get& get, unsigned count,
+                                                           unsigned first = 0) {
+  if constexpr (Size == 1) {
+    return get(first);
+  } else {
+    const typename Nodes::node left = fold_nodes<Nodes, Size / 2>(get, count, first);
+    if (count <= Size / 2) return left;
+    return Nodes::join(left, fold_nodes<Nodes, Size / 2>(get, count - Size / 2, first + Size / 2));
+  }
+}
+
+/// Where a group lies among the sorted items.
+struct group_span {
+  std::size_t first;
+  std::size_t last;
+};
+
+/// Window w holds the span of the group that has item w * fan_in.
+struct window_finder {
+  sorted_items items;
+  group_span* windows;
+
+  __device__ void operator()(std::size_t w) const {
+    const std::size_t p = w * fan_in;
+    const std::size_t cell = items.cell(p);
+    const bool starts_near = p != 0 && items.cell(p - fan_in) != cell;
+    const bool ends_near = p + fan_in < items.count && items.cell(p + fan_in) != cell;
+    windows[w] = {items.search(starts_near ? p - fan_in : 0, p, cell),
+                  items.search(p + 1, ends_near ? p + fan_in : items.count, cell + 1)};
+  }
+};
+
+template <class Nodes, class Values, class Out>
+struct group_sums {
+  using value = typename Nodes::value;
+  using node = typename Nodes::node;
+  using stored = plain_t<typename Out::value_type>;
+
+  sorted_items items;
+  Values values;
+  Out out;
+  row_threads threads;
+  check_verdict verdict;
+  const group_span* windows;
+  node* nodes;
+  unsigned long long* undecided;  // a count, and then first item * columns + column for each
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE value item(std::size_t p, std::size_t column) const {
+    return convert<value>(values.get(items.position(p), column));
+  }
+
+  /// The node of the piece that starts at item p. Among a window's items, at most one long group
+  /// starts, and at most one later piece.
+  [[nodiscard]] __device__ SAMEBITS_INLINE node& node_at(std::size_t p, bool starts_group,
+                                                         std::size_t column) const {
+    return nodes[(p / fan_in * 2 + (starts_group ? 1 : 0)) * out.columns + column];
+  }
+
+  __device__ SAMEBITS_INLINE bool finish(std::size_t cell, std::size_t column, node total) const {
+    auto sum = static_cast<stored>(out.get(cell, column));
+    if (!Nodes::add_to(sum, total)) return false;
+    out.set(cell, column, sum);
+    return true;
+  }
+
+  __device__ __noinline__ void finish(std::size_t cell, std::size_t column,
+                                      wide_sum<value>& total) const
+    requires(!Nodes::always_decide)
+  {
+    total.add(convert<value>(out.get(cell, column)));
+    out.set(cell, column, total.template round_and_discard<stored>());
+  }
+};
+
+/// Task p < count takes the first piece of the group that starts at item p, if one does. The other
+/// tasks take the later piece that starts in their window, if one does.
+template <class Nodes, class Values, class Out>
+__global__ void __launch_bounds__(block_threads)
+    first_pieces_kernel(const group_sums<Nodes, Values, Out> job, std::size_t tasks) {
+  if (job.verdict.failed()) return;
+  const sorted_items& items = job.items;
+  for (std::size_t task = job.threads.first_row(); task < tasks; task += job.threads.row_step()) {
+    const bool starts_group = task < items.count;
+    std::size_t first = task;
+    std::size_t last = task + 1;
+    if (starts_group) {
+      const std::size_t cell = items.cell(first);
+      if (first != 0 && items.cell(first - 1) == cell) continue;
+      while (last < items.count && last - first <= fan_in && items.cell(last) == cell) ++last;
+    } else {
+      const group_span group = job.windows[task - items.count];
+      first = (task - items.count) * fan_in + group.first % fan_in;
+      last = group.last;
+      if (first == group.first || first >= last) continue;
+    }
+    const std::size_t cell = items.cell(first);
+    if (cell >= job.out.rows) continue;  // a histogram's outsiders
+    const bool whole = starts_group && last - first <= fan_in;
+    const auto count = static_cast<unsigned>(smaller<std::size_t>(last - first, fan_in));
+
+    for (std::size_t column = job.threads.first_column(); column < job.out.columns;
+         column += job.threads.column_step()) {
+      typename Nodes::value x[fan_in];  // all loads are under way before the first sum needs one
+#pragma unroll
+      for (unsigned k = 0; k < fan_in; ++k) {
+        if (k < count) x[k] = job.item(first + k, column);
+      }
+      const auto total = fold_nodes<Nodes>([&](unsigned k) { return Nodes::leaf(x[k]); }, count);
+      if (!whole) {
+        job.node_at(first, starts_group, column) = total;
+      } else if (!job.finish(cell, column, total)) {
+        if constexpr (!Nodes::always_decide) {
+          wide_sum<typename Nodes::value> wide{};
+#pragma unroll 1
+          for (std::size_t p = first; p < last; ++p) wide.add(job.item(p, column));
+          job.finish(cell, column, wide);
+        }
+      }
+    }
+  }
+}
+
+/// Joins nodes of `step` items each. Task t takes the run of nodes whose first holds item t * step.
+template <class Nodes, class Values, class Out>
+__global__ void __launch_bounds__(block_threads)
+    join_pieces_kernel(const group_sums<Nodes, Values, Out> job, std::size_t tasks,
+                       std::size_t step) {
+  if (job.verdict.failed()) return;
+  for (std::size_t task = job.threads.first_row(); task < tasks; task += job.threads.row_step()) {
+    const group_span group = job.windows[task * (step / fan_in)];
+    const std::size_t past = (task * step - group.first) & (step * fan_in - 1);
+    const std::size_t first = task * step - past;
+    if (past >= step || group.last - first <= step) continue;
+    const std::size_t cell = job.items.cell(first);
+    if (cell >= job.out.rows) continue;
+    const bool starts_group = first == group.first;
+    const std::size_t left = divide_up(group.last - first, step);
+
+    for (std::size_t column = job.threads.first_column(); column < job.out.columns;
+         column += job.threads.column_step()) {
+      const auto total = fold_nodes<Nodes>(
+          [&](unsigned k) { return job.node_at(first + k * step, starts_group && k == 0, column); },
+          static_cast<unsigned>(smaller<std::size_t>(left, fan_in)));
+      if (!starts_group || left > fan_in) {
+        job.node_at(first, starts_group, column) = total;
+      } else if (!job.finish(cell, column, total)) {
+        job.undecided[1 + atomicAdd(job.undecided, 1)] = first * job.out.columns + column;
+      }
+    }
+  }
+}
+
+/// A block adds each undecided column of a long group again, in a wide_sum.
+template <class Nodes, class Values, class Out>
+__global__ void __launch_bounds__(block_threads)
+    undecided_kernel(const group_sums<Nodes, Values, Out> job) {
+  using value = typename Nodes::value;
+  constexpr int per_thread = 4;
+  __shared__ typename block_exact<value, block_threads>::storage shared;
+  for (std::size_t task = blockIdx.x; task < job.undecided[0]; task += gridDim.x) {
+    const std::size_t start = job.undecided[1 + task] / job.out.columns;
+    const std::size_t column = job.undecided[1 + task] % job.out.columns;
+    const group_span group = job.windows[divide_up(start, fan_in)];
+    block_exact<value, block_threads> block{shared, static_cast<int>(threadIdx.x)};
+    for (std::size_t first = start; first < group.last; first += per_thread * block_threads) {
+      value x[per_thread];
+#pragma unroll
+      for (int k = 0; k < per_thread; ++k) {
+        const std::size_t p = first + threadIdx.x + std::size_t{block_threads} * k;
+        x[k] = p < group.last ? job.item(p, column) : identity<plus, value>();
+      }
+      block.add(exact_parts<value, per_thread, false>{x});
+    }
+    if (threadIdx.x == 0) job.finish(job.items.cell(start), column, shared.sum);
+    __syncthreads();
+  }
+}
+
+/// Sorts the items, of which there is at least one, and adds them to `out`. An index may be up to
+/// `cells`, and those past `out` are left out. `prepare()` enqueues what must happen to `out`
+/// first, once nothing can throw.
+template <class Nodes, class Index, class Values, class Out, class Prepare>
+void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Index& index,
+                        std::size_t cells, const Values& values, const Out& out,
+                        const Prepare& prepare) {
+  using node = typename Nodes::node;
+  using word = std::uint64_t;
+  const std::size_t count = values.rows;
+  const std::size_t window_count = divide_up(count, fan_in);
+  const std::size_t slots = count > fan_in ? window_count * out.columns : 0;
+  const std::size_t sort_words = radix_plan{count}.words();
+  const std::size_t node_words = divide_up(2 * slots * sizeof(node), sizeof(word));
+  const device_scratch<word> memory{
+      on, sort_words + 2 * window_count + node_words + (Nodes::always_decide ? 0 : slots + 1)};
+  word* const after_sort = memory.data() + sort_words;
+  auto* const windows = reinterpret_cast<group_span*>(after_sort);
+  word* const nodes = after_sort + 2 * window_count;
+
+  const group_sums<Nodes, Values, Out> job{
+      sort_items(on, index, count, cells, memory.data()),
+      values,
+      out,
+      row_threads{out.columns},
+      verdict,
+      windows,
+      reinterpret_cast<node*>(nodes),
+      reinterpret_cast<unsigned long long*>(nodes + node_words)};
+  prepare();
+  run_indices(on, 0, window_count, 1, window_finder{job.items, windows});
+  on.launch(first_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(count + window_count), job,
+            count + window_count);
+  if (slots == 0) return;
+  if constexpr (!Nodes::always_decide) on.clear(job.undecided, 1);
+  for (std::size_t step = fan_in; step < count; step *= fan_in) {
+    const std::size_t tasks = divide_up(count, step);
+    on.launch(join_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(tasks), job, tasks, step);
+  }
+  if constexpr (!Nodes::always_decide) {
+    on.launch(undecided_kernel<Nodes, Values, Out>, on.resident_blocks(slots), job);
+  }
+}
+
+}  // namespace samebits::detail

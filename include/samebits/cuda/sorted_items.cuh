@@ -1,0 +1,154 @@
+// Brings together the items that are aimed at one cell, in source order, on the device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+#include <samebits/algorithm/scatter_job.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/cuda/backend.cuh>
+#include <samebits/cuda/device_check.cuh>
+#include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/radix_sort.cuh>
+#include <samebits/cuda/terms.cuh>
+
+namespace samebits::detail {
+
+template <class Index>
+struct index_rule {
+  Index index;
+  index_limit limit;
+
+  [[nodiscard]] __device__ bool broken_at(std::size_t i) const {
+    return limit.refuses(device_term(index, i));
+  }
+  [[nodiscard]] __device__ index_fault fault_at(std::size_t i) const {
+    return limit.fault(i, device_term(index, i));
+  }
+};
+
+template <class Index, class Values, class Out>
+device_check check_indices(const cuda_backend& on, const scatter_job<Index, Values, Out>& job) {
+  return {on, items_of(job.values), index_rule<Index>{job.index, index_limit{job.out}}};
+}
+
+/// The rows of a matrix, or the elements of a range as rows of one, as kernels reach them.
+template <class Iterator>
+struct device_rows {
+  using value_type = std::remove_cv_t<std::iter_value_t<Iterator>>;
+
+  Iterator first;
+  std::size_t rows;
+  std::size_t columns = 1;
+  std::size_t row_stride = 1;
+  std::size_t column_stride = 0;
+
+  [[nodiscard]] __device__ std::size_t place(std::size_t row, std::size_t column) const noexcept {
+    return row * row_stride + column * column_stride;
+  }
+  [[nodiscard]] __device__ value_type get(std::size_t row, std::size_t column) const {
+    return device_element(first, place(row, column));
+  }
+  __device__ void set(std::size_t row, std::size_t column, const value_type& value) const {
+    assign(first, place(row, column), value);
+  }
+};
+
+template <class Iterator>
+device_rows<Iterator> device_rows_of(const range_view<Iterator>& view) {
+  return {view.begin(), view.size()};
+}
+
+template <class T>
+device_rows<T*> device_rows_of(const matrix_view<T>& view) {
+  return {view.data(), view.rows(), view.columns(), view.row_stride(), view.column_stride()};
+}
+
+/// Gives each row a power of two of neighbouring threads, which stride over its columns.
+class row_threads {
+ public:
+  explicit row_threads(std::size_t columns) noexcept
+      : shift_(floor_log2(smaller<std::size_t>(
+            ceil_power_of_two(columns <= 32 ? columns : larger<std::size_t>(columns / 4, 32)),
+            block_threads))) {}
+
+  [[nodiscard]] std::size_t blocks(std::size_t rows) const noexcept {
+    return blocks_for(rows, std::size_t{block_threads} >> shift_);
+  }
+  [[nodiscard]] __device__ std::size_t first_row() const noexcept {
+    return grid_thread() >> shift_;
+  }
+  [[nodiscard]] __device__ std::size_t row_step() const noexcept {
+    return grid_threads() >> shift_;
+  }
+  [[nodiscard]] __device__ unsigned first_column() const noexcept {
+    return threadIdx.x & (column_step() - 1);
+  }
+  [[nodiscard]] __device__ unsigned column_step() const noexcept { return 1U << shift_; }
+
+ private:
+  int shift_;
+};
+
+/// Ascending words, each a cell above a source position.
+struct sorted_items {
+  const std::uint64_t* words;
+  std::size_t count;
+  int position_bits;
+
+  [[nodiscard]] __device__ std::size_t cell(std::size_t p) const noexcept {
+    return words[p] >> position_bits;
+  }
+  [[nodiscard]] __device__ std::size_t position(std::size_t p) const noexcept {
+    return words[p] & ((std::uint64_t{1} << position_bits) - 1);
+  }
+
+  /// The first p from `first` to `last` whose cell is at least `bound`, or `last`.
+  [[nodiscard]] __device__ std::size_t search(std::size_t first, std::size_t last,
+                                              std::size_t bound) const noexcept {
+    while (first < last) {
+      const std::size_t middle = first + (last - first) / 2;
+      if (cell(middle) < bound) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    return first;
+  }
+};
+
+template <class Index>
+struct word_writer {
+  Index index;
+  std::uint64_t* words;
+  int position_bits;
+
+  __device__ void operator()(std::size_t i) const {
+    words[i] = to_uint64(device_term(index, i)) << position_bits | i;
+  }
+};
+
+/// Enqueues the sort of `count` > 0 indices below `cells`, in `radix_plan{count}.words()` of
+/// memory. Other indices give a wrong order, but no access out of bounds.
+template <class Index>
+sorted_items sort_items(const cuda_backend& on, const Index& index, std::size_t count,
+                        std::size_t cells, std::uint64_t* memory) {
+  const auto bits_below = [](std::size_t limit) {
+    return limit <= 1 ? 0 : floor_log2(limit - 1) + 1;
+  };
+  const int position_bits = bits_below(count);
+  if (position_bits + bits_below(cells) > 64) {
+    fail(on.call(), count, " items and ", cells,
+         " cells are too many for the GPU, where a position and a cell share 64 bits");
+  }
+  run_indices(on, 0, count, 1, word_writer<Index>{index, memory, position_bits});
+  return {radix_plan{count}.enqueue(on, memory, position_bits, bits_below(cells)), count,
+          position_bits};
+}
+
+}  // namespace samebits::detail
