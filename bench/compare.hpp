@@ -1,11 +1,11 @@
-// Times the library beside a peer.
+// Times the library beside a peer, both on one thread.
 #pragma once
 
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
+#include <ctime>
 #include <string>
 #include <vector>
 
@@ -14,15 +14,21 @@ namespace bench {
 inline constexpr std::size_t kib = 1024;
 inline constexpr std::size_t mib = 1024 * kib;
 
+/// The calling thread's CPU time, which leaves out the turns of other processes on a busy machine.
+inline double thread_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
 template <class Call>
 double seconds_per_call(const Call& call, std::size_t calls) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = thread_seconds();
   for (std::size_t i = 0; i < calls; ++i) {
     call();
     benchmark::ClobberMemory();
   }
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  return taken.count() / static_cast<double>(calls);
+  return (thread_seconds() - start) / static_cast<double>(calls);
 }
 
 /// Enough calls for a few milliseconds, which lets the clock rate settle after the other side.
