@@ -19,6 +19,8 @@
 //   swap_lanes<Bytes>            exchanges each piece of that many bytes with its neighbour
 //   pick(a, order)               lane j is 32-bit lane order[j] of a (not in the one-lane case)
 //   pick(a, b, order)            the same from the lanes of a and then of b
+//   pick_in_quads<Order>(a)      the same within each four lanes, with two bits for each
+//   blend<Lanes>(a, b)           the 32-bit lanes of b whose bits are set in Lanes, and the rest of a
 //   any_set                      whether any bit is set (not in the one-lane case)
 
 #if SAMEBITS_VECTOR_BYTES == 0
@@ -26,6 +28,7 @@ template <class T>
 using vec = T;
 #else
 template <class T>
+  requires(!std::is_class_v<T>)  // Clang forms vec<T> in an overload before it checks constraints
 struct vector_of {
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type
   typedef T type __attribute__((vector_size(SAMEBITS_VECTOR_BYTES)));
