@@ -3,7 +3,8 @@
 
 # Writes a file that includes `sources`, and sets `result` to its path. The name makes Clang's
 # analyzer look into them. Each source gets a namespace of its own, after the headers, so that its
-# names cannot collide with another's. Those that define things in other namespaces go last, bare.
+# names cannot collide with another's. A namespace that it opens is then a new one, which is
+# told to use the real one. A source that defines a qualified name or operator new goes last, bare.
 function(unify result name)
   set(headers "")
   set(wrapped "")
@@ -22,13 +23,21 @@ function(unify result name)
     file(RELATIVE_PATH scope ${root} ${source})
     string(MAKE_C_IDENTIFIER ${scope} scope)
     set(body "#define main ${scope}_main\n#include \"${source}\"\n#undef main\n")
-    file(STRINGS ${source} reaches_out
-         REGEX "^namespace [a-z_:]+ {|^[^ /#][^(=]* [a-z_]+::[a-z_]+\\(|operator new")
+    file(STRINGS ${source} reaches_out REGEX "^[^ /#][^(=]* [a-z_]+::[a-z_]+\\(|operator new")
     if(reaches_out)
       string(APPEND bare "${body}")
-    else()
-      string(APPEND wrapped "namespace ${scope} {\n${body}}\n")
+      continue()
     endif()
+    file(STRINGS ${source} opened REGEX "^namespace [a-z_:]+ {")
+    list(TRANSFORM opened REPLACE "^namespace ([a-z_:]+).*" "\\1")
+    foreach(inner IN LISTS opened)
+      while(inner)
+        string(APPEND headers "namespace ${inner} {}\n")
+        string(PREPEND body "namespace ${inner} { using namespace ::${inner}; }\n")
+        string(REGEX REPLACE "(::)?[a-z_]+$" "" inner ${inner})
+      endwhile()
+    endforeach()
+    string(APPEND wrapped "namespace ${scope} {\n${body}}\n")
   endforeach()
   set(path ${PROJECT_BINARY_DIR}/UnifiedSource_${name}.cpp)
   file(WRITE ${path} "// NOLINTBEGIN\n${headers}${wrapped}${bare}// NOLINTEND\n")
