@@ -1,0 +1,91 @@
+// Pinned answers of the elementary functions. test/math confirms the same results with MPFR.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <samebits/algorithm/elementary.hpp>
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/math/functions.hpp>
+
+#include "golden/harness.hpp"
+#include "math/arguments.hpp"
+#include "reference/math.hpp"
+#include "support/data.hpp"
+
+namespace golden::math {
+
+namespace sb = samebits;
+
+/// The rounding error of a product, which a split fma would give as 0.
+struct product_error {
+  template <class T>
+  SAMEBITS_HOST_DEVICE T operator()(T x, T y) const {
+    const sb::strict<T> a = x;
+    const sb::strict<T> b = y;
+    return sb::fma(a, b, -(a * b)).value();
+  }
+};
+
+template <class T, class Platform>
+void fma_case(Platform& on, std::uint64_t pinned) {
+  const std::vector<T> x = test::full_range<T>(1001, 1);
+  const std::vector<T> y = test::near_one<T>(1001, 2);
+  auto out = on.template zeros<T>(x.size());
+  sb::transform(on.context(), on.array(x), on.array(y), out, product_error{});
+  on.check("fma", pinned, out, [&] {
+    std::vector<T> errors = x;
+    for (std::size_t i = 0; i < x.size(); ++i) errors[i] = std::fma(x[i], y[i], -(x[i] * y[i]));
+    return errors;
+  });
+}
+
+template <class Platform, class Bulk>
+void function_case(Platform& on, const char* name, const std::array<std::uint64_t, 2>& pinned,
+                   const Bulk& bulk, double (*definition)(double)) {
+  static const std::vector<float> floats = math_test::golden_arguments<float>();
+  static const std::vector<double> doubles = math_test::golden_arguments<double>();
+  const auto results = [&](const auto& x) {
+    auto values = on.array(x);
+    bulk(values);
+    return values;
+  };
+  on.check(name, pinned[0], results(floats));
+  on.check(name, pinned[1], results(doubles), [&] {
+    std::vector<double> values = doubles;
+    for (double& value : values) value = reference::math::call(definition, value);
+    return values;
+  });
+}
+
+#define SAMEBITS_PIN(name, of_floats, of_doubles)                                \
+  function_case(                                                                 \
+      on, #name, {of_floats, of_doubles}, [&](auto& x) { sb::name(ctx, x, x); }, \
+      reference::math::name)
+
+template <class Platform>
+void run(Platform& on) {
+  const auto ctx = on.context();
+  SAMEBITS_PIN(exp, 0xfa1578bb89d48ec6, 0x108c96bd5b11b45f);
+  SAMEBITS_PIN(expm1, 0xf46a75b65e155b6d, 0x2091cab675a107dc);
+  SAMEBITS_PIN(log, 0x2ac851fec1c28262, 0x45ce5050c52df1db);
+  SAMEBITS_PIN(log1p, 0xd4ae342914668b74, 0x638e682e2280962e);
+  SAMEBITS_PIN(sin, 0x306de285cfa1b9c5, 0x411e9a5d97098bf8);
+  SAMEBITS_PIN(cos, 0x41bc3e2155729a2a, 0xc5dce3f7b5e5629a);
+  SAMEBITS_PIN(sinpi, 0x521567d576ecd8d6, 0x205f68d5ff18239d);
+  SAMEBITS_PIN(cospi, 0xddbfaf2551f257e3, 0x91ba0bb96765745e);
+  SAMEBITS_PIN(tanh, 0x468a8269bc8fa17a, 0xb7640257f70ceea4);
+  SAMEBITS_PIN(sigmoid, 0x1ba364ed12677117, 0xd23120a5acc4a2e3);
+  SAMEBITS_PIN(erf, 0x247a60e6d3ee22d7, 0xcb48d1e3d4e68a4d);
+  SAMEBITS_PIN(sqrt, 0x105626c43b35444b, 0xae1a2a3da6e0e539);
+  SAMEBITS_PIN(rsqrt, 0x30d552bc450c5a61, 0x30366b92d358f96b);
+  fma_case<float>(on, 0x2390981f51dd1e2);
+  fma_case<double>(on, 0x278a6f2268f5f590);
+}
+
+#undef SAMEBITS_PIN
+
+}  // namespace golden::math
