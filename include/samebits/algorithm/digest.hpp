@@ -36,7 +36,7 @@ void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, xxh6
 /// It tells -0 from +0 and one NaN from another. It is no defence against forgery.
 template <any_context Context, indexed_range X>
 [[nodiscard]] SAMEBITS_ABI_TAG std::uint64_t digest(const Context& ctx, X&& x) {
-  static_assert(detail::number_or_strict<element_t<X>> ||
+  static_assert(detail::convertible_number<element_t<X>> ||
                     std::has_unique_object_representations_v<element_t<X>>,
                 "samebits: digest takes numbers, or types in which no byte can be padding; digest "
                 "the members one array at a time, or pass std::as_bytes of the range");

@@ -6,6 +6,7 @@
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
+#include <samebits/core/half.hpp>
 #include <samebits/core/range.hpp>
 
 namespace samebits {
@@ -13,8 +14,8 @@ namespace detail {
 
 template <class Backend, indexed_range X, indexed_range Y>
 auto dot_job(const Backend& on, X& x, Y& y) {
-  using value = plain_t<element_t<X>>;
-  static_assert(std::same_as<value, plain_t<element_t<Y>>>,
+  using value = arithmetic_t<plain_t<element_t<X>>>;
+  static_assert(std::same_as<value, arithmetic_t<plain_t<element_t<Y>>>>,
                 "samebits: dot needs two ranges of one element type; convert one of them first, "
                 "with samebits::transform or a transforming view");
   const auto left = on.view(x, "x");
@@ -26,22 +27,23 @@ auto dot_job(const Backend& on, X& x, Y& y) {
 
 }  // namespace detail
 
-/// The sum of x[i] * y[i].
+/// The sum of x[i] * y[i]. Floats and 16-bit floats may be mixed, and give a float.
 ///
 /// Bits:  under `fixed_tree`, the tree of the rounded products, never fused; under `exact`, the
 ///        real sum of the unrounded products, rounded once. Otherwise as `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> dot(const Context& ctx, X&& x, Y&& y) {
+[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
   const detail::backend_for<Context> on{ctx.schedule(), "dot"};
-  return detail::run_fold<Context>(on, detail::dot_job(on, x, y));
+  return detail::run_fold<Context, arithmetic_t<element_t<X>>>(on, detail::dot_job(on, x, y));
 }
 
 template <indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> dot(X&& x, Y&& y) {
+[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> dot(X&& x, Y&& y) {
   return samebits::dot(context<>{}, x, y);
 }
 
-/// Writes `dot(ctx, x, y)` to the one element of `out`. On the GPU it does not wait.
+/// Writes `dot(ctx, x, y)` to the one element of `out`, which may have 16 bits where the result is
+/// a float. On the GPU it does not wait.
 template <any_context Context, indexed_range X, indexed_range Y, writable_range Out>
 SAMEBITS_ABI_TAG void dot_into(const Context& ctx, X&& x, Y&& y, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "dot_into"};

@@ -22,8 +22,9 @@ template <class Terms>
 fold_job<Terms, plus> addition_of(const Terms& terms, std::size_t count) {
   using value = typename Terms::value_type;
   static_assert(number<value>,
-                "samebits: sum and dot take float, double, strict<T> or integers of up to 64 bits; "
-                "for another type, use samebits::reduce, whose init decides the arithmetic");
+                "samebits: sum and dot take float, double, strict<T> or integers of up to 64 bits, "
+                "or 16-bit floats; for another type, use samebits::reduce, whose init decides the "
+                "arithmetic");
   // Chosen as bits, since fast-math modes take the two zeros for one.
   const bits_t<value> start = count == 0 ? bits_t<value>{0} : identity_bits<plus, value>();
   return {terms, count, __builtin_bit_cast(value, opaque_bits(start)), plus{}};
@@ -41,22 +42,47 @@ auto reduction_of(const range_view<Iterator>& x, T init, const Op& op, Map map) 
       std::move(terms), x.size(), static_cast<value>(std::move(init)), pin<T>(op)};
 }
 
-template <any_context Context, class Terms, class Op>
-typename Terms::value_type run_fold(const backend_for<Context>& on,
-                                    const fold_job<Terms, Op>& job) {
+/// Under a pinned operator, 16-bit floats are combined as float.
+template <real16 T, class Iterator, class Op, class Map>
+  requires pinned_operator<pinned_t<Op, float>>
+auto reduction_of(const range_view<Iterator>& x, T init, const Op& op, Map map) {
+  const auto terms = [&] {
+    if constexpr (std::same_as<Map, unmapped> &&
+                  std::same_as<own_t<std::iter_value_t<Iterator>>, own_t<T>>) {
+      return terms_of<float>(x);
+    } else {
+      auto narrow = terms_of<T>(x, std::move(map));
+      return widened_terms<decltype(narrow)>{std::move(narrow)};
+    }
+  };
+  return fold_job<decltype(terms()), pinned_t<Op, float>>{terms(), x.size(), convert<float>(init),
+                                                          pin<float>(op)};
+}
+
+/// `Result` is the job's type, strict<T> of that, or a 16-bit type where that is float.
+template <any_context Context, class Result, class Terms, class Op>
+Result run_fold(const backend_for<Context>& on, const fold_job<Terms, Op>& job) {
   static_assert(allowed_operator<typename Context::reduction_type, Op>());
-  return fold<typename Context::reduction_type>(on, job);
+  return host_cast<Result>(fold<typename Context::reduction_type, narrow_or_void<Result>>(on, job));
+}
+
+/// The view of the one element that an `_into` call writes.
+template <class Backend, writable_range Out>
+auto single_output(const Backend& on, Out& out) {
+  const auto result = on.view(out, "out");
+  if (result.size() != 1) fail(on.call(), "out has ", result.size(), " elements; it must have 1");
+  return result;
 }
 
 template <any_context Context, class Terms, class Op, writable_range Out>
 void run_fold_into(const backend_for<Context>& on, const fold_job<Terms, Op>& job, Out& out) {
   static_assert(allowed_operator<typename Context::reduction_type, Op>());
-  static_assert(std::same_as<plain_t<element_t<Out>>, plain_t<typename Terms::value_type>>,
+  using value = plain_t<typename Terms::value_type>;
+  static_assert(std::same_as<plain_t<element_t<Out>>, value> ||
+                    std::same_as<arithmetic_t<element_t<Out>>, value>,
                 "samebits: out must have the result's type; to sum in another type, use "
                 "samebits::reduce_into with an init of that type");
-  const auto result = on.view(out, "out");
-  if (result.size() != 1) fail(on.call(), "out has ", result.size(), " elements; it must have 1");
-  fold_into<typename Context::reduction_type>(on, job, result);
+  fold_into<typename Context::reduction_type>(on, job, single_output(on, out));
 }
 
 }  // namespace samebits::detail

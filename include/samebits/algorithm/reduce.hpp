@@ -15,12 +15,13 @@ namespace samebits {
 ///
 /// Bits:  under `fixed_tree`, op(init, tree(x)); operands keep their order, so `op` need not
 ///        commute. Under `exact`, which only adds, the real sum of init and x, rounded once.
+///        Under a pinned operator, a 16-bit `init` is combined as float and rounded at the end.
 /// Edges: an empty range gives `init`. Arithmetic inside an operator of your own is reproducible
 ///        if it is written with `strict<T>`.
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op>
 [[nodiscard]] SAMEBITS_ABI_TAG T reduce(const Context& ctx, X&& x, T init, Op op) {
   const detail::backend_for<Context> on{ctx.schedule(), "reduce"};
-  return detail::run_fold<Context>(
+  return detail::run_fold<Context, T>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, detail::unmapped{}));
 }
 

@@ -4,9 +4,11 @@
 
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <type_traits>
 #include <utility>
 
+#include <samebits/core/half.hpp>
 #include <samebits/core/range.hpp>
 
 namespace samebits::detail {
@@ -45,6 +47,22 @@ struct product_terms {
   Y y;
 };
 
+/// Term i is that of `narrow`, which has 16 bits, as a float.
+template <class Terms>
+struct widened_terms {
+  using value_type = float;
+  Terms narrow;
+};
+
+/// Whether the terms, or their factors, are arrays of 16-bit floats read as floats.
+template <class Terms>
+inline constexpr bool are_stored_narrow = false;
+template <int Precision>
+inline constexpr bool are_stored_narrow<mapped_terms<float, const float16<Precision>*>> = true;
+template <class X, class Y>
+inline constexpr bool are_stored_narrow<product_terms<X, Y>> =
+    are_stored_narrow<X> && are_stored_narrow<Y>;
+
 /// Whether all terms can be read straight from memory.
 template <class Terms>
 inline constexpr bool are_stored = false;
@@ -63,6 +81,9 @@ auto terms_of(const range_view<Iterator>& view, Map map = {}) {
   if constexpr (std::same_as<Map, unmapped> &&
                 (std::same_as<Iterator, const T*> || std::same_as<Iterator, T*>)) {
     return stored_terms<T>{view.begin()};
+  } else if constexpr (std::same_as<Map, unmapped> && real<T> && std::is_pointer_v<Iterator> &&
+                       real16<std::iter_value_t<Iterator>>) {
+    return mapped_terms<T, const own_t<std::iter_value_t<Iterator>>*>{as_own(view.begin()), {}};
   } else {
     const auto first = read_only(view).begin();
     return mapped_terms<T, std::remove_const_t<decltype(first)>, Map>{first, std::move(map)};

@@ -15,7 +15,7 @@ template <any_context Context, indexed_range X, std::copyable T, std::copy_const
           std::copy_constructible F>
 [[nodiscard]] SAMEBITS_ABI_TAG T transform_reduce(const Context& ctx, X&& x, T init, Op op, F f) {
   const detail::backend_for<Context> on{ctx.schedule(), "transform_reduce"};
-  return detail::run_fold<Context>(
+  return detail::run_fold<Context, T>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, std::move(f)));
 }
 

@@ -11,10 +11,8 @@
 #include <samebits/core/number.hpp>
 
 // CUDA's types are only named here, so host code needs no CUDA header.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 struct __half;
 struct __nv_bfloat16;
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
 namespace samebits {
 namespace detail {
@@ -198,6 +196,10 @@ struct own_type<const T> {
 /// `half` or `bfloat16` for any type with their bits; another type is itself. It keeps `const`.
 template <class T>
 using own_t = typename own_type<T>::type;
+
+/// The library's own type for a 16-bit `T`, and otherwise void.
+template <class T>
+using narrow_or_void = std::conditional_t<real16<T>, own_t<T>, void>;
 
 /// The same elements as the library's own type, for which kernels are built.
 template <class T>

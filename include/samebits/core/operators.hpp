@@ -130,9 +130,10 @@ SAMEBITS_HOST_DEVICE constexpr decltype(auto) pin([[maybe_unused]] const Op& op)
     static_assert(number_or_strict<T>,
                   "samebits: the pinned operators take float, double, strict<T> or an integer of "
                   "up to 64 bits; for another type, pass an operator of your own");
-    static_assert(std::is_void_v<operand> || std::same_as<plain_t<operand>, plain_t<T>>,
-                  "samebits: the operator's type differs from init's, which decides the "
-                  "arithmetic; give init that type, or use samebits::plus or samebits::multiplies");
+    static_assert(
+        std::is_void_v<operand> || std::same_as<arithmetic_t<plain_t<operand>>, plain_t<T>>,
+        "samebits: the operator's type differs from init's, which decides the "
+        "arithmetic; give init that type, or use samebits::plus or samebits::multiplies");
     return pinned_t<Op, T>{};
   } else {
     return op;

@@ -59,7 +59,8 @@ __global__ void __launch_bounds__(block_threads)
   if (thread == 0) atomicOr(&total->flags, shared.sum.flags);
 }
 
-template <real T>
+/// Rounds to `Rounded`, which is `T` or has 16 bits.
+template <real T, stored_real Rounded>
 __global__ void __launch_bounds__(block_threads)
     round_kernel(const wide_sum<T>* total, T init, T* out) {
   __shared__ wide_sum<T> sum;  // rounding walks the limbs one by one, and should find them near
@@ -69,7 +70,7 @@ __global__ void __launch_bounds__(block_threads)
   sum.flags = total->flags;
   sum.deposits = 0;
   sum.add(init);
-  *out = sum.round_and_discard();
+  *out = convert<T>(sum.template round_and_discard<Rounded>());
 }
 
 /// Enqueues the sum of `count` > 0 terms.
@@ -81,13 +82,14 @@ void enqueue_wide_sum(const cuda_backend& on, const Terms& terms, std::size_t co
             terms, count, total);
 }
 
-template <class Terms>
+template <class Narrow, class Terms>
 void enqueue_exact(const cuda_backend& on, const fold_job<Terms, plus>& job,
                    typename Terms::value_type* out) {
   using value = typename Terms::value_type;
   const device_scratch<wide_sum<value>> total{on, 1};
   enqueue_wide_sum(on, job.terms, job.count, total.data());
-  on.launch(round_kernel<value>, 1, total.data(), job.init, out);
+  on.launch(round_kernel<value, std::conditional_t<real16<Narrow>, Narrow, value>>, 1, total.data(),
+            job.init, out);
 }
 
 template <class Terms>

@@ -18,14 +18,14 @@
 namespace samebits::detail {
 
 /// Integers are exact in any order, and only sums have atomic instructions: the rest is the tree's.
-template <class Reduction, class Terms, class Op>
+template <class Reduction, class Narrow = void, class Terms, class Op>
 void enqueue_fold(const cuda_backend& on, const fold_job<Terms, Op>& job,
                   typename Terms::value_type* out) {
   constexpr bool adds_reals = real<typename Terms::value_type> && std::same_as<Op, plus>;
   if (job.count == 0) {
     store_value(on, job.init, out);
   } else if constexpr (adds_reals && std::same_as<Reduction, exact>) {
-    enqueue_exact(on, job, out);
+    enqueue_exact<Narrow>(on, job, out);
   } else {
     if constexpr (adds_reals && std::same_as<Reduction, fast_atomic>) {
       if (!determinism_enabled() && job.count > tile_shape<Terms>::size) {
@@ -37,11 +37,11 @@ void enqueue_fold(const cuda_backend& on, const fold_job<Terms, Op>& job,
   }
 }
 
-template <class Reduction, class Terms, class Op>
+template <class Reduction, class Narrow = void, class Terms, class Op>
 typename Terms::value_type fold(const cuda_backend& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
-  return computed_on_device<value>(on,
-                                   [&](value* slot) { enqueue_fold<Reduction>(on, job, slot); });
+  return computed_on_device<value>(
+      on, [&](value* slot) { enqueue_fold<Reduction, Narrow>(on, job, slot); });
 }
 
 template <class Reduction, class Terms, class Op, class Out>
@@ -51,7 +51,7 @@ void fold_into(const cuda_backend& on, const fold_job<Terms, Op>& job, const ran
     enqueue_fold<Reduction>(on, job, out.begin());
   } else {
     const device_scratch<value> slot{on, 1};
-    enqueue_fold<Reduction>(on, job, slot.data());
+    enqueue_fold<Reduction, narrow_or_void<std::iter_value_t<Out>>>(on, job, slot.data());
     write_terms(on, terms_of<std::iter_value_t<Out>>(range_view{slot.data(), 1}), out);
   }
 }

@@ -48,6 +48,11 @@ __device__ SAMEBITS_INLINE T device_term(const paired_terms<T, First, Second, Ma
   return device_cast<T>(terms.map(device_element(terms.first, i), device_element(terms.second, i)));
 }
 
+template <class Terms>
+__device__ SAMEBITS_INLINE float device_term(const widened_terms<Terms>& terms, std::size_t i) {
+  return convert<float>(device_term(terms.narrow, i));
+}
+
 /// How a block holds a tile: each thread has `runs` runs of `run` neighbouring terms, and run k of
 /// thread t is run k * block_threads + t of the tile. So a warp's loads are contiguous.
 template <class Terms, int MostItems = 32>
@@ -55,8 +60,9 @@ struct tile_shape {
   using value = typename Terms::value_type;
 
   /// Whether a run is one 16-byte load.
-  static constexpr bool wide = are_stored<Terms> && number<value>;
-  static constexpr int run = wide ? static_cast<int>(16 / sizeof(value)) : 1;
+  static constexpr bool wide = (are_stored<Terms> && number<value>) || are_stored_narrow<Terms>;
+  static constexpr int run =
+      wide ? static_cast<int>(16 / (are_stored_narrow<Terms> ? 2 : sizeof(value))) : 1;
   static constexpr int runs = wide ? smaller(8, MostItems / run) / (are_products<Terms> ? 2 : 1)
                                    : static_cast<int>(floor_power_of_two(larger<std::size_t>(
                                          64 / larger<std::size_t>(sizeof(value), 4), 1)));
@@ -75,11 +81,20 @@ struct tile_shape {
 };
 
 template <class Terms>
+__device__ SAMEBITS_INLINE auto first_stored(const Terms& terms) noexcept {
+  if constexpr (are_stored<Terms>) {
+    return terms.data;
+  } else {
+    return terms.first;
+  }
+}
+
+template <class Terms>
 __device__ SAMEBITS_INLINE bool suit_wide_loads(const Terms& terms) noexcept {
   if constexpr (are_products<Terms>) {
     return suit_wide_loads(terms.x) && suit_wide_loads(terms.y);
   } else {
-    return reinterpret_cast<std::uintptr_t>(terms.data) % 16 == 0;
+    return reinterpret_cast<std::uintptr_t>(first_stored(terms)) % 16 == 0;
   }
 }
 
@@ -109,8 +124,16 @@ __device__ SAMEBITS_INLINE void load_tile(const Terms& terms, std::size_t first,
   } else if constexpr (Plain && Shape::wide) {
     uint4 words[Shape::runs];
     cub::LoadDirectStriped<block_threads>(
-        static_cast<int>(threadIdx.x), reinterpret_cast<const uint4*>(terms.data + first), words);
-    memcpy(items, words, sizeof words);
+        static_cast<int>(threadIdx.x), reinterpret_cast<const uint4*>(first_stored(terms) + first),
+        words);
+    if constexpr (are_stored_narrow<Terms>) {
+      std::iter_value_t<decltype(terms.first)> narrow[Shape::items];
+      memcpy(narrow, words, sizeof words);
+#pragma unroll
+      for (int item = 0; item < Shape::items; ++item) items[item] = convert<float>(narrow[item]);
+    } else {
+      memcpy(items, words, sizeof words);
+    }
   } else {
 #pragma unroll
     for (int item = 0; item < Shape::items; ++item) {

@@ -6,16 +6,20 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
+#include <samebits/core/half.hpp>
 #include <samebits/simd/simd.hpp>
+#include <samebits/simd/storage.hpp>
 
 #define SAMEBITS_KERNEL_FILE <samebits/simd/widen.inl>
 #include <samebits/simd/each_isa.inl>
 
 namespace samebits::detail {
 
-/// Converts floats to doubles, as `convert` does. It needs the default floating-point mode.
-template <std::same_as<float> Float>
-SAMEBITS_ABI_TAG void widen(const Float* from, std::size_t count, double* to) {
+/// Converts to a type of twice the size, as `convert` does. It needs the default floating-point
+/// mode.
+template <stored_real From, real To>
+  requires(sizeof(To) == 2 * sizeof(From))
+SAMEBITS_ABI_TAG void widen(const From* from, std::size_t count, To* to) {
   SAMEBITS_DISPATCH(widen_all(from, count, to));
 }
 

@@ -1,16 +1,17 @@
-// Floats as doubles. It is a template so that only the programs that use it compile it.
+// Floats as doubles, and 16-bit floats as floats.
 
-template <std::same_as<float> Float>
-SAMEBITS_ENTRY void widen_all(const Float* from, std::size_t count, double* to) noexcept {
+template <stored_real From, real To>
+SAMEBITS_ENTRY void widen_all(const From* from, std::size_t count, To* to) noexcept {
   std::size_t i = 0;
 #if SAMEBITS_VECTOR_BYTES != 0
-  using format = float_format<double>;
-  for (; i + lanes<double> <= count; i += lanes<double>) {
+  for (; i + lanes<To> <= count; i += lanes<To>) {
     prefetch(from + i, 4096);
-    const auto bits = as<u64s>(load_widened(from + i));
-    const auto magnitude = as<vec<std::int64_t>>(bits & ~format::sign);
-    store(to + i, magnitude > std::int64_t{format::infinity} ? broadcast(format::nan) : bits);
+    if constexpr (real16<From>) {
+      store(to + i, with_canonical_nans<To>(load_stored(from + i)));
+    } else {
+      store(to + i, with_canonical_nans<To>(load_widened(from + i)));
+    }
   }
 #endif
-  for (; i < count; ++i) to[i] = convert<double>(from[i]);
+  for (; i < count; ++i) to[i] = convert<To>(from[i]);
 }

@@ -26,7 +26,8 @@ namespace samebits::detail {
 
 template <class Terms, class Op>
 inline constexpr std::size_t fold_grain =
-    are_stored<Terms> && pinned_operator<Op> ? kernel_grain : callable_grain;
+    (are_stored<Terms> || are_stored_narrow<Terms>) && pinned_operator<Op> ? kernel_grain
+                                                                           : callable_grain;
 
 /// The tree of `count` > 0 terms from `first` on, on this thread.
 template <class Terms, class Op>
@@ -143,7 +144,9 @@ typename Terms::value_type fold_with_accumulators(const backend<S>& on,
   return parts[0]->result();
 }
 
-template <class Reduction, host_schedule S, class Terms, class Op>
+/// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded
+/// straight to that, so that converting it later changes nothing.
+template <class Reduction, class Narrow = void, host_schedule S, class Terms, class Op>
 typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   if (job.count == 0) return job.init;
@@ -153,7 +156,8 @@ typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>&
     } else if constexpr (std::same_as<Reduction, exact> && real<value>) {
       wide_sum<value> total = sum_exactly(on, job.terms, job.count);
       total.add(job.init);
-      return total.round_and_discard();
+      return convert<value>(
+          total.template round_and_discard<std::conditional_t<real16<Narrow>, Narrow, value>>());
     } else {
       if constexpr (std::same_as<Reduction, fast_atomic>) {
         if (!determinism_enabled()) return fold_on_arrival(on, job);
@@ -165,7 +169,8 @@ typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>&
 
 template <class Reduction, host_schedule S, class Terms, class Op, class Out>
 void fold_into(const backend<S>& on, const fold_job<Terms, Op>& job, const range_view<Out>& out) {
-  out[0] = std::iter_value_t<Out>(fold<Reduction>(on, job));
+  using stored = std::iter_value_t<Out>;
+  out[0] = host_cast<stored>(fold<Reduction, narrow_or_void<stored>>(on, job));
 }
 
 }  // namespace samebits::detail

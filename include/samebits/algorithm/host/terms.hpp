@@ -42,6 +42,11 @@ SAMEBITS_INLINE T term_at(const paired_terms<T, First, Second, Map>& terms, std:
   return host_cast<T>(terms.map(element_at(terms.first, i), element_at(terms.second, i)));
 }
 
+template <class Terms>
+SAMEBITS_INLINE float term_at(const widened_terms<Terms>& terms, std::size_t i) {
+  return convert<float>(term_at(terms.narrow, i));
+}
+
 template <class X, class Y>
 SAMEBITS_INLINE typename X::value_type term_at(const product_terms<X, Y>& terms, std::size_t i) {
   return multiplies{}(term_at(terms.x, i), term_at(terms.y, i));
@@ -57,7 +62,8 @@ inline constexpr std::size_t array_limit = are_stored<Terms> ? std::size_t{1} <<
 template <class Terms>
 SAMEBITS_INLINE void copy_terms(const Terms& terms, std::size_t first, std::size_t count,
                                 typename Terms::value_type* out) {
-  if constexpr (std::same_as<Terms, mapped_terms<double, const float*>>) {
+  if constexpr (std::same_as<Terms, mapped_terms<double, const float*>> ||
+                (are_stored_narrow<Terms> && !are_products<Terms>)) {
     widen(terms.first + first, count, out);
   } else {
     for (std::size_t i = 0; i < count; ++i) out[i] = term_at(terms, first + i);
