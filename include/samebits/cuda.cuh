@@ -10,6 +10,7 @@
 #include <samebits/cuda/fold.cuh>
 #include <samebits/cuda/fold_lines.cuh>
 #include <samebits/cuda/generate.cuh>
+#include <samebits/cuda/matmul.cuh>
 #include <samebits/cuda/runtime.cuh>
 #include <samebits/cuda/scan.cuh>
 #include <samebits/cuda/scatter.cuh>

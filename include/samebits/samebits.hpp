@@ -10,6 +10,7 @@
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/histogram.hpp>
+#include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/scan.hpp>
 #include <samebits/algorithm/scatter.hpp>

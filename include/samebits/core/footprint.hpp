@@ -45,7 +45,6 @@ class stride_sums {
   }
 
   /// Whether a sum over the axes from `first` on lies in [low, high].
-  // NOLINTNEXTLINE(misc-no-recursion): one level for each axis
   [[nodiscard]] bool any_within(std::size_t low, std::size_t high,
                                 std::size_t first = 0) const noexcept {
     if (low == 0) return true;
@@ -96,8 +95,8 @@ inline bool overlap(const footprint& a, const footprint& b) noexcept {
          b.first < a.first + a.reach() + a.element_bytes && interleaved_overlap(a, b);
 }
 
-/// Whether two elements are the same bytes: on some axis, the first slice meets a later one.
-inline bool overlaps_itself(footprint slice) noexcept {
+/// Whether, on some axis, the first slice meets a later one.
+[[gnu::noinline]] inline bool slices_overlap(footprint slice) noexcept {
   for (std::size_t i = slice.axes.size(); i-- > 0;) {
     const byte_axis axis = slice.axes[i];
     if (axis.steps == 0) continue;
@@ -108,6 +107,18 @@ inline bool overlaps_itself(footprint slice) noexcept {
     if (overlap(slice, later)) return true;
   }
   return false;
+}
+
+/// Whether two elements are the same bytes. They are not if each axis steps over all of those
+/// before.
+inline bool overlaps_itself(const footprint& whole) noexcept {
+  const auto clears = [](const byte_axis& axis, std::size_t reach) {
+    return axis.steps == 0 || axis.stride > reach;
+  };
+  const auto& [x, y, z] = whole.axes;
+  const bool nested =
+      (clears(x, 0) && clears(y, x.reach())) || (clears(y, 0) && clears(x, y.reach()));
+  return !(nested && clears(z, x.reach() + y.reach())) && slices_overlap(whole);
 }
 
 }  // namespace samebits::detail

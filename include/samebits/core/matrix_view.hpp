@@ -181,6 +181,8 @@ matrix_view<const T> read_only(const matrix_view<T>& view) noexcept {
   return view;
 }
 
+inline footprint footprint_of(const footprint& memory) noexcept { return memory; }
+
 template <class T>
 footprint footprint_of(const matrix_view<T>& view) noexcept {
   if (view.empty()) return {};
@@ -223,7 +225,7 @@ void check_distinct_elements(const char* call, const char* name, const matrix_vi
   }
 }
 
-/// Each of `out` and `in` is a `matrix_view` or a `range_view`.
+/// Each of `out` and `in` is a `matrix_view`, a `range_view` or a `footprint`.
 template <class Out, class In>
 void check_apart(const char* call, const char* out_name, const Out& out, const char* in_name,
                  const In& in, const char* rule = "they must be apart") {

@@ -63,6 +63,13 @@ class backend<cuda_grid> {
     return smaller(tiles, 16 * static_cast<std::size_t>(processors));
   }
 
+  /// The most bytes that a `device_scratch` could still take, for work that can do with less.
+  [[nodiscard]] std::size_t scratch_left() const noexcept {
+    const cuda_workspace* const workspace = grid_.workspace();
+    if (workspace == nullptr) return highest<std::size_t>;
+    return workspace->size() - smaller(workspace->size(), scratch_in_use_ + 16);
+  }
+
   template <class T>
   void clear(T* memory, std::size_t count) const {
     check("clearing memory", cudaMemsetAsync(memory, 0, count * sizeof(T), grid_.stream()));

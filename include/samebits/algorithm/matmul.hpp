@@ -1,0 +1,167 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/matmul.hpp>
+#include <samebits/algorithm/product.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/footprint.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/core/matrix_batch.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/reduction/policies.hpp>
+
+namespace samebits {
+namespace detail {
+
+template <class M>
+inline constexpr bool is_matrix_or_batch = false;
+template <class T>
+inline constexpr bool is_matrix_or_batch<matrix_view<T>> = true;
+template <class T>
+inline constexpr bool is_matrix_or_batch<matrix_batch<T>> = true;
+
+}  // namespace detail
+
+/// A `matrix_view` or a `matrix_batch`.
+template <class M>
+concept matrix_operand = detail::is_matrix_or_batch<M>;
+
+namespace detail {
+
+/// An operand of any type. One matrix stands for as many as the product needs.
+struct operand_layout {
+  std::size_t rows;
+  std::size_t columns;
+  matrix_strides strides;
+  footprint memory;
+  bool is_batch;
+  std::size_t count;
+};
+
+template <class T>
+operand_layout layout_of(const matrix_view<T>& view) noexcept {
+  const matrix_strides strides{0, view.row_stride(), view.column_stride()};
+  return {view.rows(),        view.columns(), view.empty() ? matrix_strides{} : strides,
+          footprint_of(view), false,          1};
+}
+
+template <class T>
+operand_layout layout_of(const matrix_batch<T>& batch) noexcept {
+  operand_layout layout = layout_of(batch.first());
+  if (!batch.first().empty()) layout.strides.batch = batch.stride();
+  layout.memory = footprint_of(batch);
+  layout.is_batch = true;
+  layout.count = batch.count();
+  return layout;
+}
+
+template <class T>
+own_t<T>* first_element(const matrix_view<T>& view) noexcept {
+  return as_own(view.data());
+}
+
+template <class T>
+own_t<T>* first_element(const matrix_batch<T>& batch) noexcept {
+  return first_element(batch.first());
+}
+
+inline void check_factor(const char* name, const operand_layout& factor, const operand_layout& c) {
+  if (factor.is_batch && factor.count != c.count) {
+    fail("matmul", name, " has ", factor.count, " matrices but c has ", c.count);
+  }
+  if (overlap(c.memory, factor.memory)) check_apart("matmul", "c", c.memory, name, factor.memory);
+}
+
+inline product_shape checked_shape(const operand_layout& a, const operand_layout& b,
+                                   const operand_layout& c) {
+  if (a.columns != b.rows) {
+    fail("matmul", "a is ", a.rows, " x ", a.columns, " and b is ", b.rows, " x ", b.columns,
+         "; a needs a column for each row of b");
+  }
+  if (c.rows != a.rows || c.columns != b.columns) {
+    fail("matmul", "c is ", c.rows, " x ", c.columns, " but must be ", a.rows, " x ", b.columns);
+  }
+  check_factor("a", a, c);
+  check_factor("b", b, c);
+  if (overlaps_itself(c.memory)) {
+    if (c.is_batch) {
+      fail("matmul", "elements of c share memory: it is ", c.count, " x ", c.rows, " x ", c.columns,
+           " with strides ", c.strides.batch, ", ", c.strides.row, " and ", c.strides.column);
+    }
+    fail("matmul", "elements of c share memory: it is ", c.rows, " x ", c.columns, " with strides ",
+         c.strides.row, " and ", c.strides.column);
+  }
+  return {c.count, c.rows, c.columns, a.columns};
+}
+
+/// Evenly spaced rows that all meet the same b are one tall product.
+inline void stack_rows(product_shape& shape, matrix_strides& a, const matrix_strides& b,
+                       matrix_strides& c) noexcept {
+  if (shape.batches == 1 || b.batch != 0) return;
+  if (shape.m == 1) {
+    a.row = a.batch;
+    c.row = c.batch;
+  }
+  if (a.batch == shape.m * a.row && c.batch == shape.m * c.row) {
+    shape.m *= shape.batches;
+    shape.batches = 1;
+  }
+}
+
+template <class Reduction, class A, class B, class C>
+consteval bool allowed_product() noexcept {
+  static_assert(std::same_as<Reduction, fixed_tree> || std::same_as<Reduction, fast_atomic>,
+                "samebits: matmul has one order of its own; use a context with "
+                "samebits::fixed_tree, or samebits::dot for an exact product of two vectors");
+  static_assert(!std::is_const_v<C>, "samebits: matmul writes to c, whose elements are const");
+  using value = arithmetic_t<std::remove_const_t<C>>;
+  static_assert(real<value> && std::same_as<value, arithmetic_t<std::remove_const_t<A>>> &&
+                    std::same_as<value, arithmetic_t<std::remove_const_t<B>>>,
+                "samebits: matmul takes three matrices of double, or any mixture of float, half "
+                "and bfloat16; convert the others first, with samebits::transform");
+  return allowed_reduction<Reduction>();
+}
+
+}  // namespace detail
+
+/// Overwrites `c` with the product of `a` and `b`. If `c` is a batch, each of `a` and `b` is a
+/// batch of as many matrices, or one matrix that serves for all.
+///
+/// Bits:        for each element, every run of 256 consecutive k is acc = fma(a, b, acc) from +0 in
+///              ascending k, and the runs combine by the tree. 16-bit elements are combined as
+///              float, and rounded once on output.
+/// Same across: schedule, instruction set, device, strides, and the rows and columns around it.
+/// Edges:       k = 0 gives +0, and a NaN is the canonical one. `c` shares no memory with `a` or
+/// `b`.
+template <any_context Context, matrix_operand A, matrix_operand B, matrix_operand C>
+SAMEBITS_ABI_TAG void matmul(const Context& ctx, const A& a, const B& b, const C& c) {
+  static_assert(detail::allowed_product<typename Context::reduction_type, typename A::element_type,
+                                        typename B::element_type, typename C::element_type>());
+  detail::operand_layout left = detail::layout_of(a);
+  const detail::operand_layout right = detail::layout_of(b);
+  detail::operand_layout result = detail::layout_of(c);
+  detail::product_shape shape = detail::checked_shape(left, right, result);
+  if (result.memory.element_bytes == 0) return;
+  detail::stack_rows(shape, left.strides, right.strides, result.strides);
+  using product =
+      detail::matrix_product<detail::own_t<std::remove_const_t<typename A::element_type>>,
+                             detail::own_t<std::remove_const_t<typename B::element_type>>,
+                             detail::own_t<typename C::element_type>>;
+  const detail::backend_for<Context> on{ctx.schedule(), "matmul"};
+  multiply_matrices(on, product{shape,
+                                {detail::first_element(a), left.strides},
+                                {detail::first_element(b), right.strides},
+                                {detail::first_element(c), result.strides}});
+}
+
+template <matrix_operand A, matrix_operand B, matrix_operand C>
+SAMEBITS_ABI_TAG void matmul(const A& a, const B& b, const C& c) {
+  samebits::matmul(context<>{}, a, b, c);
+}
+
+}  // namespace samebits
