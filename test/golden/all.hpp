@@ -3,7 +3,10 @@
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
 #include "golden/harness.hpp"
+#include "golden/math.hpp"
+#include "golden/matmul.hpp"
 #include "golden/sampling.hpp"
+#include "golden/scatter.hpp"
 
 namespace golden {
 
@@ -11,8 +14,11 @@ namespace golden {
 template <class Platform>
 void run_all(Platform& on) {
   core::run(on);
+  math::run(on);
   sampling::run(on);
   compat::run(on);
+  matmul::run(on);
+  scatter::run(on);
 }
 
 }  // namespace golden
