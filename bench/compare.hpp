@@ -45,9 +45,11 @@ inline double median(std::vector<double> values) {
 }
 
 /// The two sides take turns, so that a slow spell of the machine hits both. The rates are medians
-/// over the turns, and the ratio is the median of peer's time over ours.
+/// over the turns, and the ratio is the median of peer's time over ours. `unit` names the
+/// rate where a call's work is not counted in bytes.
 template <class Ours, class Peer>
-void compare(benchmark::State& state, std::size_t bytes, const Ours& ours, const Peer& peer) {
+void compare(benchmark::State& state, std::size_t bytes, const Ours& ours, const Peer& peer,
+             const std::string& unit = "GB/s") {
   const std::size_t our_calls = calls_per_turn(ours);
   const std::size_t peer_calls = calls_per_turn(peer);
   std::vector<double> our_times;
@@ -59,8 +61,8 @@ void compare(benchmark::State& state, std::size_t bytes, const Ours& ours, const
     ratios.push_back(peer_times.back() / our_times.back());
     state.SetIterationTime(our_times.back());
   }
-  state.counters["GB/s"] = static_cast<double>(bytes) / median(our_times) * 1e-9;
-  state.counters["peer GB/s"] = static_cast<double>(bytes) / median(peer_times) * 1e-9;
+  state.counters[unit] = static_cast<double>(bytes) / median(our_times) * 1e-9;
+  state.counters["peer " + unit] = static_cast<double>(bytes) / median(peer_times) * 1e-9;
   state.counters["ratio"] = median(ratios);
 }
 
@@ -86,6 +88,9 @@ void add_reductions();
 void add_random();
 void add_compat();
 void add_math();
+void add_matmul();
 void add_sampling();
+void add_scan();
+void add_scatter();
 
 }  // namespace bench

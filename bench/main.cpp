@@ -17,7 +17,10 @@ int main(int argc, char** argv) try {
   bench::add_random();
   bench::add_compat();
   bench::add_math();
+  bench::add_matmul();
   bench::add_sampling();
+  bench::add_scan();
+  bench::add_scatter();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

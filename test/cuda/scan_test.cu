@@ -60,6 +60,8 @@ TEST_CASE("sums of integers wrap, and CUDA's 16-bit floats are added as floats")
   auto* const ones = reinterpret_cast<__nv_bfloat16*>(memory.data().get());
   sb::row_sums(gpu.context(), sb::matrix_view{ones, 1, 512}, std::span{ones + 512, 1});
   CHECK(gpu.read(memory)[512] == sb::bfloat16{512});
+  sb::exclusive_scan(gpu.context(), std::span{ones, 513}, std::span{ones, 513});
+  CHECK(gpu.read(memory)[512] == sb::bfloat16{512});
 }
 
 TEST_CASE("the terms of lines can be computed on the fly") {

@@ -6,6 +6,7 @@
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
 #include "golden/sampling.hpp"
+#include "golden/scan.hpp"
 #include "golden/scatter.hpp"
 
 namespace golden {
@@ -18,6 +19,7 @@ void run_all(Platform& on) {
   sampling::run(on);
   compat::run(on);
   matmul::run(on);
+  scan::run(on);
   scatter::run(on);
 }
 

@@ -28,6 +28,12 @@ namespace scan_test {
 namespace sb = samebits;
 using test::difference;
 
+/// One assertion for all types, since doctest's macros are slow to compile in each template.
+[[gnu::noinline]] inline void expect_none(const std::string& differences, const std::string& what) {
+  CAPTURE(what);
+  CHECK(differences == "");
+}
+
 struct shape {
   std::size_t rows;
   std::size_t columns;
@@ -38,14 +44,14 @@ struct shape {
     return rows * columns == 0 ? 0 : (rows - 1) * row_stride + (columns - 1) * column_stride + 1;
   }
 
-  [[nodiscard]] std::string name() const {
+  [[nodiscard, gnu::noinline]] std::string name() const {
     return std::to_string(rows) + " x " + std::to_string(columns) + " with strides " +
            std::to_string(row_stride) + " and " + std::to_string(column_stride);
   }
 };
 
 /// Row-major and column-major, each dense, padded and with gaps between all elements.
-inline std::vector<shape> layouts(std::size_t rows, std::size_t columns) {
+[[gnu::noinline]] inline std::vector<shape> layouts(std::size_t rows, std::size_t columns) {
   return {{rows, columns},
           {rows, columns, 1, rows},
           {rows, columns, columns + 3, 1},
@@ -55,7 +61,7 @@ inline std::vector<shape> layouts(std::size_t rows, std::size_t columns) {
 }
 
 template <class To, class From>
-std::vector<To> converted(const std::vector<From>& x) {
+[[gnu::noinline]] std::vector<To> converted(const std::vector<From>& x) {
   std::vector<To> out(x.size());
   for (std::size_t i = 0; i < x.size(); ++i) out[i] = static_cast<To>(x[i]);
   return out;
@@ -63,7 +69,7 @@ std::vector<To> converted(const std::vector<From>& x) {
 
 /// An output whose every element shows if it is left unwritten.
 template <class T>
-std::vector<T> unwritten(std::size_t count) {
+[[gnu::noinline]] std::vector<T> unwritten(std::size_t count) {
   return std::vector<T>(count, static_cast<T>(77.0F));
 }
 
@@ -84,7 +90,7 @@ struct reference_sum {
 };
 
 template <class T>
-std::vector<T> values(std::size_t count, std::uint64_t seed = 1) {
+[[gnu::noinline]] std::vector<T> values(std::size_t count, std::uint64_t seed = 1) {
   return converted<T>(test::order_sensitive<sb::arithmetic_t<T>>(count, seed));
 }
 
@@ -96,8 +102,6 @@ void everywhere(const Platform& on, const Check& check) {
 
 template <class Reduction, class Out, class Places, class T>
 void check_rows(const Places& places, const std::vector<T>& x, const shape& s) {
-  const std::string matrix = s.name();
-  CAPTURE(matrix);
   const auto expected =
       reference::sum_each(reference::rows(x, s.rows, s.columns, s.row_stride, s.column_stride),
                           reference_sum<Reduction, Out>{});
@@ -107,7 +111,7 @@ void check_rows(const Places& places, const std::vector<T>& x, const shape& s) {
     sb::row_sums(on.template context<sb::philox4x32, Reduction>(),
                  sb::matrix_view{stored.data(), s.rows, s.columns, s.row_stride, s.column_stride},
                  out);
-    CHECK(difference(on.read(out), expected) == "");
+    expect_none(difference(on.read(out), expected), s.name());
   });
 }
 
@@ -127,8 +131,6 @@ inline std::vector<int> offsets_of(const std::vector<std::size_t>& lengths, int 
 template <class Reduction, class Out, class Places, class T>
 void check_segments(const Places& places, const std::vector<int>& offsets,
                     const std::vector<T>& x) {
-  CAPTURE(offsets.size());
-  CAPTURE(x.size());
   const auto expected =
       reference::sum_each(reference::segments(offsets, x), reference_sum<Reduction, Out>{});
   everywhere(places, [&](const auto& on) {
@@ -136,13 +138,12 @@ void check_segments(const Places& places, const std::vector<int>& offsets,
     const auto bounds = on.array(offsets);
     const auto stored = on.array(x);
     sb::segment_sum(on.template context<sb::philox4x32, Reduction>(), bounds, stored, out);
-    CHECK(difference(on.read(out), expected) == "");
+    expect_none(difference(on.read(out), expected), std::to_string(expected.size()) + " segments");
   });
 }
 
-/// Segments of many kinds. The first need not start the range, nor the last end it.
-template <class Reduction, class T, class Out = T, class Places>
-void check_segment_mixes(const Places& places) {
+/// The offsets of segments of many kinds. The first need not start the range.
+inline std::vector<std::vector<int>> segment_mixes() {
   std::vector<std::vector<std::size_t>> mixes{{},
                                               {0},
                                               {0, 0, 0},
@@ -157,11 +158,18 @@ void check_segment_mixes(const Places& places) {
     mixes.emplace_back(bits < 8 ? 301 : 70);
     for (std::size_t& length : mixes.back()) length = roll.size(bits);
   }
-  for (const auto& lengths : mixes) {
-    const int margin = static_cast<int>(lengths.size() % 3 == 1 ? 0 : roll.below(3000));
-    const std::vector<int> offsets = offsets_of(lengths, margin);
-    const auto size = static_cast<std::size_t>(offsets.back()) + static_cast<std::size_t>(margin);
-    check_segments<Reduction, Out>(places, offsets, values<T>(size));
+  std::vector<std::vector<int>> offsets(mixes.size());
+  for (std::size_t k = 0; k < mixes.size(); ++k) {
+    offsets[k] = offsets_of(mixes[k], static_cast<int>(k % 3 == 1 ? 0 : roll.below(3000)));
+  }
+  return offsets;
+}
+
+template <class Reduction, class T, class Out = T, class Places>
+void check_segment_mixes(const Places& places) {
+  for (const std::vector<int>& offsets : segment_mixes()) {
+    const int size = offsets.back() + offsets.front();
+    check_segments<Reduction, Out>(places, offsets, values<T>(static_cast<std::size_t>(size)));
   }
 }
 
@@ -270,7 +278,6 @@ void check_bad_offsets(const Platform& on) {
 template <class Places, class T, class Op, class ReferenceOp>
 void check_scans(const Places& places, const std::vector<T>& x, T init, const Op& op,
                  const ReferenceOp& reference_op) {
-  CAPTURE(x.size());
   using value = sb::arithmetic_t<T>;
   const auto terms = converted<value>(x);
   const auto inclusive = converted<T>(reference::inclusive_scan<value>(terms, reference_op));
@@ -278,7 +285,6 @@ void check_scans(const Places& places, const std::vector<T>& x, T init, const Op
       converted<T>(reference::exclusive_scan<value>(terms, static_cast<value>(init), reference_op));
   everywhere(places, [&](const auto& on) {
     for (const bool is_exclusive : {false, true}) {
-      CAPTURE(is_exclusive);
       auto stored = on.array(x);
       auto apart = on.array(unwritten<T>(x.size()));
       for (auto* out : {&apart, &stored}) {
@@ -287,7 +293,8 @@ void check_scans(const Places& places, const std::vector<T>& x, T init, const Op
         } else {
           sb::inclusive_scan(on.context(), stored, *out, op);
         }
-        CHECK(difference(on.read(*out), is_exclusive ? exclusive : inclusive) == "");
+        expect_none(difference(on.read(*out), is_exclusive ? exclusive : inclusive),
+                    (is_exclusive ? "exclusive, " : "inclusive, ") + std::to_string(x.size()));
       }
     }
   });
@@ -343,7 +350,7 @@ void check_formula(const Platform& on, const shape& s, const Formula& formula,
       backend, sb::detail::formula_terms<float, Formula>{formula},
       sb::detail::even_lines{s.rows, s.columns, s.row_stride, s.column_stride},
       backend.view(out, "out"));
-  CHECK(difference(on.read(out), expected) == "");
+  expect_none(difference(on.read(out), expected), s.name());
 }
 
 }  // namespace scan_test

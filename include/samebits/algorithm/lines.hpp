@@ -34,7 +34,8 @@ struct even_lines {
 
 template <class T>
 even_lines rows_of(const matrix_view<T>& x) noexcept {
-  return {x.rows(), x.columns(), x.row_stride(), x.column_stride()};
+  // An empty view may have no memory to step through.
+  return {x.rows(), x.columns(), x.empty() ? 0 : x.row_stride(), x.column_stride()};
 }
 
 /// Line s has the positions from offsets[s] to below offsets[s + 1], out of `positions`.

@@ -31,15 +31,7 @@ namespace samebits::detail {
 
 using scalar::empty_estimate;
 using scalar::estimate;
-
-template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE estimate<T> joined(estimate<T> a,
-                                                        const estimate<T>& b) noexcept {
-  scalar::absorb(a, b.parts[0]);
-  if constexpr (estimate_parts<T> == 2) scalar::absorb<1>(a, b.parts[1]);
-  a.doubt = pinned::add(a.doubt, b.doubt);
-  return a;
-}
+using scalar::joined;
 
 /// Sets `result` to the real sum, rounded once, and returns true, if the estimate decides that.
 template <real T, class Out>
@@ -78,15 +70,20 @@ template <real T, class Out>
          __builtin_bit_cast(bits, result) == __builtin_bit_cast(bits, convert<Out>(high));
 }
 
-/// The estimates of up to `Width` neighbouring columns, which take rows as they come.
+/// The estimates of `width` lines, at most `Width`.
 template <real T, std::size_t Width>
-class SAMEBITS_ABI_TAG column_estimates {
-  static_assert(Width % (cache_line / sizeof(double)) == 0);
+class SAMEBITS_ABI_TAG line_estimates {
+  static_assert(Width % line_group == 0);
 
  public:
-  column_estimates(std::size_t width, std::size_t /*length*/) noexcept : width_(width) {}
+  explicit line_estimates(std::size_t width) noexcept : width_(width) {}
 
-  /// `rows` is not 0.
+  /// The lines are these rows, which empty ones make up to a multiple of `line_group`.
+  void assign(const ragged_rows<T>& rows) {
+    SAMEBITS_DISPATCH(estimate_rows(rows, width_, planes_, Width));
+  }
+
+  /// The lines are neighbouring columns, and take `rows` > 0 more rows.
   void add(const T* x, std::size_t stride, std::size_t rows) {
     const bool is_first = is_empty_;
     is_empty_ = false;

@@ -33,21 +33,39 @@ SAMEBITS_LANEWISE void absorb(estimate<T>& sum, f64s term) noexcept {
   }
 }
 
-/// The first `count` lanes from `from`, as doubles.
 template <real T>
-SAMEBITS_LANEWISE f64s load_for_estimate(const T* from, std::size_t count) noexcept {
+SAMEBITS_LANEWISE estimate<T> joined(estimate<T> a, const estimate<T>& b) noexcept {
+  absorb(a, b.parts[0]);
+  if constexpr (estimate_parts<T> == 2) absorb<1>(a, b.parts[1]);
+  a.doubt = add(a.doubt, b.doubt);
+  return a;
+}
+
+/// The first `count` lanes from `from` as doubles, and -0. `count` is not 0.
+template <real T>
+SAMEBITS_LANEWISE f64s load_for_estimate(const T* from,
+                                         [[maybe_unused]] std::size_t count) noexcept {
 #if SAMEBITS_VECTOR_BYTES == 0
-  return pinned::round_to<double>(load_partial<T>(from, count, T{}));
+  return pinned::round_to<double>(*from);
 #else
+  const vec<T> padding = broadcast(identity<plus, T>());
   if constexpr (sizeof(T) == 8) {
-    return count >= lanes<double> ? load<double>(from) : load_partial<double>(from, count, f64s{});
+    return count >= lanes<double> ? load<double>(from) : load_partial<T>(from, count, padding);
   } else {
     if (count >= lanes<double>) return load_widened(from);
     alignas(cache_line) float few[lanes<float>];
-    store(few, load_partial<float>(from, count, f32s{}));
+    store(few, load_partial<float>(from, count, padding));
     return load_widened(few);
   }
 #endif
+}
+
+template <real T>
+SAMEBITS_LANEWISE void store_estimate(const estimate<T>& sum, double* planes,
+                                      std::size_t pitch) noexcept {
+  SAMEBITS_UNROLL
+  for (std::size_t p = 0; p < estimate_parts<T>; ++p) store(planes + p * pitch, sum.parts[p]);
+  store(planes + estimate_parts<T> * pitch, sum.doubt);
 }
 
 /// Adds `rows` rows to the estimates of `width` columns, whose fields lie `pitch` apart.
@@ -70,9 +88,51 @@ SAMEBITS_ENTRY void estimate_columns(const T* x, std::size_t stride, std::size_t
         if constexpr (lanes<T> > 1) prefetch(x + i * stride + j, ahead);
         absorb(sum, load_for_estimate(x + i * stride + j, width - j));
       }
-      SAMEBITS_UNROLL
-      for (std::size_t p = 0; p < parts; ++p) store(planes + p * pitch + j, sum.parts[p]);
-      store(planes + parts * pitch + j, sum.doubt);
+      store_estimate(sum, planes + j, pitch);
     }
+  }
+}
+
+/// Turns `lanes` estimates into the first, whose lane j then has all lanes of estimate j.
+template <real T, int Level = 0>
+SAMEBITS_LANEWISE void join_sideways([[maybe_unused]] estimate<T>* sums) noexcept {
+  if constexpr (Level < lane_levels<double>) {
+    for (std::size_t k = 0; k < lanes<double> >> (Level + 1); ++k) {
+      const estimate<T> a = sums[2 * k];
+      const estimate<T> b = sums[2 * k + 1];
+      const vec_pair<double> doubts = pair_up<Level, double>(a.doubt, b.doubt);
+      estimate<T> first{{}, doubts.first};
+      estimate<T> second{{}, doubts.second};
+      SAMEBITS_UNROLL
+      for (std::size_t p = 0; p < estimate_parts<T>; ++p) {
+        const vec_pair<double> parts = pair_up<Level, double>(a.parts[p], b.parts[p]);
+        first.parts[p] = parts.first;
+        second.parts[p] = parts.second;
+      }
+      sums[k] = joined(first, second);
+    }
+    join_sideways<T, Level + 1>(sums);
+  }
+}
+
+/// Writes the estimates of `count` rows, and of those after them up to a whole vector.
+template <real T>
+SAMEBITS_ENTRY void estimate_rows(const ragged_rows<T>& rows, std::size_t count, double* planes,
+                                  std::size_t pitch) noexcept {
+  for (std::size_t j = 0; j < count; j += lanes<double>) {
+    estimate<T> sums[lanes<double>];
+    for (std::size_t k = 0; k < lanes<double>; ++k) {
+      const T* const x = rows.starts[j + k];
+      const std::size_t length = rows.lengths[j + k];
+      estimate<T> sum = empty_estimate<T>();
+      if (length != 0) sum.parts[0] = load_for_estimate(x, length);
+      for (std::size_t i = lanes<double>; i < length; i += lanes<double>) {
+        if constexpr (lanes<T> > 1) prefetch(x + i, 4096);
+        absorb(sum, load_for_estimate(x + i, length - i));
+      }
+      sums[k] = sum;
+    }
+    join_sideways(sums);
+    store_estimate(sums[0], planes + j, pitch);
   }
 }

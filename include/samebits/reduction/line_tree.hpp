@@ -1,9 +1,9 @@
 // Many trees at once on the host, one in each lane.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 
 #include <samebits/core/config.hpp>
@@ -11,11 +11,13 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/reduction/tree.hpp>
 #include <samebits/simd/simd.hpp>
+#include <samebits/simd/storage.hpp>
 
 namespace samebits::detail {
 
-/// The longest line that is quicker side by side with others than alone.
+/// The longest lines that are quicker side by side than alone: of any lengths, and of one length.
 inline constexpr std::size_t short_line = 128;
+inline constexpr std::size_t longest_even_row = 256;
 
 /// Short lines go to a kernel in multiples of this, which is a whole number of vectors.
 inline constexpr std::size_t line_group = 16;
@@ -36,11 +38,11 @@ struct even_rows {
   std::size_t length;
 };
 
-/// Row j has lengths[j] elements, from x[starts[j]] on.
+/// Row j has lengths[j] elements from starts[j] on. The tree reads whole vectors as far as the
+/// longest row needs, so `short_line` elements from each start must be there.
 template <class T>
 struct ragged_rows {
-  const T* x;
-  const std::size_t* starts;
+  const T* const* starts;
   const std::size_t* lengths;
 };
 
@@ -51,11 +53,19 @@ struct ragged_rows {
 
 namespace samebits::detail {
 
-/// Writes the trees of `count` rows, a multiple of `line_group`, of up to `short_line` elements.
-/// An empty row gives the identity.
+/// Writes the trees of `count` rows, a multiple of `line_group`. An empty one gives the identity.
 template <pinned_operator Op, real T, template <class> class Rows>
 SAMEBITS_ABI_TAG void trees_of_short_rows(const Rows<T>& rows, std::size_t count, T* out) {
   SAMEBITS_DISPATCH(fold_short_rows<Op>(rows, count, out));
+}
+
+/// The longest row that `shorten` makes short on every instruction set.
+inline constexpr std::size_t medium_line = 8 * short_line;
+
+/// Writes a short row with the same tree as x[0..count), and returns its length.
+template <pinned_operator Op, real T>
+SAMEBITS_ABI_TAG std::size_t shorten(const T* x, std::size_t count, T* out) {
+  SAMEBITS_DISPATCH(shorten_row<Op>(x, count, out));
 }
 
 /// The trees of `width` neighbouring columns of `length` > 0 rows, which take rows as they come.

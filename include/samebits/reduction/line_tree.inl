@@ -5,14 +5,8 @@ template <number T>
 SAMEBITS_LANEWISE vec<T> canonical_lanes(vec<T> v) noexcept {
   if constexpr (integer<T>) {
     return v;
-  } else if constexpr (lanes<T> == 1) {
-    return canonical(v);
   } else {
-    using format = float_format<T>;
-    using word = std::make_signed_t<bits_t<T>>;
-    const auto bits = as<vec<bits_t<T>>>(v);
-    const auto magnitude = as<vec<word>>(bits & ~format::sign);
-    return as<vec<T>>(magnitude > word{format::infinity} ? broadcast(format::nan) : bits);
+    return with_canonical_nans<T>(v);
   }
 }
 
@@ -107,16 +101,17 @@ SAMEBITS_LANEWISE vec<T> load_row(const even_rows<T>& rows, std::size_t j, std::
   return Whole ? load_once<T>(from) : load_partial<T>(from, rows.length - i, padding);
 }
 
-template <bool Whole, real T>
+template <bool, real T>
 SAMEBITS_LANEWISE vec<T> load_row(const ragged_rows<T>& rows, std::size_t j, std::size_t i,
                                   vec<T> padding) noexcept {
-  const std::size_t skipped = Whole ? i : smaller(i, rows.lengths[j]);
-  const T* const from = rows.x + rows.starts[j] + skipped;
+  using word = std::make_signed_t<bits_t<T>>;
+  const auto v = load<word>(rows.starts[j] + i);
 #if SAMEBITS_VECTOR_BYTES != 0
-  prefetch(from, 4096);
+  prefetch(rows.starts[j] + i, 4096);
 #endif
-  return Whole ? load_once<T>(from)
-               : load_partial<T>(from, smaller(rows.lengths[j] - skipped, lanes<T>), padding);
+  const vec<word> places = lane_numbers<word>() + static_cast<word>(i);
+  const vec<word> length = broadcast(static_cast<word>(rows.lengths[j]));
+  return as<vec<T>>(places < length ? v : as<vec<word>>(padding));
 }
 
 /// At the full depth, lane k is the tree of the vector at element `i` of row j + k.
@@ -135,27 +130,26 @@ SAMEBITS_LANEWISE vec<T> fold_sideways(const Rows& rows, std::size_t j, std::siz
 
 template <pinned_operator Op, real T, template <class> class Rows>
 SAMEBITS_ENTRY void fold_short_rows(const Rows<T>& given, std::size_t count, T* out) noexcept {
+  constexpr bool are_even = std::same_as<Rows<T>, even_rows<T>>;
   const Rows<T> rows = given;  // a copy that stores to `out` cannot change
   const vec<T> padding = broadcast(identity<Op, T>());
-  vec<T> subtrees[floor_log2(short_line) + 1];
+  vec<T> subtrees[floor_log2(longest_even_row) + 1];
   for (std::size_t j = 0; j < count; j += lanes<T>) {
-    std::size_t shortest = short_line;
     std::size_t longest = 0;
-    if constexpr (std::same_as<Rows<T>, even_rows<T>>) {
-      shortest = longest = rows.length;
+    if constexpr (are_even) {
+      longest = rows.length;
     } else {
-      for (std::size_t k = j; k < j + lanes<T>; ++k) {
-        shortest = smaller(shortest, rows.lengths[k]);
-        longest = larger(longest, rows.lengths[k]);
-      }
+      for (std::size_t k = j; k < j + lanes<T>; ++k) longest = larger(longest, rows.lengths[k]);
     }
     std::size_t depth = 0;
     vec<T> tree = padding;
     for (std::size_t i = 0; i < longest; i += lanes<T>) {
       if (i != 0) subtrees[depth++] = tree;
-      tree = i + lanes<T> <= shortest
-                 ? fold_sideways<Op, lane_levels<T>, true, T>(rows, j, i, padding)
-                 : fold_sideways<Op, lane_levels<T>, false, T>(rows, j, i, padding);
+      if (are_even && i + lanes<T> <= longest) {
+        tree = fold_sideways<Op, lane_levels<T>, true, T>(rows, j, i, padding);
+      } else {
+        tree = fold_sideways<Op, lane_levels<T>, false, T>(rows, j, i, padding);
+      }
       for (std::size_t pairs = i / lanes<T>; pairs % 2 == 1; pairs /= 2) {
         tree = combine_lanes<Op, T>(subtrees[--depth], tree);
       }
@@ -163,4 +157,15 @@ SAMEBITS_ENTRY void fold_short_rows(const Rows<T>& given, std::size_t count, T* 
     while (depth != 0) tree = combine_lanes<Op, T>(subtrees[--depth], tree);
     store(out + j, canonical_lanes<T>(tree));
   }
+}
+
+template <pinned_operator Op, real T>
+SAMEBITS_ENTRY std::size_t shorten_row(const T* x, std::size_t count, T* out) noexcept {
+  constexpr int depth = group_depth<T>;
+  constexpr std::size_t group = lanes<T> << depth;
+  const leaves<T, false> from{x, nullptr};
+  std::size_t i = 0;
+  for (; i + group <= count; i += group) store(out + (i >> depth), fold_group<Op, depth>(from, i));
+  if (i != count) store(out + (i >> depth), fold_last_group<Op, depth>(from, i, count));
+  return divide_up(count, std::size_t{1} << depth);
 }

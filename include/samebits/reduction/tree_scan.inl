@@ -27,20 +27,45 @@ SAMEBITS_LANEWISE vec<T> shift_in(vec<T> before, [[maybe_unused]] vec<T> v) noex
 #endif
 }
 
-/// The levels within one vector. At each, the right half of a subtree takes in the left half.
-template <class Op, class T, std::uint32_t Half = sizeof(T) / 4>
-SAMEBITS_LANEWISE vec<T> scan_lanes(vec<T> v, [[maybe_unused]] vec<T> padding) noexcept {
 #if SAMEBITS_VECTOR_BYTES != 0
+
+/// One level within a vector: in each subtree, the right `Half` 32-bit words take in the left.
+template <class Op, class T, std::uint32_t Half>
+SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) noexcept {
   constexpr std::uint32_t words = sizeof(T) / 4;
-  constexpr std::uint32_t all = lanes<std::uint32_t>;
-  if constexpr (Half < all) {
+  u32s left;
+  if constexpr (Half < 4) {
+    constexpr int order = Half == 1 ? 0xa0 : words == 1 ? 0x54 : 0x44;
+    left = pick_in_quads<order>(as<u32s>(v));
+  } else {
     const u32s word = lane_numbers<std::uint32_t>();
-    const u32s left = (word & ~(2 * Half - 1)) + (Half - words) + (word & (words - 1));
-    const u32s taken = pick(as<u32s>(v), as<u32s>(padding), (word & Half) != 0 ? left : word + all);
-    v = scan_lanes<Op, T, 2 * Half>(combine_lanes<Op, T>(as<vec<T>>(taken), v), padding);
+    left = pick(as<u32s>(v), (word & ~(2 * Half - 1)) + (Half - words) + (word & (words - 1)));
+  }
+#if SAMEBITS_VECTOR_BYTES == 64
+  if constexpr (real<T> && std::same_as<Op, plus>) {
+    constexpr std::uint32_t right_lanes = 0xffffU / ((1U << (Half / words)) + 1) << (Half / words);
+    return add_where<right_lanes>(v, as<vec<T>>(left));
   }
 #endif
-  return v;
+  constexpr int right_words = Half == 1 ? 0xaaaa : Half == 2 ? 0xcccc : Half == 4 ? 0xf0f0 : 0xff00;
+  return combine_lanes<Op, T>(as<vec<T>>(blend<right_words>(as<u32s>(padding), left)), v);
+}
+
+#endif
+
+/// Scans each vector of the group by itself, level by level, so that the steps can overlap.
+template <class Op, class T, std::uint32_t Half = sizeof(T) / 4>
+SAMEBITS_LANEWISE void scan_lanes([[maybe_unused]] vec<T> padding,
+                                  [[maybe_unused]] vec<T>* group) noexcept {
+#if SAMEBITS_VECTOR_BYTES != 0
+  if constexpr (Half < lanes<std::uint32_t>) {
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < scan_vectors; ++k) {
+      group[k] = scan_level<Op, T, Half>(group[k], padding);
+    }
+    scan_lanes<Op, T, 2 * Half>(padding, group);
+  }
+#endif
 }
 
 /// Joins `left` to each of `Count` vectors. Every other sum is a multiply-add by 1, which has the
@@ -59,19 +84,33 @@ SAMEBITS_LANEWISE void join_to_each(vec<T> left, vec<T>* group) noexcept {
   }
 }
 
-/// Loads `Count` vectors into `group`, as a scan of their own.
-template <class Op, std::size_t Count, number T>
-SAMEBITS_LANEWISE void scan_group(const T* x, vec<lane_t<T>> padding,
-                                  vec<lane_t<T>>* group) noexcept {
-  using held = lane_t<T>;
-  if constexpr (sizeof(vec<held>) * Count == cache_line) fetch_ahead(leaves<T, false>{x, x}, 0);
-  if constexpr (Count == 1) {
-    group[0] = scan_lanes<Op, held>(load_once<held>(x), padding);
-  } else {
-    constexpr std::size_t half = Count / 2;
-    scan_group<Op, half>(x, padding, group);
-    scan_group<Op, half>(x + half * lanes<held>, padding, group + half);
-    join_to_each<Op, held, half>(spread_last<held>(group[half - 1]), group + half);
+/// The levels that join `Half` vectors and more.
+template <class Op, class T, std::size_t Half = 1>
+SAMEBITS_LANEWISE void scan_group(vec<T>* group) noexcept {
+  if constexpr (Half < scan_vectors) {
+    SAMEBITS_UNROLL
+    for (std::size_t k = Half; k < scan_vectors; k += 2 * Half) {
+      join_to_each<Op, T, Half>(spread_last<T>(group[k - 1]), group + k);
+    }
+    scan_group<Op, T, 2 * Half>(group);
+  }
+}
+
+/// A NaN can come and go along a scan, so each prefix is looked at. Looking is quicker than fixing.
+template <class T>
+SAMEBITS_LANEWISE void make_canonical([[maybe_unused]] vec<T>* group) noexcept {
+  if constexpr (real<T>) {
+#if SAMEBITS_VECTOR_BYTES == 16 || SAMEBITS_VECTOR_BYTES == 32
+    u64s found{};
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < scan_vectors; k += 2)
+      found |= either_is_nan(group[k], group[k + 1]);
+    if (!any_set(found)) [[likely]] {
+      return;
+    }
+#endif
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < scan_vectors; ++k) group[k] = canonical_lanes<T>(group[k]);
   }
 }
 
@@ -102,33 +141,40 @@ SAMEBITS_ENTRY void scan_groups(scan_carries<T>& carries, bool exclusive, const 
       from = to = last_group;
     }
     vec<held> group[scan_vectors];
-    scan_group<Op, scan_vectors>(from, padding, group);
-    auto total = static_cast<T>(lane<held>(spread_last<held>(group[scan_vectors - 1]), 0));
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < scan_vectors; ++k) {
+      if (lanes<held> > 1 && k * sizeof(vec<held>) % cache_line == 0) {
+        prefetch(from + k * lanes<held>, 4096);
+        prefetch(to + k * lanes<held>, 2048);
+      }
+      group[k] = load_once<held>(from + k * lanes<held>);
+    }
+    scan_lanes<Op, held>(padding, group);
+    scan_group<Op, held>(group);
+    vec<held> total = spread_last<held>(group[scan_vectors - 1]);
     for (std::size_t k = depth; k-- != 0;) {
       join_to_each<Op, held, scan_vectors>(broadcast(static_cast<held>(subtrees[k])), group);
     }
+    make_canonical<held>(group);
     if (exclusive) {
       SAMEBITS_UNROLL
       for (std::size_t k = 0; k < scan_vectors; ++k) {
-        const vec<held> prefixes = canonical_lanes<held>(group[k]);
-        store(to + k * lanes<held>, shift_in<held>(before, prefixes));
+        const vec<held> prefixes = group[k];
+        group[k] = shift_in<held>(before, prefixes);
         before = prefixes;
       }
-    } else {
-      SAMEBITS_UNROLL
-      for (std::size_t k = 0; k < scan_vectors; ++k) {
-        store(to + k * lanes<held>, canonical_lanes<held>(group[k]));
-      }
     }
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < scan_vectors; ++k) store(to + k * lanes<held>, group[k]);
     if (to == last_group) {
       __builtin_memcpy(out + i, last_group, (count - i) * sizeof(T));
       return;
     }
     for (std::size_t pairs = groups++; is_associative<Op, T> ? depth != 0 : pairs % 2 == 1;
          pairs /= 2) {
-      total = Op::apply(subtrees[--depth], total);
+      total = combine_lanes<Op, held>(broadcast(static_cast<held>(subtrees[--depth])), total);
     }
-    subtrees[depth++] = total;
+    subtrees[depth++] = static_cast<T>(lane<held>(total, 0));
   }
   carries.depth = depth;
   carries.position += count;

@@ -70,6 +70,27 @@ SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
   return order < 8 ? pick(a, order) : pick(b, order);
 }
 
+template <int Order>
+SAMEBITS_LANEWISE u32s pick_in_quads(u32s a) noexcept {
+  return as<u32s>(_mm256_shuffle_epi32(as<__m256i>(a), Order));
+}
+
+template <int Lanes>
+SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
+  return as<u32s>(_mm256_blend_epi32(as<__m256i>(a), as<__m256i>(b), Lanes & 0xff));
+}
+
+/// Sets the bits of those lanes. AVX-512 has no need of it.
+template <class Reals>
+SAMEBITS_LANEWISE u64s either_is_nan(Reals a, Reals b) noexcept {
+  if constexpr (sizeof(a[0]) == 4) {
+    asm("vcmpunordps {%2, %1, %0|%0, %1, %2}" : "=x"(a) : "x"(a), "x"(b));
+  } else {
+    asm("vcmpunordpd {%2, %1, %0|%0, %1, %2}" : "=x"(a) : "x"(a), "x"(b));
+  }
+  return as<u64s>(a);
+}
+
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
   return _mm256_testz_si256(as<__m256i>(v), as<__m256i>(v)) == 0;
 }

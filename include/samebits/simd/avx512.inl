@@ -81,6 +81,28 @@ SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
   return permute<std::uint32_t>(a, b, order);
 }
 
+template <int Order>
+SAMEBITS_LANEWISE u32s pick_in_quads(u32s a) noexcept {
+  return as<u32s>(_mm512_shuffle_epi32(as<__m512i>(a), static_cast<_MM_PERM_ENUM>(Order)));
+}
+
+/// Adds `b` to the lanes of `a` whose bits are set in `Lanes`. Only this set has it.
+template <std::uint32_t Lanes, class Reals>
+SAMEBITS_LANEWISE Reals add_where(Reals a, Reals b) noexcept {
+  const __mmask16 mask = Lanes;
+  if constexpr (sizeof(a[0]) == 4) {
+    asm("vaddps {%1, %0, %0%{%2%}|%0%{%2%}, %0, %1}" : "+v"(a) : "v"(b), "Yk"(mask));
+  } else {
+    asm("vaddpd {%1, %0, %0%{%2%}|%0%{%2%}, %0, %1}" : "+v"(a) : "v"(b), "Yk"(mask));
+  }
+  return a;
+}
+
+template <int Lanes>
+SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
+  return as<u32s>(_mm512_mask_blend_epi32(Lanes, as<__m512i>(a), as<__m512i>(b)));
+}
+
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
   return _mm512_test_epi64_mask(as<__m512i>(v), as<__m512i>(v)) != 0;
 }

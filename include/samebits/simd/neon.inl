@@ -100,4 +100,26 @@ SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
   return order < 4 ? pick(a, order) : pick(b, order - 4);
 }
 
+template <int Order>
+SAMEBITS_LANEWISE u32s pick_in_quads(u32s a) noexcept {
+  return pick(a, broadcast(std::uint32_t{Order}) >> (2 * lane_numbers<std::uint32_t>()) & 3);
+}
+
+template <int Lanes>
+SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
+  return (broadcast(std::uint32_t{Lanes}) >> lane_numbers<std::uint32_t>() & 1) != 0 ? b : a;
+}
+
+/// Sets the bits of those lanes.
+template <class Reals>
+SAMEBITS_LANEWISE u64s either_is_nan(Reals a, Reals b) noexcept {
+  a = greater(a, b);
+  if constexpr (sizeof(a[0]) == 4) {
+    asm("fcmeq %0.4s, %0.4s, %0.4s" : "+w"(a));
+  } else {
+    asm("fcmeq %0.2d, %0.2d, %0.2d" : "+w"(a));
+  }
+  return ~as<u64s>(a);
+}
+
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept { return vmaxvq_u32(as<uint32x4_t>(v)) != 0; }

@@ -20,8 +20,8 @@
 //   pick(a, order)               lane j is 32-bit lane order[j] of a (not in the one-lane case)
 //   pick(a, b, order)            the same from the lanes of a and then of b
 //   pick_in_quads<Order>(a)      the same within each four lanes, with two bits for each
-//   blend<Lanes>(a, b)           the 32-bit lanes of b whose bits are set in Lanes, and the rest of a
-//   any_set                      whether any bit is set (not in the one-lane case)
+//   blend<Lanes>(a, b)           the 32-bit lanes of b whose bits are set in Lanes, and the rest of
+//   a any_set                      whether any bit is set (not in the one-lane case)
 
 #if SAMEBITS_VECTOR_BYTES == 0
 template <class T>

@@ -3,8 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
-#include <type_traits>
-#include <vector>
+#include <memory>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/fold_along.hpp>
@@ -42,65 +41,91 @@ SAMEBITS_ABI_TAG void feed_columns(Columns& columns, const Terms& terms, const e
   }
 }
 
+/// What is known of a piece of a line.
+template <class Reduction, class T>
+struct piece_state {
+  using type = T;
+};
+template <real T>
+struct piece_state<exact, T> {
+  using type = estimate<T>;
+};
+
+/// Reduces the elements from `first` to below `last` of the lines from `line` to below `end`. With
+/// `partials`, which has a state for every line, they are a piece and go there instead of to `out`.
+template <class Reduction, class Op, class Terms, class State, class Out>
+[[gnu::noinline]] SAMEBITS_ABI_TAG void fold_panel(const Terms& terms, const even_lines& lines,
+                                                   std::size_t line, std::size_t end,
+                                                   std::size_t first, std::size_t last,
+                                                   State* partials, Out* out) {
+  using value = typename Terms::value_type;
+  for (; line < end; line += panel_width<value>) {
+    const std::size_t width = smaller(panel_width<value>, end - line);
+    if constexpr (std::same_as<Reduction, exact>) {
+      line_estimates<value, panel_width<value>> columns{width};
+      feed_columns(columns, terms, lines, line, width, first, last);
+      for (std::size_t j = 0; j < width; ++j) {
+        if (partials != nullptr) {
+          partials[line + j] = columns[j];
+        } else {
+          store_settled(columns[j], terms, lines, line + j, out);
+        }
+      }
+    } else {
+      column_trees<Op, value> columns{width, last - first};
+      feed_columns(columns, terms, lines, line, width, first, last);
+      if (partials != nullptr) {
+        store_results(columns.results(), width, partials + line);
+      } else {
+        store_results(columns.results(), width, out + line);
+      }
+    }
+  }
+}
+
+/// Joins the pieces of `width` lines from `first` on. `partials` has a row for each piece.
+template <class Reduction, class Op, class Terms, class State, class Out>
+[[gnu::noinline]] SAMEBITS_ABI_TAG void join_pieces([[maybe_unused]] const Terms& terms,
+                                                    const even_lines& lines, std::size_t first,
+                                                    std::size_t width, const State* partials,
+                                                    std::size_t pieces, Out* out) {
+  if constexpr (std::same_as<Reduction, exact>) {
+    for (std::size_t line = first; line < first + width; ++line) {
+      State sum = partials[line];
+      for (std::size_t k = 1; k < pieces; ++k) sum = joined(sum, partials[k * lines.count + line]);
+      store_settled(sum, terms, lines, line, out);
+    }
+  } else {
+    column_trees<Op, State> columns{width, pieces};
+    columns.add(partials + first, lines.count, pieces);
+    store_results(columns.results(), width, out + first);
+  }
+}
+
 /// A task takes a panel of neighbouring lines. Where panels are too few to share out, it takes a
 /// piece of their length, a power of two, and the pieces are joined afterwards.
 template <class Reduction, class Op, host_schedule S, class Terms, class Out>
 void fold_across(const backend<S>& on, const Terms& terms, const even_lines& lines, Out* out) {
   using value = typename Terms::value_type;
-  constexpr bool is_exact = std::same_as<Reduction, exact>;
-  using summed = std::conditional_t<is_exact, value, float>;
-  using column_folds = std::conditional_t<is_exact, column_estimates<summed, panel_width<value>>,
-                                          column_trees<Op, value>>;
-  const std::size_t work = lines.count * lines.length;
-  const std::size_t share = on.chunk_size(work, fold_grain<Terms, Op>);
+  using state = typename piece_state<Reduction, value>::type;
+  const std::size_t share = on.chunk_size(lines.count * lines.length, fold_grain<Terms, Op>);
   const std::size_t narrowest = is_hostile_schedule<S> ? 3 : panel_width<value> / 2;
   const std::size_t panel = smaller(lines.count, larger(share / lines.length, narrowest));
   const std::size_t piece = ceil_power_of_two(share / panel);
   const std::size_t pieces = divide_up(lines.length, piece);
   const std::size_t panels = divide_up(lines.count, panel);
 
-  std::vector<std::conditional_t<is_exact, estimate<summed>, value>> partials(
-      pieces == 1 ? 0 : pieces * lines.count);
+  const std::unique_ptr<state[]> partials{pieces == 1 ? nullptr : new state[pieces * lines.count]};
   on.for_chunks(pieces * panels, 1, [&](std::size_t task, std::size_t /*one*/) {
-    const std::size_t first = task / panels * piece;
-    const std::size_t length = smaller(piece, lines.length - first);
-    const std::size_t start = task % panels * panel;
-    const std::size_t end = smaller(start + panel, lines.count);
-    for (std::size_t line = start; line < end; line += panel_width<value>) {
-      const std::size_t width = smaller(panel_width<value>, end - line);
-      column_folds columns{width, length};
-      feed_columns(columns, terms, lines, line, width, first, first + length);
-      auto* const kept = pieces == 1 ? nullptr : &partials[task / panels * lines.count + line];
-      if constexpr (is_exact) {
-        for (std::size_t j = 0; j < width; ++j) {
-          if (kept != nullptr) {
-            kept[j] = columns[j];
-          } else {
-            store_settled(columns[j], terms, lines, line + j, out);
-          }
-        }
-      } else if (kept != nullptr) {
-        store_results(columns.results(), width, kept);
-      } else {
-        store_results(columns.results(), width, out + line);
-      }
-    }
+    const std::size_t k = task / panels;
+    const std::size_t line = task % panels * panel;
+    fold_panel<Reduction, Op>(terms, lines, line, smaller(line + panel, lines.count), k * piece,
+                              smaller((k + 1) * piece, lines.length),
+                              partials.get() + k * lines.count, out);
   });
   if (pieces == 1) return;
-
-  on.for_chunks(lines.count, panel_width<value>, [&](std::size_t start, std::size_t width) {
-    if constexpr (is_exact) {
-      for (std::size_t line = start; line < start + width; ++line) {
-        estimate<value> sum = partials[line];
-        for (std::size_t k = 1; k < pieces; ++k)
-          sum = joined(sum, partials[k * lines.count + line]);
-        store_settled(sum, terms, lines, line, out);
-      }
-    } else {
-      column_folds columns{width, pieces};
-      columns.add(&partials[start], lines.count, pieces);
-      store_results(columns.results(), width, out + start);
-    }
+  on.for_chunks(lines.count, panel_width<value>, [&](std::size_t first, std::size_t width) {
+    join_pieces<Reduction, Op>(terms, lines, first, width, partials.get(), pieces, out);
   });
 }
 

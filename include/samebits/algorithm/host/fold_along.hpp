@@ -48,7 +48,7 @@ SAMEBITS_INLINE Out fold_one_line(const backend<S>& on, const Terms& terms,
 
 /// `fold_one_line` on this thread.
 template <class Reduction, class Op, class Out, class Terms>
-SAMEBITS_ABI_TAG Out fold_line_here(const Terms& terms, const line_place& place) {
+[[gnu::noinline]] SAMEBITS_ABI_TAG Out fold_line_here(const Terms& terms, const line_place& place) {
   const sequential here;
   return fold_one_line<Reduction, Op, Out>(backend<sequential>{here, ""}, terms, place);
 }
@@ -62,49 +62,82 @@ SAMEBITS_INLINE void store_settled(const estimate<T>& sum, const Terms& terms, c
   }
 }
 
-/// Neighbouring lines, as rows of an array. Those that are not short count as empty.
+/// Neighbouring lines, as rows for the kernels that take many. Those that are too long are empty.
 template <class T>
 struct SAMEBITS_ABI_TAG line_batch {
   static constexpr std::size_t capacity = 2 * line_group;
 
-  template <class Terms, class Lines>
-  line_batch(const Terms& terms, const Lines& lines, std::size_t first, std::size_t count) {
+  /// Takes the lines of up to `limit` elements where they lie.
+  template <class Lines>
+  void refer_to(const T* x, const Lines& lines, std::size_t first, std::size_t count,
+                std::size_t limit) {
+    std::uint32_t over = 0;
     for (std::size_t j = 0; j < count; ++j) {
       const line_place place = place_of(lines, first + j);
-      const bool is_short = place.length <= short_line;
-      starts[j] = place.start;
-      lengths[j] = is_short ? place.length : 0;
-      longest = larger(longest, lengths[j]);
-      left_out |= std::uint32_t{lengths[j] == 0} << j;
+      starts[j] = x + place.start;
+      lengths[j] = place.length > limit ? 0 : place.length;
+      over |= std::uint32_t{place.length > limit} << j;
     }
-    for (std::size_t j = count; j < capacity; ++j) starts[j] = lengths[j] = 0;
-    const std::size_t stride = place_of(lines, first).stride;
-    if constexpr (are_stored<Terms>) {
-      x = terms.data;
-      if (stride == 1) return;
+    too_long = over;
+  }
+
+  /// Takes copies of the short lines. Those that adjoin in memory are copied together.
+  template <class Terms, class Lines>
+  void copy(const Terms& terms, const Lines& lines, std::size_t first, std::size_t count) {
+    T* free = tile;
+    line_place run{};
+    const auto copy_run = [&] {
+      if (run.length != 0)
+        copy_terms(one_line<Terms>{&terms, run}, 0, run.length, free - run.length);
+    };
+    for (std::size_t j = 0; j < count; ++j) {
+      line_place place = place_of(lines, first + j);
+      if (place.length > short_line) {
+        too_long |= 1U << j;
+        place.length = 0;
+      }
+      if (!are_formula<Terms> && place.stride == 1 && run.stride == 1 &&
+          place.start == run.start + run.length) {
+        run.length += place.length;
+      } else {
+        copy_run();
+        run = place;
+      }
+      starts[j] = free;
+      lengths[j] = place.length;
+      free += place.length;
     }
-    x = tile;
-    std::size_t used = 0;
-    for (std::size_t j = 0; j < count;) {
-      // Lines that adjoin in memory are copied together.
-      line_place run{first + j, starts[j], stride, 0};
-      do {
-        starts[j] = used + run.length;
-        run.length += lengths[j++];
-      } while (!are_formula<Terms> && stride == 1 && j < count &&
-               starts[j] == run.start + run.length);
-      copy_terms(one_line<Terms>{&terms, run}, 0, run.length, tile + used);
-      used += run.length;
-    }
+    copy_run();
   }
 
   alignas(cache_line) T tile[capacity * short_line];
-  std::size_t starts[capacity];
+  const T* starts[capacity];
   std::size_t lengths[capacity];
-  const T* x = nullptr;
-  std::size_t longest = 0;
-  std::uint32_t left_out = 0;  // a bit for each line that counts as empty
+  std::uint32_t too_long = 0;  // a bit for each line
 };
+
+/// Whether a kernel may read `short_line` elements from the start of each line in a batch. What
+/// lies between the rows of a matrix is not ours to read.
+inline bool may_read_past(const even_lines& lines, std::size_t /*last*/) noexcept {
+  return lines.length > short_line;
+}
+
+template <class Offsets>
+bool may_read_past(const segment_lines<Offsets>& lines, std::size_t last) {
+  return lines.positions - elements_before(lines, last) >= short_line;
+}
+
+/// Integers give the same result in any order.
+template <class Op, integer T>
+SAMEBITS_INLINE T fold_few_integers(const T* x, std::size_t count) noexcept {
+  T total = identity<Op, T>();
+  std::size_t i = 0;
+  for (; i + 16 <= count; i += 16) {  // a fixed count, which compilers vectorise at -O2
+    for (std::size_t k = 0; k < 16; ++k) total = Op::apply(total, x[i + k]);
+  }
+  for (; i < count; ++i) total = Op::apply(total, x[i]);
+  return total;
+}
 
 /// Reduces `count` lines from `first` on, which are at most a batch.
 template <class Reduction, class Op, class Terms, class Lines, class Out>
@@ -112,40 +145,51 @@ SAMEBITS_ABI_TAG void fold_batch(const Terms& terms, const Lines& lines, std::si
                                  std::size_t count, Out* out) {
   using value = typename Terms::value_type;
   constexpr std::size_t capacity = line_batch<value>::capacity;
-  const line_batch<value> batch{terms, lines, first, count};
-  if (batch.longest == 0) {
-    // All are left out.
-  } else if constexpr (std::same_as<Reduction, exact>) {
-    alignas(cache_line) value columns[short_line * capacity];
-    const value padding = identity<plus, value>();
-    for (std::size_t j = 0; j < count; ++j) {
-      const value* const row = batch.x + batch.starts[j];
-      std::size_t i = 0;
-      for (; i < batch.lengths[j]; ++i) columns[i * capacity + j] = row[i];
-      for (; i < batch.longest; ++i) columns[i * capacity + j] = padding;
+  constexpr bool is_exact = std::same_as<Reduction, exact>;
+  constexpr bool is_tree = !is_exact && real<value>;
+  line_batch<value> batch;
+  bool in_place = false;
+  if constexpr (are_stored<Terms>) {
+    in_place =
+        place_of(lines, first).stride == 1 && (!is_tree || may_read_past(lines, first + count - 1));
+    if (in_place) batch.refer_to(terms.data, lines, first, count, is_exact ? 2048 : short_line);
+  }
+  if (!in_place) batch.copy(terms, lines, first, count);
+  for (std::size_t j = count; j % line_group != 0; ++j) {
+    batch.starts[j] = batch.tile;
+    batch.lengths[j] = 0;
+  }
+  if constexpr (is_tree) {
+    for (std::uint32_t rest = in_place ? batch.too_long : 0; rest != 0; rest &= rest - 1) {
+      const auto j = static_cast<std::size_t>(__builtin_ctz(rest));
+      const std::size_t length = place_of(lines, first + j).length;
+      if (length > medium_line) continue;
+      batch.lengths[j] = shorten<Op>(batch.starts[j], length, batch.tile + j * short_line);
+      batch.starts[j] = batch.tile + j * short_line;
+      batch.too_long ^= 1U << j;
     }
-    column_estimates<value, capacity> sums{count, batch.longest};
-    sums.add(columns, capacity, batch.longest);
+  }
+
+  const ragged_rows<value> rows{batch.starts, batch.lengths};
+  if constexpr (is_exact) {
+    line_estimates<value, capacity> sums{count};
+    sums.assign(rows);
     for (std::size_t j = 0; j < count; ++j) store_settled(sums[j], terms, lines, first + j, out);
-  } else if constexpr (real<value>) {
+  } else if constexpr (is_tree) {
     alignas(cache_line) value trees[capacity];
-    trees_of_short_rows<Op>(ragged_rows<value>{batch.x, batch.starts, batch.lengths},
-                            divide_up(count, line_group) * line_group, trees);
+    trees_of_short_rows<Op>(rows, divide_up(count, line_group) * line_group, trees);
     store_results(trees, count, out + first);
   } else {
     for (std::size_t j = 0; j < count; ++j) {
-      const value* const row = batch.x + batch.starts[j];
-      const std::size_t length = batch.lengths[j];
-      value total = identity<Op, value>();
-      std::size_t i = 0;
-      for (; i + 16 <= length; i += 16) {  // a fixed count, which compilers vectorise at -O2
-        for (std::size_t k = 0; k < 16; ++k) total = Op::apply(total, row[i + k]);
-      }
-      for (; i < length; ++i) total = Op::apply(total, row[i]);
-      out[first + j] = total;
+      out[first + j] = fold_few_integers<Op>(batch.starts[j], batch.lengths[j]);
     }
   }
-  for (std::uint32_t rest = batch.left_out; rest != 0; rest &= rest - 1) {
+  for (std::size_t j = 0; j < count; ++j) {  // empty lines come in no pattern, so without a branch
+    const auto bits = __builtin_bit_cast(bits_t<Out>, Out{out[first + j]});
+    const auto kept = static_cast<bits_t<Out>>(0 - bits_t<Out>{batch.lengths[j] != 0});
+    out[first + j] = __builtin_bit_cast(Out, opaque_bits(static_cast<bits_t<Out>>(bits & kept)));
+  }
+  for (std::uint32_t rest = batch.too_long; rest != 0; rest &= rest - 1) {
     const std::size_t line = first + static_cast<std::size_t>(__builtin_ctz(rest));
     out[line] = fold_line_here<Reduction, Op, Out>(terms, place_of(lines, line));
   }
@@ -153,12 +197,13 @@ SAMEBITS_ABI_TAG void fold_batch(const Terms& terms, const Lines& lines, std::si
 
 /// Reduces the lines from `first` to below `last` on this thread.
 template <class Reduction, class Op, class Terms, class Lines, class Out>
-SAMEBITS_ABI_TAG void fold_lines_here(const Terms& terms, const Lines& lines, std::size_t first,
-                                      std::size_t last, Out* out) {
+[[gnu::noinline]] SAMEBITS_ABI_TAG void fold_lines_here(const Terms& terms, const Lines& lines,
+                                                        std::size_t first, std::size_t last,
+                                                        Out* out) {
   using value = typename Terms::value_type;
   if constexpr (std::same_as<Reduction, fixed_tree> && std::same_as<Lines, even_lines> &&
                 std::same_as<Terms, stored_terms<Out>> && real<value>) {
-    if (lines.stride == 1 && lines.length != 0 && lines.length <= short_line) {
+    if (lines.stride == 1 && lines.length != 0 && lines.length <= longest_even_row) {
       const std::size_t count = (last - first) / line_group * line_group;
       trees_of_short_rows<Op>(
           even_rows<value>{terms.data + first * lines.spacing, lines.spacing, lines.length}, count,

@@ -11,6 +11,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
+#include <samebits/simd/narrow.hpp>
 
 namespace samebits::detail {
 
@@ -99,7 +100,7 @@ SAMEBITS_INLINE void store_results(const T* results, std::size_t count, Out* out
   if constexpr (std::same_as<T, Out>) {
     std::memcpy(out, results, count * sizeof(T));
   } else {
-    for (std::size_t i = 0; i < count; ++i) out[i] = narrowed<Out>(results[i]);
+    narrow(results, count, out);
   }
 }
 

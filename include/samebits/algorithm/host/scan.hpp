@@ -6,24 +6,26 @@
 #include <cstddef>
 #include <iterator>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/fold.hpp>
-#include <samebits/algorithm/host/line_terms.hpp>
 #include <samebits/algorithm/host/terms.hpp>
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/tree_scan.hpp>
+#include <samebits/simd/narrow.hpp>
 
 namespace samebits::detail {
 
 /// Scans `count` terms from `first` on with a kernel, through a tile on the stack if need be.
 template <class Terms, pinned_operator Op, class T, class Out>
-SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& /*op*/, std::size_t first,
-                                 std::size_t count, bool exclusive, const std::vector<T>& left,
-                                 const range_view<Out>& out) {
+[[gnu::noinline]] SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& /*op*/,
+                                                   std::size_t first, std::size_t count,
+                                                   bool exclusive, const std::vector<T>& left,
+                                                   const range_view<Out>& out) {
   scan_carries<T> carries;
   for (const T subtree : left) carries.subtrees[carries.depth++] = subtree;
   carries.position = first;
@@ -38,8 +40,12 @@ SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& /*op*/, std::size
         scan_array<Op>(carries, exclusive, tile, n, out.begin() + first);
       } else {
         scan_array<Op>(carries, exclusive, tile, n, tile);
-        for (std::size_t i = 0; i < n; ++i) {
-          out[first + i] = host_cast<std::iter_value_t<Out>>(tile[i]);
+        if constexpr (std::is_pointer_v<Out> && real16<std::iter_value_t<Out>>) {
+          narrow(tile, n, out.begin() + first);
+        } else {
+          for (std::size_t i = 0; i < n; ++i) {
+            out[first + i] = host_cast<std::iter_value_t<Out>>(tile[i]);
+          }
         }
       }
     }
@@ -50,9 +56,10 @@ SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& /*op*/, std::size
 /// a tile the operations of one level are independent, so the processor can overlap them.
 template <class Terms, class Op, class T, class Out>
   requires(!pinned_operator<Op>)
-SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& op, std::size_t first,
-                                 std::size_t count, bool exclusive, std::vector<T> left,
-                                 const range_view<Out>& out) {
+[[gnu::noinline]] SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& op,
+                                                   std::size_t first, std::size_t count,
+                                                   bool exclusive, std::vector<T> left,
+                                                   const range_view<Out>& out) {
   struct slot {  // not std::vector<bool>
     T value;
   };
