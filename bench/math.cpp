@@ -24,8 +24,8 @@ using one_thread = sb::context<sb::philox4x32, sb::fixed_tree, sb::sequential>;
 
 /// Arguments are uniform in [low, 10).
 template <class T>
-void add_function(const char* how, int low, void (*ours)(std::span<const T>, std::span<T>),
-                  const peers::array_function<T>& peer) {
+void add_beside_peer(const char* how, int low, void (*ours)(std::span<const T>, std::span<T>),
+                     const peers::array_function<T>& peer) {
   constexpr std::size_t bytes = 128 * kib;
   add("math/" + std::string{peer.function} + "/" + type_name<T> + "/" + how + "/vs_" +
           std::string{peer.library},
@@ -45,8 +45,8 @@ void add_function(std::string_view name, int low, Bulk bulk, Scalar /*one*/) {
   };
   for (const auto& peer : peers::elementary_functions<T>()) {
     if (peer.function != name) continue;
-    add_function<T>("bulk", low, bulk, peer);
-    if (peer.library == "libm") add_function<T>("scalar", low, loop, peer);
+    add_beside_peer<T>("bulk", low, bulk, peer);
+    if (peer.library == "libm") add_beside_peer<T>("scalar", low, loop, peer);
   }
 }
 
