@@ -92,5 +92,6 @@ void add_matmul();
 void add_sampling();
 void add_scan();
 void add_scatter();
+void add_statistics();
 
 }  // namespace bench

@@ -21,6 +21,7 @@ int main(int argc, char** argv) try {
   bench::add_sampling();
   bench::add_scan();
   bench::add_scatter();
+  bench::add_statistics();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

@@ -7,6 +7,7 @@
 #include <samebits/cuda/digest.cuh>
 #include <samebits/cuda/dropout.cuh>
 #include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/extremes.cuh>
 #include <samebits/cuda/fold.cuh>
 #include <samebits/cuda/fold_lines.cuh>
 #include <samebits/cuda/generate.cuh>
@@ -15,6 +16,7 @@
 #include <samebits/cuda/scan.cuh>
 #include <samebits/cuda/scatter.cuh>
 #include <samebits/cuda/shuffle.cuh>
+#include <samebits/cuda/statistics.cuh>
 #include <samebits/cuda/totals.cuh>
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/samebits.hpp>

@@ -7,9 +7,11 @@
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/dropout.hpp>
 #include <samebits/algorithm/elementary.hpp>
+#include <samebits/algorithm/extremes.hpp>
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/histogram.hpp>
+#include <samebits/algorithm/layer_norm.hpp>
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/scan.hpp>
@@ -17,6 +19,8 @@
 #include <samebits/algorithm/scatter_add.hpp>
 #include <samebits/algorithm/segment_sum.hpp>
 #include <samebits/algorithm/shuffle.hpp>
+#include <samebits/algorithm/softmax.hpp>
+#include <samebits/algorithm/statistics.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/algorithm/synchronize.hpp>
 #include <samebits/algorithm/totals.hpp>

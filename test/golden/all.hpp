@@ -8,6 +8,7 @@
 #include "golden/sampling.hpp"
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
+#include "golden/statistics.hpp"
 
 namespace golden {
 
@@ -21,6 +22,7 @@ void run_all(Platform& on) {
   matmul::run(on);
   scan::run(on);
   scatter::run(on);
+  statistics::run(on);
 }
 
 }  // namespace golden

@@ -1,0 +1,125 @@
+// The least and the greatest element of a range, and their positions.
+//
+// Same across: every reduction policy, schedule, instruction set, compiler and device.
+// Edges:       -0 is less than +0. With a NaN, the value is the canonical NaN and the position is
+//              the first NaN's. A tie goes to the lowest position. An empty range is an error.
+//
+// The `_into` forms write to the one element of `out`, and on the GPU do not wait.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/fold.hpp>
+#include <samebits/algorithm/host/extremes.hpp>
+#include <samebits/algorithm/terms.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/convert.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+namespace detail {
+
+template <class Backend, indexed_range X>
+auto extreme_job_of(const Backend& on, X& x, bool greatest) {
+  using value = plain_t<element_t<X>>;
+  static_assert(number<value>,
+                "samebits: min, max, argmin and argmax take float, double, strict<T> or integers "
+                "of up to 64 bits; for another type, use samebits::reduce");
+  const auto values = on.view(x, "x");
+  if (values.size() == 0) fail(on.call(), "x is empty");
+  auto terms = terms_of<value>(values);
+  return extreme_job<decltype(terms)>{terms, values.size(), ranking<value>::of(greatest)};
+}
+
+template <class Result, bool Locate, class Context, class X>
+SAMEBITS_ABI_TAG Result run_extreme(const Context& ctx, const char* call, X& x, bool greatest) {
+  const backend_for<Context> on{ctx.schedule(), call};
+  const auto job = extreme_job_of(on, x, greatest);
+  return result_of<Result, Locate>(find_extreme<Locate>(on, job), job.order);
+}
+
+template <bool Locate, class Context, class X, class Out>
+SAMEBITS_ABI_TAG void run_extreme_into(const Context& ctx, const char* call, X& x, bool greatest,
+                                       Out& out) {
+  const backend_for<Context> on{ctx.schedule(), call};
+  const auto job = extreme_job_of(on, x, greatest);
+  if constexpr (Locate) {
+    static_assert(integer<element_t<Out>>, "samebits: out must hold an integer, for the position");
+    constexpr std::size_t most = highest<element_t<Out>>;
+    if (job.count - 1 > most) {
+      fail(call, "x has ", job.count, " elements, but out holds positions only up to ", most);
+    }
+  } else {
+    static_assert(std::same_as<plain_t<element_t<Out>>, plain_t<element_t<X>>>,
+                  "samebits: out must have the element type of x");
+  }
+  extreme_into<Locate>(on, job, single_output(on, out));
+}
+
+}  // namespace detail
+
+template <any_context Context, indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> min(const Context& ctx, X&& x) {
+  return detail::run_extreme<element_t<X>, false>(ctx, "min", x, false);
+}
+
+template <indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> min(X&& x) {
+  return samebits::min(context<>{}, x);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void min_into(const Context& ctx, X&& x, Out&& out) {
+  detail::run_extreme_into<false>(ctx, "min_into", x, false, out);
+}
+
+template <any_context Context, indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> max(const Context& ctx, X&& x) {
+  return detail::run_extreme<element_t<X>, false>(ctx, "max", x, true);
+}
+
+template <indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> max(X&& x) {
+  return samebits::max(context<>{}, x);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void max_into(const Context& ctx, X&& x, Out&& out) {
+  detail::run_extreme_into<false>(ctx, "max_into", x, true, out);
+}
+
+template <any_context Context, indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmin(const Context& ctx, X&& x) {
+  return detail::run_extreme<std::size_t, true>(ctx, "argmin", x, false);
+}
+
+template <indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmin(X&& x) {
+  return samebits::argmin(context<>{}, x);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void argmin_into(const Context& ctx, X&& x, Out&& out) {
+  detail::run_extreme_into<true>(ctx, "argmin_into", x, false, out);
+}
+
+template <any_context Context, indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmax(const Context& ctx, X&& x) {
+  return detail::run_extreme<std::size_t, true>(ctx, "argmax", x, true);
+}
+
+template <indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmax(X&& x) {
+  return samebits::argmax(context<>{}, x);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void argmax_into(const Context& ctx, X&& x, Out&& out) {
+  detail::run_extreme_into<true>(ctx, "argmax_into", x, true, out);
+}
+
+}  // namespace samebits

@@ -1,0 +1,267 @@
+// Runs a row formula on a host schedule: over a whole range, or over each row of a matrix.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <iterator>
+#include <type_traits>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/elementary.hpp>
+#include <samebits/algorithm/fold.hpp>
+#include <samebits/algorithm/fold_lines.hpp>
+#include <samebits/algorithm/host/row_terms.hpp>
+#include <samebits/algorithm/lines.hpp>
+#include <samebits/algorithm/row_formula.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/reduction/line_tree.hpp>
+#include <samebits/reduction/policies.hpp>
+#include <samebits/schedule/task_ref.hpp>
+
+namespace samebits::detail {
+
+/// No order changes a maximum, so every policy finds it with the tree.
+template <class Reduction, class Pass>
+using policy_for = std::conditional_t<std::same_as<typename Pass::op, plus>, Reduction, fixed_tree>;
+
+/// The job of one pass over a whole range.
+template <class Pass, class Terms>
+auto pass_job(const Terms& terms, std::size_t count) {
+  if constexpr (std::same_as<typename Pass::op, plus>) {
+    return addition_of(terms, count);
+  } else {
+    return fold_job<Terms, maximum>{
+        terms, count, identity<maximum, typename Terms::value_type>(), {}};
+  }
+}
+
+template <row_term Term, class Elements>
+auto terms_for(const Elements& x, [[maybe_unused]] row_state<typename Elements::value_type> row) {
+  if constexpr (Term == row_term::element) {
+    return x;
+  } else {
+    return terms_of_row<Elements>{x, row,
+                                  term_kernels<typename Elements::value_type>::template of<Term>()};
+  }
+}
+
+template <class Reduction, host_schedule S, class... Passes, class Iterator, real T>
+T statistic(const backend<S>& on, row_formula<row_term::none, Passes...> /*formula*/,
+            const range_view<Iterator>& x, const row_constants<T>& constants) {
+  return in_default_mode([&]() -> T {
+    row_state<T> row = initial_state<T>();
+    const auto run = [&]<class Pass>(Pass /*pass*/) {
+      if (Pass::term == row_term::rescaled_square && !needs_rescaling(row.scale)) return;
+      const auto job = pass_job<Pass>(terms_for<Pass::term>(terms_of<T>(x), row), x.size());
+      row = after_pass<Pass>(row, fold<policy_for<Reduction, Pass>>(on, job), constants);
+    };
+    (run(Passes{}), ...);
+    return canonical(row.shift);
+  });
+}
+
+template <class Reduction, host_schedule S, class Formula, class Iterator, real T, class Out>
+void statistic_into(const backend<S>& on, Formula formula, const range_view<Iterator>& x,
+                    const row_constants<T>& constants, const range_view<Out>& out) {
+  out[0] = std::iter_value_t<Out>(statistic<Reduction>(on, formula, x, constants));
+}
+
+/// Any back end's tasks, or by default this thread. It lets the code for a block of rows be built
+/// once, whatever the schedule and whether or not the block has it to itself.
+class borrowed_schedule {
+ public:
+  borrowed_schedule() = default;
+
+  template <host_schedule S>
+  explicit borrowed_schedule(const backend<S>& on)
+      : lender_(&on),
+        run_([](const void* lender, std::size_t tasks, task_ref body) {
+          static_cast<const backend<S>*>(lender)->for_chunks(
+              tasks, 1, [body](std::size_t task, std::size_t /*one*/) { body(task); });
+        }),
+        concurrency_(on.concurrency()) {}
+
+  template <class Body>
+  void for_each(std::size_t tasks, const Body& body) const {
+    if (lender_ == nullptr) {
+      for (std::size_t task = 0; task < tasks; ++task) body(task);
+    } else {
+      run_(lender_, tasks, task_ref{body});
+    }
+  }
+
+  [[nodiscard]] std::size_t concurrency() const noexcept { return concurrency_; }
+
+ private:
+  const void* lender_ = nullptr;
+  void (*run_)(const void*, std::size_t, task_ref) = nullptr;
+  std::size_t concurrency_ = 1;
+};
+
+/// Neighbouring rows that go through the passes together, while they are in the cache.
+template <class Reduction, real T>
+class SAMEBITS_ABI_TAG row_block {
+ public:
+  static constexpr std::size_t most_rows = 4096 / sizeof(T);
+  static constexpr std::size_t tile_size = 16384 / sizeof(T);
+
+  /// How many rows of `x` make a block. Columns are read in runs long enough to be prefetched.
+  static std::size_t height_for(const matrix_view<const T>& x) noexcept {
+    const std::size_t height = tile_size / larger<std::size_t>(x.columns(), 1);
+    if (rows_of(x).suit_crossing() && height < most_rows / 8) return most_rows;
+    return height < line_group ? larger<std::size_t>(height, 1)
+                               : smaller(height - height % line_group, most_rows);
+  }
+
+  [[gnu::noinline]] row_block(const backend<borrowed_schedule>& on, const row_job<T>& job,
+                              std::size_t first, std::size_t rows)
+      : on_(on), job_(job), rows_(rows) {
+    job_.x = job.x.row_slice(first, rows);
+    job_.out = job.out.row_slice(first, rows);
+    const row_state<T> row = initial_state<T>();
+    for (std::size_t i = 0; i < rows + padding; i += padding) {
+      for (std::size_t k = 0; k < padding; ++k) {  // a fixed count, which compilers vectorise
+        totals_[i + k] = scale_[i + k] = row.scale;
+        shift_[i + k] = row.shift;
+      }
+    }
+  }
+
+  template <row_term Output, class... Passes>
+  void run(row_formula<Output, Passes...> /*formula*/) {
+    (run_pass<Passes, Output>(), ...);
+    if constexpr (Output == row_term::none) {
+      std::memcpy(job_.out.data(), shift_, rows_ * sizeof(T));
+    } else {
+      write(terms<Output>());
+    }
+  }
+
+ private:
+  static constexpr std::size_t padding = cache_line / sizeof(T);
+
+  template <row_term Term>
+  [[nodiscard]] block_terms<T> terms() const noexcept {
+    return block_terms<T>::template of<Term>(job_, shift_, scale_);
+  }
+
+  template <class Pass, row_term Output>
+  void run_pass() {
+    if constexpr (Pass::term == row_term::rescaled_square) {
+      bits_t<T> unlike_one = 0;
+      for (std::size_t i = 0; i < rows_; ++i)
+        unlike_one |= to_bits(scale_[i]) ^ float_format<T>::one;
+      if (unlike_one == 0) return;
+    }
+    if constexpr (Pass::term == row_term::exponential && Output == row_term::share) {
+      write(terms<Pass::term>());
+      job_.x = job_.out;
+      fold_rows<row_term::element, plus>();
+    } else {
+      fold_rows<Pass::term, typename Pass::op>();
+    }
+    if constexpr (Pass::takes_log) apply_to_array<log_function>(totals_, rows_, totals_);
+    update_rows<Pass::update>(totals_, rows_, job_.constants, shift_, scale_);
+  }
+
+  template <row_term Term, class Op>
+  void fold_rows() {
+    using policy = std::conditional_t<std::same_as<Op, plus>, Reduction, fixed_tree>;
+    const matrix_view<const T>& x = job_.x;
+    if constexpr (std::same_as<policy, fixed_tree> &&
+                  (Term == row_term::element || is_plain_square<Term>)) {
+      if (x.column_stride() == 1 && x.columns() > short_line && on_.concurrency() == 1) {
+        for (std::size_t i = 0; i < rows_; ++i) {
+          const auto row = terms_for<Term>(stored_terms<T>{&x(i, 0)}, {shift_[i], scale_[i]});
+          totals_[i] = tree_of_terms(row, 0, x.columns(), Op{});
+        }
+        return;
+      }
+    }
+    if constexpr (std::same_as<policy, fixed_tree> && is_plain_square<Term>) {
+      if (x.row_stride() == 1 && rows_ >= line_group && rows_of(x).suit_crossing()) {
+        sum_computed(block_terms<T>::template subtrees_of<Term>(job_, shift_, scale_),
+                     {rows_, divide_up(x.columns(), column_step), 1, x.column_stride()});
+        return;
+      }
+    }
+    if constexpr (Term == row_term::element) {
+      run_line_folds<policy, Op>(on_, stored_terms<T>{x.data()}, rows_of(x), totals());
+    } else {
+      sum_computed(terms<Term>(), rows_of(x));
+    }
+  }
+
+  [[gnu::noinline]] void sum_computed(const block_terms<T>& computed, const even_lines& lines) {
+    const std::size_t columns = lines.length;
+    if (rows_ * columns > tile_size) {
+      run_line_folds<Reduction>(on_, formula_terms<T, block_terms<T>>{computed}, lines, totals());
+      return;
+    }
+    alignas(cache_line) T tile[tile_size];
+    computed.compute(0, 0, rows_, columns, {tile, computed.across ? rows_ : columns, 1});
+    run_line_folds<Reduction>(on_, stored_terms<T>{tile},
+                              computed.across ? even_lines{rows_, columns, 1, rows_}
+                                              : even_lines{rows_, columns, columns, 1},
+                              totals());
+  }
+
+  [[gnu::noinline]] void write(const block_terms<T>& computed) const {
+    const line_view<T> out = lines_of(job_.out, computed.across);
+    const std::size_t share = divide_up(on_.chunk_size(job_.x.size(), kernel_grain), rows_);
+    on_.for_chunks(job_.x.columns(), share, [&](std::size_t first, std::size_t columns) {
+      computed.compute(0, first, rows_, columns,
+                       computed.across ? out.from(first, 0) : out.from(0, first));
+    });
+  }
+
+  [[nodiscard]] range_view<T*> totals() { return {totals_, rows_}; }
+
+  alignas(cache_line) T totals_[most_rows + padding];
+  alignas(cache_line) T shift_[most_rows + padding];
+  alignas(cache_line) T scale_[most_rows + padding];
+  const backend<borrowed_schedule>& on_;
+  row_job<T> job_;
+  std::size_t rows_;
+};
+
+/// Runs the rows from `first` to below `last`, a block at a time.
+template <class Reduction, class Formula, real T>
+SAMEBITS_ABI_TAG void run_blocks(const borrowed_schedule& how, const char* call,
+                                 const row_job<T>& job, std::size_t first, std::size_t last,
+                                 std::size_t height) {
+  const backend<borrowed_schedule> on{how, call};
+  for (; first < last; first += height) {
+    row_block<Reduction, T>{on, job, first, smaller(height, last - first)}.run(Formula{});
+  }
+}
+
+/// Tasks take whole blocks. Where those are too few to share out, each block has all threads.
+template <host_schedule S, real T, class Run>
+[[gnu::noinline]] void share_blocks(const backend<S>& on, const row_job<T>& job, std::size_t height,
+                                    Run* run) {
+  const std::size_t rows = job.x.rows();
+  const std::size_t length = larger<std::size_t>(job.x.columns(), 1);
+  const std::size_t share = on.chunk_size(rows * length, kernel_grain);
+  height = smaller(height, rows);
+  if constexpr (is_hostile_schedule<S>) height = smaller(height, divide_up(share, length));
+  if (height * length / 4 > share) {
+    in_default_mode([&] { run(borrowed_schedule{on}, on.call(), job, 0, rows, height); });
+  } else {
+    on.for_chunks(rows, divide_up(share, height * length) * height,
+                  [&](std::size_t first, std::size_t count) {
+                    run({}, on.call(), job, first, first + count, height);
+                  });
+  }
+}
+
+template <class Reduction, host_schedule S, class Formula, real T>
+void run_rows(const backend<S>& on, Formula /*formula*/, const row_job<T>& job) {
+  share_blocks(on, job, row_block<Reduction, T>::height_for(job.x),
+               &run_blocks<Reduction, Formula, T>);
+}
+
+}  // namespace samebits::detail

@@ -1,0 +1,60 @@
+// softmax, log_softmax and logsumexp of each row.
+//
+// Below, m is the row's `max`, e = exp(x - m), S is the context's sum, and every other operation
+// rounds once. A row's bits do not depend on strides, or on the other rows and their number.
+// -infinity masks an element. The forms with an `out` do not wait on the GPU.
+#pragma once
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/row_formula.hpp>
+#include <samebits/algorithm/rows.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+
+/// `out` has the shape of `x`, and is the same elements or apart.
+///
+/// Bits:  e / S(e).
+/// Edges: if m is not finite, as in a row that is all masked, the whole row is NaN.
+template <any_context Context, matrix_or_row X, matrix_or_row Out>
+SAMEBITS_ABI_TAG void softmax(const Context& ctx, X&& x, Out&& out) {
+  const detail::backend_for<Context> on{ctx.schedule(), "softmax"};
+  detail::run_row_job<detail::softmax_formula, Context>(on, detail::mapping_job(on, x, out));
+}
+
+/// Bits:  (x - m) - log(S(e)). Otherwise as `softmax`.
+template <any_context Context, matrix_or_row X, matrix_or_row Out>
+SAMEBITS_ABI_TAG void log_softmax(const Context& ctx, X&& x, Out&& out) {
+  const detail::backend_for<Context> on{ctx.schedule(), "log_softmax"};
+  detail::run_row_job<detail::log_softmax_formula, Context>(on, detail::mapping_job(on, x, out));
+}
+
+/// `out` has an element for each row, and is apart from `x`.
+///
+/// Bits:  m + log(S(e)).
+/// Edges: if m is not finite, it is the result. A row without elements gives -infinity.
+template <any_context Context, class T, writable_range Out>
+SAMEBITS_ABI_TAG void logsumexp(const Context& ctx, const matrix_view<T>& x, Out&& out) {
+  detail::statistic_of_each<detail::logsumexp_formula>(ctx, "logsumexp", "rows", x, out);
+}
+
+/// The same for a whole range.
+template <any_context Context, indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> logsumexp(const Context& ctx, X&& x) {
+  return detail::statistic_of<detail::logsumexp_formula>(ctx, "logsumexp", x);
+}
+
+template <indexed_range X>
+[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> logsumexp(X&& x) {
+  return samebits::logsumexp(context<>{}, x);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void logsumexp_into(const Context& ctx, X&& x, Out&& out) {
+  detail::write_statistic<detail::logsumexp_formula>(ctx, "logsumexp_into", x, out);
+}
+
+}  // namespace samebits
