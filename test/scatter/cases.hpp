@@ -249,6 +249,7 @@ void check_histograms(const Platform& on, std::size_t more) {
     check(reference::even_edges(low, high, bins), sb::even_bins{low, high});
   };
   check_even(0, 1, 10);
+  check_even(-4, 4, 32);
   check_even(-3.3, 2.9, 256);
   check_even(-1, 1, 1);
   check_even(1, 1 + 0x1p-50, 37);  // more bins than doubles

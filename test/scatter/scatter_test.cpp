@@ -92,6 +92,17 @@ TEST_CASE("zeros, subnormals, infinities and NaN follow the definitions") {
   }
 }
 
+TEST_CASE("a sum that a double holds and a float does not is rounded once to 16 bits") {
+  const problem<std::int32_t, sb::bfloat16> p{
+      {0, 0},
+      converted<sb::bfloat16>(std::vector<float>{0x1p-8F, 0x1p-8F, 0x1p-40F, 0}),
+      converted<sb::bfloat16>(std::vector<float>{1, 1}),
+      2};
+  test::for_each_isa([&] {
+    CHECK(converted<float>(added<sb::exact>(alone, p)) == std::vector<float>{1 + 0x1p-7F, 1});
+  });
+}
+
 TEST_CASE("fast_atomic adds every value, and takes the tree on request") {
   for (const std::size_t cells : {1U, 50U, 100'000U}) {
     check_fast_atomic(alone, 100'000, cells, 1);
@@ -194,9 +205,16 @@ TEST_CASE("in scatter the last value wins, whatever its type") {
 }
 
 TEST_CASE("a histogram adds the weights of each bin") {
-  check_histograms<sb::fixed_tree>(alone, 3000);
+  test::for_each_isa([] { check_histograms<sb::fixed_tree>(alone, 3000); });
   check_histograms<sb::fixed_tree>(hostile, 300);
   check_histograms<sb::exact>(alone, 300);
+
+  const std::vector<float> x = order_sensitive<float>(1001, 5, 2);
+  std::vector<float> out(7);
+  test::for_each_isa([&] {
+    sb::histogram(alone.context(), x, sb::even_bins{-3, 0.7}, x, out);
+    CHECK(difference(out, reference::histogram(x, reference::even_edges(-3, 0.7, 7), x)) == "");
+  });
 }
 
 TEST_CASE("a histogram counts, and compares integers of one type exactly") {

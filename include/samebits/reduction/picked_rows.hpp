@@ -6,6 +6,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/reduction/estimate.hpp>
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
@@ -42,6 +43,11 @@ SAMEBITS_ABI_TAG void add_trees_of_picked(const picked_rows<T>& from, Arguments.
 template <stored_real T, class... Arguments>
 SAMEBITS_ABI_TAG void copy_of_picked(const picked_rows<T>& from, Arguments... arguments) {
   SAMEBITS_DISPATCH(copy_picked(from, arguments...));
+}
+
+template <class... Arguments>
+SAMEBITS_ABI_TAG bool add_rows_if_certain(Arguments... arguments) {
+  SAMEBITS_DISPATCH(add_if_certain(arguments...));
 }
 
 }  // namespace samebits::detail

@@ -93,7 +93,7 @@ SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::siz
                                      std::size_t out_stride, arithmetic_t<T>* subtrees) noexcept {
   const picked_rows<T> from = given;  // a copy that the stores cannot change
   const std::size_t lead =
-      larger<std::size_t>(4096 / larger<std::size_t>(from.columns * sizeof(T), 128), 4);
+      larger<std::size_t>(8192 / larger<std::size_t>(from.columns * sizeof(T), 256), 4);
   const std::size_t end = offsets[groups];
   std::size_t fetched = offsets[0];
   for (std::size_t g = 0; g < groups; ++g) {
@@ -120,20 +120,81 @@ SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::siz
   }
 }
 
+/// Widens a row, and pads it with zeros to a whole vector.
+template <stored_real T>
+SAMEBITS_LANEWISE void copy_row(const T* row, std::size_t columns, arithmetic_t<T>* to) noexcept {
+  constexpr std::size_t step = lanes<arithmetic_t<T>>;
+  std::size_t column = 0;
+  for (; column + step <= columns; column += step) store(to + column, load_stored(row + column));
+  if (column != columns) store(to + column, load_stored(row + column, columns - column));
+}
+
 /// Copies `count` items from `first` on to rows that lie `from.pitch` apart, and asks for the next
 /// ones, up to `end`.
 template <stored_real T>
 SAMEBITS_ENTRY void copy_picked(const picked_rows<T>& given, std::size_t first, std::size_t count,
                                 std::size_t end, arithmetic_t<T>* to) noexcept {
-  constexpr std::size_t step = lanes<arithmetic_t<T>>;
   const picked_rows<T> from = given;
   for (std::size_t i = first; i < first + count; ++i, to += from.pitch) {
-    if (i + 2 * column_step < end) fetch_row(from.row(i + 2 * column_step), from.columns);
-    const T* const row = from.row(i);
-    std::size_t column = 0;
-    for (; column + step <= from.columns; column += step)
-      store(to + column, load_stored(row + column));
-    if (column != from.columns)
-      store(to + column, load_stored(row + column, from.columns - column));
+    if (i + 3 * column_step < end) fetch_row(from.row(i + 3 * column_step), from.columns);
+    copy_row(from.row(i), from.columns, to);
   }
+}
+
+#if SAMEBITS_VECTOR_BYTES != 0
+
+/// Stores the sums, rounded to `T`. Returns zeros where that is the exact sum rounded once, and
+/// with `Exactly` has not rounded at all.
+template <bool Exactly, real T>
+SAMEBITS_LANEWISE u64s store_certain(estimate<T> sum, T* to) noexcept {
+  using format = float_format<double>;
+  u64s open = as<u64s>(sum.doubt);
+  if constexpr (sizeof(T) == 8) {
+    const u64s total = as<u64s>(add(sum.parts[0], sum.parts[1]));
+    store(to, (as<u64s>(sum.parts[1]) & ~format::sign) == 0 ? as<u64s>(sum.parts[0]) : total);
+  } else {
+    // NOLINTNEXTLINE(modernize-use-using)
+    typedef float half_vector __attribute__((vector_size(SAMEBITS_VECTOR_BYTES / 2)));
+    const half_vector rounded = __builtin_convertvector(sum.parts[0], half_vector);
+    __builtin_memcpy(to, &rounded, sizeof rounded);
+    if constexpr (Exactly) {
+      asm("" : : "r"(to) : "memory");  // fast math would cancel the two conversions
+      open |= as<u64s>(load_widened(to)) ^ as<u64s>(sum.parts[0]);
+    }
+  }
+  return open;
+}
+
+#endif
+
+/// Adds `count` > 0 rows of `tile` exactly to `out`, and returns true, if the estimates of all
+/// columns have no doubt. An infinity or NaN makes the doubt NaN. The row after them is scratch.
+template <stored_real Out>
+SAMEBITS_ENTRY bool add_if_certain([[maybe_unused]] arithmetic_t<Out>* tile,
+                                   [[maybe_unused]] std::size_t pitch,
+                                   [[maybe_unused]] std::size_t count,
+                                   [[maybe_unused]] std::size_t columns,
+                                   [[maybe_unused]] Out* out) noexcept {
+#if SAMEBITS_VECTOR_BYTES == 0
+  return false;
+#else
+  using held = arithmetic_t<Out>;
+  held* const sums = tile + count * pitch;
+  copy_row(out, columns, sums);
+  u64s open{};
+  for (std::size_t column = 0; column < columns; column += lanes<double>) {
+    estimate<held> sum{{load_for_estimate(sums + column, lanes<double>)}, f64s{}};
+    for (std::size_t i = 0; i < count; ++i) {
+      absorb(sum, load_for_estimate(tile + i * pitch + column, lanes<double>));
+    }
+    open |= store_certain<real16<Out>>(sum, sums + column);
+  }
+  if (any_set(open)) return false;
+  std::size_t column = 0;
+  for (; column + lanes<held> <= columns; column += lanes<held>) {
+    store_rounded(out + column, load<held>(sums + column));
+  }
+  if (column != columns) store_rounded(out + column, load<held>(sums + column), columns - column);
+  return true;
+#endif
 }

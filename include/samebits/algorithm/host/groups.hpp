@@ -14,11 +14,14 @@
 #include <samebits/algorithm/host/crew.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/reduction/line_tree.hpp>
+#include <samebits/simd/simd.hpp>
 
 namespace samebits::detail {
 
 /// Group g is aimed at cells[g], and has the items from offsets[g] to below offsets[g + 1]. No
-/// group is empty, and the cells ascend.
+/// group is empty, the cells ascend, and kernels may read `short_line` items from any group's
+/// start.
 template <class Item>
 struct cell_groups {
   std::size_t count;
@@ -110,6 +113,25 @@ void share_runs(const crew& team, const std::size_t* offsets, std::size_t count,
   }
 }
 
+/// How many parts of a chunk may be read in turns. Each has counters of its own, so the updates of
+/// a frequent digit do not all wait for each other.
+inline constexpr std::size_t sort_ways = 4;
+
+/// Calls `visit(i, counters)` for `count` positions from `first`, in ascending order within each of
+/// `ways` parts, which is 1 or `sort_ways`. `visit` is a copy, which its stores cannot change.
+template <class Visit>
+SAMEBITS_INLINE void visit_parts(std::size_t first, std::size_t count, std::size_t ways,
+                                 std::size_t* counters, std::size_t digits, Visit visit) {
+  const std::size_t part = ways == 1 ? 0 : count / sort_ways;
+  for (std::size_t i = first; i < first + part; ++i) {
+    SAMEBITS_UNROLL
+    for (std::size_t way = 0; way < sort_ways; ++way)
+      visit(i + way * part, counters + way * digits);
+  }
+  counters += (ways - 1) * digits;
+  for (std::size_t i = first + sort_ways * part; i < first + count; ++i) visit(i, counters);
+}
+
 /// A stable sort by `digit(i)` < `digits`, which calls `move(i, place)` for each i < `count`.
 /// Returns the `digits` + 1 places at which the digits start, which lie in `table`.
 template <class Digit, class Move>
@@ -117,31 +139,37 @@ const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_
                                  scratch_array<std::size_t>& table, const Digit& digit,
                                  const Move& move) {
   const std::size_t chunk = larger(team.chunk_size(count, kernel_grain), 4 * digits);
-  const std::size_t chunks = divide_up(count, chunk);
-  std::size_t* const places = table.reserve(chunks * digits + 1) + 1;
+  const std::size_t ways = digits <= 512 && chunk >= 32 * digits ? sort_ways : 1;
+  const std::size_t parts = divide_up(count, chunk) * ways;
+  std::size_t* const places = table.reserve(parts * digits + 1) + 1;
   team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
-    const Digit digit_of = digit;  // a copy that the stores cannot change
-    std::size_t* const counts = places + first / chunk * digits;
-    __builtin_memset(counts, 0, digits * sizeof *counts);
-    for (std::size_t i = first; i < first + n; ++i) ++counts[digit_of(i)];
+    std::size_t* const mine = places + first / chunk * ways * digits;
+    __builtin_memset(mine, 0, ways * digits * sizeof *mine);
+    visit_parts(first, n, ways, mine, digits,
+                [digit](std::size_t i, std::size_t* counts) { ++counts[digit(i)]; });
   });
   std::size_t next = 0;
-  if (chunks == 1) {
+  if (parts == 1) {
     for (std::size_t d = 0; d < digits; ++d) next += std::exchange(places[d], next);
   } else {
     for (std::size_t d = 0; d < digits; ++d) {
-      for (std::size_t c = 0; c < chunks; ++c) next += std::exchange(places[c * digits + d], next);
+      for (std::size_t p = 0; p < parts; ++p) next += std::exchange(places[p * digits + d], next);
     }
   }
   team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
-    const Digit digit_of = digit;
-    const Move move_to = move;
-    std::size_t* const mine = places + first / chunk * digits;
-    for (std::size_t i = first; i < first + n; ++i) move_to(i, mine[digit_of(i)]++);
+    visit_parts(first, n, ways, places + first / chunk * ways * digits, digits,
+                [digit, move](std::size_t i, std::size_t* ends) { move(i, ends[digit(i)]++); });
   });
-  std::size_t* const starts = places + (chunks - 1) * digits - 1;  // the last chunk's are the ends
+  std::size_t* const starts = places + (parts - 1) * digits - 1;  // the last part's are the ends
   starts[0] = 0;
   return starts;
+}
+
+/// Stores to one of many ascending streams, more than the processor would follow by itself.
+template <class T>
+SAMEBITS_INLINE void put_in_stream(T* place, T value) noexcept {
+  *place = value;
+  prefetch(place, cache_line);
 }
 
 /// The items of rows: their positions in the source.
@@ -171,10 +199,10 @@ class SAMEBITS_ABI_TAG bucket_sorter {
   template <class Key, class Get>
   void sort_dense(std::size_t count, std::size_t base, std::size_t span, const Key& key,
                   const Get& item) {
-    Item* const items = items_.reserve(count);
-    const std::size_t* const starts =
-        counting_sort(team_, count, span, table_, key,
-                      [=](std::size_t i, std::size_t place) { items[place] = item(i); });
+    Item* const items = items_.reserve(count + short_line);
+    const std::size_t* const starts = counting_sort(
+        team_, count, span, table_, key,
+        [=](std::size_t i, std::size_t place) { put_in_stream(items + place, item(i)); });
     const std::size_t most = smaller(count, span) + 1;
     std::size_t* const cells = cells_.reserve(2 * most);
     std::size_t* const offsets = cells + most;
@@ -228,7 +256,7 @@ class SAMEBITS_ABI_TAG bucket_sorter {
   }
 
   void hand_over_runs(const keyed<Item>* sorted, std::size_t count, std::size_t base) {
-    Item* const items = items_.reserve(count);
+    Item* const items = items_.reserve(count + short_line);
     std::size_t* const cells = cells_.reserve(2 * (count + 1));
     std::size_t* const offsets = cells + count + 1;
     std::size_t found = 0;
@@ -264,28 +292,28 @@ template <class Item, class Index, class Source>
 SAMEBITS_ABI_TAG void group_by_cell(const crew& team, const Index* index, std::size_t count,
                                     index_bounds bounds, Source source, std::size_t grain,
                                     const group_sink<Item>& sink) {
-  constexpr int bucket_bits = 11;  // so many cells or items are sorted within the nearest caches
-  constexpr std::size_t cached_items = 1U << 15;
+  constexpr int bucket_bits = 12;  // a bucket of 2^12 items is sorted within the nearest caches
+  constexpr std::size_t cached = 1U << 15;  // so many cells, or items, need no buckets
   const std::size_t least = bounds.least;
   const std::size_t span = bounds.greatest - least + 1;
   const auto key = [=](std::size_t i) { return to_uint64(index[i]) - least; };
   bucket_sorter<Item> whole{team, sink, grain};
 
   if constexpr (std::is_pointer_v<Source>) {
-    if (span == 1) {
+    if (span == 1 && count > short_line) {
       const std::size_t offsets[] = {0, count};
       whole.hand_over({1, &least, offsets, source});
       return;
     }
   }
-  if (whole.is_dense(count, span) && (span <= 2U << bucket_bits || count <= cached_items)) {
+  if (whole.is_dense(count, span) && smaller(span, count) <= cached) {
     whole.sort_dense(count, least, span, key, [=](std::size_t i) { return source[i]; });
     return;
   }
 
   const int bits = floor_log2((span - 1) | 1) + 1;
-  const int high_bits = smaller(larger(floor_log2(count) + 2 - bucket_bits, 0), 10);
-  const int low_bits = smaller(larger(bits - high_bits, smaller(bits, bucket_bits)), 32);
+  const int high_bits = smaller(larger(floor_log2(count) + 1 - bucket_bits, 0), 10);
+  const int low_bits = smaller(larger(bits - high_bits, smaller(bits, 8)), 32);
   const std::size_t buckets = ((span - 1) >> low_bits) + 1;
   const std::size_t mask = (std::size_t{1} << low_bits) - 1;
   scratch_array<keyed<Item>> memory;
@@ -294,7 +322,7 @@ SAMEBITS_ABI_TAG void group_by_cell(const crew& team, const Index* index, std::s
   const std::size_t* const starts = counting_sort(
       team, count, buckets, table, [=](std::size_t i) { return key(i) >> low_bits; },
       [=](std::size_t i, std::size_t place) {
-        entries[place] = {static_cast<std::uint32_t>(key(i) & mask), source[i]};
+        put_in_stream(entries + place, {static_cast<std::uint32_t>(key(i) & mask), source[i]});
       });
   share_runs(team, starts, buckets, grain, [&](const crew& part, std::size_t first, std::size_t n) {
     bucket_sorter<Item> sorter{part, sink, grain};

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/bins.hpp>
+#include <samebits/algorithm/host/bins.hpp>
 #include <samebits/algorithm/host/crew.hpp>
 #include <samebits/algorithm/host/fold.hpp>
 #include <samebits/algorithm/host/groups.hpp>
@@ -37,6 +37,14 @@ struct output_cells {
   [[nodiscard]] SAMEBITS_INLINE value get(std::size_t cell) const {
     return static_cast<value>(widened(stored(element_at(first, cell * stride))));
   }
+  /// Asks for cells that will soon be needed, if they are far apart.
+  void fetch([[maybe_unused]] const std::size_t* cells,
+             [[maybe_unused]] std::size_t n) const noexcept {
+    if constexpr (std::is_pointer_v<Iterator>) {
+      if ((cells[n - 1] - cells[0]) * stride < 4 * n) return;
+      for (std::size_t k = 0; k < n; ++k) prefetch(first + cells[k] * stride, 0);
+    }
+  }
   SAMEBITS_INLINE void set(std::size_t cell, plain_t<stored> result) const {
     element_at(first, cell * stride) = stored{result};
   }
@@ -52,32 +60,49 @@ using group_policy_t = std::conditional_t<std::same_as<Reduction, fast_atomic> |
                                               (builtin_reduction<Reduction> && integer<T>),
                                           fixed_tree, Reduction>;
 
-template <real T, class Out>
-SAMEBITS_ABI_TAG void add_trees(const crew& team, const cell_groups<T>& some,
-                                output_cells<Out> out) {
-  constexpr std::size_t batch = 16 * line_group;
-  std::size_t starts[batch];
-  std::size_t lengths[batch];
-  alignas(cache_line) T trees[batch];
-  for (std::size_t first = 0; first < some.count; first += batch) {
-    const cell_groups<T> part = some.slice(first, smaller(batch, some.count - first));
-    const std::size_t padded = divide_up(part.count, line_group) * line_group;
-    bool any_long = false;
-    for (std::size_t g = 0; g < part.count; ++g) {
-      const std::size_t size = part.size(g);
-      any_long |= size > short_line;
-      starts[g] = part.offsets[g];
+/// Groups as rows for the kernels that take many at once. Those that are not short count as empty.
+template <class T>
+struct group_batch {
+  static constexpr std::size_t capacity = 16 * line_group;
+
+  explicit group_batch(const cell_groups<T>& some) noexcept
+      : padded(divide_up(some.count, line_group) * line_group) {
+    const std::size_t* const offsets = some.offsets;
+    const T* const items = some.items;
+    const std::size_t count = some.count;
+    std::size_t longest = 0;
+    for (std::size_t g = 0; g < count; ++g) {
+      const std::size_t size = offsets[g + 1] - offsets[g];
+      longest = larger(longest, size);
+      starts[g] = items + offsets[g];
       lengths[g] = size > short_line ? 0 : size;
     }
-    for (std::size_t g = part.count; g < padded; ++g) starts[g] = lengths[g] = 0;
-    trees_of_short_rows<plus>(ragged_rows<T>{part.items, starts, lengths}, padded, trees);
-    for (std::size_t g = 0; any_long && g < part.count; ++g) {
-      if (lengths[g] != 0) continue;
-      trees[g] =
-          fold_in_order(team.on(), stored_terms<T>{part.items}, starts[g], part.size(g), plus{});
+    for (std::size_t g = count; g < padded; ++g) {
+      starts[g] = items;
+      lengths[g] = 0;
     }
-    for (std::size_t g = 0; g < part.count; ++g) out.add(part.cells[g], trees[g]);
+    any_long = longest > short_line;
   }
+
+  [[nodiscard]] ragged_rows<T> rows() const noexcept { return {starts, lengths}; }
+
+  std::size_t padded;
+  bool any_long;
+  const T* starts[capacity];
+  std::size_t lengths[capacity];
+};
+
+template <real T, class Out>
+SAMEBITS_ABI_TAG void add_trees(const crew& team, cell_groups<T> some, output_cells<Out> out) {
+  const group_batch<T> batch{some};
+  out.fetch(some.cells, some.count);
+  alignas(cache_line) T trees[group_batch<T>::capacity];
+  trees_of_short_rows<plus>(batch.rows(), batch.padded, trees);
+  for (std::size_t g = 0; batch.any_long && g < some.count; ++g) {
+    if (batch.lengths[g] != 0) continue;
+    trees[g] = fold_in_order(team.on(), stored_terms<T>{some.items_of(g)}, 0, some.size(g), plus{});
+  }
+  for (std::size_t g = 0; g < some.count; ++g) out.add(some.cells[g], trees[g]);
 }
 
 /// Adds `total` exactly to a cell, and returns true, if the estimate decides the result.
@@ -97,29 +122,40 @@ SAMEBITS_ABI_TAG void add_wide(wide_sum<T> total, std::size_t cell, const output
   out.set(cell, total.template round_and_discard<plain_t<typename output_cells<Out>::stored>>());
 }
 
+template <real T, class Out>
+SAMEBITS_ABI_TAG void add_exact_sums(const crew& team, cell_groups<T> some, output_cells<Out> out) {
+  const group_batch<T> batch{some};
+  out.fetch(some.cells, some.count);
+  line_estimates<T, group_batch<T>::capacity> totals{some.count};
+  totals.assign(batch.rows());
+  for (std::size_t g = 0; g < some.count; ++g) {
+    if (batch.lengths[g] != 0 && add_settled(totals[g], some.cells[g], out)) continue;
+    add_wide(sum_exactly(team.on(), stored_terms<T>{some.items_of(g)}, some.size(g)), some.cells[g],
+             out);
+  }
+}
+
 /// Adds each group to its cell.
 template <class Policy, number T, class Out>
 SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
                                  output_cells<Out> out) {
-  if constexpr (std::same_as<Policy, fixed_tree> && real<T>) {
-    add_trees(team, some, out);
+  if constexpr (builtin_reduction<Policy> && real<T>) {
+    constexpr std::size_t capacity = group_batch<T>::capacity;
+    for (std::size_t first = 0; first < some.count; first += capacity) {
+      const cell_groups<T> batch = some.slice(first, smaller(capacity, some.count - first));
+      if constexpr (std::same_as<Policy, exact>) {
+        add_exact_sums(team, batch, out);
+      } else {
+        add_trees(team, batch, out);
+      }
+    }
   } else {
     for (std::size_t g = 0; g < some.count; ++g) {
       const stored_terms<T> terms{some.items_of(g)};
-      const std::size_t size = some.size(g);
-      if constexpr (std::same_as<Policy, exact>) {
-        if (size <= short_line) {
-          estimate<T> total = empty_estimate<T>();
-          for (std::size_t i = 0; i < size; ++i) {
-            scalar::absorb(total, pinned::round_to<double>(terms.data[i]));
-          }
-          if (add_settled(total, some.cells[g], out)) continue;
-        }
-        add_wide(sum_exactly(team.on(), terms, size), some.cells[g], out);
-      } else if (std::same_as<Policy, fixed_tree> && size <= line_group) {
-        for (std::size_t i = 0; i < size; ++i) out.add(some.cells[g], terms.data[i]);
+      if (builtin_reduction<Policy> && some.size(g) <= line_group) {
+        for (std::size_t i = 0; i < some.size(g); ++i) out.add(some.cells[g], terms.data[i]);
       } else {
-        const fold_job<stored_terms<T>, plus> job{terms, size, identity<plus, T>(), plus{}};
+        const fold_job<stored_terms<T>, plus> job{terms, some.size(g), identity<plus, T>(), plus{}};
         out.add(some.cells[g], fold<Policy>(team.on(), job));
       }
     }

@@ -63,7 +63,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
 
  private:
   using sum = arithmetic_t<Value>;
-  static constexpr std::size_t strip = 256;  // the columns whose estimates are made together
+  static constexpr std::size_t strip = 128;  // the columns whose estimates are made together
 
   [[nodiscard]] output_cells<Out*> column_of_out(std::size_t column) const noexcept {
     return {&out_(0, column), out_.rows(), out_.row_stride()};
@@ -73,7 +73,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
     std::vector<std::size_t> offsets(some.count + 1);
     for (std::size_t g = 0; g <= some.count; ++g) offsets[g] = some.offsets[g] - some.offsets[0];
     scratch_array<sum> memory;
-    sum* const items = memory.reserve(some.item_count());
+    sum* const items = memory.reserve(some.item_count() + short_line);
     const std::size_t* const rows = some.items_of(0);
     for (std::size_t column = 0; column < out_.columns(); ++column) {
       team.for_chunks(some.item_count(), team.chunk_size(some.item_count(), kernel_grain),
@@ -111,10 +111,11 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
     const std::size_t columns = out_.columns();
     std::vector<estimate<sum>> parts(divide_up(one.item_count(), chunk) * columns);
     team.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
-      estimate_rows(one.items_of(0) + first, count, count,
-                    [&](std::size_t column, const auto& part) {
-                      parts[first / chunk * columns + column] = part;
-                    });
+      estimate<sum>* const mine = &parts[first / chunk * columns];
+      for (std::size_t left = 0; left < columns; left += strip) {
+        estimate_strip(strip_of(one.items_of(0) + first, left), count, count,
+                       [&](std::size_t column, const auto& part) { mine[left + column] = part; });
+      }
     });
     for (std::size_t i = columns; i < parts.size(); ++i) {
       parts[i % columns] = joined(parts[i % columns], parts[i]);
@@ -123,29 +124,45 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
   }
 
   void add_estimates(const cell_groups<std::size_t>& some) const {
+    constexpr std::size_t few = 31;
+    alignas(cache_line) sum tile[(few + 1) * strip];
     for (std::size_t g = 0; g < some.count; ++g) {
-      estimate_rows(some.items_of(g), some.size(g), some.offsets[some.count] - some.offsets[g],
-                    [&](std::size_t column, const auto& total) { finish(some, g, column, total); });
+      const std::size_t known = some.offsets[some.count] - some.offsets[g];
+      for (std::size_t first = 0; first < out_.columns(); first += strip) {
+        const picked_rows<Value> from = strip_of(some.items_of(g), first);
+        if (some.size(g) <= few) {
+          if (g + column_step < some.count) {
+            scalar::fetch_row(&out_(some.cells[g + column_step], first), from.columns);
+          }
+          copy_of_picked(from, std::size_t{0}, some.size(g), known, &tile[0]);
+          Out* const to = &out_(some.cells[g], first);
+          if (add_rows_if_certain(&tile[0], from.pitch, some.size(g), from.columns, to)) continue;
+        }
+        estimate_strip(from, some.size(g), known, [&](std::size_t column, const auto& total) {
+          finish(some, g, first + column, total);
+        });
+      }
     }
+  }
+
+  [[nodiscard]] picked_rows<Value> strip_of(const std::size_t* rows,
+                                            std::size_t first) const noexcept {
+    const std::size_t width = smaller(strip, out_.columns() - first);
+    return {values_.data() + first, values_.row_stride(), width, rows, divide_up(width, 16) * 16};
   }
 
   /// Calls `use(column, estimate)` for each column of `count` rows. `known` rows have numbers.
   template <class Use>
-  void estimate_rows(const std::size_t* rows, std::size_t count, std::size_t known,
-                     const Use& use) const {
+  static void estimate_strip(const picked_rows<Value>& from, std::size_t count, std::size_t known,
+                             const Use& use) {
     alignas(cache_line) sum tile[column_step * strip];
-    for (std::size_t first = 0; first < out_.columns(); first += strip) {
-      const std::size_t width = smaller(strip, out_.columns() - first);
-      const picked_rows<Value> from{values_.data() + first, values_.row_stride(), width, rows,
-                                    strip};
-      column_estimates<sum, strip> totals{width, count};
-      for (std::size_t i = 0; i < count; i += column_step) {
-        const std::size_t n = smaller(column_step, count - i);
-        copy_of_picked(from, i, n, known, &tile[0]);
-        totals.add(tile, strip, n);
-      }
-      for (std::size_t c = 0; c < width; ++c) use(first + c, totals[c]);
+    line_estimates<sum, strip> totals{from.columns};
+    for (std::size_t i = 0; i < count; i += column_step) {
+      const std::size_t n = smaller(column_step, count - i);
+      copy_of_picked(from, i, n, known, &tile[0]);
+      totals.add(tile, from.pitch, n);
     }
+    for (std::size_t column = 0; column < from.columns; ++column) use(column, totals[column]);
   }
 
   template <class Estimate>
