@@ -1,4 +1,4 @@
-// The elementary functions from the C library, in a wider type. They are a thousand times faster
+// The elementary functions from the C library, in a wider type. They are far faster
 // than MPFR, and good enough to pick out the few arguments that need it.
 #pragma once
 
