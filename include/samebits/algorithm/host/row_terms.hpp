@@ -48,8 +48,8 @@ SAMEBITS_ABI_TAG void compute_tile(const term_tile<T>& tile) {
 }
 
 template <row_term Term, real T>
-SAMEBITS_ABI_TAG void compute_subtree_tile(const term_tile<T>& tile) {
-  SAMEBITS_DISPATCH(compute_subtrees<Term>(tile));
+SAMEBITS_ABI_TAG void column_subtrees(const term_tile<T>& tile) {
+  SAMEBITS_DISPATCH(shrink_columns<Term>(tile));
 }
 
 template <row_update Update, real T>
@@ -62,9 +62,26 @@ template <row_term Term>
 inline constexpr bool is_plain_square =
     Term == row_term::square || Term == row_term::squared_deviation;
 
+/// The room that `row_subtrees` needs for a row, on any instruction set.
+template <real T>
+constexpr std::size_t subtree_pitch(std::size_t width) noexcept {
+  constexpr std::size_t per_line = cache_line / sizeof(T);
+  return divide_up(width, 8 * per_line) * per_line;
+}
+
+/// Writes each row's subtrees of some power of two terms, and returns how many a row has.
+template <row_term Term, real T>
+SAMEBITS_ABI_TAG std::size_t row_subtrees(const term_tile<T>& tile) {
+  SAMEBITS_DISPATCH(shrink_rows<Term>(tile));
+}
+
+/// `count` is from 1 to `tree_tile<T>`.
 template <row_term Term, real T>
 SAMEBITS_ABI_TAG T tree_of_squares(const T* x, std::size_t count, row_state<T> row) {
-  SAMEBITS_DISPATCH(fold_squares<Term>(x, count, row.shift, row.scale));
+  alignas(cache_line) T subtrees[subtree_pitch<T>(tree_tile<T>)];
+  return tree_of<plus>(row_subtrees<Term, T>(
+                           {x, 0, subtrees, 0, 1, count, &row.shift, &row.scale, nullptr, nullptr}),
+                       subtrees);
 }
 
 /// The kernels of one kind of term. As pointers, they let the reductions be built once for all.
@@ -175,7 +192,7 @@ struct SAMEBITS_ABI_TAG block_terms {
   /// For columns that are contiguous: a term is now the tree of `column_step` of the kind.
   template <row_term Term>
   static block_terms subtrees_of(const row_job<T>& job, const T* shift, const T* scale) noexcept {
-    return {{compute_subtree_tile<Term, T>},
+    return {{column_subtrees<Term, T>},
             true,
             lines_of(job.x, true),
             shift,

@@ -1,9 +1,15 @@
-// The terms of a tile of rows, the updates of their numbers, and the tree of one row's terms.
+// The terms of a tile of rows, the lowest levels of their trees, and the updates of their numbers.
 
 /// The first `count` lanes, which unless `Whole` are fewer than a vector has.
 template <bool Whole, real T>
 SAMEBITS_LANEWISE vec<T> load_some(const T* from, std::size_t count) noexcept {
   return Whole ? load<T>(from) : load_stored(from, count);
+}
+
+/// The numbers of the rows from `i` on.
+template <real T>
+SAMEBITS_LANEWISE row_state<T> states_at(const term_tile<T>& tile, std::size_t i) noexcept {
+  return {load<T>(tile.shift + i), load<T>(tile.scale + i)};
 }
 
 /// The terms of `x`. `weight` and `bias` count only if the tile has them.
@@ -33,7 +39,7 @@ SAMEBITS_LANEWISE void compute_lanes(const term_tile<T>& tile, std::size_t line,
                                      row_state<T> row) noexcept {
   const std::size_t count = tile.width - i;
   const std::size_t column = Across ? line : i;
-  if constexpr (Across) row = {load<T>(tile.shift + i), load<T>(tile.scale + i)};
+  if constexpr (Across) row = states_at(tile, i);
   const vec<T> terms =
       tile_terms<Term>(tile, row, load_some<Whole>(tile.x + line * tile.x_pitch + i, count),
                        load_parameter<Term, Across, Whole>(tile.weight, column, count),
@@ -100,9 +106,8 @@ SAMEBITS_LANEWISE void compute_packed(const term_tile<T>& tile, std::size_t line
     }
     store(tile.out + i, tile_terms<Term>(tile, row, load<T>(tile.x + i), weight, bias));
     place += places_on;
-    const std::uint32_t wraps = place >= width ? 1 : 0;
-    place -= wraps * width;
-    line += lines_on + wraps;
+    line += lines_on + (place >= width ? 1 : 0);
+    place = smaller(place, place - width);  // the difference is huge unless a line has ended
   }
 }
 
@@ -132,39 +137,41 @@ SAMEBITS_ENTRY void compute_lines(const term_tile<T>& given) noexcept {
   }
 }
 
-/// The tree of the terms of the first `lines` of `Lines` columns, for the rows from `x` on.
-template <row_term Term, std::size_t Lines, real T>
+/// The tree of the terms of the first `lines` of `Lines` columns, for `count` rows from `x` on.
+template <row_term Term, std::size_t Lines, bool Whole, real T>
 SAMEBITS_LANEWISE vec<T> fold_term_lines(const T* x, std::size_t pitch, std::size_t lines,
                                          std::size_t count, row_state<T> row) noexcept {
   if constexpr (Lines == 1) {
     if constexpr (lanes<T> > 1) prefetch(x, column_step * pitch * sizeof(T));
-    return term_lanes<Term, T>(row, load_stored(x, count));
+    return term_lanes<Term, T>(row, load_some<Whole>(x, count));
   } else {
     constexpr std::size_t middle = Lines / 2;
-    const vec<T> left = fold_term_lines<Term, middle>(x, pitch, lines, count, row);
+    const vec<T> left = fold_term_lines<Term, middle, Whole>(x, pitch, lines, count, row);
     if (lines <= middle) return left;
-    return add(
-        left, fold_term_lines<Term, middle>(x + middle * pitch, pitch, lines - middle, count, row));
+    return add(left, fold_term_lines<Term, middle, Whole>(x + middle * pitch, pitch, lines - middle,
+                                                          count, row));
   }
 }
 
 /// Writes one line of subtrees for each `column_step` columns of terms.
 template <row_term Term, real T>
-SAMEBITS_ENTRY void compute_subtrees(const term_tile<T>& given) noexcept {
+SAMEBITS_ENTRY void shrink_columns(const term_tile<T>& given) noexcept {
   const term_tile<T> tile = given;
+  const std::size_t rest = tile.width % lanes<T>;
+  const std::size_t whole = tile.width - rest;
   T* to = tile.out;
   for (std::size_t line = 0; line < tile.lines; line += column_step, to += tile.out_pitch) {
-    for (std::size_t i = 0; i < tile.width; i += lanes<T>) {
-      const std::size_t count = smaller(tile.width - i, lanes<T>);
-      const vec<T> tree = fold_term_lines<Term, column_step, T>(
-          tile.x + line * tile.x_pitch + i, tile.x_pitch, tile.lines - line, count,
-          {load<T>(tile.shift + i), load<T>(tile.scale + i)});
-      if (count == lanes<T>) {
-        store(to + i, tree);
-      } else {
-        store_rounded(to + i, tree, count);
-      }
+    const T* const x = tile.x + line * tile.x_pitch;
+    const std::size_t lines = tile.lines - line;
+    for (std::size_t i = 0; i < whole; i += lanes<T>) {
+      store(to + i, fold_term_lines<Term, column_step, true, T>(x + i, tile.x_pitch, lines, 0,
+                                                                states_at(tile, i)));
     }
+    if (rest == 0) continue;
+    store_rounded(to + whole,
+                  fold_term_lines<Term, column_step, false, T>(x + whole, tile.x_pitch, lines, rest,
+                                                               states_at(tile, whole)),
+                  rest);
   }
 }
 
@@ -194,27 +201,34 @@ SAMEBITS_LANEWISE vec<T> fold_terms(const T* x, row_state<T> row) noexcept {
   }
 }
 
-/// The sum of squares of either kind. `count` is from 1 to `tree_tile<T>`.
+/// `shrink` for the terms of each row: writes its subtrees, padded to whole vectors, and returns
+/// how many a row has.
 template <row_term Term, real T>
-SAMEBITS_ENTRY T fold_squares(const T* x, std::size_t count, T shift, T scale) noexcept {
+SAMEBITS_ENTRY std::size_t shrink_rows(const term_tile<T>& given) noexcept {
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
-  const row_state<T> row{broadcast(shift), broadcast(scale)};
-  alignas(cache_line) T subtrees[tree_tile<T> >> depth];
-  const std::size_t whole = count - count % group;
-  for (std::size_t i = 0; i < whole; i += group) {
-    store(subtrees + (i >> depth), fold_terms<Term, depth>(x + i, row));
-  }
-  if (whole != count) {
-    alignas(cache_line) T last[group];
-    const std::size_t rest = count - whole;
-    for (std::size_t i = 0; i < rest; i += lanes<T>) {
-      store(last + i,
-            term_lanes<Term, T>(row, load_stored(x + whole + i, smaller(rest - i, lanes<T>))));
+  const term_tile<T> tile = given;
+  const std::size_t rest = tile.width % group;
+  const std::size_t whole = tile.width - rest;
+  for (std::size_t line = 0; line < tile.lines; ++line) {
+    const row_state<T> row{broadcast(tile.shift[line]), broadcast(tile.scale[line])};
+    const T* const x = tile.x + line * tile.x_pitch;
+    T* const out = tile.out + line * tile.out_pitch;
+    for (std::size_t i = 0; i < whole; i += group) {
+      store(out + (i >> depth), fold_terms<Term, depth>(x + i, row));
     }
-    if (whole == 0) return fold_reals<plus, T, false>(rest, last);
-    store(subtrees + (whole >> depth),
-          fold_last_group<plus, depth>(leaves<T, false>{last, nullptr}, 0, rest));
+    if (rest == 0) continue;
+    alignas(cache_line) T last[group];
+    const T* terms = x + whole;
+    if constexpr (Term != row_term::element) {
+      for (std::size_t i = 0; i < rest; i += lanes<T>) {
+        store(last + i,
+              term_lanes<Term, T>(row, load_stored(terms + i, smaller(rest - i, lanes<T>))));
+      }
+      terms = last;
+    }
+    store(out + (whole >> depth),
+          fold_last_group<plus, depth>(leaves<T, false>{terms, nullptr}, 0, rest));
   }
-  return fold_reals<plus, T, false>(divide_up(count, std::size_t{1} << depth), subtrees);
+  return divide_up(tile.width, std::size_t{1} << depth);
 }

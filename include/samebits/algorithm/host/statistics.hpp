@@ -112,6 +112,7 @@ class SAMEBITS_ABI_TAG row_block {
   static std::size_t height_for(const matrix_view<const T>& x) noexcept {
     const std::size_t height = tile_size / larger<std::size_t>(x.columns(), 1);
     if (rows_of(x).suit_crossing() && height < most_rows / 8) return most_rows;
+    if (height < line_group && 4 * height >= line_group) return line_group;
     return height < line_group ? larger<std::size_t>(height, 1)
                                : smaller(height - height % line_group, most_rows);
   }
@@ -148,13 +149,22 @@ class SAMEBITS_ABI_TAG row_block {
     return block_terms<T>::template of<Term>(job_, shift_, scale_);
   }
 
+  [[nodiscard]] bool any_needs_rescaling() const noexcept {
+    bits_t<T> unlike_one[padding]{};
+    for (std::size_t i = 0; i < rows_; i += padding) {
+      for (std::size_t k = 0; k < padding; ++k) {
+        unlike_one[k] |= __builtin_bit_cast(bits_t<T>, scale_[i + k]) ^ float_format<T>::one;
+      }
+    }
+    bits_t<T> any = 0;
+    for (const bits_t<T> bits : unlike_one) any |= bits;
+    return any != 0;
+  }
+
   template <class Pass, row_term Output>
   void run_pass() {
     if constexpr (Pass::term == row_term::rescaled_square) {
-      bits_t<T> unlike_one = 0;
-      for (std::size_t i = 0; i < rows_; ++i)
-        unlike_one |= to_bits(scale_[i]) ^ float_format<T>::one;
-      if (unlike_one == 0) return;
+      if (!any_needs_rescaling()) return;
     }
     if constexpr (Pass::term == row_term::exponential && Output == row_term::share) {
       write(terms<Pass::term>());
@@ -174,6 +184,12 @@ class SAMEBITS_ABI_TAG row_block {
     if constexpr (std::same_as<policy, fixed_tree> &&
                   (Term == row_term::element || is_plain_square<Term>)) {
       if (x.column_stride() == 1 && x.columns() > short_line && on_.concurrency() == 1) {
+        if constexpr (std::same_as<Op, plus>) {
+          if (rows_ >= line_group && rows_ * subtree_pitch<T>(x.columns()) <= tile_size) {
+            sum_subtrees(row_subtrees<Term, T>);
+            return;
+          }
+        }
         for (std::size_t i = 0; i < rows_; ++i) {
           const auto row = terms_for<Term>(stored_terms<T>{&x(i, 0)}, {shift_[i], scale_[i]});
           totals_[i] = tree_of_terms(row, 0, x.columns(), Op{});
@@ -193,6 +209,17 @@ class SAMEBITS_ABI_TAG row_block {
     } else {
       sum_computed(terms<Term>(), rows_of(x));
     }
+  }
+
+  /// The upper levels of one row's tree would each wait for the last, so the rows share them.
+  [[gnu::noinline]] void sum_subtrees(std::size_t (*shrink)(const term_tile<T>&)) {
+    alignas(cache_line) T tile[tile_size];
+    const matrix_view<const T>& x = job_.x;
+    const std::size_t pitch = subtree_pitch<T>(x.columns());
+    const std::size_t count = shrink({x.data(), x.row_stride(), tile, pitch, rows_, x.columns(),
+                                      shift_, scale_, nullptr, nullptr});
+    run_line_folds<fixed_tree>(on_, stored_terms<T>{tile}, even_lines{rows_, count, pitch, 1},
+                               totals());
   }
 
   [[gnu::noinline]] void sum_computed(const block_terms<T>& computed, const even_lines& lines) {
