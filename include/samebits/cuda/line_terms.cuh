@@ -62,18 +62,26 @@ __device__ SAMEBITS_INLINE void load_run(const Terms& terms, const line_place& p
       first < last ? static_cast<int>(smaller<std::size_t>(last - first, line_run)) : 0;
   if constexpr (requires { elements_of(terms); }) {
     using element = std::remove_cvref_t<decltype(*elements_of(terms))>;
-    const element* const from = elements_of(terms) + place.start + first;
+    const element* from = elements_of(terms) + place.start + first * place.stride;
     if (valid == line_run && place.stride == 1 && suits_words<element, line_run>(from)) {
       element raw[line_run];
       load_words(from, raw);
 #pragma unroll
       for (int i = 0; i < line_run; ++i) items[i] = device_cast<T>(raw[i]);
-      return;
-    }
-  }
+    } else if (place.stride == 1) {  // the offsets are then constants
 #pragma unroll
-  for (int i = 0; i < line_run; ++i) {
-    items[i] = i < valid ? line_term(terms, place, first + static_cast<unsigned>(i)) : padding;
+      for (int i = 0; i < line_run; ++i) items[i] = i < valid ? device_cast<T>(from[i]) : padding;
+    } else {
+#pragma unroll
+      for (int i = 0; i < line_run; ++i, from += place.stride) {
+        items[i] = i < valid ? device_cast<T>(*from) : padding;
+      }
+    }
+  } else {
+#pragma unroll
+    for (int i = 0; i < line_run; ++i) {
+      items[i] = i < valid ? line_term(terms, place, first + static_cast<unsigned>(i)) : padding;
+    }
   }
 }
 

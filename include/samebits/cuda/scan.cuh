@@ -75,6 +75,21 @@ __device__ SAMEBITS_INLINE void look_left(const published_trees<T>& board, unsig
   }
 }
 
+/// Calls `use(i, is_element)` for this thread's items of a striped tile with `valid` elements. A
+/// whole tile has code of its own, without the tests.
+template <int Items, class Use>
+__device__ SAMEBITS_INLINE void for_own_items(int valid, const Use& use) {
+  if (valid == Items * block_threads) {
+#pragma unroll
+    for (int i = 0; i < Items; ++i) use(i, true);
+  } else {
+#pragma unroll
+    for (int i = 0; i < Items; ++i) {
+      use(i, i * block_threads + static_cast<int>(threadIdx.x) < valid);
+    }
+  }
+}
+
 template <bool Exclusive, class Terms, class Op, class Out>
 __global__ void __launch_bounds__(block_threads)
     scan_kernel(Terms terms, std::size_t count, Op op, typename Terms::value_type init,
@@ -98,11 +113,9 @@ __global__ void __launch_bounds__(block_threads)
   const std::size_t mine = std::size_t{tile} * size + threadIdx.x;
 
   value items[items_each];
-#pragma unroll
-  for (int i = 0; i < items_each; ++i) {
-    items[i] =
-        i * block_threads + thread < valid ? device_term(terms, mine + i * block_threads) : value{};
-  }
+  for_own_items<items_each>(valid, [&](int i, bool is_element) {
+    items[i] = is_element ? device_term(terms, mine + i * block_threads) : value{};
+  });
   if constexpr (items_each > 1) exchange{exchanged}.StripedToBlocked(items, items);
 
   thread_prefixes<Exclusive, value, items_each, Op> prefixes{
@@ -123,11 +136,10 @@ __global__ void __launch_bounds__(block_threads)
   if (Exclusive && mine == 0) items[0] = init;  // a copy, which keeps a NaN's payload
 
   if constexpr (items_each > 1) exchange{exchanged}.BlockedToStriped(items, items);
-#pragma unroll
-  for (int i = 0; i < items_each; ++i) {
-    if (i * block_threads + thread >= valid) continue;
+  for_own_items<items_each>(valid, [&](int i, bool is_element) {
+    if (!is_element) return;
     assign(out, mine + i * block_threads, device_cast<std::iter_value_t<Out>>(items[i]));
-  }
+  });
 }
 
 template <bool Exclusive, class Terms, class Op, class Out>
