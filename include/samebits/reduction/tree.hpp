@@ -14,12 +14,16 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/simd/simd.hpp>
+#include <samebits/simd/storage.hpp>
 
 namespace samebits::detail {
 
 /// The most elements that a floating-point kernel takes in one call.
 template <number T>
 inline constexpr std::size_t tree_tile = (std::size_t{1} << 16) / sizeof(T);
+
+/// The kernel for 16-bit floats takes multiples of this many.
+inline constexpr std::size_t narrow_group = 256;
 
 }  // namespace samebits::detail
 
@@ -90,6 +94,12 @@ SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, const T* x, const Factor*... 
   } else {
     SAMEBITS_DISPATCH(fold_integers < Op, T, sizeof...(y) != 0 > (count, x, y...));
   }
+}
+
+/// `tree_of` in float, for a multiple of `narrow_group` up to `tree_tile<float>`.
+template <pinned_operator Op, real16 Stored, std::same_as<Stored>... Factor>
+SAMEBITS_ABI_TAG float tree_of_narrow(std::size_t count, const Stored* x, const Factor*... y) {
+  SAMEBITS_DISPATCH(fold_narrow < Op, sizeof...(y) != 0 > (count, x, y...));
 }
 
 /// The tree of x[0..count), or with `y` of the rounded products x[i] * y[i]. `count` is not 0.

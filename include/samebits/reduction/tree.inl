@@ -30,16 +30,16 @@ SAMEBITS_LANEWISE vec<T> combine_lanes(vec<T> a, vec<T> b) noexcept {
 }
 
 /// The leaves of a tree: the elements of `x`, or their products with those of `y`.
-template <class T, bool Products>
+template <class T, bool Products, class Stored = T>
 struct leaves {
-  const T* x;
-  const T* y;
+  const Stored* x;
+  const Stored* y;
 };
 
 /// Asks for the leaves some way ahead of position `i`. This matters from L2 too, where loads that
 /// straddle two cache lines stall.
-template <class T, bool Products>
-SAMEBITS_LANEWISE void fetch_ahead([[maybe_unused]] leaves<T, Products> from,
+template <class T, bool Products, class Stored>
+SAMEBITS_LANEWISE void fetch_ahead([[maybe_unused]] leaves<T, Products, Stored> from,
                                    [[maybe_unused]] std::size_t i) noexcept {
 #if SAMEBITS_VECTOR_BYTES != 0
   constexpr std::size_t distance = 4096;
@@ -58,6 +58,12 @@ SAMEBITS_LANEWISE vec<lane_t<T>> load_leaves(leaves<T, Products> from, std::size
   }
 }
 
+template <bool Products, real16 Stored>
+SAMEBITS_LANEWISE f32s load_leaves(leaves<float, Products, Stored> from, std::size_t i) noexcept {
+  if constexpr (Products) return multiply(load_stored(from.x + i), load_stored(from.y + i));
+  return load_stored(from.x + i);
+}
+
 template <real T>
 inline constexpr int lane_levels = floor_log2(lanes<T>);
 
@@ -72,9 +78,9 @@ SAMEBITS_LANEWISE vec<T> next_level(vec<T> left, vec<T> right) noexcept {
 }
 
 /// Folds 2^Depth vectors into one. The loads go in ascending order, which the prefetchers need.
-template <class Op, int Depth, real T, bool Products>
-SAMEBITS_LANEWISE vec<T> fold_group(leaves<T, Products> from, std::size_t i) noexcept {
-  if constexpr (sizeof(vec<T>) << Depth == cache_line) fetch_ahead(from, i);
+template <class Op, int Depth, real T, bool Products, class Stored>
+SAMEBITS_LANEWISE vec<T> fold_group(leaves<T, Products, Stored> from, std::size_t i) noexcept {
+  if constexpr (lanes<T> * sizeof(Stored) << Depth == cache_line) fetch_ahead(from, i);
   if constexpr (Depth == 0) {
     return load_leaves(from, i);
   } else {
@@ -196,6 +202,19 @@ SAMEBITS_ENTRY T fold_reals(std::size_t count, const T* x, const T* y = nullptr)
     x = subtrees;
   }
   return lane<T>(fold_lanes<Op, T>(load_partial<T>(x, count, broadcast(identity<Op, T>()))), 0);
+}
+
+/// `count` is a multiple of `narrow_group`, up to `tree_tile<float>`.
+template <pinned_operator Op, bool Products, real16 Stored>
+SAMEBITS_ENTRY float fold_narrow(std::size_t count, const Stored* x,
+                                 const Stored* y = nullptr) noexcept {
+  constexpr int depth = group_depth<float>;
+  static_assert(narrow_group % (lanes<float> << depth) == 0);
+  alignas(cache_line) float subtrees[tree_tile<float> >> depth];
+  for (std::size_t i = 0; i < count; i += lanes<float> << depth) {
+    store(subtrees + (i >> depth), fold_group<Op, depth>(leaves<float, Products, Stored>{x, y}, i));
+  }
+  return fold_reals<Op, float, false>(count >> depth, subtrees);
 }
 
 /// Integers give the same result in any order.

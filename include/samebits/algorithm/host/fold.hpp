@@ -29,11 +29,31 @@ inline constexpr std::size_t fold_grain =
     (are_stored<Terms> || are_stored_narrow<Terms>) && pinned_operator<Op> ? kernel_grain
                                                                            : callable_grain;
 
+/// Whether the terms are an array of 16-bit floats, or the products of two in one format.
+template <class Terms>
+inline constexpr bool suit_narrow_kernel = are_stored_narrow<Terms> && !are_products<Terms>;
+template <class X>
+inline constexpr bool suit_narrow_kernel<product_terms<X, X>> = are_stored_narrow<X>;
+
 /// The tree of `count` > 0 terms from `first` on, on this thread.
 template <class Terms, class Op>
 SAMEBITS_ABI_TAG typename Terms::value_type tree_of_terms(const Terms& terms, std::size_t first,
                                                           std::size_t count, const Op& op) {
   using value = typename Terms::value_type;
+  if constexpr (pinned_operator<Op> && suit_narrow_kernel<Terms>) {
+    if (count % narrow_group == 0 && count <= tree_tile<float>) {
+      if constexpr (are_products<Terms>) {
+        return tree_of_narrow<Op>(count, terms.x.first + first, terms.y.first + first);
+      } else {
+        return tree_of_narrow<Op>(count, terms.first + first);
+      }
+    }
+    if (count > stack_tile) {
+      const std::size_t left = floor_power_of_two(count - 1);
+      const float tree = tree_of_terms(terms, first, left, op);
+      return Op::apply(tree, tree_of_terms(terms, first + left, count - left, op));
+    }
+  }
   if constexpr (pinned_operator<Op>) {
     return fold_tree<value>(
         op, first, count, array_limit<Terms>, [&](std::size_t from, std::size_t n) {
