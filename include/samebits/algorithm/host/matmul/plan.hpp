@@ -153,8 +153,10 @@ product_plan plan_for_one_thread(const host_product<T>& p,
     plan.method = product_method::one_row;
     plan.pack_a = !p.a.has_native_rows();
     plan.pack_b = false;
-    // Main memory feeds only so many columns at once.
-    const std::size_t groups = k * n * p.b.element_bytes > (24 << 20) ? 1 : 2;
+    // Main memory, and one set of a cache, feed only so many columns at once.
+    const bool crowded = k * n * p.b.element_bytes > (24 << 20) ||
+                         p.b.strides.column * p.b.element_bytes % 4096 == 0;
+    const std::size_t groups = crowded ? 1 : 2;
     most_columns = p.b.strides.column == 1 ? 16384 / sizeof(T) : groups * kernels.lanes;
   } else if (m <= 12 && p.b.strides.column == 1 && !b_is_near) {
     plan.slab = 8;

@@ -50,6 +50,7 @@ SAMEBITS_LANEWISE void multiply_by_rows(const row_product<T>& job) noexcept {
   const std::size_t head = smaller(first_piece(b, stride) % lanes<T>, job.columns);
   const std::size_t body = (job.columns - head) / lanes<T> * lanes<T>;
   const std::size_t tail = job.columns - head - body;
+  for (std::size_t j = 0; j < job.columns; j += lanes<T>) store(job.out + j, vec<T>{});
   for (std::size_t k = 0, count = 0; k < job.depth; k += count) {
     count = job.depth - k >= rows ? rows : 1;
     const B* const row = b + k * stride;
@@ -84,26 +85,32 @@ SAMEBITS_LANEWISE vec<T> add_square(const T* a, const B* b, std::size_t stride, 
   return sum;
 }
 
-/// For a b whose columns are contiguous. Groups of columns take turns, so that a chain does not
-/// wait for itself.
+/// For at most two vectors' worth of contiguous columns. The two take turns, so that a chain does
+/// not wait for itself.
 template <stored_real B, real T>
 SAMEBITS_LANEWISE void multiply_by_columns(const row_product<T>& job) noexcept {
   constexpr std::size_t side = lanes<T>;
   const auto* const b = static_cast<const B*>(job.b);
   const std::size_t stride = job.b_strides.column;
+  const bool has_two = job.columns > side;
+  vec<T> sum{};
+  vec<T> waiting{};
   for (std::size_t k = 0, end = first_piece(b, stride); k < job.depth; k = end, end += side) {
     for (std::size_t j = 0; j < job.columns; j += side) {
-      store(job.out + j,
-            add_square(job.a + k, b + j * stride + k, stride, smaller(side, job.columns - j),
-                       smaller(end, job.depth) - k, load<T>(job.out + j)));
+      const vec<T> grown =
+          add_square(job.a + k, b + j * stride + k, stride, smaller(side, job.columns - j),
+                     smaller(end, job.depth) - k, sum);
+      sum = has_two ? waiting : grown;
+      waiting = grown;
     }
   }
+  store(job.out, sum);
+  if (has_two) store(job.out + side, waiting);
 }
 
 template <stored_real B, class T = arithmetic_t<B>>
 SAMEBITS_ENTRY void multiply_one_row(const row_product<T>& request) noexcept {
   const row_product<T> job = request;
-  for (std::size_t j = 0; j < job.columns; j += lanes<T>) store(job.out + j, vec<T>{});
   if (job.b_strides.column == 1) {
     multiply_by_rows<B>(job);
   } else {
