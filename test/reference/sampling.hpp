@@ -194,7 +194,11 @@ struct poisson {
       const long double u = stream.template uniform<double>(i);
       long double p = std::exp(-mu);
       T k = 0;
-      for (long double total = p; total <= u; total += p) p *= mu / ++k;
+      long double total = p;
+      while (total <= u) {
+        p *= mu / ++k;
+        total += p;
+      }
       return k;
     }
     const long double b = 0.931L + 2.53L * std::sqrt(mu);

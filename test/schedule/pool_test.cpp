@@ -113,6 +113,7 @@ TEST_CASE("calls nest, and an inner exception passes out through them") {
 TEST_CASE("several threads call at once") {
   std::atomic<int> wrong = 0;
   std::vector<std::thread> callers;
+  callers.reserve(6);
   for (std::size_t caller = 0; caller < 6; ++caller) {
     callers.emplace_back([&wrong, ctx = with_threads(1 + caller)] {
       for (std::size_t n = 0; n < 300; ++n) {

@@ -160,8 +160,10 @@ typename Terms::value_type fold_with_accumulators(const backend<S>& on,
     }
     parts[first / chunk].emplace(std::move(part));
   });
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): each chunk has filled its part
   for (std::size_t i = 1; i < parts.size(); ++i) parts[0]->merge(*parts[i]);
   return parts[0]->result();
+  // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
 /// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/compat/common/arguments.hpp>
@@ -48,18 +47,19 @@ struct repeated_word {
 /// for the next one, even if 64-bit draws come between.
 struct numpy_position {
   counter_reader<philox4x64> reader;
-  std::optional<std::uint32_t> saved;
+  std::uint32_t saved = 0;  // not a std::optional, whose use GCC takes for uninitialised
+  bool has_saved = false;
 
   std::uint64_t next64() noexcept { return reader.next(); }
 
   std::uint32_t next32() noexcept {
-    if (saved) {
-      const std::uint32_t word = *saved;
-      saved.reset();
-      return word;
+    if (has_saved) {
+      has_saved = false;
+      return saved;
     }
     const std::uint64_t word = next64();
     saved = high_word(word);
+    has_saved = true;
     return low_word(word);
   }
 
@@ -114,8 +114,7 @@ class generator {
   /// NumPy steps the counter before each block.
   explicit generator(const philox& bits) noexcept
       : at_{detail::counter_reader<philox4x64>{
-                {bits.start_.key, detail::advanced(bits.start_.counter, 1)}},
-            std::nullopt} {}
+            {bits.start_.key, detail::advanced(bits.start_.counter, 1)}}} {}
 
   /// `bit_generator.random_raw(n)`.
   template <any_context Context, detail::word_output Out>
@@ -200,7 +199,7 @@ class generator {
   template <class Word, class Backend, class Map, class Out>
   SAMEBITS_ABI_TAG void write_mapped(const Backend& on, Map map, range_view<Out> out) {
     detail::numpy_position at = at_;
-    if (sizeof(Word) == 4 && at.saved && out.size() != 0) {
+    if (sizeof(Word) == 4 && at.has_saved && out.size() != 0) {
       const detail::repeated_word<Word> saved{at.next32()};
       detail::write_draws(on, detail::mapped_draws{saved, map}, out.subview(0, 1));
       out = out.subview(1, out.size() - 1);
@@ -219,7 +218,7 @@ class generator {
     detail::numpy_position at = at_;
     while (out.size() != 0) {
       std::size_t kept = 0;
-      if (sizeof(Word) == 4 && at.saved) {
+      if (sizeof(Word) == 4 && at.has_saved) {
         const Word saved = at.next32();
         kept = range.accepts(saved) ? 1 : 0;
         detail::write_draws(on, detail::repeated_word<std::uint64_t>{range.one(saved)},
