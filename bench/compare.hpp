@@ -17,7 +17,7 @@ inline constexpr std::size_t mib = 1024 * kib;
 /// The calling thread's CPU time, which leaves out the turns of other processes on a busy machine.
 inline double thread_seconds() {
   timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  static_cast<void>(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now));
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
 
