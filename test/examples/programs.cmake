@@ -12,7 +12,7 @@ if(with_cuda AND SAMEBITS_CUDA_EMULATORS)
 endif()
 
 # A page's program is its C++ block with a main function. The text block after it is its output.
-foreach(page IN ITEMS README.md docs/reference.md)
+foreach(page IN ITEMS README.md docs/reference.md docs/scans.md)
   set(path ${PROJECT_SOURCE_DIR}/${page})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)

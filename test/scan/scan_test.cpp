@@ -74,6 +74,30 @@ TEST_CASE("row sums keep to the definition at the edges of the number range") {
   }
 }
 
+/// Terms with one or two bits set often sum to a tie, or to just beside one.
+template <class T>
+void check_near_ties() {
+  using s = test::special<T>;
+  test::dice roll{5};
+  for (const std::size_t length : {3U, 6U, 20U}) {
+    std::vector<T> x =
+        test::order_sensitive<T>(length * 2000 / test::thrift, length, 3 * s::fraction_bits / 2);
+    for (T& value : x) {
+      const std::uint64_t kept =
+          s::sign | s::infinity | std::uint64_t{1} << roll.below(s::fraction_bits);
+      value = test::from_bits<T>(test::bits_of(value).bits & kept);
+    }
+    const std::size_t rows = x.size() / length;
+    check_rows<sb::exact, T>(usual, x, {rows, length});
+    check_rows<sb::exact, T>(usual, x, {rows, length, 1, rows});
+  }
+}
+
+TEST_CASE("exact row sums round rightly at and beside ties") {
+  check_near_ties<float>();
+  check_near_ties<double>();
+}
+
 TEST_CASE("row sums of integers wrap, and 16-bit floats are added as floats") {
   for (const std::size_t columns : {0U, 1U, 40U, 300U}) {
     check_layouts<sb::exact, std::int32_t>(usual, 70, columns);

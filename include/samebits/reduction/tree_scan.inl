@@ -158,9 +158,9 @@ SAMEBITS_ENTRY void scan_groups(scan_carries<T>& carries, bool exclusive, const 
     make_canonical<held>(group);
     if (exclusive) {
       SAMEBITS_UNROLL
-      for (std::size_t k = 0; k < scan_vectors; ++k) {
-        const vec<held> prefixes = group[k];
-        group[k] = shift_in<held>(before, prefixes);
+      for (vec<held>& v : group) {
+        const vec<held> prefixes = v;
+        v = shift_in<held>(before, prefixes);
         before = prefixes;
       }
     }
