@@ -34,7 +34,8 @@
 #endif
 
 // The linker keeps one copy of each inline function. A tag made from the instruction-set macros
-// stops a copy built for a newer CPU from standing in for one built for an older CPU.
+// keeps apart the kernels, and their callers, of files that were built with different -march flags.
+// Small helpers stay shared, as the standard library's do; their bits do not depend on the flags.
 #if defined(__AVX512VBMI__)
 #define SAMEBITS_ABI_VECTOR "avx512vbmi"
 #elif defined(__AVX512VL__)

@@ -1,4 +1,4 @@
-// Written by tools/math_coefficients.sollya. Polynomials list the lowest power first.
+// Written by docs/coefficients/math.sollya. Polynomials list the lowest power first.
 #pragma once
 
 #include <cstddef>

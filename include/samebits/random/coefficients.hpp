@@ -1,4 +1,4 @@
-// The samplers' frozen polynomials, constant term first, from tools/sampler_coefficients.py.
+// The samplers' frozen polynomials, constant term first, from docs/coefficients/samplers.py.
 #pragma once
 
 #include <cstddef>

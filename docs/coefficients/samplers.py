@@ -46,7 +46,7 @@ def literal(value, precision):
     return digits.rstrip("0").rstrip(".") + "p" + exponent + ("F" if precision == 24 else "")
 
 
-print("""// The samplers' frozen polynomials, constant term first, from tools/sampler_coefficients.py.
+print("""// The samplers' frozen polynomials, constant term first, from docs/coefficients/samplers.py.
 #pragma once
 
 #include <cstddef>
