@@ -147,6 +147,15 @@ TEST_CASE("a range is one row, and weight, bias and epsilon are optional") {
   CHECK(test::difference(logits, of.softmax(x)) == "");
 }
 
+TEST_CASE("the normalizations give the textbook values") {
+  using row = std::vector<float>;
+  row out(4);
+  sb::layer_norm(team<>{}, row{7, 13, 13, 7}, row{1, 2, 3, 4}, row{0, 0, 1, 1}, out, 7);
+  CHECK(test::difference(out, row{-0.75, 1.5, 3.25, -2}) == "");
+  sb::rms_norm(team<>{}, row{-6, 0, 2, 4}, row{1, 2, 3, 4}, out, 2);
+  CHECK(test::difference(out, row{-1.5, 0, 1.5, 4}) == "");
+}
+
 TEST_CASE("minus infinity masks an element") {
   using s = test::special<float>;
   const float inf = test::from_bits<float>(s::infinity);
