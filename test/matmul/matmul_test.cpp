@@ -133,6 +133,17 @@ TEST_CASE_TEMPLATE("matmul keeps subnormals and signed zeros, and has one NaN", 
   }
 }
 
+TEST_CASE("matmul rounds a result of any size to 16 bits") {
+  // Ties of either format and their neighbours, across all exponents.
+  constexpr std::uint64_t endings[] = {0, 0xfff, 0x1000, 0x1001, 0x3000, 0x7fff, 0x8000, 0x8001};
+  std::vector<float> row;
+  test::dice roll{1};
+  for (std::uint64_t top = 0; top <= 0xffff; top += 3)
+    row.push_back(test::from_bits<float>(top << 16 | endings[roll.below(8)]));
+  check_product(test::product<float, float, sb::half>{{1, 1, row.size()}, {1}, row});
+  check_product(test::product<float, float, sb::bfloat16>{{1, 1, row.size()}, {1}, row});
+}
+
 TEST_CASE("matmul ignores the caller's floating-point mode, and fast_atomic changes nothing") {
   for (floats& p : test::edge_products<float>({3, 1100, 30})) {
     for (const test::fp_mode& mode : test::fp_modes) {

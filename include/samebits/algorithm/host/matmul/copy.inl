@@ -1,17 +1,18 @@
 // Packs and unpacks blocks of matrices.
 
-/// Transposes `lines` lines of `length` elements, `stride` apart: square[i] gets element i of each.
+/// Transposes `lines` lines of `length` elements, `from_stride` apart: square[i] gets element i of
+/// each.
 template <bool Whole, stored_real From, class T = arithmetic_t<From>>
-SAMEBITS_LANEWISE void load_square(const From* from, std::size_t stride, std::size_t lines,
+SAMEBITS_LANEWISE void load_square(const From* from, std::size_t from_stride, std::size_t lines,
                                    std::size_t length, vec<T> (&square)[lanes<T>]) noexcept {
   SAMEBITS_UNROLL
   for (std::size_t i = 0; i < lanes<T>; ++i) {
     if constexpr (Whole) {
       square[i] = load_stored(from);
-      from = stepped(from, stride);
+      from = stepped(from, from_stride);
     } else {
       square[i] = load_stored(from, length);
-      from = stepped(from, i + 1 < lines ? stride : 0);
+      from = stepped(from, i + 1 < lines ? from_stride : 0);
     }
   }
   transpose_square<T>(square);

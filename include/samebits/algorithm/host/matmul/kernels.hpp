@@ -66,7 +66,8 @@ struct row_product {
 /// otherwise keep a pointer for each of many rows, and spill them.
 template <class T>
 SAMEBITS_INLINE T* stepped(T* address, std::size_t elements) noexcept {
-  return static_cast<T*>(const_cast<void*>(opaque_bits(past(address, elements * sizeof(T)))));
+  const void* const next = opaque_bits(past(address, elements * sizeof(T)));
+  return const_cast<T*>(static_cast<const T*>(next));
 }
 
 /// How many runs of one output `multiply_runs` takes side by side.
