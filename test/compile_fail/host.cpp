@@ -64,3 +64,13 @@ void elementary(std::vector<float>& x, std::vector<double>& y) {
   // error: x and out must both hold float or both hold double
   sb::exp(sb::context<>{}, x, y);
 }
+
+void scattering(std::vector<int>& index, std::vector<float>& x, std::vector<double>& y) {
+  const sb::context<> ctx;
+  // error: out must have the type of what is added to it
+  sb::scatter_add(ctx, index, x, y);
+  // error: scatter copies, so values and out must have the same element type
+  sb::scatter(ctx, index, x, y);
+  // error: an index is an integer of up to 64 bits
+  sb::scatter(ctx, y, x, x);
+}

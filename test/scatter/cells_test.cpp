@@ -15,17 +15,17 @@ namespace {
 namespace sb = samebits;
 using test::message_of;
 
-const golden::platform<sb::threads, std::vector> team{sb::threads{4}};
+const golden::platform<sb::threads, std::vector> adders{sb::threads{4}};
 
 TEST_CASE_TEMPLATE("atomic cells have the reference's totals in any order", T, float, double) {
-  check_cell_totals<T>(team, 100'000);
+  check_cell_totals<T>(adders, 100'000);
 }
 
 TEST_CASE_TEMPLATE("overflow is judged on the final total, and nothing wraps", T, float, double) {
-  check_cell_edges<T>(team);
+  check_cell_edges<T>(adders);
 }
 
-TEST_CASE("totals names the first cell that is not finite") { check_totals_refuse(team); }
+TEST_CASE("totals names the first cell that is not finite") { check_totals_refuse(adders); }
 
 TEST_CASE("atomic cells refuse bad arguments") {
   using exact = sb::atomic_exact<float>;
@@ -54,7 +54,7 @@ TEST_CASE("atomic cells refuse bad arguments") {
   CHECK(message_of([&] { return cells.total(-1); }) ==
         "samebits::atomic_fixed::total: the cell is out of range: -1 of 2");
   std::vector<float> out(3);
-  CHECK(message_of([&] { sb::totals(team.context(), cells, out); }) ==
+  CHECK(message_of([&] { sb::totals(adders.context(), cells, out); }) ==
         "samebits::totals: cells has 2 elements but out has 3");
   CHECK(words == std::vector<std::uint64_t>(4));
 }

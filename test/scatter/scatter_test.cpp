@@ -78,6 +78,21 @@ TEST_CASE("any number of values goes into any number of cells") {
   }
 }
 
+TEST_CASE("cells past 2^32 are told apart, without a table of that size") {
+  constexpr std::uint64_t far = std::uint64_t{1} << 32;
+  const std::vector<std::uint64_t> index{far << 9, 5, far + 5, far - 1, 5, far + 5, far << 9};
+  const sb::threads one{1};
+  const sb::detail::backend<sb::threads> on{one, "test"};
+  const sb::detail::crew workers{on};
+  std::vector<std::uint64_t> winners;
+  sb::detail::group_by_cell(workers, index.data(), index.size(), {5, far << 9},
+                            sb::detail::source_positions{}, 1,
+                            sb::detail::last_item_sink{[&](std::size_t i, std::size_t cell) {
+                              winners.insert(winners.end(), {cell, i});
+                            }});
+  CHECK(winners == std::vector<std::uint64_t>{5, 4, far - 1, 3, far + 5, 5, far << 9, 6});
+}
+
 TEST_CASE("zeros, subnormals, infinities and NaN follow the definitions") {
   for (const std::size_t width : {1U, 2U}) {
     test::for_each_isa([&] {

@@ -18,11 +18,11 @@ namespace samebits {
 /// Bins of equal width from `low` to `high`, as many as the histogram has elements. In double,
 /// edge j is low + j * ((high - low) / bins) with each operation rounded, and the last is `high`.
 struct even_bins {
-  double low;
-  double high;
+  double low = 0;
+  double high = 0;
 
   template <number Low, number High>
-  even_bins(Low lowest, High highest) : low(0), high(0) {
+  even_bins(Low lowest, High highest) {
     const fp_scope scope;
     low = detail::convert<double>(lowest);
     high = detail::convert<double>(highest);

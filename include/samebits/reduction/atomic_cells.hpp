@@ -131,6 +131,7 @@ class atomic_exact : public detail::cell_words<detail::exact_cell_words<T>> {
   using value_type = T;
 
   template <integer Words>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the base writes to them
   SAMEBITS_HOST_DEVICE atomic_exact(std::uint64_t* words, Words count)
       : base("atomic_exact", words, count) {}
 
@@ -210,6 +211,7 @@ class atomic_fixed : public detail::cell_words<2> {
 
   /// `resolution` is a power of two: a normal number, and at most 2^64 (float) or 2^960 (double).
   template <integer Words>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the base writes to them
   SAMEBITS_HOST_DEVICE atomic_fixed(std::uint64_t* words, Words count, T resolution)
       : cell_words("atomic_fixed", words, count), unit_(unit_of(resolution)) {}
 

@@ -122,11 +122,13 @@ inline constexpr std::size_t sort_ways = 4;
 template <class Visit>
 SAMEBITS_INLINE void visit_parts(std::size_t first, std::size_t count, std::size_t ways,
                                  std::size_t* counters, std::size_t digits, Visit visit) {
+  static_assert(sort_ways == 4);
   const std::size_t part = ways == 1 ? 0 : count / sort_ways;
   for (std::size_t i = first; i < first + part; ++i) {
-    SAMEBITS_UNROLL
-    for (std::size_t way = 0; way < sort_ways; ++way)
-      visit(i + way * part, counters + way * digits);
+    visit(i, counters);
+    visit(i + part, counters + digits);
+    visit(i + 2 * part, counters + 2 * digits);
+    visit(i + 3 * part, counters + 3 * digits);
   }
   counters += (ways - 1) * digits;
   for (std::size_t i = first + sort_ways * part; i < first + count; ++i) visit(i, counters);
@@ -146,7 +148,7 @@ const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_
     std::size_t* const mine = places + first / chunk * ways * digits;
     __builtin_memset(mine, 0, ways * digits * sizeof *mine);
     visit_parts(first, n, ways, mine, digits,
-                [digit](std::size_t i, std::size_t* counts) { ++counts[digit(i)]; });
+                [digit](std::size_t i, auto* counts) { ++counts[digit(i)]; });
   });
   std::size_t next = 0;
   if (parts == 1) {
@@ -158,7 +160,7 @@ const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_
   }
   team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
     visit_parts(first, n, ways, places + first / chunk * ways * digits, digits,
-                [digit, move](std::size_t i, std::size_t* ends) { move(i, ends[digit(i)]++); });
+                [digit, move](std::size_t i, auto* ends) { move(i, ends[digit(i)]++); });
   });
   std::size_t* const starts = places + (parts - 1) * digits - 1;  // the last part's are the ends
   starts[0] = 0;

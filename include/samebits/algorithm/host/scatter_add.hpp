@@ -6,6 +6,7 @@
 #include <iterator>
 #include <mutex>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <samebits/algorithm/backend.hpp>
@@ -165,7 +166,7 @@ SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
 template <class Policy, number T, class Out>
 class SAMEBITS_ABI_TAG value_adder final : public group_sink<T> {
  public:
-  explicit value_adder(output_cells<Out> out) : out_(out) {}
+  explicit value_adder(output_cells<Out> out) : out_(std::move(out)) {}
 
   void take(const crew& team, const cell_groups<T>& some) const override {
     const bool has_outsiders = some.cells[some.count - 1] == out_.count;  // of a histogram
