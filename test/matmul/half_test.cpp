@@ -80,7 +80,7 @@ TEST_CASE_TEMPLATE("every 16-bit value widens exactly, and every tie rounds to e
   std::vector<double> doubles = test::edge_values<double>();
   std::vector<T> rounded = test::stored_as<T>(floats);
   std::vector<T> doubles_rounded;
-  all.reserve(0x10000);
+  doubles_rounded.reserve(doubles.size() + 4 * std::size_t{format.infinity()});
   for (const double x : doubles) doubles_rounded.push_back(test::with_bits<T>(format.rounded(x)));
   for (unsigned bits = 0; bits < format.infinity(); ++bits) {
     const double sign = bits % 3 == 0 ? -1 : 1;
