@@ -82,6 +82,14 @@ struct formula {
   }
 };
 
+/// Works on the sign alone, which a compiler may turn into an instruction that flushes.
+struct negated {
+  template <class T>
+  SAMEBITS_HOST_DEVICE T operator()(T x) const {
+    return (-sb::strict<T>{x}).value();
+  }
+};
+
 /// Neither commutative nor associative, so it shows the whole shape of the tree.
 struct mingle {
   SAMEBITS_HOST_DEVICE std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const {
@@ -156,6 +164,13 @@ void real_cases(Platform& on, const std::array<std::uint64_t, 9>& pinned) {
 }
 
 template <class Platform>
+void negation_case(Platform& on) {
+  auto x = on.array(std::vector<float>{test::from_bits<float>(1)});
+  sb::transform(on.context(), x, x, negated{});
+  on.check("negated subnormal", 0x80000001, on.read(x)[0]);
+}
+
+template <class Platform>
 void integer_cases(Platform& on) {
   const auto small = test::order_sensitive<std::int32_t>(70'001);
   const auto large = test::order_sensitive<std::uint64_t>(70'001);
@@ -202,6 +217,7 @@ void run(Platform& on) {
   real_cases<double>(on, {0x19371d22c7acc89f, 0x7ba4a666532b1e1a, 0xbada3f76e61a4e3,
                           0x992212456b8f2ef1, 0xb8bfd5495dd36040, 0x77cf41fb953d4a6f,
                           0x9910722e3d8eeecb, 0x45339264d1757889, 0xcdc071bdc2c5d4c1});
+  negation_case(on);
   integer_cases(on);
 
   engine_case<sb::philox4x32, reference::philox4x32>(on, "philox4x32", 0x355bde7b67109ce8);

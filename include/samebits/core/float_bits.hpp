@@ -26,7 +26,10 @@ struct float_format {
 /// Hides where `bits` came from, so that no assumption about NaN or signed zero reaches it.
 template <class Bits>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Bits opaque_bits(Bits bits) noexcept {
-#if !defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__)
+  // For sm_120, nvcc turns work on a float's bits back into instructions that fast math flushes.
+  if constexpr (sizeof(Bits) == 4) asm("" : "+r"(bits));
+#else
   asm("" : "+r"(bits));
 #endif
   return bits;

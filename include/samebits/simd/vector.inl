@@ -54,6 +54,11 @@ struct vec_pair {
 /// The same bits as another type.
 template <class To, class From>
 SAMEBITS_LANEWISE To as(From v) noexcept {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::same_as<To, float> || std::same_as<From, float>) {
+    return __builtin_bit_cast(To, opaque_bits(__builtin_bit_cast(std::uint32_t, v)));
+  }
+#endif
   return __builtin_bit_cast(To, v);
 }
 
