@@ -1,4 +1,5 @@
 #include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <doctest/doctest.h>
 #include <thrust/device_vector.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -94,6 +95,7 @@ TEST_CASE("fast_atomic adds every value, and takes the tree on request") {
 TEST_CASE("CUDA's 16-bit floats are added as float, and rounded once") {
   check_16_bits<sb::fixed_tree, __nv_bfloat16, __nv_bfloat16>(device, 5);
   check_16_bits<sb::exact, __nv_bfloat16, __nv_bfloat16>(device, 1);
+  check_16_bits<sb::fixed_tree, __half, float>(device, 1);
   check_bfloat16_rounds_once<__nv_bfloat16>(device, 2);
 }
 

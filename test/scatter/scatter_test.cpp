@@ -11,6 +11,8 @@
 #include <samebits/schedule/threads.hpp>
 
 #include "scatter/cases.hpp"
+#include "support/environment.hpp"
+#include "support/fp_modes.hpp"
 #include "support/isas.hpp"
 
 namespace scatter_test {
@@ -218,6 +220,45 @@ TEST_CASE("in scatter the last value wins, whatever its type") {
               std::vector<std::string>{"a", "b", "c", "d"}, names);
   CHECK(names == std::vector<std::string>{"b", "y", "d"});
 }
+
+/// Element i is (i + 1) / 3, computed when it is read.
+struct thirds {
+  using value_type = float;
+  using difference_type = std::int64_t;
+
+  std::int64_t position = 0;
+
+  float operator*() const { return (sb::strict<float>{position + 1} / 3).value(); }
+  float operator[](std::int64_t i) const { return *(*this + i); }
+  thirds operator+(std::int64_t i) const { return {position + i}; }
+};
+
+TEST_CASE("scatter reads computed values in the default mode") {
+  for (const test::fp_mode& mode : test::fp_modes) {
+    const test::in_mode scope{mode};
+    everywhere([](const auto& on) {
+      std::vector<float> out(2);
+      sb::scatter(on.context(), std::vector<std::int32_t>{1, 0}, sb::range_view{thirds{}, 2}, out);
+      CHECK(difference(out, std::vector<float>{0x1.555556p-1F, 0x1.555556p-2F}) == "");
+    });
+  }
+}
+
+void check_histogram_refuses(const std::string& setting) {
+  const std::vector<float> x(100'000, 0.5F);
+  std::vector<float> out{7, 7};
+  const sb::context<sb::philox4x32, sb::fast_atomic> ctx;
+  const std::string message =
+      message_of([&] { sb::histogram(ctx, x, sb::even_bins{0, 1}, x, out); });
+  CHECK(message.find(setting) != std::string::npos);
+  CHECK(difference(out, std::vector<float>{7, 7}) == "");
+}
+
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_DETERMINISTIC=true") {
+  check_histogram_refuses("SAMEBITS_DETERMINISTIC");
+}
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_ISA=sse") { check_histogram_refuses("SAMEBITS_ISA"); }
+TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=all") { check_histogram_refuses("SAMEBITS_THREADS"); }
 
 TEST_CASE("a histogram adds the weights of each bin") {
   test::for_each_isa([] { check_histograms<sb::fixed_tree>(alone, 3000); });

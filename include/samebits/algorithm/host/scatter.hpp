@@ -43,7 +43,9 @@ void copy_scattered(const backend<S>& on,
   if (std::is_reference_v<std::iter_reference_t<Out>> && team.gains_from_sorting(index.size())) {
     index.group(team, source_positions{}, kernel_grain, last_item_sink{copy});
   } else {
-    for (std::size_t i = 0; i < index.size(); ++i) copy(i, to_uint64(index.data()[i]));
+    in_default_mode([&] {
+      for (std::size_t i = 0; i < index.size(); ++i) copy(i, to_uint64(index.data()[i]));
+    });
   }
 }
 

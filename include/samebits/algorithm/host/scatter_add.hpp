@@ -221,12 +221,19 @@ SAMEBITS_ABI_TAG void add_values(const crew& team,
   scratch_array<value> spare;
   const value* const values = array_of(team, terms_of<value>(job.values), index.size(), spare);
   const output_cells<Out> out{job.out.begin(), job.out.size()};
-  for (std::size_t j = 0; from_zero && j < out.count; ++j) out.set(j, {});
+  [[maybe_unused]] const bool any_order =
+      std::same_as<Reduction, fast_atomic> && !determinism_enabled();
+  if (from_zero) {
+    // These read the environment, and may refuse it.
+    static_cast<void>(active_isa());
+    static_cast<void>(team.on().concurrency());
+    for (std::size_t j = 0; j < out.count; ++j) out.set(j, {});
+  }
   if (index.size() == 0) return;
   if constexpr (builtin_reduction<Reduction> && integer<value>) {
     if (add_on_arrival(team, index, values, out)) return;
   } else if constexpr (std::same_as<Reduction, fast_atomic> && !real16<std::iter_value_t<Out>>) {
-    if (!determinism_enabled() && add_on_arrival(team, index, values, out)) return;
+    if (any_order && add_on_arrival(team, index, values, out)) return;
   }
   index.group(team, values, kernel_grain,
               value_adder<group_policy_t<Reduction, value>, value, Out>{out});
