@@ -1,4 +1,4 @@
-// Inputs of more than 2^32 elements, and the memory that a sum takes.
+// Inputs of more than 2^32 elements, and the memory that reductions take.
 #include <doctest/doctest.h>
 
 #include <atomic>
@@ -25,6 +25,9 @@ using test::bits_of;
 
 constinit std::atomic<std::size_t> bytes_allocated = 0;
 
+/// If positive, the allocation with this number, counted from now, fails.
+constinit thread_local int failing_allocation = 0;
+
 /// Element i is steps[i / 2^20].
 struct staircase {
   using value_type = float;
@@ -43,6 +46,7 @@ struct staircase {
 // Out of line, or GCC takes the pair for mismatched.
 [[gnu::noinline]] void* operator new(std::size_t size) {
   bytes_allocated += size;
+  if (failing_allocation > 0 && --failing_allocation == 0) throw std::bad_alloc{};
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc{};
 }
@@ -85,4 +89,24 @@ TEST_CASE_TEMPLATE("a sum takes less memory than a thousandth of its input", Red
   };
   CHECK(allocated_by_sum(1) == 0);
   for (const int threads : {2, 64}) CHECK(allocated_by_sum(threads) < x.size_bytes() / 1000);
+}
+
+TEST_CASE("a tree_accumulator that runs out of memory is as it was") {
+  const auto x = test::order_sensitive<float>(7);
+  sb::tree_accumulator<float> piece;
+  piece.add(x);
+  for (const bool merges : {false, true}) {
+    for (int allocation = 1; allocation <= 3; ++allocation) {
+      sb::tree_accumulator<float> total;
+      failing_allocation = allocation;
+      try {
+        merges ? total.merge(piece) : total.add(x);
+        failing_allocation = 0;
+        CHECK(allocation > 1);
+        CHECK(total.next_offset() == 7);
+      } catch (const std::bad_alloc&) {
+        CHECK(total.next_offset() == 0);
+      }
+    }
+  }
 }

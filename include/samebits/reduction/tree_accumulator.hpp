@@ -170,11 +170,13 @@ class tree_accumulator {
     }
   }
 
-  /// Runs `body`, which makes up to `inserts` calls of `insert`. One that throws changes nothing,
-  /// but a user's operator may throw after others have succeeded, so those work on a copy.
+  /// Runs `body`, which makes up to `inserts` calls of `insert`. If it throws, nothing changes:
+  /// room is made first, and a user's operator, which may throw part-way, works on a copy.
   template <class Body>
   void grow(std::size_t inserts, const Body& body) {
     if (pinned || inserts <= 1) {
+      const std::size_t most = nodes_.size() + inserts;
+      if (nodes_.capacity() < most) nodes_.reserve(detail::larger(most, 2 * nodes_.size()));
       detail::in_default_mode([&] { body(*this); });
     } else {
       tree_accumulator copy = *this;
@@ -187,7 +189,8 @@ class tree_accumulator {
   template <class Tree>
   void add_subtrees(const char* call, std::uint64_t offset, std::size_t count, const Tree& tree) {
     check_free(call, offset, count);
-    grow(count, [&](tree_accumulator& grown) {
+    const auto levels = static_cast<std::size_t>(detail::floor_log2(count | 1));
+    grow(detail::smaller(count, 2 * levels + 1), [&](tree_accumulator& grown) {
       for (std::size_t done = 0; done < count;) {
         const std::uint64_t limits = (offset + done) | detail::floor_power_of_two(count - done);
         const std::uint64_t size = limits & (0 - limits);
