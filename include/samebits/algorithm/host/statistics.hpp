@@ -11,6 +11,7 @@
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/algorithm/fold_lines.hpp>
+#include <samebits/algorithm/host/crew.hpp>
 #include <samebits/algorithm/host/row_terms.hpp>
 #include <samebits/algorithm/lines.hpp>
 #include <samebits/algorithm/row_formula.hpp>
@@ -19,7 +20,6 @@
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>
-#include <samebits/schedule/task_ref.hpp>
 
 namespace samebits::detail {
 
@@ -69,38 +69,6 @@ void statistic_into(const backend<S>& on, Formula formula, const range_view<Iter
   out[0] = std::iter_value_t<Out>(statistic<Reduction>(on, formula, x, constants));
 }
 
-/// Any back end's tasks, or by default this thread. It lets the code for a block of rows be built
-/// once, whatever the schedule and whether or not the block has it to itself.
-class borrowed_schedule {
- public:
-  borrowed_schedule() = default;
-
-  template <host_schedule S>
-  explicit borrowed_schedule(const backend<S>& on)
-      : lender_(&on),
-        run_([](const void* lender, std::size_t tasks, task_ref body) {
-          static_cast<const backend<S>*>(lender)->for_chunks(
-              tasks, 1, [body](std::size_t task, std::size_t /*one*/) { body(task); });
-        }),
-        concurrency_(on.concurrency()) {}
-
-  template <class Body>
-  void for_each(std::size_t tasks, const Body& body) const {
-    if (lender_ == nullptr) {
-      for (std::size_t task = 0; task < tasks; ++task) body(task);
-    } else {
-      run_(lender_, tasks, task_ref{body});
-    }
-  }
-
-  [[nodiscard]] std::size_t concurrency() const noexcept { return concurrency_; }
-
- private:
-  const void* lender_ = nullptr;
-  void (*run_)(const void*, std::size_t, task_ref) = nullptr;
-  std::size_t concurrency_ = 1;
-};
-
 /// Neighbouring rows that go through the passes together, while they are in the cache.
 template <class Reduction, real T>
 class SAMEBITS_ABI_TAG row_block {
@@ -117,7 +85,7 @@ class SAMEBITS_ABI_TAG row_block {
                                : smaller(height - height % line_group, most_rows);
   }
 
-  [[gnu::noinline]] row_block(const backend<borrowed_schedule>& on, const row_job<T>& job,
+  [[gnu::noinline]] row_block(const backend<any_schedule>& on, const row_job<T>& job,
                               std::size_t first, std::size_t rows)
       : on_(on), job_(job), rows_(rows) {
     job_.x = job.x.row_slice(first, rows);
@@ -250,17 +218,16 @@ class SAMEBITS_ABI_TAG row_block {
   alignas(cache_line) T totals_[most_rows + padding];
   alignas(cache_line) T shift_[most_rows + padding];
   alignas(cache_line) T scale_[most_rows + padding];
-  const backend<borrowed_schedule>& on_;
+  const backend<any_schedule>& on_;
   row_job<T> job_;
   std::size_t rows_;
 };
 
 /// Runs the rows from `first` to below `last`, a block at a time.
 template <class Reduction, class Formula, real T>
-SAMEBITS_ABI_TAG void run_blocks(const borrowed_schedule& how, const char* call,
-                                 const row_job<T>& job, std::size_t first, std::size_t last,
-                                 std::size_t height) {
-  const backend<borrowed_schedule> on{how, call};
+SAMEBITS_ABI_TAG void run_blocks(const any_schedule& how, const char* call, const row_job<T>& job,
+                                 std::size_t first, std::size_t last, std::size_t height) {
+  const backend<any_schedule> on{how, call};
   for (; first < last; first += height) {
     row_block<Reduction, T>{on, job, first, smaller(height, last - first)}.run(Formula{});
   }
@@ -276,7 +243,7 @@ template <host_schedule S, real T, class Run>
   height = smaller(height, rows);
   if constexpr (is_hostile_schedule<S>) height = smaller(height, divide_up(share, length));
   if (height * length / 4 > share) {
-    in_default_mode([&] { run(borrowed_schedule{on}, on.call(), job, 0, rows, height); });
+    in_default_mode([&] { run(any_schedule{&on.schedule()}, on.call(), job, 0, rows, height); });
   } else {
     on.for_chunks(rows, divide_up(share, height * length) * height,
                   [&](std::size_t first, std::size_t count) {
