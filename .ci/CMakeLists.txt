@@ -75,22 +75,28 @@ while(rest)
     set(batch "")
   endif()
 endwhile()
-list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm)/")
+list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm|scatter|scan|matmul|statistics)/")
 sanitize(thread thread ${host_tests})
 
 # clang-tidy cannot parse the CUDA Toolkit's headers, so it sees the host code.
-function(tidy name)
-  unify(source tidy_${name} ${ARGN})
-  check(tidy_${name} 3 "
-    clang-tidy-19 --quiet --config-file=${root}/.clang-tidy ${source} -- ${flags} ${tidy_flags}")
-endfunction()
+set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
 list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support)/")
-file(GLOB benchmarks ${root}/bench/*.cpp)
-set(tidy_flags "-DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"' -DSAMEBITS_HAVE_SLEEF \
-  -isystem /usr/include/eigen3 -Wno-error -Wno-return-type")  # a renamed main returns nothing
-tidy(tests_and_examples ${programs})
-tidy(benchmarks ${benchmarks})
+unify(source tidy ${programs})
+check(tidy_tests_and_examples 4 "${tidy} ${source} -- ${flags} -DSAMEBITS_GOLDEN_REFERENCE \
+  -DSAMEBITS_REPRODUCE='\"\"' -Wno-error -Wno-return-type")  # a renamed main returns nothing
+# The analyzer cannot see that Google Benchmark keeps what is registered with it.
+check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLeaks \
+  ${root}/bench/*.cpp -- ${flags} -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
+
+# The simulator stops at sm_90, and nvcc has another optimiser for the newest GPUs. So that code is
+# assembled, and searched for instructions that flush subnormals. Those that truncate do no harm.
+check(newest_gpu_keeps_subnormals 3 "
+  nvcc -std=c++20 -arch=compute_120 --use_fast_math -ptx -I${root}/include -I${root}/test \
+    -isystem ${built}/doctest/usr/include ${root}/test/cuda/golden_test.cu -o golden.ptx
+  ptxas -arch=sm_120 -O0 golden.ptx -o /dev/null
+  grep -q add.rn.f32 golden.ptx
+  ! grep -P '(?<!cvt\\.rzi)\\.ftz' golden.ptx")
 
 # Each header alone. The intrinsics, which are most of the text, are parsed once.
 check(intrinsics 3 "echo '#include <immintrin.h>' > intrinsics.hpp

@@ -14,6 +14,7 @@
 #include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
 
+#include "matmul/foreign_half.hpp"
 #include "matmul/narrow_sums.hpp"
 #include "reference/xxh64.hpp"
 #include "support/fp_modes.hpp"
@@ -25,12 +26,8 @@ namespace {
 namespace sb = samebits;
 using test::bits_of;
 using test::difference;
+using test::foreign_half;
 using test::format_of;
-
-/// Another library's type.
-struct foreign_half {
-  std::uint16_t raw;
-};
 
 template <class Reduction>
 using context = sb::context<sb::philox4x32, Reduction>;
@@ -57,11 +54,6 @@ void check_sums() {
 }
 
 }  // namespace
-
-template <>
-struct samebits::float16_format<foreign_half> {
-  using type = half;
-};
 
 static_assert(sb::half{1.5F}.bits() == 0x3e00 && sb::bfloat16{-3}.bits() == 0xc040);
 static_assert(static_cast<float>(sb::half::from_bits(1)) == 0x1p-24F);
