@@ -76,7 +76,8 @@ while(rest)
   endif()
 endwhile()
 list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm|scatter|scan|matmul|statistics)/")
-sanitize(thread thread ${host_tests})
+# A test counts allocations with its own operator new, which that runtime would define again.
+sanitize(thread "thread -fno-sanitize-link-c++-runtime" ${host_tests})
 
 # clang-tidy cannot parse the CUDA Toolkit's headers, so it sees the host code.
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")

@@ -12,7 +12,9 @@ samebits_glob(sources *.cpp *.cu)
 samebits_glob(peers *peers.cpp)
 add_executable(bench ${sources})
 target_compile_options(bench PRIVATE -O2)
-set_source_files_properties(${peers} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+# GCC 12 warns about its own AVX-512 intrinsics, where Eigen uses them.
+set_source_files_properties(${peers} PROPERTIES COMPILE_OPTIONS
+  "-O3;-march=native;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 target_include_directories(bench SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(bench PRIVATE samebits_program benchmark::benchmark Eigen3::Eigen
                                     ${CMAKE_DL_LIBS})

@@ -46,7 +46,9 @@ struct staircase {
 // Out of line, or GCC takes the pair for mismatched.
 [[gnu::noinline]] void* operator new(std::size_t size) {
   bytes_allocated += size;
-  if (failing_allocation > 0 && --failing_allocation == 0) throw std::bad_alloc{};
+  if (failing_allocation > 0) {
+    if (--failing_allocation == 0) throw std::bad_alloc{};
+  }
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc{};
 }
