@@ -22,6 +22,10 @@ namespace samebits::detail {
 template <number T>
 inline constexpr std::size_t tree_tile = (std::size_t{1} << 16) / sizeof(T);
 
+/// The same for the kernel of long arrays.
+template <number T>
+inline constexpr std::size_t long_tile = (std::size_t{1} << 19) / sizeof(T);
+
 /// The kernel for 16-bit floats takes multiples of this many.
 inline constexpr std::size_t narrow_group = 256;
 
@@ -89,24 +93,28 @@ SAMEBITS_ABI_TAG T tree_of_each(const Op& op, std::size_t first, std::size_t cou
 
 template <pinned_operator Op, number T, class... Factor>
 SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, const T* x, const Factor*... y) {
-  if constexpr (real<T>) {
-    SAMEBITS_DISPATCH(fold_reals < Op, T, sizeof...(y) != 0 > (count, x, y...));
+  constexpr bool products = sizeof...(y) != 0;
+  if constexpr (integer<T>) {
+    SAMEBITS_DISPATCH(fold_integers<Op, T, products>(count, x, y...));
+  } else if (count < tree_tile<T>) {
+    SAMEBITS_DISPATCH(fold_reals<Op, T, products>(count, x, y...));
   } else {
-    SAMEBITS_DISPATCH(fold_integers < Op, T, sizeof...(y) != 0 > (count, x, y...));
+    SAMEBITS_DISPATCH(fold_long<Op, T, products>(count, x, y...));
   }
 }
 
 /// `tree_of` in float, for a multiple of `narrow_group` up to `tree_tile<float>`.
 template <pinned_operator Op, real16 Stored, std::same_as<Stored>... Factor>
 SAMEBITS_ABI_TAG float tree_of_narrow(std::size_t count, const Stored* x, const Factor*... y) {
-  SAMEBITS_DISPATCH(fold_narrow < Op, sizeof...(y) != 0 > (count, x, y...));
+  constexpr bool products = sizeof...(y) != 0;
+  SAMEBITS_DISPATCH(fold_narrow<Op, products>(count, x, y...));
 }
 
 /// The tree of x[0..count), or with `y` of the rounded products x[i] * y[i]. `count` is not 0.
 template <pinned_operator Op, number T, std::same_as<T>... Factor>
 SAMEBITS_ABI_TAG T tree_of(std::size_t count, const T* x, const Factor*... y) {
-  if (count <= tree_tile<T> || integer<T>) return tree_of_tile<Op>(count, x, y...);
-  return fold_tree<T>(Op{}, 0, count, tree_tile<T>, [&](std::size_t first, std::size_t n) -> T {
+  if (count <= long_tile<T> || integer<T>) return tree_of_tile<Op>(count, x, y...);
+  return fold_tree<T>(Op{}, 0, count, long_tile<T>, [&](std::size_t first, std::size_t n) -> T {
     return tree_of_tile<Op>(n, x + first, y + first...);
   });
 }

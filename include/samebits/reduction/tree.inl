@@ -161,18 +161,9 @@ SAMEBITS_LANEWISE std::size_t shrink(leaves<T, Products> from, std::size_t count
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
   const std::size_t whole = count / group;
-  std::size_t g = 0;
-#if SAMEBITS_VECTOR_BYTES == 64
-  if constexpr (!Products) {
-    const std::uintptr_t lead = reinterpret_cast<std::uintptr_t>(from.x) % cache_line;
-    if (whole >= 8 && lead != 0 && lead % 16 == 0) {  // all but the first and the last
-      store(out, fold_group<Op, depth>(from, 0));
-      fold_groups_by_line<Op>(from.x + group, whole - 2, out + lanes<T>);
-      g = whole - 1;
-    }
+  for (std::size_t g = 0; g < whole; ++g) {
+    store(out + g * lanes<T>, fold_group<Op, depth>(from, g * group));
   }
-#endif
-  for (; g < whole; ++g) store(out + g * lanes<T>, fold_group<Op, depth>(from, g * group));
   if (whole * group != count) {
     store(out + whole * lanes<T>, fold_last_group<Op, depth>(from, whole * group, count));
   }
@@ -202,6 +193,44 @@ SAMEBITS_ENTRY T fold_reals(std::size_t count, const T* x, const T* y = nullptr)
     x = subtrees;
   }
   return lane<T>(fold_lanes<Op, T>(load_partial<T>(x, count, broadcast(identity<Op, T>()))), 0);
+}
+
+/// `count` is from 1 to `long_tile<T>`. Each run of groups is folded again at once, so its results
+/// never leave the nearest cache, and the loads of the input hardly pause.
+template <pinned_operator Op, real T, bool Products>
+SAMEBITS_ENTRY T fold_long(std::size_t count, const T* x, const T* y = nullptr) noexcept {
+  constexpr int depth = group_depth<T>;
+  constexpr std::size_t group = lanes<T> << depth;
+  constexpr std::size_t run = 16384 / sizeof(T);
+  constexpr std::size_t groups = run / group;
+  static_assert(groups >> depth != 0 && run <= tree_tile<T>);
+  alignas(cache_line) T recent[run >> depth];
+  alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
+  const std::size_t runs = count / run;
+  std::size_t nodes = 0;
+  for (std::size_t r = 0; r < runs; ++r) {
+    bool done = false;
+#if SAMEBITS_VECTOR_BYTES == 64
+    if constexpr (!Products) {
+      const std::uintptr_t lead = reinterpret_cast<std::uintptr_t>(x) % cache_line;
+      done = lead != 0 && lead % 16 == 0 && r != 0 && r + 1 != runs;  // it reads past both ends
+      if (done) fold_groups_by_line<Op>(x + r * run, groups, recent);
+    }
+#endif
+    for (std::size_t g = 0; !done && g < groups; ++g) {
+      store(recent + g * lanes<T>,
+            fold_group<Op, depth>(leaves<T, Products>{x, y}, r * run + g * group));
+    }
+    for (std::size_t i = 0; i < run >> depth; i += group, nodes += lanes<T>) {
+      store(subtrees + nodes, fold_group<Op, depth>(leaves<T, false>{recent, nullptr}, i));
+    }
+  }
+  // The rest is less than a run, so its tree can stand in for the subtrees of one.
+  if (const std::size_t first = runs * run; first != count) {
+    subtrees[nodes++] =
+        fold_reals<Op, T, Products>(count - first, x + first, Products ? y + first : y);
+  }
+  return fold_reals<Op, T, false>(nodes, subtrees);
 }
 
 /// `count` is a multiple of `narrow_group`, up to `tree_tile<float>`.
