@@ -79,7 +79,6 @@ list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm|scatter|scan|mat
 # A test counts allocations with its own operator new, which that runtime would define again.
 sanitize(thread "thread -fno-sanitize-link-c++-runtime" ${host_tests})
 
-# clang-tidy cannot parse the CUDA Toolkit's headers, so it sees the host code.
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
 list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support)/")
@@ -89,6 +88,15 @@ check(tidy_tests_and_examples 4 "${tidy} ${source} -- ${flags} -DSAMEBITS_GOLDEN
 # The analyzer cannot see that Google Benchmark keeps what is registered with it.
 check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLeaks \
   ${root}/bench/*.cpp -- ${flags} -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
+
+# Clang asks for a header that CUDA 13 no longer has, and that only textures need.
+file(WRITE ${PROJECT_BINARY_DIR}/stubs/texture_fetch_functions.h "")
+find_program(nvcc nvcc REQUIRED)
+file(REAL_PATH ${nvcc}/../.. toolkit)
+file(GLOB_RECURSE device_programs ${root}/test/cuda/*.cu ${root}/examples/*.cu)
+unify(source tidy_cuda ${device_programs})
+check(tidy_cuda 4 "${tidy} ${source} -- ${flags} -x cuda --cuda-host-only -nocudalib -Wno-error \
+  --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
 
 # The simulator stops at sm_90, and nvcc has another optimiser for the newest GPUs. So that code is
 # assembled, and searched for instructions that flush subnormals. Those that truncate do no harm.

@@ -47,7 +47,7 @@ __global__ void reduce_kernel(const T* x, const int* valid, T* out, Op op) {
   __shared__ typename reducer::temp_storage storage;
   const unsigned thread = (threadIdx.z * Layout::y + threadIdx.y) * Layout::x + threadIdx.x;
   T items[Layout::items];
-  for (int i = 0; i < Layout::items; ++i) items[i] = x[thread * Layout::items + i];
+  for (unsigned i = 0; i < Layout::items; ++i) items[i] = x[thread * Layout::items + i];
   T total{};
 #pragma unroll 1
   for (const int count : {Layout::size, valid[blockIdx.x]}) {
@@ -70,6 +70,7 @@ void check(const std::vector<T>& x, Op op, const Reference& reference) {
     valid.push_back(static_cast<int>(n));
   std::erase_if(valid, [](int n) { return n == 0 && !std::is_same_v<Op, use_sum>; });
   std::vector<T> expected;
+  expected.reserve(valid.size());
   for (const int n : valid) {
     expected.push_back(reference(std::vector<T>(x.begin(), x.begin() + std::min(n, Layout::size))));
   }

@@ -158,13 +158,13 @@ struct beside_curand {
     sb::curand::philox_state ours{big, 0 - i, offset};
     int wrong = 0;
     for (int round = 0; round < 3; ++round) {
-      wrong += ours.next() != curand(&theirs);
-      wrong += ours.uniform() != curand_uniform(&theirs);
-      wrong += ours.uniform_double() != curand_uniform_double(&theirs);
+      wrong += ours.next() != curand(&theirs) ? 1 : 0;
+      wrong += ours.uniform() != curand_uniform(&theirs) ? 1 : 0;
+      wrong += ours.uniform_double() != curand_uniform_double(&theirs) ? 1 : 0;
       const double2 pair = curand_uniform2_double(&theirs);
-      wrong += ours.uniform2_double() != sb::words<double, 2>{pair.x, pair.y};
+      wrong += ours.uniform2_double() != sb::words<double, 2>{pair.x, pair.y} ? 1 : 0;
       const uint4 four = curand4(&theirs);
-      wrong += ours.next4() != sb::words<std::uint32_t, 4>{four.x, four.y, four.z, four.w};
+      wrong += ours.next4() != sb::words<std::uint32_t, 4>{four.x, four.y, four.z, four.w} ? 1 : 0;
       ours.skipahead(offset);
       skipahead(offset, &theirs);
       ours.skipahead_sequence(big);

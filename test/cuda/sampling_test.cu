@@ -97,7 +97,7 @@ void check_prefix_and_offsets(const Dist& dist) {
   const gpu_context gpu;
   const auto expected =
       reference::tabulate(40'961, 0, [&](std::uint64_t i) { return dist(stream, i); });
-  for (const std::size_t n : {40'960, 40'961}) {
+  for (const std::size_t n : {40'960U, 40'961U}) {
     thrust::device_vector<T> out(n);
     sb::generate(gpu, stream, dist, out);
     CHECK(difference(read(out), std::span{expected}.first(n)) == "");
@@ -133,7 +133,7 @@ TEST_CASE_TEMPLATE("dropout has the reference's bits at any alignment", T, float
   std::vector<T> x = test::full_range<T>(1001);
   for (const T edge : test::edge_values<T>()) x.insert(x.end(), 3, edge);
   thrust::device_vector<T> in(x);
-  for (const std::size_t shift : {0, 1, 4}) {
+  for (const std::size_t shift : {0U, 1U, 4U}) {
     for (const std::uint64_t offset : {0ULL, 5ULL, ~0ULL - 2003}) {
       INFO(shift, " ", offset);
       thrust::device_vector<T> out(x.size() + shift + 1);
@@ -164,7 +164,7 @@ TEST_CASE("dropout of every half has the host's bits") {
 }
 
 TEST_CASE("shuffle has the reference's order, in place or not") {
-  for (const std::size_t n : {0, 1, 64, 65, 5003}) {
+  for (const std::size_t n : {0U, 1U, 64U, 65U, 5003U}) {
     CAPTURE(n);
     const auto x = test::order_sensitive<double>(n);
     const auto expected = reference::shuffled(reference::stream<>::of_seed(5), x);

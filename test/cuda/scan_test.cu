@@ -173,7 +173,7 @@ __global__ void scan_in_block(const T* x, T init, Op op, T* out) {
   const unsigned first = (threadIdx.y * X + threadIdx.x) * Items;
   T items[Items];
   T inclusive[Items];
-  for (int i = 0; i < Items; ++i) items[i] = x[first + i];
+  for (unsigned i = 0; i < Items; ++i) items[i] = x[first + i];
   if constexpr (Items == 1) {
     scanner{}.inclusive_sum(items[0], inclusive[0]);
     scanner{storage}.exclusive_sum(items[0], items[0]);
@@ -182,7 +182,7 @@ __global__ void scan_in_block(const T* x, T init, Op op, T* out) {
     __syncthreads();
     scanner{storage}.exclusive_scan(items, items, init, op);
   }
-  for (int i = 0; i < Items; ++i) {
+  for (unsigned i = 0; i < Items; ++i) {
     out[first + i] = inclusive[i];
     out[Items * X * Y + first + i] = items[i];
   }

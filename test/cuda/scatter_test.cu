@@ -49,7 +49,9 @@ TEST_CASE("the sort's blocks take several tiles each") {
   words.resize(count);
   std::stable_sort(words.begin(), words.end(), [](auto a, auto b) { return a >> 48 < b >> 48; });
   const std::vector<std::uint64_t> all = test::read(memory);
-  CHECK(difference(std::span{all}.subspan(sorted - memory.data().get(), count), words) == "");
+  CHECK(difference(
+            std::span{all}.subspan(static_cast<std::size_t>(sorted - memory.data().get()), count),
+            words) == "");
 }
 
 TEST_CASE("rows of 128 go into 399 rows, and then all into row 0") {

@@ -67,7 +67,7 @@ TEST_CASE("each row has the reference's bits, in every layout and in place") {
 
 TEST_CASE("a row is the same alone and in batches, row-major or column-major") {
   const row_case<float> given{4096, 10, false};
-  for (const std::size_t rows : {1, 3, 255, 256, 4096}) {
+  for (const std::size_t rows : {1U, 3U, 255U, 256U, 4096U}) {
     for (const layout order : {layout::row_major, layout::column_major}) {
       check_rows<device_copy, float>(on_device<sb::fixed_tree>, given, rows, order, order);
     }
@@ -90,10 +90,10 @@ TEST_CASE("doubles, in one kernel and in several") {
 TEST_CASE_TEMPLATE("a range has the reference's bits", Reduction, sb::fixed_tree, sb::exact) {
   const reference::statistics<float> of{std::same_as<Reduction, sb::exact>};
   const auto& gpu = test::gpu<Reduction>;
-  for (const std::size_t n : {0, 1, 10, 4096, 4099, 20'001}) {
+  for (const std::size_t n : {0U, 1U, 10U, 4096U, 4099U, 20'001U}) {
     CAPTURE(n);
     const std::vector<float> rows = mixed_rows<float>(3, n, n);
-    for (const std::size_t i : {0, 2}) {
+    for (const std::size_t i : {0U, 2U}) {
       const std::vector<float> x(rows.data() + i * n, rows.data() + (i + 1) * n);
       const thrust::device_vector<float> there(x);
       CHECK(test::difference(
@@ -116,12 +116,12 @@ void check_on_device(const std::vector<T>& x) {
 }
 
 TEST_CASE("the extremes, with ties, and +0, -0 and NaN in each position") {
-  for (const std::size_t n : {1, 33, 4096, 4097, 300'001}) {
+  for (const std::size_t n : {1U, 33U, 4096U, 4097U, 300'001U}) {
     check_on_device(with_ties<float>(n, n));
     if (n < 5000) check_on_device(with_ties<std::int64_t>(n, n));
   }
   for (std::size_t i = 0; i < 5; ++i) with_zeros_and_nans<float>(5, i, check_on_device<float>);
-  for (const std::size_t i : {31, 1024, 4095, 4096, 8999}) {
+  for (const std::size_t i : {31U, 1024U, 4095U, 4096U, 8999U}) {
     with_zeros_and_nans<float>(9000, i, check_on_device<float>);
   }
 }

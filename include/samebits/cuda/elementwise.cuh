@@ -45,7 +45,7 @@ __device__ SAMEBITS_INLINE bool suits_words(const T* address) noexcept {
 template <class T, std::size_t Count>
 __device__ SAMEBITS_INLINE void load_words(const T* from, T (&values)[Count]) noexcept {
   using word = memory_word<sizeof values>;
-  word words[sizeof values / sizeof(word)];
+  word words[Count * sizeof(T) / sizeof(word)];
 #pragma unroll
   for (std::size_t k = 0; k * sizeof(word) < sizeof values; ++k)
     words[k] = reinterpret_cast<const word*>(from)[k];
@@ -57,11 +57,16 @@ __device__ SAMEBITS_INLINE void load_words(const T* from, T (&values)[Count]) no
 template <class T, std::size_t Count>
 __device__ SAMEBITS_INLINE void store_words(const T (&values)[Count], T* to) noexcept {
   using word = memory_word<sizeof values>;
-  word words[sizeof values / sizeof(word)];
+  word words[Count * sizeof(T) / sizeof(word)];
   memcpy(words, values, sizeof values);
 #pragma unroll
-  for (std::size_t k = 0; k * sizeof(word) < sizeof values; ++k)
+  for (std::size_t k = 0; k * sizeof(word) < sizeof values; ++k) {
+#if defined(__NVCC__)
     __stwb(reinterpret_cast<word*>(to) + k, words[k]);
+#else
+    reinterpret_cast<word*>(to)[k] = words[k];
+#endif
+  }
 }
 
 template <class T>

@@ -22,7 +22,7 @@
 
 namespace samebits::detail {
 
-inline constexpr unsigned fan_in = 16;
+inline constexpr unsigned group_fan = 16;
 
 template <number T>
 struct tree_nodes {
@@ -58,7 +58,7 @@ struct exact_nodes {
 };
 
 /// The tree of `get(k)` for `count` > 0 values of k from `first` on.
-template <class Nodes, unsigned Size = fan_in, class Get>
+template <class Nodes, unsigned Size = group_fan, class Get>
 __device__ SAMEBITS_INLINE typename Nodes::node fold_nodes(const Get& get, unsigned count,
                                                            unsigned first = 0) {
   if constexpr (Size == 1) {
@@ -76,18 +76,18 @@ struct group_span {
   std::size_t last;
 };
 
-/// Window w holds the span of the group that has item w * fan_in.
+/// Window w holds the span of the group that has item w * group_fan.
 struct window_finder {
   sorted_items items;
   group_span* windows;
 
   __device__ void operator()(std::size_t w) const {
-    const std::size_t p = w * fan_in;
+    const std::size_t p = w * group_fan;
     const std::size_t cell = items.cell(p);
-    const bool starts_near = p != 0 && items.cell(p - fan_in) != cell;
-    const bool ends_near = p + fan_in < items.count && items.cell(p + fan_in) != cell;
-    windows[w] = {items.search(starts_near ? p - fan_in : 0, p, cell),
-                  items.search(p + 1, ends_near ? p + fan_in : items.count, cell + 1)};
+    const bool starts_near = p != 0 && items.cell(p - group_fan) != cell;
+    const bool ends_near = p + group_fan < items.count && items.cell(p + group_fan) != cell;
+    windows[w] = {items.search(starts_near ? p - group_fan : 0, p, cell),
+                  items.search(p + 1, ends_near ? p + group_fan : items.count, cell + 1)};
   }
 };
 
@@ -114,7 +114,7 @@ struct group_sums {
   /// starts, and at most one later piece.
   [[nodiscard]] __device__ SAMEBITS_INLINE node& node_at(std::size_t p, bool starts_group,
                                                          std::size_t column) const {
-    return nodes[(p / fan_in * 2 + (starts_group ? 1 : 0)) * out.columns + column];
+    return nodes[(p / group_fan * 2 + (starts_group ? 1 : 0)) * out.columns + column];
   }
 
   __device__ SAMEBITS_INLINE bool finish(std::size_t cell, std::size_t column, node total) const {
@@ -147,23 +147,23 @@ __global__ void __launch_bounds__(block_threads)
     if (starts_group) {
       const std::size_t cell = items.cell(first);
       if (first != 0 && items.cell(first - 1) == cell) continue;
-      while (last < items.count && last - first <= fan_in && items.cell(last) == cell) ++last;
+      while (last < items.count && last - first <= group_fan && items.cell(last) == cell) ++last;
     } else {
       const group_span group = job.windows[task - items.count];
-      first = (task - items.count) * fan_in + group.first % fan_in;
+      first = (task - items.count) * group_fan + group.first % group_fan;
       last = group.last;
       if (first == group.first || first >= last) continue;
     }
     const std::size_t cell = items.cell(first);
     if (cell >= job.out.rows) continue;  // a histogram's outsiders
-    const bool whole = starts_group && last - first <= fan_in;
-    const auto count = static_cast<unsigned>(smaller<std::size_t>(last - first, fan_in));
+    const bool whole = starts_group && last - first <= group_fan;
+    const auto count = static_cast<unsigned>(smaller<std::size_t>(last - first, group_fan));
 
     for (std::size_t column = job.threads.first_column(); column < job.out.columns;
          column += job.threads.column_step()) {
-      typename Nodes::value x[fan_in];  // all loads are under way before the first sum needs one
+      typename Nodes::value x[group_fan];  // all loads are under way before the first sum needs one
 #pragma unroll
-      for (unsigned k = 0; k < fan_in; ++k) {
+      for (unsigned k = 0; k < group_fan; ++k) {
         if (k < count) x[k] = job.item(first + k, column);
       }
       const auto total = fold_nodes<Nodes>([&](unsigned k) { return Nodes::leaf(x[k]); }, count);
@@ -188,8 +188,8 @@ __global__ void __launch_bounds__(block_threads)
                        std::size_t step) {
   if (job.verdict.failed()) return;
   for (std::size_t task = job.threads.first_row(); task < tasks; task += job.threads.row_step()) {
-    const group_span group = job.windows[task * (step / fan_in)];
-    const std::size_t past = (task * step - group.first) & (step * fan_in - 1);
+    const group_span group = job.windows[task * (step / group_fan)];
+    const std::size_t past = (task * step - group.first) & (step * group_fan - 1);
     const std::size_t first = task * step - past;
     if (past >= step || group.last - first <= step) continue;
     const std::size_t cell = job.items.cell(first);
@@ -201,8 +201,8 @@ __global__ void __launch_bounds__(block_threads)
          column += job.threads.column_step()) {
       const auto total = fold_nodes<Nodes>(
           [&](unsigned k) { return job.node_at(first + k * step, starts_group && k == 0, column); },
-          static_cast<unsigned>(smaller<std::size_t>(left, fan_in)));
-      if (!starts_group || left > fan_in) {
+          static_cast<unsigned>(smaller<std::size_t>(left, group_fan)));
+      if (!starts_group || left > group_fan) {
         job.node_at(first, starts_group, column) = total;
       } else if (!job.finish(cell, column, total)) {
         job.undecided[1 + atomicAdd(job.undecided, 1)] = first * job.out.columns + column;
@@ -221,13 +221,13 @@ __global__ void __launch_bounds__(block_threads)
   for (std::size_t task = blockIdx.x; task < job.undecided[0]; task += gridDim.x) {
     const std::size_t start = job.undecided[1 + task] / job.out.columns;
     const std::size_t column = job.undecided[1 + task] % job.out.columns;
-    const group_span group = job.windows[divide_up(start, fan_in)];
+    const group_span group = job.windows[divide_up(start, group_fan)];
     block_exact<value, block_threads> block{shared, static_cast<int>(threadIdx.x)};
     for (std::size_t first = start; first < group.last; first += per_thread * block_threads) {
       value x[per_thread];
 #pragma unroll
       for (int k = 0; k < per_thread; ++k) {
-        const std::size_t p = first + threadIdx.x + std::size_t{block_threads} * k;
+        const std::size_t p = first + threadIdx.x + to_uint64(block_threads * k);
         x[k] = p < group.last ? job.item(p, column) : identity<plus, value>();
       }
       block.add(exact_parts<value, per_thread, false>{x});
@@ -247,8 +247,8 @@ void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Ind
   using node = typename Nodes::node;
   using word = std::uint64_t;
   const std::size_t count = values.rows;
-  const std::size_t window_count = divide_up(count, fan_in);
-  const std::size_t slots = count > fan_in ? window_count * out.columns : 0;
+  const std::size_t window_count = divide_up(count, group_fan);
+  const std::size_t slots = count > group_fan ? window_count * out.columns : 0;
   const std::size_t sort_words = radix_plan{count}.words();
   const std::size_t node_words = divide_up(2 * slots * sizeof(node), sizeof(word));
   const device_scratch<word> memory{
@@ -272,7 +272,7 @@ void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Ind
             count + window_count);
   if (slots == 0) return;
   if constexpr (!Nodes::always_decide) on.clear(job.undecided, 1);
-  for (std::size_t step = fan_in; step < count; step *= fan_in) {
+  for (std::size_t step = group_fan; step < count; step *= group_fan) {
     const std::size_t tasks = divide_up(count, step);
     on.launch(join_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(tasks), job, tasks, step);
   }

@@ -161,13 +161,15 @@ __global__ void __launch_bounds__(block_threads)
     const bool is_long = own.length > lanes * line_run;
     if (__any_sync(~0U, !is_long)) {
       const auto total = across_lanes<Method>(
-          fold_run<Method>(terms, own, member * line_run, is_long ? 0 : own.length), lanes);
+          fold_run<Method>(terms, own, member * line_run, is_long ? 0 : own.length),
+          static_cast<int>(lanes));
       if (member == 0 && mine < lines.count && !is_long) {
         out[mine] = own.length == 0 ? Out{} : Method::template result<Out>(total);
       }
     }
     for (unsigned rest = __ballot_sync(~0U, is_long && member == 0); rest != 0; rest &= rest - 1) {
-      const line_place place = device_place(lines, first + ((__ffs(rest) - 1) >> log_lanes));
+      const line_place place =
+          device_place(lines, first + to_uint64((__ffs(static_cast<int>(rest)) - 1) >> log_lanes));
       const std::size_t in_pieces = pieces.count == 0 ? 0 : place.length & (0 - pieces.length);
       auto total = warp_terms<Method>(terms, place, in_pieces, place.length);
       if constexpr (!std::same_as<Lines, even_lines>) {

@@ -62,14 +62,15 @@ __device__ SAMEBITS_INLINE void look_left(const published_trees<T>& board, unsig
   for (unsigned entries = gridDim.x; ends_entry || tile != 0; entries /= warp_size) {
     const int digit = static_cast<int>(tile % warp_size);
     if (ends_entry && lane == 0) board.put(level + tile, total);
-    const T entry = lane < digit ? board.wait_for(level + tile - digit + lane) : total;
+    const T entry = lane < digit ? board.wait_for(level + tile - to_uint64(digit - lane)) : total;
     const T subtree = greatest_subtree<warp_size>(entry, lane, digit + (ends_entry ? 1 : 0), op);
     // The lane's subtree is wanted if its end is the digit without some of its lowest bits.
     const int end = lane + 1;
-    if (end <= digit && digit - end < (end & -end)) left[__popc(digit - end)] = subtree;
+    if (end <= digit && digit - end < (end & -end))
+      left[__popc(static_cast<unsigned>(digit - end))] = subtree;
     total = cub::ShuffleIndex<warp_size>(subtree, warp_size - 1, ~0U);
     ends_entry = ends_entry && digit == warp_size - 1;
-    left += __popc(digit);
+    left += __popc(static_cast<unsigned>(digit));
     level += entries;
     tile /= warp_size;
   }
@@ -114,7 +115,7 @@ __global__ void __launch_bounds__(block_threads)
 
   value items[items_each];
   for_own_items<items_each>(valid, [&](int i, bool is_element) {
-    items[i] = is_element ? device_term(terms, mine + i * block_threads) : value{};
+    items[i] = is_element ? device_term(terms, mine + to_uint64(i * block_threads)) : value{};
   });
   if constexpr (items_each > 1) exchange{exchanged}.StripedToBlocked(items, items);
 
@@ -138,7 +139,7 @@ __global__ void __launch_bounds__(block_threads)
   if constexpr (items_each > 1) exchange{exchanged}.BlockedToStriped(items, items);
   for_own_items<items_each>(valid, [&](int i, bool is_element) {
     if (!is_element) return;
-    assign(out, mine + i * block_threads, device_cast<std::iter_value_t<Out>>(items[i]));
+    assign(out, mine + to_uint64(i * block_threads), device_cast<std::iter_value_t<Out>>(items[i]));
   });
 }
 

@@ -63,7 +63,8 @@ __device__ SAMEBITS_INLINE void add_atomically(T* cell, T x) {
     for (word seen = atomicOr(bits, word{0});;) {
       const word before = seen;
       const word after = to_bits(plus{}(from_bits<T>(before), x));
-      if (after == before || (seen = atomicCAS(bits, before, after)) == before) return;
+      if (after != before) seen = atomicCAS(bits, before, after);
+      if (seen == before) return;
     }
   }
 }

@@ -48,14 +48,14 @@ __global__ void __launch_bounds__(block_threads)
       if (first + i < end && range.accepts(tried[i])) accepted |= 1U << i;
     }
     int total = 0;
-    [[maybe_unused]] std::size_t at = place + sum_before_thread(__popc(accepted), total);
+    [[maybe_unused]] std::size_t at = place + to_uint64(sum_before_thread(__popc(accepted), total));
     if constexpr (Writes) {
       for (std::size_t i = 0; i < Source::group; ++i) {
         if ((accepted >> i & 1) == 0) continue;
         assign(out, at++, static_cast<std::iter_value_t<Out>>(range.one(tried[i])));
       }
     }
-    place += total;
+    place += to_uint64(total);
   }
   if (!Writes && threadIdx.x == 0) counts[blockIdx.x] = place;
 }
