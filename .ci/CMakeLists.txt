@@ -50,13 +50,13 @@ check(mixed_march 1 "
 # The large tests would take minutes, and replace the allocator.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
 list(FILTER host_tests EXCLUDE REGEX "/large_test")
-function(sanitize name sanitizers)
+function(sanitize name sanitizers options)
   unify(source ${name} ${ARGN})
   check(${name} 3 "
     clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
       -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
       -DSAMEBITS_TEST_LIGHTLY ${source} -lmpfr -lgmp -o ${name}
-    setarch -R ./${name} --duration")  # the sanitizers need a plain address space
+    setarch -R ./${name} --duration ${options}")  # the sanitizers need a plain address space
 endfunction()
 # Whole areas go in batches of about ten files, which bounds the compiler's memory.
 set(rest ${host_tests})
@@ -71,13 +71,14 @@ while(rest)
   list(APPEND batch ${files})
   list(LENGTH batch size)
   if(size GREATER_EQUAL 10 OR NOT rest)
-    sanitize(address_and_undefined_to_${area} address,undefined ${batch})
+    sanitize(address_and_undefined_to_${area} address,undefined "" ${batch})
     set(batch "")
   endif()
 endwhile()
 list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm|scatter|scan|matmul|statistics)/")
-# A test counts allocations with its own operator new, which that runtime would define again.
-sanitize(thread "thread -fno-sanitize-link-c++-runtime" ${host_tests})
+# A test counts allocations with its own operator new, which that runtime overrides.
+sanitize(thread "thread -Wl,--allow-multiple-definition"
+         "'--test-case-exclude=matmul allocates only*'" ${host_tests})
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
