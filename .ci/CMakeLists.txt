@@ -121,3 +121,8 @@ foreach(header IN LISTS headers)
   check(alone_${header} 0 "echo '#include <${header}>' | ${compile}")
   set_tests_properties(alone_${header} PROPERTIES FIXTURES_REQUIRED intrinsics)
 endforeach()
+
+file(GLOB scripts checks/*.cmake)
+foreach(script IN LISTS scripts)
+  include(${script})
+endforeach()

@@ -146,3 +146,9 @@ foreach(how IN ITEMS add_subdirectory find_package)
                    -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake)
   set_tests_properties(consumer_${how} PROPERTIES LABELS compiler)
 endforeach()
+
+# What an area needs beyond the rules above.
+file(GLOB area_scripts CONFIGURE_DEPENDS */tests.cmake)
+foreach(script IN LISTS area_scripts)
+  include(${script})
+endforeach()
