@@ -31,6 +31,12 @@ class format_error : public error {
   using error::error;
 };
 
+/// A file that cannot be opened, read or written. The message has the system's reason.
+class file_error : public error {
+ public:
+  using error::error;
+};
+
 namespace detail {
 
 inline void append(std::string& message, std::string_view text) { message += text; }
