@@ -26,6 +26,7 @@
 #include <samebits/algorithm/totals.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/algorithm/transform_reduce.hpp>
+#include <samebits/algorithm/while_loop.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
