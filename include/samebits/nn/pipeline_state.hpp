@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace samebits::nn {
+
+/// All that a `pipeline` remembers. `position` counts the epoch's samples that have been handed
+/// out, to all shards together, so it means the same at any batch size and number of processes.
+struct pipeline_state {
+  std::uint64_t seed = 0;
+  std::uint64_t epoch = 0;
+  std::uint64_t position = 0;
+
+  friend constexpr bool operator==(const pipeline_state&, const pipeline_state&) = default;
+};
+
+}  // namespace samebits::nn
