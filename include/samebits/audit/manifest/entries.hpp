@@ -1,0 +1,69 @@
+// The manifest as data. It needs no context, so programs that only read one compile quickly.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <samebits/audit/manifest/printable.hpp>
+#include <samebits/core/number.hpp>
+
+namespace samebits::audit {
+
+/// The edition of the definitions. Releases that share it give the same bits.
+inline constexpr int specification_version = 1;
+
+/// The circumstances of a run, as keys and values in the order in which they were first set.
+class manifest {
+ public:
+  struct entry {
+    std::string key;
+    std::string value;
+
+    friend bool operator==(const entry&, const entry&) = default;
+  };
+
+  /// Adds an entry or replaces its value. Keys of your own can name a data set or a commit.
+  manifest& set(std::string_view key, std::string_view value) {
+    for (entry& known : entries_) {
+      if (known.key != key) continue;
+      known.value = value;
+      return *this;
+    }
+    entries_.push_back({std::string{key}, std::string{value}});
+    return *this;
+  }
+
+  [[nodiscard]] std::optional<std::string> get(std::string_view key) const {
+    for (const entry& known : entries_) {
+      if (known.key == key) return known.value;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] const std::vector<entry>& entries() const noexcept { return entries_; }
+
+  friend bool operator==(const manifest&, const manifest&) = default;
+
+ private:
+  std::vector<entry> entries_;
+};
+
+/// One line for each entry, with the values aligned.
+[[nodiscard]] inline std::string to_string(const manifest& run) {
+  std::size_t width = 0;
+  for (const manifest::entry& entry : run.entries()) {
+    width = samebits::detail::larger(width, samebits::detail::printable(entry.key).size());
+  }
+  std::string text;
+  for (const manifest::entry& entry : run.entries()) {
+    std::string key = samebits::detail::printable(entry.key);
+    key.resize(width + 2, ' ');
+    text += key + samebits::detail::printable(entry.value) + '\n';
+  }
+  return text;
+}
+
+}  // namespace samebits::audit
