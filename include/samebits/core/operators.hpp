@@ -2,7 +2,15 @@
 // Integers wrap, and a NaN result is the canonical one.
 #pragma once
 
+#include <concepts>
+#include <type_traits>
+
+// Only std::plus and std::multiplies are needed, and the rest is slow to compile.
+#if defined(__GLIBCXX__) && __has_include(<bits/stl_function.h>)
+#include <bits/stl_function.h>
+#else
 #include <functional>
+#endif
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>

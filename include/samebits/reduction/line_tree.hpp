@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <memory>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/tree.hpp>
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
@@ -76,8 +76,7 @@ class SAMEBITS_ABI_TAG column_trees {
       : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {
     const auto depth = static_cast<std::size_t>(floor_log2(divide_up(length, column_step)) + 1);
     if (depth * pitch_ > std::size(near_)) {
-      far_.reset(new line[depth * pitch_ / per_line]);
-      subtrees_ = far_[0].values;
+      subtrees_ = far_.reserve(depth * pitch_ / per_line)->values;
     }
   }
 
@@ -103,7 +102,7 @@ class SAMEBITS_ABI_TAG column_trees {
   };
 
   alignas(cache_line) T near_[8192 / sizeof(T)];
-  std::unique_ptr<line[]> far_;
+  scratch_array<line> far_;
   T* subtrees_ = near_;
   std::size_t width_;
   std::size_t length_;

@@ -4,13 +4,13 @@
 #include <sched.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/schedule/condition.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
 namespace samebits::detail {
@@ -171,8 +171,8 @@ class thread_pool {
   }
 
   std::mutex mutex_;
-  std::condition_variable posted_;
-  std::condition_variable left_;
+  condition posted_;
+  condition left_;
   std::atomic<std::uint64_t> posts_{0};
   job* jobs_ = nullptr;
   std::size_t workers_ = 0;

@@ -1,7 +1,10 @@
 // The operations listed in vector.inl, for AVX-512.
 
 SAMEBITS_LANEWISE f32s to_real(u32s v) noexcept { return _mm512_cvtepi32_ps(as<__m512i>(v)); }
-SAMEBITS_LANEWISE f64s to_real(u64s v) noexcept { return _mm512_cvtepi64_pd(as<__m512i>(v)); }
+
+SAMEBITS_LANEWISE f64s to_real(u64s v) noexcept {
+  return __builtin_convertvector(as<vec<std::int64_t>>(v), f64s);
+}
 
 template <real T>
 SAMEBITS_LANEWISE vec<T> load_partial(const T* from, std::size_t count, vec<T> fill) noexcept {

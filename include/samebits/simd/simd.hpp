@@ -23,7 +23,7 @@
 // nvcc's device pass never runs host code, so it is spared the vector kernels.
 #if defined(__x86_64__) && !defined(__CUDA_ARCH__)
 #define SAMEBITS_X86_KERNELS
-#include <immintrin.h>
+#include <samebits/simd/intrinsics.hpp>
 #elif defined(__aarch64__) && !defined(__CUDA_ARCH__)
 #define SAMEBITS_NEON_KERNELS
 #include <arm_neon.h>

@@ -130,7 +130,12 @@ template <int Precision>
 SAMEBITS_LANEWISE f32s load_stored(const float16<Precision>* from, std::size_t count) noexcept {
   float16<Precision> padded[lanes<float>]{};
 #if SAMEBITS_VECTOR_BYTES == 64
-  store(padded, _mm256_maskz_loadu_epi16(static_cast<__mmask16>((1U << count) - 1), from));
+  __m256i loaded;
+  asm("vmovdqu16 {%1, %0%{%2%}%{z%}|%0%{%2%}%{z%}, %1}"
+      : "=v"(loaded)
+      : "m"(*reinterpret_cast<const __m256i_u*>(from)),
+        "Yk"(static_cast<__mmask16>((1U << count) - 1)));
+  store(padded, loaded);
 #else
   __builtin_memcpy(padded, from, smaller(count, lanes<float>) * sizeof *from);
 #endif
@@ -142,8 +147,10 @@ SAMEBITS_LANEWISE void store_rounded(float16<Precision>* to, f32s v, std::size_t
   float16<Precision> whole[lanes<float>];
   store_rounded(whole, v);
 #if SAMEBITS_VECTOR_BYTES == 64
-  _mm256_mask_storeu_epi16(to, static_cast<__mmask16>((1U << count) - 1),
-                           _mm256_loadu_si256(reinterpret_cast<const __m256i*>(whole)));
+  asm("vmovdqu16 {%1, %0%{%2%}|%0%{%2%}, %1}"
+      : "+m"(*reinterpret_cast<__m256i_u*>(to))
+      : "v"(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(whole))),
+        "Yk"(static_cast<__mmask16>((1U << count) - 1)));
 #else
   __builtin_memcpy(to, whole, smaller(count, lanes<float>) * sizeof *to);
 #endif

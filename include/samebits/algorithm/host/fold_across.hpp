@@ -3,12 +3,12 @@
 
 #include <concepts>
 #include <cstddef>
-#include <memory>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/fold_along.hpp>
 #include <samebits/algorithm/host/line_terms.hpp>
 #include <samebits/algorithm/lines.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/estimate.hpp>
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>
@@ -115,17 +115,18 @@ void fold_across(const backend<S>& on, const Terms& terms, const even_lines& lin
   const std::size_t pieces = divide_up(lines.length, piece);
   const std::size_t panels = divide_up(lines.count, panel);
 
-  const std::unique_ptr<state[]> partials{pieces == 1 ? nullptr : new state[pieces * lines.count]};
+  scratch_array<state> memory;
+  state* const partials = memory.reserve(pieces == 1 ? 0 : pieces * lines.count);
   on.for_chunks(pieces * panels, 1, [&](std::size_t task, std::size_t /*one*/) {
     const std::size_t k = task / panels;
     const std::size_t line = task % panels * panel;
     fold_panel<Reduction, Op>(terms, lines, line, smaller(line + panel, lines.count), k * piece,
-                              smaller((k + 1) * piece, lines.length),
-                              partials.get() + k * lines.count, out);
+                              smaller((k + 1) * piece, lines.length), partials + k * lines.count,
+                              out);
   });
   if (pieces == 1) return;
   on.for_chunks(lines.count, panel_width<value>, [&](std::size_t first, std::size_t width) {
-    join_pieces<Reduction, Op>(terms, lines, first, width, partials.get(), pieces, out);
+    join_pieces<Reduction, Op>(terms, lines, first, width, partials, pieces, out);
   });
 }
 

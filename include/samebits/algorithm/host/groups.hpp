@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -14,6 +13,7 @@
 #include <samebits/algorithm/host/crew.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/simd/simd.hpp>
 
@@ -52,24 +52,6 @@ class group_sink {
 
  protected:
   ~group_sink() = default;
-};
-
-/// Memory that is not initialised, and only grows.
-template <class T>
-class scratch_array {
- public:
-  /// The old contents may be lost.
-  T* reserve(std::size_t count) {
-    if (count > size_) {
-      data_.reset(new T[count]);  // NOLINT(modernize-make-unique): that would fill it
-      size_ = count;
-    }
-    return data_.get();
-  }
-
- private:
-  std::unique_ptr<T[]> data_;
-  std::size_t size_ = 0;
 };
 
 /// The first of `count` ascending values that is at least `bound`, or `count`.

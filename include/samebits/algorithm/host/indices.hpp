@@ -13,6 +13,7 @@
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/tree.hpp>
 
 namespace samebits::detail {

@@ -19,6 +19,7 @@
 #include <samebits/algorithm/scatter_job.hpp>
 #include <samebits/core/convert.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/estimate.hpp>
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>

@@ -14,6 +14,7 @@
 #include <samebits/algorithm/host/scatter_add.hpp>
 #include <samebits/algorithm/scatter_job.hpp>
 #include <samebits/core/matrix_view.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/estimate.hpp>
 #include <samebits/reduction/picked_rows.hpp>
 
