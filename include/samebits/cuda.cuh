@@ -18,5 +18,6 @@
 #include <samebits/cuda/shuffle.cuh>
 #include <samebits/cuda/statistics.cuh>
 #include <samebits/cuda/totals.cuh>
+#include <samebits/cuda/while_loop.cuh>
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/samebits.hpp>

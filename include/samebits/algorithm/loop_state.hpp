@@ -130,6 +130,7 @@ class loop_state {
         shapes_(state, options.shape_invariants) {}
 
   [[nodiscard]] std::size_t trips() const noexcept { return trips_; }
+  [[nodiscard]] std::size_t limit() const noexcept { return limit_; }
 
   /// Whether another iteration is due. Ask once for each.
   [[nodiscard]] bool goes_on() {

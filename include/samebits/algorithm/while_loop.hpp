@@ -3,11 +3,19 @@
 #include <concepts>
 #include <cstddef>
 
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/host/while_loop.hpp>
 #include <samebits/algorithm/loop_options.hpp>
 #include <samebits/algorithm/loop_state.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
+#include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/random/engine.hpp>
+#include <samebits/random/rng.hpp>
+#include <samebits/reduction/policies.hpp>
+#include <samebits/reduction/reduction.hpp>
 
 namespace samebits {
 
@@ -22,6 +30,39 @@ SAMEBITS_ABI_TAG std::size_t while_loop(const Context& /*ctx*/, Condition&& cond
   return detail::in_default_mode([&] {
     detail::loop_state loop{state, condition, body, options};
     while (loop.goes_on()) loop.advance(loop.trips());
+    return loop.trips();
+  });
+}
+
+/// The same loop, whose body is `commit(state, work(i, stream.child(i)))`. The work parts of up to
+/// `options.parallel_iterations` iterations run at once, under the schedule. The condition and the
+/// commits run one at a time and in order, on any of the schedule's host threads.
+///
+/// Bits:        the state and the trip count are those of the plain loop. Under `fast_atomic`,
+///              results are committed as they arrive.
+/// Same across: width, schedule and device.
+/// Edges:       work may run ahead of the condition, but not of `max_iterations`. What it returns
+/// or
+///              throws past the loop's end is dropped.
+template <any_context Context, engine Engine, class Condition, class Work, class Commit,
+          class State>
+SAMEBITS_ABI_TAG std::size_t while_loop(const Context& ctx, const rng<Engine>& stream,
+                                        Condition&& condition, const Work& work, Commit&& commit,
+                                        State&& state, const loop_options& options = {}) {
+  using reduction_type = typename Context::reduction_type;
+  static_assert(detail::allowed_reduction<reduction_type>());
+  constexpr std::size_t widest = std::size_t{1} << 18;  // more than any device runs at once
+  const detail::backend_for<Context> on{ctx.schedule(), detail::loop_call};
+  if (options.parallel_iterations == 0) {
+    detail::fail(on.call(), "parallel_iterations is 0; it must be at least 1");
+  }
+  const auto width = detail::smaller<std::size_t>(options.parallel_iterations, widest);
+  const bool on_arrival = std::same_as<reduction_type, fast_atomic> && !determinism_enabled();
+  return detail::in_default_mode([&] {
+    detail::loop_state loop{state, condition, commit, options};
+    if (loop.goes_on()) {
+      overlap(on, stream, work, loop, detail::smaller(width, loop.limit()), on_arrival);
+    }
     return loop.trips();
   });
 }

@@ -15,6 +15,26 @@
 
 namespace samebits::detail {
 
+/// Sleeping and waking cost more than a short job, so every wait starts by polling briefly.
+template <class Condition>
+bool poll_briefly(Condition ready) noexcept {
+  for (int attempt = 1; attempt <= 2048; ++attempt) {
+    if (ready()) return true;
+    if (attempt % 64 == 0) sched_yield();  // there may be more threads than processors
+#if defined(__x86_64__)
+    asm volatile("pause");
+#elif defined(__aarch64__)
+    asm volatile("isb");
+#endif
+  }
+  return false;
+}
+
+inline std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex) noexcept {
+  if (!poll_briefly([&mutex] { return mutex.try_lock(); })) mutex.lock();
+  return {mutex, std::adopt_lock};
+}
+
 class thread_pool;
 
 SAMEBITS_PROGRAM_WIDE std::atomic<thread_pool*> running_pool{nullptr};
@@ -84,30 +104,10 @@ class thread_pool {
     }
   }
 
-  /// Sleeping and waking cost more than a short job, so every wait starts by polling briefly.
-  template <class Condition>
-  static bool poll(Condition ready) noexcept {
-    for (int attempt = 1; attempt <= 2048; ++attempt) {
-      if (ready()) return true;
-      if (attempt % 64 == 0) sched_yield();  // there may be more threads than processors
-#if defined(__x86_64__)
-      asm volatile("pause");
-#elif defined(__aarch64__)
-      asm volatile("isb");
-#endif
-    }
-    return false;
-  }
-
-  std::unique_lock<std::mutex> lock() noexcept {
-    if (!poll([this] { return mutex_.try_lock(); })) mutex_.lock();
-    return {mutex_, std::adopt_lock};
-  }
-
   void post(job& work) noexcept {
     const std::size_t seats = work.free_seats;
     {
-      const auto held = lock();
+      const auto held = lock_eagerly(mutex_);
       while (workers_ < seats && start_worker()) ++workers_;
       work.next_job = jobs_;
       jobs_ = &work;
@@ -119,14 +119,14 @@ class thread_pool {
   void withdraw(job& work) noexcept {
     // In the child of a body that forked, the helpers do not exist.
     if (running_pool.load(std::memory_order_relaxed) != this) return;
-    auto held = lock();
+    auto held = lock_eagerly(mutex_);
     job** link = &jobs_;
     while (*link != &work) link = &(*link)->next_job;
     *link = work.next_job;
     held.unlock();
 
     const auto done = [&work] { return work.helpers.load(std::memory_order_acquire) == 0; };
-    if (poll(done)) return;
+    if (poll_briefly(done)) return;
     held.lock();
     left_.wait(held, done);
   }
@@ -150,21 +150,21 @@ class thread_pool {
   }
 
   [[noreturn]] void serve() noexcept {
-    for (auto held = lock();;) {
+    for (auto held = lock_eagerly(mutex_);;) {
       if (job* work = open_job()) {
         --work->free_seats;
         work->helpers.fetch_add(1, std::memory_order_relaxed);
         held.unlock();
         work->drain();
-        held = lock();
+        held = lock_eagerly(mutex_);
         // From here on the caller may return, and `work` is gone.
         if (work->helpers.fetch_sub(1, std::memory_order_release) == 1) left_.notify_all();
       } else {
         const std::uint64_t seen = posts_.load(std::memory_order_relaxed);
         const auto news = [this, seen] { return posts_.load(std::memory_order_relaxed) != seen; };
         held.unlock();
-        poll(news);
-        held = lock();
+        poll_briefly(news);
+        held = lock_eagerly(mutex_);
         posted_.wait(held, news);
       }
     }
