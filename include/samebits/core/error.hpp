@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -39,24 +40,38 @@ class file_error : public error {
 
 namespace detail {
 
-inline void append(std::string& message, std::string_view text) { message += text; }
+// Messages are built out of line, so that a check adds little to the build of the code around it.
+[[gnu::cold, gnu::noinline]] inline void append(std::string& message, std::string_view text) {
+  message += text;
+}
 
 template <number T>
-void append(std::string& message, T value) {
+[[gnu::cold, gnu::noinline]] void append(std::string& message, T value) {
+  std::array<char, 32> text{};
+  int length = 0;
   if constexpr (real<T>) {
-    std::array<char, 32> text{};
-    const int length = std::snprintf(text.data(), text.size(), "%.*g", sizeof(T) == 4 ? 9 : 17,
-                                     static_cast<double>(value));
-    message.append(text.data(), static_cast<std::size_t>(length));
+    length = std::snprintf(text.data(), text.size(), "%.*g", sizeof(T) == 4 ? 9 : 17,
+                           static_cast<double>(value));
+  } else if constexpr (std::is_signed_v<T>) {
+    length = std::snprintf(text.data(), text.size(), "%lld", static_cast<long long>(value));
   } else {
-    message += std::to_string(+value);
+    length =
+        std::snprintf(text.data(), text.size(), "%llu", static_cast<unsigned long long>(value));
   }
+  append(message, std::string_view{text.data(), static_cast<std::size_t>(length)});
+}
+
+[[gnu::cold, gnu::noinline]] inline std::string describe(const char* call) {
+  std::string message;
+  append(message, "samebits::");
+  append(message, call);
+  append(message, ": ");
+  return message;
 }
 
 template <class... Parts>
-std::string describe(const char* call, Parts... parts) {
-  std::string message = "samebits::";
-  message.append(call).append(": ");
+SAMEBITS_INLINE std::string describe(const char* call, Parts... parts) {
+  std::string message = describe(call);
   (append(message, parts), ...);
   return message;
 }

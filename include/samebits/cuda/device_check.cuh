@@ -5,11 +5,10 @@
 #include <cstring>
 #include <type_traits>
 
-#include <cuda/atomic>
-
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/error_record.cuh>
+#include <samebits/cuda/ordered_access.cuh>
 
 namespace samebits::detail {
 
@@ -40,11 +39,8 @@ __global__ void __launch_bounds__(block_threads)
   __syncthreads();
   if (threadIdx.x != 0) return;
 
-  using ::cuda::atomic_ref;
-  using ::cuda::thread_scope_device;
-  const atomic_ref<unsigned, thread_scope_device> finished{state->finished_blocks};
-  if (finished.fetch_add(1, ::cuda::memory_order_acq_rel) + 1 != gridDim.x) return;
-  const auto lowest = atomic_ref<unsigned long long, thread_scope_device>{state->lowest}.load();
+  if (count_in(&state->finished_blocks) + 1 != gridDim.x) return;
+  const unsigned long long lowest = load_acquire(&state->lowest);
   if (lowest == 0 || record->raise != nullptr) return;
   const auto fault = rule.fault_at(~lowest);
   memcpy(record->fault, &fault, sizeof fault);

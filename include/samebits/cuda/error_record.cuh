@@ -1,14 +1,12 @@
 // Where a kernel leaves word of a bad argument, for the next call that waits.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <map>
-#include <memory>
 #include <mutex>
-#include <thread>
-#include <tuple>
 
 #include <samebits/core/config.hpp>
 #include <samebits/cuda/runtime.cuh>
@@ -34,19 +32,20 @@ class error_slot {
   error_slot& operator=(const error_slot&) = delete;
 
   ~error_slot() {
-    if (record_ != nullptr && cudaHostUnregister(record_.get()) != cudaSuccess) {
+    if (record_ != nullptr && cudaHostUnregister(record_) != cudaSuccess) {
       static_cast<void>(cudaGetLastError());
     }
+    delete record_;
   }
 
   /// The record's address in kernels. It is looked up each time, as cudaDeviceReset unmaps it.
   [[nodiscard]] error_record* on_device(const char* call) {
-    if (record_ == nullptr) record_ = std::make_unique<error_record>();
+    if (record_ == nullptr) record_ = new error_record;
     if (error_record* const mapped = mapping(call)) return mapped;
     // Mapping enqueues nothing, so it is safe while a stream is being captured.
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     check_cuda(call, action, cudaThreadExchangeStreamCaptureMode(&mode));
-    const cudaError_t status = cudaHostRegister(record_.get(), sizeof(error_record),
+    const cudaError_t status = cudaHostRegister(record_, sizeof(error_record),
                                                 cudaHostRegisterPortable | cudaHostRegisterMapped);
     check_cuda(call, action, cudaThreadExchangeStreamCaptureMode(&mode));
     check_cuda(call, action, status);
@@ -70,21 +69,30 @@ class error_slot {
 
   [[nodiscard]] error_record* mapping(const char* call) const {
     cudaPointerAttributes attributes{};
-    check_cuda(call, action, cudaPointerGetAttributes(&attributes, record_.get()));
+    check_cuda(call, action, cudaPointerGetAttributes(&attributes, record_));
     return attributes.type == cudaMemoryTypeUnregistered
                ? nullptr
                : static_cast<error_record*>(attributes.devicePointer);
   }
 
-  std::unique_ptr<error_record> record_;
+  error_record* record_ = nullptr;
 };
 
-/// The slots of calls without a workspace. They are never freed, since graphs may point to them.
+/// The slots of calls without a workspace, in a hash table of lists. They are never freed, since
+/// graphs may point to them.
 struct stream_slots {
-  using key = std::tuple<int, std::uintptr_t, std::thread::id>;
+  struct entry {
+    int device;
+    cudaStream_t stream;
+    pthread_t thread;  // matters only for cudaStreamPerThread
+    entry* next;
+    error_slot slot;
+  };
+
+  static constexpr std::size_t list_count = 251;
 
   std::mutex lock;
-  std::map<key, error_slot>* slots = nullptr;
+  entry* lists[list_count] = {};
 };
 
 SAMEBITS_PROGRAM_WIDE stream_slots stream_errors;
@@ -92,12 +100,6 @@ SAMEBITS_PROGRAM_WIDE stream_slots stream_errors;
 /// Calls `use` on the slot of `stream` on the current device. Without `create`, only if it has one.
 template <class Use>
 void with_stream_slot(const char* call, cudaStream_t stream, bool create, const Use& use) {
-  const std::lock_guard guard{stream_errors.lock};
-  auto*& slots = stream_errors.slots;
-  if (slots == nullptr) {
-    if (!create) return;
-    slots = new std::map<stream_slots::key, error_slot>;
-  }
 #if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
   if (stream == nullptr) stream = cudaStreamPerThread;
 #else
@@ -105,10 +107,22 @@ void with_stream_slot(const char* call, cudaStream_t stream, bool create, const 
 #endif
   int device = 0;
   check_cuda(call, "finding the device", cudaGetDevice(&device));
-  const stream_slots::key key{
-      device, reinterpret_cast<std::uintptr_t>(stream),
-      stream == cudaStreamPerThread ? std::this_thread::get_id() : std::thread::id{}};
-  if (create || slots->contains(key)) use((*slots)[key]);
+  const pthread_t thread = pthread_self();
+  const auto is_wanted = [&](const stream_slots::entry& some) {
+    return some.device == device && some.stream == stream &&
+           (stream != cudaStreamPerThread || pthread_equal(some.thread, thread) != 0);
+  };
+
+  const std::lock_guard guard{stream_errors.lock};
+  stream_slots::entry*& list =
+      stream_errors.lists[reinterpret_cast<std::uintptr_t>(stream) % stream_slots::list_count];
+  stream_slots::entry* found = list;
+  while (found != nullptr && !is_wanted(*found)) found = found->next;
+  if (found == nullptr) {
+    if (!create) return;
+    found = list = new stream_slots::entry{device, stream, thread, list, {}};
+  }
+  use(found->slot);
 }
 
 }  // namespace samebits::detail

@@ -4,9 +4,9 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <cuda/std/tuple>
 

@@ -12,7 +12,6 @@
 #include <type_traits>
 
 #include <cub/block/block_exchange.cuh>
-#include <cuda/atomic>
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
@@ -20,6 +19,7 @@
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/block_prefix.cuh>
 #include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/ordered_access.cuh>
 #include <samebits/cuda/terms.cuh>
 #include <samebits/cuda/values.cuh>
 
@@ -38,16 +38,12 @@ struct published_trees {
 
   __device__ SAMEBITS_INLINE void put(std::size_t i, const T& tree) const {
     trees[i] = tree;
-    flag(i).store(1, ::cuda::memory_order_release);
+    store_release(is_ready + i, 1);
   }
 
   [[nodiscard]] __device__ SAMEBITS_INLINE T wait_for(std::size_t i) const {
-    while (flag(i).load(::cuda::memory_order_acquire) == 0) __nanosleep(40);
+    while (load_acquire(is_ready + i) == 0) __nanosleep(40);
     return trees[i];
-  }
-
-  [[nodiscard]] __device__ SAMEBITS_INLINE auto flag(std::size_t i) const {
-    return ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>{is_ready[i]};
   }
 };
 

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/core/config.hpp>
@@ -28,7 +27,7 @@ class cuda_workspace {
   template <integer Bytes>
   explicit cuda_workspace(Bytes bytes) : size_(detail::checked_size(call, "the size", bytes)) {
     detail::check_cuda(call, "allocating device memory", cudaMalloc(&memory_, size_));
-    owned_.reset(memory_);
+    owns_memory_ = true;
   }
 
   /// Uses the caller's device memory, which needs no alignment and no particular contents.
@@ -36,6 +35,10 @@ class cuda_workspace {
   cuda_workspace(void* memory, Bytes bytes)
       : memory_(memory), size_(detail::checked_size(call, "the size", bytes)) {
     if (size_ != 0) detail::check_on_device(call, "the memory", static_cast<std::byte*>(memory));
+  }
+
+  ~cuda_workspace() {
+    if (owns_memory_) static_cast<void>(cudaFree(memory_));
   }
 
   cuda_workspace(const cuda_workspace&) = delete;
@@ -50,13 +53,9 @@ class cuda_workspace {
 
   static constexpr const char* call = "cuda_workspace";
 
-  struct release {
-    void operator()(void* memory) const noexcept { static_cast<void>(cudaFree(memory)); }
-  };
-
   void* memory_ = nullptr;
   std::size_t size_;
-  std::unique_ptr<void, release> owned_;
+  bool owns_memory_ = false;
   detail::error_slot errors_;
 };
 
