@@ -16,8 +16,9 @@
 namespace samebits {
 namespace detail {
 
-template <host_schedule S, class Iterator>
-void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, xxh64& hash) {
+/// Passes the elements' bytes to `hash.add`, in order and in pieces of whole elements.
+template <host_schedule S, class Iterator, class Hash>
+void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, Hash& hash) {
   if constexpr (std::is_pointer_v<Iterator>) {
     hash.add(std::as_bytes(std::span{x.begin(), x.size()}));
   } else {

@@ -16,8 +16,8 @@
 
 namespace samebits::detail {
 
-template <class Iterator>
-void hash_elements(const cuda_backend& on, const range_view<Iterator>& x, xxh64& hash) {
+template <class Iterator, class Hash>
+void hash_elements(const cuda_backend& on, const range_view<Iterator>& x, Hash& hash) {
   using value = std::iter_value_t<Iterator>;
   constexpr bool stored = std::is_pointer_v<Iterator>;
   constexpr std::size_t piece_bytes =

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 
+#include <samebits/schedule/loop_depth.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {
@@ -11,6 +12,7 @@ namespace samebits {
 struct sequential {
   template <std::invocable<std::size_t> Body>
   void for_each(std::size_t tasks, Body&& body) const {
+    const detail::in_loop marker;
     for (std::size_t i = 0; i < tasks; ++i) body(i);
   }
 

@@ -6,6 +6,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/first_failure.hpp>
+#include <samebits/schedule/loop_depth.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {
@@ -22,6 +23,7 @@ class shuffled {
 
   template <std::invocable<std::size_t> Body>
   void for_each(std::size_t tasks, Body&& body) const {
+    const detail::in_loop marker;
     detail::first_failure failure;
     for (std::size_t turn = 0; turn < tasks; ++turn) failure.run(task_at(turn, tasks), body);
     failure.rethrow();

@@ -1,0 +1,117 @@
+// Compares NumPy files.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <samebits/audit/diff/elements.hpp>
+#include <samebits/nn/npz.hpp>
+
+namespace tool {
+
+struct verdict {
+  bool same;
+  std::string text;
+};
+
+enum class file_kind : std::uint8_t { npy, npz, other };
+
+/// By the first bytes, or failing those by the name. A pipe cannot spare them.
+inline file_kind kind_of(const std::string& path) {
+  std::array<char, 6> bytes{};
+  struct stat facts{};
+  if (stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode)) {
+    if (std::FILE* const file = std::fopen(path.c_str(), "rb")) {
+      if (std::fread(bytes.data(), bytes.size(), 1, file) != 1) bytes = {};
+      static_cast<void>(std::fclose(file));
+    }
+  }
+  const std::string_view start{bytes.data(), bytes.size()};
+  if (start == "\x93NUMPY") return file_kind::npy;
+  if (start.starts_with("PK") || path.ends_with(".npz")) return file_kind::npz;
+  return path.ends_with(".npy") ? file_kind::npy : file_kind::other;
+}
+
+/// For arrays of one type and shape whose bits differ.
+inline std::string elements_text(const samebits::nn::npy_array& a,
+                                 const samebits::nn::npy_array& b) {
+  const bool complex = a.type().kind == 'c';
+  std::vector<std::size_t> shape = a.shape();
+  if (complex) shape.push_back(2);
+  const std::optional<samebits::audit::element_type> type = samebits::detail::element_type_named(
+      complex ? "float" + std::to_string(4 * a.type().size) : a.type().name());
+  if (type) {
+    const auto found = samebits::audit::diff_elements(*type, a.bytes(), b.bytes());
+    return (complex ? "  the last index picks the real or the imaginary part\n" : "") +
+           (found ? to_string(*found, shape) : "");
+  }
+  const auto byte = std::mismatch(a.bytes().begin(), a.bytes().end(), b.bytes().begin()).first;
+  const auto index = static_cast<std::size_t>(byte - a.bytes().begin()) / a.type().size;
+  std::string text = "  first is " + samebits::detail::position_text(index, shape);
+  if (shape.empty() && (a.type().kind == 'S' || a.type().kind == 'U')) {
+    text += ": " + samebits::detail::printable(a.text()) + " -> " +
+            samebits::detail::printable(b.text());
+  }
+  return text + '\n';
+}
+
+inline std::string array_text(const samebits::nn::npy_array& a, const samebits::nn::npy_array& b) {
+  if (a.type() != b.type() || a.shape() != b.shape()) {
+    return a.description() + " -> " + b.description() + '\n';
+  }
+  return a.description() + '\n' + elements_text(a, b);
+}
+
+inline verdict diff_archives(const std::string& path_a, const std::string& path_b) {
+  const samebits::nn::npz_arrays a = samebits::nn::load_npz(path_a);
+  const samebits::nn::npz_arrays b = samebits::nn::load_npz(path_b);
+  std::string text;
+  std::size_t differing = 0;
+  std::size_t total = a.size();
+  const auto report = [&](const std::string& name, const std::string& what) {
+    text += '"' + samebits::detail::printable(name) + "\": " + what;
+    ++differing;
+  };
+  for (const auto& [name, array] : a) {
+    const auto other = b.find(name);
+    if (other == b.end()) {
+      report(name, "only in " + path_a + '\n');
+    } else if (array != other->second) {
+      report(name, array_text(array, other->second));
+    }
+  }
+  for (const auto& [name, array] : b) {
+    if (a.contains(name)) continue;
+    report(name, "only in " + path_b + '\n');
+    ++total;
+  }
+  const std::string arrays = std::to_string(total) + (total == 1 ? " array" : " arrays");
+  if (differing == 0) return {true, "Same bits in " + arrays + ".\n"};
+  return {false, text + "Different bits in " + std::to_string(differing) + " of " + arrays + ".\n"};
+}
+
+/// At least one of the files is NumPy's. Loading the other as one says what is wrong with it.
+inline verdict diff_array_files(const std::string& path_a, file_kind kind_a,
+                                const std::string& path_b, file_kind kind_b) {
+  if (kind_a != kind_b && kind_a != file_kind::other && kind_b != file_kind::other) {
+    throw std::runtime_error{"of " + path_a + " and " + path_b +
+                             ", one is an archive and one a single array; give two of a kind"};
+  }
+  if (kind_a == file_kind::npz || kind_b == file_kind::npz) return diff_archives(path_a, path_b);
+  const samebits::nn::npy_array a = samebits::nn::load_npy(path_a);
+  const samebits::nn::npy_array b = samebits::nn::load_npy(path_b);
+  if (a == b) return {true, "Same bits in " + a.description() + ".\n"};
+  return {false, "The arrays differ: " + array_text(a, b)};
+}
+
+}  // namespace tool

@@ -1,0 +1,209 @@
+// Records named values, so that two runs can be compared step by step.
+#pragma once
+
+#include <pthread.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/digest.hpp>
+#include <samebits/audit/manifest.hpp>
+#include <samebits/audit/trace/reader.hpp>
+#include <samebits/audit/trace/record.hpp>
+#include <samebits/audit/trace/summary.hpp>
+#include <samebits/audit/trace/writer.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/schedule/sequential.hpp>
+
+namespace samebits::detail {
+
+/// Null in a program without OpenMP.
+[[gnu::weak]] int openmp_level() noexcept asm("omp_get_level");
+
+/// The calling thread, and how deep in parallel loops it is.
+struct call_site {
+  pthread_t thread = pthread_self();
+  int depth = loop_depth + (openmp_level != nullptr ? openmp_level() : 0);
+
+  friend bool operator==(const call_site&, const call_site&) = default;
+};
+
+}  // namespace samebits::detail
+
+namespace samebits::audit {
+
+struct trace_options {
+  /// Records of at most this many elements keep their data.
+  std::size_t keep_data_up_to = 16;
+  /// Continues the file: it keeps what precedes its first record of this step or a later one.
+  std::optional<std::uint64_t> resume_at = std::nullopt;
+};
+
+struct record_options {
+  /// The extents, the slowest first. By default a range has one, and a single value none.
+  std::vector<std::size_t> shape = {};  // NOLINT(readability-redundant-member-init): may be omitted
+  /// Overrides `keep_data_up_to`.
+  std::optional<bool> keep_data = std::nullopt;
+};
+
+/// Writes a trace file. Any thread may record, and a record outlives a crash once the call returns.
+///
+/// Order: records from the thread that made the trace keep their order. Those from other threads,
+///        from within `for_each` or an OpenMP region, or from the time of an `unordered` scope are
+///        sorted among themselves by step, name and contents, up to the next ordered one.
+class trace {
+ public:
+  /// While one lives on the trace's own thread, that thread's records are sorted too. It is for
+  /// other libraries' loops, in which that thread takes part.
+  using unordered = samebits::detail::in_loop;
+
+  trace(const std::string& path, const manifest& run, const trace_options& options = {})
+      : writer_(samebits::detail::in_default_mode(
+            [&] { return samebits::detail::trace_writer{path, run, options.resume_at}; })),
+        keep_data_up_to_(options.keep_data_up_to) {}
+
+  /// Closes the file, but does not mark it complete if an exception is ending the run.
+  ~trace() {
+    if (open_) finish(std::uncaught_exceptions() <= exceptions_);
+  }
+
+  trace(const trace&) = delete;
+  trace& operator=(const trace&) = delete;
+
+  /// Records a range in the context's memory. The record does not depend on the context. On the
+  /// GPU the call waits for the stream.
+  template <any_context Context, integer Step, indexed_range X>
+    requires traceable<element_t<X>>
+  SAMEBITS_ABI_TAG void record(const Context& ctx, Step step, std::string_view name, X&& x,
+                               record_options options = {}) {
+    const samebits::detail::backend_for<Context> on{ctx.schedule(), call};
+    const auto elements = samebits::detail::read_only(on.view(x, "x"));
+    if (options.shape.empty()) options.shape = {elements.size()};
+    add(on, samebits::detail::checked_size(call, "the step", step), name, elements,
+        std::move(options));
+  }
+
+  /// Records a single value of the host's.
+  template <any_context Context, integer Step, traceable T>
+  SAMEBITS_ABI_TAG void record(const Context& /*ctx*/, Step step, std::string_view name, T value,
+                               record_options options = {}) {
+    const sequential here;
+    add(samebits::detail::backend<sequential>{here, call},
+        samebits::detail::checked_size(call, "the step", step), name,
+        range_view<const T*>{&value, 1}, std::move(options));
+  }
+
+  /// Records a single value, or a range in host memory.
+  template <integer Step, class X>
+    requires traceable<std::remove_cvref_t<X>> || traceable<element_t<X>>
+  SAMEBITS_ABI_TAG void record(Step step, std::string_view name, X&& x,
+                               record_options options = {}) {
+    record(context<philox4x32, fixed_tree, sequential>{}, step, name, x, std::move(options));
+  }
+
+  /// Ends a run of sorted records, and waits until the file would survive a loss of power. Call it
+  /// outside parallel loops.
+  void flush() {
+    with_writer([&] {
+      writer_.settle();
+      writer_.sync();
+    });
+  }
+
+  /// Marks the file complete. Unlike the destructor, it reports a failure.
+  void close() {
+    const std::lock_guard lock{mutex_};
+    if (open_) finish(true);
+    writer_.check();
+  }
+
+ private:
+  static constexpr const char* call = "audit::trace::record";
+
+  template <class Backend, class Iterator>
+  SAMEBITS_ABI_TAG void add(const Backend& on, std::uint64_t step, std::string_view name,
+                            const range_view<Iterator>& x, record_options options) {
+    using element = std::remove_cv_t<std::iter_value_t<Iterator>>;
+    trace_record made =
+        start(step, name, samebits::detail::element_type_of<element>(), x.size(), options);
+    samebits::detail::record_summary summary{made};
+    hash_elements(on, x, summary);
+    summary.finish();
+    store(made);
+  }
+
+  [[nodiscard]] trace_record start(std::uint64_t step, std::string_view name, element_type type,
+                                   std::size_t count, record_options& options) const {
+    using samebits::detail::fail;
+    using samebits::detail::printable;
+    if (name.size() > trace_limits::name_bytes) {
+      fail(call, "the name has ", name.size(), " bytes; the limit is ", trace_limits::name_bytes);
+    }
+    if (options.shape.size() > trace_limits::rank) {
+      fail(call, "\"", printable(name), "\" has more than ", trace_limits::rank, " extents");
+    }
+    if (samebits::detail::element_count(options.shape) != count) {
+      fail(call, "\"", printable(name), "\" has ", count, " elements, but its shape is ",
+           samebits::detail::joined(options.shape, "x"));
+    }
+    trace_record made;
+    made.step = step;
+    made.name = name;
+    made.type = type;
+    made.shape = std::move(options.shape);
+    const std::size_t size = samebits::detail::facts_of(type).size;
+    const std::size_t most = trace_limits::data_bytes / size;
+    if (options.keep_data.value_or(count <= samebits::detail::smaller(keep_data_up_to_, most))) {
+      if (count > most) {
+        fail(call, "\"", printable(name), "\" is too large to keep; the limit is ",
+             trace_limits::data_bytes, " bytes");
+      }
+      made.data.emplace().reserve(count * size);
+    }
+    return made;
+  }
+
+  void store(trace_record& made) {
+    with_writer([&] {
+      if (samebits::detail::call_site{} == home_) {
+        writer_.add(made);
+      } else {
+        writer_.add_unsorted(std::move(made));
+      }
+    });
+  }
+
+  template <class Use>
+  void with_writer(const Use& use) {
+    const std::lock_guard lock{mutex_};
+    if (!open_) samebits::detail::fail(samebits::detail::trace_call, "the trace is closed");
+    samebits::detail::in_default_mode(use);
+    writer_.check();
+  }
+
+  void finish(bool complete) {
+    open_ = false;
+    samebits::detail::in_default_mode([&] { writer_.close(complete); });
+  }
+
+  std::mutex mutex_;
+  samebits::detail::trace_writer writer_;
+  std::size_t keep_data_up_to_;
+  samebits::detail::call_site home_;
+  int exceptions_ = std::uncaught_exceptions();
+  bool open_ = true;
+};
+
+}  // namespace samebits::audit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <samebits/core/config.hpp>
+
+namespace samebits::detail {
+
+/// How many unordered loops the calling thread has started and not finished. It lets a trace tell
+/// calls in program order from those in a loop, even when the loop happens to run on one thread.
+SAMEBITS_PROGRAM_WIDE thread_local int loop_depth = 0;
+
+class in_loop {
+ public:
+  in_loop() noexcept { ++loop_depth; }
+  ~in_loop() { --loop_depth; }
+
+  in_loop(const in_loop&) = delete;
+  in_loop& operator=(const in_loop&) = delete;
+};
+
+}  // namespace samebits::detail
