@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(samebits_checks NONE)
 enable_testing()
-include(unify.cmake)
+include(../test/unify.cmake)
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
 set(built ${root}/build/test/test CACHE PATH "Where the test command put its programs")
@@ -47,43 +47,30 @@ check(mixed_march 1 "
   ./plain_first")
 
 # Sanitizers, without optimisation, under which the build would take many minutes.
-# The large tests would take minutes, and replace the allocator.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
-list(FILTER host_tests EXCLUDE REGEX "/large_test")
-function(sanitize name sanitizers options)
-  unify(source ${name} ${ARGN})
+list(FILTER host_tests EXCLUDE REGEX "/large_test")  # it would take minutes
+function(sanitize name sanitizers source)
   check(${name} 3 "
     clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
       -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
-      -DSAMEBITS_TEST_LIGHTLY ${source} -lmpfr -lgmp -o ${name}
-    setarch -R ./${name} --duration ${options}")  # the sanitizers need a plain address space
+      -DSAMEBITS_TEST_LIGHTLY ${source} ${root}/test/support/allocations.cpp -lmpfr -lgmp -o ${name}
+    setarch -R ./${name} --duration")  # the sanitizers need a plain address space
 endfunction()
-# Whole areas go in batches of about ten files, which bounds the compiler's memory.
-set(rest ${host_tests})
-set(batch "")
-while(rest)
-  list(GET rest 0 first)
-  string(REGEX MATCH "/test/([^/]*)/[^/]*$" match ${first})
-  set(area ${CMAKE_MATCH_1})
-  set(files ${rest})
-  list(FILTER files INCLUDE REGEX "/test/${area}/[^/]*$")
-  list(REMOVE_ITEM rest ${files})
-  list(APPEND batch ${files})
-  list(LENGTH batch size)
-  if(size GREATER_EQUAL 10 OR NOT rest)
-    sanitize(address_and_undefined_to_${area} address,undefined "" ${batch})
-    set(batch "")
-  endif()
-endwhile()
-list(FILTER host_tests INCLUDE REGEX "/test/(schedule|algorithm|scatter|scan|matmul|statistics)/")
-# A test counts allocations with its own operator new, which that runtime overrides.
-sanitize(thread "thread -Wl,--allow-multiple-definition"
-         "'--test-case-exclude=matmul allocates only*'" ${host_tests})
+samebits_unify_areas(units sanitized ${host_tests})
+foreach(unit IN LISTS units)
+  string(REGEX REPLACE ".*_([a-z]*)\\.cpp$" "\\1" group ${unit})
+  sanitize(address_and_undefined_${group} address,undefined ${unit})
+endforeach()
+list(FILTER host_tests INCLUDE REGEX
+     "/test/(schedule|algorithm|scatter|scan|matmul|statistics|loop|nn|audit|trace)/")
+samebits_unify(unit thread.cpp ${host_tests})
+# The tests have an operator new of their own, which can only replace that of a shared runtime.
+sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux" ${unit})
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
 list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support)/")
-unify(source tidy ${programs})
+samebits_unify(source tidy.cpp ${programs})
 check(tidy_tests_and_examples 4 "${tidy} ${source} -- ${flags} -DSAMEBITS_GOLDEN_REFERENCE \
   -DSAMEBITS_REPRODUCE='\"\"' -Wno-error -Wno-return-type")  # a renamed main returns nothing
 # The analyzer cannot see that Google Benchmark keeps what is registered with it.
@@ -95,7 +82,7 @@ file(WRITE ${PROJECT_BINARY_DIR}/stubs/texture_fetch_functions.h "")
 find_program(nvcc nvcc REQUIRED)
 file(REAL_PATH ${nvcc}/../.. toolkit)
 file(GLOB_RECURSE device_programs ${root}/test/cuda/*.cu ${root}/examples/*.cu)
-unify(source tidy_cuda ${device_programs})
+samebits_unify(source tidy_cuda.cpp ${device_programs})
 check(tidy_cuda 4 "${tidy} ${source} -- ${flags} -x cuda --cuda-host-only -nocudalib -Wno-error \
   --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
 

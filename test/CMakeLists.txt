@@ -1,5 +1,6 @@
 # Tests are found by name: see docs/testing.md.
 include(doctest.cmake)
+include(unify.cmake)
 
 set(SAMEBITS_CUDA_EMULATORS "" CACHE STRING
     "Commands, separated by semicolons, under each of which every CUDA test runs")
@@ -8,8 +9,11 @@ add_library(samebits_test INTERFACE)
 target_link_libraries(samebits_test INTERFACE samebits_program doctest::doctest)
 target_include_directories(samebits_test INTERFACE . ../examples)
 target_compile_definitions(samebits_test INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# The references must round as written.
+target_compile_options(samebits_test INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+                                               $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
 
-add_library(doctest_main OBJECT support/main.cpp)
+add_library(doctest_main OBJECT support/main.cpp support/allocations.cpp)
 target_link_libraries(doctest_main PUBLIC samebits_test)
 target_compile_options(doctest_main PRIVATE -O0)
 
@@ -28,30 +32,37 @@ function(samebits_add_cuda_test name target)
   endforeach()
 endfunction()
 
-# Host tests: one program for each folder.
+# Host tests: one program. Areas that use the same kernels share a translation unit.
 samebits_glob(host_tests */*_test.cpp)
+add_executable(test_host)
+target_link_libraries(test_host PRIVATE doctest_main)
+add_test(NAME host COMMAND test_host)
+set_tests_properties(host PROPERTIES LABELS host COST 10)
+samebits_unify_areas(units host ${host_tests})
+target_sources(test_host PRIVATE ${units})
+
+set(settings "")
 foreach(source IN LISTS host_tests)
+  # A program for each area builds on request, and quickly after a change to one file.
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME area)
   if(NOT TARGET test_${area})
-    add_executable(test_${area})
+    add_executable(test_${area} EXCLUDE_FROM_ALL)
     target_link_libraries(test_${area} PRIVATE doctest_main)
-    add_test(NAME ${area} COMMAND test_${area})
-    set_tests_properties(${area} PROPERTIES LABELS host)
   endif()
   target_sources(test_${area} PRIVATE ${source})
 
-  # The cases that need a process of their own: see support/environment.hpp.
-  file(STRINGS ${source} settings REGEX "^TEST_CASE_WITH_ENVIRONMENT")
-  list(TRANSFORM settings REPLACE "^[^\"]*\"([^\"]*)\".*" "\\1")
-  if(settings)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  endif()
-  foreach(setting IN LISTS settings)
-    add_test(NAME ${area}_${setting} COMMAND test_${area} --no-skip "--test-case=with ${setting}")
-    set_tests_properties(${area}_${setting} PROPERTIES ENVIRONMENT ${setting} LABELS host
-                         SKIP_REGULAR_EXPRESSION "test cases: +0 ")
-  endforeach()
+  file(STRINGS ${source} lines REGEX "^TEST_CASE_WITH_ENVIRONMENT")
+  list(APPEND settings ${lines})
+endforeach()
+
+# The cases that need a process of their own: see support/environment.hpp.
+list(TRANSFORM settings REPLACE "^[^\"]*\"([^\"]*)\".*" "\\1")
+list(REMOVE_DUPLICATES settings)
+foreach(setting IN LISTS settings)
+  add_test(NAME host_${setting} COMMAND test_host --no-skip "--test-case=with ${setting}")
+  set_tests_properties(host_${setting} PROPERTIES ENVIRONMENT ${setting} LABELS host
+                       SKIP_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 
 find_library(MPFR_LIBRARY mpfr)
@@ -62,55 +73,53 @@ if(MPFR_INCLUDE_DIR)
 endif()
 if(MPFR_LIBRARY AND GMP_LIBRARY AND mpfr_has_sinpi)
   add_executable(math_exhaustive EXCLUDE_FROM_ALL math/exhaustive.cpp)
-  foreach(target test_math math_exhaustive)
+  foreach(target test_host test_math math_exhaustive)
     target_compile_definitions(${target} PRIVATE SAMEBITS_HAVE_MPFR)
     target_include_directories(${target} SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
     target_link_libraries(${target} PRIVATE samebits_test ${MPFR_LIBRARY} ${GMP_LIBRARY})
   endforeach()
 endif()
 
-# The pinned answers, also checked against the references, which must round as written.
-target_compile_options(samebits_test INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
-                                               $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
+# The pinned answers, also checked against the references.
 add_executable(golden golden/main.cpp)
 target_link_libraries(golden PRIVATE samebits_test)
 target_compile_definitions(golden PRIVATE SAMEBITS_GOLDEN_REFERENCE)
 add_test(NAME golden COMMAND golden)
 set_tests_properties(golden PROPERTIES LABELS host)
 
-# CUDA tests: one program for each file. The golden cases are also built with fast math.
+# CUDA tests: one program, and one for each file on request. Their host code only makes data and
+# compares, so it is hardly optimised.
 if(with_cuda)
   find_package(CUDAToolkit REQUIRED)
-  add_library(cuda_main OBJECT support/cuda_main.cpp)
+  add_library(cuda_main OBJECT support/cuda_main.cpp support/allocations.cpp)
   target_link_libraries(cuda_main PUBLIC samebits_test CUDA::cudart)
-  target_compile_options(cuda_main PRIVATE -O0)
-endif()
-function(samebits_add_cuda_program name source)
-  if(NOT with_cuda)
-    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: no CUDA compiler")
-    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS cuda)
-    return()
-  endif()
-  add_executable(test_${name} ${source})
-  target_link_libraries(test_${name} PRIVATE cuda_main)
-  target_compile_options(test_${name} PRIVATE --extended-lambda ${ARGN})
-  samebits_add_cuda_test(${name} test_${name})
-endfunction()
-file(GLOB cuda_tests CONFIGURE_DEPENDS cuda/*_test.cu)
-foreach(source IN LISTS cuda_tests)
-  string(REGEX REPLACE ".*/(.*)_test\\.cu$" "\\1" area ${source})
-  samebits_add_cuda_program(cuda_${area} ${source})
-  if(area MATCHES golden)
-    samebits_add_cuda_program(cuda_${area}_fast_math ${source} --use_fast_math)
-  endif()
-endforeach()
-if(with_cuda)
-  samebits_add_cuda_test(cuda_stopped_kernel test_cuda_core --no-skip
-                         "--test-case=after a kernel stops")
+  target_compile_options(cuda_main PRIVATE -O0 INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+
+  samebits_glob(cuda_tests cuda/*_test.cu)
+  samebits_unify(unit cuda.cu ${cuda_tests})
+  add_executable(test_cuda ${unit})
+  target_link_libraries(test_cuda PRIVATE cuda_main)
+  foreach(source IN LISTS cuda_tests)
+    string(REGEX REPLACE ".*/(.*)_test\\.cu$" "\\1" area ${source})
+    add_executable(test_cuda_${area} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(test_cuda_${area} PRIVATE cuda_main)
+  endforeach()
+  string(REGEX REPLACE "-O[0-3]" -Xcompiler=-Og CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
+  samebits_add_cuda_test(cuda test_cuda)
+  samebits_add_cuda_test(cuda_stopped_kernel test_cuda --no-skip "--test-case=after a kernel stops")
   add_test(NAME cuda_without_a_device
-           COMMAND test_cuda_core --without-device --no-skip "--test-case=without a device")
+           COMMAND test_cuda --without-device --no-skip "--test-case=without a device")
   set_tests_properties(cuda_without_a_device PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
                        LABELS host FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+
+  add_executable(test_cuda_fast_math cuda/golden_test.cu)
+  target_link_libraries(test_cuda_fast_math PRIVATE cuda_main)
+  target_compile_options(test_cuda_fast_math PRIVATE --use_fast_math)
+  samebits_add_cuda_test(cuda_fast_math test_cuda_fast_math)
+else()
+  add_test(NAME cuda COMMAND ${CMAKE_COMMAND} -E echo "skipped: no CUDA compiler")
+  set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS cuda)
 endif()
 
 # Each example runs without arguments, and reports a wrong result in its exit status.

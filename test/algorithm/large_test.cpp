@@ -1,10 +1,8 @@
 // Inputs of more than 2^32 elements, and the memory that reductions take.
 #include <doctest/doctest.h>
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <new>
 #include <span>
 #include <vector>
@@ -14,6 +12,7 @@
 
 #include "reference/exact.hpp"
 #include "reference/tree.hpp"
+#include "support/allocations.hpp"
 #include "support/data.hpp"
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
@@ -22,11 +21,6 @@ namespace {
 
 namespace sb = samebits;
 using test::bits_of;
-
-constinit std::atomic<std::size_t> bytes_allocated = 0;
-
-/// If positive, the allocation with this number, counted from now, fails.
-constinit thread_local int failing_allocation = 0;
 
 /// Element i is steps[i / 2^20].
 struct staircase {
@@ -42,18 +36,6 @@ struct staircase {
 };
 
 }  // namespace
-
-// Out of line, or GCC takes the pair for mismatched.
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  bytes_allocated += size;
-  if (failing_allocation > 0) {
-    if (--failing_allocation == 0) throw std::bad_alloc{};
-  }
-  if (void* memory = std::malloc(size)) return memory;
-  throw std::bad_alloc{};
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
 
 TEST_CASE("a generated range of more than 2^32 floats" * doctest::test_suite("large")) {
   // The tree of a step is its value times its length, without rounding.
@@ -85,9 +67,9 @@ TEST_CASE_TEMPLATE("a sum takes less memory than a thousandth of its input", Red
   const auto x = pages.all<float>().first(n);
   x.back() = 1;
   const auto allocated_by_sum = [&](int threads) {
-    const std::size_t before = bytes_allocated;
+    const std::size_t before = test::heap_used().bytes;
     CHECK(sb::sum(sb::context<sb::philox4x32, Reduction>{0, sb::threads{threads}}, x) == 1);
-    return bytes_allocated - before;
+    return test::heap_used().bytes - before;
   };
   CHECK(allocated_by_sum(1) == 0);
   for (const int threads : {2, 64}) CHECK(allocated_by_sum(threads) < x.size_bytes() / 1000);
@@ -100,10 +82,11 @@ TEST_CASE("a tree_accumulator that runs out of memory is as it was") {
   for (const bool merges : {false, true}) {
     for (int allocation = 1; allocation <= 3; ++allocation) {
       sb::tree_accumulator<float> total;
-      failing_allocation = allocation;
       try {
-        merges ? total.merge(piece) : total.add(x);
-        failing_allocation = 0;
+        {
+          const test::failing_allocation failure{allocation};
+          merges ? total.merge(piece) : total.add(x);
+        }
         CHECK(allocation > 1);
         CHECK(total.next_offset() == 7);
       } catch (const std::bad_alloc&) {

@@ -1,9 +1,7 @@
 #include <doctest/doctest.h>
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <functional>
 #include <new>
 #include <span>
@@ -14,6 +12,7 @@
 #include <samebits/algorithm/matmul.hpp>
 
 #include "matmul/products.hpp"
+#include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 #include "support/isas.hpp"
@@ -26,9 +25,6 @@ namespace sb = samebits;
 using test::difference;
 using test::message_of;
 using test::product_sizes;
-
-std::atomic<std::size_t> allocations{0};
-std::atomic<bool> out_of_memory{false};
 
 using floats = test::product<float, float, float>;
 
@@ -99,19 +95,6 @@ std::vector<float> computed(const Context& ctx, floats& p, std::vector<float> c)
 }
 
 }  // namespace
-
-// The form that scratch memory uses.
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  ++allocations;
-  void* memory = nullptr;
-  if (out_of_memory || posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0)
-    throw std::bad_alloc{};
-  return memory;
-}
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  std::free(memory);
-}
 
 TEST_CASE("matmul has the reference's bits by every method") {
   check_each_method<float, float, float>();
@@ -194,17 +177,16 @@ TEST_CASE("matmul allocates only until its scratch memory is large enough") {
   const sb::context<> ctx{0, sb::threads{3}};
   std::thread{[&] {
     std::vector<float> c = step[1].blank();
-    out_of_memory = true;
+    const test::failing_allocation failure{1};
     CHECK_THROWS_AS(
         sb::matmul(ctx, step[1].a.over(step[1].a.memory.data(), 1),
                    step[1].b.over(step[1].b.memory.data(), 1), step[1].c.over(c.data(), 1)),
         std::bad_alloc);
-    out_of_memory = false;
     CHECK(difference(c, step[1].blank()) == "");
     for (int round = 0; round < 4; ++round) {
-      const std::size_t before = allocations;
+      const std::size_t before = test::heap_used().aligned_calls;
       for (floats& p : step) CHECK(difference(computed(ctx, p, p.blank()), p.c.memory) == "");
-      CHECK((allocations != before) == (round == 0));
+      CHECK((test::heap_used().aligned_calls != before) == (round == 0));
     }
   }}.join();
 }
