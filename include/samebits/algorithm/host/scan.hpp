@@ -103,13 +103,15 @@ template <class Terms, class Op, class T, class Out>
   }
 }
 
-/// Only an exclusive scan has an `init`.
-template <bool Exclusive, host_schedule S, class Terms, class Op, class Out>
-void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
-                const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
+/// Scans one or more terms from the start of a subtree that holds them all. Each prefix then joins
+/// the `carries`, the last one first: an exclusive scan's init, followed by the subtrees on the
+/// left.
+template <host_schedule S, class Terms, class Op, class Out>
+void scan_after(const backend<S>& on, const Terms& terms, const Op& op, bool exclusive,
+                const std::vector<typename Terms::value_type>& carries,
+                const range_view<Out>& out) {
   using value = typename Terms::value_type;
   const std::size_t count = out.size();
-  if (count == 0) return;
   const std::size_t chunk = on.output_chunk_size(out, fold_grain<Terms, Op>);
 
   // Entry k - 1 becomes the greatest subtree that ends where chunk k starts.
@@ -127,16 +129,25 @@ void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
     });
   }
   on.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
-    std::vector<value> left;
-    if (init) left.push_back(*init);
+    std::vector<value> left = carries;
     for (std::size_t k = first / chunk, end = 0; end != k;) {
       end += floor_power_of_two(k - end);
       left.push_back(*subtrees[end - 1]);
     }
-    scan_chunk(terms, op, first, n, Exclusive, std::move(left), out);
-    // A copy, which keeps a NaN's payload.
-    if (first == 0 && init) out[0] = host_cast<std::iter_value_t<Out>>(*init);
+    scan_chunk(terms, op, first, n, exclusive, std::move(left), out);
   });
+}
+
+/// Only an exclusive scan has an `init`.
+template <bool Exclusive, host_schedule S, class Terms, class Op, class Out>
+void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
+                const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
+  if (out.size() == 0) return;
+  std::vector<typename Terms::value_type> carries;
+  if (init) carries.push_back(*init);
+  scan_after(on, terms, op, Exclusive, carries, out);
+  // A copy, which keeps a NaN's payload.
+  if (init) in_default_mode([&] { out[0] = host_cast<std::iter_value_t<Out>>(*init); });
 }
 
 }  // namespace samebits::detail
