@@ -174,4 +174,9 @@ mapped_terms<T, Iterator, Map> terms_from(const mapped_terms<T, Iterator, Map>& 
   return {terms.first + static_cast<std::iter_difference_t<Iterator>>(first), terms.map};
 }
 
+template <class X, class Y>
+product_terms<X, Y> terms_from(const product_terms<X, Y>& terms, std::size_t first) {
+  return {terms_from(terms.x, first), terms_from(terms.y, first)};
+}
+
 }  // namespace samebits::detail

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/scan.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/mpi/collective.hpp>
+#include <samebits/mpi/signature.hpp>
+#include <samebits/mpi/subtrees.hpp>
+
+namespace samebits {
+namespace detail {
+
+/// A rank learns the subtrees on its left. Each of its own is then a scan that follows some.
+/// `init` is null for an inclusive scan.
+template <class T, host_schedule S, class In, class Op, class Out>
+void scan_over_ranks(const backend<S>& on, collective& team, const call_signature& signature,
+                     const range_view<In>& x, const Op& op, const T* init,
+                     const range_view<Out>& out) {
+  using run = subtree_run<T>;
+  const std::uint64_t offset = team.agree(signature, x.size()).offset;
+  run own;
+  team.attempt([&] { own = subtrees_of(on, terms_of<T>(x), x.size(), offset, op); });
+  run left = team.round(
+      own, [&](run& part, const run& next, int /*rank*/) { part.append(next, op); },
+      [](const run& /*all*/) { return run{}; },
+      [&](run& before, const run& part) { before.append(part, op); });
+  team.attempt([&] {
+    std::size_t k = 0;
+    for_each_subtree(own.first, own.last, [&](std::uint64_t start, std::uint64_t size) {
+      std::vector<T> carries(left.values, left.values + left.count);
+      if (init != nullptr) carries.insert(carries.begin(), *init);
+      scan_after(on, terms_of<T>(x.subview(start - offset, size)), op, init != nullptr, carries,
+                 out.subview(start - offset, size));
+      left.push(size, own.values[k++], op);
+    });
+    // A copy, which keeps a NaN's payload.
+    if (init != nullptr && offset == 0 && out.size() != 0) {
+      out[0] = host_cast<std::iter_value_t<Out>>(*init);
+    }
+  });
+  team.settle();
+}
+
+template <bool Exclusive, any_context Context, indexed_range X, writable_range Out, class Op>
+SAMEBITS_ABI_TAG void run_scan_over_ranks(const Context& ctx, const char* call, MPI_Comm comm, X& x,
+                                          Out& out, [[maybe_unused]] const element_t<Out>* init,
+                                          const Op& op) {
+  using operand = arithmetic_t<element_t<Out>>;
+  using value = folded_t<operand, Op>;
+  static_assert(allowed_scan<typename Context::reduction_type, pinned_t<Op, operand>, value>());
+  static_assert(allowed_widening<element_t<X>, element_t<Out>>());
+  if constexpr (allowed_schedule_across_ranks<Context>()) {
+    collective team{call, comm};
+    const backend_for<Context> on{ctx.schedule(), call};
+    const auto to = team.prepare([&] { return on.view(out, "out"); });
+    const auto from = team.prepare([&] { return own_view(input_for(on, x, "x", to)); });
+    call_signature signature = signature_of(ctx, call);
+    signature.input_type = type_text<element_t<X>>();
+    signature.other_type = type_text<element_t<Out>>();
+    signature.operation = operator_text<pinned_t<Op, operand>>();
+    value start{};
+    if constexpr (Exclusive) {
+      start = host_cast<value>(*init);
+      signature.init = value_text(*init);
+    }
+    scan_over_ranks<value>(on, team, signature, from, pin<operand>(op),
+                           Exclusive ? &start : nullptr, own_view(to));
+  }
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// Scans the array whose pieces are the `x` of each rank, in rank order. `out` gets this rank's
+/// piece of the result, and is `x` itself or apart from it.
+///
+/// Bits:        those of `samebits::inclusive_scan` over the whole array.
+/// Same across: the number of ranks, the sizes of the pieces, and each rank's schedule.
+/// Edges:       pieces may be empty. An error on any rank is raised on all of them.
+template <any_context Context, indexed_range X, writable_range Out,
+          std::copy_constructible Op = plus>
+SAMEBITS_ABI_TAG void inclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out,
+                                     Op op = {}) {
+  detail::run_scan_over_ranks<false>(ctx, "mpi::inclusive_scan", comm, x, out, nullptr, op);
+}
+
+/// The same for `samebits::exclusive_scan`. Every rank gives the same `init`.
+template <any_context Context, indexed_range X, writable_range Out,
+          std::copy_constructible Op = plus>
+SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out,
+                                     const element_t<Out>& init, Op op = {}) {
+  detail::run_scan_over_ranks<true>(ctx, "mpi::exclusive_scan", comm, x, out, &init, op);
+}
+
+/// The sums from an `init` of 0.
+template <any_context Context, indexed_range X, writable_range Out>
+SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out) {
+  mpi::exclusive_scan(ctx, comm, x, out, element_t<Out>{});
+}
+
+}  // namespace mpi
+}  // namespace samebits

@@ -1,0 +1,141 @@
+// What is sent, as MPI's profiling interface sees it.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/shuffle.hpp>
+#include <samebits/mpi.hpp>
+#include <samebits/random/uniform.hpp>
+
+#include "mpi/world.hpp"
+#include "support/bits.hpp"
+
+namespace test::traffic {
+
+namespace sb = samebits;
+
+/// Of this rank. ranks.cpp counts.
+struct counts {
+  std::size_t messages = 0;
+  std::size_t bytes = 0;
+  std::size_t collectives = 0;
+  std::size_t duplicates = 0;
+  std::size_t frees = 0;
+};
+inline counts sent;
+
+template <class Call>
+counts of(const Call& call) {
+  sent = {};
+  static_cast<void>(call());
+  return sent;
+}
+
+inline std::size_t total(const team& on, std::size_t own) {
+  PMPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_UINT64_T, MPI_SUM, on.comm);
+  return own;
+}
+
+TEST_CASE("sums and scans send what the manual says") {
+  for_each_team([](const team& on) {
+    const auto ctx = context_for(on);
+    for (const std::size_t n : {30U, 262'142U}) {
+      CAPTURE(n);
+      const std::size_t log_n = std::bit_width(n);
+      const std::size_t size = sb::mpi::slice_of(on.comm, n).size;
+      std::vector<float> x(size);
+      const auto check = [&](counts seen, std::size_t rounds, std::size_t most_bytes) {
+        CHECK(seen.collectives == 0);
+        CHECK(seen.messages <= 3 * rounds);
+        CHECK(total(on, seen.messages) == 2 * rounds * (on.ranks - 1));
+        CHECK(seen.bytes <= most_bytes);
+      };
+      check(of([&] { return sb::mpi::sum(ctx, on.comm, x); }), 2, 304 + (2 * log_n + 2) * 4);
+      check(of([&] { return sb::mpi::dot(ctx, on.comm, x, x); }), 2, 304 + (2 * log_n + 2) * 4);
+      check(of([&] { sb::mpi::inclusive_scan(ctx, on.comm, x, x); }), 3, 352 + 4 * log_n * 4);
+      const std::vector<double> y(size);
+      check(of([&] { return sb::mpi::sum(context_for<sb::exact>(on), on.comm, y); }), 2, 1384);
+    }
+  });
+}
+
+TEST_CASE("an allreduce of whole subtrees sends as much as a ring does") {
+  const team on = world();
+  const std::size_t n = 2000 * on.ranks;
+  const std::vector<float> rows(4 * n);
+  std::vector<float> out(n);
+  const counts seen = of([&] {
+    sb::mpi::allreduce(context_for(on), on.comm, 4 * on.ranks, sb::matrix_view{rows.data(), 4, n},
+                       out);
+  });
+  const std::size_t ring = 2 * (on.ranks - 1) * 2000 * sizeof(float);
+  CHECK(seen.collectives == 3);
+  CHECK(seen.bytes >= ring);
+  CHECK(seen.bytes <= ring + 280 + 8 * (4 * on.ranks));
+}
+
+TEST_CASE("slices of a random array and of a permutation need no communication") {
+  for_each_team([](const team& on) {
+    constexpr std::size_t n = 1003;
+    const auto ctx = context_for(on);
+    const sb::uniform<float> draw;
+    const sb::permutation order{ctx.rng("order"), n};
+    const counts seen = of([&] {
+      const sb::mpi::slice mine = sb::mpi::slice_of(on.comm, n);
+      std::vector<float> x(mine.size);
+      std::vector<std::uint64_t> places(mine.size);
+      sb::generate(ctx, ctx.rng("x"), draw, x, mine.offset);
+      sb::generate(ctx, order, places, mine.offset);
+      std::size_t wrong = 0;
+      for (std::size_t i = 0; i < mine.size; ++i) {
+        if (bits_of(x[i]) != bits_of(draw(ctx.rng("x"), mine.offset + i))) ++wrong;
+        if (places[i] != order[mine.offset + i]) ++wrong;
+      }
+      CHECK(wrong == 0);
+    });
+    CHECK(seen.messages + seen.collectives + seen.duplicates == 0);
+  });
+}
+
+TEST_CASE("the user's messages and the library's never meet") {
+  const team all = world();
+  MPI_Comm comm{};
+  MPI_Comm_dup(all.comm, &comm);
+  const int next = static_cast<int>((all.rank + 1) % all.ranks);
+  const std::vector<float> x(2, 1);
+  const auto sum = [&] {
+    CHECK(sb::mpi::sum(context_for(all), comm, x) == static_cast<float>(2 * all.ranks));
+  };
+  const int note = 1234;
+  int received = 0;
+  int done = 1;
+  MPI_Request request{};
+
+  // A receive that would take anything is open during the call.
+  MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &request);
+  CHECK(of(sum).duplicates == 1);
+  MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+  CHECK(done == 0);
+  MPI_Barrier(comm);
+  MPI_Send(&note, 1, MPI_INT, next, 0, comm);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  CHECK(received == note);
+
+  // A message is on its way during the call.
+  received = 0;
+  MPI_Isend(&note, 1, MPI_INT, next, 0, comm, &request);
+  CHECK(of(sum).duplicates == 0);
+  MPI_Recv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  CHECK(received == note);
+
+  CHECK(of([&] { MPI_Comm_free(&comm); }).frees == 2);
+}
+
+}  // namespace test::traffic
