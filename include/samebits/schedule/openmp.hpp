@@ -1,0 +1,95 @@
+#pragma once
+
+#if !defined(_OPENMP)
+#error \
+    "samebits: the openmp schedule needs OpenMP; compile with -fopenmp, or link CMake's OpenMP::OpenMP_CXX"
+#else
+
+#include <omp.h>
+
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/schedule/first_failure.hpp>
+#include <samebits/schedule/sequential.hpp>
+#include <samebits/schedule/task_ref.hpp>
+
+namespace samebits {
+
+/// Runs the tasks on the program's OpenMP threads.
+///
+/// Outside a parallel region it opens one. Inside, the caller does the work, and those of its team
+/// that are idle join in. No other thread has to, so any thread may call at any time.
+class openmp {
+ public:
+  /// As many threads as OpenMP offers at the time of each call.
+  openmp() = default;
+
+  /// At most `count` threads, the caller included. 0 asks for the default.
+  template <integer Count>
+  constexpr explicit openmp(Count count)
+      : count_(detail::checked_size("openmp", "the thread count", count)) {}
+
+  /// If bodies throw, the lowest index's exception reaches the caller.
+  template <std::invocable<std::size_t> Body>
+  void for_each(std::size_t tasks, Body&& body) const {
+    const std::size_t team = tasks <= 1 ? 1 : concurrency();
+    if (team == 1) {
+      sequential{}.for_each(tasks, body);
+      return;
+    }
+    detail::first_failure failure;
+    const auto guarded = [&](std::size_t task) noexcept { failure.run(task, body); };
+    run(tasks, team, detail::task_ref{guarded});
+    failure.rethrow();
+  }
+
+  [[nodiscard]] std::size_t concurrency() const noexcept {
+    if (const auto team = static_cast<std::size_t>(omp_get_num_threads()); team > 1) {
+      return count_ == 0 ? team : detail::smaller(count_, team);
+    }
+    if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
+    const auto limit = static_cast<std::size_t>(omp_get_thread_limit());
+    return detail::smaller(limit, count_ == 0 ? static_cast<std::size_t>(omp_get_max_threads())
+                                              : detail::smaller(count_, most_threads));
+  }
+
+ private:
+  static constexpr std::size_t most_threads = 4096;
+
+  static void run(std::size_t tasks, std::size_t team, detail::task_ref body) noexcept {
+    std::atomic<std::size_t> next{0};
+    const std::size_t batch = detail::divide_up(tasks, 256 * team);
+    const auto drain = [&] {
+      for (std::size_t first = 0; (first = next.fetch_add(batch)) < tasks;) {
+        const std::size_t last = first + detail::smaller(batch, tasks - first);
+        for (std::size_t task = first; task < last; ++task) body(task);
+      }
+    };
+    if (omp_get_num_threads() == 1) {
+      // The whole team even for few tasks: libgomp ends the threads that a region leaves out.
+      const auto threads = static_cast<int>(team);
+#pragma omp parallel num_threads(threads) default(none) shared(drain)
+      drain();
+      return;
+    }
+    // A taskwait would also wait for the tasks that the user has made.
+#pragma omp taskgroup
+    {
+      for (std::size_t helper = 1; helper < detail::smaller(team, tasks); ++helper) {
+#pragma omp task default(none) shared(drain)
+        drain();
+      }
+      drain();
+    }
+  }
+
+  std::size_t count_ = 0;
+};
+
+}  // namespace samebits
+
+#endif

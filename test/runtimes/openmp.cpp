@@ -1,0 +1,86 @@
+#include <doctest/doctest.h>
+#include <omp.h>
+
+#include <atomic>
+#include <cstddef>
+#include <thread>
+
+#include <samebits/schedule/openmp.hpp>
+
+#include "runtimes/cases.hpp"
+#include "support/errors.hpp"
+#include "support/fp_modes.hpp"
+
+namespace test::runtimes {
+
+TEST_CASE("openmp opens a region of the size that OpenMP or the user asks for") {
+  omp_set_dynamic(0);
+  omp_set_num_threads(3);
+  CHECK(sb::openmp{}.concurrency() == 3);
+  CHECK(sb::openmp{5}.concurrency() == 5);
+  CHECK(runs_together(sb::openmp{}, 3));
+  CHECK(runs_together(sb::openmp{5}, 5));
+  for (const int count : {0, 1, 2, 5}) check_contract(sb::openmp{count});
+  CHECK(message_of([] { return sb::openmp{-1}; }) ==
+        "samebits::openmp: the thread count is negative: -1");
+  CHECK_FALSE(pool_has_started());
+}
+
+TEST_CASE("openmp works from every place in the user's region") {
+  const sb::openmp how;
+  for (const int levels : {1, 2}) {
+    omp_set_max_active_levels(levels);
+    std::atomic<int> right{0};
+    const auto call = [&] { right += sums_right(how) ? 1 : 0; };
+#pragma omp parallel num_threads(3)
+    {
+      const in_mode mode{fp_modes[3]};
+      call();
+#pragma omp for schedule(dynamic)
+      for (int i = 0; i < 5; ++i) call();
+#pragma omp critical
+      call();
+#pragma omp single
+      {
+        for (int i = 0; i < 8; ++i) {
+#pragma omp task
+          call();
+        }
+        call();
+      }
+#pragma omp parallel num_threads(1)
+      call();
+    }
+    CHECK(right == 3 + 5 + 3 + 9 + 3);
+  }
+  CHECK_FALSE(pool_has_started());
+}
+
+TEST_CASE("the idle threads of the user's region join in") {
+  bool together = false;
+  std::size_t team = 0;
+#pragma omp parallel num_threads(3)
+#pragma omp single
+  {
+    team = sb::openmp{8}.concurrency();
+    together = runs_together(sb::openmp{}, 3);
+    check_contract(sb::openmp{});
+  }
+  CHECK(team == 3);
+  CHECK(together);
+}
+
+TEST_CASE("openmp does not need the other threads of the user's region") {
+  std::atomic<bool> done{false};
+  bool right = false;
+#pragma omp parallel num_threads(3)
+  if (omp_get_thread_num() == 1) {
+    right = sums_right(sb::openmp{});
+    done = true;
+  } else {
+    while (!done) std::this_thread::yield();
+  }
+  CHECK(right);
+}
+
+}  // namespace test::runtimes

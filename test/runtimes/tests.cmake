@@ -1,0 +1,25 @@
+# The schedules over other runtimes. Each is reported as skipped without its runtime.
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_package(TBB 2021 QUIET)
+
+function(samebits_add_runtime_test name library)
+  if(NOT TARGET ${library})
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: no ${library}")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS host)
+    return()
+  endif()
+  add_executable(test_${name} ${CMAKE_CURRENT_LIST_DIR}/${name}.cpp)
+  target_link_libraries(test_${name} PRIVATE doctest_main ${library})
+  target_compile_options(test_${name} PRIVATE -O0)  # quicker to build
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES LABELS host TIMEOUT 300
+                       ENVIRONMENT OMP_WAIT_POLICY=passive)
+endfunction()
+samebits_add_runtime_test(openmp OpenMP::OpenMP_CXX)
+samebits_add_runtime_test(tbb_arena TBB::tbb)
+
+add_test(NAME openmp_without_its_flag
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -x c++
+                 ${PROJECT_SOURCE_DIR}/include/samebits/schedule/openmp.hpp)
+set_tests_properties(openmp_without_its_flag PROPERTIES LABELS compiler
+                     PASS_REGULAR_EXPRESSION "error[^\n]*samebits: [^\n]* compile with -fopenmp")
