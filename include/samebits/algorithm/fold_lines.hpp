@@ -27,11 +27,7 @@ void run_line_folds(const Backend& on, const Terms& terms, const Lines& lines,
                 "samebits: axis and segment sums take float, double, half, bfloat16, strict<T> or "
                 "integers of up to 64 bits");
   using stored = std::conditional_t<real16<element>, own_t<element>, value>;
-  // There is no race to win here, so fast_atomic takes the tree. Integers are exact in it.
-  constexpr bool takes_tree =
-      std::same_as<Reduction, fast_atomic> || (std::same_as<Reduction, exact> && integer<value>);
-  using policy = std::conditional_t<takes_tree, fixed_tree, Reduction>;
-  fold_each_line<policy, Op, stored>(on, terms, lines, own_view(out));
+  fold_each_line<group_policy_t<Reduction, value>, Op, stored>(on, terms, lines, own_view(out));
 }
 
 }  // namespace samebits::detail

@@ -41,11 +41,9 @@ consteval bool allowed_in_statistics() noexcept {
   return true;
 }
 
-/// A row-wise call has no race to win, so fast_atomic takes the tree.
 template <class Context, class Reduction = typename Context::reduction_type>
 using row_policy =
-    std::conditional_t<allowed_reduction<Reduction>() && std::same_as<Reduction, fast_atomic>,
-                       fixed_tree, Reduction>;
+    std::enable_if_t<allowed_reduction<Reduction>(), group_policy_t<Reduction, float>>;
 
 /// The matrix of the plain numbers in `rows`.
 template <class Backend, matrix_or_row Rows>

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <concepts>
 #include <string_view>
+#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/environment.hpp>
@@ -45,6 +46,13 @@ namespace detail {
 template <class R>
 concept builtin_reduction =
     std::same_as<R, fast_atomic> || std::same_as<R, fixed_tree> || std::same_as<R, exact>;
+
+/// The policy for many independent lines or groups of `T`. They have no race to win, so
+/// `fast_atomic` takes the tree, and integers are exact in it.
+template <class R, class T>
+using group_policy_t =
+    std::conditional_t<std::same_as<R, fast_atomic> || (builtin_reduction<R> && integer<T>),
+                       fixed_tree, R>;
 
 /// Stops the compilation, and says why, unless `Reduction` can combine values with `Op`.
 template <class Reduction, class Op>

@@ -55,13 +55,6 @@ struct output_cells {
   }
 };
 
-/// The policy by which groups of `T` are added. Integers are exact in any order, and a group's
-/// tree is as quick as any other order.
-template <class Reduction, class T>
-using group_policy_t = std::conditional_t<std::same_as<Reduction, fast_atomic> ||
-                                              (builtin_reduction<Reduction> && integer<T>),
-                                          fixed_tree, Reduction>;
-
 /// Groups as rows for the kernels that take many at once. Those that are not short count as empty.
 template <class T>
 struct group_batch {
