@@ -159,7 +159,7 @@ class philox_engine {
   }
 
   /// One call for each element, on the context's schedule. On the GPU it does not wait.
-  template <any_context Context, detail::integer_output Out, class = detail::this_build>
+  template <any_context Context, detail::integer_output Out, class = detail::this_abi>
     requires(sizeof(element_t<Out>) * 8 >= W)
   void generate(const Context& ctx, Out&& out) {
     constexpr const char* call = "cxx26::philox_engine::generate";

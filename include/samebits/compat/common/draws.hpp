@@ -34,7 +34,7 @@ inline constexpr std::size_t draw_tile = 1024;
 
 /// A default template argument that stands in for SAMEBITS_ABI_TAG, which nvcc does not keep on the
 /// member templates of a class template.
-struct SAMEBITS_ABI_TAG this_build {};
+struct SAMEBITS_ABI_TAG this_abi {};
 
 /// The type that is drawn for a range: its element type, or `T` for `strict<T>`.
 template <class Range>

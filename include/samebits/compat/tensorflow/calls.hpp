@@ -132,39 +132,38 @@ template <class Self>
 class tf_calls {
  public:
   /// Values in [0, 1).
-  template <any_context Context, real_output Out, class = this_build>
+  template <any_context Context, real_output Out, class = this_abi>
   void uniform(const Context& ctx, Out&& out) {
     uniform(ctx, 0, 1, out);
   }
 
   /// Values or integers in [minval, maxval). Rounding can give `maxval`, as in TensorFlow.
-  template <any_context Context, number Low, number High, real_or_word_output Out,
-            class = this_build>
+  template <any_context Context, number Low, number High, real_or_word_output Out, class = this_abi>
   void uniform(const Context& ctx, Low minval, High maxval, Out&& out) {
     draw<Out>(tf_kernel::op::uniform, [&](const tf_stream& stream) {
       return tf_uniform(ctx, "tensorflow::uniform", stream, minval, maxval, out);
     });
   }
 
-  template <any_context Context, real_output Out, class = this_build>
+  template <any_context Context, real_output Out, class = this_abi>
   void normal(const Context& ctx, Out&& out) {
     normal(ctx, 0, 1, out);
   }
 
-  template <any_context Context, number Mean, number Deviation, real_output Out, class = this_build>
+  template <any_context Context, number Mean, number Deviation, real_output Out, class = this_abi>
   void normal(const Context& ctx, Mean mean, Deviation stddev, Out&& out) {
     draw<Out>(tf_kernel::op::normal, [&](const tf_stream& stream) {
       return tf_normal<tf_normals>(ctx, "tensorflow::normal", stream, mean, stddev, out);
     });
   }
 
-  template <any_context Context, real_output Out, class = this_build>
+  template <any_context Context, real_output Out, class = this_abi>
   void truncated_normal(const Context& ctx, Out&& out) {
     truncated_normal(ctx, 0, 1, out);
   }
 
   /// Normals within two `stddev` of `mean`.
-  template <any_context Context, number Mean, number Deviation, real_output Out, class = this_build>
+  template <any_context Context, number Mean, number Deviation, real_output Out, class = this_abi>
   void truncated_normal(const Context& ctx, Mean mean, Deviation stddev, Out&& out) {
     draw<Out>(tf_kernel::op::truncated_normal, [&](const tf_stream& stream) {
       return tf_normal<tf_truncated_normals>(ctx, "tensorflow::truncated_normal", stream, mean,
@@ -173,7 +172,7 @@ class tf_calls {
   }
 
   /// `tf.nn.dropout`, which draws as `uniform` does. `out` is `x` itself or apart from it.
-  template <any_context Context, indexed_range X, number Rate, real_output Out, class = this_build>
+  template <any_context Context, indexed_range X, number Rate, real_output Out, class = this_abi>
   void dropout(const Context& ctx, X&& x, Rate rate, Out&& out) {
     draw<Out>(tf_kernel::op::uniform, [&](const tf_stream& stream) {
       return tf_dropout(ctx, "tensorflow::dropout", stream, x, rate, out);

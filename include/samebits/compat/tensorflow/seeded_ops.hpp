@@ -69,7 +69,7 @@ template <class Self>
 class tf_op_calls : public tf_calls<tf_op_calls<Self>> {
  public:
   /// `tf.random.shuffle`, in place. Each swap depends on those before it, so it runs on the host.
-  template <swappable_range X, class = this_build>
+  template <swappable_range X, class = this_abi>
   void shuffle(X&& x) {
     run(tf_kernel::id<X>(tf_kernel::op::shuffle),
         [&](const tf_stream& stream) { return tf_shuffle(stream, x); });
