@@ -38,7 +38,8 @@ void overlap(const cuda_backend& on, const Stream& stream, const Work& work, Loo
   static_assert(shows_its_result<Work>,
                 "samebits: the host cannot see what this __device__ lambda returns; give it a "
                 "trailing return type, or make it __host__ __device__");
-  using result = std::remove_cvref_t<decltype(work(std::size_t{}, stream))>;
+  // Not as const, which the host's stand-in for a __device__ lambda does not allow.
+  using result = std::remove_cvref_t<decltype(std::declval<Work&>()(std::size_t{}, stream))>;
   static_assert(std::is_trivially_copyable_v<result> && std::is_default_constructible_v<result>,
                 "samebits: on the GPU, the result of a work part travels as bytes; its type must "
                 "be trivially copyable and have a default constructor");

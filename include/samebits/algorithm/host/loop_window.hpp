@@ -68,11 +68,9 @@ class SAMEBITS_ABI_TAG loop_window {
   virtual bool commit(std::size_t slot, std::size_t iteration) noexcept = 0;
 
  private:
-  static constexpr std::size_t none = highest<std::size_t>;
+  using clock = std::chrono::steady_clock;
 
-  /// A work-stealing schedule may start a worker on top of a task that some work is waiting for.
-  /// So no worker waits for ever: after this long all of them return, and are started afresh.
-  static constexpr std::chrono::milliseconds patience{50};
+  static constexpr std::size_t none = highest<std::size_t>;
 
   [[nodiscard]] std::size_t width() const noexcept { return queue_.size(); }
 
@@ -118,14 +116,15 @@ class SAMEBITS_ABI_TAG loop_window {
     }
   }
 
-  /// False if there was none within the `patience`.
+  /// A work-stealing schedule may start a worker on top of a task that some work is waiting for.
+  /// So no worker waits for ever: if this gives false, all return and are started afresh.
   bool await_news(std::unique_lock<std::mutex>& held) noexcept {
     const std::size_t seen = news_.load(std::memory_order_relaxed);
     const auto any = [this, seen] { return news_.load(std::memory_order_relaxed) != seen; };
     held.unlock();
     poll_briefly(any);
     held = lock_eagerly(mutex_);
-    return changed_.wait_for(held, patience, any);
+    return changed_.wait_for(held, patience_, any);
   }
 
   void serve(std::size_t task) noexcept {
@@ -139,8 +138,11 @@ class SAMEBITS_ABI_TAG loop_window {
       if (!free_.empty()) {
         const std::size_t slot = claim();
         held.unlock();
+        const clock::time_point start = clock::now();
         work(slot, iteration_[slot]);
+        const clock::duration took = clock::now() - start;
         held = lock_eagerly(mutex_);
+        if (!regroup_ && 8 * took > patience_) patience_ = 8 * took;
         deliver(slot);
         commit_due(held);
       } else if (!await_news(held)) {
@@ -160,6 +162,7 @@ class SAMEBITS_ABI_TAG loop_window {
   std::vector<std::size_t> queue_;      // a ring: the filled slot for each coming commit, or none
   std::vector<std::size_t> free_;
   std::vector<std::optional<pthread_t>> workers_;
+  clock::duration patience_ = std::chrono::milliseconds{50};  // or well above the longest work
   std::size_t next_ = 0;
   std::size_t arrivals_ = 0;
   std::size_t commits_ = 0;
