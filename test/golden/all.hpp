@@ -3,6 +3,7 @@
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
 #include "golden/harness.hpp"
+#include "golden/loop.hpp"
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
 #include "golden/sampling.hpp"
@@ -23,6 +24,7 @@ void run_all(Platform& on) {
   scan::run(on);
   scatter::run(on);
   statistics::run(on);
+  loop::run(on);
 }
 
 }  // namespace golden
