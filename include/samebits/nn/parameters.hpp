@@ -1,0 +1,231 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <samebits/algorithm/generate.hpp>
+#include <samebits/context.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/xxh64.hpp>
+#include <samebits/nn/runtime/make_executor.hpp>
+#include <samebits/nn/tensor.hpp>
+#include <samebits/random/parameters.hpp>
+#include <samebits/schedule/sequential.hpp>
+
+namespace samebits {
+namespace detail::net {
+
+/// A tensor that users can assign to must still suit the kernels that will get its address.
+template <real T>
+void check_unchanged(const char* call, const std::string& name, const nn::tensor<T>& values,
+                     const nn::shape& sizes, const memory_space& space) {
+  if (values.shape() != sizes) {
+    fail(call, "a tensor of \"", name, "\" is ", values.shape().text(), " but must be ",
+         sizes.text());
+  }
+  if (values.on_device() != space.on_device()) {
+    fail(call, "a tensor of \"", name, "\" is on the ", values.on_device() ? "GPU" : "host",
+         " but the context runs on the ", space.on_device() ? "GPU" : "host");
+  }
+}
+
+}  // namespace detail::net
+
+namespace nn {
+
+/// A tensor to train, and the sum of its gradients. Both may be overwritten, but not during a
+/// recording that uses them, and they keep their shape and place.
+template <real T>
+class parameter {
+ public:
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] const nn::shape& shape() const noexcept { return shape_; }
+  [[nodiscard]] tensor<T>& value() noexcept { return value_; }
+  [[nodiscard]] const tensor<T>& value() const noexcept { return value_; }
+  [[nodiscard]] tensor<T>& gradient() noexcept { return gradient_; }
+  [[nodiscard]] const tensor<T>& gradient() const noexcept { return gradient_; }
+
+ private:
+  friend detail::net::access;
+
+  parameter(std::string name, const nn::shape& sizes, const detail::net::memory_space& space)
+      : name_(std::move(name)),
+        shape_(sizes),
+        value_(detail::net::access::make<tensor<T>>(space, sizes)),
+        gradient_(value_) {}
+
+  std::string name_;
+  nn::shape shape_;
+  tensor<T> value_;
+  tensor<T> gradient_;
+};
+
+}  // namespace nn
+
+namespace detail::net {
+
+template <real T>
+void check_unchanged(const char* call, const nn::parameter<T>& p, const memory_space& space) {
+  check_unchanged(call, p.name(), p.value(), p.shape(), space);
+  check_unchanged(call, p.name(), p.gradient(), p.shape(), space);
+}
+
+}  // namespace detail::net
+
+namespace nn {
+
+/// Owns a model's parameters, as a range in the order of their making. Layers and optimisers refer
+/// to it, so it does not move.
+template <real T>
+class parameters {
+ public:
+  using value_type = parameter<T>;
+
+  /// The parameters will lie where `ctx` runs, and be clipped and updated under it.
+  template <any_context Context>
+  explicit parameters(const Context& ctx)
+      : inside_(detail::net::make_executor<T>(ctx)), scratch_(inside_->memory()) {}
+
+  parameters(const parameters&) = delete;
+  parameters& operator=(const parameters&) = delete;
+  ~parameters() = default;
+
+  /// A new parameter of zeros, under a new name.
+  parameter<T>& add(const std::string& name, const shape& sizes) {
+    if (name.empty()) detail::fail("nn::parameters::add", "the name is empty");
+    if (find(name) != size()) {
+      detail::fail("nn::parameters::add", "there is a parameter \"", name, "\" already");
+    }
+    all_.push_back(detail::net::access::make<parameter<T>>(name, sizes, inside_->memory()));
+    return all_.back();
+  }
+
+  /// The same with element i drawn as `dist(stream, i)`.
+  template <engine Engine, distribution<Engine> Distribution>
+  parameter<T>& add(const std::string& name, const shape& sizes, const rng<Engine>& stream,
+                    const Distribution& dist) {
+    std::vector<T> values(sizes.count());
+    samebits::generate(context<Engine, fixed_tree, sequential>{}, stream, dist, values);
+    parameter<T>& added = add(name, sizes);
+    added.value().assign(values);
+    return added;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return all_.size(); }
+  [[nodiscard]] typename std::deque<parameter<T>>::iterator begin() noexcept {
+    return all_.begin();
+  }
+  [[nodiscard]] typename std::deque<parameter<T>>::iterator end() noexcept { return all_.end(); }
+  [[nodiscard]] typename std::deque<parameter<T>>::const_iterator begin() const noexcept {
+    return all_.begin();
+  }
+  [[nodiscard]] typename std::deque<parameter<T>>::const_iterator end() const noexcept {
+    return all_.end();
+  }
+
+  /// `i` is not checked.
+  [[nodiscard]] parameter<T>& operator[](std::size_t i) noexcept { return all_[i]; }
+  [[nodiscard]] const parameter<T>& operator[](std::size_t i) const noexcept { return all_[i]; }
+
+  [[nodiscard]] parameter<T>& at(std::string_view name) { return all_[position_of(name)]; }
+  [[nodiscard]] const parameter<T>& at(std::string_view name) const {
+    return all_[position_of(name)];
+  }
+
+  void zero_gradients() {
+    check("nn::parameters::zero_gradients");
+    for (parameter<T>& p : all_) inside_->memory().clear(p.gradient().data(), p.gradient().size());
+  }
+
+  /// The Euclidean norm of all gradients together. It waits for the GPU.
+  ///
+  /// Bits: sqrt(S(q)), where q has S(g * g) for each parameter, and S is the context's sum.
+  [[nodiscard]] T gradient_norm() {
+    T square = 0;
+    inside_->memory().copy_and_wait(&square, squared_norm("nn::parameters::gradient_norm"), 1);
+    return detail::in_default_mode(
+        [&] { return detail::canonical(detail::pinned::square_root(square)); });
+  }
+
+  /// Scales all gradients by one factor, so that their norm is at most about `limit`. It does not
+  /// wait for the GPU.
+  ///
+  /// Bits:  g * min(limit / gradient_norm(), 1).
+  /// Edges: a norm that is NaN makes every gradient NaN.
+  template <number Limit>
+  void clip_gradient_norm(Limit limit) {
+    using namespace detail::net;
+    constexpr const char* call = "nn::parameters::clip_gradient_norm";
+    const T most = detail::in_default_mode(
+        [&] { return detail::positive_parameter<T>(call, "the limit", limit); });
+    T* const factor = squared_norm(call);
+    inside_->map(write::replace, {factor, 1, 1}, formula::clip_factor, one_for_all(factor),
+                 constant(most));
+    for (parameter<T>& p : all_) {
+      T* const g = p.gradient().data();
+      inside_->map(write::replace, {g, 1, p.gradient().size()}, formula::product, rows_at(g),
+                   one_for_all(factor));
+    }
+  }
+
+  /// The `digest` of all values, one parameter after another. It waits for the GPU.
+  [[nodiscard]] std::uint64_t digest() const {
+    detail::xxh64 hash;
+    for (const parameter<T>& p : all_) {
+      const std::vector<T> values = p.value().to_vector();
+      hash.add(std::as_bytes(std::span{values}));
+    }
+    return hash.result();
+  }
+
+ private:
+  friend detail::net::access;
+
+  [[nodiscard]] std::size_t find(std::string_view name) const noexcept {
+    std::size_t i = 0;
+    while (i < size() && all_[i].name() != name) ++i;
+    return i;
+  }
+
+  [[nodiscard]] std::size_t position_of(std::string_view name) const {
+    const std::size_t i = find(name);
+    if (i == size()) detail::fail("nn::parameters::at", "there is no parameter \"", name, "\"");
+    return i;
+  }
+
+  void check(const char* call) const {
+    for (const parameter<T>& p : all_) detail::net::check_unchanged(call, p, inside_->memory());
+  }
+
+  /// The result lies where the parameters do, until the next call.
+  T* squared_norm(const char* call) {
+    using namespace detail::net;
+    check(call);
+    scratch_.clear();
+    T* const sums = scratch_.take<T>(size() + 1);
+    for (std::size_t i = 0; i < size(); ++i) {
+      const std::span<const T> g = all_[i].gradient().values();
+      const arena::scope scope{scratch_};
+      T* const squares = scratch_.take<T>(g.size());
+      inside_->map(write::replace, {squares, 1, g.size()}, formula::product, rows_at(g.data()),
+                   rows_at(g.data()));
+      inside_->sum(squares, g.size(), sums + i);
+    }
+    inside_->sum(sums, size(), sums + size());
+    return sums + size();
+  }
+
+  std::unique_ptr<const detail::net::executor<T>> inside_;
+  detail::net::arena scratch_;
+  std::deque<parameter<T>> all_;
+};
+
+}  // namespace nn
+}  // namespace samebits

@@ -1,0 +1,177 @@
+// Operations that move elements and keep their bits.
+#pragma once
+
+#include <cstddef>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/nn/runtime/axis.hpp>
+#include <samebits/nn/tape.hpp>
+
+namespace samebits {
+namespace detail::net {
+
+/// `count` positions of an axis from `first` on, as a matrix with a row for each outer position.
+template <class T>
+matrix_view<T> part_of(T* data, const axis_view& at, std::size_t first, std::size_t count) {
+  return matrix_view<T>{data, at.outer, at.length * at.inner}.column_slice(first * at.inner,
+                                                                           count * at.inner);
+}
+
+template <real T>
+SAMEBITS_ABI_TAG void add_matrix(const executor<T>& on, const matrix_view<T>& to,
+                                 const matrix_view<T>& x) {
+  on.map(write::add, to, formula::first, rows_at(x.data(), x.row_stride()));
+}
+
+template <real T>
+SAMEBITS_ABI_TAG nn::var<T> slice(const char* call, const nn::var<T>& input, const axis_view& at,
+                                  std::size_t first, std::size_t count, const nn::shape& result) {
+  graph<T>& g = graph_of(call, input);
+  node<T>* const x = node_of(call, g, input);
+  const matrix_view<T> part = part_of(x->value, at, first, count);
+  node<T>* const y = at.outer == 1 ? g.make_at(part.data(), result, x->needs_gradient)
+                                   : g.make(result, x->needs_gradient);
+  if (at.outer != 1) g.on().copy(part, {y->value, part.rows(), part.columns()});
+  g.record(y, [=](graph<T>& back) {
+    add_matrix<T>(back.on(), part_of(back.gradient_of(x), at, first, count),
+                  {y->gradient, part.rows(), part.columns()});
+  });
+  return var_of(g, y);
+}
+
+/// Where `b` simply follows `a`. Values never change, so `a` can be the start of the result, and
+/// the start of the result's gradient can become a's.
+template <real T>
+SAMEBITS_ABI_TAG node<T>* extend(graph<T>& g, node<T>* a, node<T>* b, const nn::shape& result) {
+  const bool in_place = a->grows && a->room >= b->count();
+  const std::size_t room = in_place ? a->room - b->count() : a->grows ? result.count() : 0;
+  node<T>* const y = g.make_at(in_place ? a->value : g.keep(result.count() + room), result,
+                               a->needs_gradient || b->needs_gradient);
+  y->grows = true;
+  y->room = room;
+  if (in_place) {
+    a->room = 0;
+  } else {
+    g.on().memory().copy(y->value, a->value, a->count());
+  }
+  g.on().memory().copy(y->value + a->count(), b->value, b->count());
+  g.record(y, [=](graph<T>& back) {
+    back.hand_over(a, y->gradient);
+    back.contribute(b, y->gradient + a->count());
+  });
+  return y;
+}
+
+}  // namespace detail::net
+
+namespace nn {
+
+/// The same elements in another shape. Nothing is copied.
+template <real T>
+[[nodiscard]] SAMEBITS_ABI_TAG var<T> reshape(const var<T>& x, const shape& sizes) {
+  using namespace detail::net;
+  constexpr const char* call = "nn::reshape";
+  graph<T>& g = graph_of(call, x);
+  node<T>* const from = node_of(call, g, x);
+  if (sizes.count() != from->count()) {
+    detail::fail(call, from->sizes.text(), " has ", from->count(), " elements but ", sizes.text(),
+                 " has ", sizes.count());
+  }
+  node<T>* const y = g.make_at(from->value, sizes, from->needs_gradient);
+  g.record(y, [=](graph<T>& back) { back.hand_over(from, y->gradient); });
+  return var_of(g, y);
+}
+
+/// The same value, through which no gradient goes.
+template <real T>
+[[nodiscard]] var<T> detach(const var<T>& x) {
+  detail::net::graph<T>& g = detail::net::graph_of("nn::detach", x);
+  return var_of(g, g.make_at(node_of("nn::detach", g, x)->value, x.shape(), false));
+}
+
+/// Of a matrix.
+template <real T>
+[[nodiscard]] SAMEBITS_ABI_TAG var<T> transpose(const var<T>& x) {
+  using namespace detail::net;
+  constexpr const char* call = "nn::transpose";
+  graph<T>& g = graph_of(call, x);
+  node<T>* const from = node_of(call, g, x);
+  if (from->sizes.rank() != 2)
+    detail::fail(call, "x is ", from->sizes.text(), "; it must have two axes");
+  const matrix_view<T> in{from->value, from->sizes[0], from->sizes[1]};
+  node<T>* const y = g.make({in.columns(), in.rows()}, from->needs_gradient);
+  const matrix_view<T> out{y->value, in.columns(), in.rows()};
+  g.on().copy(in.transposed(), out);
+  g.record(y, [=](graph<T>& back) {
+    T* const turned = back.borrow(in.size());
+    back.on().copy(out.over(y->gradient).transposed(), in.over(turned));
+    back.contribute(from, turned);
+  });
+  return var_of(g, y);
+}
+
+/// `count` positions of an axis, from `first` on. On axis 0 nothing is copied.
+template <real T, integer First, integer Count, integer Axis = int>
+[[nodiscard]] SAMEBITS_ABI_TAG var<T> slice(const var<T>& x, First first, Count count,
+                                            Axis axis = 0) {
+  constexpr const char* call = "nn::slice";
+  const shape& sizes = detail::net::shape_of(call, x);
+  const detail::net::axis_view at = detail::net::around(call, sizes, axis);
+  const std::size_t start = detail::checked_size(call, "first", first);
+  const std::size_t length = detail::checked_size(call, "count", count);
+  if (!detail::fits(start, length, 1, at.length)) {
+    detail::fail(call, length, " positions from ", start, " pass the end of axis ", at.axis, " of ",
+                 sizes.text());
+  }
+  return detail::net::slice(call, x, at, start, length, sizes.with(at.axis, length));
+}
+
+/// One position of an axis, which the result lacks: `select(sequence, t)` is step t.
+template <real T, integer Index, integer Axis = int>
+[[nodiscard]] SAMEBITS_ABI_TAG var<T> select(const var<T>& x, Index index, Axis axis = 0) {
+  constexpr const char* call = "nn::select";
+  const shape& sizes = detail::net::shape_of(call, x);
+  const detail::net::axis_view at = detail::net::around(call, sizes, axis);
+  const std::size_t position = detail::checked_size(call, "the index", index);
+  if (position >= at.length) {
+    detail::fail(call, "the index ", position, " passes the end of axis ", at.axis, " of ",
+                 sizes.text());
+  }
+  return detail::net::slice(call, x, at, position, 1, sizes.without(at.axis));
+}
+
+/// `a` and then `b`. On axis 0, `a = concatenate(a, b)` in a loop takes time and memory that are
+/// linear in the final size, forwards and backwards.
+template <real T, integer Axis = int>
+[[nodiscard]] SAMEBITS_ABI_TAG var<T> concatenate(const var<T>& a, const var<T>& b, Axis axis = 0) {
+  using namespace detail::net;
+  constexpr const char* call = "nn::concatenate";
+  graph<T>& g = graph_of(call, a);
+  node<T>* const left = node_of(call, g, a);
+  node<T>* const right = node_of(call, g, b);
+  const shape sizes =
+      joined_shape(call, left->sizes, right->sizes, detail::checked_size(call, "the axis", axis));
+  const axis_view at = around(call, sizes, axis);
+  if (at.outer == 1) return var_of(g, extend(g, left, right, sizes));
+
+  node<T>* const y = g.make(sizes, left->needs_gradient || right->needs_gradient);
+  const auto for_parts = [=](T* whole, const auto& use) {
+    const std::size_t cut = left->sizes[at.axis];
+    use(left, part_of(whole, at, 0, cut));
+    use(right, part_of(whole, at, cut, at.length - cut));
+  };
+  for_parts(y->value, [&](node<T>* x, const matrix_view<T>& part) {
+    g.on().copy({x->value, part.rows(), part.columns()}, part);
+  });
+  g.record(y, [=](graph<T>& back) {
+    for_parts(y->gradient, [&](node<T>* x, const matrix_view<T>& part) {
+      if (!x->needs_gradient) return;
+      add_matrix<T>(back.on(), {back.gradient_of(x), part.rows(), part.columns()}, part);
+    });
+  });
+  return var_of(g, y);
+}
+
+}  // namespace nn
+}  // namespace samebits

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/nn/runtime/executor.hpp>
+#include <samebits/nn/runtime/host_executor.hpp>
+#include <samebits/reduction/reduction.hpp>
+
+#if defined(__CUDACC__)
+#include <samebits/nn/cuda/executor.cuh>
+#endif
+
+namespace samebits::detail::net {
+
+template <real T, class Engine, class Reduction, class Schedule>
+SAMEBITS_ABI_TAG std::unique_ptr<const executor<T>> make_executor(
+    const context<Engine, Reduction, Schedule>& ctx) {
+  static_assert(allowed_reduction<Reduction>());
+  using chosen = typename executor_choice<T, Engine, Reduction, Schedule>::type;
+  return std::make_unique<chosen>(ctx.schedule());
+}
+
+}  // namespace samebits::detail::net
