@@ -1,18 +1,15 @@
 // The command line.
 #pragma once
 
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <set>
-#include <stdexcept>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
+#include "../input/arguments.hpp"
 #include "outcome.hpp"
 
 namespace reproduce {
@@ -55,44 +52,15 @@ struct options {
   bool help = false;
 };
 
-class usage_error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-/// The value of digits with an optional power of ten, as in 5e9, if it fits.
-inline std::optional<std::uint64_t> parse_whole(std::string_view text) {
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  std::uint64_t value = 0;
-  std::uint8_t zeros = 0;
-  std::from_chars_result read = std::from_chars(begin, end, value);
-  if (read.ec == std::errc{} && read.ptr != end && (*read.ptr == 'e' || *read.ptr == 'E')) {
-    read = std::from_chars(read.ptr + 1, end, zeros);
-  }
-  if (read.ec != std::errc{} || read.ptr != end) return std::nullopt;
-  for (; zeros != 0; --zeros) {
-    if (value > std::numeric_limits<std::uint64_t>::max() / 10) return std::nullopt;
-    value *= 10;
-  }
-  return value;
-}
+using examples::usage_error;
 
 inline void set_option(options& chosen, const std::string& name, std::string_view text) {
-  const bool runs = name == "--runs";
-  const std::uint64_t low = runs ? 1 : 0;
-  const std::uint64_t high = runs ? max_runs : std::numeric_limits<std::uint64_t>::max();
-  const std::optional<std::uint64_t> value = parse_whole(text);
-  if (!value || *value < low || *value > high) {
-    throw usage_error{name + " takes a whole number from " + std::to_string(low) + " to " +
-                      std::to_string(high) + ", not '" + std::string{text} + "'"};
-  }
-  if (runs) {
-    chosen.runs = *value;
+  if (name == "--runs") {
+    chosen.runs = examples::whole_number(name, text, 1, max_runs);
   } else if (name == "--seed") {
-    chosen.seed = *value;
+    chosen.seed = examples::whole_number(name, text);
   } else {
-    chosen.count = value;
+    chosen.count = examples::whole_number(name, text);
   }
 }
 
