@@ -158,12 +158,13 @@ TEST_CASE("the pipeline allocates nothing") {
   numbers list;
   pipeline data{seeded, 100, 32};
   map_into(list, ctx, data.next());
-  CHECK(test::allocations_in([&] {
-          for (int batch = 0; batch < 10; ++batch) {
-            list.clear();
-            map_into(list, ctx, data.next().shard(1, 2));
-          }
-        }) == 0);
+  const std::size_t count = test::allocations_in([&] {
+    for (int batch = 0; batch < 10; ++batch) {
+      list.clear();
+      map_into(list, ctx, data.next().shard(1, 2));
+    }
+  });
+  CHECK(count == 0);
 }
 
 }  // namespace
