@@ -44,12 +44,12 @@ class trace_parser {
     const std::string_view check =
         key == std::string_view::npos ? "" : text.substr(key + check_key.size());
     if (check.size() < check_digits) {
-      const std::uint64_t short_line = line();
+      const std::uint64_t unchecked = line();
       const bool was_end = text.starts_with('e');
       if (lines_->advance()) {
-        lines_->refuse(short_line, "the line is cut short or foreign: it lacks its check cell");
+        lines_->refuse(unchecked, "the line is cut short or foreign: it lacks its check cell");
       }
-      cut_line_ = was_end ? 0 : short_line;
+      cut_line_ = was_end ? 0 : unchecked;
       return false;
     }
     if (check.size() > check_digits) refuse("there is text after the line's check");
