@@ -13,6 +13,7 @@
 #include <samebits/algorithm/histogram.hpp>
 #include <samebits/algorithm/layer_norm.hpp>
 #include <samebits/algorithm/matmul.hpp>
+#include <samebits/algorithm/misuse.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/scan.hpp>
 #include <samebits/algorithm/scatter.hpp>

@@ -3,7 +3,11 @@
 #include <thrust/iterator/reverse_iterator.h>
 
 #include <array>
+#include <ranges>
+#include <span>
 #include <vector>
+
+#include <cuda/std/mdspan>
 
 #include <samebits/cuda.cuh>
 
@@ -20,6 +24,14 @@ void memory(const std::vector<float>& vector, std::array<double, 3>& array,
   static_cast<void>(sb::sum(device));
   // error: this range is in device memory
   static_cast<void>(sb::sum(sb::range_view{device.rbegin(), device.rend()}));
+}
+
+void foreign(std::span<float> x, cuda::std::mdspan<float, cuda::std::dextents<int, 3>> cube) {
+  const sb::context<sb::philox4x32, sb::fixed_tree, sb::cuda_grid> gpu;
+  // error: the GPU cannot call the iterators of a standard view
+  static_cast<void>(sb::sum(gpu, std::views::reverse(x)));
+  // error: an mdspan needs rank 1 or 2
+  static_cast<void>(sb::sum(gpu, cube));
 }
 
 __global__ void block() {

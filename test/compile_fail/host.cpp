@@ -1,6 +1,7 @@
 // Mistakes that must not compile, each with the start of its message.
 #include <array>
 #include <functional>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -58,6 +59,18 @@ void others(std::vector<float>& x, std::vector<padded>& records) {
   sb::for_each(ctx, 3, [calls = 0](std::size_t) mutable { ++calls; });
   // error: digest takes numbers, or types in which no byte can be padding
   (void)sb::digest(records);
+}
+
+void not_ranges(std::vector<float>& x, std::list<float>& list, sb::matrix_view<float> matrix) {
+  const sb::context<> ctx;
+  // error: a pointer or iterator has no size; pass samebits::range_view{first, last}
+  (void)sb::reduce(ctx, x.begin(), x.end(), 0.0F, sb::plus{});
+  // error: a pointer or iterator has no size
+  sb::row_sums(ctx, x.data(), x);
+  // error: a range needs a size and random access
+  (void)sb::sum(list);
+  // error: this call takes a range, and a matrix has no one order
+  sb::generate(ctx, ctx.rng(), sb::uniform<float>{}, matrix);
 }
 
 void elementary(std::vector<float>& x, std::vector<double>& y) {

@@ -3,6 +3,7 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/fold_lines.hpp>
 #include <samebits/algorithm/lines.hpp>
+#include <samebits/algorithm/reachable.hpp>
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
@@ -19,8 +20,9 @@ SAMEBITS_ABI_TAG void sum_each_row(const Context& ctx, const char* call, const c
                                    const matrix_view<const T>& x, Out& out) {
   static_assert(allowed_widening<T, element_t<Out>>());
   const backend_for<Context> on{ctx.schedule(), call};
+  check_reachable(on, x, "x");
   const range_view first_element{x.data(), x.empty() ? 0 : 1};
-  const auto terms = terms_of<working_t<element_t<Out>>>(own_view(on.view(first_element, "x")));
+  const auto terms = terms_of<working_t<element_t<Out>>>(own_view(first_element));
   const auto to = on.view(out, "out");
   if (to.size() != x.rows()) {
     fail(call, "x has ", x.rows(), " ", axis, " but out has ", to.size(), " elements");
@@ -37,15 +39,16 @@ SAMEBITS_ABI_TAG void sum_each_row(const Context& ctx, const char* call, const c
 /// Bits:        those of `sum` over that row alone.
 /// Same across: strides, the other rows and their number, schedule, instruction set and device.
 /// Edges:       a row without elements gives +0.
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void row_sums(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::sum_each_row(ctx, "row_sums", "rows", detail::read_only(x), out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void row_sums(const Context& ctx, X&& x, Out&& out) {
+  detail::sum_each_row(ctx, "row_sums", "rows", detail::read_only(matrix_view{x}), out);
 }
 
 /// out[j] = the sum of column j of `x`: the `row_sums` of `x.transposed()`.
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void column_sums(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::sum_each_row(ctx, "column_sums", "columns", detail::read_only(x.transposed()), out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void column_sums(const Context& ctx, X&& x, Out&& out) {
+  detail::sum_each_row(ctx, "column_sums", "columns",
+                       detail::read_only(matrix_view{x}.transposed()), out);
 }
 
 }  // namespace samebits

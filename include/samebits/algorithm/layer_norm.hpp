@@ -36,6 +36,8 @@ constexpr double machine_epsilon() noexcept {
 template <class Backend, real T, class Range>
 const T* column_parameters(const Backend& on, const row_job<T>& job, Range& range,
                            const char* name) {
+  static_assert(!is_strided<begin_t<Range>>,
+                "samebits: weight and bias must be contiguous; copy a strided one first");
   const auto values = read_only(matrix_of(on, range, name));
   static_assert(std::same_as<decltype(values.data()), const T*>,
                 "samebits: weight and bias must have the element type of x");

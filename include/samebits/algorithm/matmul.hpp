@@ -7,6 +7,7 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/matmul.hpp>
 #include <samebits/algorithm/product.hpp>
+#include <samebits/algorithm/reachable.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/footprint.hpp>
@@ -19,17 +20,15 @@ namespace samebits {
 namespace detail {
 
 template <class M>
-inline constexpr bool is_matrix_or_batch = false;
+inline constexpr bool is_batch = false;
 template <class T>
-inline constexpr bool is_matrix_or_batch<matrix_view<T>> = true;
-template <class T>
-inline constexpr bool is_matrix_or_batch<matrix_batch<T>> = true;
+inline constexpr bool is_batch<matrix_batch<T>> = true;
 
 }  // namespace detail
 
-/// A `matrix_view` or a `matrix_batch`.
+/// A matrix or a `matrix_batch`.
 template <class M>
-concept matrix_operand = detail::is_matrix_or_batch<M>;
+concept matrix_operand = any_matrix<M> || detail::is_batch<std::remove_cvref_t<M>>;
 
 namespace detail {
 
@@ -60,14 +59,23 @@ operand_layout layout_of(const matrix_batch<T>& batch) noexcept {
   return layout;
 }
 
-template <class T>
-own_t<T>* first_element(const matrix_view<T>& view) noexcept {
-  return as_own(view.data());
+template <matrix_operand M>
+auto operand_of(M& operand) {
+  if constexpr (any_matrix<M>) {
+    return matrix_view{operand};
+  } else {
+    return operand;
+  }
 }
 
 template <class T>
-own_t<T>* first_element(const matrix_batch<T>& batch) noexcept {
-  return first_element(batch.first());
+matrix_view<own_t<T>> first_matrix(const matrix_view<T>& view) noexcept {
+  return as_own(view);
+}
+
+template <class T>
+matrix_view<own_t<T>> first_matrix(const matrix_batch<T>& batch) noexcept {
+  return as_own(batch.first());
 }
 
 inline void check_factor(const char* name, const operand_layout& factor, const operand_layout& c) {
@@ -127,6 +135,29 @@ consteval bool allowed_product() noexcept {
   return allowed_reduction<Reduction>();
 }
 
+template <any_context Context, class A, class B, class C>
+SAMEBITS_ABI_TAG void run_product(const Context& ctx, const A& a, const B& b, const C& c) {
+  static_assert(allowed_product<typename Context::reduction_type, typename A::element_type,
+                                typename B::element_type, typename C::element_type>());
+  operand_layout left = layout_of(a);
+  const operand_layout right = layout_of(b);
+  operand_layout result = layout_of(c);
+  product_shape shape = checked_shape(left, right, result);
+  if (result.memory.element_bytes == 0) return;
+  stack_rows(shape, left.strides, right.strides, result.strides);
+  using product = matrix_product<own_t<std::remove_const_t<typename A::element_type>>,
+                                 own_t<std::remove_const_t<typename B::element_type>>,
+                                 own_t<typename C::element_type>>;
+  const backend_for<Context> on{ctx.schedule(), "matmul"};
+  check_reachable(on, first_matrix(a), "a");
+  check_reachable(on, first_matrix(b), "b");
+  check_reachable(on, first_matrix(c), "c");
+  multiply_matrices(on, product{shape,
+                                {first_matrix(a).data(), left.strides},
+                                {first_matrix(b).data(), right.strides},
+                                {first_matrix(c).data(), result.strides}});
+}
+
 }  // namespace detail
 
 /// Overwrites `c` with the product of `a` and `b`. If `c` is a batch, each of `a` and `b` is a
@@ -139,28 +170,12 @@ consteval bool allowed_product() noexcept {
 /// Edges:       k = 0 gives +0, and a NaN is the canonical one. `c` shares no memory with `a` or
 /// `b`.
 template <any_context Context, matrix_operand A, matrix_operand B, matrix_operand C>
-SAMEBITS_ABI_TAG void matmul(const Context& ctx, const A& a, const B& b, const C& c) {
-  static_assert(detail::allowed_product<typename Context::reduction_type, typename A::element_type,
-                                        typename B::element_type, typename C::element_type>());
-  detail::operand_layout left = detail::layout_of(a);
-  const detail::operand_layout right = detail::layout_of(b);
-  detail::operand_layout result = detail::layout_of(c);
-  detail::product_shape shape = detail::checked_shape(left, right, result);
-  if (result.memory.element_bytes == 0) return;
-  detail::stack_rows(shape, left.strides, right.strides, result.strides);
-  using product =
-      detail::matrix_product<detail::own_t<std::remove_const_t<typename A::element_type>>,
-                             detail::own_t<std::remove_const_t<typename B::element_type>>,
-                             detail::own_t<typename C::element_type>>;
-  const detail::backend_for<Context> on{ctx.schedule(), "matmul"};
-  multiply_matrices(on, product{shape,
-                                {detail::first_element(a), left.strides},
-                                {detail::first_element(b), right.strides},
-                                {detail::first_element(c), result.strides}});
+SAMEBITS_ABI_TAG void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
+  detail::run_product(ctx, detail::operand_of(a), detail::operand_of(b), detail::operand_of(c));
 }
 
 template <matrix_operand A, matrix_operand B, matrix_operand C>
-SAMEBITS_ABI_TAG void matmul(const A& a, const B& b, const C& c) {
+SAMEBITS_ABI_TAG void matmul(A&& a, B&& b, C&& c) {
   samebits::matmul(context<>{}, a, b, c);
 }
 

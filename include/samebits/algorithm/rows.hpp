@@ -8,6 +8,7 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/algorithm/host/statistics.hpp>
+#include <samebits/algorithm/reachable.hpp>
 #include <samebits/algorithm/row_formula.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
@@ -18,18 +19,10 @@
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits {
-namespace detail {
 
-template <class T>
-inline constexpr bool is_matrix_view = false;
-template <class T>
-inline constexpr bool is_matrix_view<matrix_view<T>> = true;
-
-}  // namespace detail
-
-/// A `matrix_view`, or a contiguous range, which counts as one row.
+/// A matrix, or a contiguous or strided range, which counts as one row.
 template <class Rows>
-concept matrix_or_row = detail::is_matrix_view<std::remove_cvref_t<Rows>> || indexed_range<Rows>;
+concept matrix_or_row = any_matrix<Rows> || indexed_range<Rows>;
 
 namespace detail {
 
@@ -50,17 +43,24 @@ template <class Backend, matrix_or_row Rows>
 auto matrix_of(const Backend& on, Rows& rows, const char* name) {
   if constexpr (indexed_range<Rows>) {
     const auto row = on.view(rows, name);
-    static_assert(std::is_pointer_v<decltype(row.begin())>,
+    static_assert(addressed<decltype(row.begin())>,
                   "samebits: the row-wise functions need contiguous ranges or matrix views; copy "
                   "the range first, or describe its stride with samebits::matrix_view");
-    const matrix_view whole{row.begin(), std::size_t{1}, row.size()};
+    if constexpr (is_strided<decltype(row.begin())>) {
+      const matrix_view whole{row.begin().get(), 1, row.size(), 0, row.begin().stride()};
+      return matrix_of(on, whole, name);
+    } else {
+      const matrix_view whole{row.begin(), std::size_t{1}, row.size()};
+      return matrix_of(on, whole, name);
+    }
+  } else if constexpr (foreign_matrix<Rows>) {
+    const matrix_view whole{rows};
     return matrix_of(on, whole, name);
   } else {
     using element = typename Rows::element_type;
     using plain = plain_t<typename Rows::value_type>;
     static_assert(allowed_in_statistics<plain>());
-    const range_view first{rows.data(), rows.empty() ? 0 : 1};
-    static_cast<void>(on.view(first, name));
+    check_reachable(on, rows, name);
     return rows.over(
         reinterpret_cast<std::conditional_t<std::is_const_v<element>, const plain, plain>*>(
             rows.data()));

@@ -36,10 +36,12 @@ SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, Values&& values
 }
 
 /// The same for rows: row i of `values` goes to row index[i] of `out`.
-template <any_context Context, indexed_range Index, class Value, class Out>
-SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, matrix_view<Value> values,
-                              matrix_view<Out> out) {
-  detail::run_scatter(ctx, index, values, out);
+template <any_context Context, indexed_range Index, any_matrix Values, any_matrix Out>
+  requires(!indexed_range<Values> || !indexed_range<Out>)
+SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+  const matrix_view from{values};
+  const matrix_view to{out};
+  detail::run_scatter(ctx, index, from, to);
 }
 
 }  // namespace samebits

@@ -30,15 +30,16 @@ SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& va
 
 /// The same for rows, as in the gradient of an embedding: row i of `values` is added to row
 /// index[i] of `out`. Each column has the bits that it would have alone.
-template <any_context Context, indexed_range Index, class Value, class Out>
-SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, matrix_view<Value> values,
-                                  matrix_view<Out> out) {
+template <any_context Context, indexed_range Index, any_matrix Values, any_matrix Out>
+  requires(!indexed_range<Values> || !indexed_range<Out>)
+SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+  const matrix_view from{values};
+  const matrix_view to{out};
   using reduction = typename Context::reduction_type;
-  static_assert(
-      detail::allowed_addends<reduction, std::remove_const_t<Value>, std::remove_const_t<Out>>());
+  static_assert(detail::allowed_addends<reduction, typename decltype(from)::value_type,
+                                        typename decltype(to)::value_type>());
   const detail::backend_for<Context> on{ctx.schedule(), "scatter_add"};
-  add_scattered(on, std::type_identity<reduction>{},
-                detail::scatter_job_of(on, index, values, out));
+  add_scattered(on, std::type_identity<reduction>{}, detail::scatter_job_of(on, index, from, to));
 }
 
 }  // namespace samebits

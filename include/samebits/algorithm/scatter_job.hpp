@@ -7,6 +7,7 @@
 #include <iterator>
 #include <type_traits>
 
+#include <samebits/algorithm/reachable.hpp>
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/algorithm/working_type.hpp>
 #include <samebits/core/config.hpp>
@@ -111,15 +112,6 @@ auto scatter_job_of(const Backend& on, Index& index, Values& values, Out& out) {
   return checked_scatter(on, index, source, own_view(on.view(out, "out")), "");
 }
 
-/// Has the back end look at where a matrix lies.
-template <class Backend, class T>
-matrix_view<own_t<T>> reachable_matrix(const Backend& on, const matrix_view<T>& matrix,
-                                       const char* name) {
-  const range_view start{matrix.data(), smaller<std::size_t>(matrix.size(), 1)};
-  static_cast<void>(on.view(start, name));
-  return as_own(matrix);
-}
-
 template <class Backend, indexed_range Index, class Value, class Out>
 auto scatter_job_of(const Backend& on, Index& index, const matrix_view<Value>& values,
                     const matrix_view<Out>& out) {
@@ -128,8 +120,9 @@ auto scatter_job_of(const Backend& on, Index& index, const matrix_view<Value>& v
     fail(on.call(), "values has ", values.columns(), " columns but out has ", out.columns());
   }
   check_distinct_elements(on.call(), "out", out);
-  const auto source = read_only(reachable_matrix(on, values, "values"));
-  return checked_scatter(on, index, source, reachable_matrix(on, out, "out"), " rows");
+  check_reachable(on, values, "values");
+  check_reachable(on, out, "out");
+  return checked_scatter(on, index, read_only(as_own(values)), as_own(out), " rows");
 }
 
 /// Stops the compilation, and says why, unless a `Value` may be added to an `Out`.

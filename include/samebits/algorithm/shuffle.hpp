@@ -104,7 +104,13 @@ SAMEBITS_ABI_TAG void shuffle(const Context& ctx, const rng<Engine>& stream, X&&
   const auto to = on.view(out, "out");
   const auto from = detail::input_for(on, x, "x", to);
   const permutation order{stream, to.size()};
-  if constexpr (requires { from.begin() == to.begin(); }) {
+  if constexpr (detail::addressed<decltype(from.begin())> &&
+                detail::addressed<decltype(to.begin())>) {
+    if (detail::overlap(detail::footprint_of(from), detail::footprint_of(to))) {
+      put_in_order(on, order, to);
+      return;
+    }
+  } else if constexpr (requires { from.begin() == to.begin(); }) {
     if (from.begin() == to.begin()) {
       put_in_order(on, order, to);
       return;

@@ -36,9 +36,10 @@ SAMEBITS_ABI_TAG void log_softmax(const Context& ctx, X&& x, Out&& out) {
 ///
 /// Bits:  m + log(S(e)).
 /// Edges: if m is not finite, it is the result. A row without elements gives -infinity.
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void logsumexp(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::statistic_of_each<detail::logsumexp_formula>(ctx, "logsumexp", "rows", x, out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void logsumexp(const Context& ctx, X&& x, Out&& out) {
+  detail::statistic_of_each<detail::logsumexp_formula>(ctx, "logsumexp", "rows", matrix_view{x},
+                                                       out);
 }
 
 /// The same for a whole range.

@@ -33,15 +33,15 @@ SAMEBITS_ABI_TAG void mean_into(const Context& ctx, X&& x, Out&& out) {
   detail::write_statistic<detail::mean_formula>(ctx, "mean_into", x, out);
 }
 
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void row_means(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::statistic_of_each<detail::mean_formula>(ctx, "row_means", "rows", x, out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void row_means(const Context& ctx, X&& x, Out&& out) {
+  detail::statistic_of_each<detail::mean_formula>(ctx, "row_means", "rows", matrix_view{x}, out);
 }
 
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void column_means(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::statistic_of_each<detail::mean_formula>(ctx, "column_means", "columns", x.transposed(),
-                                                  out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void column_means(const Context& ctx, X&& x, Out&& out) {
+  detail::statistic_of_each<detail::mean_formula>(ctx, "column_means", "columns",
+                                                  matrix_view{x}.transposed(), out);
 }
 
 /// `correction` is NumPy's `ddof`: 0 for a population, and 1 for a sample.
@@ -68,19 +68,19 @@ SAMEBITS_ABI_TAG void variance_into(const Context& ctx, X&& x, Out&& out,
       detail::checked_size("variance_into", "the correction", correction));
 }
 
-template <any_context Context, class T, writable_range Out, integer Correction = int>
-SAMEBITS_ABI_TAG void row_variances(const Context& ctx, const matrix_view<T>& x, Out&& out,
+template <any_context Context, any_matrix X, writable_range Out, integer Correction = int>
+SAMEBITS_ABI_TAG void row_variances(const Context& ctx, X&& x, Out&& out,
                                     Correction correction = 0) {
   detail::statistic_of_each<detail::variance_formula>(
-      ctx, "row_variances", "rows", x, out,
+      ctx, "row_variances", "rows", matrix_view{x}, out,
       detail::checked_size("row_variances", "the correction", correction));
 }
 
-template <any_context Context, class T, writable_range Out, integer Correction = int>
-SAMEBITS_ABI_TAG void column_variances(const Context& ctx, const matrix_view<T>& x, Out&& out,
+template <any_context Context, any_matrix X, writable_range Out, integer Correction = int>
+SAMEBITS_ABI_TAG void column_variances(const Context& ctx, X&& x, Out&& out,
                                        Correction correction = 0) {
   detail::statistic_of_each<detail::variance_formula>(
-      ctx, "column_variances", "columns", x.transposed(), out,
+      ctx, "column_variances", "columns", matrix_view{x}.transposed(), out,
       detail::checked_size("column_variances", "the correction", correction));
 }
 
@@ -102,15 +102,15 @@ SAMEBITS_ABI_TAG void norm_into(const Context& ctx, X&& x, Out&& out) {
   detail::write_statistic<detail::norm_formula>(ctx, "norm_into", x, out);
 }
 
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void row_norms(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::statistic_of_each<detail::norm_formula>(ctx, "row_norms", "rows", x, out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void row_norms(const Context& ctx, X&& x, Out&& out) {
+  detail::statistic_of_each<detail::norm_formula>(ctx, "row_norms", "rows", matrix_view{x}, out);
 }
 
-template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void column_norms(const Context& ctx, const matrix_view<T>& x, Out&& out) {
-  detail::statistic_of_each<detail::norm_formula>(ctx, "column_norms", "columns", x.transposed(),
-                                                  out);
+template <any_context Context, any_matrix X, writable_range Out>
+SAMEBITS_ABI_TAG void column_norms(const Context& ctx, X&& x, Out&& out) {
+  detail::statistic_of_each<detail::norm_formula>(ctx, "column_norms", "columns",
+                                                  matrix_view{x}.transposed(), out);
 }
 
 }  // namespace samebits

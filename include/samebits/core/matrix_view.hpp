@@ -9,6 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/footprint.hpp>
+#include <samebits/core/foreign.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
@@ -66,7 +67,15 @@ class matrix_view {
 
   template <detail::wrapped_pointer Pointer, integer... Sizes>
     requires(sizeof...(Sizes) == 2 || sizeof...(Sizes) == 4)
-  matrix_view(const Pointer& data, Sizes... sizes) : matrix_view(data.get(), sizes...) {}
+  matrix_view(const Pointer& data, Sizes... sizes) : matrix_view(data.get(), sizes...) {
+    device_only_ = detail::reaches_device_memory<Pointer>();
+  }
+
+  /// The elements of an Eigen matrix, map or block, or of an mdspan of rank 2.
+  template <class Matrix>
+    requires detail::foreign_matrix<std::remove_reference_t<Matrix>>
+  explicit matrix_view(Matrix&& matrix)  // NOLINT(bugprone-forwarding-reference-overload)
+      : matrix_view(detail::parts_of(matrix)) {}
 
   /// A view for reading only.
   template <class Mutable>
@@ -83,6 +92,9 @@ class matrix_view {
   }
   [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t size() const noexcept { return rows_ * columns_; }
   [[nodiscard]] SAMEBITS_HOST_DEVICE bool empty() const noexcept { return size() == 0; }
+
+  /// Whether it was made from a Thrust pointer to device memory, so that host contexts refuse it.
+  [[nodiscard]] SAMEBITS_HOST_DEVICE bool is_device_only() const noexcept { return device_only_; }
 
   /// The indices are not checked.
   template <integer Row, integer Column>
@@ -112,7 +124,7 @@ class matrix_view {
     return transposed().slice("matrix_view::column_slice", first, count).transposed();
   }
 
-  /// The same shape and strides over other elements of the same size.
+  /// The same shape and strides over other elements of the same size, in the same kind of memory.
   template <class Other>
     requires(sizeof(Other) == sizeof(T))
   [[nodiscard]] SAMEBITS_HOST_DEVICE matrix_view<Other> over(Other* data) const noexcept {
@@ -122,12 +134,17 @@ class matrix_view {
     view.columns_ = columns_;
     view.row_stride_ = row_stride_;
     view.column_stride_ = column_stride_;
+    view.device_only_ = device_only_;
     return view;
   }
 
  private:
   template <class Other>
   friend class matrix_view;
+
+  template <class Element>
+  explicit matrix_view(const detail::matrix_parts<Element>& parts)
+      : matrix_view(parts.data, parts.rows, parts.columns, parts.row_stride, parts.column_stride) {}
 
   SAMEBITS_HOST_DEVICE void check_extent() const {
     constexpr std::size_t limit = detail::most_elements<T>;
@@ -162,11 +179,31 @@ class matrix_view {
   std::size_t columns_ = 0;
   std::size_t row_stride_ = 0;
   std::size_t column_stride_ = 1;
+  bool device_only_ = false;
 };
 
 template <detail::wrapped_pointer Pointer, integer... Sizes>
 matrix_view(Pointer, Sizes...)
     -> matrix_view<std::remove_pointer_t<decltype(std::declval<Pointer>().get())>>;
+
+template <class Matrix>
+  requires detail::foreign_matrix<std::remove_reference_t<Matrix>>
+matrix_view(Matrix&& matrix)
+    -> matrix_view<std::remove_pointer_t<decltype(detail::parts_of(matrix).data)>>;
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_matrix_view = false;
+template <class T>
+inline constexpr bool is_matrix_view<matrix_view<T>> = true;
+
+}  // namespace detail
+
+/// A `matrix_view`, or what one can be made from.
+template <class Matrix>
+concept any_matrix = detail::is_matrix_view<std::remove_cvref_t<Matrix>> ||
+                     detail::foreign_matrix<std::remove_reference_t<Matrix>>;
 
 namespace detail {
 
@@ -191,20 +228,6 @@ footprint footprint_of(const matrix_view<T>& view) noexcept {
           {{{view.columns() - 1, view.column_stride() * sizeof(T)},
             {view.rows() - 1, view.row_stride() * sizeof(T)},
             {}}}};
-}
-
-/// Empty for elements that are not reached through a pointer, whose place is unknown.
-template <class Iterator>
-footprint footprint_of([[maybe_unused]] const range_view<Iterator>& view) noexcept {
-  if constexpr (std::is_pointer_v<Iterator>) {
-    constexpr std::size_t bytes = sizeof(std::remove_pointer_t<Iterator>);
-    if (view.size() != 0) {
-      return {reinterpret_cast<std::uintptr_t>(view.begin()),
-              bytes,
-              {{{view.size() - 1, bytes}, {}, {}}}};
-    }
-  }
-  return {};
 }
 
 template <class T>

@@ -9,7 +9,10 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/footprint.hpp>
+#include <samebits/core/foreign.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/strided_iterator.hpp>
 
 namespace samebits {
 namespace detail {
@@ -23,16 +26,16 @@ concept indexable = requires(const Iterator& it, std::iter_difference_t<Iterator
 };
 
 template <class Range>
-using begin_t = decltype(std::begin(std::declval<Range&>()));
+using begin_t = decltype(detail::begin_of(std::declval<Range&>()));
 
 }  // namespace detail
 
 /// A sized random-access range: std::vector, std::span, std::array, a C array, a standard view,
-/// thrust::device_vector, or `range_view`.
+/// thrust::device_vector, an Eigen vector, an mdspan of rank 1, or `range_view`.
 template <class Range>
 concept indexed_range = requires(Range& range) {
   { std::size(range) } -> std::integral;
-  { std::begin(range) } -> detail::indexable;
+  { detail::begin_of(range) } -> detail::indexable;
 };
 
 /// The type of a range's elements.
@@ -80,9 +83,6 @@ class range_view {
 
 namespace detail {
 
-template <class Pointer>
-concept raw_pointer = std::is_pointer_v<Pointer>;
-
 /// Whether dereferencing gives Thrust's proxy for memory that the host cannot touch. It is
 /// recognised by shape, since host code includes no Thrust header.
 template <class Iterator>
@@ -104,13 +104,13 @@ consteval bool reaches_device_memory() noexcept {
 template <indexed_range Range>
 auto view_of(Range& range) {
   if constexpr (std::contiguous_iterator<begin_t<Range>>) {
-    return range_view{std::to_address(std::begin(range)), std::size(range)};
+    return range_view{std::to_address(begin_of(range)), std::size(range)};
   } else if constexpr (requires {
                          { range.data().get() } -> raw_pointer;
                        }) {
     return range_view{range.data().get(), std::size(range)};
   } else {
-    return range_view{std::begin(range), std::size(range)};
+    return range_view{begin_of(range), std::size(range)};
   }
 }
 
@@ -131,17 +131,43 @@ inline void check_same_size(const char* call, const char* name_a, std::size_t si
   }
 }
 
+/// Whether the place of the elements is known.
+template <class Iterator>
+concept addressed = std::is_pointer_v<Iterator> || is_strided<Iterator>;
+
+/// Empty for elements that are not reached through a pointer, whose place is unknown.
+template <class Iterator>
+footprint footprint_of([[maybe_unused]] const range_view<Iterator>& view) noexcept {
+  if constexpr (addressed<Iterator>) {
+    if (view.size() != 0) {
+      const std::size_t steps = view.size() - 1;
+      const auto first = reinterpret_cast<std::uintptr_t>(__builtin_addressof(view[0]));
+      const auto last = reinterpret_cast<std::uintptr_t>(__builtin_addressof(view[steps]));
+      constexpr std::size_t bytes = sizeof(std::iter_value_t<Iterator>);
+      std::size_t stride = bytes;
+      if constexpr (is_strided<Iterator>) {
+        stride = (larger(first, last) - smaller(first, last)) / larger<std::size_t>(steps, 1);
+      }
+      return {smaller(first, last), bytes, {{{steps, stride}, {}, {}}}};
+    }
+  }
+  return {};
+}
+
 /// Element-wise work may be in place. Any other overlap would make the result depend on order.
 template <class In, class Out>
 void check_in_place_or_apart([[maybe_unused]] const char* call, [[maybe_unused]] const char* name,
                              [[maybe_unused]] const range_view<In>& in,
                              [[maybe_unused]] const range_view<Out>& out) {
-  if constexpr (std::is_pointer_v<In> && std::is_pointer_v<Out>) {
-    const auto address = [](const void* p) { return reinterpret_cast<std::intptr_t>(p); };
-    const std::intptr_t shift = address(out.begin()) - address(in.begin());
-    const bool in_place = shift == 0 && address(in.end()) == address(out.end());
-    if (!in_place && address(in.begin()) < address(out.end()) &&
-        address(out.begin()) < address(in.end())) {
+  if constexpr (addressed<In> && addressed<Out>) {
+    if (!overlap(footprint_of(in), footprint_of(out))) return;
+    const auto address = [](const auto& element) {
+      return reinterpret_cast<std::intptr_t>(__builtin_addressof(element));
+    };
+    const std::intptr_t shift = address(out[0]) - address(in[0]);
+    const bool in_place = shift == 0 && sizeof(in[0]) == sizeof(out[0]) &&
+                          address(in[in.size() - 1]) == address(out[out.size() - 1]);
+    if (!in_place) {
       fail(call, "out overlaps ", name, " at a distance of ", shift,
            " bytes; it must be the same elements or apart");
     }

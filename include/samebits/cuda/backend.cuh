@@ -39,6 +39,10 @@ class backend<cuda_grid> {
         "samebits: this range is in host memory, but the context runs on the GPU; copy it "
         "to a thrust::device_vector, or use a context with a host schedule");
     const auto whole = view_of(range);
+    static_assert(!host_view<Range, decltype(whole.begin())>,
+                  "samebits: the GPU cannot call the iterators of a standard view or an Eigen "
+                  "expression; use "
+                  "samebits::range_view over Thrust's iterators, or samebits::transform_reduce");
     const range_view raw{thrust::try_unwrap_contiguous_iterator(whole.begin()), whole.size()};
     if (raw.size() != 0) check_on_device(call_, name, raw.begin());
     return raw;

@@ -58,12 +58,6 @@ void multiply_matrices(const cuda_backend& on, const matrix_product<A, B, C>& pr
   using T = arithmetic_t<C>;
   using small = square_tile<T, 4>;
   const product_shape& shape = product.shape;
-  if (shape.k != 0) {
-    check_on_device(on.call(), "a", product.a.data);
-    check_on_device(on.call(), "b", product.b.data);
-  }
-  check_on_device(on.call(), "c", product.c.data);
-
   const std::size_t processors = on.resident_blocks(highest<std::size_t>) / 16;
   device_product<A, B, C> job{product, shape.runs(), 1, nullptr};
   if constexpr (std::same_as<T, float>) {

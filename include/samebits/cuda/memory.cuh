@@ -4,6 +4,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -26,6 +27,19 @@ template <class Range>
 concept host_container =
     is_std_array<Range> ||
     std::same_as<typename Range::allocator_type, std::allocator<typename Range::value_type>>;
+
+#if defined(__CUDACC_RELAXED_CONSTEXPR__)
+inline constexpr bool device_calls_constexpr = true;
+#else
+inline constexpr bool device_calls_constexpr = false;
+#endif
+
+/// A range that is read through an `Iterator` whose functions are for the host alone.
+template <class Range, class Iterator>
+concept host_view = !addressed<Iterator> &&
+                    (eigen_dense<Range> || (!device_calls_constexpr &&
+                                            std::ranges::enable_view<std::remove_const_t<Range>> &&
+                                            requires(Range& range) { range.base(); }));
 
 /// Device, managed and page-locked memory all count.
 inline bool device_reaches(const char* call, const volatile void* address) {

@@ -1,0 +1,10 @@
+# Eigen's types as arguments, where they fit and where they do not.
+set(with_eigen "${flags} -isystem /usr/include/eigen3")
+check(interop_eigen 1 "
+  g++ ${with_eigen} -ffp-contract=off -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -pthread \
+    ${root}/test/interop/eigen.cpp -o interop_eigen
+  ./interop_eigen")
+check(compile_fail_eigen 0 "
+  ${CMAKE_COMMAND} -DSOURCE=${root}/test/compile_fail/eigen/eigen.cpp \
+    '-DCOMMAND=clang++-19;-std=c++20;-fsyntax-only;-I${root}/include;-isystem;/usr/include/eigen3' \
+    -P ${root}/test/compile_fail/check.cmake")

@@ -1,0 +1,179 @@
+// Overloads that only explain. Without them, data of the wrong kind would get the compiler's list
+// of candidates and constraints. A call that fits any real overload never comes here.
+#pragma once
+
+#include <iterator>
+#include <type_traits>
+
+#include <samebits/context.hpp>
+#include <samebits/core/foreign.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
+
+namespace samebits {
+namespace detail {
+
+/// Reached only by a conversion, which ranks below the real overloads' references.
+struct some_context {
+  template <any_context Context>
+  some_context(const Context& /*ctx*/) noexcept {}
+};
+
+/// Stands for any result, so that one error is all.
+struct no_result {
+  template <class T>
+  operator T() const;
+};
+
+template <class T>
+concept lone_iterator = !std::is_array_v<T> && !eigen_dense<T> && !indexed_range<T> &&
+                        !std::is_function_v<std::remove_pointer_t<T>> && requires(T it) {
+                          *it;
+                          ++it;
+                        };
+
+template <class T>
+concept serial_range =
+    !indexed_range<T> && !eigen_dense<T> && requires(T& range) { std::begin(range); };
+
+template <class T>
+concept unusable_mdspan = any_mdspan<T> && !indexed_range<T> && !any_matrix<T>;
+
+template <class T>
+concept matrix_only = !indexed_range<T> && (any_matrix<T> || eigen_dense<T>);
+
+template <class T>
+concept misfit = lone_iterator<T> || serial_range<T> || unusable_mdspan<T>;
+
+template <class T>
+concept misfit_for_range = misfit<T> || matrix_only<T>;
+
+template <class T>
+concept misfit_for_matrix = misfit<T> || (eigen_dense<T> && !eigen_stored<T>);
+
+template <class... Arguments>
+inline constexpr bool no_iterator = !(lone_iterator<Arguments> || ...);
+template <class... Arguments>
+inline constexpr bool no_serial_range = !(serial_range<Arguments> || ...);
+template <class... Arguments>
+inline constexpr bool no_unusable_mdspan = !(unusable_mdspan<Arguments> || ...);
+template <class... Arguments>
+inline constexpr bool no_matrix = !(matrix_only<Arguments> || ...);
+template <class... Arguments>
+inline constexpr bool no_expression =
+    !((eigen_dense<Arguments> && !eigen_stored<Arguments>) || ...);
+
+template <bool TakesMatrices, class... Arguments>
+consteval bool explained() noexcept {
+  static_assert(no_iterator<Arguments...>,
+                "samebits: a pointer or iterator has no size; pass samebits::range_view{first, "
+                "last}, range_view{first, count} or matrix_view{pointer, rows, columns}");
+  static_assert(no_serial_range<Arguments...>,
+                "samebits: a range needs a size and random access, which a list, a set or a "
+                "filtered view lacks; copy its elements to a std::vector");
+  static_assert(no_unusable_mdspan<Arguments...>,
+                "samebits: an mdspan needs rank 1 or 2, a strided layout and a plain accessor; "
+                "pass a slice of it, or samebits::range_view{x.data_handle(), x.size()}");
+  static_assert(TakesMatrices || no_matrix<Arguments...>,
+                "samebits: this call takes a range, and a matrix has no one order; pass "
+                "samebits::range_view{pointer, count}, or Eigen's x.reshaped()");
+  static_assert(!TakesMatrices || no_expression<Arguments...>,
+                "samebits: a matrix must be in memory, and this is an Eigen expression; pass "
+                "x.eval()");
+  return true;
+}
+
+}  // namespace detail
+
+#define SAMEBITS_EXPLAIN(name, misfit, takes_matrices)                                      \
+  template <class... Arguments>                                                             \
+    requires(detail::misfit<Arguments> || ...)                                              \
+  detail::no_result name(detail::some_context /*ctx*/, const Arguments&... /*arguments*/) { \
+    static_assert(detail::explained<takes_matrices, Arguments...>());                       \
+    return {};                                                                              \
+  }
+#define SAMEBITS_TAKES_RANGES(name) SAMEBITS_EXPLAIN(name, misfit_for_range, false)
+#define SAMEBITS_TAKES_MATRICES(name) SAMEBITS_EXPLAIN(name, misfit_for_matrix, true)
+
+SAMEBITS_TAKES_RANGES(accumulate)
+SAMEBITS_TAKES_RANGES(argmax)
+SAMEBITS_TAKES_RANGES(argmax_into)
+SAMEBITS_TAKES_RANGES(argmin)
+SAMEBITS_TAKES_RANGES(argmin_into)
+SAMEBITS_TAKES_RANGES(cos)
+SAMEBITS_TAKES_RANGES(cospi)
+SAMEBITS_TAKES_RANGES(digest)
+SAMEBITS_TAKES_RANGES(dot)
+SAMEBITS_TAKES_RANGES(dot_into)
+SAMEBITS_TAKES_RANGES(dropout)
+SAMEBITS_TAKES_RANGES(erf)
+SAMEBITS_TAKES_RANGES(exclusive_scan)
+SAMEBITS_TAKES_RANGES(exp)
+SAMEBITS_TAKES_RANGES(expm1)
+SAMEBITS_TAKES_RANGES(generate)
+SAMEBITS_TAKES_RANGES(histogram)
+SAMEBITS_TAKES_RANGES(inclusive_scan)
+SAMEBITS_TAKES_RANGES(log)
+SAMEBITS_TAKES_RANGES(log1p)
+SAMEBITS_TAKES_RANGES(logsumexp_into)
+SAMEBITS_TAKES_RANGES(max)
+SAMEBITS_TAKES_RANGES(max_into)
+SAMEBITS_TAKES_RANGES(mean)
+SAMEBITS_TAKES_RANGES(mean_into)
+SAMEBITS_TAKES_RANGES(min)
+SAMEBITS_TAKES_RANGES(min_into)
+SAMEBITS_TAKES_RANGES(norm)
+SAMEBITS_TAKES_RANGES(norm_into)
+SAMEBITS_TAKES_RANGES(reduce)
+SAMEBITS_TAKES_RANGES(reduce_into)
+SAMEBITS_TAKES_RANGES(rsqrt)
+SAMEBITS_TAKES_RANGES(segment_sum)
+SAMEBITS_TAKES_RANGES(shuffle)
+SAMEBITS_TAKES_RANGES(sigmoid)
+SAMEBITS_TAKES_RANGES(sin)
+SAMEBITS_TAKES_RANGES(sinpi)
+SAMEBITS_TAKES_RANGES(sqrt)
+SAMEBITS_TAKES_RANGES(sum)
+SAMEBITS_TAKES_RANGES(sum_into)
+SAMEBITS_TAKES_RANGES(tanh)
+SAMEBITS_TAKES_RANGES(transform)
+SAMEBITS_TAKES_RANGES(transform_reduce)
+SAMEBITS_TAKES_RANGES(transform_reduce_into)
+SAMEBITS_TAKES_RANGES(variance)
+SAMEBITS_TAKES_RANGES(variance_into)
+
+SAMEBITS_TAKES_MATRICES(column_means)
+SAMEBITS_TAKES_MATRICES(column_norms)
+SAMEBITS_TAKES_MATRICES(column_sums)
+SAMEBITS_TAKES_MATRICES(column_variances)
+SAMEBITS_TAKES_MATRICES(layer_norm)
+SAMEBITS_TAKES_MATRICES(log_softmax)
+SAMEBITS_TAKES_MATRICES(logsumexp)
+SAMEBITS_TAKES_MATRICES(matmul)
+SAMEBITS_TAKES_MATRICES(rms_norm)
+SAMEBITS_TAKES_MATRICES(row_means)
+SAMEBITS_TAKES_MATRICES(row_norms)
+SAMEBITS_TAKES_MATRICES(row_sums)
+SAMEBITS_TAKES_MATRICES(row_variances)
+SAMEBITS_TAKES_MATRICES(scatter)
+SAMEBITS_TAKES_MATRICES(scatter_add)
+SAMEBITS_TAKES_MATRICES(softmax)
+
+// The same without a context.
+#define SAMEBITS_EXPLAIN_FIRST(name)                                        \
+  template <detail::misfit_for_range First, class... Rest>                  \
+  detail::no_result name(const First& /*first*/, const Rest&... /*rest*/) { \
+    static_assert(detail::explained<false, First>());                       \
+    return {};                                                              \
+  }
+
+SAMEBITS_EXPLAIN_FIRST(digest)
+SAMEBITS_EXPLAIN_FIRST(dot)
+SAMEBITS_EXPLAIN_FIRST(sum)
+
+#undef SAMEBITS_EXPLAIN_FIRST
+#undef SAMEBITS_TAKES_MATRICES
+#undef SAMEBITS_TAKES_RANGES
+#undef SAMEBITS_EXPLAIN
+
+}  // namespace samebits
