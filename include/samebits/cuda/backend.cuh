@@ -39,7 +39,7 @@ class backend<cuda_grid> {
         "samebits: this range is in host memory, but the context runs on the GPU; copy it "
         "to a thrust::device_vector, or use a context with a host schedule");
     const auto whole = view_of(range);
-    static_assert(!host_view<Range, decltype(whole.begin())>,
+    static_assert(!views_host<Range, decltype(whole.begin())>,
                   "samebits: the GPU cannot call the iterators of a standard view or an Eigen "
                   "expression; use "
                   "samebits::range_view over Thrust's iterators, or samebits::transform_reduce");

@@ -36,7 +36,7 @@ inline constexpr bool device_calls_constexpr = false;
 
 /// A range that is read through an `Iterator` whose functions are for the host alone.
 template <class Range, class Iterator>
-concept host_view = !addressed<Iterator> &&
+concept views_host = !addressed<Iterator> &&
                     (eigen_dense<Range> || (!device_calls_constexpr &&
                                             std::ranges::enable_view<std::remove_const_t<Range>> &&
                                             requires(Range& range) { range.base(); }));
