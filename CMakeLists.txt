@@ -9,38 +9,79 @@ project(samebits VERSION ${version} LANGUAGES CXX
 option(SAMEBITS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_BENCHMARKS "Build the benchmarks, which need their peers" OFF)
-option(SAMEBITS_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_INSTALL "Install the headers, the package files and the tool" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_CUDA "Build the CUDA tests, examples and benchmarks if there is an nvcc" ON)
 
 find_package(Threads REQUIRED)
-include(GNUInstallDirs)
 
 add_library(samebits INTERFACE)
 add_library(samebits::samebits ALIAS samebits)
-target_include_directories(samebits INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(samebits INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(samebits INTERFACE cxx_std_20)
 # Before 3.25.2, CMake does not know how to ask nvcc for C++20.
 target_compile_options(samebits INTERFACE
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>)
 target_link_libraries(samebits INTERFACE Threads::Threads)
 
+set(trace_helper ${PROJECT_SOURCE_DIR}/examples/tool/samebitsTraceTest.cmake)
+include(${trace_helper})
+
 if(SAMEBITS_INSTALL)
+  include(GNUInstallDirs)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/samebits)
   file(CONFIGURE OUTPUT samebitsConfig.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)
+if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
+  enable_language(CXX) # CUDA alone cannot find the threads
+endif()
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
 ]])
   write_basic_package_version_file(samebitsConfigVersion.cmake COMPATIBILITY SameMajorVersion
                                    ARCH_INDEPENDENT)
-  install(TARGETS samebits EXPORT samebitsTargets)
+  install(TARGETS samebits EXPORT samebitsTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT samebitsTargets NAMESPACE samebits:: DESTINATION ${package_dir})
-  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake
+  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake ${trace_helper}
                 ${PROJECT_BINARY_DIR}/samebitsConfigVersion.cmake DESTINATION ${package_dir})
   install(DIRECTORY include/samebits TYPE INCLUDE)
   install(FILES LICENSE TYPE DOC)
+
+  # The path is relative, so that the prefix can move. nvcc takes these flags too, unlike -pthread.
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig
+       ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  file(CONFIGURE OUTPUT samebits.pc @ONLY CONTENT [[
+includedir=${pcfiledir}/@to_headers@
+
+Name: samebits
+Description: @PROJECT_DESCRIPTION@
+Version: @PROJECT_VERSION@
+Cflags: -I${includedir}
+Libs: -lpthread
+]])
+  install(FILES ${PROJECT_BINARY_DIR}/samebits.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+endif()
+
+if(SAMEBITS_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)  # a package takes what is built, and builds no tests
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build|\\.git)/")
+  set(CPACK_VERBATIM_VARIABLES ON)
+  set(CPACK_PACKAGE_CONTACT "The samebits authors" CACHE STRING "The packages' maintainer")
+  set(CPACK_PACKAGE_DESCRIPTION "Header-only C++20 and CUDA sums, scans, products and random numbers.")
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+  if(SAMEBITS_EXAMPLES)  # the tool is among them
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libstdc++6")
+    set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  else()
+    set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE all)
+    set(CPACK_SYSTEM_NAME headers)
+  endif()
+  include(CPack)
 endif()
 
 if(NOT (SAMEBITS_TESTS OR SAMEBITS_EXAMPLES OR SAMEBITS_BENCHMARKS))
