@@ -12,14 +12,32 @@
 
 namespace samebits::detail {
 
+#if defined(__NVCC__)
+
 /// Whether host code can ask what `Work` returns. nvcc hides that for some lambdas.
 template <class Work>
 inline constexpr bool shows_its_result =
-#if defined(__NVCC__)
     !__nv_is_extended_device_lambda_closure_type(Work) ||
     __nv_is_extended_device_lambda_with_preserved_return_type(Work);
+
+/// Not as const, which the host's stand-in for a __device__ lambda does not allow.
+template <class Work, class Stream>
+using work_result = std::remove_cvref_t<std::invoke_result_t<Work&, std::size_t, Stream>>;
+
 #else
-    true;
+
+template <class Work>
+inline constexpr bool shows_its_result = true;
+
+/// Clang lets host code ask what a device call returns only through a function for both sides.
+template <class Work, class Stream>
+__host__ __device__ auto call_work(const Work& work, Stream stream) {
+  return work(std::size_t{}, stream);
+}
+
+template <class Work, class Stream>
+using work_result = decltype(call_work(std::declval<Work>(), std::declval<Stream>()));
+
 #endif
 
 template <class Result, class Stream, class Work>
@@ -38,8 +56,7 @@ void overlap(const cuda_backend& on, const Stream& stream, const Work& work, Loo
   static_assert(shows_its_result<Work>,
                 "samebits: the host cannot see what this __device__ lambda returns; give it a "
                 "trailing return type, or make it __host__ __device__");
-  // Not as const, which the host's stand-in for a __device__ lambda does not allow.
-  using result = std::remove_cvref_t<decltype(std::declval<Work&>()(std::size_t{}, stream))>;
+  using result = work_result<Work, Stream>;
   static_assert(std::is_trivially_copyable_v<result> && std::is_default_constructible_v<result>,
                 "samebits: on the GPU, the result of a work part travels as bytes; its type must "
                 "be trivially copyable and have a default constructor");
