@@ -43,26 +43,26 @@ constexpr char32_t take_utf8(std::string_view& bytes) {
 }
 
 constexpr char32_t take_utf16(std::string_view& bytes, bool big_endian) {
-  const char32_t code =
-      (byte_at(bytes, big_endian ? 0 : 1) << 8U) | byte_at(bytes, big_endian ? 1 : 0);
+  const auto unit = [&] {
+    return (byte_at(bytes, big_endian ? 0 : 1) << 8U) | byte_at(bytes, big_endian ? 1 : 0);
+  };
+  const char32_t first = unit();
   bytes.remove_prefix(2);
-  return code;
+  if (first >> 10U != 0x36 || bytes.empty() || unit() >> 10U != 0x37) return first;
+  const char32_t second = unit();  // of a surrogate pair
+  bytes.remove_prefix(2);
+  return 0x10000 + ((first & 0x3FFU) << 10U) + (second & 0x3FFU);
 }
 
 inline void append_utf8(std::string& text, char32_t code) {
-  // No number needs a character beyond U+FFFF, so those only have to stay visible in a message.
-  if (code > 0xFFFF || (code >= 0xD800 && code <= 0xDFFF)) code = 0xFFFD;
+  if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) code = 0xFFFD;
   if (code < 0x80) {
     text += static_cast<char>(code);
     return;
   }
-  if (code < 0x800) {
-    text += static_cast<char>(0xC0U | (code >> 6U));
-  } else {
-    text += static_cast<char>(0xE0U | (code >> 12U));
-    text += static_cast<char>(0x80U | ((code >> 6U) & 0x3FU));
-  }
-  text += static_cast<char>(0x80U | (code & 0x3FU));
+  unsigned rest = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  text += static_cast<char>((0xFF80U >> rest) | (code >> (6 * rest)));
+  while (rest-- != 0) text += static_cast<char>(0x80U | ((code >> (6 * rest)) & 0x3FU));
 }
 
 inline void append_simplified(std::string& text, char32_t code, char32_t next) {
@@ -131,6 +131,26 @@ inline std::string transcode(std::string_view bytes, std::string_view file) {
     }
     append_simplified(text, code, next);
     code = next;
+  }
+  return text;
+}
+
+/// The lines of `bytes` from `first` to `last`, in UTF-8 but otherwise as they were written.
+/// `decode` has accepted the bytes.
+inline std::string lines_as_written(std::string_view bytes, std::size_t first, std::size_t last) {
+  const bool utf16 = is_utf16(bytes);
+  const bool big_endian = bytes.starts_with('\xFE');
+  std::string text;
+  char32_t previous = 0;
+  for (std::size_t number = 1; !bytes.empty();) {
+    const char32_t code = utf16 ? take_utf16(bytes, big_endian) : take_utf8(bytes);
+    const bool ends_crlf = code == '\n' && previous == '\r';
+    if (number >= first && code != 0xFEFF && !(ends_crlf && text.empty())) append_utf8(text, code);
+    if ((code == '\r' || code == '\n') && !ends_crlf && ++number > last) {
+      text.pop_back();
+      break;
+    }
+    previous = code;
   }
   return text;
 }

@@ -17,6 +17,7 @@
 #include "decode.hpp"
 #include "headings.hpp"
 #include "input_error.hpp"
+#include "names.hpp"
 #include "outline.hpp"
 #include "rows.hpp"
 #include "separator.hpp"
@@ -28,6 +29,13 @@ struct table {
   std::vector<double> values;  // row-major
   std::size_t rows = 0;
   std::size_t columns = 0;
+  std::vector<std::string> names;  // one for each column, or none if there is no header
+};
+
+/// In bytes. A file beyond one is refused as soon as that is seen.
+struct size_limits {
+  std::size_t file = SIZE_MAX;
+  std::size_t line = SIZE_MAX;
 };
 
 namespace detail {
@@ -41,7 +49,27 @@ struct file_closer {
   throw input_error(path, action + std::generic_category().message(code));
 }
 
-inline std::string read_bytes(const std::string& path) {
+/// Checks the lines that `bytes` has from `start` on, and returns where the open one starts.
+inline std::size_t check_line_lengths(std::string_view bytes, std::size_t start, std::size_t limit,
+                                      const std::string& path) {
+  while (bytes.size() - start > limit) {
+    const std::size_t end = bytes.substr(start, limit + 1).find_last_of("\r\n");
+    if (end == std::string_view::npos) {
+      std::string before{bytes.substr(0, start)};
+      std::erase(before, '\0');  // in UTF-16, one parts CR from LF
+      throw input_error(path, last_line_number(before),
+                        "the line is longer than the limit of " + counted(limit, "byte"));
+    }
+    start += end + 1;
+  }
+  return start;
+}
+
+inline std::string read_bytes(const std::string& path, const size_limits& limits) {
+  const auto check_size = [&](std::uintmax_t size) {
+    if (size <= limits.file) return;
+    throw input_error(path, "is larger than the limit of " + counted(limits.file, "byte"));
+  };
   std::error_code error;
   if (std::filesystem::is_directory(path, error)) {
     throw input_error(path, "is a directory, not a file");
@@ -51,15 +79,18 @@ inline std::string read_bytes(const std::string& path) {
   std::string bytes;
   // A pipe has no size, so the size is only a hint.
   const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (!error) check_size(size);
   if (!error && size < bytes.max_size()) bytes.reserve(static_cast<std::size_t>(size));
   std::vector<char> buffer(std::size_t{1} << 16U);
-  while (std::feof(file.get()) == 0) {
+  for (std::size_t checked = 0; std::feof(file.get()) == 0;) {
     const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get());
     if (std::ferror(file.get()) != 0) fail_with_errno(path, "cannot read: ");
     const std::string_view chunk(buffer.data(), count);
     bytes += chunk;
     // Decoding will refuse this byte, and a binary stream may never end.
     if (!is_utf16(bytes) && contains(chunk, '\0')) break;
+    check_size(bytes.size());
+    checked = check_line_lengths(bytes, checked, limits.line, path);
   }
   return bytes;
 }
@@ -72,19 +103,19 @@ inline std::size_t count_lines(line_reader lines) {
 
 }  // namespace detail
 
-/// Reads the table of numbers in `text`, the bytes of a file. `file_name` is for messages.
+/// Reads the table of numbers in the `bytes` of a file. `file_name` is for messages.
 ///
 /// Bits:        each value is the double nearest to its decimal text, ties to even.
 /// Same across: separator, decimal mark, encoding, line ending, locale and fast-math options.
 /// Edges:       the table has at least one value, and all are finite. Anything else, and any text
 ///              with two readings, throws `input_error`.
-[[nodiscard]] inline table parse_table(std::string_view text, std::string_view file_name) {
+[[nodiscard]] inline table parse_table(std::string_view bytes, std::string_view file_name) {
   std::string storage;
-  text = detail::decode(text, file_name, storage);
+  const std::string_view text = detail::decode(bytes, file_name, storage);
   const detail::outline parts = detail::find_outline(text, file_name);
   const char separator = detail::find_separator(parts, file_name);
   detail::row_parser parser(parts, separator, file_name);
-  table result{{}, detail::count_lines(parts.rows), parser.columns()};
+  table result{{}, detail::count_lines(parts.rows), parser.columns(), {}};
   // A ragged file can promise more values than its text has room for.
   const std::size_t room = (text.size() / 2) + 1;
   result.values.reserve(std::min(result.columns, (room / result.rows) + 1) * result.rows);
@@ -93,13 +124,14 @@ inline std::size_t count_lines(line_reader lines) {
   // The headings are judged against the rows' shape, which only now is known to be sound.
   detail::check_headings(parts, separator, file_name);
   parser.finish();
+  result.names = detail::column_names(bytes, parts, separator, result.columns);
   return result;
 }
 
 /// Reads the file or pipe at `path` as `parse_table` does.
-[[nodiscard]] inline table read_table(const std::string& path) {
+[[nodiscard]] inline table read_table(const std::string& path, const size_limits& limits = {}) {
   try {
-    return parse_table(detail::read_bytes(path), path);
+    return parse_table(detail::read_bytes(path, limits), path);
   } catch (const std::bad_alloc&) {
     throw input_error(path, "does not fit in memory");
   }

@@ -1,4 +1,5 @@
 #include "input/read_table.hpp"
+#include "support/scratch.hpp"
 
 #include <doctest/doctest.h>
 
@@ -322,6 +323,32 @@ TEST_CASE("read_table: reads the digits and reports paths that cannot be read") 
   CHECK(message_of([&] {
           return examples::read_table(folder + "/absent");
         }).starts_with(folder + "/absent: cannot open: "));
+}
+
+TEST_CASE("read_table: the columns' names come back as written") {
+  using names = std::vector<std::string>;
+  const auto names_of = [](const std::string& text) {
+    return examples::parse_table(text, "f").names;
+  };
+  CHECK(names_of("1 2\n3 4\n").empty());
+  CHECK(names_of("A title of words\n1 2\n3 4\n").empty());
+  CHECK(names_of("\xEF\xBB\xBFTitle\r\n\r\n;seed; loss\xC2\xA0;\r\n;1;2,5\r\n") ==
+        names{"seed", "loss"});
+  CHECK(names_of("\"a,\tb\",\"two\nlines\",\"\"\"c\"\"\"\n1,2,3\n") ==
+        names{"a,\tb", "two\nlines", "\"c\""});
+  CHECK(names_of("損失（平均）,x−😀\n1,2.5\n") == names{"損失（平均）", "x−😀"});
+  CHECK(names_of(as_utf16(u"é\t😀\r\n1\t2\r\n", true)) == names{"é", "😀"});
+  CHECK(names_of("a，b\n1，2.5\n") == names{"a", "b"});
+}
+
+TEST_CASE("read_table: a file or a line beyond its limit is refused") {
+  const test::scratch_folder folder;
+  const std::string path = folder.with("t.csv", "1\r\n2\r\n12345\r\n4\r\n");
+  CHECK(examples::read_table(path, {.file = 16, .line = 5}).rows == 4);
+  CHECK(message_of([&] { return examples::read_table(path, {.file = 15}); }) ==
+        path + ": is larger than the limit of 15 bytes");
+  CHECK(message_of([&] { return examples::read_table(path, {.line = 4}); }) ==
+        path + ":3: the line is longer than the limit of 4 bytes");
 }
 
 #if __has_include(<unistd.h>)
