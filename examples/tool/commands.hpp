@@ -23,6 +23,8 @@ struct command {
   int (*run)(arguments);
 };
 
+command compare_command();
 command diff_command();
+command doctor_command();
 
 }  // namespace tool

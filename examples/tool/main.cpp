@@ -17,7 +17,9 @@ constexpr int trouble = 2;
 
 std::vector<tool::command> all_commands() {
   return {
+      tool::doctor_command(),
       tool::diff_command(),
+      tool::compare_command(),
   };
 }
 
