@@ -1,0 +1,16 @@
+# train_lstm as a user runs it. .ci/checks/training.cmake has its MPI form.
+if(NOT SAMEBITS_EXAMPLES)
+  return()
+endif()
+find_program(SAMEBITS_BASH bash REQUIRED)
+add_executable(samebits_bash IMPORTED)
+set_target_properties(samebits_bash PROPERTIES IMPORTED_LOCATION ${SAMEBITS_BASH})
+
+set(scripts ${CMAKE_CURRENT_LIST_DIR})
+set(train $<TARGET_FILE:train_lstm>)
+add_test(NAME training_digests COMMAND samebits_bash ${scripts}/digests.sh ${train})
+add_test(NAME training COMMAND samebits_bash ${scripts}/run.sh ${train} $<TARGET_FILE:samebits_tool>)
+set_tests_properties(training_digests training PROPERTIES LABELS example)
+if(with_cuda)
+  samebits_add_cuda_test(cuda_training samebits_bash ${scripts}/device.sh ${train})
+endif()
