@@ -4,6 +4,7 @@
 // element, or the result's last axes, or its first axes and then axes of size 1.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -118,7 +119,8 @@ SAMEBITS_ABI_TAG nn::var<T> binary(const char* call, graph<T>& g, formula what, 
   }
   node<T>* const y = g.make(whole->sizes, a.needs_gradient() || b.needs_gradient());
   g.on().map(write::replace, {y->value, plan.rows, plan.columns}, what, a.in(plan), b.in(plan));
-  g.record(y, [=](graph<T>& back) { binary_backward(back, what, plan, a, b, y); });
+  g.record(y, std::array{a.x, b.x},
+           [=](graph<T>& back) { binary_backward(back, what, plan, a, b, y); });
   return var_of(g, y);
 }
 
@@ -179,7 +181,7 @@ SAMEBITS_ABI_TAG nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, no
   const matrix_view<T> out{y->value, in.rows(), w.rows()};
   g.on().multiply(in, w.transposed(), out);
   if (bias != nullptr) g.on().map(write::add, out, formula::first, rows_at(bias->value));
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{x, weight, bias}, [=](graph<T>& back) {
     const matrix_view<const T> dy = out.over(y->gradient);
     back.contribute_product(x, dy, w);
     back.contribute_product(weight, dy.transposed(), in);
@@ -263,7 +265,7 @@ template <real T>
              left->needs_gradient || right->needs_gradient);
   const matrix_view<T> out{y->value, x.rows(), w.columns()};
   g.on().multiply(x, w, out);
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{left, right}, [=](graph<T>& back) {
     back.contribute_product(left, out.over(y->gradient), w.transposed());
     back.contribute_product(right, x.transposed(), out.over(y->gradient));
   });

@@ -73,7 +73,7 @@ template <class Forward, class Backward, real T, std::same_as<var<T>>... More>
   net::node<T>* const y = g.make(sizes, needs_gradient);
   detail::in_default_mode(
       [&] { forward(std::span<T>{y->value, y->count()}, first.values(), more.values()...); });
-  g.record(y, [inputs, y, held = std::move(backward)](net::graph<T>& back) {
+  g.record(y, inputs, [inputs, y, held = std::move(backward)](net::graph<T>& back) {
     std::array<operand<T>, 1 + count> operands{
         operand<T>{{y->value, y->count()}, {y->gradient, y->count()}, true}};
     for (std::size_t i = 0; i < count; ++i) operands[1 + i] = net::blank_operand(back, inputs[i]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -55,7 +56,7 @@ template <real T, engine Engine, number Rate, integer Row = int>
   };
   node<T>* const y = g.make(from->sizes, from->needs_gradient);
   drop(g.on(), from->value, y->value);
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{from}, [=](graph<T>& back) {
     T* const kept = back.borrow(count);
     drop(back.on(), y->gradient, kept);
     back.contribute(from, kept);

@@ -1,6 +1,7 @@
 // Functions of each element, and of each row. The elementary ones have the library's bits.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 
@@ -23,7 +24,7 @@ SAMEBITS_ABI_TAG nn::var<T> elementwise(const char* call, const nn::var<T>& inpu
     g.on().template apply<Function>(x->value, x->count(), y->value);
   }
   const T* const at = std::same_as<Function, log_function> ? x->value : y->value;
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{x}, [=](graph<T>& back) {
     back.on().map(write::add, flat(back.gradient_of(x), x->count()), slope, rows_at(y->gradient),
                   rows_at(at));
   });
@@ -62,7 +63,7 @@ SAMEBITS_ABI_TAG nn::var<T> softmax(const char* call, const nn::var<T>& input, b
   const matrix_view<T> rows = last_axis_rows(call, x);
   node<T>* const y = g.make(x->sizes, x->needs_gradient);
   write_softmax(g, rows, logarithm, y->value);
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{x}, [=](graph<T>& back) {
     const executor<T>& on = back.on();
     const matrix_view<T> work = rows.over(back.borrow(rows.size()));
     const matrix_view<T> dx = rows.over(back.gradient_of(x));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <iterator>
 
@@ -80,7 +81,7 @@ SAMEBITS_ABI_TAG nn::var<T> gather(const char* call, const char* name, graph<T>&
   node<T>* const y = g.make(table->sizes.with(0, count), table->needs_gradient);
   g.on().run(indexed_rows_job<T>{count, width, write::replace, g.uploaded(index, count),
                                  table->value, y->value});
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{table}, [=](graph<T>& back) {
     add_by_index(back, index, count, width, y->gradient, back.gradient_of(table));
   });
   return var_of(g, y);

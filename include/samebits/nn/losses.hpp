@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -29,7 +30,7 @@ SAMEBITS_ABI_TAG nn::var<T> log_likelihood(graph<T>& g, node<T>* logits, const m
   write_softmax(g, x, true, logs);
   g.on().run(indexed_rows_job<T>{rows, 1, write::replace, places, logs, picked});
   g.on().sum(picked, rows, y->value);
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{logits}, [=](graph<T>& back) {
     const executor<T>& on = back.on();
     on.template apply<exp_function>(logs, x.size(), logs);
     on.map(write::replace, flat(picked, rows), formula::first, constant(T{-1}));

@@ -1,6 +1,7 @@
 // Operations that move elements and keep their bits.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include <samebits/core/config.hpp>
@@ -33,7 +34,11 @@ SAMEBITS_ABI_TAG nn::var<T> slice(const char* call, const nn::var<T>& input, con
   node<T>* const y = at.outer == 1 ? g.make_at(part.data(), result, x->needs_gradient)
                                    : g.make(result, x->needs_gradient);
   if (at.outer != 1) g.on().copy(part, {y->value, part.rows(), part.columns()});
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{x}, [=](graph<T>& back) {
+    if (at.outer == 1) {
+      back.contribute_part(x, {first * at.inner, part.size(), y->gradient});
+      return;
+    }
     add_matrix<T>(back.on(), part_of(back.gradient_of(x), at, first, count),
                   {y->gradient, part.rows(), part.columns()});
   });
@@ -56,7 +61,7 @@ SAMEBITS_ABI_TAG node<T>* extend(graph<T>& g, node<T>* a, node<T>* b, const nn::
     g.on().memory().copy(y->value, a->value, a->count());
   }
   g.on().memory().copy(y->value + a->count(), b->value, b->count());
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{a, b}, [=](graph<T>& back) {
     back.hand_over(a, y->gradient);
     back.contribute(b, y->gradient + a->count());
   });
@@ -79,7 +84,7 @@ template <real T>
                  " has ", sizes.count());
   }
   node<T>* const y = g.make_at(from->value, sizes, from->needs_gradient);
-  g.record(y, [=](graph<T>& back) { back.hand_over(from, y->gradient); });
+  g.record(y, std::array{from}, [=](graph<T>& back) { back.hand_over(from, y->gradient); });
   return var_of(g, y);
 }
 
@@ -103,7 +108,7 @@ template <real T>
   node<T>* const y = g.make({in.columns(), in.rows()}, from->needs_gradient);
   const matrix_view<T> out{y->value, in.columns(), in.rows()};
   g.on().copy(in.transposed(), out);
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{from}, [=](graph<T>& back) {
     T* const turned = back.borrow(in.size());
     back.on().copy(out.over(y->gradient).transposed(), in.over(turned));
     back.contribute(from, turned);
@@ -164,7 +169,7 @@ template <real T, integer Axis = int>
   for_parts(y->value, [&](node<T>* x, const matrix_view<T>& part) {
     g.on().copy({x->value, part.rows(), part.columns()}, part);
   });
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{left, right}, [=](graph<T>& back) {
     for_parts(y->gradient, [&](node<T>* x, const matrix_view<T>& part) {
       if (!x->needs_gradient) return;
       add_matrix<T>(back.on(), {back.gradient_of(x), part.rows(), part.columns()}, part);

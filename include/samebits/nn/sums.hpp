@@ -1,6 +1,7 @@
 // Sums and means under the tape's reduction, with the bits of `samebits::sum` and `mean`.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include <samebits/core/config.hpp>
@@ -23,7 +24,7 @@ SAMEBITS_ABI_TAG nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& 
       g.on().sum_columns({x->value + i * block, at.length, at.inner}, y->value + i * at.inner);
     }
   }
-  g.record(y, [=](graph<T>& back) {
+  g.record(y, std::array{x}, [=](graph<T>& back) {
     T* const dx = back.gradient_of(x);
     if (at.inner == 1) {
       back.on().map(write::add, {dx, at.outer, at.length}, formula::first,

@@ -208,8 +208,8 @@ class tape {
   /// Adds the derivatives of `loss`, which has one element, to the gradients of the variables and
   /// parameters that went into it. A recording can be differentiated once.
   ///
-  /// Bits: operations go from the last recorded to the first, and each adds to the gradients of its
-  ///       inputs from left to right.
+  /// Bits: the order in which gradients are added follows from how the operations are connected,
+  ///       and not from when they were recorded. docs/nn.md defines it.
   void backward(const var<T>& loss) {
     constexpr const char* call = "nn::tape::backward";
     detail::net::node<T>* const root = node_of(call, inside_, loss);

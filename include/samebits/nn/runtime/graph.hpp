@@ -1,6 +1,7 @@
-// What a tape records: values, and the steps that send their gradients back.
+// A recording: its memory, its steps, and the ways in which they add to gradients.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,26 +14,10 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/nn/runtime/executor.hpp>
 #include <samebits/nn/runtime/memory.hpp>
+#include <samebits/nn/runtime/node.hpp>
 #include <samebits/nn/shape.hpp>
 
 namespace samebits::detail::net {
-
-/// A value, which never changes once its operation has written it.
-template <real T>
-struct node {
-  nn::shape sizes;
-  T* value;
-  /// Whether a variable or parameter went into it.
-  bool needs_gradient;
-  /// Null until something is added to it. Variables and parameters have theirs from the start.
-  T* gradient = nullptr;
-  bool is_leaf = false;
-  /// Whether it is a concatenation, and how many elements may yet be put behind it.
-  bool grows = false;
-  std::size_t room = 0;
-
-  [[nodiscard]] std::size_t count() const noexcept { return sizes.count(); }
-};
 
 template <real T>
 matrix_view<T> flat(T* data, std::size_t count) {
@@ -90,6 +75,7 @@ class graph {
     if (x->gradient == nullptr) {
       x->gradient = keep(x->count());
       on_->memory().clear(x->gradient, x->count());
+      add_waiting(x, x->gradient);
     }
     return x->gradient;
   }
@@ -104,9 +90,23 @@ class graph {
   void hand_over(node<T>* x, T* spent) {
     if (x->needs_gradient && x->gradient == nullptr) {
       x->gradient = spent;
+      merge_waiting(x);
     } else {
       contribute(x, spent);
     }
+  }
+
+  /// `contribute` to some elements, from values that last. A concatenation that has no gradient yet
+  /// may be handed one, so its parts wait: clearing one for each link of a chain would be
+  /// quadratic.
+  void contribute_part(node<T>* x, const gradient_part<T>& part) {
+    if (!x->grows || x->gradient != nullptr) {
+      on_->add(gradient_of(x) + part.first, part.values, part.count);
+      return;
+    }
+    auto* const kept = new (records_.take<gradient_part<T>>(1)) gradient_part<T>{part};
+    (x->last_waiting == nullptr ? x->first_waiting : x->last_waiting->next) = kept;
+    x->last_waiting = kept;
   }
 
   void contribute_product(node<T>* x, const matrix_view<const T>& a,
@@ -125,23 +125,30 @@ class graph {
     contribute(x, sums);
   }
 
-  /// Has `backward` call `body(*this)`, after the steps that are recorded later.
-  template <class Body>
-  void record(Body body) {
-    struct holder : step {
+  /// An operation's step, which calls `body(*this)`. Its results are then to name it as their
+  /// maker.
+  template <std::size_t Count, class Body>
+  [[nodiscard]] step<T>* record(const std::array<node<T>*, Count>& inputs, Body body) {
+    struct holder : step<T> {
+      std::array<node<T>*, Count> nodes;
       Body body;
     };
-    const step head{last_, [](step& self, graph& g) { static_cast<holder&>(self).body(g); },
-                    [](step& self) noexcept { static_cast<holder&>(self).~holder(); }};
-    last_ = new (records_.take<holder>(1)) holder{head, std::move(body)};
+    const step<T> head{[](step<T>& self, graph& g) { static_cast<holder&>(self).body(g); },
+                       [](step<T>& self) noexcept { static_cast<holder&>(self).~holder(); },
+                       last_,
+                       {}};
+    auto* const made = new (records_.take<holder>(1)) holder{head, inputs, std::move(body)};
+    made->inputs = made->nodes;
+    return last_ = made;
   }
 
-  /// The same for the operation that made `y`. It is left out if no gradient reaches that.
-  template <class Body>
-  void record(node<T>* y, Body body) {
+  /// The same for an operation whose one result is `y`, if that needs a gradient.
+  template <std::size_t Count, class Body>
+  void record(node<T>* y, const std::array<node<T>*, Count>& inputs, Body body) {
     if (!y->needs_gradient) return;
-    record([y, held = std::move(body)](graph& g) {
-      if (y->gradient != nullptr) held(g);
+    y->maker = record(inputs, [y, held = std::move(body)](graph& g) {
+      static_cast<void>(g.gradient_of(y));
+      held(g);
     });
   }
 
@@ -153,7 +160,7 @@ class graph {
     spent_ = true;
     in_default_mode([&] {
       on_->map(write::add, flat(gradient_of(loss), 1), formula::first, constant(T{1}));
-      for (step* next = last_; next != nullptr; next = next->earlier) {
+      for (step<T>* next = backward_order(loss->maker); next != nullptr; next = next->next) {
         const arena::scope scope{scratch_};
         next->run(*next, *this);
       }
@@ -162,7 +169,7 @@ class graph {
 
   void clear() noexcept {
     while (last_ != nullptr) {
-      step* const done = std::exchange(last_, last_->earlier);
+      step<T>* const done = std::exchange(last_, last_->recorded_before);
       done->destroy(*done);
     }
     values_.clear();
@@ -172,17 +179,31 @@ class graph {
   }
 
  private:
-  struct step {
-    step* earlier;
-    void (*run)(step&, graph&);
-    void (*destroy)(step&) noexcept;
-  };
+  void add_waiting(const node<T>* x, T* to) {
+    for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
+      on_->add(to + part->first, part->values, part->count);
+    }
+  }
+
+  /// Adds the parts as if they had been summed before the gradient came, and touches no others.
+  void merge_waiting(const node<T>* x) {
+    if (x->first_waiting == nullptr) return;
+    T* const sums = borrow(x->count());
+    for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
+      on_->memory().clear(sums + part->first, part->count);
+    }
+    add_waiting(x, sums);
+    for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
+      on_->add(x->gradient + part->first, sums + part->first, part->count);
+      on_->memory().clear(sums + part->first, part->count);  // parts may overlap
+    }
+  }
 
   std::unique_ptr<const executor<T>> on_;
   arena values_;
   arena scratch_;
   arena records_;
-  step* last_ = nullptr;
+  step<T>* last_ = nullptr;
   std::uint64_t generation_ = 0;
   bool spent_ = false;
 };

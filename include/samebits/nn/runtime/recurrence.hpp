@@ -3,6 +3,7 @@
 // steps at once.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include <samebits/algorithm/while_loop.hpp>
@@ -126,14 +127,13 @@ struct SAMEBITS_ABI_TAG recurrence {
     last_hidden = g.make_at(state_at(hidden, steps).data(), {batch, units}, true);
     if constexpr (is_lstm)
       last_cell = g.make_at(state_at(cells, steps).data(), {batch, units}, true);
-    g.record([self = *this](graph<T>& back) { self.backward(back); });
+    outputs->maker = last_hidden->maker =
+        g.record(std::array{x, first_hidden, first_cell},
+                 [self = *this](graph<T>& back) { self.backward(back); });
+    if constexpr (is_lstm) last_cell->maker = outputs->maker;
   }
 
   void backward(graph<T>& g) const {
-    if (outputs->gradient == nullptr && last_hidden->gradient == nullptr &&
-        (!is_lstm || last_cell->gradient == nullptr)) {
-      return;
-    }
     const executor<T>& on = g.on();
     // The results' gradients have served their purpose, and carry those of each earlier step.
     T* const from_product = g.gradient_of(last_hidden);

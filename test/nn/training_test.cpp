@@ -1,0 +1,162 @@
+#include <doctest/doctest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <samebits/nn.hpp>
+
+#include "nn/cases.hpp"
+#include "nn/contexts.hpp"
+#include "nn/library_kit.hpp"
+#include "nn/reference_kit.hpp"
+#include "reference/exact.hpp"
+#include "support/allocations.hpp"
+#include "support/bits.hpp"
+#include "support/data.hpp"
+#include "support/fp_modes.hpp"
+#include "support/isas.hpp"
+
+namespace {
+
+namespace sb = samebits;
+namespace nn = samebits::nn;
+using test::bits_of;
+using test::nn::dimensions;
+using test::nn::golden_sizes;
+using test::nn::hostile;
+using test::nn::library_kit;
+using test::nn::on_threads;
+using test::nn::reference_kit;
+
+/// Enough for threads to share the kernels, the products and the sums.
+constexpr dimensions shared_sizes =
+    test::thrift == 1 ? dimensions{9, 130, 70, 40} : dimensions{2, 130, 3, 33};
+
+template <class T, class Context>
+test::pattern trained(const Context& ctx, const dimensions& d = golden_sizes,
+                      bool with_adam = true) {
+  return bits_of(library_kit<T>{ctx, d}.train(with_adam));
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("nn: training gives the golden weights", T, float, double) {
+  for (const bool with_adam : {true, false}) {
+    CAPTURE(with_adam);
+    const std::uint64_t golden = with_adam ? test::nn::golden_adam<T> : test::nn::golden_sgd<T>;
+    CHECK(bits_of(reference_kit<T>{golden_sizes}.train(with_adam)) == golden);
+    test::for_each_isa(
+        [&] { CHECK(trained<T>(on_threads(1), golden_sizes, with_adam) == golden); });
+    const test::in_mode mode{test::fp_modes.back()};
+    CHECK(trained<T>(hostile(3), golden_sizes, with_adam) == golden);
+  }
+}
+
+TEST_CASE("nn: training under exact gives its golden weights") {
+  reference_kit<float> theirs{golden_sizes, reference::exact_sum<std::vector<float>>};
+  CHECK(bits_of(theirs.train(true)) == test::nn::golden_exact);
+  CHECK(trained<float>(hostile<sb::exact>(2)) == test::nn::golden_exact);
+}
+
+TEST_CASE("nn: the weights do not depend on the thread count") {
+  CHECK(trained<float>(on_threads(5), shared_sizes) == trained<float>(on_threads(1), shared_sizes));
+}
+
+TEST_CASE("nn: under fast_atomic, runs drift apart unless determinism is enabled") {
+  library_kit<float> one{hostile<sb::fast_atomic>(1), golden_sizes};
+  library_kit<float> other{hostile<sb::fast_atomic>(2), golden_sizes};
+  library_kit<float> ordered{on_threads(1), golden_sizes};
+  CHECK(one.train(false) != other.train(false));
+  static_cast<void>(ordered.train(false));
+  const std::vector<float> drifted = one.all.at("lstm.bias_ih").gradient().to_vector();
+  const std::vector<float> expected = ordered.all.at("lstm.bias_ih").gradient().to_vector();
+  for (std::size_t i = 0; i < drifted.size(); ++i) {
+    CHECK(drifted[i] == doctest::Approx(expected[i]).epsilon(1e-4).scale(1e-3));
+  }
+  sb::enable_determinism();
+  CHECK(trained<float>(hostile<sb::fast_atomic>(1)) == test::nn::golden_adam<float>);
+  sb::enable_determinism(false);
+}
+
+TEST_CASE("nn: steps after the first allocate nothing") {
+  const auto check = [](library_kit<float>&& kit) {
+    nn::adam<float> adam{kit.all};
+    const dimensions& d = kit.sizes;
+    std::vector<std::vector<int>> tokens;
+    for (std::uint64_t seed = 0; seed < 3; ++seed)
+      tokens.push_back(test::nn::indices(d.steps * d.rows, d.tokens(), seed));
+    const std::vector<int> labels = test::nn::indices(d.rows, d.columns, 1);
+    const std::vector<float> target(d.rows * d.units);
+    const auto step = [&] {
+      kit.tape.clear();
+      kit.all.zero_gradients();
+      const nn::var<float> x =
+          nn::reshape(kit.table(kit.tape, tokens[adam.steps()]), {d.steps, d.rows, d.columns});
+      const nn::var<float> h = kit.dropout(kit.gru(x, kit.lstm(x).hidden).hidden, adam.steps(), 0);
+      kit.tape.backward(nn::softmax_cross_entropy(kit.dense(h), labels) +
+                        nn::mse(h, kit.tape.constant(target, h.shape())));
+      kit.all.clip_gradient_norm(1);
+      adam.step();
+    };
+    CHECK(test::allocations_in(step) > 0);
+    CHECK(test::allocations_in(step) == 0);
+    CHECK(test::allocations_in(step) == 0);
+  };
+  check({on_threads(1), shared_sizes});
+  check({on_threads(4), shared_sizes});
+  check({hostile<sb::exact>(1), golden_sizes});
+  check({hostile<sb::fast_atomic>(1), golden_sizes});
+}
+
+TEST_CASE("nn: an optimiser's steps and state are all that it needs to resume") {
+  const dimensions d{2, 3, 4, 3};
+  library_kit<float> first{on_threads(1), d};
+  library_kit<float> second{on_threads(1), d};
+  nn::adam<float> original{first.all};
+  nn::adam<float> resumed{second.all};
+  CHECK(original.kind() == "adam");
+  CHECK(original.state()[3].name == "lstm.weight_ih.second_moment");
+  first.step(original);
+  first.step(original);
+  for (const auto& p : first.all) second.all.at(p.name()).value() = p.value();
+  for (std::size_t i = 0; i < original.state().size(); ++i)
+    resumed.state()[i] = original.state()[i];
+  resumed.set_steps(original.steps());
+  first.step(original);
+  second.step(resumed);
+  CHECK(first.all.digest() == second.all.digest());
+  resumed.set_learning_rate(0);
+  second.step(resumed);
+  CHECK(first.all.digest() == second.all.digest());
+}
+
+TEST_CASE("nn: gradients add up until zeroed, and are clipped only above the limit") {
+  nn::parameters<float> all{on_threads(1)};
+  nn::parameter<float>& p = all.add("p", {2});
+  nn::parameter<float>& q = all.add("q", {});
+  nn::tape<float> tape{on_threads(1)};
+  for (int pass = 0; pass < 2; ++pass) {
+    tape.clear();
+    tape.backward(nn::sum(tape.use(p) * tape.constant(std::vector{1.5F, 2.0F}, {2})) +
+                  6 * tape.use(q));
+  }
+  CHECK(all.gradient_norm() == 13);
+  all.clip_gradient_norm(13.5);
+  CHECK(p.gradient().to_vector() == std::vector{3.0F, 4.0F});
+  all.clip_gradient_norm(6.5);
+  CHECK(p.gradient().to_vector() == std::vector{1.5F, 2.0F});
+  CHECK(q.gradient().to_vector() == std::vector{6.0F});
+  all.zero_gradients();
+  all.clip_gradient_norm(1);
+  CHECK(bits_of(all.gradient_norm()) == 0);
+}
+
+TEST_CASE("nn: a shard gets its rows of the batch's dropout") {
+  nn::tape<float> tape{on_threads(1)};
+  const nn::var<float> x = tape.constant(test::order_sensitive<float>(9 * 13), {9, 13});
+  const auto stream = on_threads(1).rng("dropout");
+  CHECK(nn::dropout(nn::slice(x, 4, 3), stream, 0.5, 4).to_vector() ==
+        nn::slice(nn::dropout(x, stream, 0.5), 4, 3).to_vector());
+}
