@@ -30,8 +30,16 @@ inline constexpr std::string_view check_key = "\tcheck=";
 inline constexpr std::size_t check_digits = 8;
 inline constexpr std::size_t data_bytes_per_line = 1024;
 
-constexpr bool is_cell_character(unsigned char c) noexcept {
-  return c > ' ' && c < 0x7f && c != ',' && c != ';' && c != '|' && c != '"' && c != '\'';
+inline constexpr std::array<bool, 256> cell_characters = [] {
+  std::array<bool, 256> allowed{};
+  for (std::size_t c = '!'; c <= '~'; ++c) {
+    allowed[c] = c != ',' && c != ';' && c != '|' && c != '"' && c != '\'';
+  }
+  return allowed;
+}();
+
+constexpr bool is_cell_character(char c) noexcept {
+  return cell_characters[static_cast<unsigned char>(c)];
 }
 
 /// The check that ends a line, given the cells before it with a tab between each two.
@@ -55,11 +63,10 @@ inline std::optional<std::uint64_t> parse_unsigned(std::string_view text, int ba
 inline std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (is_cell_character(byte) && c != '%' && c != '=' && c != '#' && c != '\\') {
+    if (is_cell_character(c) && c != '%' && c != '=' && c != '#' && c != '\\') {
       encoded += c;
     } else {
-      append_hex(encoded += '%', byte, 2);
+      append_hex(encoded += '%', static_cast<unsigned char>(c), 2);
     }
   }
   return encoded;

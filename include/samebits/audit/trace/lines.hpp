@@ -88,9 +88,7 @@ class trace_lines {
     ++number_;
     for (std::size_t length = 0; !unread_.empty() || refill();) {
       std::size_t run = 0;
-      while (run < unread_.size() && is_cell_character(static_cast<unsigned char>(unread_[run]))) {
-        ++run;
-      }
+      while (run < unread_.size() && is_cell_character(unread_[run])) ++run;
       const std::string_view piece = unread_.substr(0, larger<std::size_t>(run, 1));
       unread_.remove_prefix(piece.size());
       length += piece.size();

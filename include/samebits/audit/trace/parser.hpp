@@ -52,9 +52,10 @@ class trace_parser {
       cut_line_ = was_end ? 0 : unchecked;
       return false;
     }
-    if (check.size() > check_digits) refuse("there is text after the line's check");
+    // Cells to the right are somebody's notes, unless they are the next line.
+    if (check.find(check_key) != std::string_view::npos) refuse("two lines have run together");
     rest_ = text.substr(0, key);
-    if (parse_unsigned(check, 16) != check_of(rest_)) {
+    if (parse_unsigned(check.substr(0, check.find('\t')), 16) != check_of(rest_)) {
       refuse("the line was changed or damaged: its check does not match");
     }
     return true;

@@ -1,0 +1,2 @@
+// The audit calls on cuda_grid.
+#include "cuda/audit/trace.cuh"
