@@ -3,8 +3,8 @@
 /// Transposes `lines` lines of `length` elements, `from_stride` apart: square[i] gets element i of
 /// each.
 template <bool Whole, stored_real From, class T = arithmetic_t<From>>
-SAMEBITS_LANEWISE void load_square(const From* from, std::size_t from_stride, std::size_t lines,
-                                   std::size_t length, vec<T> (&square)[lanes<T>]) noexcept {
+SAMEBITS_INLINE void load_square(const From* from, std::size_t from_stride, std::size_t lines,
+                                 std::size_t length, vec<T> (&square)[lanes<T>]) noexcept {
   SAMEBITS_UNROLL
   for (std::size_t i = 0; i < lanes<T>; ++i) {
     if constexpr (Whole) {

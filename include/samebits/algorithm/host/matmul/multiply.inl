@@ -126,7 +126,7 @@ SAMEBITS_ENTRY void multiply_tiles(const block_product<T>& job, std::size_t row,
 
 /// The columns from `column` on, which fill at most `Vectors` vectors.
 template <std::size_t Vectors, real T>
-SAMEBITS_LANEWISE void multiply_edge(const block_product<T>& job, std::size_t column) noexcept {
+SAMEBITS_INLINE void multiply_edge(const block_product<T>& job, std::size_t column) noexcept {
   constexpr std::size_t low = low_tile<Vectors>;
   constexpr std::size_t tall = tall_tile<Vectors>;
   if (job.columns - column <= (Vectors - 1) * lanes<T>) {
