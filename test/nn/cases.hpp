@@ -161,12 +161,15 @@ typename Kit::var operation(Kit& kit, std::string_view name) {
   if (name == "embedding") count(kit.embedding(indices(d.steps * d.rows, d.tokens(), 3)));
   if (name == "lstm" || name == "no steps") {
     const auto all = kit.lstm(slice(cube, 0, name == "lstm" ? d.steps : 0), h, c);
-    for (const var& y : {all.outputs, all.hidden, all.cell}) count(y);
+    count(all.outputs);
+    count(all.hidden);
+    count(all.cell);
   }
   if (name == "lstm's last cell") count(kit.lstm(cube, h, h).cell);
   if (name == "gru" || name == "no steps") {
     const auto all = kit.gru(slice(cube, 0, name == "gru" ? d.steps : 0), h);
-    for (const var& y : {all.outputs, all.hidden}) count(y);
+    count(all.outputs);
+    count(all.hidden);
   }
   if (name == "cells in a loop") {
     var hidden = h;

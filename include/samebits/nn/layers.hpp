@@ -7,7 +7,9 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/strict.hpp>
 #include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/gather.hpp>
 #include <samebits/nn/parameters.hpp>
@@ -28,7 +30,7 @@ std::size_t layer_size(const char* call, const char* name, Size size) {
 template <real T, engine Engine>
 nn::parameter<T>* add_uniform(nn::parameters<T>& all, const std::string& layer, const char* name,
                               const nn::shape& sizes, const rng<Engine>& stream, std::size_t fan) {
-  const T limit = initial_scale<T>("nn", 1, [&] { return convert<double>(fan); }, 1);
+  const T limit = in_default_mode([&] { return static_cast<T>(sqrt(1 / strict<double>{fan})); });
   return &all.add(layer + "." + name, sizes, stream.child(name), centred_uniform(limit));
 }
 
@@ -79,7 +81,7 @@ class embedding {
 
   /// The rows of `tokens`, which are integers on the host: (tokens.size(), width).
   template <indexed_range Tokens>
-  [[nodiscard]] SAMEBITS_ABI_TAG var<T> operator()(tape<T>& on, Tokens&& tokens) const {
+  [[nodiscard]] var<T> operator()(tape<T>& on, Tokens&& tokens) const {
     detail::net::graph<T>& g = detail::net::access::inside(on);
     return detail::net::gather(call, "tokens", g, node_of(call, g, *weight_), tokens);
   }

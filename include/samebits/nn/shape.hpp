@@ -32,7 +32,9 @@ class shape {
     if (std::size(sizes) > max_rank) {
       detail::fail(call, "there are ", std::size(sizes), " sizes; the most is ", max_rank);
     }
-    for (const auto size : sizes) push(detail::checked_size(call, "a size", size));
+    const auto all = detail::view_of(sizes);
+    for (std::size_t i = 0; i < all.size(); ++i)
+      push(detail::checked_size<element_t<const Sizes>>(call, "a size", all[i]));
   }
 
   [[nodiscard]] std::size_t rank() const noexcept { return rank_; }

@@ -113,6 +113,9 @@ class executor {
   /// adds runs of rows as they arrive, if the columns are neighbours.
   virtual void sum_columns(const matrix_view<const T>& x, T* out) const = 0;
 
+  /// How many columns of b the products take at once, after copying them together. 0 on the GPU.
+  [[nodiscard]] virtual std::size_t panel_width() const { return 0; }
+
   [[nodiscard]] const memory_space& memory() const noexcept { return memory_; }
 
   /// Null on the GPU.
@@ -122,7 +125,7 @@ class executor {
   [[nodiscard]] std::uint64_t device_engine() const noexcept { return device_engine_; }
 
   template <class Job>
-  SAMEBITS_ABI_TAG void run(const Job& job) const {
+  void run(const Job& job) const {
     if (job.rows == 0 || job.columns == 0) return;
     if (team_ != nullptr) {
       run_on_host<T>(*team_, job);
@@ -157,7 +160,7 @@ class executor {
   }
 
   template <class Function>
-  SAMEBITS_ABI_TAG void apply(const T* x, std::size_t count, T* out) const {
+  void apply(const T* x, std::size_t count, T* out) const {
     run(function_job<T, Function>{1, count, x, out});
   }
 

@@ -90,6 +90,10 @@ class SAMEBITS_ABI_TAG host_executor final : public executor<T> {
     }
   }
 
+  [[nodiscard]] std::size_t panel_width() const override {
+    return active_product_kernels<T>().panel;
+  }
+
  private:
   context<philox4x32, fixed_tree, Schedule> context_;
   crew crew_;

@@ -21,9 +21,9 @@ class SAMEBITS_ABI_TAG repeated_factor {
  public:
   repeated_factor(graph<T>& g, const matrix_view<const T>& b, std::size_t uses, std::size_t rows)
       : on_(g.on()), b_(b) {
-    if (on_.team() == nullptr || uses < 2) return;
+    if (on_.panel_width() == 0 || uses < 2) return;
     // A few rows are quickest against long ones.
-    width_ = rows <= 2 ? b.columns() : active_product_kernels<T>().panel;
+    width_ = rows <= 2 ? b.columns() : on_.panel_width();
     panels_ = b.columns() / width_;
     packed_ = g.borrow(panels_ * width_ * b.rows());
     for (std::size_t i = 0; i < panels_; ++i) {

@@ -1,0 +1,117 @@
+// The networks on the GPU, against the golden values that the host's tests take from the reference.
+#include <doctest/doctest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/nn.hpp>
+
+#include "nn/cases.hpp"
+#include "nn/library_kit.hpp"
+#include "reference/xxh64.hpp"
+#include "support/bits.hpp"
+#include "support/device.cuh"
+#include "support/errors.hpp"
+
+namespace {
+
+namespace sb = samebits;
+namespace nn = samebits::nn;
+using test::bits_of;
+using test::nn::golden_sizes;
+using test::nn::library_kit;
+using floats = std::vector<float>;
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("nn on the GPU: operations and training have the host's bits", T, float,
+                   double) {
+  const test::own_stream stream;
+  const test::gpu_context<> gpu{42, sb::cuda_grid{stream.get()}};
+  library_kit<T> kit{gpu, test::nn::operation_sizes};
+  std::vector<T> all;
+  for (const std::string_view name : test::nn::operations) {
+    for (const T value : kit.differentiate(name)) all.push_back(value);
+  }
+  CHECK(bits_of(reference::digest(all)) == test::nn::golden_operations<T>);
+  CHECK(bits_of(library_kit<T>{gpu, golden_sizes}.train(true)) == test::nn::golden_adam<T>);
+  CHECK(bits_of(library_kit<T>{gpu, golden_sizes}.train(false)) == test::nn::golden_sgd<T>);
+}
+
+TEST_CASE("nn on the GPU: exact and fast_atomic") {
+  sb::cuda_workspace workspace;
+  const test::gpu_context<sb::exact> exact{42, sb::cuda_grid{workspace}};
+  CHECK(bits_of(library_kit<float>{exact, golden_sizes}.train(true)) == test::nn::golden_exact);
+
+  library_kit<float> fast{test::gpu<sb::fast_atomic>, golden_sizes};
+  const floats arrived = fast.differentiate("lstm");
+  sb::enable_determinism();
+  const floats ordered = fast.differentiate("lstm");
+  CHECK(bits_of(fast.train(true)) == test::nn::golden_adam<float>);
+  sb::enable_determinism(false);
+  CHECK(arrived != ordered);
+  for (std::size_t i = 0; i < arrived.size(); ++i) {
+    REQUIRE(arrived[i] == doctest::Approx(ordered[i]).epsilon(1e-4));
+  }
+}
+
+TEST_CASE("nn on the GPU: steps after the first neither allocate nor wait") {
+  const test::own_stream stream;
+  library_kit<float> kit{test::gpu_context<>{42, sb::cuda_grid{stream.get()}}, golden_sizes};
+  nn::adam<float> adam{
+      kit.all, {.learning_rate = test::nn::learning_rate, .weight_decay = test::nn::weight_decay}};
+  kit.step(adam);
+  const std::size_t capacity = kit.tape.capacity();
+  while (adam.steps() < 3) {
+    const test::captured_graph step{stream.get(), [&] { kit.step(adam); }};
+    step.launch();
+    REQUIRE(cudaStreamSynchronize(stream.get()) == cudaSuccess);
+  }
+  CHECK(kit.tape.capacity() == capacity);
+  CHECK(bits_of(kit.all.digest()) == test::nn::golden_adam<float>);
+}
+
+TEST_CASE("nn on the GPU: tensors, loops and custom operations") {
+  const auto& gpu = test::gpu<>;
+  const sb::context<> host;
+  nn::tensor<float> rows{gpu, {1, 2}, floats{1, 2}};
+  rows.append(nn::tensor<float>{host, {1, 2}, floats{3, 4}});
+  nn::tensor<float> back{host, {0, 2}};
+  back.append(nn::tensor<float>{rows});
+  CHECK(rows.on_device());
+  CHECK(back.to_vector() == floats{1, 2, 3, 4});
+
+  nn::tape<float> tape{gpu};
+  const nn::var<float> x = tape.variable(back);
+  const auto times = [&](const nn::var<float>& left, const nn::var<float>& right) {
+    return nn::custom_operation(
+        left.shape(),
+        [&](std::span<float> y, std::span<const float> a, std::span<const float> b) {
+          sb::transform(gpu, a, b, y, sb::multiplies{});
+        },
+        [&](nn::operand<float> y, nn::operand<float> a, nn::operand<float> b) {
+          const std::span<const float> dy = y.gradient;
+          sb::transform(gpu, dy, b.value, a.gradient, sb::multiplies{});
+          sb::transform(gpu, dy, a.value, b.gradient, sb::multiplies{});
+        },
+        left, right);
+  };
+  nn::var<float> power = tape.constant(rows);
+  CHECK(sb::while_loop(
+            gpu, [](const nn::var<float>& now) { return nn::sum(now).item() < 100; },
+            [&](nn::var<float>& now) { now = times(now, x); }, power) == 2);
+  tape.backward(nn::sum(power));
+  CHECK(x.gradient().to_vector() == floats{2, 8, 18, 32});
+
+  CHECK(test::message_of([&] { return nn::dropout(x, sb::rng<sb::threefry4x64>{1}, 0.5); }) ==
+        "samebits::nn::dropout: on the GPU, the rng must have the engine of the tape's context");
+  nn::parameters<float> all{gpu};
+  all.add("p", back.shape()).value() = back;
+  CHECK(
+      test::message_of([&] { return tape.use(all[0]); }) ==
+      "samebits::nn::tape::use: a tensor of \"p\" is on the host but the context runs on the GPU");
+}
