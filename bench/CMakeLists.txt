@@ -30,4 +30,20 @@ if(SLEEF_LIBRARY AND SLEEF_INCLUDE_DIR)
   target_link_libraries(bench PRIVATE ${SLEEF_LIBRARY})
 endif()
 
-add_custom_target(run_bench COMMAND bench USES_TERMINAL)
+# The MPI calls are timed by a program of their own, with a rank on each core of this machine.
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND AND MPIEXEC_EXECUTABLE)
+  add_executable(bench_mpi mpi/main.cpp peers.cpp)
+  target_compile_options(bench_mpi PRIVATE -O2)
+  target_include_directories(bench_mpi SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+  target_link_libraries(bench_mpi PRIVATE samebits_program benchmark::benchmark Eigen3::Eigen
+                                          MPI::MPI_CXX)
+  include(../test/mpi/environment.cmake)
+  set(run_mpi ${CMAKE_COMMAND} -E env ${samebits_mpi_on_this_machine} ${MPIEXEC_EXECUTABLE}
+              ${MPIEXEC_NUMPROC_FLAG} ${MPIEXEC_MAX_NUMPROCS} $<TARGET_FILE:bench_mpi>)
+else()
+  set(run_mpi ${CMAKE_COMMAND} -E echo "bench_mpi is skipped: no MPI")
+endif()
+
+add_custom_target(run_bench_mpi COMMAND ${run_mpi} USES_TERMINAL)
+add_custom_target(run_bench COMMAND bench COMMAND ${run_mpi} USES_TERMINAL)
