@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <string_view>
 #include <type_traits>
@@ -225,16 +224,16 @@ class collective {
 #if defined(__cpp_exceptions)
   /// It allocates nothing, since the exception may be std::bad_alloc.
   void note_exception() noexcept {
-    const auto note = [this](bool is_argument, std::string_view cause) {
+    const auto note = [this](bool is_argument, const char* cause) {
       constexpr std::string_view library = "samebits::";
+      const std::string_view text = cause;
       const std::string_view call = call_;
-      if (cause.starts_with(library) && cause.substr(library.size()).starts_with(call)) {
-        cause.remove_prefix(smaller(cause.size(), library.size() + call.size() + 2));
+      if (text.starts_with(library) && text.substr(library.size()).starts_with(call)) {
+        cause += smaller(text.size(), library.size() + call.size() + 2);  // said once is enough
       }
       fault_ = {is_argument, {}};
-      static_cast<void>(std::snprintf(
-          fault_.message.data(), fault_.message.size(), "samebits::%s: on rank %d, %.*s", call_,
-          me_.rank, static_cast<int>(smaller<std::size_t>(cause.size(), 450)), cause.data()));
+      static_cast<void>(std::snprintf(fault_.message.data(), fault_.message.size(),
+                                      "samebits::%s: on rank %d, %.450s", call_, me_.rank, cause));
       state_ = state::failed;
     };
     try {

@@ -1,0 +1,55 @@
+# MPI, OpenMP and TBB. These need libopenmpi-dev, openmpi-bin, libomp-19-dev and libtbb-dev.
+include(${root}/test/mpi/environment.cmake)
+execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
+string(JOIN " " mpirun env ${samebits_mpi_on_this_machine} ${samebits_mpi_crowded} mpirun)
+
+# The headers that need more than the usual flags to compile alone.
+foreach(header IN LISTS headers)
+  if(header MATCHES "^samebits/mpi")
+    set_tests_properties(alone_${header} PROPERTIES ENVIRONMENT CPLUS_INCLUDE_PATH=${mpi_include})
+  endif()
+endforeach()
+set_tests_properties(alone_samebits/schedule/openmp.hpp PROPERTIES
+                     PASS_REGULAR_EXPRESSION "compile with -fopenmp")
+
+# Every algorithm on both runtimes. Unoptimised, the program would hold the built-in pool's code if
+# any of them could reach it.
+check(golden_openmp_and_tbb 3 "
+  clang++-19 ${flags} -O0 -fopenmp ${root}/test/runtimes/golden.cpp -ltbb -o runtimes
+  OMP_WAIT_POLICY=passive ./runtimes
+  nm -C runtimes > runtimes.symbols
+  grep -q samebits::openmp::run runtimes.symbols
+  ! grep thread_pool::run runtimes.symbols")
+
+check(openmp_with_libomp 1 "
+  clang++-19 ${flags} -O0 -ffp-contract=off -fopenmp -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
+    ${root}/test/runtimes/openmp.cpp -o libomp
+  OMP_WAIT_POLICY=passive ./libomp")
+
+# The manual's program, with a user's worst flags, prints the manual's line on any number of ranks.
+file(READ ${root}/docs/mpi.md manual)
+string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`\n]*)" match "${manual}")
+file(WRITE ${PROJECT_BINARY_DIR}/mpi_manual.cpp "${CMAKE_MATCH_1}")
+check(mpi_manual 1 "
+  mpicxx ${strict} -O1 -ffast-math -march=native -fno-exceptions -fno-rtti mpi_manual.cpp -o manual
+  for ranks in 1 3 9; do
+    ${mpirun} -n $ranks ./manual | grep -Fx '${CMAKE_MATCH_2}'
+  done")
+
+set(linted test/mpi/ranks test/runtimes/openmp test/runtimes/tbb_arena bench/mpi/main)
+list(TRANSFORM linted REPLACE ".+" "#include \"${root}/\\0.cpp\"\n")
+file(WRITE ${PROJECT_BINARY_DIR}/tidy_mpi.cpp ${linted})
+check(tidy_mpi_openmp_and_tbb 2 "${tidy} tidy_mpi.cpp -- ${flags} -isystem ${mpi_include} -fopenmp")
+
+# It runs under the first of the test command's emulators.
+cmake_path(GET built PARENT_PATH test_tree)
+if(EXISTS ${test_tree}/CMakeCache.txt)
+  load_cache(${test_tree} READ_WITH_PREFIX test_ SAMEBITS_CUDA_EMULATORS)
+endif()
+list(POP_FRONT test_SAMEBITS_CUDA_EMULATORS emulator)
+check(mpi_device 2 "
+  nvcc -std=c++20 -cudart shared -arch=compute_90 -Werror all-warnings -I${root}/include \
+    -I${root}/test -isystem ${mpi_include} ${root}/test/mpi/device.cu -lmpi -o mpi_device
+  ${mpirun} -n 3 ${emulator} ./mpi_device")
