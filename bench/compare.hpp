@@ -89,6 +89,7 @@ void add_random();
 void add_compat();
 void add_math();
 void add_matmul();
+void add_nn();
 void add_sampling();
 void add_scan();
 void add_scatter();

@@ -18,6 +18,7 @@ int main(int argc, char** argv) try {
   bench::add_compat();
   bench::add_math();
   bench::add_matmul();
+  bench::add_nn();
   bench::add_sampling();
   bench::add_scan();
   bench::add_scatter();
