@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cerrno>
 #include <charconv>
+#include <clocale>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -80,7 +84,16 @@ constexpr bool is_number(std::string_view text) { return spelling_of(text) != sp
     with_point[with_point.find(',')] = '.';
     text = with_point;
   }
+#if defined(__cpp_lib_to_chars)
   return std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc{};
+#else  // libc++ before version 20
+  static const locale_t plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+  errno = 0;
+  value = ::strtod_l(std::string{text}.c_str(), nullptr, plain);
+  // It reports a subnormal as out of range too.
+  const std::uint64_t magnitude = std::bit_cast<std::uint64_t>(value) << 1U;
+  return errno != ERANGE || (magnitude != 0 && magnitude >> 53U != 0x7ff);
+#endif
 }
 
 /// True if `text` could be a number with `mark` between its thousands, such as 12,345,678.9.

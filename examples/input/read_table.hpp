@@ -32,10 +32,10 @@ struct table {
   std::vector<std::string> names;  // one for each column, or none if there is no header
 };
 
-/// In bytes. A file beyond one is refused as soon as that is seen.
-struct size_limits {
-  std::size_t file = SIZE_MAX;
-  std::size_t line = SIZE_MAX;
+struct table_options {
+  std::size_t max_file = SIZE_MAX;  // in bytes; more is refused as soon as it is seen
+  std::size_t max_line = SIZE_MAX;
+  bool skip_text_columns = false;  // those that have a name, and no number in any row
 };
 
 namespace detail {
@@ -65,10 +65,10 @@ inline std::size_t check_line_lengths(std::string_view bytes, std::size_t start,
   return start;
 }
 
-inline std::string read_bytes(const std::string& path, const size_limits& limits) {
+inline std::string read_bytes(const std::string& path, const table_options& options) {
   const auto check_size = [&](std::uintmax_t size) {
-    if (size <= limits.file) return;
-    throw input_error(path, "is larger than the limit of " + counted(limits.file, "byte"));
+    if (size <= options.max_file) return;
+    throw input_error(path, "is larger than the limit of " + counted(options.max_file, "byte"));
   };
   std::error_code error;
   if (std::filesystem::is_directory(path, error)) {
@@ -90,7 +90,7 @@ inline std::string read_bytes(const std::string& path, const size_limits& limits
     // Decoding will refuse this byte, and a binary stream may never end.
     if (!is_utf16(bytes) && contains(chunk, '\0')) break;
     check_size(bytes.size());
-    checked = check_line_lengths(bytes, checked, limits.line, path);
+    checked = check_line_lengths(bytes, checked, options.max_line, path);
   }
   return bytes;
 }
@@ -109,13 +109,25 @@ inline std::size_t count_lines(line_reader lines) {
 /// Same across: separator, decimal mark, encoding, line ending, locale and fast-math options.
 /// Edges:       the table has at least one value, and all are finite. Anything else, and any text
 ///              with two readings, throws `input_error`.
-[[nodiscard]] inline table parse_table(std::string_view bytes, std::string_view file_name) {
+[[nodiscard]] inline table parse_table(std::string_view bytes, std::string_view file_name,
+                                       const table_options& options = {}) {
   std::string storage;
   const std::string_view text = detail::decode(bytes, file_name, storage);
   const detail::outline parts = detail::find_outline(text, file_name);
   const char separator = detail::find_separator(parts, file_name);
   detail::row_parser parser(parts, separator, file_name);
   table result{{}, detail::count_lines(parts.rows), parser.columns(), {}};
+  result.names = detail::column_names(bytes, parts, separator, result.columns);
+  if (options.skip_text_columns && !result.names.empty()) {
+    const std::vector<bool>& is_text = parser.skip_text_columns(parts.first_row.text);
+    std::vector<std::string> kept;
+    for (std::size_t j = 0; j < is_text.size(); ++j) {
+      if (!is_text[j]) kept.push_back(result.names[j]);
+    }
+    if (kept.empty()) detail::fail_without_rows({parts.first_row}, file_name);
+    result.columns = kept.size();
+    result.names = kept;
+  }
   // A ragged file can promise more values than its text has room for.
   const std::size_t room = (text.size() / 2) + 1;
   result.values.reserve(std::min(result.columns, (room / result.rows) + 1) * result.rows);
@@ -124,14 +136,13 @@ inline std::size_t count_lines(line_reader lines) {
   // The headings are judged against the rows' shape, which only now is known to be sound.
   detail::check_headings(parts, separator, file_name);
   parser.finish();
-  result.names = detail::column_names(bytes, parts, separator, result.columns);
   return result;
 }
 
 /// Reads the file or pipe at `path` as `parse_table` does.
-[[nodiscard]] inline table read_table(const std::string& path, const size_limits& limits = {}) {
+[[nodiscard]] inline table read_table(const std::string& path, const table_options& options = {}) {
   try {
-    return parse_table(detail::read_bytes(path, limits), path);
+    return parse_table(detail::read_bytes(path, options), path, options);
   } catch (const std::bad_alloc&) {
     throw input_error(path, "does not fit in memory");
   }

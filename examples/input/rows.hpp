@@ -67,6 +67,16 @@ class row_parser {
 
   [[nodiscard]] std::size_t columns() const { return columns_; }
 
+  /// From now on passes over each column that holds text in `first_row`, and returns which they
+  /// are.
+  const std::vector<bool>& skip_text_columns(std::string_view first_row) {
+    cell_reader cells(first_row, separator_);
+    for (std::string_view cell; cells.next(cell);) {
+      if (!unquote(cell).empty()) is_text_.push_back(!resembles_number(unquote(cell)));
+    }
+    return is_text_;
+  }
+
   void append(const line& row, std::vector<double>& values) {
     std::size_t column = 0;
     std::size_t filled = 0;
@@ -77,7 +87,13 @@ class row_parser {
       if (cell.empty()) continue;
       if (column <= margin_) fail_on_empty_cell(first_line_, column);
       if (column != margin_ + ++filled) fail_on_empty_cell(row.number, margin_ + filled);
-      values.push_back(parse_cell(cell, row.number, column));
+      if (filled > is_text_.size() || !is_text_[filled - 1]) {
+        values.push_back(parse_cell(cell, row.number, column));
+      } else if (is_number(cell)) {
+        throw input_error(file_, first_line_,
+                          "column " + std::to_string(column) + " holds text, but on line " +
+                              std::to_string(row.number) + " a number; correct one of them");
+      }
     }
     if (filled == 0) fail_on_empty_cell(row.number, 1);
     if (filled == columns_) return;
@@ -116,6 +132,7 @@ class row_parser {
   std::size_t margin_;  // empty columns to the left of the table
   std::size_t columns_;
   decimal_marks marks_;
+  std::vector<bool> is_text_;
 };
 
 }  // namespace examples::detail

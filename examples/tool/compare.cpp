@@ -28,7 +28,8 @@ constexpr std::string_view compare_help = R"(Usage: samebits compare [OPTION...]
 
 Judges whether two sets of results agree, where their bits cannot. Each file is one
 sample, or a table with a row for each seed and a column for each metric: text,
-.npy or .npz. Columns are matched by name, and one named "seed" is left out.
+.npy or .npz. Columns are matched by name. One named "seed" is left out, as are
+columns of text.
 
   --margin [NAME=]SIZE[%]  The largest difference of means that does not matter, for
                            one column or all; with %, relative to A's mean. Nothing is
@@ -78,12 +79,14 @@ const tool::metric& column_of(const tool::metrics& file, const std::string& name
                                                : ", as it has no header"));
 }
 
-/// No metric that only one file has is passed over in silence.
+/// As `a` spells them. No metric that only one file has is passed over in silence.
 std::vector<std::string> names_to_compare(const tool::compare_options& options,
                                           const tool::metrics& a, const tool::metrics& b) {
   std::vector<std::string> names;
-  const auto add = [&names](const std::string& name) {
-    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+  const auto add = [&](const std::string& name) {
+    const std::string& own = column_of(a, name).name;
+    static_cast<void>(column_of(b, own));
+    if (std::find(names.begin(), names.end(), own) == names.end()) names.push_back(own);
   };
   for (const std::string& name : options.columns) add(name);
   for (const tool::metrics* file : {&a, &b}) {
@@ -92,9 +95,6 @@ std::vector<std::string> names_to_compare(const tool::compare_options& options,
     }
   }
   if (names.empty()) throw input_error(a.path, "has no column but the seeds");
-  for (const tool::margin_option& margin : options.margins) {
-    if (margin.column) static_cast<void>(column_of(a, *margin.column));
-  }
   return names;
 }
 
@@ -138,7 +138,7 @@ std::string figures(const audit::sample_comparison& result, double alpha) {
 
 int run_compare(tool::arguments words) {
   const samebits::fp_scope scope;
-  const tool::compare_options options = tool::parse_compare_options(words);
+  tool::compare_options options = tool::parse_compare_options(words);
   tool::metrics a = tool::read_metrics(options.paths[0]);
   tool::metrics b = tool::read_metrics(options.paths[1]);
   // Two lone samples are compared whatever their titles.
@@ -146,6 +146,9 @@ int run_compare(tool::arguments words) {
   if (lone) (a.named ? b : a).columns[0].name = (a.named ? a : b).columns[0].name;
   check_seeds(a);
   check_seeds(b);
+  for (tool::margin_option& margin : options.margins) {
+    if (margin.column) margin.column = column_of(a, *margin.column).name;
+  }
 
   const std::vector<std::string> names = names_to_compare(options, a, b);
   std::string text;

@@ -31,10 +31,19 @@ struct metrics {
   bool named = false;
   std::vector<metric> columns;
 
+  /// The column of that name, or else the only one whose name differs from it just in case.
   [[nodiscard]] const metric* find(const std::string& name) const {
-    const auto found = std::find_if(columns.begin(), columns.end(),
-                                    [&](const metric& column) { return column.name == name; });
-    return found == columns.end() ? nullptr : &*found;
+    const auto same = [](char a, char b) {
+      return examples::detail::to_lower(a) == examples::detail::to_lower(b);
+    };
+    std::vector<const metric*> alike;
+    for (const metric& column : columns) {
+      if (column.name == name) return &column;
+      if (std::equal(name.begin(), name.end(), column.name.begin(), column.name.end(), same)) {
+        alike.push_back(&column);
+      }
+    }
+    return alike.size() == 1 ? alike[0] : nullptr;
   }
 };
 
@@ -51,7 +60,7 @@ inline metrics metrics_of(const std::string& path, examples::table table) {
   metrics file{path, !table.names.empty(), {}};
   for (std::size_t j = 0; j < table.columns; ++j) {
     metric column{file.named ? table.names[j] : std::to_string(j + 1), {}};
-    if (file.find(column.name) != nullptr) {
+    if (const metric* twin = file.find(column.name); twin != nullptr && twin->name == column.name) {
       throw examples::input_error(path, "has two columns named " + quoted_name(column.name));
     }
     column.values.resize(table.rows);
@@ -110,7 +119,9 @@ inline metrics read_metrics(const std::string& path) {
     const std::size_t columns = array.shape().size() == 2 ? array.shape()[1] : 1;
     return metrics_of(path, {std::move(values), array.size() / columns, columns, {}});
   }
-  return metrics_of(path, examples::read_table(path, {max_sample_file, max_sample_line}));
+  return metrics_of(path, examples::read_table(path, {.max_file = max_sample_file,
+                                                      .max_line = max_sample_line,
+                                                      .skip_text_columns = true}));
 }
 
 }  // namespace tool

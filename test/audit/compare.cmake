@@ -41,6 +41,11 @@ file(WRITE unnamed.csv "${rows}")
 expect(0 "column 2: identical" unnamed.csv ${metrics}/after.npy)
 expect(2 "unnamed.csv: has no column 'loss', only '1', '2', as it has no header" ${before} unnamed.csv)
 
+file(WRITE noted.csv "SEED,Run,LOSS\n1,first,0.31\n2,second,0.32\n3,third,0.30\n")
+expect(0 "^loss: equivalent" ${before} noted.csv --column Loss --margin LOSS=0.1)
+expect(2 "noted.csv: has no column 'accuracy'" ${before} noted.csv)
+expect(2 "noted.csv: has no column 'accuracy'" noted.csv ${before})
+
 file(WRITE column.txt "Run time\n1.5\n1.25\n1.75\n1.5\n")
 file(WRITE row.txt "9.5 9.25 9.75 9.5 9")
 expect(1 "^different \\(the means differ\\).*4 values.*5 values" column.txt row.txt)

@@ -9,8 +9,8 @@
 #include "input/read_table.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) try {
-  const examples::table table =
-      examples::parse_table({reinterpret_cast<const char*>(bytes), size}, "f");
+  const examples::table table = examples::parse_table({reinterpret_cast<const char*>(bytes), size},
+                                                      "f", {.skip_text_columns = true});
   if (table.values.size() != table.rows * table.columns) std::abort();
   if (!table.names.empty() && table.names.size() != table.columns) std::abort();
 

@@ -341,13 +341,25 @@ TEST_CASE("read_table: the columns' names come back as written") {
   CHECK(names_of("a，b\n1，2.5\n") == names{"a", "b"});
 }
 
+TEST_CASE("read_table: a column of text can be skipped, but a mistyped number is not") {
+  const auto read = [](const char* text) {
+    return examples::parse_table(text, "f", {.skip_text_columns = true});
+  };
+  const examples::table table = read("x,run,y\n1,first,2.5\n3,second,4\n");
+  CHECK(table.names == std::vector<std::string>{"x", "y"});
+  CHECK(bits_of(table.values) == bits_of({1, 2.5, 3, 4}));
+  CHECK(message_of([&] { return read("x,y,z\n1,O.5,2\n3,0.5,4\n"); }).starts_with("f:2: column 2"));
+  CHECK(message_of([&] { return read("x,y,z\n1,nan,2\n3,nan,4\n"); }).starts_with("f:2: 'nan'"));
+  CHECK(message_of([&] { return read("1,first,2\n3,second,4\n"); }).starts_with("f:1: 'first'"));
+}
+
 TEST_CASE("read_table: a file or a line beyond its limit is refused") {
   const test::scratch_folder folder;
   const std::string path = folder.with("t.csv", "1\r\n2\r\n12345\r\n4\r\n");
-  CHECK(examples::read_table(path, {.file = 16, .line = 5}).rows == 4);
-  CHECK(message_of([&] { return examples::read_table(path, {.file = 15}); }) ==
+  CHECK(examples::read_table(path, {.max_file = 16, .max_line = 5}).rows == 4);
+  CHECK(message_of([&] { return examples::read_table(path, {.max_file = 15}); }) ==
         path + ": is larger than the limit of 15 bytes");
-  CHECK(message_of([&] { return examples::read_table(path, {.line = 4}); }) ==
+  CHECK(message_of([&] { return examples::read_table(path, {.max_line = 4}); }) ==
         path + ":3: the line is longer than the limit of 4 bytes");
 }
 
