@@ -35,7 +35,7 @@ class snapshot {
       }
       sizes_.push_back(size);
     } else if constexpr (requires { std::tuple_size<T>::value; }) {
-      std::apply([this](const auto&... parts) { (add(parts), ...); }, result);
+      std::apply([this](const auto&... parts) { (this->add(parts), ...); }, result);
     } else if constexpr (requires { result.has_value(), *result; }) {
       if (result.has_value()) add(*result);
       sizes_.push_back(result.has_value() ? 1 : 0);
