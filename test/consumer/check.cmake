@@ -1,8 +1,8 @@
 # cmake -DHOW=find_package -DCXX=c++ -DGENERATOR=Ninja -P check.cmake
 #
 # Builds and runs a user's project in a temporary folder, which stays if that fails. obtain.cmake
-# has the values of HOW. -DNVCC=nvcc adds the CUDA part, for -DARCHITECTURES=75;80 and so on, and
-# -DEMULATOR=command runs it.
+# has the values of HOW. -DNVCC=nvcc adds the CUDA part, and -DEMULATOR=command runs it. CMake
+# builds that for -DARCHITECTURES=75;90 or the like; a build by hand assembles it for every GPU.
 cmake_minimum_required(VERSION 3.25)
 
 file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR}/../.. checkout)
@@ -82,7 +82,10 @@ else()
   run(${CXX} -std=c++20 ${cxx_flags} ${cflags} -c source/main.cpp source/plugin.cpp)
   set(link ${CXX} -Wl,-rpath,${work}/build)
   if(NVCC)
-    run(${NVCC} -std=c++20 ${cuda_flags} ${cflags} -arch=compute_75 -c source/device.cu)
+    run(${NVCC} --list-gpu-code)
+    string(REGEX MATCHALL "sm_(75|[89][0-9]|1[0-9][0-9])" every_gpu "${output}")
+    string(JOIN , code compute_75 ${every_gpu})
+    run(${NVCC} -std=c++20 ${cuda_flags} ${cflags} -arch=compute_75 -code=${code} -c source/device.cu)
     set(link ${NVCC} -cudart shared -Xlinker=-rpath,${work}/build device.o)
   endif()
   run(${link} -shared plugin.o ${libs} -o build/libplugin.so)

@@ -105,7 +105,8 @@ struct call_signature {
 
 struct signature_field {
   const char* name;
-  short_text call_signature::* text;
+  using member = short_text call_signature::*;  // named, or nvcc adds parentheses that GCC warns of
+  member text;
 };
 
 inline constexpr signature_field signature_fields[]{

@@ -73,7 +73,7 @@ class openmp {
     };
     if (omp_get_num_threads() == 1) {
       // The whole team even for few tasks: libgomp ends the threads that a region leaves out.
-      const auto threads = static_cast<int>(team);
+      [[maybe_unused]] const auto threads = static_cast<int>(team);  // nvcc skips pragmas
 #pragma omp parallel num_threads(threads) default(none) shared(drain)
       drain();
       return;

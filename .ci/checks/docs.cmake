@@ -1,0 +1,43 @@
+# The C++ blocks of the manual. Each compiles, and a program prints the text that follows it.
+include(${root}/test/docs/snippets.cmake)
+execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
+set(compile "clang++-19 -std=c++20 -fopenmp -I${root}/include -I${root}/examples \
+  -isystem ${mpi_include} -isystem /usr/include/eigen3")
+
+file(GLOB pages ${root}/README.md ${root}/docs/*.md)
+set(for_device "")
+set(fragments "")
+foreach(page IN LISTS pages)
+  samebits_extract_snippets(snippets ${page})
+  foreach(snippet IN LISTS snippets)
+    cmake_path(GET snippet STEM name)
+    file(STRINGS ${snippet} is_fragment REGEX "^void fragment\\(")
+    if(snippet MATCHES "\\.cu$")
+      list(APPEND for_device ${snippet})
+    elseif(is_fragment)
+      list(APPEND fragments ${snippet})
+    elseif(EXISTS ${PROJECT_BINARY_DIR}/snippets/${name}.txt)
+      check(docs_${name} 0 "
+        cd snippets && rm -rf ${name} && mkdir ${name} && cd ${name}
+        ${compile} ${snippet} -Wl,--as-needed -ltbb -o program
+        ./program | diff ../${name}.txt -")
+    else()
+      check(docs_${name} 0 "${compile} -fsyntax-only ${snippet}")
+    endif()
+  endforeach()
+endforeach()
+
+samebits_join_snippets(fragments.cpp ${fragments})
+check(docs_fragments 0 "${compile} -fsyntax-only -Wno-unused snippets/fragments.cpp")
+
+# One program has all the CUDA blocks, and runs those of the migration guide.
+include(${CMAKE_CURRENT_LIST_DIR}/../emulator.cmake)
+samebits_join_snippets(device_snippets.cuh ${for_device})
+check(docs_cuda 2 "
+  nvcc -std=c++20 -cudart shared -arch=compute_90 --extended-lambda --diag-error=20013,20015 \
+    -Isnippets -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
+    -Xcompiler=-ffp-contract=off -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
+    ${root}/test/docs/migration_device.cu -o docs_cuda
+  ${emulator} ./docs_cuda")

@@ -1,0 +1,51 @@
+# What a user's build asks of the library. These need git, pkg-config and micromamba, and the
+# packages of mpi.cmake.
+include(${CMAKE_CURRENT_LIST_DIR}/../emulator.cmake)
+
+# Each way to get it, with CUDA. One of them also compiles for the newer GPUs.
+foreach(how copy add_subdirectory fetch_content find_package pkg_config archive deb)
+  set(architectures 75-virtual)
+  if(how STREQUAL find_package)
+    set(architectures 75 90-real 120-real)
+  endif()
+  add_test(NAME cuda_consumer_by_${how}
+           COMMAND ${CMAKE_COMMAND} -DHOW=${how} -DCXX=g++ "-DGENERATOR=Unix Makefiles" -DNVCC=${nvcc}
+                   "-DARCHITECTURES=${architectures}" "-DEMULATOR=${emulator}"
+                   -P ${root}/test/consumer/check.cmake)
+  set_tests_properties(cuda_consumer_by_${how} PROPERTIES COST 1)
+endforeach()
+
+check(installed_tool 0 "
+  rm -rf installed moved
+  ${CMAKE_COMMAND} --install ${test_tree} --prefix installed >/dev/null
+  mv installed moved
+  moved/bin/samebits --help")
+
+# Every header at once, the opt-in ones too, without exceptions. Each object is linked twice, which
+# fails if a header defines anything that a second file could not define again.
+execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
+list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE lines)
+file(WRITE ${PROJECT_BINARY_DIR}/every_header.cu ${lines})
+list(FILTER lines EXCLUDE REGEX "\\.cuh>")
+file(WRITE ${PROJECT_BINARY_DIR}/every_header.cpp ${lines})
+set(bare "${strict} -fno-exceptions -fno-rtti -fopenmp -fPIC -isystem ${mpi_include}")
+check(every_header_without_exceptions 1 "
+  g++ ${bare} -c every_header.cpp -o every_cpp.o
+  nvcc -std=c++20 -Werror all-warnings -I${root}/include -isystem ${mpi_include} -c every_header.cu \
+    -Xcompiler=-Wall,-Wextra,-Wconversion,-Wshadow,-fno-exceptions,-fno-rtti,-fopenmp,-fPIC -o every_cu.o
+  cp every_cpp.o again_cpp.o
+  cp every_cu.o again_cu.o
+  g++ -shared every_cpp.o again_cpp.o every_cu.o again_cu.o -o every_header.so
+  g++-11 ${bare} -fsyntax-only every_header.cpp
+  clang++-19 ${bare} -stdlib=libc++ -fsyntax-only every_header.cpp")
+
+# conda-forge's CCCL 3.2 in place of the toolkit's.
+set(cccl ${PROJECT_BINARY_DIR}/cccl)
+check(cccl_3.2 3 "
+  [[ -d ${cccl}/include ]] || micromamba create -q -y -p ${cccl} -c conda-forge --no-deps cccl=3.2
+  nvcc -std=c++20 -cudart shared -arch=compute_75 -Werror all-warnings -isystem ${cccl}/include/cccl \
+    -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
+    -Xcompiler=-ffp-contract=off -DCCCL_WANTED=3002 ${root}/test/consumer/cccl.cu -o with_cccl
+  ${emulator} ./with_cccl")
