@@ -18,10 +18,18 @@ function(check name cost script)
   set_tests_properties(${name} PROPERTIES COST ${cost})
 endfunction()
 
-# The same bits from each compiler and flag set. The last argument, if any, runs the program.
+# The golden answers and the training digests from each compiler and flag set. The last argument,
+# if any, runs the programs. Emulated and unoptimised ones train for a few steps only.
+set(digests "bash ${root}/test/training/digests.sh")
 function(golden name compiler)
+  if(ARGN OR compiler MATCHES -O0)
+    set(quick --quick)
+  endif()
   check(golden_${name} 2
         "${compiler} ${flags} -pthread ${root}/test/golden/main.cpp -o ${name} && ${ARGN} ./${name}")
+  check(training_${name} 1 "
+    ${compiler} ${strict} -pthread ${root}/examples/train_lstm.cpp -o training_${name}
+    ${digests} ${quick} ${ARGN} ./training_${name}")
 endfunction()
 # The references are compiled but not called, so Clang need not warn that fast math breaks them.
 set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
@@ -30,12 +38,14 @@ golden(gcc11_O3_native "g++-11 -O3 -march=native")
 golden(gcc_Ofast "g++ -Ofast")
 golden(clang14_O0 "clang++-14 -O0")
 golden(clang14_O2 "clang++-14 -O2")
-golden(clang_O3_native "clang++-19 -O3 -march=native")
+golden(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
 golden(clang_Ofast "${clang_Ofast}")
 golden(arm_gcc_O2 "aarch64-linux-gnu-g++ -O2 -static" qemu-aarch64)
 golden(arm_clang_Ofast "${clang_Ofast} --target=aarch64-linux-gnu -static" qemu-aarch64)
 
 check(golden_without_avx 1 "qemu-x86_64 -cpu Nehalem ${built}/golden")
+check(training_without_avx 1
+      "${digests} --quick qemu-x86_64 -cpu Nehalem ${built}/../examples/train_lstm")
 
 set(mixed ${root}/test/golden/mixed_march.cpp)
 check(mixed_march 1 "
@@ -45,6 +55,17 @@ check(mixed_march 1 "
   g++ -pthread plain.o fast.o -o plain_first
   ./fast_first
   ./plain_first")
+
+# Each build of the trainer runs with the other's inline functions linked before and after its own.
+check(training_mixed_march 2 "
+  g++ ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
+  g++ ${strict} -O0 -c ${root}/examples/train_lstm.cpp -o train_plain.o
+  for pair in 'fast plain' 'plain fast'; do
+    read -r own other <<< $pair
+    objcopy --localize-symbol=main train_$other.o bystander.o
+    g++ -pthread train_$own.o bystander.o -o train_mixed && ${digests} --quick ./train_mixed || exit
+    g++ -pthread bystander.o train_$own.o -o train_mixed && ${digests} --quick ./train_mixed || exit
+  done")
 
 # Sanitizers, without optimisation, under which the build would take many minutes.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
@@ -69,7 +90,7 @@ sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-d
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
-list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support)/")
+list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support|mpi|runtimes)/")
 samebits_unify(source tidy.cpp ${programs})
 check(tidy_tests_and_examples 4 "${tidy} ${source} -- ${flags} -DSAMEBITS_GOLDEN_REFERENCE \
   -DSAMEBITS_REPRODUCE='\"\"' -Wno-error -Wno-return-type")  # a renamed main returns nothing

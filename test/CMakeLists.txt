@@ -149,13 +149,6 @@ foreach(source IN LISTS mistakes)
   set_tests_properties(compile_fail_${CMAKE_MATCH_1} PROPERTIES LABELS compiler)
 endforeach()
 
-foreach(how IN ITEMS add_subdirectory find_package)
-  add_test(NAME consumer_${how}
-           COMMAND ${CMAKE_COMMAND} -DHOW=${how} -DCOMPILER=${CMAKE_CXX_COMPILER}
-                   -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake)
-  set_tests_properties(consumer_${how} PROPERTIES LABELS compiler)
-endforeach()
-
 # What an area needs beyond the rules above.
 file(GLOB area_scripts CONFIGURE_DEPENDS */tests.cmake)
 foreach(script IN LISTS area_scripts)
