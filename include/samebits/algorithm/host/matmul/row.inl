@@ -4,7 +4,7 @@
 /// How many elements lie before the next vector boundary, or a whole vector if that would not
 /// bring the lines `stride` further on to one too.
 template <stored_real B>
-SAMEBITS_LANEWISE std::size_t first_piece(const B* b, std::size_t stride) noexcept {
+SAMEBITS_INLINE std::size_t first_piece(const B* b, std::size_t stride) noexcept {
   constexpr std::size_t side = lanes<arithmetic_t<B>>;
   return stride % side == 0 ? side - reinterpret_cast<std::uintptr_t>(b) / sizeof(B) % side : side;
 }
@@ -22,8 +22,8 @@ SAMEBITS_ENTRY void add_short_rows(const T* a, std::size_t rows, const B* b, std
 
 /// Adds `Rows` rows of b, each times its element of a, to `sums`.
 template <std::size_t Rows, stored_real B, real T>
-SAMEBITS_LANEWISE void add_rows(const T* a, const B* b, std::size_t stride, std::size_t columns,
-                                T* sums) noexcept {
+SAMEBITS_INLINE void add_rows(const T* a, const B* b, std::size_t stride, std::size_t columns,
+                              T* sums) noexcept {
   vec<T> factors[Rows];
   std::size_t offsets[Rows];
   SAMEBITS_UNROLL
@@ -43,7 +43,7 @@ SAMEBITS_LANEWISE void add_rows(const T* a, const B* b, std::size_t stride, std:
 
 /// For a b whose rows are contiguous.
 template <stored_real B, real T>
-SAMEBITS_LANEWISE void multiply_by_rows(const row_product<T>& job) noexcept {
+SAMEBITS_INLINE void multiply_by_rows(const row_product<T>& job) noexcept {
   constexpr std::size_t rows = lanes<T> == 1 ? 1 : 8;
   const auto* const b = static_cast<const B*>(job.b);
   const std::size_t stride = job.b_strides.row;
@@ -67,8 +67,8 @@ SAMEBITS_LANEWISE void multiply_by_rows(const row_product<T>& job) noexcept {
 
 /// Continues a chain for each of `width` columns by `length` steps, transposing in registers.
 template <stored_real B, real T>
-SAMEBITS_LANEWISE vec<T> add_square(const T* a, const B* b, std::size_t stride, std::size_t width,
-                                    std::size_t length, vec<T> sum) noexcept {
+SAMEBITS_INLINE vec<T> add_square(const T* a, const B* b, std::size_t stride, std::size_t width,
+                                  std::size_t length, vec<T> sum) noexcept {
   constexpr std::size_t side = lanes<T>;
   if (width == side && length == side) {
     vec<T> square[side];
@@ -88,7 +88,7 @@ SAMEBITS_LANEWISE vec<T> add_square(const T* a, const B* b, std::size_t stride, 
 /// For at most two vectors' worth of contiguous columns. The two take turns, so that a chain does
 /// not wait for itself.
 template <stored_real B, real T>
-SAMEBITS_LANEWISE void multiply_by_columns(const row_product<T>& job) noexcept {
+SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
   constexpr std::size_t side = lanes<T>;
   const auto* const b = static_cast<const B*>(job.b);
   const std::size_t stride = job.b_strides.column;
