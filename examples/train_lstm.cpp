@@ -106,7 +106,7 @@ class training {
         .require("hidden", chosen.hidden);
     state_.require("batch", batches_.batch_size()).require("shards", chosen.shards);
     state_.require("reduction", chosen.reduction).require("width", data.width);
-    state_.require("values_digest", sb::digest(data.values));
+    state_.require("data_digest", sb::digest(data.values));
     state_.require("labels_digest", sb::digest(data.labels));
   }
 

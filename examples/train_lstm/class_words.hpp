@@ -4,76 +4,101 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "../input/input_error.hpp"
 #include "../input/number.hpp"
 #include "../input/outline.hpp"
 #include "../input/split.hpp"
 
 namespace train_lstm {
 
+namespace input = examples::detail;
+
 struct numbered_words {
   std::string text;  // the file, with each word's place in sorted order instead of the word
   std::size_t column = 0;
 };
 
+/// Without the empty ones at the end.
 inline std::vector<std::string_view> cells_of(std::string_view row, char separator) {
   std::vector<std::string_view> cells;
-  examples::detail::cell_reader reader{row, separator};
-  for (std::string_view cell; reader.next(cell);) {
-    cell = examples::detail::unquote(cell);
-    if (!cell.empty()) cells.push_back(cell);
-  }
+  input::cell_reader reader{row, separator};
+  for (std::string_view cell; reader.next(cell);) cells.push_back(input::unquote(cell));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
 
-/// Empty unless one column has words where the others have numbers. What is irregular stays as it
-/// is, for the reader to report.
-inline std::optional<numbered_words> number_words(std::string_view text) {
-  namespace input = examples::detail;
-  input::line row;
-  std::string_view last;
-  for (input::line_reader lines{text}; lines.next(row);) last = row.text;
-  const char likely = input::heading_separator(last, input::no_separator);
-  const char separator = likely == input::no_separator ? ' ' : likely;
-  const std::vector<std::string_view> model = cells_of(last, separator);
-  const auto word = std::find_if_not(model.begin(), model.end(), input::resembles_number);
-  if (word == model.end() || model.size() < 2) return {};
-  const auto column = static_cast<std::size_t>(word - model.begin());
+inline bool is_word(std::string_view cell) {
+  return !cell.empty() && !input::resembles_number(cell);
+}
 
-  std::vector<std::string_view> words;  // of the rows, as parts of `text`
-  bool has_header = false;
+/// The cells of `column` that are words, from the first row of `width` cells on. There are none if
+/// a row has a number there, which could not be told from a numbered word.
+inline std::vector<input::line> words_in(std::string_view text, char separator, std::size_t width,
+                                         std::size_t column) {
+  std::vector<input::line> words;
+  input::line row;
   for (input::line_reader lines{text}; lines.next(row);) {
     const std::vector<std::string_view> cells = cells_of(row.text, separator);
-    if (cells.size() <= column) continue;
-    const auto numbers =
-        static_cast<std::size_t>(std::count_if(cells.begin(), cells.end(), input::is_number));
-    if (numbers == model.size() && numbers == cells.size()) return {};
-    if (words.empty() && (cells.size() != model.size() || numbers + 1 != cells.size())) {
-      has_header = cells.size() == model.size();
-    } else if (!input::resembles_number(cells[column])) {
-      words.push_back(cells[column]);
-    }
+    const std::size_t numbers = input::count_cells(row.text, separator, input::is_number);
+    const bool is_row = cells.size() == width && numbers != 0 &&
+                        2 * numbers >= input::count_cells(row.text, separator);
+    if (cells.size() <= column || (words.empty() && !is_row)) continue;
+    if (input::is_number(cells[column])) return {};
+    if (is_word(cells[column])) words.push_back({cells[column], row.number});
   }
-  if (words.empty()) return {};
-  // "0,1,2,species" could be the header.
-  if (!has_header && std::count(words.begin(), words.end(), words[0]) == 1)
-    words.erase(words.begin());
+  return words;
+}
 
-  const std::set<std::string_view> distinct(words.begin(), words.end());
-  const std::vector<std::string_view> sorted(distinct.begin(), distinct.end());
-  numbered_words result{{}, column};
-  const char* copied = text.data();
-  for (const std::string_view cell : words) {
-    const auto place = std::lower_bound(sorted.begin(), sorted.end(), cell) - sorted.begin();
-    result.text.append(copied, cell.data()).append(std::to_string(place));
-    copied = cell.data() + cell.size();
+/// Empty unless a column has words where the others have numbers. What is irregular stays as it is,
+/// for the reader to report.
+inline std::optional<numbered_words> number_words(std::string_view text, std::string_view file) {
+  input::line last;
+  input::line row;
+  for (input::line_reader lines{text}; lines.next(row);) {
+    if (std::any_of(row.text.begin(), row.text.end(), input::is_digit)) last = row;
   }
-  result.text.append(copied, text.data() + text.size());
+  const char likely = input::heading_separator(last.text, input::no_separator);
+  const char separator = likely == input::no_separator ? ' ' : likely;
+  const std::vector<std::string_view> model = cells_of(last.text, separator);
+  const auto first = std::find_if(model.begin(), model.end(), is_word);
+  const auto column = static_cast<std::size_t>(first - model.begin());
+  const std::vector<input::line> words = words_in(text, separator, model.size(), column);
+  if (words.size() < 2) return {};
+  if (const auto second = std::find_if(first + 1, model.end(), is_word); second != model.end()) {
+    throw examples::input_error{file, last.number,
+                                input::excerpt(*first) + " and " + input::excerpt(*second) +
+                                    " are both words, which only the classes may be"};
+  }
+
+  struct use {
+    std::size_t rows = 0;
+    std::size_t number = 0;
+  };
+  std::map<std::string_view, use> classes;
+  for (const input::line& word : words) ++classes[word.text].rows;
+  std::size_t count = 0;
+  for (auto& each : classes) each.second.number = count++;
+
+  numbered_words result{{}, column - input::margin_of(last.text, separator)};
+  std::size_t copied = 0;
+  for (const input::line& word : words) {
+    if (classes[word.text].rows == 1) {
+      throw examples::input_error{file, word.number,
+                                  input::excerpt(word.text) +
+                                      " is the class of no other row; correct it, start the line "
+                                      "with '#', or remove the column if it is not the classes"};
+    }
+    const auto at = static_cast<std::size_t>(word.text.data() - text.data());
+    result.text.append(text, copied, at - copied).append(std::to_string(classes[word.text].number));
+    copied = at + word.text.size();
+  }
+  result.text.append(text, copied);
   return result;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -43,15 +44,16 @@ struct dataset {
 inline constexpr std::size_t max_classes = 1000;
 inline constexpr std::size_t rows_for_each_held_out = 5;
 
-inline std::size_t find_label_column(const examples::table& table, const options& chosen) {
+inline std::size_t find_label_column(const examples::table& table, const options& chosen,
+                                     std::size_t unless_named) {
   const std::vector<std::string>& names = table.names;
   if (chosen.label.empty()) {
     for (std::size_t column = names.size(); column-- > 0;) {
       for (const char* const usual : {"label", "class", "target"}) {
-        if (examples::detail::equals_ignoring_case(names[column], usual)) return column;
+        if (input::equals_ignoring_case(names[column], usual)) return column;
       }
     }
-    return table.columns - 1;
+    return unless_named;
   }
   const auto named = std::find(names.begin(), names.end(), chosen.label);
   if (named != names.end()) return static_cast<std::size_t>(named - names.begin());
@@ -63,19 +65,17 @@ inline std::size_t find_label_column(const examples::table& table, const options
 }
 
 inline examples::table read_labelled_table(const options& chosen, std::size_t& label_column) {
-  const std::string bytes = examples::detail::read_bytes(chosen.file, {});
+  const std::string bytes = input::read_bytes(chosen.file, {});
   std::string storage;
   const std::optional<numbered_words> numbered =
-      number_words(examples::detail::decode(bytes, chosen.file, storage));
+      number_words(input::decode(bytes, chosen.file, storage), chosen.file);
   examples::table table = examples::parse_table(numbered ? numbered->text : bytes, chosen.file);
   if (table.columns < 2 || table.rows < rows_for_each_held_out) {
-    using examples::detail::counted;
-    throw examples::input_error{chosen.file, "has " + counted(table.rows, "row") + " of " +
-                                                 counted(table.columns, "column") +
+    throw examples::input_error{chosen.file, "has " + input::counted(table.rows, "row") + " of " +
+                                                 input::counted(table.columns, "column") +
                                                  "; it needs at least 5, with a value and a class"};
   }
-  label_column =
-      numbered && chosen.label.empty() ? numbered->column : find_label_column(table, chosen);
+  label_column = find_label_column(table, chosen, numbered ? numbered->column : table.columns - 1);
   if (numbered && numbered->column != label_column) {
     throw examples::input_error{chosen.file,
                                 "column " + std::to_string(numbered->column + 1) +
@@ -91,13 +91,19 @@ inline std::vector<double> classes_in(const examples::table& table, std::size_t 
   for (std::size_t row = 0; row < table.rows; ++row) {
     distinct.insert(table.values[row * table.columns + column]);
   }
+  const auto refuse = [&](const std::string& cause) {
+    throw examples::input_error{file, "column " + std::to_string(column + 1) + " has " + cause +
+                                          "; --label chooses another column"};
+  };
   const std::size_t most = std::min(max_classes, std::max<std::size_t>(table.rows / 2, 10));
-  if (distinct.size() >= 2 && distinct.size() <= most) return {distinct.begin(), distinct.end()};
-  throw examples::input_error{file,
-                              "column " + std::to_string(column + 1) + " has " +
-                                  examples::detail::counted(distinct.size(), "different value") +
-                                  ", and there must be 2 to " + std::to_string(most) +
-                                  " classes; --label chooses another column"};
+  if (distinct.size() < 2 || distinct.size() > most) {
+    refuse(input::counted(distinct.size(), "different value") + ", and there must be 2 to " +
+           std::to_string(most) + " classes");
+  }
+  for (const double value : distinct) {
+    if (std::trunc(value) != value) refuse("fractions, and classes are whole numbers or words");
+  }
+  return {distinct.begin(), distinct.end()};
 }
 
 /// Maps the training rows of a column onto [-1, 1], so that its unit does not matter.

@@ -25,7 +25,7 @@ Trains a recurrent network to classify rows, and prints the digest of its weight
 
 These decide the weights:
   --label COLUMN     the name or number of the column with the classes (default: one
-                     of words, or one named label, class or target, or the last)
+                     named label, class or target, or one of words, or the last)
   --width COUNT      values in each time step (default: about as many as there
                      are steps, so the digits are 8 steps of 8)
   --seed SEED        (default: 42)
@@ -84,7 +84,7 @@ inline std::string one_of(const std::string& name, const std::string& text,
 }
 
 inline void set_option(options& chosen, const std::string& name, const std::string& text) {
-  const auto value = [&]() -> const std::string& {
+  const auto value = [&] {
     if (text.empty()) throw usage_error{name + " needs a value after it"};
     return text;
   };

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -30,7 +31,7 @@ class report {
     if (speaks && !chosen.trace.empty()) {
       sb::audit::trace_options how;
       if (first_step != 0) how.resume_at = first_step + 1;
-      trace_.emplace(chosen.trace, bench.manifest, how);
+      trace_ = std::make_unique<sb::audit::trace>(chosen.trace, bench.manifest, how);
     }
     say("data:  %zu rows to train on and %zu held out, as %zu steps of %zu; %zu classes in column "
         "%zu\n",
@@ -114,7 +115,7 @@ class report {
 
   bool speaks_;
   std::size_t held_out_;
-  std::optional<sb::audit::trace> trace_;
+  std::unique_ptr<sb::audit::trace> trace_;
 };
 
 }  // namespace train_lstm

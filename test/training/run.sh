@@ -55,7 +55,7 @@ for setting in "cell gru" "hidden 32" "batch 32" "shards 2" "reduction exact" "w
 done
 sed '1s/^0,0,5/0,0,6/' "$digits" > pixel.csv
 sed '1s/0$/1/' "$digits" > label.csv
-refuses "its 'values_digest'" "$train" pixel.csv "${again[@]}"
+refuses "its 'data_digest'" "$train" pixel.csv "${again[@]}"
 refuses "its 'labels_digest'" "$train" label.csv "${again[@]}"
 refuses "is after step 30, but --epochs or --steps stops at 23" "$train" --epochs 1 "${again[@]}"
 cmp part.npz kept.npz
@@ -97,11 +97,16 @@ head -n 4 plain.csv > short.csv
 sed '5s/,[^,]*$/,NA/' words.csv > missing.csv
 sed '5s/,[^,]*$/,1/' words.csv > mixed.csv
 sed '$s/,[^,]*$/,l0/' plain.csv > typo.csv
+sed '5s/café/Café/' words.csv > stray.csv
+sed 's/$/,note/' words.csv > notes.csv
 seq 100 | sed 's/.*/&;&/' > distinct.csv
 refuses "short.csv: has 4 rows of 6 columns" "$train" short.csv
 refuses "missing.csv:5: 'NA' in column 6 is a missing" "$train" missing.csv
 refuses "mixed.csv:" "$train" mixed.csv
 refuses "typo.csv:90: 'l0' in column 6 is not a number" "$train" typo.csv
+refuses "stray.csv:5: 'Café au lait' is the class of no other row" "$train" stray.csv
+refuses "'zebra' and 'note' are both words" "$train" notes.csv
+refuses "column 1 has fractions" "$train" plain.csv --label 1
 refuses "column 2 has 100 different values" "$train" distinct.csv
 refuses "column 3 has 1 different value," "$train" plain.csv --label 3
 refuses "column 6 has words" "$train" words.csv --label 5

@@ -170,21 +170,21 @@ inline std::vector<std::byte> to_row_major(const npy_layout& layout,
     std::size_t stride;  // in `columns`
     std::size_t index;
   };
-  std::vector<axis> axes;
+  std::vector<axis> axes;  // the last first
   std::size_t stride = layout.type.size;
   for (const std::size_t size : layout.shape) {
-    if (size != 1) axes.push_back({size, stride, 0});
+    if (size != 1) axes.insert(axes.begin(), {size, stride, 0});
     stride *= size;
   }
   std::vector<std::byte> rows(columns.size());
   std::size_t from = 0;
   for (std::size_t to = 0; to < rows.size(); to += layout.type.size) {
     std::memcpy(&rows[to], &columns[from], layout.type.size);
-    for (auto next = axes.rbegin(); next != axes.rend(); ++next) {
-      from += next->stride;
-      if (++next->index < next->size) break;
-      from -= next->stride * next->size;
-      next->index = 0;
+    for (axis& next : axes) {
+      from += next.stride;
+      if (++next.index < next.size) break;
+      from -= next.stride * next.size;
+      next.index = 0;
     }
   }
   return rows;
