@@ -143,9 +143,9 @@ TEST_CASE("statistical tests: a sample that cannot be tested is named, with the 
   const auto both = [&](const reals& bad, const std::string& cause) {
     for (const std::string name : {"ks2_exact", "welch", "tost"}) {
       const std::string call = name == "tost" ? name : name == "welch" ? "welch_test" : "ks_test";
-      const std::string start = "samebits::" + call + ": ";
-      CHECK(message_of([&] { return run_named(name, bad, good, 1); }) == start + 'a' + cause);
-      CHECK(message_of([&] { return run_named(name, good, bad, 1); }) == start + 'b' + cause);
+      const auto about = [&](const char* which) { return "samebits::" + call + which + cause; };
+      CHECK(message_of([&] { return run_named(name, bad, good, 1); }) == about(": a"));
+      CHECK(message_of([&] { return run_named(name, good, bad, 1); }) == about(": b"));
     }
     CHECK(message_of([&] { return run_named("ks_norm", bad, {}, 0); }).ends_with('x' + cause));
     CHECK(message_of([&] { return audit::compare_samples(bad, bad); }).ends_with('a' + cause));
