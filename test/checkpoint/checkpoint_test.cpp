@@ -23,7 +23,7 @@ using test::recorded;
 static_assert(nn::checkpoint_part<nn::sgd<double>> && nn::checkpoint_part<nn::tensor<int>>);
 static_assert(!nn::checkpoint_part<const float> && !nn::checkpoint_part<std::vector<std::string>>);
 
-const sb::context<sb::philox4x32, sb::fixed_tree, sb::sequential> ctx{7};
+const sb::context<> ctx{7, sb::threads{1}};
 
 struct model {
   model() {
