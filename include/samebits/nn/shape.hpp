@@ -59,14 +59,14 @@ class shape {
   [[nodiscard]] std::size_t size() const noexcept { return rank_; }
 
   /// The same with another size on one axis.
-  [[nodiscard]] shape with(std::size_t axis, std::size_t size) const {
+  [[nodiscard, gnu::noinline]] shape with(std::size_t axis, std::size_t size) const {
     static_cast<void>((*this)[axis]);
     shape result;
     for (std::size_t i = 0; i < rank_; ++i) result.push(i == axis ? size : sizes_[i]);
     return result;
   }
 
-  [[nodiscard]] shape without(std::size_t axis) const {
+  [[nodiscard, gnu::noinline]] shape without(std::size_t axis) const {
     static_cast<void>((*this)[axis]);
     shape result;
     for (std::size_t i = 0; i < rank_; ++i) {
@@ -76,7 +76,7 @@ class shape {
   }
 
   /// Such as "(3, 4)".
-  [[nodiscard]] std::string text() const {
+  [[nodiscard, gnu::cold, gnu::noinline]] std::string text() const {
     std::string result = "(";
     for (std::size_t i = 0; i < rank_; ++i) {
       result.append(i == 0 ? "" : ", ").append(std::to_string(sizes_[i]));
@@ -91,7 +91,7 @@ class shape {
 
   /// Empty axes count as 1, so that no product of some of the sizes overflows either. The limit
   /// leaves room for the few copies of a tensor that an operation keeps.
-  void push(std::size_t size) {
+  [[gnu::noinline]] void push(std::size_t size) {
     sizes_[rank_++] = size;
     std::size_t product = 1;
     for (const std::size_t next : *this) {

@@ -25,7 +25,7 @@ struct handle {
   node<T>* target = nullptr;
   std::uint64_t generation = 0;
 
-  [[nodiscard]] node<T>* checked(const char* call) const {
+  [[nodiscard, gnu::noinline]] node<T>* checked(const char* call) const {
     if (owner == nullptr) fail(call, "the var has no value");
     if (generation != owner->generation()) {
       fail(call, "the var is from before its tape was cleared; keep values with to_tensor");

@@ -139,19 +139,19 @@ class executor {
     std::get<void (*)(const executor&, const Job&)>(launchers_)(*this, job);
   }
 
-  void multiply(const matrix_view<const T>& a, const matrix_view<const T>& b,
-                const matrix_view<T>& c) const {
+  [[gnu::noinline]] void multiply(const matrix_view<const T>& a, const matrix_view<const T>& b,
+                                  const matrix_view<T>& c) const {
     multiply_each({a, 1, 0}, {b, 1, 0}, {c, 1, 0});
   }
 
   void sum(const T* x, std::size_t count, T* out) const { sum_columns({x, count, 1}, out); }
 
-  SAMEBITS_ABI_TAG void map(write how, const matrix_view<T>& out, formula what, const operand<T>& a,
-                            const operand<T>& b = {}) const {
+  [[gnu::noinline]] SAMEBITS_ABI_TAG void map(write how, const matrix_view<T>& out, formula what,
+                                              const operand<T>& a, const operand<T>& b = {}) const {
     run(map_job<T>{out.rows(), out.columns(), what, how, out.data(), out.row_stride(), a, b});
   }
 
-  SAMEBITS_ABI_TAG void add(T* to, const T* x, std::size_t count) const {
+  [[gnu::noinline]] SAMEBITS_ABI_TAG void add(T* to, const T* x, std::size_t count) const {
     map(write::add, {to, 1, count}, formula::first, rows_at(x));
   }
 

@@ -53,11 +53,12 @@ class graph {
   [[nodiscard]] T* keep(std::size_t count) { return values_.take<T>(count); }
   [[nodiscard]] T* borrow(std::size_t count) { return scratch_.take<T>(count); }
 
-  [[nodiscard]] node<T>* make(const nn::shape& sizes, bool needs_gradient) {
+  [[nodiscard, gnu::noinline]] node<T>* make(const nn::shape& sizes, bool needs_gradient) {
     return make_at(keep(sizes.count()), sizes, needs_gradient);
   }
 
-  [[nodiscard]] node<T>* make_at(T* value, const nn::shape& sizes, bool needs_gradient) {
+  [[nodiscard, gnu::noinline]] node<T>* make_at(T* value, const nn::shape& sizes,
+                                                bool needs_gradient) {
     return new (records_.take<node<T>>(1)) node<T>{sizes, value, needs_gradient};
   }
 
@@ -71,7 +72,7 @@ class graph {
   }
 
   /// Where to add a contribution to the gradient of `x`. It starts as +0.
-  [[nodiscard]] T* gradient_of(node<T>* x) {
+  [[nodiscard, gnu::noinline]] T* gradient_of(node<T>* x) {
     if (x->gradient == nullptr) {
       x->gradient = keep(x->count());
       on_->memory().clear(x->gradient, x->count());
@@ -81,7 +82,7 @@ class graph {
   }
 
   /// Adds `part` to the gradient of `x`, if that is needed.
-  void contribute(node<T>* x, const T* part) {
+  [[gnu::noinline]] void contribute(node<T>* x, const T* part) {
     if (x->needs_gradient) on_->add(gradient_of(x), part, x->count());
   }
 

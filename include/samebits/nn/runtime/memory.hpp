@@ -133,7 +133,7 @@ class arena {
     std::size_t size;
   };
 
-  void* take_bytes(std::size_t bytes) {
+  [[gnu::noinline]] void* take_bytes(std::size_t bytes) {
     constexpr std::size_t least_block = std::size_t{16} << 10;
     constexpr std::size_t most_slack = std::size_t{16} << 20;
     bytes = divide_up(bytes, memory_alignment) * memory_alignment;
