@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <samebits/algorithm/backend.hpp>
+#include <samebits/algorithm/reachable.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
@@ -94,10 +95,10 @@ void sum_shards(const backend<S>& on, collective& team, const matrix_view<const 
   team.settle();
 }
 
-template <any_context Context, integer Count, class Ids, class T, writable_range Out>
+template <any_context Context, integer Count, class Ids, any_matrix Shards, writable_range Out>
 SAMEBITS_ABI_TAG void run_allreduce(const Context& ctx, MPI_Comm comm, Count shard_count,
-                                    [[maybe_unused]] Ids& ids, const matrix_view<const T>& shards,
-                                    Out& out) {
+                                    [[maybe_unused]] Ids& ids, Shards& matrix, Out& out) {
+  using T = typename decltype(matrix_view{matrix})::value_type;
   using policy = typename Context::reduction_type;
   static_assert(allowed_across_ranks<policy>());
   static_assert(convertible_number<T> && convertible_number<element_t<Out>>,
@@ -109,7 +110,9 @@ SAMEBITS_ABI_TAG void run_allreduce(const Context& ctx, MPI_Comm comm, Count sha
     collective team{"mpi::allreduce", comm};
     const backend_for<Context> on{ctx.schedule(), team.call()};
     const auto to = team.prepare([&] { return on.view(out, "out"); });
+    const auto shards = team.prepare([&] { return read_only(matrix_view{matrix}); });
     shard_table table = team.prepare([&] {
+      check_reachable(on, shards, "shards");
       check_shards(team.call(), shards, to);
       const std::size_t count = checked_size(team.call(), "shard_count", shard_count);
       if (count > std::size_t{highest<int>}) {
@@ -146,18 +149,19 @@ namespace mpi {
 /// Same across: the number of ranks, which rank holds which shards, the other elements and their
 ///              number, and each rank's schedule.
 /// Edges:       a rank may have no rows. An error on any rank is raised on all of them.
-template <any_context Context, integer Count, indexed_range Ids, class T, writable_range Out>
+template <any_context Context, integer Count, indexed_range Ids, any_matrix Shards,
+          writable_range Out>
 SAMEBITS_ABI_TAG void allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, Ids&& ids,
-                                const matrix_view<T>& shards, Out&& out) {
-  detail::run_allreduce(ctx, comm, shard_count, ids, detail::read_only(shards), out);
+                                Shards&& shards, Out&& out) {
+  detail::run_allreduce(ctx, comm, shard_count, ids, shards, out);
 }
 
 /// The same for shards in rank order: rank 0 has the first ones, rank 1 the next, and so on.
-template <any_context Context, integer Count, class T, writable_range Out>
+template <any_context Context, integer Count, any_matrix Shards, writable_range Out>
 SAMEBITS_ABI_TAG void allreduce(const Context& ctx, MPI_Comm comm, Count shard_count,
-                                const matrix_view<T>& shards, Out&& out) {
+                                Shards&& shards, Out&& out) {
   const detail::in_rank_order ids;
-  detail::run_allreduce(ctx, comm, shard_count, ids, detail::read_only(shards), out);
+  detail::run_allreduce(ctx, comm, shard_count, ids, shards, out);
 }
 
 }  // namespace mpi
