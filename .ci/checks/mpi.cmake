@@ -23,10 +23,11 @@ check(golden_openmp_and_tbb 3 "
   grep -q samebits::openmp::run runtimes.symbols
   ! grep thread_pool::run runtimes.symbols")
 
+# Not with the passive policy, under which idle threads of libomp may sleep beside waiting tasks.
 check(openmp_with_libomp 1 "
   clang++-19 ${flags} -O0 -ffp-contract=off -fopenmp -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
     ${root}/test/runtimes/openmp.cpp -o libomp
-  OMP_WAIT_POLICY=passive ./libomp")
+  ./libomp")
 
 # The manual's program, with a user's worst flags, prints the manual's line on any number of ranks.
 file(READ ${root}/docs/mpi.md manual)

@@ -44,8 +44,7 @@ bool sums_right(const Schedule& how) {
 
 /// Whether `team` tasks all run at once. Each waits for the others, for at most half a minute.
 template <class Schedule>
-bool runs_together(const Schedule& how, std::size_t team) {
-  std::atomic<std::size_t> arrived{0};
+bool runs_together(const Schedule& how, std::size_t team, std::atomic<std::size_t>& arrived) {
   std::atomic<bool> met{true};
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{30};
   how.for_each(team, [&](std::size_t /*task*/) {
@@ -55,6 +54,12 @@ bool runs_together(const Schedule& how, std::size_t team) {
     }
   });
   return met;
+}
+
+template <class Schedule>
+bool runs_together(const Schedule& how, std::size_t team) {
+  std::atomic<std::size_t> arrived{0};
+  return runs_together(how, team, arrived);
 }
 
 template <class Schedule>

@@ -59,12 +59,17 @@ TEST_CASE("openmp works from every place in the user's region") {
 TEST_CASE("the idle threads of the user's region join in") {
   bool together = false;
   std::size_t team = 0;
+  std::atomic<std::size_t> arrived{0};
 #pragma omp parallel num_threads(3)
-#pragma omp single
   {
-    team = sb::openmp{8}.concurrency();
-    together = runs_together(sb::openmp{}, 3);
-    check_contract(sb::openmp{});
+    if (omp_get_thread_num() == 0) {
+      team = sb::openmp{8}.concurrency();
+      together = runs_together(sb::openmp{}, 3, arrived);
+      check_contract(sb::openmp{});
+    }
+    // They reach the barrier once the tasks exist: libomp may not wake a thread that sleeps there.
+    while (arrived == 0) std::this_thread::yield();
+#pragma omp barrier
   }
   CHECK(team == 3);
   CHECK(together);

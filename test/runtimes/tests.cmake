@@ -12,8 +12,7 @@ function(samebits_add_runtime_test name library)
   target_link_libraries(test_${name} PRIVATE doctest_main ${library})
   target_compile_options(test_${name} PRIVATE -O0)  # quicker to build
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES LABELS host TIMEOUT 300
-                       ENVIRONMENT OMP_WAIT_POLICY=passive)
+  set_tests_properties(${name} PROPERTIES LABELS host TIMEOUT 300)
 endfunction()
 samebits_add_runtime_test(openmp OpenMP::OpenMP_CXX)
 samebits_add_runtime_test(tbb_arena TBB::tbb)
