@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -192,6 +193,18 @@ TEST_CASE("every record survives a crash, also within a loop") {
           throw sb::argument_error{"the run failed"};
         }) == "the run failed");
   CHECK(!audit::diff_traces(file.path(), file.path()).a.closed);
+}
+
+TEST_CASE("a trace on standard output follows what is there") {
+  const scratch_file log{"# earlier\n"};
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(open(log.path().c_str(), O_WRONLY | O_APPEND), STDOUT_FILENO);
+    write_version1("/dev/stdout");
+    _exit(0);
+  }
+  REQUIRE(waitpid(child, nullptr, 0) == child);
+  CHECK(log.text() == "# earlier\n" + test::contents_of(test::version1_trace));
 }
 
 void run_steps(const scratch_file& file, std::uint64_t first, std::uint64_t last,

@@ -88,8 +88,9 @@ namespace samebits::audit {
   }
   found.manifests = compare(found.a.manifest, found.b.manifest);
   // A run that began one more record went further than one that finished without it.
-  found.same = found.differing == 0 && !(found.a.closed && found.b.cut_line != 0) &&
-               !(found.b.closed && found.a.cut_line != 0);
+  const bool overtaken =
+      (found.a.closed && found.b.cut_line != 0) || (found.b.closed && found.a.cut_line != 0);
+  found.same = found.differing == 0 && !overtaken;
   return found;
 }
 

@@ -29,8 +29,8 @@
 
 namespace samebits::detail {
 
-/// Null in a program without OpenMP.
-[[gnu::weak]] int openmp_level() noexcept asm("omp_get_level");
+/// Null in a program without OpenMP. A weak declaration would weaken the user's own calls too.
+__attribute__((weakref("omp_get_level"))) static int openmp_level() noexcept;
 
 /// The calling thread, and how deep in parallel loops it is.
 struct call_site {

@@ -54,8 +54,9 @@ inline void append_hex(std::string& text, std::uint64_t value, std::size_t digit
 
 inline std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) noexcept {
   std::uint64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const std::from_chars_result parsed = std::from_chars(text.data(), end, value, base);
+  const std::span<const char> digits{text};
+  const char* const end = digits.data() + digits.size();
+  const std::from_chars_result parsed = std::from_chars(digits.data(), end, value, base);
   if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
   return value;
 }

@@ -27,10 +27,14 @@ class trace_output {
   /// Opens or creates the file, without changing it, and keeps other writers out.
   explicit trace_output(const std::string& path) {
     check_path(trace_call, path);
-    descriptor_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    // A standard stream may lead to a log, whose earlier text must stay.
+    const int stream = path == "/dev/stdout" ? 1 : path == "/dev/stderr" ? 2 : 0;
+    descriptor_ = stream != 0
+                      ? fcntl(stream, F_DUPFD_CLOEXEC, 0)
+                      : ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail_on_file(trace_call, "write", path);
     struct stat facts{};
-    regular_ = fstat(descriptor_, &facts) == 0 && S_ISREG(facts.st_mode);
+    regular_ = stream == 0 && fstat(descriptor_, &facts) == 0 && S_ISREG(facts.st_mode);
     if (!regular_) return;
     size_ = to_uint64(facts.st_size);
     // A file system without locks is no reason to stop.
@@ -52,7 +56,7 @@ class trace_output {
     std::swap(size_, other.size_);
   }
 
-  /// False for a pipe or a terminal, which cannot take anything back.
+  /// False for a pipe or a standard stream, which cannot take anything back.
   [[nodiscard]] bool regular() const noexcept { return regular_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
@@ -80,7 +84,7 @@ class trace_output {
 
   [[nodiscard]] bool close() noexcept {
     if (descriptor_ < 0) return true;
-    static_cast<void>(::flock(descriptor_, LOCK_UN));  // a forked child would keep the lock
+    if (regular_) static_cast<void>(::flock(descriptor_, LOCK_UN));  // a fork would keep the lock
     return ::close(std::exchange(descriptor_, -1)) == 0;
   }
 
