@@ -199,7 +199,8 @@ TEST_CASE("a trace on standard output follows what is there") {
   const scratch_file log{"# earlier\n"};
   const pid_t child = fork();
   if (child == 0) {
-    dup2(open(log.path().c_str(), O_WRONLY | O_APPEND), STDOUT_FILENO);
+    const int file = open(log.path().c_str(), O_WRONLY | O_APPEND);
+    if (file < 0 || dup2(file, STDOUT_FILENO) < 0) _exit(1);
     write_version1("/dev/stdout");
     _exit(0);
   }
