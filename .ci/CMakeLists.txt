@@ -8,6 +8,17 @@ include(../test/unify.cmake)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
 set(built ${root}/build/test/test CACHE PATH "Where the test command put its programs")
 
+# The CUDA programs here run under the first of that command's emulators, or else on the GPU.
+cmake_path(GET built PARENT_PATH test_tree)
+if(EXISTS ${test_tree}/CMakeCache.txt)
+  load_cache(${test_tree} READ_WITH_PREFIX test_ SAMEBITS_CUDA_EMULATORS)
+endif()
+list(POP_FRONT test_SAMEBITS_CUDA_EMULATORS emulator)
+
+execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
+
 set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I${root}/include")
 set(flags "${strict} -I${root}/test -I${root}/examples -isystem ${built}/doctest/usr/include \
   -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
@@ -89,11 +100,14 @@ samebits_unify(unit thread.cpp ${host_tests})
 sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux" ${unit})
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
-file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp)
+file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/docs/*.cpp)
 list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support|mpi|runtimes)/")
 samebits_unify(source tidy.cpp ${programs})
-check(tidy_tests_and_examples 4 "${tidy} ${source} -- ${flags} -DSAMEBITS_GOLDEN_REFERENCE \
-  -DSAMEBITS_REPRODUCE='\"\"' -Wno-error -Wno-return-type")  # a renamed main returns nothing
+set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
+  -isystem ${built}/snippets -isystem snippets -Wno-error")
+check(tidy_tests_and_examples 4 "${tidy} ${source} ${root}/test/support/allocations.cpp -- \
+  ${lint_flags} -fopenmp -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"' \
+  -Wno-return-type")  # a renamed main returns nothing
 # The analyzer cannot see that Google Benchmark keeps what is registered with it.
 check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLeaks \
   ${root}/bench/*.cpp -- ${flags} -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
@@ -102,9 +116,10 @@ check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLea
 file(WRITE ${PROJECT_BINARY_DIR}/stubs/texture_fetch_functions.h "")
 find_program(nvcc nvcc REQUIRED)
 file(REAL_PATH ${nvcc}/../.. toolkit)
-file(GLOB_RECURSE device_programs ${root}/test/cuda/*.cu ${root}/examples/*.cu)
+file(GLOB_RECURSE device_programs ${root}/test/*.cu ${root}/examples/*.cu)
+list(FILTER device_programs EXCLUDE REGEX "/test/compile_fail/|/cccl\\.cu$")
 samebits_unify(source tidy_cuda.cpp ${device_programs})
-check(tidy_cuda 4 "${tidy} ${source} -- ${flags} -x cuda --cuda-host-only -nocudalib -Wno-error \
+check(tidy_cuda 4 "${tidy} ${source} -- ${lint_flags} -x cuda --cuda-host-only -nocudalib -Wno-return-type \
   --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
 
 # The simulator stops at sm_90, and nvcc has another optimiser for the newest GPUs. So that code is

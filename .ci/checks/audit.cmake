@@ -53,11 +53,9 @@ block()
   probed(device "${device} -fmad=false -prec-sqrt=false" "approximated")
   probed(device "${device} --use_fast_math" "fused approximated flushed")
   list(JOIN objects " " objects)
-  # Under the test command's first emulator, or else on the GPU.
   check(probes_on_the_device 1 "${script}
     nvcc -cudart shared ${objects} -o device_probes
-    $(sed -n 's/^SAMEBITS_CUDA_EMULATORS:[A-Z]*=//p' ${built}/../CMakeCache.txt | cut -d';' -f1) \
-      ./device_probes")
+    ${emulator} ./device_probes")
   set_tests_properties(probes_on_the_device PROPERTIES SKIP_RETURN_CODE 77)
 endblock()
 

@@ -1,8 +1,5 @@
 # The C++ blocks of the manual. Each compiles, and a program prints the text that follows it.
 include(${root}/test/docs/snippets.cmake)
-execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
 set(compile "clang++-19 -std=c++20 -fopenmp -I${root}/include -I${root}/examples \
   -isystem ${mpi_include} -isystem /usr/include/eigen3")
 
@@ -33,7 +30,6 @@ samebits_join_snippets(fragments.cpp ${fragments})
 check(docs_fragments 0 "${compile} -fsyntax-only -Wno-unused snippets/fragments.cpp")
 
 # One program has all the CUDA blocks, and runs those of the migration guide.
-include(${CMAKE_CURRENT_LIST_DIR}/../emulator.cmake)
 samebits_join_snippets(device_snippets.cuh ${for_device})
 check(docs_cuda 2 "
   nvcc -std=c++20 -cudart shared -arch=compute_90 --extended-lambda --diag-error=20013,20015 \

@@ -1,8 +1,5 @@
 # MPI, OpenMP and TBB. These need libopenmpi-dev, openmpi-bin, libomp-19-dev and libtbb-dev.
 include(${root}/test/mpi/environment.cmake)
-execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
 string(JOIN " " mpirun env ${samebits_mpi_on_this_machine} ${samebits_mpi_crowded} mpirun)
 
 # The headers that need more than the usual flags to compile alone.
@@ -44,12 +41,6 @@ list(TRANSFORM linted REPLACE ".+" "#include \"${root}/\\0.cpp\"\n")
 file(WRITE ${PROJECT_BINARY_DIR}/tidy_mpi.cpp ${linted})
 check(tidy_mpi_openmp_and_tbb 2 "${tidy} tidy_mpi.cpp -- ${flags} -isystem ${mpi_include} -fopenmp")
 
-# It runs under the first of the test command's emulators.
-cmake_path(GET built PARENT_PATH test_tree)
-if(EXISTS ${test_tree}/CMakeCache.txt)
-  load_cache(${test_tree} READ_WITH_PREFIX test_ SAMEBITS_CUDA_EMULATORS)
-endif()
-list(POP_FRONT test_SAMEBITS_CUDA_EMULATORS emulator)
 check(mpi_device 2 "
   nvcc -std=c++20 -cudart shared -arch=compute_90 -Werror all-warnings -I${root}/include \
     -I${root}/test -isystem ${mpi_include} ${root}/test/mpi/device.cu -lmpi -o mpi_device

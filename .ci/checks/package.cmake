@@ -1,6 +1,5 @@
 # What a user's build asks of the library. These need git, pkg-config and micromamba, and the
 # packages of mpi.cmake.
-include(${CMAKE_CURRENT_LIST_DIR}/../emulator.cmake)
 
 # Each way to get it, with CUDA. One of them also compiles for the newer GPUs.
 foreach(how copy add_subdirectory fetch_content find_package pkg_config archive deb)
@@ -23,9 +22,6 @@ check(installed_tool 0 "
 
 # Every header at once, the opt-in ones too, without exceptions. Each object is linked twice, which
 # fails if a header defines anything that a second file could not define again.
-execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
 list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE lines)
 file(WRITE ${PROJECT_BINARY_DIR}/every_header.cu ${lines})
 list(FILTER lines EXCLUDE REGEX "\\.cuh>")
