@@ -20,10 +20,10 @@ template <class Iterator, class Hash>
 void hash_elements(const cuda_backend& on, const range_view<Iterator>& x, Hash& hash) {
   using value = std::iter_value_t<Iterator>;
   constexpr bool stored = std::is_pointer_v<Iterator>;
-  constexpr std::size_t piece_bytes =
+  constexpr std::size_t copy_bytes =
       stored ? std::size_t{4} << 20 : cuda_workspace::default_size / 2;
   on.check_may_wait();
-  const std::size_t piece = smaller(x.size(), divide_up(piece_bytes, sizeof(value)));
+  const std::size_t piece = smaller(x.size(), divide_up(copy_bytes, sizeof(value)));
   const device_scratch<value> computed{on, stored ? 0 : piece};
   std::vector<std::byte> bytes(piece * sizeof(value));
   for (std::size_t first = 0; first < x.size(); first += piece) {
