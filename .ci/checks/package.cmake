@@ -45,3 +45,5 @@ check(cccl_3.2 3 "
     -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
     -Xcompiler=-ffp-contract=off -DCCCL_WANTED=3002 ${root}/test/consumer/cccl.cu -o with_cccl
   ${emulator} ./with_cccl")
+
+check(light_includes 0 "${CMAKE_COMMAND} -DCXX=g++ -P ${root}/test/consumer/light.cmake")

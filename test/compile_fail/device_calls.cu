@@ -30,6 +30,8 @@ void foreign(std::span<float> x, cuda::std::mdspan<float, cuda::std::dextents<in
   const sb::context<sb::philox4x32, sb::fixed_tree, sb::cuda_grid> gpu;
   // error: the GPU cannot call the iterators of a standard view
   static_cast<void>(sb::sum(gpu, std::views::reverse(x)));
+  // error: the GPU cannot call the iterators of a standard view
+  static_cast<void>(sb::sum(gpu, std::views::iota(0, 9)));
   // error: an mdspan needs rank 1 or 2
   static_cast<void>(sb::sum(gpu, cube));
 }

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -93,7 +92,7 @@ class shape_invariant {
   template <shaped Tensor>
   shape_invariant(std::string_view name, Tensor& variable)
       : name_(name),
-        variable_(std::addressof(variable)),
+        variable_(__builtin_addressof(variable)),
         read_([](const void* erased, detail::loop_shape& into) {
           into.assign(static_cast<const Tensor*>(erased)->shape());
         }) {}

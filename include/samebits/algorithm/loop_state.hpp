@@ -4,7 +4,6 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <memory>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -85,7 +84,7 @@ class shape_watch {
   void for_undeclared(const Use& use) {
     loop_shape* first = first_.data();
     detail::visit_tensors(state_, state_path{}, [&](const auto& tensor, const state_path& path) {
-      if (!is_declared(std::addressof(tensor))) {
+      if (!is_declared(__builtin_addressof(tensor))) {
         loop_shape now;
         now.assign(tensor.shape());
         use(now, *first, path);

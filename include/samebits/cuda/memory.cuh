@@ -34,12 +34,13 @@ inline constexpr bool device_calls_constexpr = true;
 inline constexpr bool device_calls_constexpr = false;
 #endif
 
-/// A range that is read through an `Iterator` whose functions are for the host alone.
+/// A range that is read through an `Iterator` whose functions are for the host alone. Those of
+/// the standard's views have an `iterator_concept`, unlike a Thrust iterator that one passes on.
 template <class Range, class Iterator>
 concept views_host = !addressed<Iterator> &&
-                    (eigen_dense<Range> || (!device_calls_constexpr &&
-                                            std::ranges::enable_view<std::remove_const_t<Range>> &&
-                                            requires(Range& range) { range.base(); }));
+                     (eigen_dense<Range> || (!device_calls_constexpr &&
+                                             std::ranges::enable_view<std::remove_const_t<Range>> &&
+                                             requires { typename Iterator::iterator_concept; }));
 
 /// Device, managed and page-locked memory all count.
 inline bool device_reaches(const char* call, const volatile void* address) {

@@ -38,7 +38,8 @@ inline std::uint64_t scaled_up(double weight, int power) noexcept {
                                                : ((parts.digits - 1) >> smaller(-shift, 64)) + 1);
 }
 
-inline std::vector<categorical_entry> table_of(const std::vector<double>& weights) {
+template <class Lazily = void>  // so that other files do not instantiate its vectors
+std::vector<categorical_entry> table_of(const std::vector<double>& weights) {
   const char* const call = "categorical_table";
   double greatest = 0;
   for (std::size_t i = 0; i < weights.size(); ++i) {

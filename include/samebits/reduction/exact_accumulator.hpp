@@ -90,7 +90,7 @@ class exact_accumulator {
 
   /// The same terms give the same bytes, in whatever order they came.
   [[nodiscard]] std::vector<std::byte> to_bytes() const {
-    detail::byte_writer writer{kind};
+    detail::byte_writer<> writer{kind};
     if constexpr (real<T>) {
       state digits = sum_;
       digits.carry();
@@ -104,7 +104,7 @@ class exact_accumulator {
 
   /// Throws `format_error` if the bytes are damaged or come from another kind of accumulator.
   [[nodiscard]] static exact_accumulator from_bytes(std::span<const std::byte> bytes) {
-    detail::byte_reader reader{"exact_accumulator::from_bytes", bytes, kind};
+    detail::byte_reader<> reader{"exact_accumulator::from_bytes", bytes, kind};
     exact_accumulator loaded;
     if constexpr (real<T>) {
       state& sum = loaded.sum_;

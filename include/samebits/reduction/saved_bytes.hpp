@@ -52,6 +52,9 @@ inline constexpr saved_kind saved_kind_of{Reduction,
                                                                 : 'u',
                                           bit_count<T>};
 
+// These two are templates so that files that save nothing do not instantiate what they use.
+
+template <class Lazily = void>
 class byte_writer {
  public:
   explicit byte_writer(saved_kind kind) {
@@ -75,6 +78,7 @@ class byte_writer {
 };
 
 /// Checks the envelope, and then hands out what is inside.
+template <class Lazily = void>
 class byte_reader {
  public:
   byte_reader(const char* call, std::span<const std::byte> bytes, saved_kind expected)

@@ -104,7 +104,7 @@ class tree_accumulator {
   [[nodiscard]] std::vector<std::byte> to_bytes() const
     requires pinned
   {
-    detail::byte_writer writer{detail::saved_kind_of<'t', held, operation>};
+    detail::byte_writer<> writer{detail::saved_kind_of<'t', held, operation>};
     for (const subtree& node : nodes_) {
       writer.put(node.first);
       writer.put(static_cast<std::uint8_t>(detail::floor_log2(node.size)));
@@ -117,8 +117,8 @@ class tree_accumulator {
   [[nodiscard]] static tree_accumulator from_bytes(std::span<const std::byte> bytes)
     requires pinned
   {
-    detail::byte_reader reader{"tree_accumulator::from_bytes", bytes,
-                               detail::saved_kind_of<'t', held, operation>};
+    detail::byte_reader<> reader{"tree_accumulator::from_bytes", bytes,
+                                 detail::saved_kind_of<'t', held, operation>};
     tree_accumulator loaded;
     while (!reader.at_end()) {
       const auto first = reader.take<std::uint64_t>();

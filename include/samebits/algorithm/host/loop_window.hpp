@@ -1,12 +1,11 @@
-// Schedules the overlapped while_loop on the host. It is no template, so it is built once.
+// Schedules the overlapped while_loop on the host. It has no parameters, so it is built once.
 #pragma once
 
 #include <pthread.h>
 
 #include <atomic>
-#include <chrono>
-#include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -14,6 +13,7 @@
 #include <samebits/algorithm/host/crew.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/schedule/condition.hpp>
 #include <samebits/schedule/thread_pool.hpp>
 
 namespace samebits::detail {
@@ -23,6 +23,7 @@ namespace samebits::detail {
 /// Every task of the schedule is a worker, which starts the next iteration whenever a slot is free.
 /// Whoever delivers the result that is due commits it, and those that queue behind it. So one
 /// worker can finish the loop alone, and a worker waits only for others that are running.
+template <class Lazily = void>  // so that files without a loop do not instantiate its vectors
 class SAMEBITS_ABI_TAG loop_window {
  public:
   loop_window(const loop_window&) = delete;
@@ -68,8 +69,6 @@ class SAMEBITS_ABI_TAG loop_window {
   virtual bool commit(std::size_t slot, std::size_t iteration) noexcept = 0;
 
  private:
-  using clock = std::chrono::steady_clock;
-
   static constexpr std::size_t none = highest<std::size_t>;
 
   [[nodiscard]] std::size_t width() const noexcept { return queue_.size(); }
@@ -138,9 +137,9 @@ class SAMEBITS_ABI_TAG loop_window {
       if (!free_.empty()) {
         const std::size_t slot = claim();
         held.unlock();
-        const clock::time_point start = clock::now();
+        const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
         work(slot, iteration_[slot]);
-        const clock::duration took = clock::now() - start;
+        const std::int64_t took = nanoseconds_on(CLOCK_MONOTONIC) - start;
         held = lock_eagerly(mutex_);
         if (!regroup_ && 8 * took > patience_) patience_ = 8 * took;
         deliver(slot);
@@ -156,13 +155,13 @@ class SAMEBITS_ABI_TAG loop_window {
   std::size_t limit_;
   bool on_arrival_;
   std::mutex mutex_;  // for all below, except the iteration of a slot that is in use
-  std::condition_variable changed_;
+  condition changed_;
   std::atomic<std::size_t> news_{0};
   std::vector<std::size_t> iteration_;  // of each slot
   std::vector<std::size_t> queue_;      // a ring: the filled slot for each coming commit, or none
   std::vector<std::size_t> free_;
   std::vector<std::optional<pthread_t>> workers_;
-  clock::duration patience_ = std::chrono::milliseconds{50};  // or well above the longest work
+  std::int64_t patience_ = 50'000'000;  // nanoseconds, or well above the longest work
   std::size_t next_ = 0;
   std::size_t arrivals_ = 0;
   std::size_t commits_ = 0;
