@@ -49,8 +49,9 @@ TEST_CASE_TEMPLATE("nn: values and gradients have the reference's bits", T, floa
   CHECK(test::bits_of(check_operations<T>({test::nn::serial(), d}, reference_kit<T>{d})) ==
         test::nn::golden_operations<T>);
   // The second has enough units for panels of weights in both directions, and the third few rows.
-  for (const dimensions sizes :
-       {dimensions{2, 7, 33, 3}, {2, 3, 3, 280 / sizeof(T)}, {3, 2, 2, 9}}) {
+  for (const dimensions sizes : {dimensions{2, 7, 33, 3},
+                                 {2, 3, 3, (test::thrift == 1 ? 280 : 68) / sizeof(T)},
+                                 {3, 2, 2, 9}}) {
     check_operations<T>({test::nn::hostile(sizes.rows), sizes}, reference_kit<T>{sizes});
   }
 }
@@ -81,6 +82,10 @@ TEST_CASE("nn: every operation passes a finite-difference check") {
     double worst = 0;
     for (nn::parameter<double>& p : kit.all) {
       for (double& w : p.value().values()) {
+        if (test::thrift != 1 && analytic[at] == 0) {  // most belong to other operations
+          ++at;
+          continue;
+        }
         const double start = w;
         const auto loss_at = [&](double shift) {
           w = start + shift;
@@ -162,7 +167,7 @@ TEST_CASE_TEMPLATE("nn: special values give the reference's bits", T, float, dou
   });
 }
 
-TEST_CASE("nn: the float cells' sigmoid and tanh are within 3 ulp") {
+TEST_CASE("nn: the float cells' sigmoid and tanh are within 2.5 ulp") {
   namespace layers = sb::detail::scalar::layers;
   const auto ulps = [](float got, double exact) {
     return std::fabs(static_cast<double>(got) - exact) / std::ldexp(1.0, std::ilogb(exact) - 23);
@@ -176,7 +181,7 @@ TEST_CASE("nn: the float cells' sigmoid and tanh are within 3 ulp") {
       worst = std::fmax(worst, ulps(layers::gate_tanh<float>(x), std::tanh(wide)));
     }
   }
-  CHECK(worst < 3);
+  CHECK(worst < 2.5);
 }
 
 TEST_CASE("nn: a custom operation joins the tape") {

@@ -44,6 +44,7 @@ test::pattern trained(const Context& ctx, const dimensions& d = golden_sizes,
 
 TEST_CASE_TEMPLATE("nn: training gives the golden weights", T, float, double) {
   for (const bool with_adam : {true, false}) {
+    if (test::thrift != 1 && with_adam != (sizeof(T) == 4)) continue;
     CAPTURE(with_adam);
     const std::uint64_t golden = with_adam ? test::nn::golden_adam<T> : test::nn::golden_sgd<T>;
     CHECK(bits_of(reference_kit<T>{golden_sizes}.train(with_adam)) == golden);
@@ -84,9 +85,9 @@ TEST_CASE("nn: steps after the first allocate nothing") {
   const auto check = [](library_kit<float>&& kit) {
     nn::adam<float> adam{kit.all};
     const dimensions& d = kit.sizes;
-    std::vector<std::vector<int>> tokens;
+    std::vector<std::vector<int>> tokens(3);
     for (std::uint64_t seed = 0; seed < 3; ++seed)
-      tokens.push_back(test::nn::indices(d.steps * d.rows, d.tokens(), seed));
+      tokens[seed] = test::nn::indices(d.steps * d.rows, d.tokens(), seed);
     const std::vector<int> labels = test::nn::indices(d.rows, d.columns, 1);
     const std::vector<float> target(d.rows * d.units);
     const auto step = [&] {

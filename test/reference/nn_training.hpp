@@ -163,8 +163,9 @@ void clip(const std::vector<var<T>>& all, double limit) {
 
 inline double power(double base, std::uint64_t exponent) {
   double result = 1;
-  for (int bit = 0; bit < 64; ++bit, base *= base) {
+  for (int bit = 0; bit < 64; ++bit) {
     if ((exponent >> bit & 1) != 0) result *= base;
+    base *= base;
   }
   return result;
 }

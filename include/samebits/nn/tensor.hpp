@@ -69,6 +69,7 @@ class tensor {
     space_.copy(data(), other.data(), size());
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): the shape (0) passes its checks
   tensor(tensor&& other) noexcept { swap(other); }
 
   tensor& operator=(tensor other) noexcept {
