@@ -21,6 +21,11 @@ namespace samebits::detail {
 /// The block size of every device-wide kernel.
 inline constexpr int block_threads = 256;
 
+/// For a kernel's template argument that may be a pointer. nvcc would spell it with the program's
+/// own alias, as in `real*`, in a stub inside this namespace, where that name means something else.
+template <class T>
+using unaliased = std::type_identity_t<T>;
+
 template <class T>
 class device_scratch;
 

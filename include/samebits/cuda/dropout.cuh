@@ -57,8 +57,8 @@ void write_dropout(const cuda_backend& on, const rng<Engine>& stream, const drop
   if (out.size() == 0) return;
   constexpr std::size_t per_block = words_per_block<std::uint16_t, Engine>;
   const std::size_t blocks = divide_up(offset % per_block + out.size(), per_block);
-  on.launch(dropout_kernel<Engine, T, Terms, Out>, blocks_for(blocks), stream, plan, offset,
-            out.size(), blocks, x, out.begin());
+  on.launch(dropout_kernel<Engine, T, Terms, unaliased<Out>>, blocks_for(blocks), stream, plan,
+            offset, out.size(), blocks, x, out.begin());
 }
 
 }  // namespace samebits::detail

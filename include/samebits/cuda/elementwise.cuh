@@ -105,8 +105,8 @@ __global__ void __launch_bounds__(block_threads)
 template <class Terms, class Out>
 void write_terms(const cuda_backend& on, const Terms& terms, const range_view<Out>& out) {
   if (out.size() == 0) return;
-  on.launch(write_kernel<Terms, Out>, blocks_for(out.size(), write_tile), terms, out.size(),
-            out.begin());
+  on.launch(write_kernel<Terms, unaliased<Out>>, blocks_for(out.size(), write_tile), terms,
+            out.size(), out.begin());
 }
 
 template <class Body>

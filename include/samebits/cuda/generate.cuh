@@ -61,11 +61,11 @@ void write_samples(const cuda_backend& on, const rng<Engine>& stream, const D& d
   if constexpr (samples_words<D>) {
     constexpr std::size_t per_block = words_per_block<typename word_sampler<D>::word, Engine>;
     const std::size_t blocks = divide_up(offset % per_block + out.size(), per_block);
-    on.launch(sample_blocks_kernel<Engine, D, Out>, blocks_for(blocks), stream, dist, offset,
-              out.size(), blocks, out.begin());
+    on.launch(sample_blocks_kernel<Engine, D, unaliased<Out>>, blocks_for(blocks), stream, dist,
+              offset, out.size(), blocks, out.begin());
   } else {
-    on.launch(sample_each_kernel<Engine, D, Out>, blocks_for(out.size()), stream, dist, offset,
-              out.size(), out.begin());
+    on.launch(sample_each_kernel<Engine, D, unaliased<Out>>, blocks_for(out.size()), stream, dist,
+              offset, out.size(), out.begin());
   }
 }
 

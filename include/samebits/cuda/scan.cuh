@@ -153,7 +153,7 @@ void scan_terms(const cuda_backend& on, const Terms& terms, const Op& op,
   const device_scratch<value> trees{on, entries};
   const device_scratch<unsigned> words{on, entries == 0 ? 0 : entries + 1};
   if (entries != 0) on.clear(words.data(), entries + 1);
-  on.launch(scan_kernel<Exclusive, Terms, Op, Out>, tiles, terms, out.size(), op,
+  on.launch(scan_kernel<Exclusive, Terms, Op, unaliased<Out>>, tiles, terms, out.size(), op,
             init.value_or(value{}), {trees.data(), words.data(), words.data() + entries},
             out.begin());
 }

@@ -36,14 +36,16 @@ template <class Out>
 void write_order(const cuda_backend& on, const permutation& order, std::uint64_t offset,
                  const range_view<Out>& out) {
   if (out.size() == 0) return;
-  on.launch(order_kernel<Out>, blocks_for(out.size()), order, offset, out.size(), out.begin());
+  on.launch(order_kernel<unaliased<Out>>, blocks_for(out.size()), order, offset, out.size(),
+            out.begin());
 }
 
 template <class In, class Out>
 void gather_in_order(const cuda_backend& on, const permutation& order, const range_view<In>& x,
                      const range_view<Out>& out) {
   if (out.size() == 0) return;
-  on.launch(gather_kernel<In, Out>, blocks_for(out.size()), order, x.begin(), out.begin());
+  on.launch(gather_kernel<unaliased<In>, unaliased<Out>>, blocks_for(out.size()), order, x.begin(),
+            out.begin());
 }
 
 template <class Iterator>

@@ -68,10 +68,10 @@ std::size_t write_accepted(const cuda_backend& on, const Source& source, lemire_
   const std::size_t share = divide_up(tiles, on.resident_blocks(tiles)) * tile;
   std::vector<std::size_t> counts(divide_up(out.size(), share));
   const device_scratch<std::size_t> on_device{on, counts.size()};
-  on.launch(accept_kernel<false, Source, Word, Out>, counts.size(), source, range, out.size(),
-            share, on_device.data(), out.begin());
-  on.launch(accept_kernel<true, Source, Word, Out>, counts.size(), source, range, out.size(), share,
-            on_device.data(), out.begin());
+  on.launch(accept_kernel<false, Source, Word, unaliased<Out>>, counts.size(), source, range,
+            out.size(), share, on_device.data(), out.begin());
+  on.launch(accept_kernel<true, Source, Word, unaliased<Out>>, counts.size(), source, range,
+            out.size(), share, on_device.data(), out.begin());
   on.fetch(on_device.data(), counts.size(), counts.data());
   return std::accumulate(counts.begin(), counts.end(), std::size_t{0});
 }
