@@ -30,6 +30,8 @@ struct table {
   std::size_t rows = 0;
   std::size_t columns = 0;
   std::vector<std::string> names;  // one for each column, or none if there is no header
+  // The names of the columns that `skip_text_columns` left out.
+  std::vector<std::string> skipped = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
 struct table_options {
@@ -122,7 +124,7 @@ inline std::size_t count_lines(line_reader lines) {
     const std::vector<bool>& is_text = parser.skip_text_columns(parts.first_row.text);
     std::vector<std::string> kept;
     for (std::size_t j = 0; j < is_text.size(); ++j) {
-      if (!is_text[j]) kept.push_back(result.names[j]);
+      (is_text[j] ? result.skipped : kept).push_back(result.names[j]);
     }
     if (kept.empty()) detail::fail_without_rows({parts.first_row}, file_name);
     result.columns = kept.size();

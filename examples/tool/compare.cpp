@@ -136,6 +136,17 @@ std::string figures(const audit::sample_comparison& result, double alpha) {
          (result.tost ? ", TOST " + decimal(result.tost->p_value, 3) : "") + '\n';
 }
 
+/// A metric such as "tensor(0.95)" is text too, and the verdict does not cover it.
+std::string skipped_text(const tool::metrics& file) {
+  std::string names;
+  for (const std::string& name : file.skipped) {
+    names.append(names.empty() ? "" : ", ").append(quoted_name(name));
+  }
+  if (names.empty()) return "";
+  return "Not compared, as they are text in " + samebits::detail::printable(file.path) + ": " +
+         names + '\n';
+}
+
 int run_compare(tool::arguments words) {
   const samebits::fp_scope scope;
   tool::compare_options options = tool::parse_compare_options(words);
@@ -174,6 +185,7 @@ int run_compare(tool::arguments words) {
     text.append(")\n").append(figures(result, options.alpha)) += '\n';
   }
 
+  if (options.columns.empty()) text += skipped_text(a) + skipped_text(b);
   text.append("Verdict: ").append(verdict_name(worst)) += '.';
   if (worst == verdict::inconclusive) {
     text += lacks_margin ? " To test for equivalence, state the difference that would matter with "

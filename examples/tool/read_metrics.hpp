@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include <samebits/audit/manifest/printable.hpp>
 #include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
+#include <samebits/core/text.hpp>
 #include <samebits/nn/npz.hpp>
 
 #include "input/read_table.hpp"
@@ -30,6 +30,7 @@ struct metrics {
   std::string path;
   bool named = false;
   std::vector<metric> columns;
+  std::vector<std::string> skipped;  ///< the names of columns of text
 
   /// The column of that name, or else the only one whose name differs from it just in case.
   [[nodiscard]] const metric* find(const std::string& name) const {
@@ -57,7 +58,7 @@ inline metrics metrics_of(const std::string& path, examples::table table) {
     throw examples::input_error(path, "has " + std::to_string(table.columns) +
                                           " columns; the limit is " + std::to_string(max_metrics));
   }
-  metrics file{path, !table.names.empty(), {}};
+  metrics file{path, !table.names.empty(), {}, std::move(table.skipped)};
   for (std::size_t j = 0; j < table.columns; ++j) {
     metric column{file.named ? table.names[j] : std::to_string(j + 1), {}};
     if (const metric* twin = file.find(column.name); twin != nullptr && twin->name == column.name) {
@@ -106,7 +107,7 @@ inline std::vector<double> numbers_of(const samebits::nn::npy_array& array, std:
 inline metrics read_metrics(const std::string& path) {
   const samebits::nn::npz_limits limits{.max_bytes = max_sample_file, .max_arrays = max_metrics};
   if (path.ends_with(".npz")) {
-    metrics file{path, true, {}};
+    metrics file{path, true, {}, {}};
     for (const auto& [name, array] : samebits::nn::load_npz(path, limits)) {
       file.columns.push_back({name, numbers_of(array, 1, path + ": " + quoted_name(name))});
     }

@@ -46,6 +46,9 @@ expect(0 "^loss: equivalent" ${before} noted.csv --column Loss --margin LOSS=0.1
 expect(2 "noted.csv: has no column 'accuracy'" ${before} noted.csv)
 expect(2 "noted.csv: has no column 'accuracy'" noted.csv ${before})
 
+file(WRITE tensors.csv "loss,epochs,accuracy\n0.31,9,tensor(0.95)\n0.32,8,tensor(0.96)\n")
+expect(0 "Not compared, as they are text in tensors.csv: 'accuracy'\nVerdict" tensors.csv tensors.csv)
+
 file(WRITE column.txt "Run time\n1.5\n1.25\n1.75\n1.5\n")
 file(WRITE row.txt "9.5 9.25 9.75 9.5 9")
 expect(1 "^different \\(the means differ\\).*4 values.*5 values" column.txt row.txt)

@@ -146,8 +146,12 @@ TEST_CASE("a trace that was cut anywhere gives its whole records") {
     }
     const audit::trace_difference found = against_fixture(text.substr(0, length));
     CHECK((found.b.records == whole && found.agreeing == whole && !found.b.closed));
-    CHECK(found.same == (whole == 11));
+    CHECK(!found.same);  // even with all 11: more may have been lost
   }
+  const scratch_file open{text.substr(0, end)};
+  CHECK(to_string(against_fixture(open.text()))
+            .starts_with("Only one trace is complete. They agree in 11 records.\n"));
+  CHECK(audit::diff_traces(open.path(), open.path()).same);
   const audit::trace_difference more = against_fixture(text.substr(0, end) + "record=11\tst\r\n");
   CHECK(!more.same);
   CHECK(to_string(more).find(":19: the last record is cut short") != std::string::npos);

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,12 +11,16 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include <samebits/algorithm/for_each.hpp>
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/algorithm/transform_reduce.hpp>
+#include <samebits/algorithm/while_loop.hpp>
 #include <samebits/audit/diff.hpp>
 #include <samebits/audit/trace.hpp>
 #include <samebits/core/strict.hpp>
@@ -70,7 +75,7 @@ void write_version1(const std::string& path) {
 
 // The fixture was made by a separate program in Python, with xxHash, NumPy and exact fractions.
 TEST_CASE("the writer gives the version 1 fixture, on any instruction set and in any mode") {
-  const scratch_file file{"an older file, which is replaced"};
+  const scratch_file file{"samebits-trace=0\nan older trace, which is replaced"};
   for (const sb::isa set : sb::all_isas) {
     const sb::isa before = sb::limit_isa(set);
     for (const test::fp_mode& mode : test::fp_modes) {
@@ -154,6 +159,40 @@ TEST_CASE("thread timing does not change the order") {
     CHECK(traced_with(loop) == expected);
   }
 #endif
+}
+
+TEST_CASE("callables' records are sorted even where the calling thread makes them all") {
+  const sb::context<> alone{sb::threads{1}};
+  const scratch_file file;
+  audit::trace trace{file.path(), {}};
+  const auto noted = [&](int i) {
+    trace.record(0, std::to_string(i), 0);
+    return i;
+  };
+  std::array values{2, 1};
+  sb::transform(alone, values, values, noted);
+  trace.record(0, "|", 0);
+  CHECK(sb::transform_reduce(alone, values, 0, sb::plus{}, noted) == 3);
+  trace.record(0, "|", 0);
+  int state = 2;
+  sb::while_loop(
+      alone, alone.rng("loop"), [](int left) { return left != 0; },
+      [](std::size_t, sb::rng<>) { return 1; },
+      [&](int& left, int done) { left = noted(left) - done; }, state);
+  trace.close();
+  CHECK(names_in(file) == "1 2 | 1 2 | 1 2 ");
+}
+
+TEST_CASE("a later thread is not taken for the one that made the trace") {
+  const scratch_file file;
+  std::optional<audit::trace> trace;
+  std::thread{[&] { trace.emplace(file.path(), audit::manifest{}); }}.join();
+  std::thread{[&] {  // the system gives it the handle of the first
+    for (const char* name : {"b", "a"}) trace->record(0, name, 0);
+  }}
+      .join();
+  trace.reset();
+  CHECK(names_in(file) == "a b ");
 }
 
 TEST_CASE("flush ends a sorted run, and a trace made inside a loop keeps program order") {
@@ -246,7 +285,47 @@ TEST_CASE("a resumed run writes the file of an uninterrupted one") {
           run_steps(damaged, 3, 5);
         }).ends_with(":7: the line was changed or damaged: its check does not match"));
   CHECK(damaged.text() == damage);
-  CHECK(access((damaged.path() + ".resuming").c_str(), F_OK) != 0);
+}
+
+TEST_CASE("resuming keeps a link and the permissions, and leaves other files alone") {
+  const test::scratch_folder folder;
+  const std::string text = test::contents_of(test::version1_trace);
+  const std::string path = folder.with("run", text);
+  const std::string link = folder / "latest";
+  const std::string neighbour = folder.with("latest.resuming", "notes");
+  REQUIRE((chmod(path.c_str(), 0600) == 0 && symlink("run", link.c_str()) == 0));
+  audit::trace resumed{link, {}, {.resume_at = 1}};
+  CHECK(message_of<sb::file_error>([&] {
+          audit::trace{path, {}}.close();
+        }).ends_with("give each process a file of its own"));
+  resumed.record(1, "new", 0);
+  resumed.close();
+  CHECK(test::records_of(path).size() == 4);
+  struct stat facts{};
+  CHECK((stat(link.c_str(), &facts) == 0 && (facts.st_mode & 0777) == 0600));
+
+  const std::string damaged = folder.with("damaged", test::replaced(text, "=loss", "=lost"));
+  CHECK_THROWS_AS((audit::trace{damaged, {}, {.resume_at = 1}}), sb::format_error);
+  CHECK(folder.file_count() == 4);
+  CHECK(test::contents_of(neighbour) == "notes");
+}
+
+TEST_CASE("a trace replaces no file but a trace") {
+  for (const std::string& text : {std::string{"a,b\n1,2\n"}, std::string(9000, '\0') + "data"}) {
+    const scratch_file other{text};
+    CHECK(
+        message_of<sb::file_error>([&] {
+          audit::trace{other.path(), {}}.close();
+        }).ends_with(": it holds something other than a trace; remove it or choose another path"));
+    CHECK(other.text() == text);
+  }
+  std::string wide = "\xff\xfe";
+  for (const char c : std::string{"Title\r\n\"samebits-trace=1\",,"}) (wide += c) += '\0';
+  for (const std::string& text : {wide, std::string{"samebits-tr"}}) {
+    const scratch_file older{text};
+    audit::trace{older.path(), {}}.close();
+    CHECK(older.text().starts_with("samebits-trace=1\nmanifest=0"));
+  }
 }
 
 TEST_CASE("the writer's errors name the cause, and lose nothing") {
@@ -373,6 +452,22 @@ TEST_CASE("threads can change bits only under a reduction that is not reproducib
   CHECK(to_string(compare({}, audit::manifest{}.set("cpus", "\x1b"))) ==
         "Can change bits:\n  cpus: (not set) -> \\x1b (is the program's own entry, so it may "
         "matter)\n");
+}
+
+TEST_CASE("a program's own key can change bits, whatever it starts with") {
+  const auto impact_of = [](const char* key) {
+    return compare({}, audit::manifest{}.set(key, "1")).at(0).impact;
+  };
+  for (const char* key : {"schedule.warmup", "library.data", "env.name", "fp.bits", "cuda"}) {
+    CAPTURE(key);
+    CHECK(impact_of(key) == audit::impact::results);
+  }
+  for (const char* key : {"env.MKL_CBWR", "cuda.runtime", "cuda.driver", "cuda.device",
+                          "cuda.architecture", "cuda.multiprocessors"}) {
+    CAPTURE(key);
+    CHECK(impact_of(key) == audit::impact::own_code);
+  }
+  CHECK(impact_of("env.SAMEBITS_ISA") == audit::impact::none);
 }
 
 TEST_CASE_WITH_ENVIRONMENT("MKL_CBWR=AVX2") {

@@ -16,6 +16,7 @@
 #include <samebits/random/rng.hpp>
 #include <samebits/reduction/policies.hpp>
 #include <samebits/reduction/reduction.hpp>
+#include <samebits/schedule/loop_depth.hpp>
 
 namespace samebits {
 
@@ -53,6 +54,7 @@ SAMEBITS_ABI_TAG std::size_t while_loop(const Context& ctx, const rng<Engine>& s
   static_assert(detail::allowed_reduction<reduction_type>());
   constexpr std::size_t widest = std::size_t{1} << 18;  // more than any device runs at once
   const detail::backend_for<Context> on{ctx.schedule(), detail::loop_call};
+  const detail::in_loop marker;
   if (options.parallel_iterations == 0) {
     detail::fail(on.call(), "parallel_iterations is 0; it must be at least 1");
   }

@@ -60,7 +60,8 @@ class compared_trace {
 namespace samebits::audit {
 
 /// Compares the records' steps, names, types, shapes and digests, in order. It reads both files to
-/// the end, a record at a time, and throws what `trace_reader` does.
+/// the end, a record at a time, and throws what `trace_reader` does. A closed trace is never the
+/// same as one that is not.
 [[nodiscard]] inline trace_difference diff_traces(const std::string& path_a,
                                                   const std::string& path_b,
                                                   const diff_options& options = {}) {
@@ -87,10 +88,8 @@ namespace samebits::audit {
     b.report();
   }
   found.manifests = compare(found.a.manifest, found.b.manifest);
-  // A run that began one more record went further than one that finished without it.
-  const bool overtaken =
-      (found.a.closed && found.b.cut_line != 0) || (found.b.closed && found.a.cut_line != 0);
-  found.same = found.differing == 0 && !overtaken;
+  // What an unclosed trace has lost, its run may have written.
+  found.same = found.differing == 0 && found.a.closed == found.b.closed;
   return found;
 }
 

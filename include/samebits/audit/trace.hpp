@@ -1,8 +1,7 @@
 // Records named values, so that two runs can be compared step by step.
 #pragma once
 
-#include <pthread.h>
-
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -32,9 +31,18 @@ namespace samebits::detail {
 /// Null in a program without OpenMP. A weak declaration would weaken the user's own calls too.
 __attribute__((weakref("omp_get_level"))) static int openmp_level() noexcept;
 
+SAMEBITS_PROGRAM_WIDE std::atomic<std::uint64_t> numbered_threads{0};
+SAMEBITS_PROGRAM_WIDE thread_local std::uint64_t thread_number = 0;
+
+/// Unlike a thread's handle, it is not given out again when the thread has ended.
+inline std::uint64_t this_thread_number() noexcept {
+  if (thread_number == 0) thread_number = ++numbered_threads;
+  return thread_number;
+}
+
 /// The calling thread, and how deep in parallel loops it is.
 struct call_site {
-  pthread_t thread = pthread_self();
+  std::uint64_t thread = this_thread_number();
   int depth = loop_depth + (openmp_level != nullptr ? openmp_level() : 0);
 
   friend bool operator==(const call_site&, const call_site&) = default;
@@ -61,14 +69,16 @@ struct record_options {
 /// Writes a trace file. Any thread may record, and a record outlives a crash once the call returns.
 ///
 /// Order: records from the thread that made the trace keep their order. Those from other threads,
-///        from within `for_each` or an OpenMP region, or from the time of an `unordered` scope are
-///        sorted among themselves by step, name and contents, up to the next ordered one.
+///        from within a parallel loop of the library's or OpenMP's, or from the time of an
+///        `unordered` scope are sorted among themselves by step, name and contents, up to the next
+///        ordered one.
 class trace {
  public:
   /// While one lives on the trace's own thread, that thread's records are sorted too. It is for
   /// other libraries' loops, in which that thread takes part.
   using unordered = samebits::detail::in_loop;
 
+  /// An older trace at `path` is replaced, and any other file that is not empty is refused.
   trace(const std::string& path, const manifest& run, const trace_options& options = {})
       : writer_(samebits::detail::in_default_mode(
             [&] { return samebits::detail::trace_writer{path, run, options.resume_at}; })),

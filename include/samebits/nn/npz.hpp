@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <samebits/core/error.hpp>
+#include <samebits/core/file.hpp>
 #include <samebits/nn/npz/array.hpp>
 #include <samebits/nn/npz/file.hpp>
 #include <samebits/nn/npz/npy.hpp>
@@ -137,7 +138,7 @@ namespace samebits::nn {
 /// Replaces the file at `path`. Whatever happens, it is either the old file or the whole new one,
 /// and it is on the disk when the call returns. Equal arrays give equal bytes.
 inline void save_npy(const std::string& path, const npy_array& array) {
-  detail::npz::atomic_file file{"nn::save_npy", path};
+  detail::atomic_file file{"nn::save_npy", path};
   detail::npz::write_npy(array, file);
   file.commit();
 }

@@ -8,9 +8,9 @@
 
 #include <samebits/audit/diff/elements.hpp>
 #include <samebits/audit/manifest/compare.hpp>
-#include <samebits/audit/manifest/printable.hpp>
 #include <samebits/audit/trace/cells.hpp>
 #include <samebits/audit/trace/record.hpp>
+#include <samebits/core/text.hpp>
 
 namespace samebits::audit {
 
@@ -130,7 +130,7 @@ namespace samebits::audit {
     const std::string count = samebits::detail::records_text(found.agreeing);
     std::string text = record       ? samebits::detail::first_difference_text(found, *record)
                        : found.same ? "Same bits in " + count + ".\n"
-                                    : "One trace goes on after " + count + ".\n";
+                                    : "Only one trace is complete. They agree in " + count + ".\n";
     text += samebits::detail::ending_text(found.a) + samebits::detail::ending_text(found.b);
     if (found.same && found.manifests.empty()) return text;
     text += found.manifests.empty() ? "\nThe manifests are the same.\n"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <samebits/audit/manifest/entries.hpp>
-#include <samebits/audit/manifest/printable.hpp>
+#include <samebits/core/text.hpp>
 
 namespace samebits::audit {
 
@@ -32,18 +32,20 @@ struct manifest_difference {
 namespace samebits::detail {
 
 struct manifest_rule {
-  std::string_view prefix;
+  std::string_view key;
   audit::impact impact;
   std::string_view reason;
 };
 
-/// A rule covers the key that is its prefix, and the keys that continue it after a dot.
+/// Keys match whole, since a program may have one such as "schedule.warmup".
 inline manifest_rule rule_for(std::string_view key) {
   using audit::impact;
   constexpr std::string_view timing = "decides only the time taken";
   constexpr std::string_view built = "decides how plain arithmetic is fused and ordered";
   constexpr std::string_view routines = "can select other routines in libm or BLAS";
   constexpr std::string_view ordered = "turns fast_atomic into the fixed tree";
+  constexpr std::string_view mode = "applies to scalar code outside an fp_scope";
+  constexpr std::string_view device = "can change your own kernels and NVIDIA's libraries";
   static constexpr manifest_rule rules[] = {
       {"library", impact::none, "releases with one specification agree"},
       {"specification", impact::results, "the definitions differ"},
@@ -62,16 +64,22 @@ inline manifest_rule rule_for(std::string_view key) {
       {"c_library", impact::own_code, "decides the results of std::exp and the like"},
       {"architecture", impact::own_code, "decides fusing, NaN signs and long double"},
       {"cpu", impact::own_code, routines},
-      {"fp", impact::own_code, "applies to scalar code outside an fp_scope"},
-      {"cuda", impact::own_code, "can change your own kernels and NVIDIA's libraries"},
+      {"fp.rounding", impact::own_code, mode},
+      {"fp.subnormals", impact::own_code, mode},
+      {"cuda.runtime", impact::own_code, device},
+      {"cuda.driver", impact::own_code, device},
+      {"cuda.device", impact::own_code, device},
+      {"cuda.architecture", impact::own_code, device},
+      {"cuda.multiprocessors", impact::own_code, device},
       {"env.SAMEBITS_THREADS", impact::none, timing},
       {"env.SAMEBITS_ISA", impact::none, timing},
-      {"env.SAMEBITS_DETERMINISTIC", impact::none, ordered},
-      {"env", impact::own_code, "is read by other libraries"}};
+      {"env.SAMEBITS_DETERMINISTIC", impact::none, ordered}};
   for (const manifest_rule& rule : rules) {
-    if (key.starts_with(rule.prefix) &&
-        (key.size() == rule.prefix.size() || key[rule.prefix.size()] == '.')) {
-      return rule;
+    if (key == rule.key) return rule;
+  }
+  for (const std::string_view name : recorded_variables) {
+    if (key.starts_with("env.") && key.substr(4) == name) {
+      return {key, impact::own_code, "is read by other libraries"};
     }
   }
   return {key, impact::results, "is the program's own entry, so it may matter"};

@@ -7,8 +7,29 @@
 #include <string_view>
 #include <vector>
 
-#include <samebits/audit/manifest/printable.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/text.hpp>
+
+namespace samebits::detail {
+
+/// Only these, since a manifest gets shared and other variables may hold secrets.
+inline constexpr const char* recorded_variables[]{"SAMEBITS_DETERMINISTIC",
+                                                  "SAMEBITS_THREADS",
+                                                  "SAMEBITS_ISA",
+                                                  "OMP_NUM_THREADS",
+                                                  "OMP_DYNAMIC",
+                                                  "OMP_SCHEDULE",
+                                                  "MKL_NUM_THREADS",
+                                                  "MKL_CBWR",
+                                                  "OPENBLAS_NUM_THREADS",
+                                                  "OPENBLAS_CORETYPE",
+                                                  "CUDA_VISIBLE_DEVICES",
+                                                  "CUBLAS_WORKSPACE_CONFIG",
+                                                  "NVIDIA_TF32_OVERRIDE",
+                                                  "GLIBC_TUNABLES",
+                                                  "LD_PRELOAD"};
+
+}  // namespace samebits::detail
 
 namespace samebits::audit {
 

@@ -78,13 +78,8 @@ inline void add_fp_mode(audit::manifest& run) {
 #endif
 }
 
-/// Only these, since a manifest gets shared and other variables may hold secrets.
 inline void add_environment(audit::manifest& run) {
-  for (const char* name :
-       {"SAMEBITS_DETERMINISTIC", "SAMEBITS_THREADS", "SAMEBITS_ISA", "OMP_NUM_THREADS",
-        "OMP_DYNAMIC", "OMP_SCHEDULE", "MKL_NUM_THREADS", "MKL_CBWR", "OPENBLAS_NUM_THREADS",
-        "OPENBLAS_CORETYPE", "CUDA_VISIBLE_DEVICES", "CUBLAS_WORKSPACE_CONFIG",
-        "NVIDIA_TF32_OVERRIDE", "GLIBC_TUNABLES", "LD_PRELOAD"}) {
+  for (const char* name : recorded_variables) {
     const char* value = std::getenv(name);
     if (value != nullptr && *value != '\0')
       run.set(std::string{"env."} + name, std::string_view{value}.substr(0, 1024));

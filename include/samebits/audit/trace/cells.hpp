@@ -15,11 +15,11 @@
 #include <string>
 #include <string_view>
 
-#include <samebits/audit/manifest/printable.hpp>
 #include <samebits/audit/trace/record.hpp>
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/pinned.hpp>
+#include <samebits/core/text.hpp>
 #include <samebits/core/xxh64.hpp>
 
 namespace samebits::detail {

@@ -3,34 +3,21 @@
 
 #include <sys/stat.h>
 
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <samebits/audit/manifest/printable.hpp>
 #include <samebits/audit/trace/cells.hpp>
 #include <samebits/audit/trace/record.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/file.hpp>
+#include <samebits/core/text.hpp>
 
 namespace samebits::detail {
-
-/// Reports `errno`.
-[[noreturn]] inline void fail_on_file(const char* call, const char* action, std::string_view path) {
-  const std::string cause = std::strerror(errno);
-  fail<file_error>(call, "cannot ", action, " ", printable(path), ": ", cause);
-}
-
-inline void check_path(const char* call, std::string_view path) {
-  if (path.find('\0') != std::string_view::npos) {
-    fail(call, "the path ", printable(path), " holds a null character");
-  }
-}
 
 class trace_lines {
  public:

@@ -7,19 +7,37 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include <samebits/audit/trace/lines.hpp>
+#include <samebits/audit/trace/cells.hpp>
 #include <samebits/audit/trace/record.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/file.hpp>
+#include <samebits/core/text.hpp>
 
 namespace samebits::detail {
 
 inline constexpr const char* trace_call = "audit::trace";
+
+/// Refuses a file unless it starts as a trace does: of any version, however it was saved, and
+/// perhaps cut short.
+inline void check_replaceable(const std::string& path) {
+  descriptor file;
+  std::string start(4096, '\0');
+  const ssize_t size =
+      file.open(path, O_RDONLY) ? ::read(file.get(), start.data(), start.size()) : -1;
+  if (size < 0) fail_on_file(trace_call, "read", path);
+  start.resize(to_uint64(size));
+  if (trace_signature.starts_with(start)) return;
+  std::erase(start, '\0');
+  if (start.find(trace_signature) != std::string::npos) return;
+  fail_on_file(trace_call, "replace", path,
+               "it holds something other than a trace; remove it or choose another path");
+}
 
 /// It has no buffer, so what was written outlives the process. Calls that return false set errno.
 class trace_output {
@@ -29,17 +47,16 @@ class trace_output {
     check_path(trace_call, path);
     // A standard stream may lead to a log, whose earlier text must stay.
     const int stream = path == "/dev/stdout" ? 1 : path == "/dev/stderr" ? 2 : 0;
-    descriptor_ = stream != 0
-                      ? fcntl(stream, F_DUPFD_CLOEXEC, 0)
-                      : ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) fail_on_file(trace_call, "write", path);
+    if (!(stream != 0 ? file_.duplicate(stream)
+                      : file_.open(path, O_WRONLY | O_CREAT | O_APPEND))) {
+      fail_on_file(trace_call, "write", path);
+    }
     struct stat facts{};
-    regular_ = stream == 0 && fstat(descriptor_, &facts) == 0 && S_ISREG(facts.st_mode);
+    regular_ = stream == 0 && fstat(file_.get(), &facts) == 0 && S_ISREG(facts.st_mode);
     if (!regular_) return;
     size_ = to_uint64(facts.st_size);
     // A file system without locks is no reason to stop.
-    if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      static_cast<void>(close());
+    if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       fail<file_error>(trace_call, "another trace is writing to ", printable(path),
                        "; give each process a file of its own");
     }
@@ -51,7 +68,7 @@ class trace_output {
   trace_output& operator=(const trace_output&) = delete;
 
   void swap(trace_output& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
+    file_.swap(other.file_);
     std::swap(regular_, other.regular_);
     std::swap(size_, other.size_);
   }
@@ -65,31 +82,25 @@ class trace_output {
       errno = EFBIG;
       return false;
     }
-    while (!text.empty()) {
-      const ssize_t written = ::write(descriptor_, text.data(), text.size());
-      if (written < 0 && errno == EINTR) continue;
-      if (written < 0) return false;
-      text.remove_prefix(static_cast<std::size_t>(written));
-      size_ += to_uint64(written);
-    }
-    return true;
+    size_ += text.size();
+    return file_.write(std::as_bytes(std::span{text}));
   }
 
   [[nodiscard]] bool truncate(std::uint64_t size) noexcept {
     size_ = size;
-    return !regular_ || ftruncate(descriptor_, static_cast<off_t>(size)) == 0;
+    return !regular_ || ftruncate(file_.get(), static_cast<off_t>(size)) == 0;
   }
 
-  [[nodiscard]] bool sync() const noexcept { return !regular_ || fsync(descriptor_) == 0; }
+  [[nodiscard]] bool sync() const noexcept { return !regular_ || file_.synchronize(); }
 
   [[nodiscard]] bool close() noexcept {
-    if (descriptor_ < 0) return true;
-    if (regular_) static_cast<void>(::flock(descriptor_, LOCK_UN));  // a fork would keep the lock
-    return ::close(std::exchange(descriptor_, -1)) == 0;
+    // A fork would keep the lock.
+    if (regular_ && file_.get() >= 0) static_cast<void>(::flock(file_.get(), LOCK_UN));
+    return file_.close();
   }
 
  private:
-  int descriptor_ = -1;
+  descriptor file_;
   bool regular_ = false;
   std::uint64_t size_ = 0;
 };

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +16,7 @@
 #include <samebits/audit/trace/output.hpp>
 #include <samebits/audit/trace/reader.hpp>
 #include <samebits/audit/trace/record.hpp>
+#include <samebits/core/file.hpp>
 
 namespace samebits::detail {
 
@@ -32,6 +32,7 @@ class trace_writer {
     if (resume_at && file_.size() != 0) {
       resume(run, *resume_at);
     } else {
+      if (file_.size() != 0) check_replaceable(path);
       note(file_.truncate(0));
       put_manifest(run);
       send();
@@ -100,14 +101,9 @@ class trace_writer {
   /// loses nothing, and it does not matter how the old one was saved.
   void resume(const audit::manifest& run, std::uint64_t step) {
     audit::trace_reader old{path_};
-    struct draft_file {
-      std::string path;
-      ~draft_file() { static_cast<void>(std::remove(path.c_str())); }
-    };
-    const draft_file draft{path_ + ".resuming"};
-    trace_output other{draft.path};
+    atomic_file draft{trace_call, path_};
+    trace_output other{draft.temporary()};
     file_.swap(other);
-    note(file_.truncate(0));
 
     std::optional<audit::manifest> written;
     for (std::optional<audit::trace_record> record; (record = old.next()) && record->step < step;) {
@@ -116,9 +112,8 @@ class trace_writer {
     }
     if (written != run) put_manifest(run);
     send();
-    sync();
     check();
-    note(std::rename(draft.path.c_str(), path_.c_str()) == 0);
+    draft.commit();
   }
 
   void put_manifest(const audit::manifest& run) {

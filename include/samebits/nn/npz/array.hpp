@@ -200,7 +200,7 @@ class npy_array {
     } else {
       for (std::size_t i = 0; i < type_.size / 4; ++i) {
         const char32_t code = element<std::uint32_t>(i);
-        detail::npz::append_utf8(result, detail::npz::is_character(code) ? code : U'\ufffd');
+        detail::npz::append_utf8(result, detail::is_character(code) ? code : U'\ufffd');
       }
     }
     result.erase(result.find_last_not_of('\0') + 1);

@@ -7,29 +7,18 @@
 #include <string_view>
 
 #include <samebits/core/error.hpp>
+#include <samebits/core/text.hpp>
 
 namespace samebits::detail::npz {
-
-constexpr bool is_character(char32_t code) noexcept {
-  return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
-}
 
 /// Empty if `text` is not UTF-8.
 inline std::optional<std::u32string> decode_utf8(std::string_view text) {
   std::u32string codes;
-  for (std::size_t at = 0; at < text.size();) {
-    const char32_t lead = static_cast<unsigned char>(text[at++]);
-    const unsigned more = lead < 0xc0 ? 0 : lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
-    if ((lead >= 0x80 && lead < 0xc0) || lead >= 0xf8 || more > text.size() - at) return {};
-    char32_t code = more == 0 ? lead : lead & (0x3fU >> more);
-    for (unsigned i = 0; i < more; ++i) {
-      const char32_t next = static_cast<unsigned char>(text[at++]);
-      if ((next & 0xc0) != 0x80) return {};
-      code = code << 6 | (next & 0x3f);
-    }
-    constexpr char32_t least[] = {0, 0x80, 0x800, 0x10000};
-    if (code < least[more] || !is_character(code)) return {};
-    codes += code;
+  while (!text.empty()) {
+    const std::optional<utf8_character> next = first_character(text);
+    if (!next) return {};
+    codes += next->code;
+    text.remove_prefix(next->length);
   }
   return codes;
 }
