@@ -108,9 +108,17 @@ set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
 check(tidy_tests_and_examples 4 "${tidy} ${source} ${root}/test/support/allocations.cpp -- \
   ${lint_flags} -fopenmp -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"' \
   -Wno-return-type")  # a renamed main returns nothing
-# The analyzer cannot see that Google Benchmark keeps what is registered with it.
+# The analyzer looks into the sources that a file named UnifiedSource includes. It cannot see that
+# Google Benchmark keeps what is registered with it.
+file(GLOB benchmarks ${root}/bench/*.cpp)
+file(GLOB report ${root}/bench/report/*.cpp)
+foreach(program benchmarks report)
+  list(TRANSFORM ${program} REPLACE ".+" "#include \"\\0\"\n")
+  file(WRITE ${PROJECT_BINARY_DIR}/UnifiedSource_${program}.cpp ${${program}})
+endforeach()
 check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLeaks \
-  ${root}/bench/*.cpp -- ${flags} -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
+  UnifiedSource_benchmarks.cpp UnifiedSource_report.cpp -- ${flags} -fopenmp -mavx2 \
+  -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
 
 # Clang asks for a header that CUDA 13 no longer has, and that only textures need.
 file(WRITE ${PROJECT_BINARY_DIR}/stubs/texture_fetch_functions.h "")

@@ -1,88 +1,111 @@
-// Times the library beside a peer, both on one thread.
+// Times the library beside its peers. Each benchmark fills cells in one row of a table.
 #pragma once
 
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
 #include <cstddef>
-#include <ctime>
+#include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace bench {
 
-inline constexpr std::size_t kib = 1024;
-inline constexpr std::size_t mib = 1024 * kib;
+struct settings {
+  bool smoke = false;   // one call of everything, on little data
+  std::string figures;  // the file to append to, if any
+  std::string isa;
+  int all_threads = 1;
+};
 
-/// The calling thread's CPU time, which leaves out the turns of other processes on a busy machine.
-inline double thread_seconds() {
-  timespec now{};
-  static_cast<void>(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now));
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+inline settings run;
+
+/// `size`, which a smoke run cuts to `most`.
+inline std::size_t fit(std::size_t size, std::size_t most = 4096) {
+  return run.smoke ? std::min(size, most) : size;
 }
 
-template <class Call>
-double seconds_per_call(const Call& call, std::size_t calls) {
-  const double start = thread_seconds();
-  for (std::size_t i = 0; i < calls; ++i) {
-    call();
-    benchmark::ClobberMemory();
-  }
-  return (thread_seconds() - start) / static_cast<double>(calls);
-}
+constexpr std::size_t two_to(int power) { return std::size_t{1} << power; }
 
-/// Enough calls for a few milliseconds, which lets the clock rate settle after the other side.
-template <class Call>
-std::size_t calls_per_turn(const Call& call) {
-  std::size_t calls = 1;
-  while (seconds_per_call(call, calls) * static_cast<double>(calls) < 4e-3) calls *= 2;
-  return calls;
-}
+/// "2^20" for a large power of two, and otherwise as in "30,000".
+std::string count_name(std::size_t count);
+
+template <class T>
+inline constexpr const char* type_name = sizeof(T) == 4 ? "float" : "double";
 
 inline double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
 }
 
-/// The two sides take turns, so that a slow spell of the machine hits both. The rates are medians
-/// over the turns, and the ratio is the median of peer's time over ours. `unit` names the
-/// rate where a call's work is not counted in bytes.
-template <class Ours, class Peer>
-void compare(benchmark::State& state, std::size_t bytes, const Ours& ours, const Peer& peer,
-             const std::string& unit = "GB/s") {
-  const std::size_t our_calls = calls_per_turn(ours);
-  const std::size_t peer_calls = calls_per_turn(peer);
-  std::vector<double> our_times;
-  std::vector<double> peer_times;
-  std::vector<double> ratios;
-  while (state.KeepRunning()) {
-    our_times.push_back(seconds_per_call(ours, our_calls));
-    peer_times.push_back(seconds_per_call(peer, peer_calls));
-    ratios.push_back(peer_times.back() / our_times.back());
-    state.SetIterationTime(our_times.back());
+using clock_function = double (*)();
+
+/// One contestant. Of several peers with the same column, the fastest is reported.
+struct side {
+  std::string column;
+  std::function<double(std::size_t calls, clock_function now)> seconds;
+  bool order_free = false;  // whether it also competes for the column "Order-free"
+};
+
+template <class Call>
+side timed(std::string column, Call call) {
+  return {std::move(column), [call](std::size_t calls, clock_function now) {
+            const double start = now();
+            for (std::size_t i = 0; i < calls; ++i) {
+              call();
+              benchmark::ClobberMemory();
+            }
+            return now() - start;
+          }};
+}
+
+template <class Call>
+side ours(Call call) {
+  return timed("", call);
+}
+
+/// What a benchmark's body measures with.
+class trial {
+ public:
+  trial(benchmark::State& state, std::string table, std::string row, std::string variant)
+      : state_{&state},
+        table_{std::move(table)},
+        row_{std::move(row)},
+        variant_{std::move(variant)} {}
+
+  /// The sides take turns, so that a slow spell of the machine hits them all. Each peer's column
+  /// gets the median of its time over ours, times `scale`. One thread is timed by its CPU clock,
+  /// and more by the wall clock. Returns our seconds for a call.
+  double compare(const side& our_side, const std::vector<side>& peer_sides, int threads = 1,
+                 double scale = 1);
+
+  void note(const std::string& column, double value);
+
+  void note_time(double seconds, std::size_t elements) {
+    note("ns each", 1e9 * seconds / static_cast<double>(elements));
   }
-  state.counters[unit] = static_cast<double>(bytes) / median(our_times) * 1e-9;
-  state.counters["peer " + unit] = static_cast<double>(bytes) / median(peer_times) * 1e-9;
-  state.counters["ratio"] = median(ratios);
+
+ private:
+  benchmark::State* state_;
+  std::string table_;
+  std::string row_;
+  std::string variant_;
+};
+
+/// Registers a benchmark. The variants of a row, such as float and double, share its cells.
+void add(const std::string& table, const std::string& row, const std::string& variant,
+         std::function<void(trial&)> body);
+
+/// Puts a fact about the run in the heading of the output, and in the saved figures.
+void describe(const std::string& subject, const std::string& text);
+
+/// The table's name for that many threads.
+inline std::string on_threads(const std::string& table, bool all) {
+  return all ? table + "_threads" : table;
 }
 
-/// Registers `body(state)`, which calls `compare`.
-template <class Body>
-void add(const std::string& name, Body body) {
-  benchmark::RegisterBenchmark(name.c_str(), body)
-      ->UseManualTime()
-      ->Iterations(41)
-      ->Unit(benchmark::kMicrosecond);
-}
-
-inline std::string size_name(std::size_t bytes) {
-  return bytes >= mib   ? std::to_string(bytes / mib) + "MiB"
-         : bytes >= kib ? std::to_string(bytes / kib) + "KiB"
-                        : std::to_string(bytes) + "B";
-}
-
-template <class T>
-inline constexpr const char* type_name = sizeof(T) == 4 ? "float" : "double";
+inline int thread_count(bool all) { return all ? run.all_threads : 1; }
 
 void add_reductions();
 void add_random();

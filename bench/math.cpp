@@ -1,59 +1,42 @@
 // The elementary functions on one thread, beside the C library and SLEEF.
-#include <benchmark/benchmark.h>
-
 #include <cstddef>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <samebits/algorithm/elementary.hpp>
-#include <samebits/algorithm/generate.hpp>
-#include <samebits/random/uniform.hpp>
-#include <samebits/schedule/sequential.hpp>
 
-#include "compare.hpp"
 #include "math_peers.hpp"
+#include "scaling.hpp"
 
 namespace bench {
 namespace {
 
-namespace sb = samebits;
-
-using one_thread = sb::context<sb::philox4x32, sb::fixed_tree, sb::sequential>;
+template <class T>
+using array_call = void (*)(std::span<const T>, std::span<T>);
 
 /// Arguments are uniform in [low, 10).
 template <class T>
-void add_beside_peer(const char* how, int low, void (*ours)(std::span<const T>, std::span<T>),
-                     const peers::array_function<T>& peer) {
-  constexpr std::size_t bytes = 128 * kib;
-  add("math/" + std::string{peer.function} + "/" + type_name<T> + "/" + how + "/vs_" +
-          std::string{peer.library},
-      [=](benchmark::State& state) {
-        const one_thread ctx{1};
-        std::vector<T> x(bytes / sizeof(T));
-        std::vector<T> out(x.size());
-        sb::generate(ctx, ctx.rng(), sb::uniform<T>{low, 10}, x);
-        compare(state, bytes, [&] { ours(x, out); }, [&] { peer.apply(x, out); });
-      });
+void add_function(const std::string& name, int low, array_call<T> bulk, array_call<T> loop) {
+  add("math", "`" + name + "`", type_name<T>, [=](trial& t) {
+    const std::vector<T> x = uniform_values<T>(fit(two_to(15)), low, 10);
+    std::vector<T> out(x.size());
+    std::vector<side> sides;
+    for (const auto& peer : peers::elementary_functions<T>()) {
+      if (peer.function != name) continue;
+      sides.push_back(timed(std::string{peer.library}, [&, peer] { peer.apply(x, out); }));
+    }
+    t.note_time(t.compare(ours([&] { bulk(x, out); }), sides), x.size());
+    t.compare(ours([&] { loop(x, out); }), {{"Scalar", sides.front().seconds}});
+  });
 }
 
-template <class T, class Bulk, class Scalar>
-void add_function(std::string_view name, int low, Bulk bulk, Scalar /*one*/) {
-  const auto loop = [](std::span<const T> x, std::span<T> out) {
-    for (std::size_t i = 0; i < x.size(); ++i) out[i] = Scalar{}(x[i]);
-  };
-  for (const auto& peer : peers::elementary_functions<T>()) {
-    if (peer.function != name) continue;
-    add_beside_peer<T>("bulk", low, bulk, peer);
-    if (peer.library == "libm") add_beside_peer<T>("scalar", low, loop, peer);
-  }
-}
-
-#define SAMEBITS_ADD(name, low)                                                                   \
-  add_function<T>(                                                                                \
-      #name, low, [](std::span<const T> x, std::span<T> out) { sb::name(one_thread{}, x, out); }, \
-      [](T x) { return sb::name(x); })
+#define SAMEBITS_ADD(name, low)                                                                    \
+  add_function<T>(                                                                                 \
+      #name, low, [](std::span<const T> x, std::span<T> out) { sb::name(context_for(), x, out); }, \
+      [](std::span<const T> x, std::span<T> out) {                                                 \
+        for (std::size_t i = 0; i < x.size(); ++i) out[i] = sb::name(x[i]);                        \
+      })
 
 template <class T>
 void add_functions() {
@@ -77,6 +60,9 @@ void add_functions() {
 void add_math() {
   add_functions<float>();
   add_functions<double>();
+  add_scaling("`exp`", array_to_array([](int threads, auto x, auto out) {
+                sb::exp(context_for(threads), x, out);
+              }));
 }
 
 }  // namespace bench

@@ -14,8 +14,8 @@ struct array_function {
   void (*apply)(std::span<const T> x, std::span<T> out);
 };
 
-/// "libm" is a loop over the C library. With AVX-512 there are also "libmvec", glibc's 4-ulp vector
-/// functions, and "sleef", SLEEF's functions of 1 ulp or better.
+/// First comes "glibc", a loop over the C library. From AVX2 on there are also "libmvec", glibc's
+/// 4-ulp vector functions, and "SLEEF", its functions of 1 ulp or better.
 template <class T>
 std::vector<array_function<T>> elementary_functions();
 

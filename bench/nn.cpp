@@ -9,18 +9,18 @@
 #include <cstddef>
 #include <cstdlib>
 #include <filesystem>
-#include <optional>
+#include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include <samebits/algorithm/generate.hpp>
 #include <samebits/nn.hpp>
 
-#include "compare.hpp"
+#include "scaling.hpp"
 
+namespace bench {
 namespace {
 
-namespace sb = samebits;
 namespace nn = samebits::nn;
 
 constexpr std::size_t batch = 64;
@@ -36,6 +36,11 @@ struct network {
 class torch_peer {
  public:
   torch_peer() {
+    if (run.isa == "avx2") {
+      setenv("ATEN_CPU_CAPABILITY", "avx2", 1);
+      setenv("ONEDNN_MAX_CPU_ISA", "AVX2", 1);
+      setenv("MKL_ENABLE_INSTRUCTIONS", "AVX2", 1);
+    }
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return;
     channel_ = ends[0];
@@ -62,13 +67,12 @@ class torch_peer {
   }
 
   /// Empty if there is no PyTorch.
-  [[nodiscard]] std::optional<double> seconds_per_call(std::string request,
-                                                       std::size_t calls) const {
-    request += " " + std::to_string(calls) + "\n";
+  [[nodiscard]] std::string ask(std::string request) const {
+    request += "\n";
     if (send(channel_, request.data(), request.size(), MSG_NOSIGNAL) < 0) return {};
     std::string answer;
     for (char next = 0; read(channel_, &next, 1) == 1; answer += next) {
-      if (next == '\n') return std::stod(answer);
+      if (next == '\n') return answer;
     }
     return {};
   }
@@ -78,67 +82,88 @@ class torch_peer {
   pid_t child_ = 0;
 };
 
-/// As `bench::compare`, with the peer in another process.
-template <class Step>
-void take_turns(benchmark::State& state, const std::string& request, const Step& step) {
+/// Empty if there is no PyTorch.
+std::vector<side> torch_sides(const std::string& cell, const network& net, int threads) {
   static const torch_peer peer;
-  step();
-  const std::size_t calls = bench::calls_per_turn(step);
-  std::vector<double> our_times;
-  std::vector<double> peer_times;
-  std::vector<double> ratios;
-  while (state.KeepRunning()) {
-    our_times.push_back(bench::seconds_per_call(step, calls));
-    state.SetIterationTime(our_times.back());
-    if (const std::optional<double> theirs = peer.seconds_per_call(request, calls)) {
-      peer_times.push_back(*theirs);
-      ratios.push_back(*theirs / our_times.back());
-    }
+  static const bool present = [] {
+    const std::string version = peer.ask("version");
+    describe("PyTorch", version.empty() ? "none" : version);
+    return !version.empty();
+  }();
+  if (!present) return {};
+  std::string request = cell + " " + std::to_string(threads);
+  for (const std::size_t size : {net.steps, net.inputs, net.units, batch, classes}) {
+    request += " " + std::to_string(size);
   }
-  state.counters["ms"] = 1e3 * bench::median(our_times);
-  if (ratios.empty()) {
-    state.SetLabel("no PyTorch: set SAMEBITS_BENCH_PYTHON");
-    return;
-  }
-  state.counters["peer ms"] = 1e3 * bench::median(peer_times);
-  state.counters["ratio"] = bench::median(ratios);
+  return {{"PyTorch", [request](std::size_t calls, clock_function) {
+             const std::string answer = peer.ask(request + " " + std::to_string(calls));
+             if (answer.empty()) throw std::runtime_error{"PyTorch failed on: " + request};
+             return std::stod(answer);
+           }}};
 }
 
 template <class Layer>
-void add_training(const std::string& cell, const network& net) {
-  std::string name = "nn/" + cell;
-  std::string request = cell;
-  for (const std::size_t size : {net.steps, net.inputs, net.units, batch}) {
-    name += (request == cell ? "/" : "x") + std::to_string(size);
-    request += " " + std::to_string(size);
+class trainer {
+ public:
+  trainer(const network& net, int threads)
+      : ctx_{context_for(threads)},
+        rnn_{weights_, "rnn", ctx_.rng("rnn"), net.inputs, net.units},
+        head_{weights_, "head", ctx_.rng("head"), net.units, classes},
+        sizes_{net.steps, batch, net.inputs} {
+    for (std::size_t i = 0; i < batch; ++i) labels_.push_back(i % classes);
   }
-  request += " " + std::to_string(classes);
-  bench::add(name, [=](benchmark::State& state) {
-    const sb::context<sb::philox4x32, sb::fixed_tree, sb::sequential> ctx{1};
-    nn::parameters<float> weights{ctx};
-    const Layer rnn{weights, "rnn", ctx.rng("rnn"), net.inputs, net.units};
-    const nn::dense<float> head{weights, "head", ctx.rng("head"), net.units, classes};
-    nn::adam<float> adam{weights};
-    nn::tape<float> tape{ctx};
-    const nn::shape sizes{net.steps, batch, net.inputs};
-    std::vector<float> x(sizes.count());
-    sb::generate(ctx, ctx.rng("x"), sb::uniform<float>{-1, 1}, x);
-    std::vector<std::size_t> labels(batch);
-    for (std::size_t i = 0; i < batch; ++i) labels[i] = i % classes;
-    take_turns(state, request, [&] {
-      tape.clear();
-      weights.zero_gradients();
-      tape.backward(nn::softmax_cross_entropy(head(rnn(tape.constant(x, sizes)).hidden), labels));
-      adam.step();
-    });
+
+  void step() {
+    tape_.clear();
+    weights_.zero_gradients();
+    const auto hidden = rnn_(tape_.constant(x_, sizes_)).hidden;
+    tape_.backward(nn::softmax_cross_entropy(head_(hidden), labels_));
+    adam_.step();
+  }
+
+ private:
+  sb::context<> ctx_;
+  nn::parameters<float> weights_{ctx_};
+  Layer rnn_;
+  nn::dense<float> head_;
+  nn::adam<float> adam_{weights_};
+  nn::tape<float> tape_{ctx_};
+  nn::shape sizes_;
+  std::vector<float> x_ = uniform_values<float>(sizes_.count(), -1, 1);
+  std::vector<std::size_t> labels_;
+};
+
+network fitted(const network& net) {
+  return {fit(net.steps, 2), fit(net.inputs, 4), fit(net.units, 4)};
+}
+
+template <class Layer>
+void add_training(const std::string& cell, const network& net, bool all) {
+  const std::string row = cell + ", " + std::to_string(net.steps) + " × " +
+                          std::to_string(net.inputs) + " × " + std::to_string(net.units) +
+                          (all ? ", all threads" : "");
+  add("training", row, "float", [=](trial& t) {
+    const int threads = thread_count(all);
+    trainer<Layer> model{fitted(net), threads};
+    t.note("ms", 1e3 * t.compare(ours([&] { model.step(); }),
+                                 torch_sides(cell, fitted(net), threads), threads));
   });
 }
 
 }  // namespace
 
-void bench::add_nn() {
-  for (const network& net : {network{8, 8, 64}, network{64, 128, 256}}) {
-    add_training<nn::lstm<float>>("lstm", net);
-    add_training<nn::gru<float>>("gru", net);
+void add_nn() {
+  for (const bool all : {false, true}) {
+    for (const network& net : {network{8, 8, 64}, network{64, 128, 256}}) {
+      add_training<nn::lstm<float>>("LSTM", net, all);
+      add_training<nn::gru<float>>("GRU", net, all);
+    }
   }
+  const auto make = [](std::size_t count, int threads) {
+    const network net = fitted({count / (batch * 128), 128, 256});
+    return [model = std::make_shared<trainer<nn::lstm<float>>>(net, threads)] { model->step(); };
+  };
+  add_scaling("LSTM step", make, 8 * batch * 128, 32 * batch * 128);
 }
+
+}  // namespace bench

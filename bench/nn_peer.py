@@ -1,12 +1,15 @@
-"""PyTorch's side of nn.cpp, on one thread.
+"""PyTorch's side of nn.cpp.
 
-Each line of input is "cell steps inputs units batch classes calls". The answer is the processor
-time of one training step, in seconds, over that many calls.
+Each line of input is "version", or "cell threads steps inputs units batch classes calls". The answer
+to that is the seconds of so many training steps: processor time for one thread, else wall time.
 """
 
 import functools
+import os
 import sys
 import time
+
+os.environ["KMP_BLOCKTIME"] = "10"  # milliseconds that an idle thread spins
 
 try:
     import torch
@@ -16,7 +19,7 @@ except ImportError:
 
 @functools.cache
 def training_step(cell, steps, inputs, units, batch, classes):
-    rnn = {"lstm": torch.nn.LSTM, "gru": torch.nn.GRU}[cell](inputs, units)
+    rnn = {"LSTM": torch.nn.LSTM, "GRU": torch.nn.GRU}[cell](inputs, units)
     head = torch.nn.Linear(units, classes)
     adam = torch.optim.Adam([*rnn.parameters(), *head.parameters()], fused=True)
     x = 2 * torch.rand(steps, batch, inputs) - 1
@@ -25,7 +28,7 @@ def training_step(cell, steps, inputs, units, batch, classes):
     def step():
         adam.zero_grad()
         _, state = rnn(x)
-        hidden = state[0] if cell == "lstm" else state
+        hidden = state[0] if cell == "LSTM" else state
         torch.nn.functional.cross_entropy(head(hidden[0]), labels).backward()
         adam.step()
 
@@ -33,13 +36,22 @@ def training_step(cell, steps, inputs, units, batch, classes):
     return step
 
 
-torch.set_num_threads(1)
 torch.manual_seed(0)
 for line in sys.stdin:
+    if line == "version\n":
+        print(torch.__version__, flush=True)
+        continue
     cell, *numbers = line.split()
-    *sizes, calls = map(int, numbers)
+    threads, *sizes, calls = map(int, numbers)
+    torch.set_num_threads(threads)
     step = training_step(cell, *sizes)
-    start = time.process_time()
+    clock = time.process_time if threads == 1 else time.perf_counter
+    if threads > 1:
+        step()  # wakes the pool
+    start = clock()
     for _ in range(calls):
         step()
-    print((time.process_time() - start) / calls, flush=True)
+    seconds = clock() - start
+    if threads > 1:
+        time.sleep(0.02)  # until the pool has stopped spinning
+    print(seconds, flush=True)

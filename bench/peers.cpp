@@ -1,48 +1,56 @@
 #include "peers.hpp"
 
-#include <Random123/philox.h>
+#include <Eigen/src/Core/util/Macros.h>
+#include <gnu/libc-version.h>
+#include <omp.h>
+#include <tbb/global_control.h>
+#include <tbb/version.h>
 
-#include <Eigen/Core>
-#include <Random123/uniform.hpp>
-#include <cstddef>
-#include <cstdint>
-#include <span>
+#include <algorithm>
+#include <optional>
+
+#include "blas_peers.hpp"
+
+#if defined(SAMEBITS_HAVE_SLEEF)
+#include <sleef.h>
+#endif
 
 namespace bench::peers {
-namespace {
 
-template <class T>
-Eigen::Map<const Eigen::Vector<T, Eigen::Dynamic>> mapped(std::span<const T> x) {
-  return {x.data(), static_cast<Eigen::Index>(x.size())};
+bool have_avx512() {
+#if defined(__AVX512F__)
+  return true;
+#else
+  return false;
+#endif
 }
 
-[[gnu::always_inline]] inline void write_block(std::uint32_t seed, std::size_t block,
-                                               std::span<float> out) {
-  const auto words =
-      r123::Philox4x32{}({{static_cast<std::uint32_t>(block), 0, 0, 0}}, {{seed, 0}});
-  for (std::size_t i = 0; i < 4; ++i) out[4 * block + i] = r123::u01<float>(words[i]);
+std::string versions() {
+  const auto dotted = [](int a, int b) { return std::to_string(a) + "." + std::to_string(b); };
+  std::string text = "Eigen " + dotted(EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION) + ", oneTBB " +
+                     dotted(TBB_VERSION_MAJOR, TBB_VERSION_MINOR) + ", glibc " +
+                     gnu_get_libc_version();
+#if defined(SAMEBITS_HAVE_SLEEF)
+  text += ", SLEEF " + dotted(SLEEF_VERSION_MAJOR, SLEEF_VERSION_MINOR);
+#endif
+  return text;
 }
 
-}  // namespace
-
-float eigen_sum(std::span<const float> x) { return mapped(x).sum(); }
-double eigen_sum(std::span<const double> x) { return mapped(x).sum(); }
-float eigen_dot(std::span<const float> x, std::span<const float> y) {
-  return mapped(x).dot(mapped(y));
-}
-double eigen_dot(std::span<const double> x, std::span<const double> y) {
-  return mapped(x).dot(mapped(y));
+void use_threads(int threads) {
+  static std::optional<tbb::global_control> limit;
+  limit.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  omp_set_num_threads(threads);
+  openblas_use_threads(threads);
 }
 
-void random123_uniform(std::uint32_t seed, std::span<float> out) {
-  for (std::size_t block = 0; block < out.size() / 4; ++block) {
-    write_block(seed, block, out);
-    asm volatile("");  // keeps the vectoriser out
+void in_slices(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
+#pragma omp parallel
+  {
+    const auto threads = static_cast<std::size_t>(omp_get_num_threads());
+    const std::size_t each = (count + 64 * threads - 1) / (64 * threads) * 64;
+    const std::size_t first = each * static_cast<std::size_t>(omp_get_thread_num());
+    if (first < count) body(first, std::min(each, count - first));
   }
-}
-
-void random123_uniform_vectorised(std::uint32_t seed, std::span<float> out) {
-  for (std::size_t block = 0; block < out.size() / 4; ++block) write_block(seed, block, out);
 }
 
 }  // namespace bench::peers

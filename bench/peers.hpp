@@ -1,20 +1,23 @@
-// Code that promises nothing about its bits. peers.cpp is built with -O3 -march=native.
+// What all peers share. They promise nothing about their bits, and their files, *peers.cpp, are
+// built with -O3 -march=native.
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <cstddef>
+#include <functional>
+#include <string>
 
 namespace bench::peers {
 
-float eigen_sum(std::span<const float> x);
-double eigen_sum(std::span<const double> x);
-float eigen_dot(std::span<const float> x, std::span<const float> y);
-double eigen_dot(std::span<const double> x, std::span<const double> y);
+/// Whether the peers were built with AVX-512.
+bool have_avx512();
 
-/// Random123's Philox4x32-10 and its u01, a block at a time. The size is a multiple of 4.
-void random123_uniform(std::uint32_t seed, std::span<float> out);
+std::string versions();
 
-/// The same loop, left for the compiler to vectorise across blocks, as GCC does at -O3.
-void random123_uniform_vectorised(std::uint32_t seed, std::span<float> out);
+/// Sets the thread count of OpenMP, TBB and OpenBLAS.
+void use_threads(int threads);
+
+/// Calls `body(first, count)` on each OpenMP thread, for equal slices that start at multiples
+/// of 64.
+void in_slices(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
 
 }  // namespace bench::peers

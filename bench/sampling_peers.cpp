@@ -12,14 +12,23 @@ namespace bench::peers {
 namespace {
 
 template <std::size_t Bytes>
-std::conditional_t<Bytes == 4, std::mt19937, std::mt19937_64> twister;
+auto& twister() {
+  thread_local std::conditional_t<Bytes == 4, std::mt19937, std::mt19937_64> engine;
+  return engine;
+}
 
 template <std::size_t Bytes, class Dist, class T>
 void fill(Dist&& dist, std::span<T> out) {
-  for (T& value : out) value = dist(twister<Bytes>);
+  auto& engine = twister<Bytes>();
+  for (T& value : out) value = dist(engine);
 }
 
 }  // namespace
+
+template <class T>
+void std_uniform(std::span<T> out) {
+  fill<sizeof(T)>(std::uniform_real_distribution<T>{}, out);
+}
 
 template <class T>
 void std_normal(std::span<T> out) {
@@ -36,6 +45,8 @@ void std_gamma(T shape, std::span<T> out) {
   fill<sizeof(T)>(std::gamma_distribution<T>{shape}, out);
 }
 
+template void std_uniform(std::span<float>);
+template void std_uniform(std::span<double>);
 template void std_normal(std::span<float>);
 template void std_normal(std::span<double>);
 template void std_exponential(std::span<float>);
@@ -45,9 +56,10 @@ template void std_gamma(double, std::span<double>);
 
 void std_truncated_normal(std::span<float> out) {
   std::normal_distribution<float> dist;
+  auto& engine = twister<4>();
   for (float& value : out) {
-    value = dist(twister<4>);
-    while (std::abs(value) > 2) value = dist(twister<4>);
+    value = dist(engine);
+    while (std::abs(value) > 2) value = dist(engine);
   }
 }
 
@@ -69,10 +81,10 @@ void std_discrete(std::span<const double> weights, std::span<int> out) {
 void std_dropout(double rate, std::span<const float> x, std::span<float> out) {
   const auto threshold = static_cast<std::uint32_t>(rate * 0x1p32);
   const float scales[2] = {static_cast<float>(1 / (1 - rate)), 0};
-  for (std::size_t i = 0; i < x.size(); ++i)
-    out[i] = x[i] * scales[twister<4>() < threshold ? 1 : 0];
+  auto& engine = twister<4>();
+  for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] * scales[engine() < threshold ? 1 : 0];
 }
 
-void std_shuffle(std::span<int> x) { std::shuffle(x.begin(), x.end(), twister<8>); }
+void std_shuffle(std::span<int> x) { std::shuffle(x.begin(), x.end(), twister<8>()); }
 
 }  // namespace bench::peers

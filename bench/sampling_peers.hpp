@@ -9,6 +9,8 @@ namespace bench::peers {
 // Floats and 32-bit integers come from std::mt19937, and the rest from std::mt19937_64.
 
 template <class T>
+void std_uniform(std::span<T> out);
+template <class T>
 void std_normal(std::span<T> out);
 template <class T>
 void std_exponential(std::span<T> out);

@@ -31,6 +31,20 @@ void scans<T>::standard_scan(std::span<const T> x, std::span<T> out) {
 }
 
 template <class T>
+void scans<T>::openmp_scan(std::span<const T> x, std::span<T> out) {
+  const T* const from = x.data();
+  T* const to = out.data();
+  const std::size_t count = x.size();
+  T total = 0;
+#pragma omp simd reduction(inscan, + : total)
+  for (std::size_t i = 0; i < count; ++i) {
+    total += from[i];
+#pragma omp scan inclusive(total)
+    to[i] = total;
+  }
+}
+
+template <class T>
 void scans<T>::eigen_row_sums(const T* x, std::size_t columns, std::span<T> out) {
   sums_in(out) = row_major(x, out.size(), columns).rowwise().sum();
 }

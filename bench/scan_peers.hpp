@@ -9,6 +9,7 @@ namespace bench::peers {
 template <class T>
 struct scans {
   static void standard_scan(std::span<const T> x, std::span<T> out);
+  static void openmp_scan(std::span<const T> x, std::span<T> out);  // a simd scan
   static void eigen_row_sums(const T* x, std::size_t columns, std::span<T> out);
   static void eigen_column_sums(const T* x, std::size_t rows, std::span<T> out);
   /// Adds one row after another to `out`, which the compiler vectorises.

@@ -7,17 +7,22 @@
 
 namespace bench::peers {
 
-void add_values(std::span<const std::int32_t> index, const float* values, float* out) {
+template <class T>
+void scatters<T>::add_values(std::span<const std::int32_t> index, const T* values, T* out) {
   for (std::size_t i = 0; i < index.size(); ++i) out[index[i]] += values[i];
 }
 
-void add_rows(std::span<const std::int32_t> index, const float* __restrict values,
-              std::size_t width, float* __restrict out) {
+template <class T>
+void scatters<T>::add_rows(std::span<const std::int32_t> index, const T* __restrict values,
+                           std::size_t width, T* __restrict out) {
   for (std::size_t i = 0; i < index.size(); ++i) {
-    float* const row = out + static_cast<std::size_t>(index[i]) * width;
+    T* const row = out + static_cast<std::size_t>(index[i]) * width;
     for (std::size_t c = 0; c < width; ++c) row[c] += values[i * width + c];
   }
 }
+
+template struct scatters<float>;
+template struct scatters<double>;
 
 void histogram(std::span<const float> x, const float* weights, std::span<float> out) {
   std::fill(out.begin(), out.end(), 0.0F);

@@ -7,9 +7,12 @@
 
 namespace bench::peers {
 
-void add_values(std::span<const std::int32_t> index, const float* values, float* out);
-void add_rows(std::span<const std::int32_t> index, const float* values, std::size_t width,
-              float* out);
+template <class T>
+struct scatters {
+  static void add_values(std::span<const std::int32_t> index, const T* values, T* out);
+  static void add_rows(std::span<const std::int32_t> index, const T* values, std::size_t width,
+                       T* out);
+};
 
 /// Equal bins from 0 to 1, found by one multiplication.
 void histogram(std::span<const float> x, const float* weights, std::span<float> out);

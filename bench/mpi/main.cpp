@@ -10,7 +10,7 @@
 #include <samebits/random/uniform.hpp>
 
 #include "../compare.hpp"
-#include "../peers.hpp"
+#include "../reductions_peers.hpp"
 
 namespace {
 
@@ -73,7 +73,7 @@ void time_sum(const world& on, const char* name, std::size_t count, int calls) {
       on, name, calls,
       [&] { benchmark::DoNotOptimize(sb::mpi::sum(context<Reduction>{}, MPI_COMM_WORLD, x)); },
       [&] {
-        double total = bench::peers::eigen_sum(x);
+        double total = bench::peers::reductions<double, false>::eigen(x, x);
         MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
       });
 }

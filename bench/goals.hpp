@@ -1,0 +1,77 @@
+// The speed goals and the bars of the chart, as selections from the tables.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace bench {
+
+struct selection {
+  std::string_view label;
+  std::string_view table;
+  std::string_view rows;  // separated by |, or empty for all
+  std::string_view column;
+  double goal = 0;  // the least ratio that meets it
+
+  [[nodiscard]] bool has(std::string_view in_table, std::string_view row) const {
+    const auto fenced = [](std::string_view text) { return '|' + std::string{text} + '|'; };
+    return in_table == table &&
+           (rows.empty() || fenced(rows).find(fenced(row)) != std::string::npos);
+  }
+};
+
+inline constexpr std::string_view squares = "64³|128³|256³|512³|1024³|2048³";
+
+inline constexpr selection goals[] = {
+    {"Tree sum from memory, beside order-free", "sum", "2^26", "Order-free", 1},
+    {"Tree dot from memory, beside order-free", "dot", "2^26", "Order-free", 1},
+    {"Tree sum in L2, beside order-free", "sum", "2^15", "Order-free", 0.9},
+    {"Tree dot in L2, beside order-free", "dot", "2^15", "Order-free", 0.9},
+    {"Tree sum of 100, beside order-free", "sum", "100", "Order-free", 0.5},
+    {"Tree dot of 100, beside order-free", "dot", "100", "Order-free", 0.5},
+    {"Tree sum in L2, beside TBB", "sum", "2^15", "TBB", 4},
+    {"Tree dot in L2, beside TBB", "dot", "2^15", "TBB", 4},
+    {"Exact sum from memory, beside order-free", "exact", "2^26", "`sum`", 0.9},
+    {"The same with exponents over the whole range", "exact", "2^26", "Wide `sum`", 0.25},
+    {"Uniform, beside Random123 a block at a time", "uniform", "2^15", "Random123", 7},
+    {"Uniform, beside Random123 vectorised", "uniform", "2^15", "Vectorised", 7},
+    {"Normal, beside `std::normal_distribution`", "normal", "2^15", "`<random>`", 10},
+    {"Scan in L2, beside `std::inclusive_scan`", "scan", "2^15", "`std::inclusive_scan`", 3},
+    {"Scan from memory, beside a copy", "scan", "2^26", "`memcpy`", 1},
+    {"Scatter-add of rows, beside a loop", "scatter_rows", "", "Loop", 1},
+    {"Scatter-add of scalars, beside a loop", "scatter", "", "Loop", 0.3},
+    {"Matmul from 64³ to 2048³, beside OpenBLAS", "matmul", squares, "OpenBLAS", 1},
+    {"LSTM step, beside PyTorch", "training", "LSTM, 8 × 8 × 64|LSTM, 64 × 128 × 256", "PyTorch",
+     1.5},
+    {"Two threads beside one, in cache", "two_threads", "", "In cache", 1.8},
+    {"Time per element at ten times the size", "ten_times", "", "Time", 0.9},
+    {"Memory per element at ten times the size", "ten_times", "", "Memory", 0.9},
+};
+
+/// Each is one row. A label is the operation, then | and the peer.
+inline constexpr selection bars[] = {
+    {"sum, from memory|fastest order-free", "sum", "2^26", "Order-free"},
+    {"sum, in L2|fastest order-free", "sum", "2^15", "Order-free"},
+    {"sum of 100|fastest order-free", "sum", "100", "Order-free"},
+    {"sum, in L2|TBB deterministic", "sum", "2^15", "TBB"},
+    {"exact sum, from memory|fastest order-free", "exact", "2^26", "`sum`"},
+    {"exact sum, in L2|fastest order-free", "exact", "2^15", "`sum`"},
+    {"uniform|Random123, vectorised", "uniform", "2^15", "Vectorised"},
+    {"normal|<random>", "normal", "2^15", "`<random>`"},
+    {"exp|glibc", "math", "`exp`", "glibc"},
+    {"exp|SLEEF", "math", "`exp`", "SLEEF"},
+    {"scan, in L2|std::inclusive_scan", "scan", "2^15", "`std::inclusive_scan`"},
+    {"scatter-add, rows|serial loop", "scatter_rows", "40,960 into 399", "Loop"},
+    {"scatter-add, scalars|serial loop", "scatter", "1,000,000 into 30,000", "Loop"},
+    {"matmul, 1024³|OpenBLAS", "matmul", "1024³", "OpenBLAS"},
+    {"LSTM training step|PyTorch", "training", "LSTM, 64 × 128 × 256", "PyTorch"},
+};
+
+/// Whether a goal or the chart needs that row.
+inline bool is_headline(std::string_view table, std::string_view row) {
+  const auto needs = [=](const selection& s) { return s.has(table, row); };
+  return std::ranges::any_of(goals, needs) || std::ranges::any_of(bars, needs);
+}
+
+}  // namespace bench
