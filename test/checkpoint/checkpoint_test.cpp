@@ -18,7 +18,7 @@ namespace sb = samebits;
 namespace nn = samebits::nn;
 using test::complaint;
 using test::contents_of;
-using test::recorded;
+using test::fixture;
 
 static_assert(nn::checkpoint_part<nn::sgd<double>> && nn::checkpoint_part<nn::tensor<int>>);
 static_assert(!nn::checkpoint_part<const float> && !nn::checkpoint_part<std::vector<std::string>>);
@@ -93,7 +93,7 @@ TEST_CASE("a run that is saved and loaded at any step ends as one that is not") 
 
 TEST_CASE("a checkpoint of version 1 always opens") {
   run old;
-  old.state.load(recorded("checkpoint_version1.npz"));
+  old.state.load(fixture("checkpoint_version1.npz"));
   CHECK(old.optimizer.steps() == 5);
   CHECK(old.optimizer.learning_rate() == 0.5 / 32);
   CHECK(old.batches.state() == nn::pipeline_state{7, 1, 3});
@@ -107,13 +107,13 @@ TEST_CASE("a checkpoint of version 1 always opens") {
   CHECK(old.weights.digest() == again.weights.digest());
   CHECK(old.state.digest() == again.state.digest());
   static_assert(nn::checkpoint::version == 1, "keep the checks above, and add a file for this one");
-  CHECK(again.state.digest() == sb::digest(contents_of(recorded("checkpoint_version1.npz"))));
+  CHECK(again.state.digest() == sb::digest(contents_of(fixture("checkpoint_version1.npz"))));
 }
 
 TEST_CASE("a checkpoint that does not fit is refused, and changes nothing") {
   const test::scratch_folder folder;
   const std::string path = folder / "run.npz";
-  const nn::npz_arrays good = nn::load_npz(recorded("checkpoint_version1.npz"));
+  const nn::npz_arrays good = nn::load_npz(fixture("checkpoint_version1.npz"));
   run target;
   const std::uint64_t before = target.state.digest();
   const auto refusal = [&](const std::string& file, nn::npz_limits limits = {}) {
@@ -156,7 +156,7 @@ TEST_CASE("a checkpoint that does not fit is refused, and changes nothing") {
                                                         : " has no array '" + name + "'"));
   }
 
-  std::string file = contents_of(recorded("checkpoint_version1.npz"));
+  std::string file = contents_of(fixture("checkpoint_version1.npz"));
   CHECK(refusal(file, {.max_bytes = 1000}).starts_with(" is too large"));
   CHECK(refusal(file.substr(0, file.size() - 1)).starts_with(" is cut short"));
   file[file.find("PK\1\2") - 1] ^= 1;
@@ -174,15 +174,15 @@ TEST_CASE("a part needs a name of its own") {
 
 TEST_CASE("weights load from NumPy's arrays, from a checkpoint and from save_weights") {
   model from_numpy;
-  nn::load_weights(recorded("numpy_weights.npz"), from_numpy.weights);
+  nn::load_weights(fixture("numpy_weights.npz"), from_numpy.weights);
   CHECK(from_numpy.weights[0].value().to_vector() ==
         std::vector<float>{0, 0.1F, 0.2F, 0.3F, 0.4F, 0.5F});
   CHECK(from_numpy.weights[1].value().to_vector() == std::vector<float>{1, 2, 3});
 
   run whole;
-  whole.state.load(recorded("checkpoint_version1.npz"));
+  whole.state.load(fixture("checkpoint_version1.npz"));
   model part;
-  nn::load_weights(recorded("checkpoint_version1.npz"), part.weights);
+  nn::load_weights(fixture("checkpoint_version1.npz"), part.weights);
   CHECK(part.weights.digest() == whole.weights.digest());
 
   const test::scratch_folder folder;

@@ -12,7 +12,7 @@
 
 namespace test {
 
-inline std::string recorded(const std::string& name) {
+inline std::string fixture(const std::string& name) {
   return SAMEBITS_SOURCE_DIR "/test/checkpoint/files/" + name;
 }
 

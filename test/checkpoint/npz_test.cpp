@@ -25,7 +25,7 @@ namespace nn = samebits::nn;
 using test::bytes_in;
 using test::complaint;
 using test::contents_of;
-using test::recorded;
+using test::fixture;
 using test::string_of;
 
 template <class T>
@@ -79,12 +79,12 @@ std::string npz_complaint(const std::string& file, nn::npz_limits limits = {}) {
 }
 
 TEST_CASE("every kind of array that NumPy saved has its values") {
-  CHECK(nn::load_npz(recorded("numpy_plain.npz")) == every_kind());
-  CHECK(nn::load_npz(recorded("numpy_compressed.npz")) == every_kind());
-  CHECK(nn::load_npz(recorded("numpy_piped.npz")) == nn::npz_arrays{{"arr_0", ramp<int>()}});
-  CHECK(nn::load_npz(recorded("numpy_nothing.npz")).empty());
+  CHECK(nn::load_npz(fixture("numpy_plain.npz")) == every_kind());
+  CHECK(nn::load_npz(fixture("numpy_compressed.npz")) == every_kind());
+  CHECK(nn::load_npz(fixture("numpy_piped.npz")) == nn::npz_arrays{{"arr_0", ramp<int>()}});
+  CHECK(nn::load_npz(fixture("numpy_nothing.npz")).empty());
   for (const std::string version : {"1", "2", "3"}) {
-    CHECK(nn::load_npy(recorded("numpy_version" + version + ".npy")) == ramp<float>());
+    CHECK(nn::load_npy(fixture("numpy_version" + version + ".npy")) == ramp<float>());
   }
 }
 
@@ -95,15 +95,15 @@ TEST_CASE("stored blocks, long codes and far repeats expand") {
     state = state * 6364136223846793005 + 1442695040888963407;
     skewed[i] = skewed[i + 15000] = static_cast<std::uint8_t>(7 * (32 - __builtin_clzll(state)));
   }
-  CHECK(nn::load_npz(recorded("numpy_blocks.npz")) ==
+  CHECK(nn::load_npz(fixture("numpy_blocks.npz")) ==
         nn::npz_arrays{{"skewed", skewed}, {"stored", ramp<std::int64_t>(0)}});
 }
 
 TEST_CASE("the bytes that are written never change") {
   // numpy_opens.py checks that NumPy finds the right values in this file.
-  CHECK((string_of(nn::to_npz_bytes(every_kind())) == contents_of(recorded("samebits_kinds.npz"))));
-  CHECK(string_of(nn::to_npz_bytes({})) == contents_of(recorded("numpy_nothing.npz")));
-  CHECK(string_of(nn::to_npy_bytes(ramp<float>())) == contents_of(recorded("numpy_version1.npy")));
+  CHECK((string_of(nn::to_npz_bytes(every_kind())) == contents_of(fixture("samebits_kinds.npz"))));
+  CHECK(string_of(nn::to_npz_bytes({})) == contents_of(fixture("numpy_nothing.npz")));
+  CHECK(string_of(nn::to_npy_bytes(ramp<float>())) == contents_of(fixture("numpy_version1.npy")));
 }
 
 TEST_CASE("an array gives its elements in their own type only") {
@@ -143,7 +143,7 @@ TEST_CASE("an array that cannot be read is refused with the cause") {
   const std::pair<std::string, std::string> cases[] = {
       {"", "is empty"},
       {"1,2,3\n", "is not in .npy format"},
-      {contents_of(recorded("numpy_plain.npz")), "is a zip archive"},
+      {contents_of(fixture("numpy_plain.npz")), "is a zip archive"},
       {"\x93NUM", "is cut short in its header"},
       {shaped("()", "").substr(0, 30), "is cut short in its header"},
       {shaped("()", "ab").replace(6, 1, "\4"), "has .npy version 4.0"},
@@ -158,8 +158,8 @@ TEST_CASE("an array that cannot be read is refused with the cause") {
        "has a damaged header: the key 'shape' is unknown or repeated"},
       {npy_file("{'shape':()}"), "has a damaged header: it lacks"},
       {npy_file("{'descr':'<f16'}"), "has the type '<f16'; only"},
-      {contents_of(recorded("numpy_dates.npy")), "has the type '<M8[s]'; only"},
-      {contents_of(recorded("numpy_structured.npy")), "has a structured type"},
+      {contents_of(fixture("numpy_dates.npy")), "has the type '<M8[s]'; only"},
+      {contents_of(fixture("numpy_structured.npy")), "has a structured type"},
   };
   for (const auto& [file, cause] : cases)
     CHECK(npy_complaint(file).substr(0, cause.size()) == cause);
@@ -176,8 +176,8 @@ TEST_CASE("an archive that cannot be read is refused with the cause") {
   const std::pair<std::string, std::string> cases[] = {
       {"", " is empty"},
       {"1,2,3\n", " is not an .npz archive"},
-      {contents_of(recorded("numpy_version1.npy")), " is one .npy array"},
-      {contents_of(recorded("numpy_objects.npz")),
+      {contents_of(fixture("numpy_version1.npy")), " is one .npy array"},
+      {contents_of(fixture("numpy_objects.npz")),
        ": array 'settings' holds pickled Python objects"},
       {good.substr(0, 300),
        " is cut short or damaged: its 300 bytes do not end with a zip directory"},
@@ -196,7 +196,7 @@ TEST_CASE("an archive that cannot be read is refused with the cause") {
 }
 
 TEST_CASE("the limits hold for the file, for what it expands to and for the count") {
-  const std::string file = contents_of(recorded("numpy_blocks.npz"));
+  const std::string file = contents_of(fixture("numpy_blocks.npz"));
   constexpr std::uint64_t expanded = 128 + 30000 + 128 + 24 * 8;
   CHECK(nn::from_npz_bytes(bytes_in(file), {.max_bytes = expanded, .max_arrays = 2}).size() == 2);
   CHECK(npz_complaint(file, {.max_bytes = expanded - 1}) ==
@@ -217,7 +217,7 @@ TEST_CASE("the limits hold for the file, for what it expands to and for the coun
 TEST_CASE("no cut is accepted, and no flipped bit changes what is read") {
   const nn::npz_arrays ours{{"a", 1}, {"b", 2.0}};
   for (const std::string& good :
-       {string_of(nn::to_npz_bytes(ours)), contents_of(recorded("numpy_piped.npz"))}) {
+       {string_of(nn::to_npz_bytes(ours)), contents_of(fixture("numpy_piped.npz"))}) {
     const nn::npz_arrays expected = nn::from_npz_bytes(bytes_in(good));
     for (std::size_t at = 0; at < good.size(); ++at) {
       CAPTURE(at);
@@ -233,9 +233,9 @@ TEST_CASE("no cut is accepted, and no flipped bit changes what is read") {
 }
 
 TEST_CASE("mutated files are read or refused") {
-  const std::string blocks = contents_of(recorded("numpy_blocks.npz"));
+  const std::string blocks = contents_of(fixture("numpy_blocks.npz"));
   const std::string seeds[] = {
-      contents_of(recorded("numpy_piped.npz")), contents_of(recorded("numpy_version2.npy")),
+      contents_of(fixture("numpy_piped.npz")), contents_of(fixture("numpy_version2.npy")),
       blocks.substr(40, 600),  // compressed data alone
       string_of(nn::to_npz_bytes({{"a", "text"}})),
       npy_file("{'descr':'>U1','fortran_order':True,'shape':(2,1,2)}", std::string(16, '\1'))};
@@ -260,7 +260,7 @@ TEST_CASE("saving replaces a file, and keeps its link and its permissions") {
   const std::string link = folder / "latest.npz";
   REQUIRE((::chmod(path.c_str(), 0600) == 0 && ::symlink("é.npz", link.c_str()) == 0));
   nn::save_npz(link, every_kind());
-  CHECK((contents_of(path) == contents_of(recorded("samebits_kinds.npz"))));
+  CHECK((contents_of(path) == contents_of(fixture("samebits_kinds.npz"))));
   struct stat status{};
   CHECK((::stat(path.c_str(), &status) == 0 && (status.st_mode & 0777) == 0600));
   nn::save_npy(folder / "one.npy", ramp<float>());
