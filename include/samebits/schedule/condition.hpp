@@ -12,7 +12,7 @@ inline constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 
 inline std::int64_t nanoseconds_on(clockid_t clock) noexcept {
   timespec now{};
-  clock_gettime(clock, &now);
+  static_cast<void>(clock_gettime(clock, &now));
   return now.tv_sec * nanoseconds_per_second + now.tv_nsec;
 }
 
