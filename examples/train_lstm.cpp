@@ -250,7 +250,10 @@ void train(const options& chosen, const ranks& team) {
     if (rival && (milestone || step - first <= 20))
       out.drift(step, weights, rival->bench().weights);
     if (!milestone) continue;
-    if (!chosen.checkpoint.empty()) run.state().save(chosen.checkpoint);
+    if (!chosen.checkpoint.empty()) {
+      out.flush_trace();
+      run.state().save(chosen.checkpoint);
+    }
     out.progress((step - 1) / run.steps_per_epoch() + 1, step, run.mean_loss(),
                  run.between_epochs() ? std::optional{run.count_correct()} : std::nullopt);
   }

@@ -89,6 +89,11 @@ class report {
     say("%s: %016" PRIx64 "\n", title, weights.digest());
   }
 
+  /// Before a checkpoint, so that no crash leaves the trace behind it.
+  void flush_trace() {
+    if (trace_) trace_->flush();
+  }
+
   void close_trace() {
     if (trace_) trace_->close();
   }
