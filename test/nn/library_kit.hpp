@@ -55,8 +55,11 @@ struct library_kit {
   /// The operation's result, and then all gradients.
   std::vector<T> differentiate(std::string_view name) {
     tape.clear();
+    return gradients_of(operation(*this, name));
+  }
+
+  std::vector<T> gradients_of(const var& loss) {
     all.zero_gradients();
-    const var loss = operation(*this, name);
     tape.backward(loss);
     std::vector<T> result{loss.item()};
     for (const auto& p : all) {

@@ -13,6 +13,7 @@
 #include "nn/cases.hpp"
 #include "nn/contexts.hpp"
 #include "nn/library_kit.hpp"
+#include "nn/random_graph.hpp"
 #include "nn/reference_kit.hpp"
 #include "reference/exact.hpp"
 #include "support/bits.hpp"
@@ -53,6 +54,16 @@ TEST_CASE_TEMPLATE("nn: values and gradients have the reference's bits", T, floa
                                  {2, 3, 3, (test::thrift == 1 ? 280 : 68) / sizeof(T)},
                                  {3, 2, 2, 9}}) {
     check_operations<T>({test::nn::hostile(sizes.rows), sizes}, reference_kit<T>{sizes});
+  }
+}
+
+TEST_CASE("nn: random formulas have the reference's gradients") {
+  for (std::size_t seed = 0; seed < 300 / test::thrift; ++seed) {
+    CAPTURE(seed);
+    const dimensions d{2, 1 + seed % 4, 1 + seed % 3, 1 + seed % 3};
+    library_kit<float> ours{test::nn::hostile(seed), d};
+    reference_kit<float> theirs{d};
+    CHECK(difference(random_gradients(ours, seed), random_gradients(theirs, seed)) == "");
   }
 }
 

@@ -93,9 +93,10 @@ struct reference_kit {
     for (const var p : all) p->gradient.assign(p.size(), 0);
   }
 
-  list differentiate(std::string_view name) {
+  list differentiate(std::string_view name) { return gradients_of(operation(*this, name)); }
+
+  list gradients_of(var loss) {
     zero_gradients();
-    const var loss = operation(*this, name);
     tape.backward(loss);
     list result{loss.item()};
     for (const var p : all) {

@@ -118,7 +118,8 @@ inline sizes repeated(const sizes& part, const sizes& whole) {
 
 template <class T>
 var<T> combine(char op, var<T> a, var<T> b) {
-  const sizes shape = a.size() >= b.size() ? a.shape() : b.shape();
+  const bool repeats_a = a.size() != 0 && (a.size() < b.size() || b.size() == 0);
+  const sizes shape = repeats_a ? b.shape() : a.shape();
   const sizes left = repeated(a.shape(), shape);
   const sizes right = repeated(b.shape(), shape);
   const auto forward = [&](std::size_t i) {
