@@ -47,6 +47,8 @@ void reductions(std::vector<float>& x, std::vector<double>& y, std::vector<long 
   (void)sb::reduce(ctx, y, 0, std::plus<double>{});
   // error: the pinned operators take float, double, strict<T> or an integer
   (void)sb::reduce(ctx, x, 0.0L, sb::maximum{});
+  // error: plain char and wchar_t are signed on some platforms only
+  (void)sb::reduce(ctx, std::string{"text"}, 0, sb::plus{});
 }
 
 void others(std::vector<float>& x, std::vector<padded>& records) {

@@ -86,7 +86,7 @@ TEST_CASE_TEMPLATE("reduce with floating-point operators", T, float, double) {
   }
 }
 
-TEST_CASE_TEMPLATE("reduce with integer operators", T, char, std::int16_t, std::uint32_t,
+TEST_CASE_TEMPLATE("reduce with integer operators", T, char8_t, std::int16_t, std::uint32_t,
                    long long) {  // the first and the last have no vector type of their own
   for (const std::size_t n : test::boundary_sizes(1 << 16)) {
     auto x = test::order_sensitive<T>(n, n);

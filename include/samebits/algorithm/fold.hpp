@@ -22,7 +22,7 @@ template <class Terms>
 fold_job<Terms, plus> addition_of(const Terms& terms, std::size_t count) {
   using value = typename Terms::value_type;
   static_assert(number<value>,
-                "samebits: sum and dot take float, double, strict<T> or integers of up to 64 bits, "
+                "samebits: sum and dot take float, double, strict<T> or integers (not plain char), "
                 "or 16-bit floats; for another type, use samebits::reduce, whose init decides the "
                 "arithmetic");
   // Chosen as bits, since fast-math modes take the two zeros for one.

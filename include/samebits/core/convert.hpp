@@ -76,12 +76,22 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To convert(From from) noexcept {
   }
 }
 
+template <class To, class From>
+SAMEBITS_HOST_DEVICE constexpr bool allowed_cast() noexcept {
+  static_assert(!(plain_character<From> && convertible_number<To>) &&
+                    !(plain_character<To> && real<plain_t<From>>),
+                "samebits: plain char and wchar_t are signed on some platforms only; use "
+                "std::int8_t, std::uint8_t or another integer type");
+  return true;
+}
+
 /// `convert` between numbers, and `static_cast` between other types.
 template <class To, class From>
 SAMEBITS_INLINE To host_cast(From&& from) {
   if constexpr (convertible_number<To> && convertible_number<std::remove_cvref_t<From>>) {
     return convert<To>(from);
   } else {
+    static_assert(allowed_cast<To, std::remove_cvref_t<From>>());
     return static_cast<To>(static_cast<From&&>(from));
   }
 }

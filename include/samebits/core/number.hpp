@@ -14,9 +14,20 @@ namespace samebits {
 template <class T>
 concept real = std::same_as<T, float> || std::same_as<T, double>;
 
-/// Any integer type of up to 64 bits, except `bool`.
+namespace detail {
+
+/// Signed on some platforms and under some flags, and unsigned otherwise.
 template <class T>
-concept integer = std::integral<T> && !std::same_as<std::remove_cv_t<T>, bool> && sizeof(T) <= 8;
+concept plain_character =
+    std::same_as<std::remove_cv_t<T>, char> || std::same_as<std::remove_cv_t<T>, wchar_t>;
+
+}  // namespace detail
+
+/// Any integer type of up to 64 bits, except `bool`, and plain `char` and `wchar_t`, whose values
+/// differ between platforms.
+template <class T>
+concept integer = std::integral<T> && !std::same_as<std::remove_cv_t<T>, bool> &&
+                  !detail::plain_character<T> && sizeof(T) <= 8;
 
 template <class T>
 concept number = real<T> || integer<T>;

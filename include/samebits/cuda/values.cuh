@@ -36,6 +36,7 @@ __device__ SAMEBITS_INLINE To device_cast(const From& from) {
   if constexpr (convertible_number<To> && convertible_number<From>) {
     return convert<To>(from);
   } else {
+    static_assert(allowed_cast<To, From>());
     return static_cast<To>(from);
   }
 }

@@ -37,7 +37,8 @@ enum class element_type : std::uint8_t {
 /// What can be recorded, alone or as the elements of a range.
 template <class T>
 concept traceable =
-    samebits::detail::convertible_number<T> || std::same_as<T, bool> || std::same_as<T, std::byte>;
+    samebits::detail::convertible_number<T> || samebits::detail::plain_character<T> ||
+    std::same_as<T, bool> || std::same_as<T, std::byte>;
 
 /// The writer and the reader refuse what exceeds these.
 struct trace_limits {
@@ -113,9 +114,7 @@ consteval audit::element_type element_type_of() noexcept {
   } else if constexpr (std::same_as<T, bool>) {
     return element_type::boolean;
   } else {
-    // Platforms disagree on the sign of char and wchar_t.
-    constexpr bool has_sign =
-        std::is_signed_v<T> && !std::same_as<T, char> && !std::same_as<T, wchar_t>;
+    constexpr bool has_sign = std::is_signed_v<T> && !plain_character<T>;
     constexpr element_type narrowest = has_sign ? element_type::int8 : element_type::uint8;
     return static_cast<element_type>(static_cast<int>(narrowest) + floor_log2(sizeof(T)));
   }

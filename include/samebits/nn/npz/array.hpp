@@ -41,10 +41,9 @@ struct npy_type {
   }
 };
 
-/// A type that NumPy has too. Plain `char` is left out, as its sign depends on the platform.
+/// A type that NumPy has too.
 template <class T>
-concept npy_element =
-    (number<T> && !std::same_as<T, char>) || std::same_as<T, bool> || std::same_as<T, half>;
+concept npy_element = number<T> || std::same_as<T, bool> || std::same_as<T, half>;
 
 template <npy_element T>
 inline constexpr npy_type npy_type_of{std::same_as<T, bool> ? 'b'
