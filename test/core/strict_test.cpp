@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <sstream>
 #include <type_traits>
 #include <vector>
 
@@ -106,4 +107,17 @@ TEST_CASE_TEMPLATE("conversions to integers truncate and saturate", T, float, do
   check_saturation<std::uint32_t, T>();
   check_saturation<std::int64_t, T>();
   check_saturation<std::uint64_t, T>();
+}
+
+TEST_CASE("strict has the limits of its type, and prints as it does") {
+  using limits = std::numeric_limits<strict<double>>;
+  static_assert(limits::is_specialized && limits::digits == 53);
+  static_assert(std::is_same_v<decltype(limits::max()), strict<double>>);
+  CHECK(bits_of(limits::epsilon()) == bits_of(0x1p-52));
+  CHECK(bits_of(limits::min()) == bits_of(0x1p-1022));
+  CHECK(bits_of(limits::lowest()) == bits_of(-limits::max()));
+  std::ostringstream text;
+  text.precision(3);
+  text << strict{2.0F} / 3;
+  CHECK(text.str() == "0.667");
 }

@@ -13,6 +13,7 @@
 
 #include "matmul/products.hpp"
 #include "support/allocations.hpp"
+#include "support/data.hpp"
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 #include "support/isas.hpp"
@@ -166,6 +167,22 @@ TEST_CASE("one matrix serves a whole batch, and a stride of 0 repeats a row") {
              sb::matrix_batch{sb::matrix_view{b.data(), 2, 2}, 2}.transposed(),
              sb::matrix_batch{sb::matrix_view{c.data(), 2, 2}, 2});
   CHECK(c == std::vector<float>{5, 11, 5, 11, 17, 23, 17, 23});
+}
+
+TEST_CASE("ranges count as columns, and strict values as plain ones") {
+  const std::vector<float> a = test::order_sensitive<float>(3 * std::size_t{600}, 1);
+  const std::vector<float> b = test::order_sensitive<float>(600, 2);
+  std::vector<float> expected(3);
+  sb::matmul(sb::matrix_view{a.data(), 3, 600}, sb::matrix_view{b.data(), 600, 1},
+             sb::matrix_view{expected.data(), 3, 1});
+
+  const std::vector<sb::strict<float>> strict_a(a.begin(), a.end());
+  const sb::matrix_view matrix{strict_a.data(), 3, 600};
+  std::vector<sb::strict<float>> c(3);
+  sb::matmul(matrix, b, c);
+  for (std::size_t i = 0; i < 3; ++i) CHECK(test::bits_of(c[i]) == test::bits_of(expected[i]));
+  CHECK(message_of([&] { sb::matmul(matrix, expected, c); }) ==
+        "samebits::matmul: a is 3 x 600 and b is 3 x 1; a needs a column for each row of b");
 }
 
 TEST_CASE("matmul allocates only until its scratch memory is large enough") {

@@ -180,6 +180,22 @@ TEST_CASE_TEMPLATE("exact_accumulator holds 2^63 of the largest product", T, flo
   CHECK(bits_of(up.result()) == 1);
 }
 
+TEST_CASE("exact_accumulator of strict values is that of the plain ones") {
+  const std::vector<float> x = test::order_sensitive<float>(1000, 1);
+  const std::vector<sb::strict<float>> same(x.begin(), x.end());
+  const auto filled = []<class T>(const std::vector<T>& values) {
+    sb::exact_accumulator<T> total;
+    total.add(values);
+    total.add(values[0]);
+    total.add_product(values[1], values[2]);
+    total.add_products(values, values);
+    sb::accumulate(sb::context<>{}, values, total);
+    return total;
+  };
+  CHECK(filled(same).to_bytes() == filled(x).to_bytes());
+  CHECK(bits_of(filled(same).result()) == bits_of(filled(x).result()));
+}
+
 TEST_CASE("tree_accumulator keeps operands in order, for any type") {
   const std::vector<std::string> x{"a", "b", "c", "d", "e", "f", "g"};
   sb::tree_accumulator<std::string, bracket> tree;

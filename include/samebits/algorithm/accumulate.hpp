@@ -31,8 +31,8 @@ struct accumulator_access {
   template <class Backend, class Iterator, class T>
   static void add(const Backend& on, const range_view<Iterator>& x, exact_accumulator<T>& into) {
     if (x.size() == 0) return;
-    if constexpr (real<T>) {
-      into.sum_.merge(sum_exactly(on, terms_of<T>(x), x.size()));
+    if constexpr (real<plain_t<T>>) {
+      into.sum_.merge(sum_exactly(on, terms_of<plain_t<T>>(x), x.size()));
     } else {
       into.add(
           in_default_mode([&] { return fold_in_order(on, terms_of<T>(x), 0, x.size(), plus{}); }));
@@ -59,7 +59,7 @@ SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, tree_accumulator<T, 
   samebits::accumulate(ctx, x, into, into.next_offset());
 }
 
-template <any_context Context, indexed_range X, number T, integer Offset = int>
+template <any_context Context, indexed_range X, class T, integer Offset = int>
 SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, exact_accumulator<T>& into,
                                  Offset offset = 0) {
   const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};

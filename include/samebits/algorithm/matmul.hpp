@@ -9,11 +9,13 @@
 #include <samebits/algorithm/product.hpp>
 #include <samebits/algorithm/reachable.hpp>
 #include <samebits/context.hpp>
+#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/footprint.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/matrix_batch.hpp>
 #include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits {
@@ -24,13 +26,9 @@ inline constexpr bool is_batch = false;
 template <class T>
 inline constexpr bool is_batch<matrix_batch<T>> = true;
 
-}  // namespace detail
-
 /// A matrix or a `matrix_batch`.
 template <class M>
 concept matrix_operand = any_matrix<M> || detail::is_batch<std::remove_cvref_t<M>>;
-
-namespace detail {
 
 /// An operand of any type. One matrix stands for as many as the product needs.
 struct operand_layout {
@@ -68,14 +66,33 @@ auto operand_of(M& operand) {
   }
 }
 
+/// The type that kernels are built for, of elements of type `T`.
 template <class T>
-matrix_view<own_t<T>> first_matrix(const matrix_view<T>& view) noexcept {
-  return as_own(view);
+using product_element = own_t<plain_t<std::remove_const_t<T>>>;
+
+template <class T>
+auto first_matrix(const matrix_view<T>& view) noexcept {
+  using element =
+      std::conditional_t<std::is_const_v<T>, const product_element<T>, product_element<T>>;
+  return view.over(reinterpret_cast<element*>(view.data()));
 }
 
 template <class T>
-matrix_view<own_t<T>> first_matrix(const matrix_batch<T>& batch) noexcept {
-  return as_own(batch.first());
+auto first_matrix(const matrix_batch<T>& batch) noexcept {
+  return first_matrix(batch.first());
+}
+
+/// A range as a matrix of one column.
+template <class Backend, indexed_range Range>
+auto column_of(const Backend& on, Range& range, const char* name) {
+  const auto view = on.view(range, name);
+  static_assert(addressed<decltype(view.begin())>,
+                "samebits: matmul needs a vector that is in memory; copy the range first");
+  if constexpr (is_strided<decltype(view.begin())>) {
+    return matrix_view{view.begin().get(), view.size(), 1, view.begin().stride(), 1};
+  } else {
+    return matrix_view{view.begin(), view.size(), 1};
+  }
 }
 
 inline void check_factor(const char* name, const operand_layout& factor, const operand_layout& c) {
@@ -127,9 +144,9 @@ consteval bool allowed_product() noexcept {
                 "samebits: matmul has one order of its own; use a context with "
                 "samebits::fixed_tree, or samebits::dot for an exact product of two vectors");
   static_assert(!std::is_const_v<C>, "samebits: matmul writes to c, whose elements are const");
-  using value = arithmetic_t<std::remove_const_t<C>>;
-  static_assert(real<value> && std::same_as<value, arithmetic_t<std::remove_const_t<A>>> &&
-                    std::same_as<value, arithmetic_t<std::remove_const_t<B>>>,
+  using value = arithmetic_t<product_element<C>>;
+  static_assert(real<value> && std::same_as<value, arithmetic_t<product_element<A>>> &&
+                    std::same_as<value, arithmetic_t<product_element<B>>>,
                 "samebits: matmul takes three matrices of double, or any mixture of float, half "
                 "and bfloat16; convert the others first, with samebits::transform");
   return allowed_reduction<Reduction>();
@@ -145,9 +162,9 @@ SAMEBITS_ABI_TAG void run_product(const Context& ctx, const A& a, const B& b, co
   product_shape shape = checked_shape(left, right, result);
   if (result.memory.element_bytes == 0) return;
   stack_rows(shape, left.strides, right.strides, result.strides);
-  using product = matrix_product<own_t<std::remove_const_t<typename A::element_type>>,
-                                 own_t<std::remove_const_t<typename B::element_type>>,
-                                 own_t<typename C::element_type>>;
+  using product = matrix_product<product_element<typename A::element_type>,
+                                 product_element<typename B::element_type>,
+                                 product_element<typename C::element_type>>;
   const backend_for<Context> on{ctx.schedule(), "matmul"};
   check_reachable(on, first_matrix(a), "a");
   check_reachable(on, first_matrix(b), "b");
@@ -167,14 +184,25 @@ SAMEBITS_ABI_TAG void run_product(const Context& ctx, const A& a, const B& b, co
 ///              ascending k, and the runs combine by the tree. 16-bit elements are combined as
 ///              float, and rounded once on output.
 /// Same across: schedule, instruction set, device, strides, and the rows and columns around it.
-/// Edges:       k = 0 gives +0, and a NaN is the canonical one. `c` shares no memory with `a` or
-/// `b`.
-template <any_context Context, matrix_operand A, matrix_operand B, matrix_operand C>
+/// Edges:       k = 0 gives +0, and a NaN is the canonical one. `c` is apart from `a` and `b`.
+template <any_context Context, detail::matrix_operand A, detail::matrix_operand B,
+          detail::matrix_operand C>
 SAMEBITS_ABI_TAG void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
   detail::run_product(ctx, detail::operand_of(a), detail::operand_of(b), detail::operand_of(c));
 }
 
-template <matrix_operand A, matrix_operand B, matrix_operand C>
+/// The product of a matrix and a vector: the ranges `b` and `c` each count as one column.
+template <any_context Context, any_matrix A, indexed_range B, indexed_range C>
+  requires(!any_matrix<B> || !any_matrix<C>)
+SAMEBITS_ABI_TAG void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
+  const detail::backend_for<Context> on{ctx.schedule(), "matmul"};
+  detail::run_product(ctx, matrix_view{a}, detail::column_of(on, b, "b"),
+                      detail::column_of(on, c, "c"));
+}
+
+template <detail::matrix_operand A, class B, class C>
+  requires(detail::matrix_operand<B> && detail::matrix_operand<C>) ||
+          (any_matrix<A> && indexed_range<B> && indexed_range<C>)
 SAMEBITS_ABI_TAG void matmul(A&& a, B&& b, C&& c) {
   samebits::matmul(context<>{}, a, b, c);
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <iosfwd>
+#include <limits>
+
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
 #include <samebits/core/float_bits.hpp>
@@ -85,6 +88,12 @@ class strict {
   }
   SAMEBITS_HOST_DEVICE friend bool operator>=(strict a, strict b) noexcept { return b <= a; }
 
+  template <class Char, class Traits>
+  friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                      strict a) {
+    return out << a.value_;
+  }
+
  private:
   T value_;
 };
@@ -93,3 +102,21 @@ template <real T>
 strict(T) -> strict<T>;
 
 }  // namespace samebits
+
+/// Those of `T`. Without this they would all be 0, and nothing would say so.
+template <samebits::real T>
+class std::numeric_limits<samebits::strict<T>> : public std::numeric_limits<T> {
+  using number = samebits::strict<T>;
+  using plain = std::numeric_limits<T>;
+
+ public:
+  static constexpr number min() noexcept { return plain::min(); }
+  static constexpr number max() noexcept { return plain::max(); }
+  static constexpr number lowest() noexcept { return plain::lowest(); }
+  static constexpr number epsilon() noexcept { return plain::epsilon(); }
+  static constexpr number round_error() noexcept { return plain::round_error(); }
+  static constexpr number infinity() noexcept { return plain::infinity(); }
+  static constexpr number quiet_NaN() noexcept { return plain::quiet_NaN(); }
+  static constexpr number signaling_NaN() noexcept { return plain::signaling_NaN(); }
+  static constexpr number denorm_min() noexcept { return plain::denorm_min(); }
+};

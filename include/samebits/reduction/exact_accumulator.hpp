@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <samebits/core/config.hpp>
+#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
@@ -54,17 +55,19 @@ struct exact_state<T> {
 /// Bits:  the real-number total, rounded once to nearest even. Integers wrap.
 /// Edges: only the result can overflow or underflow; a total of 0 is -0 only if every term is; an
 ///        empty sum is +0.
-template <number T>
+template <detail::number_or_strict T>
 class exact_accumulator {
+  using held = detail::plain_t<T>;
+
  public:
   using value_type = T;
 
-  void add(T value) noexcept { sum_.add(value); }
+  void add(T value) noexcept { sum_.add(static_cast<held>(value)); }
 
   void add(std::span<const T> values) {
     if (values.empty()) return;
     const fp_scope scope;
-    detail::add_exactly(sum_, values.size(), values.data());
+    detail::add_exactly(sum_, values.size(), numbers_in(values));
   }
 
   /// Positions do not matter here; this is the form that all accumulators share.
@@ -75,13 +78,13 @@ class exact_accumulator {
   }
 
   /// Adds the unrounded product.
-  void add_product(T x, T y) noexcept { sum_.add(x, y); }
+  void add_product(T x, T y) noexcept { sum_.add(static_cast<held>(x), static_cast<held>(y)); }
 
   void add_products(std::span<const T> x, std::span<const T> y) {
     detail::check_same_size("exact_accumulator::add_products", "x", x.size(), "y", y.size());
     if (x.empty()) return;
     const fp_scope scope;
-    detail::add_exactly(sum_, x.size(), x.data(), y.data());
+    detail::add_exactly(sum_, x.size(), numbers_in(x), numbers_in(y));
   }
 
   void merge(const exact_accumulator& other) noexcept { sum_.merge(other.sum_); }
@@ -91,7 +94,7 @@ class exact_accumulator {
   /// The same terms give the same bytes, in whatever order they came.
   [[nodiscard]] std::vector<std::byte> to_bytes() const {
     detail::byte_writer<> writer{kind};
-    if constexpr (real<T>) {
+    if constexpr (real<held>) {
       state digits = sum_;
       digits.carry();
       writer.put(std::uint32_t{digits.flags});
@@ -106,7 +109,7 @@ class exact_accumulator {
   [[nodiscard]] static exact_accumulator from_bytes(std::span<const std::byte> bytes) {
     detail::byte_reader<> reader{"exact_accumulator::from_bytes", bytes, kind};
     exact_accumulator loaded;
-    if constexpr (real<T>) {
+    if constexpr (real<held>) {
       state& sum = loaded.sum_;
       sum.flags = reader.take<std::uint32_t>();
       if (sum.flags > detail::seen::everything)
@@ -115,7 +118,7 @@ class exact_accumulator {
       auto& last = sum.limbs[state::limb_count - 1];
       last = state::excess(last << 32);  // it carries the sign
     } else {
-      loaded.sum_.total = reader.take<T>();
+      loaded.sum_.total = reader.take<held>();
     }
     if (!reader.at_end()) reader.refuse("the contents are too long");
     return loaded;
@@ -124,8 +127,12 @@ class exact_accumulator {
  private:
   friend struct detail::accumulator_access;
 
-  using state = typename detail::exact_state<T>::type;
-  static constexpr detail::saved_kind kind = detail::saved_kind_of<'e', T, plus>;
+  using state = typename detail::exact_state<held>::type;
+  static constexpr detail::saved_kind kind = detail::saved_kind_of<'e', held, plus>;
+
+  static const held* numbers_in(std::span<const T> values) noexcept {
+    return reinterpret_cast<const held*>(values.data());
+  }
 
   state sum_{};
 };
