@@ -14,13 +14,12 @@
 #include <samebits/core/range.hpp>
 
 namespace samebits {
+namespace detail {
 
 /// `even_bins`, or a contiguous range of edges that do not decrease: one more than there are bins.
 template <class Bins>
 concept histogram_bins = std::same_as<std::remove_cvref_t<Bins>, even_bins> ||
                          (indexed_range<Bins> && number<element_t<Bins>>);
-
-namespace detail {
 
 /// The weights of a histogram that counts.
 template <integer T>
@@ -74,7 +73,7 @@ void run_histogram(const Backend& on, X& x, Bins& bins, const Weights& weights, 
 /// Bits:        those of `scatter_add` into zeros.
 /// Same across: schedule, thread count, instruction set, compiler and device.
 /// Edges:       an x[i] that is outside the edges, or NaN, is left out with its weight.
-template <any_context Context, indexed_range X, histogram_bins Bins, indexed_range Weights,
+template <any_context Context, indexed_range X, detail::histogram_bins Bins, indexed_range Weights,
           writable_range Out>
 SAMEBITS_ABI_TAG void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&& weights,
                                 Out&& out) {
@@ -84,7 +83,7 @@ SAMEBITS_ABI_TAG void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&
 }
 
 /// Counts the x[i] in each bin. The counts wrap, as integers do.
-template <any_context Context, indexed_range X, histogram_bins Bins, writable_range Out>
+template <any_context Context, indexed_range X, detail::histogram_bins Bins, writable_range Out>
   requires integer<element_t<Out>>
 SAMEBITS_ABI_TAG void histogram(const Context& ctx, X&& x, Bins&& bins, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "histogram"};

@@ -70,20 +70,21 @@ SAMEBITS_ABI_TAG void normalize(const Context& ctx, const char* call, X& x, Out&
 
 /// Bits:  ((x - mean) * r) * weight + bias, with r = 1 / sqrt(variance + epsilon). The mean and
 ///        the variance, without correction, are those of `samebits::mean` and `variance`.
-template <any_context Context, matrix_or_row X, indexed_range Weight, indexed_range Bias,
-          matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, indexed_range Weight, indexed_range Bias,
+          detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Weight&& weight, Bias&& bias, Out&& out,
                                  double epsilon = detail::layer_norm_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon, weight, bias);
 }
 
-template <any_context Context, matrix_or_row X, indexed_range Weight, matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, indexed_range Weight,
+          detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
                                  double epsilon = detail::layer_norm_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon, weight);
 }
 
-template <any_context Context, matrix_or_row X, matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Out&& out,
                                  double epsilon = detail::layer_norm_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon);
@@ -91,13 +92,14 @@ SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Out&& out,
 
 /// Bits:  (x * r) * weight, with r = 1 / sqrt(S(x * x) / n + epsilon), where S is the context's
 ///        sum. By default, epsilon is 2^-23 for `float` and 2^-52 for `double`.
-template <any_context Context, matrix_or_row X, indexed_range Weight, matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, indexed_range Weight,
+          detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void rms_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
                                double epsilon = detail::machine_epsilon<X>()) {
   detail::normalize<detail::rms_norm_formula>(ctx, "rms_norm", x, out, epsilon, weight);
 }
 
-template <any_context Context, matrix_or_row X, matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void rms_norm(const Context& ctx, X&& x, Out&& out,
                                double epsilon = detail::machine_epsilon<X>()) {
   detail::normalize<detail::rms_norm_formula>(ctx, "rms_norm", x, out, epsilon);

@@ -19,12 +19,11 @@
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits {
+namespace detail {
 
 /// A matrix, or a contiguous or strided range, which counts as one row.
 template <class Rows>
 concept matrix_or_row = any_matrix<Rows> || indexed_range<Rows>;
-
-namespace detail {
 
 template <class Element>
 consteval bool allowed_in_statistics() noexcept {

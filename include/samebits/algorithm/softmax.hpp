@@ -19,14 +19,14 @@ namespace samebits {
 ///
 /// Bits:  e / S(e).
 /// Edges: if m is not finite, as in a row that is all masked, the whole row is NaN.
-template <any_context Context, matrix_or_row X, matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void softmax(const Context& ctx, X&& x, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "softmax"};
   detail::run_row_job<detail::softmax_formula, Context>(on, detail::mapping_job(on, x, out));
 }
 
 /// Bits:  (x - m) - log(S(e)). Otherwise as `softmax`.
-template <any_context Context, matrix_or_row X, matrix_or_row Out>
+template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void log_softmax(const Context& ctx, X&& x, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "log_softmax"};
   detail::run_row_job<detail::log_softmax_formula, Context>(on, detail::mapping_job(on, x, out));

@@ -15,13 +15,12 @@
 #include <samebits/reduction/atomic_cells.hpp>
 
 namespace samebits {
+namespace detail {
 
 /// `atomic_exact` or `atomic_fixed`.
 template <class Cells>
 concept atomic_cells = std::same_as<Cells, atomic_exact<typename Cells::value_type>> ||
                        std::same_as<Cells, atomic_fixed<typename Cells::value_type>>;
-
-namespace detail {
 
 struct cell_fault {
   std::size_t cell;
@@ -67,7 +66,7 @@ void write_totals(const backend<S>& on, const Cells& cells, const range_view<Out
 
 /// Writes every cell's total to `out`. If one is not finite, it throws for the lowest such cell and
 /// writes nothing. On the GPU it does not wait, and the next call that does throws.
-template <any_context Context, atomic_cells Cells, writable_range Out>
+template <any_context Context, detail::atomic_cells Cells, writable_range Out>
 SAMEBITS_ABI_TAG void totals(const Context& ctx, const Cells& cells, Out&& out) {
   static_assert(std::same_as<detail::plain_t<element_t<Out>>, typename Cells::value_type>,
                 "samebits: out must have the cells' type, to which the totals are rounded once");
