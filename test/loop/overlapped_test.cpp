@@ -303,8 +303,8 @@ TEST_CASE("the overlapped loop checks its width and its shapes") {
     [[nodiscard]] std::array<std::size_t, 1> shape() const { return {list->size() / 8}; }
   } eighths{&e.order};
   CHECK(message_of([&] { run(e, {.shape_invariants = {{"x", eighths}}}); }) ==
-        "samebits::while_loop: iteration 7 changed the shape of \"x\" from [0] to [1], but its "
-        "invariant is [0]");
+        "samebits::while_loop: iteration 7 changed the shape of \"x\" from (0) to (1), but its "
+        "invariant is (0)");
   CHECK(e.alive == 0);
 }
 

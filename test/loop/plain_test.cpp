@@ -82,10 +82,10 @@ TEST_CASE("a tensor that changes shape is named by its place in the state") {
   tensors s;
   CHECK(s.run(s.h, {{2, 3}, {2, 3}}) == 2);
   CHECK(message_of([&] { s.run(s.h, {{2, 3}, {2, 3}, {3, 2}, {2, 3}}); }) ==
-        "samebits::while_loop: iteration 2 changed the shape of state[0] from [2, 3] to [3, 2]; to "
+        "samebits::while_loop: iteration 2 changed the shape of state[0] from (2, 3) to (3, 2); to "
         "allow that, declare the dimension dynamic in shape_invariants");
   CHECK(message_of([&] { s.run(s.scalar, {{1}}); }) ==
-        "samebits::while_loop: iteration 0 changed the shape of state[1][1][1] from [] to [1]; to "
+        "samebits::while_loop: iteration 0 changed the shape of state[1][1][1] from () to (1); to "
         "allow that, declare the dimension dynamic in shape_invariants");
   CHECK(message_of([&] { s.run(s.h, {std::vector<int>(17)}); }) ==
         "samebits::while_loop: a shape has more than 16 dimensions");
@@ -98,19 +98,19 @@ TEST_CASE("a declared tensor may change only its dynamic dimensions") {
       .shape_invariants = {{"h", s.h}, {"list", s.list, {sb::dynamic_size, three}}}};
   CHECK(s.run(s.list, {{1, 3}, {5, 3}, {2, 3}}, options) == 3);
   CHECK(message_of([&] { s.run(s.list, {{7, 3}, {8, 4}}, options); }) ==
-        "samebits::while_loop: iteration 1 changed the shape of \"list\" from [7, 3] to [8, 4], "
-        "but its invariant is [dynamic, 3]");
+        "samebits::while_loop: iteration 1 changed the shape of \"list\" from (7, 3) to (8, 4), "
+        "but its invariant is (dynamic, 3)");
   CHECK(message_of([&] { s.run(s.list, {}, options); }) ==
-        "samebits::while_loop: \"list\" enters the loop with shape [8, 4], but its invariant is "
-        "[dynamic, 3]");
+        "samebits::while_loop: \"list\" enters the loop with shape (8, 4), but its invariant is "
+        "(dynamic, 3)");
   s.list.sizes = {0, 3};
   CHECK(message_of([&] { s.run(s.h, {{2, 3, 1}}, options); }) ==
-        "samebits::while_loop: iteration 0 changed the shape of \"h\" from [2, 3] to [2, 3, 1], "
-        "but its invariant is [2, 3]");
+        "samebits::while_loop: iteration 0 changed the shape of \"h\" from (2, 3) to (2, 3, 1), "
+        "but its invariant is (2, 3)");
   CHECK(s.run(s.h, {{2, 3, 1}}, options) == 1);  // each loop starts from the shape that it finds
   CHECK(message_of([&] {
           s.run(s.scalar, {{4}}, options);
-        }).find("state[1][1][1] from [] to [4]") != std::string::npos);
+        }).find("state[1][1][1] from () to (4)") != std::string::npos);
 }
 
 TEST_CASE("the plain loop allocates nothing") {
@@ -144,7 +144,7 @@ TEST_CASE("a tensor grows by concatenation in linear time, along a dynamic dimen
   CHECK(rows.to_vector() == expected);
   CHECK(message_of([&] { grow({}); })
             .starts_with("samebits::while_loop: iteration 0 changed the shape of state[1] from "
-                         "[4096, 2] to [4097, 2]"));
+                         "(4096, 2) to (4097, 2)"));
 }
 
 }  // namespace

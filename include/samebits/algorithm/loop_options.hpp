@@ -66,12 +66,12 @@ class loop_shape {
   }
 
   [[nodiscard]] std::string text() const {
-    std::string list = "[";
+    std::string list = "(";
     for (std::size_t axis = 0; axis < rank_; ++axis) {
       if (axis != 0) list += ", ";
       list += sizes_[axis] == dynamic_size ? "dynamic" : std::to_string(sizes_[axis]);
     }
-    return list + "]";
+    return list + ")";
   }
 
  private:
