@@ -431,7 +431,7 @@ TEST_CASE("a manifest describes the context and the calling thread") {
   CHECK(to_string(plain).starts_with("library  "));
 
   std::string found;
-  for (const audit::manifest_difference& difference : compare(plain, run)) {
+  for (const audit::manifest_difference& difference : diff_manifests(plain, run)) {
     found += difference.key + std::to_string(static_cast<int>(difference.impact)) + ' ';
   }
   CHECK(found == "seed2 engine2 reduction2 fp.rounding1 fp.subnormals1 threads0 ");
@@ -440,8 +440,8 @@ TEST_CASE("a manifest describes the context and the calling thread") {
 TEST_CASE("threads can change bits only under a reduction that is not reproducible") {
   const auto impact_of_threads = [] {
     using atomic = sb::context<sb::philox4x32, sb::fast_atomic>;
-    return compare(audit::manifest_of(atomic{sb::threads{1}}),
-                   audit::manifest_of(atomic{sb::threads{2}}))
+    return diff_manifests(audit::manifest_of(atomic{sb::threads{1}}),
+                          audit::manifest_of(atomic{sb::threads{2}}))
         .at(0)
         .impact;
   };
@@ -449,14 +449,14 @@ TEST_CASE("threads can change bits only under a reduction that is not reproducib
   sb::enable_determinism();
   CHECK(impact_of_threads() == audit::impact::none);
   sb::enable_determinism(false);
-  CHECK(to_string(compare({}, audit::manifest{}.set("cpus", "\x1b"))) ==
+  CHECK(to_string(diff_manifests({}, audit::manifest{}.set("cpus", "\x1b"))) ==
         "Can change bits:\n  cpus: (not set) -> \\x1b (is the program's own entry, so it may "
         "matter)\n");
 }
 
 TEST_CASE("a program's own key can change bits, whatever it starts with") {
   const auto impact_of = [](const char* key) {
-    return compare({}, audit::manifest{}.set(key, "1")).at(0).impact;
+    return diff_manifests({}, audit::manifest{}.set(key, "1")).at(0).impact;
   };
   for (const char* key : {"schedule.warmup", "library.data", "env.name", "fp.bits", "cuda"}) {
     CAPTURE(key);

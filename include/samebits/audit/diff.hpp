@@ -87,7 +87,7 @@ namespace samebits::audit {
     a.report();
     b.report();
   }
-  found.manifests = compare(found.a.manifest, found.b.manifest);
+  found.manifests = diff_manifests(found.a.manifest, found.b.manifest);
   // What an unclosed trace has lost, its run may have written.
   found.same = found.differing == 0 && found.a.closed == found.b.closed;
   return found;

@@ -94,8 +94,8 @@ namespace samebits::audit {
 
 /// The entries that differ, those that matter most first. If either run's reduction is not
 /// reproducible, every difference can change its results.
-[[nodiscard]] inline std::vector<manifest_difference> compare(const manifest& a,
-                                                              const manifest& b) {
+[[nodiscard]] inline std::vector<manifest_difference> diff_manifests(const manifest& a,
+                                                                     const manifest& b) {
   const bool unordered =
       samebits::detail::promises_nothing(a) || samebits::detail::promises_nothing(b);
   manifest both = a;
