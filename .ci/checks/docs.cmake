@@ -37,3 +37,8 @@ check(docs_cuda 2 "
     -Xcompiler=-ffp-contract=off -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
     ${root}/test/docs/migration_device.cu -o docs_cuda
   ${emulator} ./docs_cuda")
+
+# Every link leads somewhere, and every public name of the host headers is on some page.
+check(docs_links 0 "python3 ${root}/test/docs/links.py")
+check(docs_names 0
+      "python3 ${root}/test/docs/public_names.py clang-query-19 -fopenmp -isystem ${mpi_include}")
