@@ -27,6 +27,18 @@ TEST_CASE_TEMPLATE("overflow is judged on the final total, and nothing wraps", T
 
 TEST_CASE("totals names the first cell that is not finite") { check_totals_refuse(adders); }
 
+TEST_CASE("cells take strict values") {
+  std::vector<std::uint64_t> exact_words(sb::atomic_exact<float>::words_for(1));
+  std::vector<std::uint64_t> fixed_words(sb::atomic_fixed<float>::words_for(1));
+  const auto total = [](const auto& cells) {
+    cells.add(0, sb::strict{1.5F});
+    cells.add(0, 2);
+    return test::bits_of(cells.total(0));
+  };
+  CHECK(total(sb::atomic_exact<float>{exact_words}) == test::bits_of(3.5F));
+  CHECK(total(sb::atomic_fixed<float>{fixed_words, 0.25F}) == test::bits_of(3.5F));
+}
+
 TEST_CASE("atomic cells refuse bad arguments") {
   using exact = sb::atomic_exact<float>;
   using fixed = sb::atomic_fixed<float>;

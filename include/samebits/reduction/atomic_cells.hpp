@@ -11,6 +11,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/strict.hpp>
 #include <samebits/reduction/exact_term.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
@@ -160,6 +161,11 @@ class atomic_exact : public detail::cell_words<detail::exact_cell_words<T>> {
   }
 
   template <integer Cell>
+  SAMEBITS_HOST_DEVICE void add(Cell cell, strict<T> value) const {
+    add(cell, value.value());
+  }
+
+  template <integer Cell>
   [[nodiscard]] SAMEBITS_HOST_DEVICE T total(Cell cell) const {
     const std::size_t j = this->checked("atomic_exact::total", cell);
     detail::wide_sum<T> sum{};
@@ -238,6 +244,11 @@ class atomic_fixed : public detail::cell_words<2> {
     if (wraps != 0) [[unlikely]] {
       static_cast<void>(add_to(j, 1, wraps * one_wrap));
     }
+  }
+
+  template <integer Cell>
+  SAMEBITS_HOST_DEVICE void add(Cell cell, strict<T> value) const {
+    add(cell, value.value());
   }
 
   /// Like all scalar calls on the host, it needs the default floating-point mode.
