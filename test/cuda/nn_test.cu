@@ -114,4 +114,8 @@ TEST_CASE("nn on the GPU: tensors, loops and custom operations") {
   CHECK(
       test::message_of([&] { return tape.use(all[0]); }) ==
       "samebits::nn::tape::use: a tensor of \"p\" is on the host but the context runs on the GPU");
+  const test::own_stream other;
+  all[0].value() = {test::gpu_context<>{42, sb::cuda_grid{other.get()}}, back.shape()};
+  CHECK(test::message_of([&] { return tape.use(all[0]); }) ==
+        "samebits::nn::tape::use: a tensor of \"p\" is on another stream than the context's");
 }

@@ -86,6 +86,21 @@ TEST_CASE("nn: a var grows in a loop in linear time, forwards and backwards") {
   for (const bool whole_first : {false, true}) CHECK(bytes_for(2000, whole_first) < 2000 * 8192);
 }
 
+TEST_CASE("nn: a tape's memory follows its largest step, however slowly the steps grow") {
+  // Through the arena, whose memory is never touched. These are an LSTM's tensors.
+  sb::detail::net::arena memory;
+  const auto step = [&](std::size_t length) {
+    memory.clear();
+    for (const std::size_t width : {128U, 1024U, 256U, 256U})
+      static_cast<void>(memory.take<float>(length * 64 * width));
+  };
+  for (std::size_t length = 64; length <= 100; ++length) step(length);
+  CHECK(memory.capacity() < 3 * sizeof(float) * 100 * 64 * 1664);
+  CHECK(test::allocations_in([&] {
+          for (std::size_t length = 0; length <= 100; ++length) step(length);
+        }) == 0);
+}
+
 TEST_CASE("nn: empty tensors pass through the operations") {
   test::nn::library_kit<float> kit{test::nn::serial(), {2, 3, 4, 2}};
   const var none = nn::slice(kit.use("a"), 3, 0);
@@ -166,6 +181,8 @@ TEST_CASE("nn: bad arguments are named") {
       REFUSED(kit.all.at("z"), "parameters::at: there is no parameter \"z\""),
       REFUSED(kit.all.clip_gradient_norm(0), "parameters::clip_gradient_norm: the limit must be positive, but is 0"),
       REFUSED((kit.all.at("a").gradient() = {}, kit.use("a")), "tape::use: a tensor of \"a\" is (0) but must be (3, 4)"),
+      REFUSED((kit.all.at("a").gradient() = a.to_tensor(), kit.tape.backward(nn::sum(a))), "tape::backward: a tensor of \"a\" was replaced after its use; write to its elements, or clear the tape and record again"),
+      REFUSED([&](const var& h) { kit.gru.bias_hh().value() = kit.gru.bias_ih().value(); kit.tape.backward(nn::sum(h)); }(kit.gru(a).hidden), "tape::backward: a tensor of \"gru.bias_hh\" was replaced after its use; write to its elements, or clear the tape and record again"),
       REFUSED(nn::adam<float>(kit.all, {.beta2 = 1}), "adam: beta2 must be from 0 to below 1, but is 1"),
       REFUSED(nn::sgd<float>(kit.all, {.learning_rate = -1}), "sgd: the learning rate must not be negative, but is -1"),
       REFUSED([&](nn::sgd<float>&& sgd) { kit.all.add("late", {}); sgd.step(); }(nn::sgd<float>{kit.all}), "sgd: parameters were added after the optimiser was made"),

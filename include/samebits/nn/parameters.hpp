@@ -34,6 +34,9 @@ void check_unchanged(const char* call, const std::string& name, const nn::tensor
     fail(call, "a tensor of \"", name, "\" is on the ", values.on_device() ? "GPU" : "host",
          " but the context runs on the ", space.on_device() ? "GPU" : "host");
   }
+  if (access::space_of(values).stream != space.stream) {
+    fail(call, "a tensor of \"", name, "\" is on another stream than the context's");
+  }
 }
 
 }  // namespace detail::net
@@ -41,7 +44,7 @@ void check_unchanged(const char* call, const std::string& name, const nn::tensor
 namespace nn {
 
 /// A tensor to train, and the sum of its gradients. Both may be overwritten, but not during a
-/// recording that uses them, and they keep their shape and place.
+/// recording that uses them, and they keep their shape, place and stream.
 template <real T>
 class parameter {
  public:

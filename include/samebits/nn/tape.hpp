@@ -149,7 +149,21 @@ node<T>* node_of(const char* call, graph<T>& g, nn::parameter<T>& p) {
   node<T>* const x = g.make_at(p.value().data(), p.shape(), true);
   x->gradient = p.gradient().data();
   x->is_leaf = true;
+  x->source = &p;
   return x;
+}
+
+/// Assigning a tensor to a parameter's frees the memory that the recording points to.
+template <real T>
+void check_source(const char* call, const node<T>& x) {
+  const nn::parameter<T>* const p = x.source;
+  if (p == nullptr) return;
+  if (p->value().data() != x.value || p->value().shape() != x.sizes ||
+      (x.count() != 0 && p->gradient().data() != x.gradient) || p->gradient().shape() != x.sizes) {
+    fail(call, "a tensor of \"", p->name(),
+         "\" was replaced after its use; write to its elements, "
+         "or clear the tape and record again");
+  }
 }
 
 template <real T>
@@ -217,7 +231,7 @@ class tape {
       detail::fail(call, "the loss is ", root->sizes.text(), "; it must have one element");
     }
     if (!root->needs_gradient) detail::fail(call, "no variable or parameter went into the loss");
-    inside_.backward(root);
+    inside_.backward(root, [](const detail::net::node<T>& x) { check_source(call, x); });
   }
 
   /// Forgets the recording and its vars.

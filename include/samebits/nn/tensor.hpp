@@ -168,6 +168,11 @@ struct access {
   }
 
   template <number T>
+  static const memory_space& space_of(const nn::tensor<T>& values) noexcept {
+    return values.space_;
+  }
+
+  template <number T>
   static void copy_into(const nn::tensor<T>& from, const memory_space& target, T* to) {
     from.copy_into(target, to);
   }

@@ -62,7 +62,8 @@ class graph {
     return new (records_.take<node<T>>(1)) node<T>{sizes, value, needs_gradient};
   }
 
-  /// `count` elements of `records()`, where the context runs.
+  /// `count` elements of `records()`, where the context runs. Those are pageable memory, which
+  /// CUDA has read by the time the call returns, so `clear` need not wait for the copy.
   template <class Element>
   [[nodiscard]] Element* uploaded(Element* recorded, std::size_t count) {
     if (!on_->memory().on_device()) return recorded;
@@ -153,15 +154,24 @@ class graph {
     });
   }
 
-  void backward(node<T>* loss) {
+  /// Before any gradient changes, it calls `check(x)` for the loss and the inputs of its steps.
+  template <class Check>
+  void backward(node<T>* loss, const Check& check) {
     if (spent_) {
       fail("nn::tape::backward",
            "this recording has been differentiated already; clear the tape and record again");
     }
     spent_ = true;
+    step<T>* const first = backward_order(loss->maker);
+    check(*loss);
+    for (const step<T>* next = first; next != nullptr; next = next->next) {
+      for (const node<T>* const input : next->inputs) {
+        if (input != nullptr) check(*input);
+      }
+    }
     in_default_mode([&] {
       on_->map(write::add, flat(gradient_of(loss), 1), formula::first, constant(T{1}));
-      for (step<T>* next = backward_order(loss->maker); next != nullptr; next = next->next) {
+      for (step<T>* next = first; next != nullptr; next = next->next) {
         const arena::scope scope{scratch_};
         next->run(*next, *this);
       }

@@ -89,7 +89,7 @@ struct memory_of {
   static memory_space space(const Schedule& /*how*/) noexcept { return {}; }
 };
 
-/// Hands out uninitialised memory, and takes it all back at once. It keeps its blocks, so the same
+/// Hands out uninitialised memory, and takes it all back at once. It keeps its memory, so the same
 /// requests in the same order, or smaller ones, allocate nothing the next time.
 class arena {
  public:
@@ -134,20 +134,28 @@ class arena {
   };
 
   [[gnu::noinline]] void* take_bytes(std::size_t bytes) {
-    constexpr std::size_t least_block = std::size_t{16} << 10;
-    constexpr std::size_t most_slack = std::size_t{16} << 20;
     bytes = divide_up(bytes, memory_alignment) * memory_alignment;
     position at = next_;
     while (at.block < blocks_.size() && blocks_[at.block].size - at.used < bytes) {
       at = {at.block + 1, 0};
     }
-    if (at.block == blocks_.size()) {
-      const std::size_t size = larger(bytes, larger(least_block, smaller(capacity_, most_slack)));
-      blocks_.push_back({space_.allocate(size), size});
-      capacity_ += size;
-    }
+    if (at.block == blocks_.size()) at = {add_block(bytes), 0};
     next_ = {at.block, at.used + bytes};
     return static_cast<std::byte*>(blocks_[at.block].memory.get()) + at.used;
+  }
+
+  /// Returns its number. It replaces the idle blocks, and is as large as they were together: if
+  /// they stayed, requests that grow a little each time would each leave one behind.
+  std::size_t add_block(std::size_t bytes) {
+    constexpr std::size_t least_block = std::size_t{16} << 10;
+    constexpr std::size_t most_slack = std::size_t{16} << 20;
+    const std::size_t before = capacity_;
+    for (; blocks_.size() > next_.block + 1; blocks_.pop_back()) capacity_ -= blocks_.back().size;
+    const std::size_t size =
+        larger(larger(bytes, before - capacity_), larger(least_block, smaller(before, most_slack)));
+    blocks_.push_back({space_.allocate(size), size});
+    capacity_ += size;
+    return blocks_.size() - 1;
   }
 
   memory_space space_;

@@ -7,6 +7,13 @@
 #include <samebits/core/number.hpp>
 #include <samebits/nn/shape.hpp>
 
+namespace samebits::nn {
+
+template <real T>
+class parameter;
+
+}  // namespace samebits::nn
+
 namespace samebits::detail::net {
 
 template <real T>
@@ -36,6 +43,8 @@ struct node {
   /// Null until something is added to it. Variables and parameters have theirs from the start.
   T* gradient = nullptr;
   bool is_leaf = false;
+  /// The parameter that owns the value and the gradient, if any.
+  const nn::parameter<T>* source = nullptr;
 
   // A concatenation has room for more elements behind it, and lets parts of its gradient wait.
   bool grows = false;

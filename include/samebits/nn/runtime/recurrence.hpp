@@ -128,7 +128,7 @@ struct SAMEBITS_ABI_TAG recurrence {
     if constexpr (is_lstm)
       last_cell = g.make_at(state_at(cells, steps).data(), {batch, units}, true);
     outputs->maker = last_hidden->maker =
-        g.record(std::array{x, first_hidden, first_cell},
+        g.record(std::array{x, first_hidden, first_cell, weight_ih, weight_hh, bias_ih, bias_hh},
                  [self = *this](graph<T>& back) { self.backward(back); });
     if constexpr (is_lstm) last_cell->maker = outputs->maker;
   }
