@@ -42,9 +42,8 @@ SAMEBITS_ABI_TAG std::size_t while_loop(const Context& /*ctx*/, Condition&& cond
 /// Bits:        the state and the trip count are those of the plain loop. Under `fast_atomic`,
 ///              results are committed as they arrive.
 /// Same across: width, schedule and device.
-/// Edges:       work may run ahead of the condition, but not of `max_iterations`. What it returns
-/// or
-///              throws past the loop's end is dropped.
+/// Edges:       work may run ahead of the condition, but not of `max_iterations`. What it
+///              returns or throws past the loop's end is dropped.
 template <any_context Context, engine Engine, class Condition, class Work, class Commit,
           class State>
 SAMEBITS_ABI_TAG std::size_t while_loop(const Context& ctx, const rng<Engine>& stream,
