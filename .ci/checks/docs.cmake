@@ -3,6 +3,12 @@ include(${root}/test/docs/snippets.cmake)
 set(compile "clang++-19 -std=c++20 -fopenmp -I${root}/include -I${root}/examples \
   -isystem ${mpi_include} -isystem /usr/include/eigen3")
 
+# Most blocks include the same header, so it is parsed once.
+set(parsed ${PROJECT_BINARY_DIR}/samebits.pch)
+check(docs_header 3 "${compile} -fpch-instantiate-templates -x c++-header -Wno-pragma-once-outside-header \
+  ${root}/include/samebits/samebits.hpp -o ${parsed}")
+set_tests_properties(docs_header PROPERTIES FIXTURES_SETUP docs_header)
+
 file(GLOB pages ${root}/README.md ${root}/docs/*.md)
 set(for_device "")
 set(fragments "")
@@ -11,6 +17,8 @@ foreach(page IN LISTS pages)
   foreach(snippet IN LISTS snippets)
     cmake_path(GET snippet STEM name)
     file(STRINGS ${snippet} is_fragment REGEX "^void fragment\\(")
+    file(STRINGS ${snippet} use_parsed REGEX "^#include <samebits/samebits.hpp>")
+    list(TRANSFORM use_parsed REPLACE ".+" "-include-pch ${parsed}")
     if(snippet MATCHES "\\.cu$")
       list(APPEND for_device ${snippet})
     elseif(is_fragment)
@@ -18,10 +26,13 @@ foreach(page IN LISTS pages)
     elseif(EXISTS ${PROJECT_BINARY_DIR}/snippets/${name}.txt)
       check(docs_${name} 0 "
         cd snippets && rm -rf ${name} && mkdir ${name} && cd ${name}
-        ${compile} ${snippet} -Wl,--as-needed -ltbb -o program
+        ${compile} ${use_parsed} ${snippet} -Wl,--as-needed -ltbb -o program
         ./program | diff ../${name}.txt -")
     else()
-      check(docs_${name} 0 "${compile} -fsyntax-only ${snippet}")
+      check(docs_${name} 0 "${compile} ${use_parsed} -fsyntax-only ${snippet}")
+    endif()
+    if(TEST docs_${name})
+      set_tests_properties(docs_${name} PROPERTIES FIXTURES_REQUIRED docs_header)
     endif()
   endforeach()
 endforeach()

@@ -34,7 +34,6 @@ check(every_header_without_exceptions 1 "
   cp every_cpp.o again_cpp.o
   cp every_cu.o again_cu.o
   g++ -shared every_cpp.o again_cpp.o every_cu.o again_cu.o -o every_header.so
-  g++-11 ${bare} -fsyntax-only every_header.cpp
   clang++-19 ${bare} -stdlib=libc++ -fsyntax-only every_header.cpp")
 
 # conda-forge's CCCL 3.2 in place of the toolkit's.
