@@ -46,8 +46,9 @@ for line in sys.stdin:
     torch.set_num_threads(threads)
     step = training_step(cell, *sizes)
     clock = time.process_time if threads == 1 else time.perf_counter
-    if threads > 1:
-        step()  # wakes the pool
+    warm_until = clock() + 0.01  # the process has slept: its caches are cold and its pool idle
+    while clock() < warm_until:
+        step()
     start = clock()
     for _ in range(calls):
         step()

@@ -82,9 +82,27 @@ T reductions<T, Dot>::openmp(range x, range y) {
   const T* const a = x.data();
   const T* const b = y.data();
   const std::size_t count = x.size();
+  const auto term = [a, b](std::size_t i) { return Dot ? a[i] * b[i] : a[i]; };
   T total = 0;
+  std::size_t done = 0;
+  // GCC keeps one vector for each variable, so it takes four to hide the latency of an addition.
+  if (count >= 2048) {
+    const std::size_t quarter = count / 64 * 16;
+    T second = 0;
+    T third = 0;
+    T fourth = 0;
+#pragma omp simd reduction(+ : total, second, third, fourth)
+    for (std::size_t i = 0; i < quarter; ++i) {
+      total += term(i);
+      second += term(i + quarter);
+      third += term(i + 2 * quarter);
+      fourth += term(i + 3 * quarter);
+    }
+    total += second + third + fourth;
+    done = 4 * quarter;
+  }
 #pragma omp simd reduction(+ : total)
-  for (std::size_t i = 0; i < count; ++i) total += Dot ? a[i] * b[i] : a[i];
+  for (std::size_t i = done; i < count; ++i) total += term(i);
   return total;
 }
 
