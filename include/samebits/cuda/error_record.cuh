@@ -7,15 +7,16 @@
 #include <cstdint>
 #include <cstring>
 #include <mutex>
+#include <new>
 
 #include <samebits/core/config.hpp>
 #include <samebits/cuda/runtime.cuh>
 
 namespace samebits::detail {
 
-/// The first fault since the last wait. It is a page of host memory, which the device touches only
-/// on a fault, so that looking for one costs no copy.
-struct alignas(4096) error_record {
+/// The first fault since the last wait. It is in host memory, which the device touches only on a
+/// fault, so that looking for one costs no copy.
+struct error_record {
   using raiser = void (*)(const char* call, const void* fault);
   static constexpr std::size_t largest_fault = 64;
 
@@ -35,18 +36,19 @@ class error_slot {
     if (record_ != nullptr && cudaHostUnregister(record_) != cudaSuccess) {
       static_cast<void>(cudaGetLastError());
     }
-    delete record_;
+    ::operator delete(record_, std::align_val_t{page});
   }
 
   /// The record's address in kernels. It is looked up each time, as cudaDeviceReset unmaps it.
   [[nodiscard]] error_record* on_device(const char* call) {
-    if (record_ == nullptr) record_ = new error_record;
+    if (record_ == nullptr)
+      record_ = new (::operator new(page, std::align_val_t{page})) error_record;
     if (error_record* const mapped = mapping(call)) return mapped;
     // Mapping enqueues nothing, so it is safe while a stream is being captured.
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     check_cuda(call, action, cudaThreadExchangeStreamCaptureMode(&mode));
-    const cudaError_t status = cudaHostRegister(record_, sizeof(error_record),
-                                                cudaHostRegisterPortable | cudaHostRegisterMapped);
+    const cudaError_t status =
+        cudaHostRegister(record_, page, cudaHostRegisterPortable | cudaHostRegisterMapped);
     check_cuda(call, action, cudaThreadExchangeStreamCaptureMode(&mode));
     check_cuda(call, action, status);
     return mapping(call);
@@ -66,6 +68,13 @@ class error_slot {
 
  private:
   static constexpr const char* action = "mapping the error record";
+
+  // CUDA locks whole pages, so a record shares its page with nothing.
+#if defined(__aarch64__)
+  static constexpr std::size_t page = 65536;
+#else
+  static constexpr std::size_t page = 4096;
+#endif
 
   [[nodiscard]] error_record* mapping(const char* call) const {
     cudaPointerAttributes attributes{};
