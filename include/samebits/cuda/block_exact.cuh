@@ -69,7 +69,7 @@ struct exact_parts {
   [[nodiscard]] __device__ SAMEBITS_INLINE int top_below(int limit) const noexcept {
     int top = no_exponent;
 #pragma unroll
-    for (const int exponent : exponents) top = exponent < limit ? larger(top, exponent) : top;
+    for (int i = 0; i < count; ++i) top = exponents[i] < limit ? larger(top, exponents[i]) : top;
     return top;
   }
 

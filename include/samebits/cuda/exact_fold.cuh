@@ -7,56 +7,73 @@
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/block_exact.cuh>
+#include <samebits/cuda/block_tree.cuh>
 #include <samebits/cuda/terms.cuh>
+#include <samebits/cuda/warp_exact.cuh>
 #include <samebits/reduction/exact_term.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
 namespace samebits::detail {
 
-/// Unpacked terms take more registers than values, so a thread has fewer.
+/// Unpacked products take more registers than values, so a thread has fewer.
 template <class Terms>
-using exact_shape = tile_shape<Terms, 16>;
+using exact_shape = tile_shape<Terms, are_products<Terms> ? 16 : 32>;
 
-/// This thread's share of the tile from `first` on. The padding is -0, which changes no sum.
-template <class Terms, class Shape = exact_shape<Terms>, class T = typename Terms::value_type>
-__device__ SAMEBITS_INLINE exact_parts<T, Shape::items, are_products<Terms>> load_parts(
-    const Terms& terms, std::size_t first, std::size_t count) {
-  T x[Shape::items];
-  if constexpr (are_products<Terms>) {
-    T y[Shape::items];
-    load_padded<Shape>(terms.x, first, count, identity<plus, T>(), x);
-    load_padded<Shape>(terms.y, first, count, T{1}, y);
-    return exact_parts<T, Shape::items, true>{x, y};
-  } else {
-    load_padded<Shape>(terms, first, count, identity<plus, T>(), x);
-    return exact_parts<T, Shape::items, false>{x};
+/// Has a block add its `Count` sums, which are in shared memory, to `total`.
+template <int Count, real T>
+__device__ SAMEBITS_INLINE void add_to_total(const wide_sum<T>* parts, wide_sum<T>* total) {
+  using sum = wide_sum<T>;
+  static_assert(sum::limb_count <= block_threads);
+  __syncthreads();
+  const int k = static_cast<int>(threadIdx.x);
+  if (k >= sum::limb_count) return;
+  typename sum::limb share = 0;
+  unsigned flags = 0;
+  for (const sum* part = parts; part != parts + Count; ++part) {
+    // One step of carrying keeps each part's share of a limb below 2^33.
+    share += k + 1 < sum::limb_count ? part->limbs[k] & sum::digit_mask : part->limbs[k];
+    if (k > 0) share += sum::excess(part->limbs[k - 1]);
+    flags |= part->flags;
   }
+  if (share != 0) atomicAdd(&total->limbs[k], share);
+  if (k == 0) atomicOr(&total->flags, flags);
 }
 
+/// Tiles are padded with -0, which changes no sum.
 template <class Terms>
 __global__ void __launch_bounds__(block_threads)
     exact_kernel(Terms terms, std::size_t count, wide_sum<typename Terms::value_type>* total) {
   using shape = exact_shape<Terms>;
   using value = typename Terms::value_type;
-  using sum = wide_sum<value>;
-  static_assert(sum::limb_count <= block_threads);
-  __shared__ typename block_exact<value, block_threads>::storage shared;
-
-  const int thread = static_cast<int>(threadIdx.x);
-  block_exact<value, block_threads> block{shared, thread};
+  const std::size_t start = std::size_t{blockIdx.x} * shape::size;
   const std::size_t stride = std::size_t{gridDim.x} * shape::size;
-  for (std::size_t first = std::size_t{blockIdx.x} * shape::size; first < count; first += stride) {
-    block.add(load_parts(terms, first, count));
+  value x[shape::items];
+  if constexpr (are_products<Terms>) {
+    __shared__ typename block_exact<value, block_threads>::storage shared;
+    block_exact<value, block_threads> block{shared, static_cast<int>(threadIdx.x)};
+    for (std::size_t first = start; first < count; first += stride) {
+      value y[shape::items];
+      load_padded<shape>(terms.x, first, count, identity<plus, value>(), x);
+      load_padded<shape>(terms.y, first, count, value{1}, y);
+      block.add(exact_parts<value, shape::items, true>{x, y});
+    }
+    add_to_total<1>(&shared.sum, total);
+  } else {
+    __shared__ wide_sum<value> sums[warp_count<block_threads>];
+    wide_sum<value>& own = sums[threadIdx.x / warp_size];
+    for (unsigned k = threadIdx.x % warp_size; k < wide_sum<value>::limb_count; k += warp_size) {
+      own.limbs[k] = 0;
+    }
+    if (threadIdx.x % warp_size == 0) own.deposits = 0;
+    __syncwarp();
+    warp_exact<value> warp{own};
+    for (std::size_t first = start; first < count; first += stride) {
+      load_padded<shape>(terms, first, count, identity<plus, value>(), x);
+      warp.add(x);
+    }
+    warp.finish();
+    add_to_total<warp_count<block_threads>>(sums, total);
   }
-  __syncthreads();
-
-  // One step of carrying keeps each block's share of a limb below 2^33.
-  if (thread >= sum::limb_count) return;
-  typename sum::limb share = shared.sum.limbs[thread];
-  if (thread + 1 < sum::limb_count) share &= sum::digit_mask;
-  if (thread > 0) share += sum::excess(shared.sum.limbs[thread - 1]);
-  if (share != 0) atomicAdd(&total->limbs[thread], share);
-  if (thread == 0) atomicOr(&total->flags, shared.sum.flags);
 }
 
 /// Rounds to `Rounded`, which is `T` or has 16 bits.

@@ -58,7 +58,7 @@ TEST_CASE_TEMPLATE("sums at random sizes and ranges of exponents", T, float, dou
     const std::size_t n = roll.size(17);
     check_sums(test::order_sensitive<T>(n, round, roll.below(100)), roll.below(2));
   }
-  check_sums(test::order_sensitive<T>(300'001));  // blocks take several tiles
+  check_sums(test::order_sensitive<T>(300'001));  // in an emulator, blocks take several tiles
 }
 
 TEST_CASE_TEMPLATE("sums of subnormals, zeros, infinities and NaN", T, float, double) {
@@ -90,6 +90,31 @@ TEST_CASE_TEMPLATE("exact sums keep every bit of a long cancellation", T, float,
   }
   x.push_back(test::from_bits<T>(1));
   CHECK(bits_of(sb::sum(gpu<sb::exact>, thrust::device_vector<T>(x))) == 1);
+}
+
+TEST_CASE_TEMPLATE("exact sums lose no bit below any greatest exponent", T, float, double) {
+  using special = test::special<T>;
+  constexpr std::uint64_t exponents = special::max / special::min_normal + 1;
+  test::dice roll{8};
+  for (std::uint64_t top = 0; top < exponents; top += top < 60 || top + 8 > exponents ? 1 : 17) {
+    // Values up to the greatest of that exponent, and their negatives in other warps.
+    std::vector<T> x(1, test::from_bits<T>(1));
+    for (const std::uint64_t sign : {std::uint64_t{0}, special::sign}) {
+      test::dice same{top};
+      for (std::uint64_t i = 0; i < 300; ++i) {
+        const std::uint64_t below =
+            i % 3 == 0 ? 0 : same.below(std::min<std::uint64_t>(top, 110) + 1);
+        const std::uint64_t less = i % 2 == 0 ? 0 : same.below(special::min_normal);
+        x.push_back(
+            test::from_bits<T>(sign | ((top - below + 1) * special::min_normal - 1 - less)));
+      }
+    }
+    CAPTURE(top);
+    CHECK(bits_of(sb::sum(gpu<sb::exact>, thrust::device_vector<T>(x))) == 1);
+    x.resize(2 + roll.below(500));
+    CHECK(bits_of(sb::sum(gpu<sb::exact>, thrust::device_vector<T>(x))) ==
+          bits_of(reference::exact_sum(x)));
+  }
 }
 
 template <class T>
