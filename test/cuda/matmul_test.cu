@@ -50,6 +50,9 @@ void check_products(int random_cases) {
   for (const product_sizes& s : std::vector<product_sizes>{{1, 1, 1},
                                                            {30, 0, 50, "NNt"},
                                                            {70, 37, 67, "TTT"},
+                                                           {68, 276, 72, "NNN"},
+                                                           {68, 36, 72, "TTT"},
+                                                           {69, 49, 65, "ntn"},
                                                            {20, 1300, 30, "nsN"},
                                                            {17, 770, 19, "NTs", 8},
                                                            {1, 2600, 70, "NTN"},
@@ -99,6 +102,10 @@ TEST_CASE("matmul has the reference's bits in its largest tiles") {
   const std::size_t batches = test::is_simulated() ? 2 : 100;
   check_product(test::product<float, float, float>{{130, 790, 66, "NNN", batches}});
   check_product(test::product<float, float, float>{{66, 21, 131, "ttT", batches}});
+  // Strides that allow 16-byte accesses, with lines and steps that end among four neighbours.
+  check_product(test::product<float, float, float>{{132, 268, 68, "NNN", batches}});
+  check_product(test::product<float, float, float>{{69, 21, 133, "ttn", batches}});
+  check_product(test::product<float, float, float>{{69, 21, 133, "nnn", batches}});
 }
 
 TEST_CASE("matmul keeps subnormals and signed zeros, and has one NaN") {

@@ -92,9 +92,9 @@ template <real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T fused_multiply_add(T a, T b, T c) noexcept {
 #if defined(__CUDA_ARCH__)
   if constexpr (sizeof(T) == 4) {
-    asm("fma.rn.f32 %0, %0, %1, %2;" : "+f"(a) : "f"(b), "f"(c));
+    asm("fma.rn.f32 %0, %1, %2, %3;" : "=f"(a) : "f"(a), "f"(b), "f"(c));
   } else {
-    asm("fma.rn.f64 %0, %0, %1, %2;" : "+d"(a) : "d"(b), "d"(c));
+    asm("fma.rn.f64 %0, %1, %2, %3;" : "=d"(a) : "d"(a), "d"(b), "d"(c));
   }
 #elif defined(__x86_64__)
 #if !defined(__FMA__)
