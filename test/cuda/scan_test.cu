@@ -111,6 +111,24 @@ TEST_CASE("each element of a scan is the tree of its prefix") {
   check_scans(gpu, edges, edges[20], sb::plus{}, reference::plus{});
 }
 
+TEST_CASE("whole tiles of a scan lie at any alignment, and have one NaN") {
+  std::vector<float> x = values<float>(3 * 4096);
+  x[9000] = test::from_bits<float>(0xffc01234);
+  const auto expected = reference::inclusive_scan<float>(x, reference::plus{});
+  for (const std::size_t from : {0U, 1U}) {
+    for (const std::size_t to : {0U, 2U}) {
+      std::vector<float> shifted(from);
+      shifted.insert(shifted.end(), x.begin(), x.end());
+      auto in = gpu.array(shifted);
+      auto out = gpu.array(unwritten<float>(to + x.size()));
+      sb::inclusive_scan(gpu.context(), test::span_of(in).subspan(from),
+                         test::span_of(out).subspan(to));
+      const std::vector<float> all = gpu.read(out);
+      CHECK(difference(std::span{all}.subspan(to), expected) == "");
+    }
+  }
+}
+
 TEST_CASE("a scan of 1,000,003 floats ends in their sum, and never decreases") {
   check_scan_promises(gpu, 1'000'003);
 }

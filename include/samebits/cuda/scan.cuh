@@ -5,6 +5,7 @@
 // the subtrees on its left. No block waits for a prefix, so the waits do not form a chain.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -22,6 +23,7 @@
 #include <samebits/cuda/ordered_access.cuh>
 #include <samebits/cuda/terms.cuh>
 #include <samebits/cuda/values.cuh>
+#include <samebits/cuda/warp_transpose.cuh>
 
 namespace samebits::detail {
 
@@ -72,20 +74,69 @@ __device__ SAMEBITS_INLINE void look_left(const published_trees<T>& board, unsig
   }
 }
 
-/// Calls `use(i, is_element)` for this thread's items of a striped tile with `valid` elements. A
-/// whole tile has code of its own, without the tests.
-template <int Items, class Use>
-__device__ SAMEBITS_INLINE void for_own_items(int valid, const Use& use) {
-  if (valid == Items * block_threads) {
+/// Moves a tile between memory and threads that each hold neighbouring items. It lives in shared
+/// memory, and a barrier comes between its calls.
+template <class T>
+union scan_tile {
+  static constexpr int items_each = scan_items<T>;
+  static constexpr int size = items_each * block_threads;
+  static constexpr bool in_words = number<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+  using exchange =
+      cub::BlockExchange<std::conditional_t<(items_each > 1), T, char>, block_threads, items_each>;
+
+  template <class Terms>
+  __device__ SAMEBITS_INLINE void load(const Terms& terms, std::size_t first, int valid,
+                                       T (&items)[items_each]) {
+    if constexpr (in_words && std::same_as<Terms, stored_terms<T>>) {
+      if (valid == size && suit_wide_loads(terms)) {
+        words.load(terms.data + first, items);
+        return;
+      }
+    }
+    for_own_items(valid, [&](int i, bool is_element) {
+      items[i] = is_element ? device_term(terms, place(first, i)) : T{};
+    });
+    if constexpr (items_each > 1) exchange{exchanged}.StripedToBlocked(items, items);
+  }
+
+  template <class Out>
+  __device__ SAMEBITS_INLINE void store(T (&items)[items_each], const Out& out, std::size_t first,
+                                        int valid) {
+    if constexpr (in_words && std::same_as<Out, T*>) {
+      if (valid == size && suits_words<T, items_each>(out)) {
+        words.store(items, out + first);
+        return;
+      }
+    }
+    if constexpr (items_each > 1) exchange{exchanged}.BlockedToStriped(items, items);
+    for_own_items(valid, [&](int i, bool is_element) {
+      if (is_element) assign(out, place(first, i), device_cast<std::iter_value_t<Out>>(items[i]));
+    });
+  }
+
+ private:
+  __device__ SAMEBITS_INLINE static std::size_t place(std::size_t first, int item) noexcept {
+    return first + threadIdx.x + to_uint64(item * block_threads);
+  }
+
+  /// Calls `use(i, is_element)` for this thread's items of a striped tile with `valid` elements. A
+  /// whole tile has code of its own, without the tests.
+  template <class Use>
+  __device__ SAMEBITS_INLINE static void for_own_items(int valid, const Use& use) {
+    if (valid == size) {
 #pragma unroll
-    for (int i = 0; i < Items; ++i) use(i, true);
-  } else {
+      for (int i = 0; i < items_each; ++i) use(i, true);
+    } else {
 #pragma unroll
-    for (int i = 0; i < Items; ++i) {
-      use(i, i * block_threads + static_cast<int>(threadIdx.x) < valid);
+      for (int i = 0; i < items_each; ++i) {
+        use(i, i * block_threads + static_cast<int>(threadIdx.x) < valid);
+      }
     }
   }
-}
+
+  typename exchange::TempStorage exchanged;
+  std::conditional_t<in_words, warp_transpose, char> words;
+};
 
 template <bool Exclusive, class Terms, class Op, class Out>
 __global__ void __launch_bounds__(block_threads)
@@ -95,9 +146,7 @@ __global__ void __launch_bounds__(block_threads)
   constexpr int items_each = scan_items<value>;
   constexpr int size = items_each * block_threads;
   constexpr int warps = warp_count<block_threads>;
-  using exchange = cub::BlockExchange<std::conditional_t<(items_each > 1), value, char>,
-                                      block_threads, items_each>;
-  __shared__ typename exchange::TempStorage exchanged;
+  __shared__ scan_tile<value> mover;
   __shared__ raw_array<value, warps> totals;
   __shared__ raw_array<value, 32> left;
   __shared__ unsigned taken;
@@ -106,15 +155,11 @@ __global__ void __launch_bounds__(block_threads)
   if (thread == 0) taken = gridDim.x == 1 ? 0 : atomicAdd(board.next_tile, 1);
   __syncthreads();
   const unsigned tile = taken;
-  const int valid = static_cast<int>(smaller<std::size_t>(count - std::size_t{tile} * size, size));
-  const std::size_t mine = std::size_t{tile} * size + threadIdx.x;
+  const std::size_t first = std::size_t{tile} * size;
+  const int valid = static_cast<int>(smaller<std::size_t>(count - first, size));
 
   value items[items_each];
-  for_own_items<items_each>(valid, [&](int i, bool is_element) {
-    items[i] = is_element ? device_term(terms, mine + to_uint64(i * block_threads)) : value{};
-  });
-  if constexpr (items_each > 1) exchange{exchanged}.StripedToBlocked(items, items);
-
+  mover.load(terms, first, valid, items);
   thread_prefixes<Exclusive, value, items_each, Op> prefixes{
       items, smaller(valid - thread * items_each, int{items_each}), op};
   prefixes.template join_lanes<block_threads>(thread, totals.data());
@@ -130,13 +175,9 @@ __global__ void __launch_bounds__(block_threads)
   for (int k = 0; k < __popc(tile); ++k) prefixes.join(left.data()[k]);
   if constexpr (Exclusive) prefixes.join(init);
   prefixes.finish();
-  if (Exclusive && mine == 0) items[0] = init;  // a copy, which keeps a NaN's payload
-
-  if constexpr (items_each > 1) exchange{exchanged}.BlockedToStriped(items, items);
-  for_own_items<items_each>(valid, [&](int i, bool is_element) {
-    if (!is_element) return;
-    assign(out, mine + to_uint64(i * block_threads), device_cast<std::iter_value_t<Out>>(items[i]));
-  });
+  // A copy, which keeps a NaN's payload.
+  if (Exclusive && tile == 0 && thread == 0) items[0] = init;
+  mover.store(items, out, first, valid);
 }
 
 template <bool Exclusive, class Terms, class Op, class Out>

@@ -54,7 +54,13 @@ __device__ SAMEBITS_INLINE T device_combine([[maybe_unused]] const Op& op, T lef
 /// The value of a whole tree, as it leaves the library.
 template <class Op, class T>
 __device__ SAMEBITS_INLINE T device_finished(T value) {
-  if constexpr (pinned_operator<Op>) {
+  if constexpr (pinned_operator<Op> && std::same_as<T, float>) {
+    // `canonical`, in two instructions and without a branch: a scan pays this for each element.
+    asm("{ .reg .pred p; setp.nan.f32 p, %1, %1; selp.f32 %0, 0f7FC00000, %1, p; }"
+        : "=f"(value)
+        : "f"(value));
+    return value;
+  } else if constexpr (pinned_operator<Op>) {
     return canonical(value);
   } else {
     return value;
