@@ -38,11 +38,13 @@ __device__ SAMEBITS_INLINE T thread_tree(const T (&items)[Size], [[maybe_unused]
 template <int Most, class T, class Op>
 __device__ SAMEBITS_INLINE T warp_tree(T value, int lane, int valid, int lanes, const Op& op) {
   const unsigned members = ~0U >> (warp_size - lanes);
+  const bool is_full = valid == static_cast<int>(ceil_power_of_two(Most));
 #pragma unroll
   for (int step = 1; step < Most; step *= 2) {
     const T right = cub::ShuffleDown<warp_size>(value, step, lanes - 1, members);
     // A user's operator sees nothing but the tree's own nodes. Ours may as well run in all lanes.
-    if (lane + step < valid && (pinned_operator<Op> || lane % (2 * step) == 0)) {
+    if (pinned_operator<Op> ? is_full || lane + step < valid
+                            : lane + step < valid && lane % (2 * step) == 0) {
       value = device_combine(op, value, right);
     }
   }
@@ -57,8 +59,8 @@ __device__ SAMEBITS_INLINE T block_tree(T value, int thread, int valid, T* slots
   const int warp = thread / warp_size;
   const int lane = thread % warp_size;
   const int lanes = Threads % warp_size != 0 && warp == warps - 1 ? Threads % warp_size : warp_size;
-  value = warp_tree<smaller(Threads, warp_size)>(
-      value, lane, smaller(valid - warp * warp_size, lanes), lanes, op);
+  const int valid_lanes = valid == Threads ? lanes : smaller(valid - warp * warp_size, lanes);
+  value = warp_tree<smaller(Threads, warp_size)>(value, lane, valid_lanes, lanes, op);
   if constexpr (warps > 1) {
     if (lane == 0) slots[warp] = value;
     __syncthreads();

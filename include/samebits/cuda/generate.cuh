@@ -15,7 +15,7 @@
 
 namespace samebits::detail {
 
-/// Each thread takes one of the `blocks` engine blocks that hold the elements.
+/// Each thread takes some of the `blocks` engine blocks that hold the elements.
 template <engine Engine, samples_words D, class Out>
 __global__ void __launch_bounds__(block_threads)
     sample_blocks_kernel(rng<Engine> stream, D dist, std::uint64_t offset, std::size_t count,
@@ -23,6 +23,11 @@ __global__ void __launch_bounds__(block_threads)
   using word = typename word_sampler<D>::word;
   using result = typename D::result_type;
   constexpr std::size_t per_block = words_per_block<word, Engine>;
+  const std::size_t skipped = offset % per_block;
+  [[maybe_unused]] std::size_t whole_blocks = 0;  // those that end within `out`, if it suits words
+  if constexpr (std::same_as<Out, result*>) {
+    if (suits_words<result, per_block>(out - skipped)) whole_blocks = (skipped + count) / per_block;
+  }
   for (std::size_t b = grid_thread(); b < blocks; b += grid_threads()) {
     const typename Engine::counter_type block = stream.block(offset / per_block + b);
     result samples[per_block];
@@ -30,10 +35,9 @@ __global__ void __launch_bounds__(block_threads)
     for (std::size_t k = 0; k < per_block; ++k) {
       samples[k] = sample_one(dist, block, k, stream, (offset / per_block + b) * per_block + k);
     }
-    const std::size_t first = b * per_block - offset % per_block;  // wraps if it is before `out`
+    const std::size_t first = b * per_block - skipped;  // wraps if it is before `out`
     if constexpr (std::same_as<Out, result*>) {
-      if (first < count && count - first >= per_block &&
-          suits_words<result, per_block>(out + first)) {
+      if (b < whole_blocks && first < count) {
         store_words(samples, out + first);
         continue;
       }
@@ -61,8 +65,11 @@ void write_samples(const cuda_backend& on, const rng<Engine>& stream, const D& d
   if constexpr (samples_words<D>) {
     constexpr std::size_t per_block = words_per_block<typename word_sampler<D>::word, Engine>;
     const std::size_t blocks = divide_up(offset % per_block + out.size(), per_block);
-    on.launch(sample_blocks_kernel<Engine, D, unaliased<Out>>, blocks_for(blocks), stream, dist,
-              offset, out.size(), blocks, out.begin());
+    // Once the device is full, a thread takes up to 16, which share its keys and constants.
+    const std::size_t grid =
+        larger(on.resident_blocks(blocks_for(blocks)), blocks_for(blocks, 16 * block_threads));
+    on.launch(sample_blocks_kernel<Engine, D, unaliased<Out>>, grid, stream, dist, offset,
+              out.size(), blocks, out.begin());
   } else {
     on.launch(sample_each_kernel<Engine, D, unaliased<Out>>, blocks_for(out.size()), stream, dist,
               offset, out.size(), out.begin());

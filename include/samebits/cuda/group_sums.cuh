@@ -91,6 +91,36 @@ struct window_finder {
   }
 };
 
+/// A single value of 4 bytes goes through the sort in place of its position, which saves a read
+/// from a random place afterwards.
+template <number T, class Values>
+struct item_payload {
+  Values values;
+  bool is_value;
+
+  item_payload(const Values& all, std::size_t cells) noexcept
+      : values(all), is_value(sizeof(T) == 4 && all.columns == 1 && bits_below(cells) <= 32) {}
+
+  [[nodiscard]] int bits(std::size_t count) const noexcept {
+    return is_value ? 32 : bits_below(count);
+  }
+
+  __device__ SAMEBITS_INLINE std::uint64_t operator()(std::size_t i) const {
+    if constexpr (sizeof(T) == 4) {
+      if (is_value) return __builtin_bit_cast(std::uint32_t, convert<T>(values.get(i, 0)));
+    }
+    return i;
+  }
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE T value_of(std::uint64_t payload,
+                                                      std::size_t column) const {
+    if constexpr (sizeof(T) == 4) {
+      if (is_value) return __builtin_bit_cast(T, static_cast<std::uint32_t>(payload));
+    }
+    return convert<T>(values.get(payload, column));
+  }
+};
+
 template <class Nodes, class Values, class Out>
 struct group_sums {
   using value = typename Nodes::value;
@@ -98,7 +128,7 @@ struct group_sums {
   using stored = plain_t<typename Out::value_type>;
 
   sorted_items items;
-  Values values;
+  item_payload<value, Values> source;
   Out out;
   row_threads threads;
   check_verdict verdict;
@@ -107,7 +137,19 @@ struct group_sums {
   unsigned long long* undecided;  // a count, and then first item * columns + column for each
 
   [[nodiscard]] __device__ SAMEBITS_INLINE value item(std::size_t p, std::size_t column) const {
-    return convert<value>(values.get(items.position(p), column));
+    return source.value_of(items.payload(p), column);
+  }
+
+  /// The tree of `count` items, from 1 to `Most`.
+  template <unsigned Most>
+  [[nodiscard]] __device__ SAMEBITS_INLINE node piece(std::size_t first, unsigned count,
+                                                      std::size_t column) const {
+    value x[Most];  // all loads are under way before the first sum needs one
+#pragma unroll
+    for (unsigned k = 0; k < Most; ++k) {
+      if (k < count) x[k] = item(first + k, column);
+    }
+    return fold_nodes<Nodes, Most>([&](unsigned k) { return Nodes::leaf(x[k]); }, count);
   }
 
   /// The node of the piece that starts at item p. Among a window's items, at most one long group
@@ -161,12 +203,8 @@ __global__ void __launch_bounds__(block_threads)
 
     for (std::size_t column = job.threads.first_column(); column < job.out.columns;
          column += job.threads.column_step()) {
-      typename Nodes::value x[group_fan];  // all loads are under way before the first sum needs one
-#pragma unroll
-      for (unsigned k = 0; k < group_fan; ++k) {
-        if (k < count) x[k] = job.item(first + k, column);
-      }
-      const auto total = fold_nodes<Nodes>([&](unsigned k) { return Nodes::leaf(x[k]); }, count);
+      const auto total = count <= 4 ? job.template piece<4>(first, count, column)
+                                    : job.template piece<group_fan>(first, count, column);
       if (!whole) {
         job.node_at(first, starts_group, column) = total;
       } else if (!job.finish(cell, column, total)) {
@@ -257,9 +295,10 @@ void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Ind
   auto* const windows = reinterpret_cast<group_span*>(after_sort);
   word* const nodes = after_sort + 2 * window_count;
 
+  const item_payload<typename Nodes::value, Values> source{values, cells};
   const group_sums<Nodes, Values, Out> job{
-      sort_items(on, index, count, cells, memory.data()),
-      values,
+      sort_items(on, index, count, cells, memory.data(), source),
+      source,
       out,
       row_threads{out.columns},
       verdict,

@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(block_threads)
   for (std::size_t p = threads.first_row(); p < items.count; p += threads.row_step()) {
     const std::size_t cell = items.cell(p);
     if (p + 1 < items.count && items.cell(p + 1) == cell) continue;
-    const std::size_t row = items.position(p);
+    const std::size_t row = items.payload(p);
     for (std::size_t c = threads.first_column(); c < out.columns; c += threads.column_step()) {
       out.set(cell, c, values.get(row, c));
     }

@@ -94,17 +94,17 @@ class row_threads {
   int shift_;
 };
 
-/// Ascending words, each a cell above a source position.
+/// Words in the order of their cells, and then of the source. Each is a cell above a payload.
 struct sorted_items {
   const std::uint64_t* words;
   std::size_t count;
-  int position_bits;
+  int payload_bits;
 
   [[nodiscard]] __device__ std::size_t cell(std::size_t p) const noexcept {
-    return words[p] >> position_bits;
+    return words[p] >> payload_bits;
   }
-  [[nodiscard]] __device__ std::size_t position(std::size_t p) const noexcept {
-    return words[p] & ((std::uint64_t{1} << position_bits) - 1);
+  [[nodiscard]] __device__ std::size_t payload(std::size_t p) const noexcept {
+    return words[p] & ((std::uint64_t{1} << payload_bits) - 1);
   }
 
   /// The first p from `first` to `last` whose cell is at least `bound`, or `last`.
@@ -122,33 +122,42 @@ struct sorted_items {
   }
 };
 
-template <class Index>
+/// How many bits the numbers below `limit` need.
+inline int bits_below(std::size_t limit) noexcept {
+  return limit <= 1 ? 0 : floor_log2(limit - 1) + 1;
+}
+
+/// The payload that tells where an item came from.
+struct source_position {
+  [[nodiscard]] static int bits(std::size_t count) noexcept { return bits_below(count); }
+  __device__ std::uint64_t operator()(std::size_t i) const noexcept { return i; }
+};
+
+template <class Index, class Payload>
 struct word_writer {
   Index index;
+  Payload payload;
   std::uint64_t* words;
-  int position_bits;
+  int payload_bits;
 
   __device__ void operator()(std::size_t i) const {
-    words[i] = to_uint64(device_term(index, i)) << position_bits | i;
+    words[i] = to_uint64(device_term(index, i)) << payload_bits | payload(i);
   }
 };
 
 /// Enqueues the sort of `count` > 0 indices below `cells`, in `radix_plan{count}.words()` of
 /// memory. Other indices give a wrong order, but no access out of bounds.
-template <class Index>
+template <class Index, class Payload = source_position>
 sorted_items sort_items(const cuda_backend& on, const Index& index, std::size_t count,
-                        std::size_t cells, std::uint64_t* memory) {
-  const auto bits_below = [](std::size_t limit) {
-    return limit <= 1 ? 0 : floor_log2(limit - 1) + 1;
-  };
-  const int position_bits = bits_below(count);
-  if (position_bits + bits_below(cells) > 64) {
+                        std::size_t cells, std::uint64_t* memory, const Payload& payload = {}) {
+  const int payload_bits = payload.bits(count);
+  if (payload_bits + bits_below(cells) > 64) {
     fail(on.call(), count, " items and ", cells,
          " cells are too many for the GPU, where a position and a cell share 64 bits");
   }
-  run_indices(on, 0, count, 1, word_writer<Index>{index, memory, position_bits});
-  return {radix_plan{count}.enqueue(on, memory, position_bits, bits_below(cells)), count,
-          position_bits};
+  run_indices(on, 0, count, 1, word_writer<Index, Payload>{index, payload, memory, payload_bits});
+  return {radix_plan{count}.enqueue(on, memory, payload_bits, bits_below(cells)), count,
+          payload_bits};
 }
 
 }  // namespace samebits::detail

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <utility>
 
-#include <cub/block/block_exchange.cuh>
-
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/backend.cuh>
@@ -29,11 +27,34 @@ __device__ SAMEBITS_INLINE void fold_runs(const typename Shape::value (&items)[S
    ...);
 }
 
+/// Shared memory that deals striped runs out again, so that each thread has neighbouring ones. It
+/// is cub::BlockExchange with constant offsets, which saves a fifth of a tile's instructions.
+template <class T, int Runs>
+struct run_exchange {
+  __device__ SAMEBITS_INLINE void to_blocked(T (&runs)[Runs]) noexcept {
+    T* const striped = room.data() + padded(threadIdx.x);
+#pragma unroll
+    for (unsigned k = 0; k < Runs; ++k) striped[padded(k * block_threads)] = runs[k];
+    __syncthreads();
+    const T* const blocked = room.data() + padded(threadIdx.x * Runs);
+#pragma unroll
+    for (int k = 0; k < Runs; ++k) runs[k] = blocked[k];
+  }
+
+  /// A gap after each warp's worth spreads the banks, and never falls among a thread's runs.
+  SAMEBITS_HOST_DEVICE static constexpr unsigned padded(unsigned place) noexcept {
+    static_assert(warp_size % Runs == 0);
+    return place + place / warp_size;
+  }
+
+  raw_array<T, (Runs > 1 ? Runs * (block_threads + warp_count<block_threads>) : 1)> room;
+};
+
 /// Gives thread 0 the tree of the `valid` terms from `first` on.
 template <bool Plain, class Terms, class Op, class Exchange>
 __device__ SAMEBITS_INLINE typename Terms::value_type tile_tree(const Terms& terms,
                                                                 std::size_t first, int valid,
-                                                                const Op& op, Exchange exchange,
+                                                                const Op& op, Exchange& exchange,
                                                                 typename Terms::value_type* slots) {
   using shape = tile_shape<Terms>;
   using value = typename Terms::value_type;
@@ -42,7 +63,7 @@ __device__ SAMEBITS_INLINE typename Terms::value_type tile_tree(const Terms& ter
   value runs[shape::runs];
   load_tile<Plain, shape>(terms, first, valid, items);
   fold_runs<shape>(items, Plain, valid, op, runs, std::make_integer_sequence<int, shape::runs>{});
-  if constexpr (shape::runs > 1) exchange.StripedToBlocked(runs, runs);
+  if constexpr (shape::runs > 1) exchange.to_blocked(runs);
   const int valid_runs =
       Plain ? shape::runs : (valid + shape::run - 1) / shape::run - thread * shape::runs;
   const int valid_threads = Plain ? block_threads : (valid + shape::items - 1) / shape::items;
@@ -65,9 +86,7 @@ __global__ void __launch_bounds__(block_threads)
                 tree_output<typename Terms::value_type> out) {
   using shape = tile_shape<Terms>;
   using value = typename Terms::value_type;
-  using exchange = cub::BlockExchange<std::conditional_t<(shape::runs > 1), value, char>,
-                                      block_threads, shape::runs>;
-  __shared__ typename exchange::TempStorage exchanged;
+  __shared__ run_exchange<value, shape::runs> exchange;
   __shared__ raw_array<value, warp_count<block_threads>> slots;
   __shared__ raw_array<value, 48>
       stack;  // thread 0's finished subtrees, one for each set bit of `done`
@@ -80,8 +99,8 @@ __global__ void __launch_bounds__(block_threads)
     if (first != start) __syncthreads();
     const int valid = shape::valid(first, end);
     value tree = is_plain_tile<shape>(terms, valid)
-                     ? tile_tree<true>(terms, first, valid, op, exchange{exchanged}, slots.data())
-                     : tile_tree<false>(terms, first, valid, op, exchange{exchanged}, slots.data());
+                     ? tile_tree<true>(terms, first, valid, op, exchange, slots.data())
+                     : tile_tree<false>(terms, first, valid, op, exchange, slots.data());
     if (threadIdx.x != 0) continue;
     const bool is_last = end - first <= shape::size;
     for (std::size_t pairs = done; depth > 0 && (is_last || pairs % 2 == 0); pairs /= 2) {
