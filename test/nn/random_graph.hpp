@@ -44,6 +44,16 @@ Var random_operation(Kit& kit, dice& roll, const Var& x, const Var& y) {
       const auto lstm = kit.lstm(sequence, h, h);
       return cut == 0 ? lstm.cell : kit.gru(lstm.outputs, lstm.hidden).hidden;
     }
+    case 11: {  // parts of a gradient that overlap, and come before the rest of it
+      const Var grown = concatenate(x, y);
+      const Var parts = concatenate(slice(grown, first, count), slice(grown, 0, rows));
+      return concatenate(concatenate(grown, y), parts);
+    }
+    case 12: {  // two results that could both lie behind one value
+      const Var grown = concatenate(concatenate(x, y), x);
+      const Var one = concatenate(grown, x);
+      return one * concatenate(grown, tanh(x));
+    }
     default:
       return concatenate(x, y);
   }

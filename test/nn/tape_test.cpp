@@ -58,7 +58,7 @@ TEST_CASE("nn: a tensor grows in a loop in linear time, if the dimension is dyna
   };
   CHECK(test::message_of([&] {
           return grow({.shape_invariants = {{"rows", rows}}});
-        }).find("\"rows\" from [0, 3] to [1, 3]") != std::string::npos);
+        }).find("\"rows\" from (0, 3) to (1, 3)") != std::string::npos);
   const std::size_t before = test::heap_used().bytes;
   CHECK(grow({.shape_invariants = {{"rows", rows, {sb::dynamic_size, 3}}}}) == 4999);
   CHECK(test::heap_used().bytes - before < 4 * rows.size() * sizeof(float));
@@ -96,9 +96,8 @@ TEST_CASE("nn: a tape's memory follows its largest step, however slowly the step
   };
   for (std::size_t length = 64; length <= 100; ++length) step(length);
   CHECK(memory.capacity() < 3 * sizeof(float) * 100 * 64 * 1664);
-  CHECK(test::allocations_in([&] {
-          for (std::size_t length = 0; length <= 100; ++length) step(length);
-        }) == 0);
+  for (std::size_t length = 0; length <= 100; ++length)
+    CHECK(test::allocations_in([&] { step(length); }) == 0);
 }
 
 TEST_CASE("nn: empty tensors pass through the operations") {

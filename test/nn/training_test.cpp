@@ -154,6 +154,22 @@ TEST_CASE("nn: gradients add up until zeroed, and are clipped only above the lim
   CHECK(bits_of(all.gradient_norm()) == 0);
 }
 
+TEST_CASE("nn: a norm that overflows clips to 0, and one that is NaN spreads") {
+  const auto nan = test::from_bits<float>(0x7fc00000);
+  nn::parameters<float> all{on_threads(1)};
+  nn::tensor<float>& gradient = all.add("p", {2}).gradient();
+  const auto clipped = [&](float first) {
+    gradient.assign(std::vector{first, -2.0F});
+    all.clip_gradient_norm(1);
+    return gradient.to_vector();
+  };
+  test::for_each_isa([&] {
+    CHECK(bits_of(clipped(1e30F)[0]) == 0);
+    CHECK(bits_of(clipped(1e30F)[1]) == 0x80000000);
+    CHECK(bits_of(clipped(nan)[1]) == 0x7fc00000);
+  });
+}
+
 TEST_CASE("nn: a shard gets its rows of the batch's dropout") {
   nn::tape<float> tape{on_threads(1)};
   const nn::var<float> x = tape.constant(test::order_sensitive<float>(9 * 13), {9, 13});
