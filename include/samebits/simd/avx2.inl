@@ -94,3 +94,12 @@ SAMEBITS_LANEWISE u64s either_is_nan(Reals a, Reals b) noexcept {
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
   return _mm256_testz_si256(as<__m256i>(v), as<__m256i>(v)) == 0;
 }
+
+/// The 32-bit lanes that are all ones in `wanted`, and zeros. Only the x86 sets have these two.
+SAMEBITS_LANEWISE u32s load_where(const void* from, u32s wanted) noexcept {
+  return as<u32s>(_mm256_maskload_epi32(static_cast<const int*>(from), as<__m256i>(wanted)));
+}
+
+SAMEBITS_LANEWISE void store_where(void* to, u32s wanted, u32s v) noexcept {
+  _mm256_maskstore_epi32(static_cast<int*>(to), as<__m256i>(wanted), as<__m256i>(v));
+}

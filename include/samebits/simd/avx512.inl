@@ -109,3 +109,14 @@ SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
 SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
   return _mm512_test_epi64_mask(as<__m512i>(v), as<__m512i>(v)) != 0;
 }
+
+/// The 32-bit lanes that are all ones in `wanted`, and zeros. Only the x86 sets have these two.
+SAMEBITS_LANEWISE u32s load_where(const void* from, u32s wanted) noexcept {
+  const auto mask = as<__m512i>(wanted);
+  return as<u32s>(_mm512_maskz_loadu_epi32(_mm512_test_epi32_mask(mask, mask), from));
+}
+
+SAMEBITS_LANEWISE void store_where(void* to, u32s wanted, u32s v) noexcept {
+  const auto mask = as<__m512i>(wanted);
+  _mm512_mask_storeu_epi32(to, _mm512_test_epi32_mask(mask, mask), as<__m512i>(v));
+}
