@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <new>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include <samebits/schedule/threads.hpp>
 
 #include "scatter/cases.hpp"
+#include "support/allocations.hpp"
 #include "support/environment.hpp"
 #include "support/fp_modes.hpp"
 #include "support/isas.hpp"
@@ -78,6 +80,109 @@ TEST_CASE("any number of values goes into any number of cells") {
     CHECK(difference(added<sb::fixed_tree>(alone, p), tree) == "");
     CHECK(difference(added<sb::fixed_tree>(decltype(hostile){sb::shuffled{round}}, p), tree) == "");
   }
+}
+
+TEST_CASE("few values for each cell have their trees, up to and past the depth of the layers") {
+  for (const std::size_t usual : {1U, 3U, 9U}) {
+    for (const std::size_t most : {4U, 5U, 8U, 9U, 16U, 17U, 25U, 32U, 33U}) {
+      CAPTURE(usual);
+      CAPTURE(most);
+      std::vector<std::size_t> sizes(203, usual);
+      sizes[5] = sizes[201] = 0;
+      sizes[40] = most - 1;
+      sizes[41] = sizes[202] = most;
+      const auto p = problem_of<float>(groups_of(sizes), sizes.size());
+      const auto q = problem_of<double>(p.index, sizes.size());
+      test::for_each_isa([&] {
+        CHECK(difference(added<sb::fixed_tree>(alone, p), expected<sb::fixed_tree>(p)) == "");
+        CHECK(difference(added<sb::fixed_tree>(alone, q), expected<sb::fixed_tree>(q)) == "");
+      });
+    }
+  }
+}
+
+TEST_CASE("rows of floats are exact on both sides of the range that a double holds") {
+  // With the 31 large values the speck is just within 53 bits, or just past them. They then cancel.
+  constexpr std::size_t width = 16;
+  for (const float speck : {0x1.000002p-23F, 0x1.000002p-24F, 0x1.000002p-25F, 0x1.000002p-26F}) {
+    problem<std::int32_t, float> p{std::vector<std::int32_t>(63), std::vector<float>(width, speck),
+                                   std::vector<float>(width), width};
+    p.values.insert(p.values.end(), 31 * width, 0x1.fffffep0F);
+    p.values.insert(p.values.end(), 31 * width, -0x1.fffffep0F);
+    everywhere([&](const auto& on) {
+      CHECK(difference(added<sb::exact>(on, p), std::vector<float>(width, speck)) == "");
+    });
+  }
+  test::for_each_isa([] {
+    check_edge_values<sb::exact, float>(alone, width + 1);
+    check_cancellation<float>(alone, width);
+  });
+}
+
+TEST_CASE("rows wider than the kernel's memory are added in strips") {
+  const auto p = problem_of<float>(groups_of({1, 40, 0, 3}), 4, 4099);
+  everywhere([&](const auto& on) { check_floats(p, on); });
+}
+
+/// Lets each of the allocations of `call(out)` fail in turn. Returns `out` after the call that
+/// ends.
+template <class Call>
+std::vector<float> despite_lack_of_memory(const std::vector<float>& before, const Call& call) {
+  for (int nth = 1;; ++nth) {
+    std::vector<float> out = before;
+    try {
+      const test::failing_allocation failure{nth};
+      call(out);
+      return out;
+    } catch (const std::bad_alloc&) {
+      REQUIRE(difference(out, before) == "");
+    }
+  }
+}
+
+template <class Reduction, class Platform>
+void check_lack_of_memory(const Platform& on) {
+  const auto ctx = context_of<Reduction>(on);
+  for (const std::size_t cells : {3U, 20'000U, 400'000U}) {
+    CAPTURE(cells);
+    auto index = indices(9000, cells, cells == 20'000 ? law::uniform : law::zipf);
+    // Later buckets are the larger ones.
+    for (std::int32_t& cell : index) cell = static_cast<std::int32_t>(cells) - 1 - cell;
+    for (const std::size_t width : {1U, 2U}) {
+      const auto p = problem_of<float>(index, cells, width);
+      const auto call = [&](std::vector<float>& out) {
+        if (width == 1) return sb::scatter_add(ctx, index, p.values, out);
+        sb::scatter_add(ctx, index, sb::matrix_view{p.values.data(), index.size(), width},
+                        sb::matrix_view{out.data(), cells, width});
+      };
+      CHECK(difference(despite_lack_of_memory(p.out, call), added<Reduction>(on, p)) == "");
+    }
+  }
+}
+
+TEST_CASE("a lack of memory leaves the cells as they were") {
+  check_lack_of_memory<sb::fixed_tree>(alone);
+  check_lack_of_memory<sb::fixed_tree>(hostile);
+  check_lack_of_memory<sb::exact>(hostile);
+
+  const std::vector<float> x(3000, 0.75F);
+  const auto bin = [&](std::vector<float>& out) {
+    sb::histogram(hostile.context(), x, sb::even_bins{0, 1}, x, out);
+  };
+  CHECK(despite_lack_of_memory({7, 7}, bin) == std::vector<float>{0, 2250});
+}
+
+TEST_CASE("strided groups may be longer than a tile") {
+  const auto p = problem_of<float>(groups_of({1, 1023, 1024, 0, 1025, 2, 5000}), 7);
+  const auto by_columns = [&](const auto& ctx) {
+    std::vector<float> out = p.out;
+    sb::scatter_add(ctx, p.index, sb::matrix_view{p.values.data(), p.index.size(), 1},
+                    sb::matrix_view{out.data(), out.size(), 1});
+    return out;
+  };
+  CHECK(difference(by_columns(alone.context()), expected<sb::fixed_tree>(p)) == "");
+  CHECK(difference(by_columns(hostile.context()), expected<sb::fixed_tree>(p)) == "");
+  CHECK(difference(by_columns(context_of<sb::exact>(hostile)), expected<sb::exact>(p)) == "");
 }
 
 TEST_CASE("cells past 2^32 are told apart, without a table of that size") {

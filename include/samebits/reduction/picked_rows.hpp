@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/half.hpp>
@@ -12,6 +14,9 @@
 #include <samebits/simd/storage.hpp>
 
 namespace samebits::detail {
+
+/// The most columns whose estimates are made together.
+inline constexpr std::size_t picked_strip = 128;
 
 /// Item i is the `columns` elements from data[numbers[i] * stride] on.
 template <class T>
@@ -32,6 +37,8 @@ struct picked_rows {
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/picked_rows.inl>
 #include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/reduction/picked_floats.inl>
+#include <samebits/simd/each_isa.inl>
 
 namespace samebits::detail {
 
@@ -43,6 +50,11 @@ SAMEBITS_ABI_TAG void add_trees_of_picked(const picked_rows<T>& from, Arguments.
 template <stored_real T, class... Arguments>
 SAMEBITS_ABI_TAG void copy_of_picked(const picked_rows<T>& from, Arguments... arguments) {
   SAMEBITS_DISPATCH(copy_picked(from, arguments...));
+}
+
+template <class... Arguments>
+SAMEBITS_ABI_TAG bool estimate_picked_floats(Arguments... arguments) {
+  SAMEBITS_DISPATCH(estimate_floats(arguments...));
 }
 
 template <class... Arguments>

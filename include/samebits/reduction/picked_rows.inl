@@ -107,6 +107,8 @@ SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::siz
       if (left <= column_step) {
         if (left <= 2) {
           step_rows<2, true>(from, i, left, subtrees, depth, to);
+        } else if (left <= 4) {
+          step_rows<4, true>(from, i, left, subtrees, depth, to);
         } else {
           step_rows<column_step, true>(from, i, left, subtrees, depth, to);
         }

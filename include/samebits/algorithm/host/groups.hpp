@@ -1,16 +1,19 @@
 // Brings together the items that are aimed at one cell, in source order, in linear time.
 //
 // Few cells take one counting sort. Otherwise the high bits of the cells first split the items into
-// buckets that fit in cache, and each bucket is sorted and handed over alone.
+// buckets that fit in cache, and each bucket is sorted and handed over alone. All memory is taken
+// before the first group is handed over, so that a lack of it leaves the cells as they were.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
+#include <samebits/algorithm/host/counting_sort.hpp>
 #include <samebits/algorithm/host/crew.hpp>
+#include <samebits/algorithm/host/layers.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/scratch_array.hpp>
@@ -39,6 +42,13 @@ struct cell_groups {
   }
 };
 
+/// An item in a bucket, with the low bits of its cell.
+template <class Item>
+struct keyed {
+  std::uint32_t key;
+  Item item;
+};
+
 /// Takes groups, from several threads at once but never two for one cell.
 template <class Item>
 class group_sink {
@@ -46,6 +56,13 @@ class group_sink {
   group_sink() = default;
   group_sink(const group_sink&) = delete;
   group_sink& operator=(const group_sink&) = delete;
+
+  /// Comes before the first group, when no more memory will be needed.
+  virtual void begin() const {}
+
+  /// Whether some cells may come in layers, from cell `base` on, instead of in groups.
+  [[nodiscard]] virtual bool takes_layers() const noexcept { return false; }
+  virtual void take_layers(layered_cells<Item> /*some*/, std::size_t /*base*/) const {}
 
   /// `team` is alone, unless there is one group that is worth sharing.
   virtual void take(const crew& team, const cell_groups<Item>& some) const = 0;
@@ -81,79 +98,22 @@ void share_runs(const crew& team, const std::size_t* offsets, std::size_t count,
     return;
   }
   // Only the last run that starts in a chunk can be long.
-  std::vector<std::size_t> long_runs(divide_up(total, chunk), count);
+  const auto run_at = [&](std::size_t from) {
+    return first_at_least(offsets, count, offsets[0] + from);
+  };
+  const auto ends_long = [&](std::size_t first, std::size_t last) {
+    return first < last && offsets[last] - offsets[last - 1] > 2 * chunk;
+  };
   team.for_chunks(total, chunk, [&](std::size_t from, std::size_t n) {
-    const std::size_t first = first_at_least(offsets, count, offsets[0] + from);
-    std::size_t last = first_at_least(offsets, count, offsets[0] + from + n);
-    if (first < last && offsets[last] - offsets[last - 1] > 2 * chunk) {
-      long_runs[from / chunk] = --last;
-    }
+    const std::size_t first = run_at(from);
+    std::size_t last = run_at(from + n);
+    if (ends_long(first, last)) --last;
     if (first < last) use(team.alone(), first, last - first);
   });
-  for (const std::size_t run : long_runs) {
-    if (run != count) use(team, run, 1);
+  for (std::size_t from = 0, first = 0; from < total; from += chunk) {
+    const std::size_t last = run_at(from + chunk);
+    if (ends_long(std::exchange(first, last), last)) use(team, last - 1, 1);
   }
-}
-
-/// How many parts of a chunk may be read in turns. Each has counters of its own, so the updates of
-/// a frequent digit do not all wait for each other.
-inline constexpr std::size_t sort_ways = 4;
-
-/// Calls `visit(i, counters)` for `count` positions from `first`, in ascending order within each of
-/// `ways` parts, which is 1 or `sort_ways`. `visit` is a copy, which its stores cannot change.
-template <class Visit>
-SAMEBITS_INLINE void visit_parts(std::size_t first, std::size_t count, std::size_t ways,
-                                 std::size_t* counters, std::size_t digits, Visit visit) {
-  static_assert(sort_ways == 4);
-  const std::size_t part = ways == 1 ? 0 : count / sort_ways;
-  for (std::size_t i = first; i < first + part; ++i) {
-    visit(i, counters);
-    visit(i + part, counters + digits);
-    visit(i + 2 * part, counters + 2 * digits);
-    visit(i + 3 * part, counters + 3 * digits);
-  }
-  counters += (ways - 1) * digits;
-  for (std::size_t i = first + sort_ways * part; i < first + count; ++i) visit(i, counters);
-}
-
-/// A stable sort by `digit(i)` < `digits`, which calls `move(i, place)` for each i < `count`.
-/// Returns the `digits` + 1 places at which the digits start, which lie in `table`.
-template <class Digit, class Move>
-const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_t digits,
-                                 scratch_array<std::size_t>& table, const Digit& digit,
-                                 const Move& move) {
-  const std::size_t chunk = larger(team.chunk_size(count, kernel_grain), 4 * digits);
-  const std::size_t ways = digits <= 512 && chunk >= 32 * digits ? sort_ways : 1;
-  const std::size_t parts = divide_up(count, chunk) * ways;
-  std::size_t* const places = table.reserve(parts * digits + 1) + 1;
-  team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
-    std::size_t* const mine = places + first / chunk * ways * digits;
-    __builtin_memset(mine, 0, ways * digits * sizeof *mine);
-    visit_parts(first, n, ways, mine, digits,
-                [digit](std::size_t i, auto* counts) { ++counts[digit(i)]; });
-  });
-  std::size_t next = 0;
-  if (parts == 1) {
-    for (std::size_t d = 0; d < digits; ++d) next += std::exchange(places[d], next);
-  } else {
-    for (std::size_t d = 0; d < digits; ++d) {
-      for (std::size_t p = 0; p < parts; ++p) next += std::exchange(places[p * digits + d], next);
-    }
-  }
-  team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
-    visit_parts(first, n, ways, places + first / chunk * ways * digits, digits,
-                [digit, move](std::size_t i, auto* ends) { move(i, ends[digit(i)]++); });
-  });
-  std::size_t* const starts = places + (parts - 1) * digits - 1;  // the last part's are the ends
-  starts[0] = 0;
-  return starts;
-}
-
-/// Stores to one of many ascending streams, more than the processor would follow by itself.
-template <class T>
-SAMEBITS_INLINE void put_in_stream(T* place, T value) noexcept {
-  *place = value;
-  prefetch(place, cache_line);
 }
 
 /// The items of rows: their positions in the source.
@@ -161,11 +121,31 @@ struct source_positions {
   std::size_t operator[](std::size_t i) const noexcept { return i; }
 };
 
-/// An item in a bucket, with the low bits of its cell.
+/// Whether a table of `span` cells costs no more than sorting `count` items without one.
+constexpr bool is_dense(std::size_t count, std::size_t span) noexcept { return span / 8 <= count; }
+
+/// The most bits that a pass over a sparse bucket sorts by.
+inline constexpr int widest_digit = 11;
+
 template <class Item>
-struct keyed {
-  std::uint32_t key;
-  Item item;
+struct sort_memory {
+  /// Enough for any bucket of `span` cells and at most `count` items.
+  void reserve(std::size_t count, std::size_t span, bool with_layers) {
+    const std::size_t dense_span = is_dense(count, span) ? span : 0;
+    const std::size_t sparse_count = smaller(count, span / 8);
+    table.reserve(longest_table(count, larger(dense_span, std::size_t{1} << widest_digit)));
+    cells.reserve(2 * (smaller(count, span) + 1));
+    items.reserve(count + short_line);
+    if (with_layers) layers.reserve(count, span);
+    spare.reserve(sparse_count);
+  }
+
+  scratch_array<std::size_t> table;
+  scratch_array<std::size_t> cells;
+  scratch_array<Item> items;
+  scratch_array<keyed<Item>> spare;
+  layer_memory<Item> layers;
+  std::atomic<bool> is_taken{false};
 };
 
 /// Sorts buckets, one after another in the same memory, and hands their groups over.
@@ -173,22 +153,21 @@ template <class Item>
 class SAMEBITS_ABI_TAG bucket_sorter {
  public:
   /// `grain` is the least number of items that is worth a task of the sink's.
-  bucket_sorter(const crew& team, const group_sink<Item>& sink, std::size_t grain) noexcept
-      : team_(team), sink_(sink), grain_(grain) {}
-
-  /// Whether a table of `span` cells costs no more than sorting `count` items without one.
-  static bool is_dense(std::size_t count, std::size_t span) noexcept { return span / 8 <= count; }
+  bucket_sorter(const crew& team, const group_sink<Item>& sink, std::size_t grain,
+                sort_memory<Item>& memory) noexcept
+      : team_(team), sink_(sink), grain_(grain), memory_(memory) {}
 
   /// Item `item(i)` is aimed at cell `base + key(i)`, where the key is below `span`.
   template <class Key, class Get>
-  void sort_dense(std::size_t count, std::size_t base, std::size_t span, const Key& key,
-                  const Get& item) {
-    Item* const items = items_.reserve(count + short_line);
+  cell_groups<Item> sort_dense(std::size_t count, std::size_t base, std::size_t span,
+                               const Key& key, const Get& item) {
+    Item* const items = memory_.items.reserve(count + short_line);
+    const std::size_t ahead = count < 64 * span ? 0 : cache_line;
     const std::size_t* const starts = counting_sort(
-        team_, count, span, table_, key,
-        [=](std::size_t i, std::size_t place) { put_in_stream(items + place, item(i)); });
+        team_, count, span, memory_.table, key,
+        [=](std::size_t i, std::size_t place) { put_in_stream(items + place, item(i), ahead); });
     const std::size_t most = smaller(count, span) + 1;
-    std::size_t* const cells = cells_.reserve(2 * most);
+    std::size_t* const cells = memory_.cells.reserve(2 * most);
     std::size_t* const offsets = cells + most;
     std::size_t found = 0;
     for (std::size_t k = 0; k < span; ++k) {
@@ -199,18 +178,37 @@ class SAMEBITS_ABI_TAG bucket_sorter {
       found += occupied ? 1 : 0;
     }
     offsets[found] = count;
-    hand_over({found, cells, offsets, items});
+    return {found, cells, offsets, items};
   }
 
   /// The keys have `bits` bits. The entries may be overwritten.
   void sort(keyed<Item>* entries, std::size_t count, std::size_t base, int bits) {
     if (count == 0) return;
-    if (is_dense(count, std::size_t{1} << bits)) {
-      sort_dense(
-          count, base, std::size_t{1} << bits, [=](std::size_t i) { return entries[i].key; },
-          [=](std::size_t i) { return entries[i].item; });
-    } else {
+    const std::size_t span = std::size_t{1} << bits;
+    if (!is_dense(count, span)) {
       hand_over_runs(sorted_by_digits(entries, count, bits), count, base);
+      return;
+    }
+    const auto key = [=](std::size_t i) { return entries[i].key; };
+    const auto item = [=](std::size_t i) { return entries[i].item; };
+    layered_cells<Item> layered{};
+    if (lay_out(count, span, key, item, layered)) {
+      sink_.take_layers(layered, base);
+    } else {
+      hand_over(sort_dense(count, base, span, key, item));
+    }
+  }
+
+  /// Whether layers suit the sink and the items, and now hold them. Arguments as for `sort_dense`.
+  template <class Key, class Get>
+  bool lay_out([[maybe_unused]] std::size_t count, [[maybe_unused]] std::size_t span,
+               [[maybe_unused]] const Key& key, [[maybe_unused]] const Get& item,
+               [[maybe_unused]] layered_cells<Item>& result) {
+    if constexpr (real<Item>) {
+      return sink_.takes_layers() && team_.chunk_size(count, grain_) >= count &&
+             memory_.layers.fill(count, span, key, item, result);
+    } else {
+      return false;
     }
   }
 
@@ -224,14 +222,14 @@ class SAMEBITS_ABI_TAG bucket_sorter {
  private:
   const keyed<Item>* sorted_by_digits(keyed<Item>* from, std::size_t count, int bits) {
     if (count == 1) return from;
-    const int widest = smaller(larger(floor_log2(count) + 1, 4), 11);
+    const int widest = smaller(larger(floor_log2(count) + 1, 4), widest_digit);
     const int passes = (bits + widest - 1) / widest;
     const int width = (bits + passes - 1) / passes;
     const std::uint32_t mask = (1U << width) - 1;
-    keyed<Item>* to = spare_.reserve(count);
+    keyed<Item>* to = memory_.spare.reserve(count);
     for (int shift = 0; shift < bits; shift += width) {
       counting_sort(
-          team_, count, std::size_t{mask} + 1, table_,
+          team_, count, std::size_t{mask} + 1, memory_.table,
           [=](std::size_t i) { return from[i].key >> shift & mask; },
           [=](std::size_t i, std::size_t place) { to[place] = from[i]; });
       std::swap(from, to);
@@ -240,8 +238,8 @@ class SAMEBITS_ABI_TAG bucket_sorter {
   }
 
   void hand_over_runs(const keyed<Item>* sorted, std::size_t count, std::size_t base) {
-    Item* const items = items_.reserve(count + short_line);
-    std::size_t* const cells = cells_.reserve(2 * (count + 1));
+    Item* const items = memory_.items.reserve(count + short_line);
+    std::size_t* const cells = memory_.cells.reserve(2 * (count + 1));
     std::size_t* const offsets = cells + count + 1;
     std::size_t found = 0;
     std::uint32_t previous = ~sorted[0].key;
@@ -259,10 +257,7 @@ class SAMEBITS_ABI_TAG bucket_sorter {
   const crew& team_;
   const group_sink<Item>& sink_;
   std::size_t grain_;
-  scratch_array<std::size_t> table_;
-  scratch_array<std::size_t> cells_;
-  scratch_array<Item> items_;
-  scratch_array<keyed<Item>> spare_;
+  sort_memory<Item>& memory_;
 };
 
 /// The least and the greatest of some indices.
@@ -271,27 +266,69 @@ struct index_bounds {
   std::size_t greatest;
 };
 
+/// Hands over `buckets` buckets of 2^`bits` cells each, from cell `least` on.
+template <class Item>
+SAMEBITS_ABI_TAG void sort_buckets(const crew& team, keyed<Item>* entries,
+                                   const std::size_t* starts, std::size_t buckets,
+                                   std::size_t least, int bits, std::size_t grain,
+                                   const group_sink<Item>& sink) {
+  const std::size_t chunk = team.chunk_size(starts[buckets], grain);
+  std::size_t longest = 0;
+  for (std::size_t b = 0; b < buckets; ++b) longest = larger(longest, starts[b + 1] - starts[b]);
+  const std::size_t tasks = divide_up(starts[buckets], chunk);
+  const std::size_t workers = tasks == 1 ? 1 : smaller(tasks, team.on().concurrency());
+  scratch_array<sort_memory<Item>> pool;
+  sort_memory<Item>* const memory = pool.reserve(workers);
+  // Long buckets come one at a time, and so get the first worker's.
+  for (std::size_t w = 0; w < workers; ++w) {
+    memory[w].reserve(w == 0 ? longest : smaller(longest, 2 * chunk), std::size_t{1} << bits,
+                      sink.takes_layers());
+  }
+  sink.begin();
+  share_runs(team, starts, buckets, grain, [&](const crew& part, std::size_t first, std::size_t n) {
+    std::size_t w = 0;
+    while (w < workers && memory[w].is_taken.exchange(true, std::memory_order_acquire)) ++w;
+    sort_memory<Item> extra;  // for a schedule that runs more tasks at once than it said
+    sort_memory<Item>& mine = w < workers ? memory[w] : extra;
+    bucket_sorter<Item> sorter{part, sink, grain, mine};
+    for (std::size_t b = first; b < first + n; ++b) {
+      sorter.sort(entries + starts[b], starts[b + 1] - starts[b], least + (b << bits), bits);
+    }
+    mine.is_taken.store(false, std::memory_order_release);
+  });
+}
+
 /// Gives `sink` the groups of `count` > 0 items, of which source[i] is aimed at index[i].
 template <class Item, class Index, class Source>
 SAMEBITS_ABI_TAG void group_by_cell(const crew& team, const Index* index, std::size_t count,
                                     index_bounds bounds, Source source, std::size_t grain,
                                     const group_sink<Item>& sink) {
   constexpr int bucket_bits = 12;  // a bucket of 2^12 items is sorted within the nearest caches
-  constexpr std::size_t cached = 1U << 15;  // so many cells, or items, need no buckets
+  constexpr std::size_t cached = 1U << 16;  // so many cells, or items, need no buckets
   const std::size_t least = bounds.least;
   const std::size_t span = bounds.greatest - least + 1;
   const auto key = [=](std::size_t i) { return to_uint64(index[i]) - least; };
-  bucket_sorter<Item> whole{team, sink, grain};
 
-  if constexpr (std::is_pointer_v<Source>) {
-    if (span == 1 && count > short_line) {
-      const std::size_t offsets[] = {0, count};
-      whole.hand_over({1, &least, offsets, source});
+  // Layers take more of the cache than a sort does.
+  const bool wants_buckets = sink.takes_layers() && span > cached / 4 && count / 16 < span;
+  if (is_dense(count, span) && smaller(span, count) <= cached && !wants_buckets) {
+    sort_memory<Item> memory;
+    bucket_sorter<Item> whole{team, sink, grain, memory};
+    const std::size_t ends[] = {0, count};
+    cell_groups<Item> all{1, &least, ends, nullptr};
+    if constexpr (std::is_pointer_v<Source>) {
+      if (span == 1 && count > short_line) all.items = source;
+    }
+    const auto item = [=](std::size_t i) { return source[i]; };
+    layered_cells<Item> layered{};
+    if (whole.lay_out(count, span, key, item, layered)) {
+      sink.begin();
+      sink.take_layers(layered, least);
       return;
     }
-  }
-  if (whole.is_dense(count, span) && smaller(span, count) <= cached) {
-    whole.sort_dense(count, least, span, key, [=](std::size_t i) { return source[i]; });
+    if (all.items == nullptr) all = whole.sort_dense(count, least, span, key, item);
+    sink.begin();
+    whole.hand_over(all);
     return;
   }
 
@@ -308,13 +345,7 @@ SAMEBITS_ABI_TAG void group_by_cell(const crew& team, const Index* index, std::s
       [=](std::size_t i, std::size_t place) {
         put_in_stream(entries + place, {static_cast<std::uint32_t>(key(i) & mask), source[i]});
       });
-  share_runs(team, starts, buckets, grain, [&](const crew& part, std::size_t first, std::size_t n) {
-    bucket_sorter<Item> sorter{part, sink, grain};
-    for (std::size_t b = first; b < first + n; ++b) {
-      sorter.sort(entries + starts[b], starts[b + 1] - starts[b], least + (b << low_bits),
-                  low_bits);
-    }
-  });
+  sort_buckets(team, entries, starts, buckets, least, low_bits, grain, sink);
 }
 
 }  // namespace samebits::detail

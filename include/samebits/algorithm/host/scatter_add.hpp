@@ -7,7 +7,6 @@
 #include <mutex>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/bins.hpp>
@@ -15,6 +14,7 @@
 #include <samebits/algorithm/host/fold.hpp>
 #include <samebits/algorithm/host/groups.hpp>
 #include <samebits/algorithm/host/indices.hpp>
+#include <samebits/algorithm/host/layers.hpp>
 #include <samebits/algorithm/host/terms.hpp>
 #include <samebits/algorithm/scatter_job.hpp>
 #include <samebits/core/convert.hpp>
@@ -87,6 +87,22 @@ struct group_batch {
   std::size_t lengths[capacity];
 };
 
+/// The most tasks that share one group.
+inline constexpr std::size_t most_parts = 256;
+
+/// `fold_in_order` for a sum, without allocating.
+template <class Terms, class T = typename Terms::value_type>
+SAMEBITS_ABI_TAG T shared_tree(const crew& team, const Terms& terms, std::size_t count) {
+  const std::size_t chunk =
+      larger(team.chunk_size(count, kernel_grain), ceil_power_of_two(divide_up(count, most_parts)));
+  if (chunk >= count) return tree_of_terms(terms, 0, count, plus{});
+  T subtrees[most_parts];
+  team.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
+    subtrees[first / chunk] = tree_of_terms(terms, first, n, plus{});
+  });
+  return tree_of<plus>(divide_up(count, chunk), &subtrees[0]);
+}
+
 template <real T, class Out>
 SAMEBITS_ABI_TAG void add_trees(const crew& team, cell_groups<T> some, output_cells<Out> out) {
   const group_batch<T> batch{some};
@@ -95,7 +111,7 @@ SAMEBITS_ABI_TAG void add_trees(const crew& team, cell_groups<T> some, output_ce
   trees_of_short_rows<plus>(batch.rows(), batch.padded, trees);
   for (std::size_t g = 0; batch.any_long && g < some.count; ++g) {
     if (batch.lengths[g] != 0) continue;
-    trees[g] = fold_in_order(team.on(), stored_terms<T>{some.items_of(g)}, 0, some.size(g), plus{});
+    trees[g] = shared_tree(team, stored_terms<T>{some.items_of(g)}, some.size(g));
   }
   for (std::size_t g = 0; g < some.count; ++g) out.add(some.cells[g], trees[g]);
 }
@@ -130,6 +146,20 @@ SAMEBITS_ABI_TAG void add_exact_sums(const crew& team, cell_groups<T> some, outp
   }
 }
 
+/// Adds one group, of any length, to its cell.
+template <class Policy, class Terms, class Out, class T = typename Terms::value_type>
+SAMEBITS_ABI_TAG void add_group(const crew& team, const Terms& terms, std::size_t count,
+                                std::size_t cell, const output_cells<Out>& out) {
+  if constexpr (!builtin_reduction<Policy>) {
+    const fold_job<Terms, plus> job{terms, count, identity<plus, T>(), plus{}};
+    out.add(cell, fold<Policy>(team.on(), job));
+  } else if constexpr (std::same_as<Policy, exact> && real<T>) {
+    add_wide(sum_exactly(team.on(), terms, count), cell, out);
+  } else {
+    out.add(cell, shared_tree(team, terms, count));
+  }
+}
+
 /// Adds each group to its cell.
 template <class Policy, number T, class Out>
 SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
@@ -150,17 +180,47 @@ SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
       if (builtin_reduction<Policy> && some.size(g) <= line_group) {
         for (std::size_t i = 0; i < some.size(g); ++i) out.add(some.cells[g], terms.data[i]);
       } else {
-        const fold_job<stored_terms<T>, plus> job{terms, some.size(g), identity<plus, T>(), plus{}};
-        out.add(some.cells[g], fold<Policy>(team.on(), job));
+        add_group<Policy>(team, terms, some.size(g), some.cells[g], out);
       }
     }
+  }
+}
+
+/// Adds the tree of each occupied cell k to cell `base + k`.
+template <real T, class Out>
+SAMEBITS_ABI_TAG void add_layered(layered_cells<T> some, std::size_t base, output_cells<Out> out) {
+  some.span = smaller(some.span, out.count - base);  // without a histogram's outsiders
+  T* in_place = nullptr;
+  if constexpr (std::same_as<Out, T*>) in_place = out.first + base;
+  constexpr std::size_t batch = 512;
+  std::size_t keys[batch];
+  for (std::size_t first = add_layers(some, in_place); first < some.span; first += batch) {
+    std::size_t found = 0;
+    for (std::size_t k = first; k < smaller(first + batch, some.span); ++k) {
+      keys[found] = k;
+      found += some.counts[k] != 0 ? 1U : 0U;
+    }
+    for (std::size_t j = 0; j < found; ++j) out.add(base + keys[j], some.values[keys[j]]);
   }
 }
 
 template <class Policy, number T, class Out>
 class SAMEBITS_ABI_TAG value_adder final : public group_sink<T> {
  public:
-  explicit value_adder(output_cells<Out> out) : out_(std::move(out)) {}
+  /// With `from_zero`, it begins by clearing `out`.
+  value_adder(output_cells<Out> out, bool from_zero)
+      : out_(std::move(out)), from_zero_(from_zero) {}
+
+  void begin() const override {
+    for (std::size_t j = 0; from_zero_ && j < out_.count; ++j) out_.set(j, {});
+  }
+
+  [[nodiscard]] bool takes_layers() const noexcept override { return has_layers; }
+
+  void take_layers([[maybe_unused]] layered_cells<T> some,
+                   [[maybe_unused]] std::size_t base) const override {
+    if constexpr (has_layers) add_layered(some, base, out_);
+  }
 
   void take(const crew& team, const cell_groups<T>& some) const override {
     const bool has_outsiders = some.cells[some.count - 1] == out_.count;  // of a histogram
@@ -168,14 +228,18 @@ class SAMEBITS_ABI_TAG value_adder final : public group_sink<T> {
   }
 
  private:
+  static constexpr bool has_layers = std::same_as<Policy, fixed_tree> && real<T>;
+
   output_cells<Out> out_;
+  bool from_zero_;
 };
 
 /// Adds the values as they come, and returns true, unless sorting them would be quicker. Where the
 /// cells are few, each task has its own.
 template <class Index, number T, class Out>
 SAMEBITS_ABI_TAG bool add_on_arrival(const crew& team, const checked_indices<Index>& checked,
-                                     const T* values, const output_cells<Out>& out) {
+                                     const T* values, const group_sink<T>& sink,
+                                     const output_cells<Out>& out) {
   const Index* const index = checked.data();
   const std::size_t count = checked.size();
   const std::size_t least = checked.bounds().least;
@@ -183,15 +247,21 @@ SAMEBITS_ABI_TAG bool add_on_arrival(const crew& team, const checked_indices<Ind
   const std::size_t chunk = larger(team.chunk_size(count, kernel_grain), 8 * smaller(span, count));
   if (chunk >= count) {
     if (team.gains_from_sorting(count)) return false;
+    sink.begin();
     const output_cells<Out> cells = out;  // a copy that the stores cannot change
     for (std::size_t i = 0; i < count; ++i) {
       if (to_uint64(index[i]) < cells.count) cells.add(to_uint64(index[i]), values[i]);
     }
     return true;
   }
+  const std::size_t pitch = span + cache_line;  // so that tasks share no line
+  scratch_array<T> memory;
+  T* const tables = memory.reserve(divide_up(count, chunk) * pitch);
+  sink.begin();
   std::mutex mutex;
   team.for_chunks(count, chunk, [=, &mutex](std::size_t first, std::size_t n) {
-    std::vector<T> sums(span, identity<plus, T>());
+    T* const sums = tables + first / chunk * pitch;
+    for (std::size_t k = 0; k < span; ++k) sums[k] = identity<plus, T>();
     for (std::size_t i = first; i < first + n; ++i) {
       T& sum = sums[to_uint64(index[i]) - least];
       sum = plus::apply(sum, values[i]);
@@ -205,7 +275,7 @@ SAMEBITS_ABI_TAG bool add_on_arrival(const crew& team, const checked_indices<Ind
   return true;
 }
 
-/// With `from_zero`, it clears `out` once the arguments are known to be good.
+/// With `from_zero`, it clears `out` once nothing can fail.
 template <class Reduction, class Index, class Values, class Out>
 SAMEBITS_ABI_TAG void add_values(const crew& team,
                                  const scatter_job<Index, Values, range_view<Out>>& job,
@@ -221,16 +291,18 @@ SAMEBITS_ABI_TAG void add_values(const crew& team,
     // These read the environment, and may refuse it.
     static_cast<void>(active_isa());
     static_cast<void>(team.on().concurrency());
-    for (std::size_t j = 0; j < out.count; ++j) out.set(j, {});
   }
-  if (index.size() == 0) return;
+  const value_adder<group_policy_t<Reduction, value>, value, Out> adder{out, from_zero};
+  if (index.size() == 0) {
+    adder.begin();
+    return;
+  }
   if constexpr (builtin_reduction<Reduction> && integer<value>) {
-    if (add_on_arrival(team, index, values, out)) return;
+    if (add_on_arrival(team, index, values, adder, out)) return;
   } else if constexpr (std::same_as<Reduction, fast_atomic> && !real16<std::iter_value_t<Out>>) {
-    if (any_order && add_on_arrival(team, index, values, out)) return;
+    if (any_order && add_on_arrival(team, index, values, adder, out)) return;
   }
-  index.group(team, values, kernel_grain,
-              value_adder<group_policy_t<Reduction, value>, value, Out>{out});
+  index.group(team, values, kernel_grain, adder);
 }
 
 template <host_schedule S, class Reduction, class Index, class Values, class Out>
