@@ -151,6 +151,11 @@ SAMEBITS_ENTRY void multiply_block(const block_product<T>& job) noexcept {
     std::size_t row = 0;
     for (; row + tall <= job.rows; row += tall)
       multiply_tiles<tall, tile_vectors, false>(job, row, 0, whole);
+    if constexpr (low < 4 && tall > 4) {
+      // A low tile is bound by its loads.
+      for (; row + 4 <= job.rows; row += 4)
+        multiply_tiles<4, tile_vectors, false>(job, row, 0, whole);
+    }
     for (; row + 1 < job.rows; row += low)
       multiply_tiles<low, tile_vectors, false>(job, row, 0, whole);
     if (row < job.rows) multiply_tiles<1, tile_vectors, false>(job, row, 0, whole);

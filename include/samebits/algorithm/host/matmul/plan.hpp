@@ -65,7 +65,7 @@ template <real T, class Byte>
 std::size_t copy_cost(const erased_matrices<T, Byte>& x, std::size_t rows, std::size_t columns,
                       std::size_t lanes) noexcept {
   if (x.strides.column == 1) return x.is_native() ? 0 : rows * pieces_of(columns, lanes);
-  return x.strides.row == 1 ? 7 * round_up_to(rows, lanes) * pieces_of(columns, lanes)
+  return x.strides.row == 1 ? (lanes / 4 + 1) * round_up_to(rows, lanes) * pieces_of(columns, lanes)
                             : rows * columns;
 }
 
@@ -78,6 +78,8 @@ std::size_t product_cost(const host_product<T>& p, std::size_t lanes) noexcept {
   const std::size_t k = smaller(p.shape.k, cap);
   const std::size_t vectors = pieces_of(n, lanes);
   const std::size_t steps = larger<std::size_t>(m * vectors + (vectors == 1 ? m / 3 : 0), 8);
+  // One row transposes b in registers, on the way to its multiply-adds.
+  if (m == 1 && p.b.strides.row == 1 && n >= lanes) return 2 * vectors * k;
   return steps * k / 2 + copy_cost(p.b, k, n, lanes) + copy_cost(p.c, m, n, lanes);
 }
 
@@ -156,7 +158,7 @@ product_plan plan_for_one_thread(const host_product<T>& p,
     // Main memory, and one set of a cache, feed only so many columns at once.
     const bool crowded = k * n * p.b.element_bytes > (24 << 20) ||
                          p.b.strides.column * p.b.element_bytes % 4096 == 0;
-    const std::size_t groups = crowded ? 1 : 2;
+    const std::size_t groups = crowded && kernels.lanes >= 16 ? 1 : 2;
     most_columns = p.b.strides.column == 1 ? 16384 / sizeof(T) : groups * kernels.lanes;
   } else if (m <= 12 && p.b.strides.column == 1 && !b_is_near) {
     plan.slab = 8;
