@@ -75,7 +75,7 @@ SAMEBITS_ENTRY void fill_blocks(typename builtin_engine<Cipher, Word>::key_type 
 #if SAMEBITS_VECTOR_BYTES != 0
   // No vector unit has a 128-bit product, and building one is no faster than the scalar multiplier.
   if constexpr (Cipher == cipher::threefry || sizeof(Word) == 4) {
-    constexpr std::size_t ways = SAMEBITS_VECTOR_BYTES == 32 || Cipher == cipher::threefry ? 2 : 4;
+    constexpr std::size_t ways = Cipher == cipher::threefry ? 2 : 4;
     done = fill_groups<ways, Cipher>(key, counter, count, out, next, Word{stride});
   }
 #endif

@@ -6,6 +6,7 @@
 //   rejects                        true: an open element is attempted again on the next retry
 //                                  stream. false: `finish(method, input, stream, i)` gives it.
 //   attempt(method, lane_words)    an `outcome`, written once for every instruction set
+//   has_stages                     if it is there, `attempt_in_stages` does the same in bulk
 #pragma once
 
 #include <cstddef>

@@ -92,6 +92,23 @@ SAMEBITS_LANEWISE void store_values(To* to, const outcome<From>& result) noexcep
   store_converted<To, From, lanes<From>>(to, result.value);
 }
 
+struct open_list {
+  std::uint32_t* places;
+  std::size_t count;
+};
+
+/// Appends the places of the lanes that are not 0, where lane 0 has place `first`.
+template <class T>
+SAMEBITS_LANEWISE void list_open(vec<bits_t<T>> mask, std::size_t first, open_list& open) noexcept {
+  if (!any_lane(mask)) return;
+  bits_t<T> flags[lanes<T>];
+  store(flags, mask);
+  for (std::size_t j = 0; j < lanes<T>; ++j) {
+    open.places[open.count] = static_cast<std::uint32_t>(first + j);
+    open.count += flags[j] != 0 ? 1 : 0;
+  }
+}
+
 #endif
 
 /// Makes one attempt on each of `count` inputs, lists the places left open, and returns how many.
@@ -113,19 +130,18 @@ SAMEBITS_ENTRY std::size_t attempt_all(Method method, const std::byte* from, std
   constexpr std::size_t width = lanes<typename input::word_type>;
   const std::size_t whole = count - count % width;
   result_type last[width];
-  for (std::size_t i = 0; i < count; i += width) {
+  open_list list{open, 0};
+  std::size_t i = 0;
+  if constexpr (requires { Method::has_stages; }) {
+    i = attempt_in_stages(method, from, count, out, list);
+  }
+  for (; i < count; i += width) {
     const auto result = attempt(method, load_inputs<input>(from + i * sizeof(input)));
     store_values(i < whole ? out + i : last, result);
-    if (any_lane(result.open)) {
-      typename input::word_type flags[width];
-      store(flags, result.open);
-      for (std::size_t j = 0; j < width; ++j) {
-        open[listed] = static_cast<std::uint32_t>(i + j);
-        listed += flags[j] != 0 ? 1 : 0;
-      }
-    }
+    list_open<typename input::word_type>(result.open, i, list);
   }
   if (whole != count) __builtin_memcpy(out + whole, last, (count - whole) * sizeof(result_type));
+  listed = list.count;
   while (listed != 0 && open[listed - 1] >= count) --listed;
 #endif
   return listed;

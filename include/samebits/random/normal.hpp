@@ -19,6 +19,7 @@ struct normal_method {
   using result_type = T;
   using input = words<bits_t<T>, 1>;
   static constexpr bool rejects = false;
+  static constexpr bool has_stages = true;
 
   T mean = 0;
   T stddev = 1;

@@ -17,6 +17,15 @@ SAMEBITS_LANEWISE vector_product multiply_wide(u64s a, std::uint32_t b) noexcept
 }
 #endif
 
+/// Makes the compiler have `v` ready here. GCC would otherwise finish one set's chain before it
+/// starts the next, and spill the rest.
+template <class V>
+SAMEBITS_LANEWISE constexpr void in_turn([[maybe_unused]] V& v) noexcept {
+#if SAMEBITS_VECTOR_BYTES >= 32
+  asm volatile("" : "+v"(v));
+#endif
+}
+
 template <class Word, class V, std::size_t Ways>
 SAMEBITS_LANEWISE constexpr void philox_rounds(words<Word, 2> key, V (&x)[Ways][4]) noexcept {
   using constants = philox_constants<Word>;
@@ -31,6 +40,10 @@ SAMEBITS_LANEWISE constexpr void philox_rounds(words<Word, 2> key, V (&x)[Ways][
       w[1] = b.low;
       w[2] = a.high ^ w[3] ^ key[1];
       w[3] = a.low;
+      if (round >= 2) {  // the first rounds have parts that all blocks share
+        in_turn(w[0]);
+        in_turn(w[2]);
+      }
     }
     key[0] += constants::increment0;
     key[1] += constants::increment1;

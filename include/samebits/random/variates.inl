@@ -44,21 +44,55 @@ SAMEBITS_LANEWISE vec<T> choose(vec<bits_t<T>> mask, vec<T> if_set, vec<T> if_cl
   return as<vec<T>>(mask != 0 ? bits_of<T>(if_set) : bits_of<T>(if_clear));
 }
 
-/// Horner's rule in x^2 on the even and on the odd terms, which halves the latency.
-template <auto Polynomial, real T>
-SAMEBITS_LANEWISE vec<T> evaluate(vec<T> x) noexcept {
+/// `fused_multiply_add` in the form that overwrites `sum`, and so needs no copy of the coefficient.
+template <class Reals>
+SAMEBITS_LANEWISE Reals horner_step(Reals sum, Reals x, Reals coefficient) noexcept {
+#if SAMEBITS_VECTOR_BYTES >= 32
+  if constexpr (sizeof(sum[0]) == 4) {
+    asm("vfmadd213ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(x), "v"(coefficient));
+  } else {
+    asm("vfmadd213pd {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(x), "v"(coefficient));
+  }
+  return sum;
+#else
+  return fused_multiply_add(sum, x, coefficient);
+#endif
+}
+
+/// Horner's rule in x^2 on the even and on the odd terms, which halves the latency. It replaces
+/// each of `x`, and takes them in turns to hide the rest.
+template <auto Polynomial, real T, std::size_t Ways>
+SAMEBITS_LANEWISE void evaluate_each(vec<T> (&x)[Ways]) noexcept {
   constexpr auto terms = Polynomial();
   constexpr std::size_t size = terms.size;
-  const vec<T> square = multiply(x, x);
-  vec<T> sums[2];
-  sums[(size - 1) % 2] = broadcast(terms.coefficient[size - 1]);
-  sums[size % 2] = broadcast(terms.coefficient[size - 2]);
+  vec<T> squares[Ways];
+  vec<T> sums[Ways][2];
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way) {
+    squares[way] = multiply(x[way], x[way]);
+    sums[way][(size - 1) % 2] = broadcast(terms.coefficient[size - 1]);
+    sums[way][size % 2] = broadcast(terms.coefficient[size - 2]);
+  }
   SAMEBITS_UNROLL
   for (std::size_t done = 2; done < size; ++done) {
     const std::size_t k = size - 1 - done;
-    sums[k % 2] = fused_multiply_add(sums[k % 2], square, broadcast(terms.coefficient[k]));
+    SAMEBITS_UNROLL
+    for (std::size_t way = 0; way < Ways; ++way) {
+      sums[way][k % 2] =
+          horner_step(sums[way][k % 2], squares[way], broadcast(terms.coefficient[k]));
+    }
   }
-  return fused_multiply_add(sums[1], x, sums[0]);
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way) {
+    x[way] = fused_multiply_add(sums[way][1], x[way], sums[way][0]);
+  }
+}
+
+template <auto Polynomial, real T>
+SAMEBITS_LANEWISE vec<T> evaluate(vec<T> x) noexcept {
+  vec<T> one[1] = {x};
+  evaluate_each<Polynomial, T>(one);
+  return one[0];
 }
 
 /// Two fractions that add up to 1, each rounded by itself so that neither loses its small values.
@@ -100,13 +134,18 @@ SAMEBITS_LANEWISE log_parts<T> log_parts_of(vec<T> x) noexcept {
       subtract(as<vec<T>>((shifted & (format::hidden_bit - 1)) + least), constant<T, 1>())};
 }
 
+/// `series` is the logarithm's polynomial at the fraction.
 template <real T>
-SAMEBITS_LANEWISE vec<T> log_from(log_parts<T> x) noexcept {
+SAMEBITS_LANEWISE vec<T> log_from(log_parts<T> x, vec<T> series) noexcept {
   constexpr auto ln2 = static_cast<T>(std::numbers::ln2);
   const vec<T> f = x.fraction;
-  const vec<T> near_one =
-      fused_multiply_add(multiply(f, f), evaluate<sampler::log_polynomial<T>, T>(f), f);
+  const vec<T> near_one = fused_multiply_add(multiply(f, f), series, f);
   return fused_multiply_add(x.exponent, broadcast(ln2), near_one);
+}
+
+template <real T>
+SAMEBITS_LANEWISE vec<T> log_from(log_parts<T> x) noexcept {
+  return log_from<T>(x, evaluate<sampler::log_polynomial<T>, T>(x.fraction));
 }
 
 template <real T>
@@ -136,8 +175,13 @@ SAMEBITS_LANEWISE vec<bits_t<T>> is_in_tail(vec<T> gap) noexcept {
 }
 
 template <real T>
+SAMEBITS_LANEWISE vec<T> central_argument(vec<T> log_gap) noexcept {
+  return subtract(constant<T, -2>(), log_gap);
+}
+
+template <real T>
 SAMEBITS_LANEWISE vec<T> central_factor(vec<T> log_gap) noexcept {
-  return evaluate<sampler::central_polynomial<T>, T>(subtract(constant<T, -2>(), log_gap));
+  return evaluate<sampler::central_polynomial<T>, T>(central_argument<T>(log_gap));
 }
 
 /// The quantile at `t`, in lanes that are not in the tail.
