@@ -26,6 +26,13 @@ struct fp_mode {
     return mode;
   }
 
+  /// Whether the kernels can run as things are. They make no use of the x87 unit.
+  static bool suits_kernels() noexcept {
+    std::uint32_t now;
+    asm volatile("stmxcsr %0" : "=m"(now) : : "memory");
+    return (now & ~sticky_flags) == fp_mode{}.sse;
+  }
+
   /// Writing the registers is slow, so it happens only on a change.
   void replace(const fp_mode& now) const noexcept {
     if (((sse ^ now.sse) & ~sticky_flags) != 0) {
@@ -48,6 +55,8 @@ struct fp_mode {
     return mode;
   }
 
+  static bool suits_kernels() noexcept { return current().fpcr == 0; }
+
   void replace(const fp_mode& now) const noexcept {
     if (fpcr != now.fpcr) asm volatile("msr fpcr, %0" : : "r"(fpcr) : "memory");
   }
@@ -64,6 +73,8 @@ struct fp_mode {
     std::fegetenv(&mode.environment);
     return mode;
   }
+
+  static bool suits_kernels() noexcept { return false; }
 
   void replace(const fp_mode& /*now*/) const noexcept {
     std::fesetenv(is_default ? FE_DFL_ENV : &environment);

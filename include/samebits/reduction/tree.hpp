@@ -18,16 +18,33 @@
 
 namespace samebits::detail {
 
-/// The most elements that a floating-point kernel takes in one call.
+/// The most elements that the kernels for 16-bit floats and for rows take in one call.
 template <number T>
 inline constexpr std::size_t tree_tile = (std::size_t{1} << 16) / sizeof(T);
 
-/// The same for the kernel of long arrays.
+/// The same for arrays of `float` and `double`.
 template <number T>
 inline constexpr std::size_t long_tile = (std::size_t{1} << 19) / sizeof(T);
 
+/// Input of more than this size is taken to come from beyond the core's own caches.
+inline constexpr std::size_t near_bytes = std::size_t{3} << 18;
+
 /// The kernel for 16-bit floats takes multiples of this many.
 inline constexpr std::size_t narrow_group = 256;
+
+/// The leaves of a tree: the elements of `x`, or their products with those of `y`.
+template <class T, bool Products, class Stored = T>
+struct leaves {
+  const Stored* x;
+  const Stored* y = nullptr;
+
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE leaves after(std::size_t count) const noexcept {
+    return {x + count, Products ? y + count : y};
+  }
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE leaves before(std::size_t count) const noexcept {
+    return {x - count, Products ? y - count : y};
+  }
+};
 
 }  // namespace samebits::detail
 
@@ -92,14 +109,13 @@ SAMEBITS_ABI_TAG T tree_of_each(const Op& op, std::size_t first, std::size_t cou
 }
 
 template <pinned_operator Op, number T, class... Factor>
-SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, const T* x, const Factor*... y) {
+SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far, const T* x,
+                                const Factor*... y) {
   constexpr bool products = sizeof...(y) != 0;
   if constexpr (integer<T>) {
     SAMEBITS_DISPATCH(fold_integers<Op, T, products>(count, x, y...));
-  } else if (count < tree_tile<T>) {
-    SAMEBITS_DISPATCH(fold_reals<Op, T, products>(count, x, y...));
   } else {
-    SAMEBITS_DISPATCH(fold_long<Op, T, products>(count, x, y...));
+    SAMEBITS_DISPATCH(fold_reals<Op>(count, leaves<T, products>{x, y...}, is_far));
   }
 }
 
@@ -113,9 +129,10 @@ SAMEBITS_ABI_TAG float tree_of_narrow(std::size_t count, const Stored* x, const 
 /// The tree of x[0..count), or with `y` of the rounded products x[i] * y[i]. `count` is not 0.
 template <pinned_operator Op, number T, std::same_as<T>... Factor>
 SAMEBITS_ABI_TAG T tree_of(std::size_t count, const T* x, const Factor*... y) {
-  if (count <= long_tile<T> || integer<T>) return tree_of_tile<Op>(count, x, y...);
+  const bool is_far = count > near_bytes / sizeof(T) / (1 + sizeof...(y));
+  if (count <= long_tile<T> || integer<T>) return tree_of_tile<Op>(count, is_far, x, y...);
   return fold_tree<T>(Op{}, 0, count, long_tile<T>, [&](std::size_t first, std::size_t n) -> T {
-    return tree_of_tile<Op>(n, x + first, y + first...);
+    return tree_of_tile<Op>(n, is_far, x + first, y + first...);
   });
 }
 

@@ -29,20 +29,12 @@ SAMEBITS_LANEWISE vec<T> combine_lanes(vec<T> a, vec<T> b) noexcept {
 #endif
 }
 
-/// The leaves of a tree: the elements of `x`, or their products with those of `y`.
-template <class T, bool Products, class Stored = T>
-struct leaves {
-  const Stored* x;
-  const Stored* y;
-};
-
-/// Asks for the leaves some way ahead of position `i`. This matters from L2 too, where loads that
-/// straddle two cache lines stall.
+/// Asks for the leaves some way ahead of position `i`.
 template <class T, bool Products, class Stored>
 SAMEBITS_LANEWISE void fetch_ahead([[maybe_unused]] leaves<T, Products, Stored> from,
                                    [[maybe_unused]] std::size_t i) noexcept {
 #if SAMEBITS_VECTOR_BYTES != 0
-  constexpr std::size_t distance = 4096;
+  constexpr std::size_t distance = 6144;
   prefetch(from.x + i, distance);
   if constexpr (Products) prefetch(from.y + i, distance);
 #endif
@@ -78,22 +70,26 @@ SAMEBITS_LANEWISE vec<T> next_level(vec<T> left, vec<T> right) noexcept {
 }
 
 /// Folds 2^Depth vectors into one. The loads go in ascending order, which the prefetchers need.
+/// `fetch` is a constant at each call.
 template <class Op, int Depth, real T, bool Products, class Stored>
-SAMEBITS_LANEWISE vec<T> fold_group(leaves<T, Products, Stored> from, std::size_t i) noexcept {
-  if constexpr (lanes<T> * sizeof(Stored) << Depth == cache_line) fetch_ahead(from, i);
+SAMEBITS_LANEWISE vec<T> fold_group(leaves<T, Products, Stored> from, std::size_t i,
+                                    bool fetch = true) noexcept {
+  if constexpr (lanes<T> * sizeof(Stored) << Depth == cache_line) {
+    if (fetch) fetch_ahead(from, i);
+  }
   if constexpr (Depth == 0) {
     return load_leaves(from, i);
   } else {
-    const vec<T> left = fold_group<Op, Depth - 1>(from, i);
-    const vec<T> right = fold_group<Op, Depth - 1>(from, i + (lanes<T> << (Depth - 1)));
+    const vec<T> left = fold_group<Op, Depth - 1>(from, i, fetch);
+    const vec<T> right = fold_group<Op, Depth - 1>(from, i + (lanes<T> << (Depth - 1)), fetch);
     return next_level<Op, T, Depth - 1>(left, right);
   }
 }
 
 /// `fold_group` for a group that ends early, at `count`, and is padded with the identity.
 template <class Op, int Depth, real T, bool Products>
-SAMEBITS_LANEWISE vec<T> fold_last_group(leaves<T, Products> from, std::size_t i,
-                                         std::size_t count) noexcept {
+SAMEBITS_LANEWISE vec<T> fold_last_group(leaves<T, Products> from, std::size_t i, std::size_t count,
+                                         bool fetch = true) noexcept {
   const vec<T> padding = broadcast(identity<Op, T>());
   if constexpr (Depth == 0) {
     const vec<T> x = load_partial<T>(from.x + i, count - i, padding);
@@ -106,8 +102,9 @@ SAMEBITS_LANEWISE vec<T> fold_last_group(leaves<T, Products> from, std::size_t i
     constexpr std::size_t half = lanes<T> << (Depth - 1);
     const bool left_is_whole = count - i >= half;
     vec<T> whole = padding;
-    if (left_is_whole) whole = fold_group<Op, Depth - 1>(from, i);
-    const vec<T> rest = fold_last_group<Op, Depth - 1>(from, left_is_whole ? i + half : i, count);
+    if (left_is_whole) whole = fold_group<Op, Depth - 1>(from, i, fetch);
+    const vec<T> rest =
+        fold_last_group<Op, Depth - 1>(from, left_is_whole ? i + half : i, count, fetch);
     return left_is_whole ? next_level<Op, T, Depth - 1>(whole, rest)
                          : next_level<Op, T, Depth - 1>(rest, padding);
   }
@@ -116,121 +113,140 @@ SAMEBITS_LANEWISE vec<T> fold_last_group(leaves<T, Products> from, std::size_t i
 #if SAMEBITS_VECTOR_BYTES == 64
 // Most arrays are aligned to 16 bytes only, so that every 64-byte load would straddle two cache
 // lines. The levels within 16 bytes do not care where a vector starts: they run on whole lines,
-// and one permutation then moves their results to the lanes that the higher levels expect.
+// and the next level picks its operands from wherever they have landed.
 
 template <real T>
 inline constexpr int quarter_depth = floor_log2(16 / sizeof(T));
 
+/// How to pair up the results of the low levels, for an array that starts `lead` bytes into a line.
+struct line_order {
+  u32s before;  // all bits set in the lanes of a result that belong to the pair before
+  u32s first;
+  u32s second;
+};
+
+template <real T>
+SAMEBITS_LANEWISE line_order line_order_of(std::uint32_t lead) noexcept {
+  constexpr std::uint32_t words = sizeof(T) / 4;
+  const u32s numbers = lane_numbers<std::uint32_t>();
+  const u32s place = numbers + lead / 4;  // in 32-bit lanes; from 16 on, in the following line
+  const u32s line = (numbers & 3) + (place >> 4) * words;
+  const u32s left = (place & 12) + (line & 3) + (line & 4) * 4;
+  const vec_pair<T> pairs = pair_up<quarter_depth<T>, T>(as<vec<T>>(left), as<vec<T>>(left ^ 16));
+  return {as<u32s>(((numbers & 3) < words) & (numbers < lead / 4)), as<u32s>(pairs.first),
+          as<u32s>(pairs.second)};
+}
+
 /// `fold_group` on lines. `held` is the result of the low levels at `i`, and moves on with it.
-template <class Op, int Depth, real T>
-SAMEBITS_LANEWISE vec<T> fold_lines(leaves<T, false> lines, std::size_t i, u32s order,
-                                    vec<T>& held) noexcept {
-  if constexpr (Depth == quarter_depth<T>) {
-    const vec<T> current = held;
-    held = fold_group<Op, Depth>(lines, i + (lanes<T> << Depth));
-    return permute<T>(current, held, order);
+template <class Op, int Depth, real T, bool Products>
+SAMEBITS_LANEWISE vec<T> fold_lines(leaves<T, Products> lines, std::size_t i, bool fetch,
+                                    const line_order& order, vec<T>& held) noexcept {
+  constexpr std::size_t half = lanes<T> << (Depth - 1);
+  if constexpr (Depth - 1 == quarter_depth<T>) {
+    const auto start = as<u32s>(held);
+    const vec<T> middle = fold_group<Op, Depth - 1>(lines, i + half, fetch);
+    held = fold_group<Op, Depth - 1>(lines, i + 2 * half, fetch);
+    const auto ends = as<vec<T>>(start ^ ((start ^ as<u32s>(held)) & order.before));
+    return combine_lanes<Op, T>(permute<T>(ends, middle, order.first),
+                                permute<T>(ends, middle, order.second));
   } else {
-    const vec<T> left = fold_lines<Op, Depth - 1>(lines, i, order, held);
-    const vec<T> right =
-        fold_lines<Op, Depth - 1>(lines, i + (lanes<T> << (Depth - 1)), order, held);
+    const vec<T> left = fold_lines<Op, Depth - 1>(lines, i, fetch, order, held);
+    const vec<T> right = fold_lines<Op, Depth - 1>(lines, i + half, fetch, order, held);
     return next_level<Op, T, Depth - 1>(left, right);
   }
 }
-
-/// Folds `groups` groups from `x` on. It also reads the lines at both ends, and a few more after.
-template <class Op, real T>
-SAMEBITS_LANEWISE void fold_groups_by_line(const T* x, std::size_t groups, T* out) noexcept {
-  const auto lead = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(x) % cache_line);
-  const u32s numbers = lane_numbers<std::uint32_t>();
-  const u32s place = numbers + lead / 4;  // in 32-bit lanes; from 16 on, in the following line
-  const u32s line = (numbers & 3) + (place >> 4) * std::uint32_t{sizeof(T) / 4};
-  const u32s order = (place & 12) + (line & 3) + (line & 4) * 4;
-  const leaves<T, false> lines{x - lead / sizeof(T), nullptr};
-  vec<T> held = fold_group<Op, quarter_depth<T>>(lines, 0);
-  for (std::size_t g = 0; g < groups; ++g) {
-    store(out + g * lanes<T>,
-          fold_lines<Op, group_depth<T>>(lines, g * lanes<T> << group_depth<T>, order, held));
-  }
-}
 #endif
 
-/// Writes the subtrees of 2^group_depth leaves, padded to whole vectors, and returns how many
-/// there are. `out` may be the input.
-template <class Op, real T, bool Products>
-SAMEBITS_LANEWISE std::size_t shrink(leaves<T, Products> from, std::size_t count, T* out) noexcept {
-  constexpr int depth = group_depth<T>;
-  constexpr std::size_t group = lanes<T> << depth;
-  const std::size_t whole = count / group;
-  for (std::size_t g = 0; g < whole; ++g) {
-    store(out + g * lanes<T>, fold_group<Op, depth>(from, g * group));
-  }
-  if (whole * group != count) {
-    store(out + whole * lanes<T>, fold_last_group<Op, depth>(from, whole * group, count));
-  }
-  return divide_up(count, std::size_t{1} << depth);
-}
-
-/// Leaves the tree of the lanes in lane 0.
-template <class Op, real T, int Level = 0>
+/// Leaves the tree of the lanes in lane 0. `Level` levels have made `v`.
+template <class Op, real T, int Level = 0, int Left = lane_levels<T>>
 SAMEBITS_LANEWISE vec<T> fold_lanes(vec<T> v) noexcept {
-  if constexpr (Level == lane_levels<T>) {
+  if constexpr (Left == 0) {
     return v;
   } else {
-    return fold_lanes<Op, T, Level + 1>(next_level<Op, T, Level>(v, v));
+    return fold_lanes<Op, T, Level + 1, Left - 1>(next_level<Op, T, Level>(v, v));
   }
 }
 
-/// `count` is from 1 to `tree_tile<T>`.
+/// A short array is up to 2^depth vectors: at least a group, and 128 elements where that is cheap.
+template <real T>
+inline constexpr int short_depth = larger(group_depth<T>, lanes<T> < 4 ? 0 : 7 - lane_levels<T>);
+
+/// The tree of a short array, which never leaves the registers. `count` is not 0.
 template <pinned_operator Op, real T, bool Products>
-SAMEBITS_ENTRY T fold_reals(std::size_t count, const T* x, const T* y = nullptr) noexcept {
-  alignas(cache_line) T subtrees[tree_tile<T> >> group_depth<T>];
-  if constexpr (Products) {
-    count = shrink<Op>(leaves<T, true>{x, y}, count, subtrees);
-    x = subtrees;
-  }
-  while (count > lanes<T>) {
-    count = shrink<Op>(leaves<T, false>{x, nullptr}, count, subtrees);
-    x = subtrees;
-  }
-  return lane<T>(fold_lanes<Op, T>(load_partial<T>(x, count, broadcast(identity<Op, T>()))), 0);
+SAMEBITS_ENTRY T fold_short(std::size_t count, leaves<T, Products> from) noexcept {
+  constexpr int depth = short_depth<T>;
+  return lane<T>(count <= lanes<T>
+                     ? fold_lanes<Op, T>(fold_last_group<Op, 0>(from, 0, count))
+                     : fold_lanes<Op, T, depth>(fold_last_group<Op, depth>(from, 0, count, false)),
+                 0);
 }
 
-/// `count` is from 1 to `long_tile<T>`. Each run of groups is folded again at once, so its results
-/// never leave the nearest cache, and the loads of the input hardly pause.
 template <pinned_operator Op, real T, bool Products>
-SAMEBITS_ENTRY T fold_long(std::size_t count, const T* x, const T* y = nullptr) noexcept {
+SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_far) noexcept;
+
+/// `count` is from 1 to `long_tile<T>`. Only input that `is_far` is prefetched: from L2, the
+/// processor does better by itself.
+template <pinned_operator Op, real T, bool Products>
+SAMEBITS_ABI_TAG inline T fold_reals(std::size_t count, leaves<T, Products> from,
+                                     bool is_far = false) noexcept {
+  if (count <= lanes<T> << short_depth<T>) return fold_short<Op>(count, from);
+  return fold_long<Op>(count, from, is_far);
+}
+
+/// The results of each run of groups are folded again at once, in the same loop. So they never
+/// leave the nearest cache, and the loads of the input hardly pause.
+template <pinned_operator Op, real T, bool Products>
+SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_far) noexcept {
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
-  constexpr std::size_t run = 16384 / sizeof(T);
-  constexpr std::size_t groups = run / group;
-  static_assert(groups >> depth != 0 && run <= tree_tile<T>);
-  alignas(cache_line) T recent[run >> depth];
+  constexpr std::size_t run = std::size_t{1} << depth;
+  alignas(cache_line) T recent[group];
   alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
-  const std::size_t runs = count / run;
+  const std::size_t groups = count / group;
   std::size_t nodes = 0;
-  for (std::size_t r = 0; r < runs; ++r) {
-    bool done = false;
 #if SAMEBITS_VECTOR_BYTES == 64
-    if constexpr (!Products) {
-      const std::uintptr_t lead = reinterpret_cast<std::uintptr_t>(x) % cache_line;
-      done = lead != 0 && lead % 16 == 0 && r != 0 && r + 1 != runs;  // it reads past both ends
-      if (done) fold_groups_by_line<Op>(x + r * run, groups, recent);
-    }
+  const auto lead =
+      static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(from.x) % cache_line);
+  // Lines reach into the group on either side, so the first and the last cannot use them.
+  const std::size_t by_line = lead != 0 && lead % 16 == 0 && groups > 2 ? groups - 2 : 0;
+  const line_order order = line_order_of<T>(lead);
+  vec<T> held{};
+  if (by_line != 0) held = fold_group<Op, quarter_depth<T>>(from, group - lead / sizeof(T), false);
 #endif
-    for (std::size_t g = 0; !done && g < groups; ++g) {
-      store(recent + g * lanes<T>,
-            fold_group<Op, depth>(leaves<T, Products>{x, y}, r * run + g * group));
+  for (std::size_t g = 0; g < groups; ++g, from = from.after(group)) {
+    vec<T> folded;
+#if SAMEBITS_VECTOR_BYTES == 64
+    if (g - 1 < by_line) {
+      const leaves<T, Products> lines = from.before(lead / sizeof(T));
+      folded = is_far ? fold_lines<Op, depth>(lines, 0, true, order, held)
+                      : fold_lines<Op, depth>(lines, 0, false, order, held);
+    } else
+#endif
+    {
+      folded = lanes<T> > 1 && is_far ? fold_group<Op, depth>(from, 0, true)
+                                      : fold_group<Op, depth>(from, 0, false);
     }
-    for (std::size_t i = 0; i < run >> depth; i += group, nodes += lanes<T>) {
-      store(subtrees + nodes, fold_group<Op, depth>(leaves<T, false>{recent, nullptr}, i));
+    store(recent + g % run * lanes<T>, folded);
+    if (g % run == run - 1) {
+      store(subtrees + nodes, fold_group<Op, depth>(leaves<T, false>{recent}, 0, false));
+      nodes += lanes<T>;
     }
   }
-  // The rest is less than a run, so its tree can stand in for the subtrees of one.
-  if (const std::size_t first = runs * run; first != count) {
-    subtrees[nodes++] =
-        fold_reals<Op, T, Products>(count - first, x + first, Products ? y + first : y);
+  std::size_t last_nodes = groups % run * lanes<T>;
+  if (count % group != 0) {
+    store(recent + last_nodes, fold_last_group<Op, depth>(from, 0, count % group, false));
+    last_nodes += lanes<T>;
   }
-  return fold_reals<Op, T, false>(nodes, subtrees);
+  if (last_nodes != 0) {
+    // The rest is at most a run, so its tree can stand in for the subtrees of one.
+    const T rest = fold_short<Op>(last_nodes, leaves<T, false>{recent});
+    if (nodes == 0) return rest;
+    // A whole vector, since a load cannot take its lanes from a narrower store that is under way.
+    store(subtrees + nodes, lane_numbers<bits_t<T>>() == 0 ? broadcast(to_bits(rest))
+                                                           : broadcast(identity_bits<Op, T>()));
+    nodes += lanes<T>;
+  }
+  return fold_reals<Op>(nodes, leaves<T, false>{subtrees});
 }
 
 /// `count` is a multiple of `narrow_group`, up to `tree_tile<float>`.
@@ -243,7 +259,7 @@ SAMEBITS_ENTRY float fold_narrow(std::size_t count, const Stored* x,
   for (std::size_t i = 0; i < count; i += lanes<float> << depth) {
     store(subtrees + (i >> depth), fold_group<Op, depth>(leaves<float, Products, Stored>{x, y}, i));
   }
-  return fold_reals<Op, float, false>(count >> depth, subtrees);
+  return fold_reals<Op>(count >> depth, leaves<float, false>{subtrees});
 }
 
 /// Integers give the same result in any order.

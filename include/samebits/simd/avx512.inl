@@ -22,8 +22,8 @@ SAMEBITS_LANEWISE vec<T> permute(vec<T> a, vec<T> b, u32s order) noexcept {
   return as<vec<T>>(_mm512_permutex2var_epi32(as<__m512i>(a), as<__m512i>(order), as<__m512i>(b)));
 }
 
-/// A blend and one permutation. The blend can use either vector port; a second permutation would
-/// queue for the only port that has them.
+/// Two quick shuffles within 16 bytes where those will do. Otherwise a blend, which can use any
+/// vector port, and one permutation, which cannot.
 template <int Level, real T>
 SAMEBITS_LANEWISE vec_pair<T> pair_up(vec<T> a, vec<T> b) noexcept {
   constexpr std::uint32_t stride = sizeof(T) / 4 << Level;  // in 32-bit lanes
@@ -34,7 +34,9 @@ SAMEBITS_LANEWISE vec_pair<T> pair_up(vec<T> a, vec<T> b) noexcept {
   const auto x = as<__m512>(a);
   const auto y = as<__m512>(b);
   const auto blend = as<vec<T>>(_mm512_mask_blend_ps(from_b, x, y));
-  if constexpr (stride == 2) {
+  if constexpr (sizeof(T) == 4 && stride <= 2) {
+    return {_mm512_shuffle_ps(x, y, 0x88), _mm512_shuffle_ps(x, y, 0xdd)};
+  } else if constexpr (stride == 2) {
     return {blend, as<vec<T>>(_mm512_shuffle_ps(x, y, 0x4e))};
   } else if constexpr (stride == 8) {
     return {blend, as<vec<T>>(_mm512_shuffle_f32x4(x, y, 0x4e))};

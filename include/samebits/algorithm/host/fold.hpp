@@ -166,12 +166,29 @@ typename Terms::value_type fold_with_accumulators(const backend<S>& on,
   // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
+/// A job that is too short to share. As a call, it keeps its place among changes of the mode.
+template <class Op, class T, class... Factor>
+[[gnu::noinline, gnu::flatten]] SAMEBITS_ABI_TAG T fold_at_once(T init, std::size_t count,
+                                                                const T* x, const Factor*... y) {
+  return finished<Op>(Op::apply(init, tree_of_tile<Op>(count, false, x, y...)));
+}
+
 /// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded
 /// straight to that, so that converting it later changes nothing.
 template <class Reduction, class Narrow = void, host_schedule S, class Terms, class Op>
 typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   if (job.count == 0) return job.init;
+  if constexpr (std::same_as<Reduction, fixed_tree> && are_stored<Terms> && pinned_operator<Op> &&
+                !is_hostile_schedule<S>) {
+    static_assert(kernel_grain <= long_tile<double>);
+    // No code of the user's runs, so a mode that is right needs no second look afterwards.
+    if (job.count <= kernel_grain && fp_mode::suits_kernels()) {
+      return with_arrays(job.terms, 0, job.count, [&](const auto*... arrays) {
+        return fold_at_once<Op>(job.init, job.count, arrays...);
+      });
+    }
+  }
   return finished<Op>(in_default_mode([&]() -> value {
     if constexpr (!builtin_reduction<Reduction>) {
       return combine<value>(job.op, job.init, fold_with_accumulators<Reduction>(on, job));
