@@ -17,6 +17,7 @@
 #include "reference/exact.hpp"
 #include "reference/tree.hpp"
 #include "support/data.hpp"
+#include "support/fp_modes.hpp"
 #include "support/isas.hpp"
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
@@ -151,7 +152,8 @@ TEST_CASE_TEMPLATE("every small size, with nothing read past either end", T, flo
 }
 
 TEST_CASE_TEMPLATE("every misalignment", T, float, double, std::int8_t) {
-  for (const std::size_t n : {1023U, 1024U, 2047U, 2048U, 2049U, 2304U, 4099U, 16384U, 40'001U}) {
+  for (const std::size_t n : {191U, 192U, 767U, 768U, 1023U, 1024U, 2047U, 2048U, 2049U, 2304U,
+                              4099U, 8191U, 16384U, 40'001U}) {
     if (n > 40'001 / test::thrift) continue;
     const auto x = test::order_sensitive<T>(n, n);
     const auto y = test::order_sensitive<T>(n, n + 1);
@@ -164,6 +166,31 @@ TEST_CASE_TEMPLATE("every misalignment", T, float, double, std::int8_t) {
       expected.check(sb::sequential{}, left.place(x, shift), right.place(y, shift * 3 % most));
     }
     expected.check(sb::sequential{}, left.place_last(x), right.place_last(y));
+  }
+}
+
+TEST_CASE_TEMPLATE("arrays beyond the caches, with nothing read past either end", T, float,
+                   double) {
+  const std::size_t n = (std::size_t{1} << 20) / sizeof(T) / test::thrift + 16 / sizeof(T);
+  const auto x = test::order_sensitive<T>(n, 1);
+  const auto y = test::order_sensitive<T>(n, 2);
+  const totals<T> expected{x, y};
+  test::guarded_pages left{n * sizeof(T)};
+  test::guarded_pages right{n * sizeof(T)};
+  expected.check(sb::sequential{}, left.place(x, 0), right.place_last(y));
+  expected.check(sb::sequential{}, left.place_last(x), right.place(y, 0));
+}
+
+TEST_CASE_TEMPLATE("short sums ignore the caller's mode, and keep it", T, float, double) {
+  for (const auto& x : {test::order_sensitive<T>(100), test::tiny<T>(100)}) {
+    const auto y = test::near_one<T>(x.size());
+    const totals<T> expected{x, y};
+    for (const test::fp_mode& mode : test::fp_modes) {
+      CAPTURE(mode.name);
+      const test::in_mode callers{mode};
+      expected.check(sb::sequential{}, x, y);
+      CHECK(test::current_mode() == mode);
+    }
   }
 }
 
@@ -255,6 +282,24 @@ TEST_CASE_TEMPLATE("exact keeps full tiles of the largest significand", T, float
       x[5] = from_bits<T>(special::one - 1 - gap * special::min_normal);
       x.resize(4095, -large);
       check_alone(x, std::vector<T>(x.size(), large));
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("exact keeps full tiles of one value beside the extremes", T, float, double) {
+  using special = test::special<T>;
+  constexpr std::uint64_t top = 2 * special::bias;
+  for (std::uint64_t field = 0; field <= top; field += field % 16 == 15 ? 1 : 15) {
+    for (const std::uint64_t sign : {std::uint64_t{0}, special::sign}) {
+      CAPTURE(field);
+      // The second tile is narrow, so the two take different ways and must cancel.
+      const T value = from_bits<T>(sign | ((field + 1) * special::min_normal - 1));
+      std::vector<T> x(1024, value);
+      x[1] = from_bits<T>(special::infinity - 1);
+      x[2] = -x[1];
+      x[3] = from_bits<T>(3);
+      x.resize(2045, -value);
+      test::for_each_isa([&] { CHECK(bits_of(sb::sum(test::alone<sb::exact>, x)) == 3); });
     }
   }
 }

@@ -4,7 +4,7 @@
 // 2^unit, and that multiple is the difference between the bits of the sum and of C. So the slices
 // of a whole tile add up as integers, and what rounding left over is the input of the next slice,
 // 52 bits down. A first pass over the tile finds the bits in use, and with them how many slices
-// leave nothing over: two for most data.
+// leave nothing over: two for most data. Tiles that would need many go into bins by exponent.
 
 #if SAMEBITS_VECTOR_BYTES == 0
 
@@ -23,6 +23,11 @@ inline constexpr int highest_top = 1021;  // keeps C and the sums with it finite
 inline constexpr int most_slices =
     3 * static_cast<int>(lanes<double>);  // then one by one is faster
 
+template <real T>
+inline constexpr int most_before_bins =
+    static_cast<int>(lanes<double>) * (sizeof(T) == 4 ? 2 : 3) / 2;
+inline constexpr std::size_t least_for_bins = 128;  // values, to pay for emptying the bins
+
 /// A tile's values are below 2^top in magnitude, and multiples of 2^unit.
 struct bits_in_use {
   int top;
@@ -33,27 +38,48 @@ struct bits_in_use {
 
 /// Only the upper 32 bits of a value are compared, since not every set has a 64-bit maximum.
 template <real T>
-SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count, const void* next) noexcept {
+SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count,
+                                     [[maybe_unused]] const void* next) noexcept {
   using format = float_format<T>;
-  u32s most{};
-  u32s least = ~u32s{};
-  for (std::size_t i = 0; i < count; i += cache_line / sizeof(T)) {
-    prefetch(next, i * sizeof(T) / 2);
+  // Two of each, since a step would otherwise wait for the one before.
+  u32s most[2]{};
+  u32s least[2];
+  least[0] = least[1] = ~u32s{};  // nvcc fails on such an initialiser
+  for (std::size_t i = 0; i < count; i += 2 * exact_step) {
+    if constexpr (sizeof(T) == 4) prefetch(next, i * sizeof(T) / 2);
+    const std::size_t starts[2]{i, smaller(i + exact_step, count - exact_step)};  // may be the same
     SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < cache_line / sizeof(T); k += lanes<T>) {
-      const vec<bits_t<T>> magnitude = load<bits_t<T>>(x + i + k) & ~format::sign;
-      const auto upper = as<u32s>(magnitude);
-      const auto lower = as<u32s>(magnitude - 1);  // zeros wrap, and drop out of the minimum
-      most = most < upper ? upper : most;
-      least = lower < least ? lower : least;
+    for (std::size_t k = 0; k < exact_step; k += lanes<T>) {
+      SAMEBITS_UNROLL
+      for (std::size_t j = 0; j < 2; ++j) {
+        const vec<bits_t<T>> magnitude = load<bits_t<T>>(x + starts[j] + k) & ~format::sign;
+        const auto upper = as<u32s>(magnitude);
+        const auto lower = as<u32s>(magnitude - 1);  // zeros wrap, and drop out of the minimum
+        most[j] = most[j] < upper ? upper : most[j];
+        least[j] = lower < least[j] ? lower : least[j];
+      }
     }
   }
-  const std::uint32_t high = extreme_lane<true, sizeof(T)>(most);
-  const std::uint32_t low = extreme_lane<false, sizeof(T)>(least);
+  const std::uint32_t high = extreme_lane<true, sizeof(T)>(most[0] < most[1] ? most[1] : most[0]);
+  const std::uint32_t low =
+      extreme_lane<false, sizeof(T)>(least[1] < least[0] ? least[1] : least[0]);
   constexpr int field_shift = format::fraction_bits % 32;
   const int top = static_cast<int>(high >> field_shift) + 2 - format::max_exponent;
   const int unit = format::min_unit + larger(static_cast<int>(low >> field_shift), 1) - 1;
   return {top, unit, top <= format::max_exponent, low == ~std::uint32_t{0}};
+}
+
+/// Asks for the share of a later tile that goes with the step at `i`. With floats, the survey lasts
+/// long enough to ask for the first half.
+template <real T>
+SAMEBITS_LANEWISE void fetch_share(const void* next, [[maybe_unused]] std::size_t count,
+                                   std::size_t i) noexcept {
+  if constexpr (sizeof(T) == 4) {
+    prefetch(next, (count + i) * sizeof(T) / 2);
+  } else {
+    prefetch(next, i * sizeof(T));
+    prefetch(next, i * sizeof(T) + cache_line);
+  }
 }
 
 template <real T>
@@ -79,18 +105,32 @@ SAMEBITS_LANEWISE void peel(wide_sum<Sum>& sum, const T* x, std::size_t count, i
     rounders[s] = as<f64s>(broadcast(rounder));
     totals[s] = broadcast(0 - rounder * (count / lanes<double>));
   }
-  for (std::size_t i = 0; i < count; i += cache_line / sizeof(T)) {
-    prefetch(next, (count + i) * sizeof(T) / 2);
+  const f64s one = broadcast(1.0);
+  constexpr std::size_t vectors = exact_step / lanes<double>;
+  for (std::size_t i = 0; i < count; i += exact_step) {
+    fetch_share<T>(next, count, i);
+    f64s values[vectors];
     SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < cache_line / sizeof(T); k += lanes<double>) {
-      f64s value = load_doubles(x + i + k);
+    for (std::size_t k = 0; k < vectors; ++k) values[k] = load_doubles(x + i + k * lanes<double>);
+    SAMEBITS_UNROLL
+    for (int s = 0; s < Slices; ++s) {
+      u64s step_total{};
       SAMEBITS_UNROLL
-      for (int s = 0; s < Slices; ++s) {
-        const f64s rounded = add(value, rounders[s]);
-        totals[s] += as<u64s>(rounded);
-        if (Leftover || s + 1 < Slices) value = subtract(value, subtract(rounded, rounders[s]));
+      for (std::size_t k = 0; k < vectors; ++k) {
+        // The multiply-adds only add and subtract, but on many processors in units of their own.
+        if (Leftover || s + 1 < Slices) {
+          const f64s rounded = add(values[k], rounders[s]);
+          step_total += as<u64s>(rounded);
+          values[k] = fused_multiply_add(subtract(rounders[s], rounded), one, values[k]);
+        } else {
+          step_total += as<u64s>(fused_multiply_add(rounders[s], one, values[k]));
+        }
       }
-      if constexpr (Leftover) store(rest + i + k, value);
+      totals[s] += step_total;
+    }
+    if constexpr (Leftover) {
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < vectors; ++k) store(rest + i + k * lanes<double>, values[k]);
     }
   }
   SAMEBITS_UNROLL
@@ -112,6 +152,71 @@ SAMEBITS_LANEWISE void peel_last(wide_sum<Sum>& sum, const T* x, std::size_t cou
   }
 }
 
+/// Adds a tile of finite values, at a cost that does not depend on their range. There is a bin for
+/// each sign and 32 exponents, which counts the low 32 bits of its values apart from the rest.
+SAMEBITS_ENTRY inline void add_in_bins(wide_sum<double>& sum, const double* x, std::size_t count,
+                                       const void* next) noexcept {
+  using format = float_format<double>;
+  using bin = std::uint64_t __attribute__((vector_size(16)));
+  constexpr std::size_t per_sign = 64;
+  bin bins[2 * per_sign]{};
+  const auto* const top_bytes = reinterpret_cast<const unsigned char*>(x) + 7;
+  for (std::size_t i = 0; i < count; i += exact_step) {
+    fetch_share<double>(next, count, i);
+    bin parts[exact_step];
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < exact_step; k += lanes<double>) {
+      const u64s magnitude = load<std::uint64_t>(x + i + k) & ~format::sign;
+      const auto field = as<u32s>(magnitude >> format::fraction_bits);
+      const auto least = as<u32s>(broadcast(std::uint64_t{1}));  // subnormals have the unit of 1
+      const auto exponent = as<u64s>(field < least ? least : field);
+      const u64s significand = magnitude - ((exponent - 1) << format::fraction_bits);
+      const u64s shift = exponent & 31;
+      const vec_pair<std::uint64_t> pairs = interleave<std::uint64_t>(
+          (significand << shift) & 0xffffffffU, significand >> (32 - shift));
+      store(parts + k, pairs.first);
+      store(parts + k + lanes<double> / 2, pairs.second);
+    }
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < exact_step; ++k) bins[top_bytes[8 * (i + k)] >> 1] += parts[k];
+  }
+  std::uint64_t high = 0;
+  for (std::size_t k = 0; k <= per_sign; ++k) {
+    const bin total = k < per_sign ? bins[k] - bins[per_sign + k] : bin{};
+    sum.deposit(static_cast<std::int64_t>(total[0] + high),
+                format::min_unit - 1 + 32 * static_cast<int>(k));
+    high = total[1];
+  }
+  sum.count_deposits(per_sign + 1);
+}
+
+/// Floats have a bin for each sign and 16 exponents, whose total a double holds exactly. There are
+/// several sets of them, so that values of one size do not all wait for each other.
+SAMEBITS_ENTRY inline void add_in_bins(wide_sum<float>& sum, const float* x, std::size_t count,
+                                       const void* next) noexcept {
+  constexpr std::size_t per_sign = 16;
+  constexpr std::size_t sets = 4;
+  double bins[sets][2 * per_sign]{};
+  const auto* const top_bytes = reinterpret_cast<const unsigned char*>(x) + 3;
+  for (std::size_t i = 0; i < count; i += exact_step) {
+    fetch_share<float>(next, count, i);
+    double values[exact_step];
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < exact_step; k += lanes<double>)
+      store(values + k, load_widened(x + i + k));
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < exact_step; ++k)
+      bins[k % sets][top_bytes[4 * (i + k)] >> 3] += values[k];
+  }
+  for (std::size_t k = 0; k < per_sign; ++k) {
+    double total = 0;
+    for (const auto& set : bins) total += set[k] + set[per_sign + k];
+    const int unit = float_format<float>::min_unit - 1 + 16 * static_cast<int>(k);
+    sum.deposit(static_cast<std::int64_t>(total * power_of_two<double>(-unit)), unit);
+  }
+  sum.count_deposits(per_sign);
+}
+
 /// Adds a tile of whole steps, and meanwhile fetches as many bytes at `next`. If slices do not
 /// suit the tile, it adds nothing and returns false. Unless `are_terms`, zeros leave no flag.
 template <real Sum, real T>
@@ -129,7 +234,16 @@ SAMEBITS_ENTRY bool add_slices(wide_sum<Sum>& sum, const T* x, std::size_t count
   const int last_unit = larger(used.unit, wide_sum<Sum>::lowest);
   int slices = (used.top - last_unit + slice_bits) / slice_bits;
   int unit = last_unit + slice_bits * (slices - 1);
-  if (!used.finite || unit + slice_bits - 1 > highest_top || slices > most_slices) return false;
+  if (!used.finite) return false;
+  const bool too_high = unit + slice_bits - 1 > highest_top;
+  if constexpr (std::same_as<Sum, T>) {
+    if ((too_high || slices > most_before_bins<T>) && count >= least_for_bins) {
+      sum.flags |= seen::ordinary;
+      add_in_bins(sum, x, count, next);
+      return true;
+    }
+  }
+  if (too_high || slices > most_slices) return false;
 
   sum.flags |= seen::ordinary;
   if (slices <= 3) {
@@ -147,8 +261,9 @@ SAMEBITS_ENTRY bool add_slices(wide_sum<Sum>& sum, const T* x, std::size_t count
 
 template <real T>
 SAMEBITS_LANEWISE void add_tile(wide_sum<T>& sum, std::size_t count, const T* x) noexcept {
-  if (!add_slices(sum, x, count, true, past(x, 2 * count * sizeof(T))))
-    add_one_by_one(sum, count, x);
+  constexpr std::size_t tiles_ahead = sizeof(T) == 4 ? 3 : 2;
+  const void* const next = past(x, tiles_ahead * count * sizeof(T));
+  if (!add_slices(sum, x, count, true, next)) add_one_by_one(sum, count, x);
 }
 
 /// A product of floats is a double.
@@ -192,11 +307,16 @@ SAMEBITS_LANEWISE void add_tile(wide_sum<double>& sum, std::size_t count, const 
 template <real T, class... Factor>
 SAMEBITS_ENTRY void add_tiles(wide_sum<T>& sum, std::size_t count, const T* x,
                               const Factor*... y) noexcept {
-  const std::size_t whole = count - count % exact_step;
-  for (std::size_t first = 0; first < whole; first += exact_tile) {
-    add_tile(sum, smaller(exact_tile, whole - first), x + first, y + first...);
+  // In a long array, it pays to start the tiles on a cache line.
+  const std::size_t head = count < 4 * exact_tile
+                               ? 0
+                               : (0 - reinterpret_cast<std::uintptr_t>(x)) % cache_line / sizeof(T);
+  if (head != 0) add_one_by_one(sum, head, x, y...);
+  const std::size_t end = count - (count - head) % exact_step;
+  for (std::size_t first = head; first < end; first += exact_tile) {
+    add_tile(sum, smaller(exact_tile, end - first), x + first, y + first...);
   }
-  add_one_by_one(sum, count - whole, x + whole, y + whole...);
+  add_one_by_one(sum, count - end, x + end, y + end...);
 }
 
 #endif
