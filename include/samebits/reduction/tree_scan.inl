@@ -46,6 +46,10 @@ SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) n
     constexpr std::uint32_t right_lanes = 0xffffU / ((1U << (Half / words)) + 1) << (Half / words);
     return add_where<right_lanes>(v, as<vec<T>>(left));
   }
+#elif SAMEBITS_VECTOR_BYTES == 32
+  if constexpr (Half == 2 && words == 2) {  // one instruction for the move and the padding
+    return combine_lanes<Op, T>(as<vec<T>>(even_lanes(as<u64s>(padding), as<u64s>(v))), v);
+  }
 #endif
   constexpr int right_words = Half == 1 ? 0xaaaa : Half == 2 ? 0xcccc : Half == 4 ? 0xf0f0 : 0xff00;
   return combine_lanes<Op, T>(as<vec<T>>(blend<right_words>(as<u32s>(padding), left)), v);
@@ -53,17 +57,17 @@ SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) n
 
 #endif
 
-/// Scans each vector of the group by itself, level by level, so that the steps can overlap.
-template <class Op, class T, std::uint32_t Half = sizeof(T) / 4>
+/// Scans each of `Count` vectors by itself, level by level, so that the steps can overlap.
+template <class Op, class T, std::size_t Count, std::uint32_t Half = sizeof(T) / 4>
 SAMEBITS_LANEWISE void scan_lanes([[maybe_unused]] vec<T> padding,
                                   [[maybe_unused]] vec<T>* group) noexcept {
 #if SAMEBITS_VECTOR_BYTES != 0
   if constexpr (Half < lanes<std::uint32_t>) {
     SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < scan_vectors; ++k) {
+    for (std::size_t k = 0; k < Count; ++k) {
       group[k] = scan_level<Op, T, Half>(group[k], padding);
     }
-    scan_lanes<Op, T, 2 * Half>(padding, group);
+    scan_lanes<Op, T, Count, 2 * Half>(padding, group);
   }
 #endif
 }
@@ -84,34 +88,41 @@ SAMEBITS_LANEWISE void join_to_each(vec<T> left, vec<T>* group) noexcept {
   }
 }
 
-/// The levels that join `Half` vectors and more.
-template <class Op, class T, std::size_t Half = 1>
-SAMEBITS_LANEWISE void scan_group(vec<T>* group) noexcept {
-  if constexpr (Half < scan_vectors) {
-    SAMEBITS_UNROLL
-    for (std::size_t k = Half; k < scan_vectors; k += 2 * Half) {
-      join_to_each<Op, T, Half>(spread_last<T>(group[k - 1]), group + k);
-    }
-    scan_group<Op, T, 2 * Half>(group);
+/// Scans `Count` vectors as one sequence. Wide elements go a few vectors at a time, so that the
+/// next ones give the processor work while these wait for each other.
+template <class Op, class T, std::size_t Count>
+SAMEBITS_LANEWISE void scan_group(vec<T> padding, vec<T>* group) noexcept {
+  if constexpr (Count == (sizeof(T) == 8 ? 4 : scan_vectors)) {
+    scan_lanes<Op, T, Count>(padding, group);
+  }
+  if constexpr (Count > 1) {
+    constexpr std::size_t half = Count / 2;
+    scan_group<Op, T, half>(padding, group);
+    scan_group<Op, T, half>(padding, group + half);
+    join_to_each<Op, T, half>(spread_last<T>(group[half - 1]), group + half);
   }
 }
 
-/// A NaN can come and go along a scan, so each prefix is looked at. Looking is quicker than fixing.
-template <class T>
-SAMEBITS_LANEWISE void make_canonical([[maybe_unused]] vec<T>* group) noexcept {
-  if constexpr (real<T>) {
-#if SAMEBITS_VECTOR_BYTES == 16 || SAMEBITS_VECTOR_BYTES == 32
-    u64s found{};
-    SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < scan_vectors; k += 2)
-      found |= either_is_nan(group[k], group[k + 1]);
-    if (!any_set(found)) [[likely]] {
-      return;
-    }
-#endif
-    SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < scan_vectors; ++k) group[k] = canonical_lanes<T>(group[k]);
+/// Whether the group's prefixes need their NaNs made canonical. Looking is quicker than fixing.
+///
+/// A NaN can come and go along a scan. But a sum is NaN only if a subtree in it is not finite, and
+/// then the last prefix, which holds them all, is not finite either.
+template <class Op, real T>
+SAMEBITS_LANEWISE bool may_hold_nan([[maybe_unused]] const vec<T>* group) noexcept {
+#if SAMEBITS_VECTOR_BYTES != 0
+  if constexpr (std::same_as<Op, plus>) {
+    constexpr bits_t<T> field = float_format<T>::infinity;
+    return any_set(as<u64s>((as<vec<bits_t<T>>>(group[scan_vectors - 1]) & field) == field));
   }
+#endif
+#if SAMEBITS_VECTOR_BYTES == 16 || SAMEBITS_VECTOR_BYTES == 32
+  u64s found{};
+  SAMEBITS_UNROLL
+  for (std::size_t k = 0; k < scan_vectors; k += 2) found |= either_is_nan(group[k], group[k + 1]);
+  return any_set(found);
+#else
+  return true;
+#endif
 }
 
 template <pinned_operator Op, number T>
@@ -137,7 +148,8 @@ SAMEBITS_ENTRY void scan_groups(scan_carries<T>& carries, bool exclusive, const 
     if (count - i < size) {
       SAMEBITS_UNROLL
       for (std::size_t k = 0; k < size; k += lanes<held>) store(last_group + k, padding);
-      __builtin_memcpy(last_group, from, (count - i) * sizeof(T));
+      // GCC copies with a slow string instruction if it knows a bound on the size.
+      __builtin_memcpy(last_group, from, opaque_bits((count - i) * sizeof(T)));
       from = to = last_group;
     }
     vec<held> group[scan_vectors];
@@ -149,13 +161,17 @@ SAMEBITS_ENTRY void scan_groups(scan_carries<T>& carries, bool exclusive, const 
       }
       group[k] = load_once<held>(from + k * lanes<held>);
     }
-    scan_lanes<Op, held>(padding, group);
-    scan_group<Op, held>(group);
+    scan_group<Op, held, scan_vectors>(padding, group);
     vec<held> total = spread_last<held>(group[scan_vectors - 1]);
     for (std::size_t k = depth; k-- != 0;) {
       join_to_each<Op, held, scan_vectors>(broadcast(static_cast<held>(subtrees[k])), group);
     }
-    make_canonical<held>(group);
+    if constexpr (real<T>) {
+      if (may_hold_nan<Op, T>(group)) [[unlikely]] {
+        SAMEBITS_UNROLL
+        for (vec<T>& v : group) v = canonical_lanes<T>(v);
+      }
+    }
     if (exclusive) {
       SAMEBITS_UNROLL
       for (vec<held>& v : group) {
@@ -167,7 +183,7 @@ SAMEBITS_ENTRY void scan_groups(scan_carries<T>& carries, bool exclusive, const 
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < scan_vectors; ++k) store(to + k * lanes<held>, group[k]);
     if (to == last_group) {
-      __builtin_memcpy(out + i, last_group, (count - i) * sizeof(T));
+      __builtin_memcpy(out + i, last_group, opaque_bits((count - i) * sizeof(T)));
       return;
     }
     for (std::size_t pairs = groups++; is_associative<Op, T> ? depth != 0 : pairs % 2 == 1;

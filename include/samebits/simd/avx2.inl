@@ -80,6 +80,11 @@ SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
   return as<u32s>(_mm256_blend_epi32(as<__m256i>(a), as<__m256i>(b), Lanes & 0xff));
 }
 
+/// a0 b0 a2 b2. Only this set has it.
+SAMEBITS_LANEWISE u64s even_lanes(u64s a, u64s b) noexcept {
+  return as<u64s>(_mm256_unpacklo_epi64(as<__m256i>(a), as<__m256i>(b)));
+}
+
 /// Sets the bits of those lanes. AVX-512 has no need of it.
 template <class Reals>
 SAMEBITS_LANEWISE u64s either_is_nan(Reals a, Reals b) noexcept {
