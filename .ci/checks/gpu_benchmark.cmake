@@ -1,0 +1,23 @@
+# The GPU script on its benchmark and its smallest test, and the limits on a tree sum's counts.
+set(gpu_doctest ${built}/doctest/usr/include/doctest/doctest.h)
+set(gpu_run "${root}/bench/gpu/run --out gpu --only benchmark,interop")
+if(EXISTS ${gpu_doctest})
+  string(APPEND gpu_run " --doctest ${gpu_doctest}")
+endif()
+if(emulator)
+  check(gpu_benchmark 3 "
+    ${gpu_run} --emulator \"${emulator}\"
+    BENCHMARK=gpu/benchmark ${root}/bench/gpu/counts ${emulator} --stats")
+else()
+  check(gpu_benchmark 3 "${gpu_run}")
+endif()
+
+# The benchmark's kernels, whose product tiles are the nearest to the limit on registers.
+check(gpu_spills 2 "
+  [[ ! -f ${gpu_doctest} ]] || export DOCTEST=${gpu_doctest}
+  ARCHITECTURES='75 120' ${root}/bench/gpu/spills ${root}/bench/gpu/main.cu")
+
+check(tidy_gpu_benchmark 2 "
+  ${tidy} ${root}/bench/gpu/host.cpp -- ${strict}
+  ${tidy} ${root}/bench/gpu/*.cu -- ${strict} -Wno-error -x cuda --cuda-host-only -nocudalib \
+    --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
