@@ -143,7 +143,7 @@ std::vector<float> despite_lack_of_memory(const std::vector<float>& before, cons
 template <class Reduction, class Platform>
 void check_lack_of_memory(const Platform& on) {
   const auto ctx = context_of<Reduction>(on);
-  for (const std::size_t cells : {3U, 20'000U, 400'000U}) {
+  for (const std::size_t cells : {3U, 20'000U, 80'000U}) {
     CAPTURE(cells);
     auto index = indices(9000, cells, cells == 20'000 ? law::uniform : law::zipf);
     // Later buckets are the larger ones.

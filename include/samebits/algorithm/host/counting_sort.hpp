@@ -78,7 +78,13 @@ const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_
     }
   }
   team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
-    number_parts(first, n, ways, places + first / chunk * ways * digits, digits, digit, move);
+    std::size_t* const mine = places + first / chunk * ways * digits;
+    // With a constant, the loop has registers enough.
+    if (ways == 1) {
+      number_parts(first, n, 1, mine, digits, digit, move);
+    } else {
+      number_parts(first, n, sort_ways, mine, digits, digit, move);
+    }
   });
   std::size_t* const starts = places + (parts - 1) * digits - 1;  // the last part's are the ends
   starts[0] = 0;
