@@ -57,6 +57,7 @@ foreach(source IN LISTS host_tests)
 endforeach()
 
 # The cases that need a process of their own: see support/environment.hpp.
+list(FILTER settings INCLUDE REGEX "^TEST_CASE")  # a semicolon splits a line
 list(TRANSFORM settings REPLACE "^[^\"]*\"([^\"]*)\".*" "\\1")
 list(REMOVE_DUPLICATES settings)
 foreach(setting IN LISTS settings)

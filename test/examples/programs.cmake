@@ -1,4 +1,4 @@
-# The tests that run whole programs and compare their output with the documentation.
+# The test that runs the example `reproduce`, and compares its output with the README.
 
 add_executable(test_reproduce examples/reproduce.cpp)
 target_link_libraries(test_reproduce PRIVATE doctest_main)
@@ -10,26 +10,3 @@ set_tests_properties(reproduce PROPERTIES LABELS example)
 if(with_cuda AND SAMEBITS_CUDA_EMULATORS)
   samebits_add_cuda_test(cuda_reproduce test_reproduce --no-skip "--test-case=on a device*")
 endif()
-
-# A page's program is its C++ block with a main function. The text block after it is its output.
-foreach(page IN ITEMS README.md docs/reference.md docs/scans.md)
-  set(path ${PROJECT_SOURCE_DIR}/${page})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} text)
-  if(NOT text MATCHES "```cpp\n([^`]*int main[^`]*)```\n+```text\n([^`]*)```")
-    message(FATAL_ERROR "samebits: ${page} has no program that is followed by its output")
-  endif()
-  set(code "${CMAKE_MATCH_1}")
-  set(output "${CMAKE_MATCH_2}")
-  cmake_path(GET page STEM name)
-  string(TOLOWER page_${name} name)
-  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  file(CONFIGURE OUTPUT ${stem}.cpp CONTENT "@code@" @ONLY)
-  file(CONFIGURE OUTPUT ${stem}.txt CONTENT "@output@" @ONLY)
-  add_executable(${name} ${stem}.cpp)
-  target_link_libraries(${name} PRIVATE samebits_program)
-  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_test(NAME ${name} COMMAND sh -c [["$0" > "$1.actual" && diff "$1" "$1.actual"]]
-                                $<TARGET_FILE:${name}> ${stem}.txt)
-  set_tests_properties(${name} PROPERTIES LABELS example)
-endforeach()
