@@ -1,5 +1,5 @@
 // Scans on a host schedule. With several tasks, a first pass finds the subtree of each task's
-// chunk, and a second scans each chunk from the subtrees on its left.
+// chunk but the last, and a second scans each chunk from the subtrees on its left.
 #pragma once
 
 #include <concepts>
@@ -114,8 +114,16 @@ void scan_after(const backend<S>& on, const Terms& terms, const Op& op, bool exc
   const std::size_t count = out.size();
   const std::size_t chunk = on.output_chunk_size(out, fold_grain<Terms, Op>);
 
+  // The first pass is spared the last chunk, so that one grows to a thread's whole share, and must
+  // then start first. Where a task can throw, the tasks keep their order instead.
+  constexpr bool backwards = are_stored<Terms> && pinned_operator<Op> &&
+                             std::same_as<Out, value*> && !is_hostile_schedule<S>;
+  std::size_t last = divide_up(count, chunk) - 1;
+  if (backwards && last != 0)
+    last = smaller(last, divide_up(count - count / on.concurrency(), chunk));
+
   // Entry k - 1 becomes the greatest subtree that ends where chunk k starts.
-  std::vector<std::optional<value>> subtrees(divide_up(count, chunk) - 1);
+  std::vector<std::optional<value>> subtrees(last);
   if (!subtrees.empty()) {
     on.for_chunks(subtrees.size() * chunk, chunk, [&](std::size_t first, std::size_t n) {
       subtrees[first / chunk].emplace(tree_of_terms(terms, first, n, op));
@@ -128,13 +136,15 @@ void scan_after(const backend<S>& on, const Terms& terms, const Op& op, bool exc
       }
     });
   }
-  on.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
+  on.for_chunks(last + 1, 1, [&](std::size_t task, std::size_t /*one*/) {
+    const std::size_t k = backwards ? last - task : task;
     std::vector<value> left = carries;
-    for (std::size_t k = first / chunk, end = 0; end != k;) {
+    for (std::size_t end = 0; end != k;) {
       end += floor_power_of_two(k - end);
       left.push_back(*subtrees[end - 1]);
     }
-    scan_chunk(terms, op, first, n, exclusive, std::move(left), out);
+    scan_chunk(terms, op, k * chunk, k == last ? count - k * chunk : chunk, exclusive,
+               std::move(left), out);
   });
 }
 
