@@ -116,14 +116,14 @@ SAMEBITS_LANEWISE void peel(wide_sum<Sum>& sum, const T* x, std::size_t count, i
     for (int s = 0; s < Slices; ++s) {
       u64s step_total{};
       SAMEBITS_UNROLL
-      for (std::size_t k = 0; k < vectors; ++k) {
-        // The multiply-adds only add and subtract, but on many processors in units of their own.
+      for (f64s& value : values) {
+        // The multiply-adds only add, but on many processors in units of their own.
         if (Leftover || s + 1 < Slices) {
-          const f64s rounded = add(values[k], rounders[s]);
+          const f64s rounded = add(value, rounders[s]);
           step_total += as<u64s>(rounded);
-          values[k] = fused_multiply_add(subtract(rounders[s], rounded), one, values[k]);
+          value = fused_multiply_add(subtract(rounders[s], rounded), one, value);
         } else {
-          step_total += as<u64s>(fused_multiply_add(rounders[s], one, values[k]));
+          step_total += as<u64s>(fused_multiply_add(rounders[s], one, value));
         }
       }
       totals[s] += step_total;

@@ -38,10 +38,12 @@ struct leaves {
   const Stored* x;
   const Stored* y = nullptr;
 
-  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE leaves after(std::size_t count) const noexcept {
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE leaves
+  after(std::size_t count) const noexcept {
     return {x + count, Products ? y + count : y};
   }
-  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE leaves before(std::size_t count) const noexcept {
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE leaves
+  before(std::size_t count) const noexcept {
     return {x - count, Products ? y - count : y};
   }
 };

@@ -179,11 +179,13 @@ template <class Reduction, class Narrow = void, host_schedule S, class Terms, cl
 typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   if (job.count == 0) return job.init;
-  if constexpr (std::same_as<Reduction, fixed_tree> && are_stored<Terms> && pinned_operator<Op> &&
-                !is_hostile_schedule<S>) {
+  if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> && are_stored<Terms> &&
+                pinned_operator<Op> && !is_hostile_schedule<S>) {
     static_assert(kernel_grain <= long_tile<double>);
     // No code of the user's runs, so a mode that is right needs no second look afterwards.
     if (job.count <= kernel_grain && fp_mode::suits_kernels()) {
+      // It would change nothing here, but a bad setting is refused at any size.
+      if constexpr (std::same_as<Reduction, fast_atomic>) static_cast<void>(determinism_enabled());
       return with_arrays(job.terms, 0, job.count, [&](const auto*... arrays) {
         return fold_at_once<Op>(job.init, job.count, arrays...);
       });
