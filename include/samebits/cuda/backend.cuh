@@ -21,6 +21,10 @@ namespace samebits::detail {
 /// The block size of every device-wide kernel.
 inline constexpr int block_threads = 256;
 
+/// A launch bound that allows 128 registers. Left to choose, ptxas spills a few in some kernels, to
+/// fit one more block on a multiprocessor.
+inline constexpr int least_blocks = 2;
+
 /// For a kernel's template argument that may be a pointer. nvcc would spell it with the program's
 /// own alias, as in `real*`, in a stub inside this namespace, where that name means something else.
 template <class T>

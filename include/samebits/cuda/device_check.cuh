@@ -25,7 +25,7 @@ struct check_verdict {
 };
 
 template <class Rule>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     check_kernel(Rule rule, std::size_t count, check_state* state, error_record* record,
                  const char* call, error_record::raiser raise) {
   const std::size_t stride = std::size_t{gridDim.x} * block_threads;

@@ -18,6 +18,16 @@ inline std::size_t blocks_for(std::size_t count, std::size_t per_block = block_t
   return smaller(divide_up(count, per_block), std::size_t{1} << 22);
 }
 
+/// A block for each task, for a kernel that has no registers to spare for a loop. Its last
+/// parameter is the task of block 0.
+template <class Kernel, class... Arguments>
+void launch_each(const cuda_backend& on, Kernel kernel, std::size_t tasks,
+                 const Arguments&... arguments) {
+  for (std::size_t first = 0; first < tasks; first += blocks_for(tasks - first, 1)) {
+    on.launch(kernel, blocks_for(tasks - first, 1), arguments..., first);
+  }
+}
+
 __device__ SAMEBITS_INLINE std::size_t grid_thread() noexcept {
   return std::size_t{blockIdx.x} * block_threads + threadIdx.x;
 }
@@ -82,7 +92,7 @@ void store_value(const cuda_backend& on, const T& value, T* out) {
 inline constexpr std::size_t write_tile = 4 * block_threads;
 
 template <class Terms, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     write_kernel(Terms terms, std::size_t count, Out out) {
   for (std::size_t first = blockIdx.x * write_tile; first < count;
        first += gridDim.x * write_tile) {

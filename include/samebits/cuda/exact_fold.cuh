@@ -41,7 +41,7 @@ __device__ SAMEBITS_INLINE void add_to_total(const wide_sum<T>* parts, wide_sum<
 
 /// Tiles are padded with -0, which changes no sum.
 template <class Terms>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, are_products<Terms> ? least_blocks : 3)
     exact_kernel(Terms terms, std::size_t count, wide_sum<typename Terms::value_type>* total) {
   using shape = exact_shape<Terms>;
   using value = typename Terms::value_type;

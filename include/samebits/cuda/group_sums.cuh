@@ -178,7 +178,7 @@ struct group_sums {
 /// Task p < count takes the first piece of the group that starts at item p, if one does. The other
 /// tasks take the later piece that starts in their window, if one does.
 template <class Nodes, class Values, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     first_pieces_kernel(const group_sums<Nodes, Values, Out> job, std::size_t tasks) {
   if (job.verdict.failed()) return;
   const sorted_items& items = job.items;
@@ -221,7 +221,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// Joins nodes of `step` items each. Task t takes the run of nodes whose first holds item t * step.
 template <class Nodes, class Values, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     join_pieces_kernel(const group_sums<Nodes, Values, Out> job, std::size_t tasks,
                        std::size_t step) {
   if (job.verdict.failed()) return;
@@ -251,7 +251,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// A block adds each undecided column of a long group again, in a wide_sum.
 template <class Nodes, class Values, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     undecided_kernel(const group_sums<Nodes, Values, Out> job) {
   using value = typename Nodes::value;
   constexpr int per_thread = 4;

@@ -120,7 +120,6 @@ class held_rows {
             output_of<Output>(job_, static_cast<unsigned>(at.column), slot(at));
       }
     }
-    __syncthreads();
   }
 
  private:
@@ -182,14 +181,12 @@ class held_rows {
 };
 
 template <real T, row_term Output, class... Passes>
-__global__ void __launch_bounds__(block_threads)
-    held_rows_kernel(row_job<T> job, held_shape shape) {
+__global__ void __launch_bounds__(block_threads, least_blocks)
+    held_rows_kernel(row_job<T> job, held_shape shape, std::size_t first_tile) {
   __shared__ typename held_rows<T>::storage shared;
-  for (std::size_t tile = blockIdx.x; tile << shape.log_rows < job.x.rows(); tile += gridDim.x) {
-    held_rows<T> rows{shared, job, shape, tile << shape.log_rows};
-    (rows.template run_pass<Passes, Output>(), ...);
-    rows.template write<Output>();
-  }
+  held_rows<T> rows{shared, job, shape, (first_tile + blockIdx.x) << shape.log_rows};
+  (rows.template run_pass<Passes, Output>(), ...);
+  rows.template write<Output>();
 }
 
 }  // namespace samebits::detail

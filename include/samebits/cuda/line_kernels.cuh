@@ -109,7 +109,7 @@ __device__ SAMEBITS_INLINE State warp_states(const State* states, std::size_t co
 /// A warp for each piece. Even lines are cut up entirely. Segment lengths are not known on the
 /// host, so warp w takes the whole piece, if any, that holds position w * pieces.length.
 template <class Method, class Terms, class Lines, class Verdict>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     pieces_kernel(Terms terms, Lines lines, line_pieces<Method> pieces, Verdict verdict) {
   const std::size_t warp = grid_thread() / warp_size;
   if (warp >= pieces.count || verdict.failed()) return;
@@ -148,7 +148,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// Each line has 2^log_lanes lanes. The warp then takes in turn those that were too long for them.
 template <class Method, class Terms, class Lines, class Verdict, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     along_kernel(Terms terms, Lines lines, int log_lanes, line_pieces<Method> pieces,
                  Verdict verdict, Out* out) {
   if (verdict.failed()) return;
@@ -187,7 +187,7 @@ __global__ void __launch_bounds__(block_threads)
 /// For lines side by side in memory. A block takes a piece of 2^log_width neighbouring lines, and
 /// deals the piece out in slices to the threads that share a line.
 template <class Method, class Terms, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     across_kernel(Terms terms, even_lines lines, int log_width, line_pieces<Method> pieces,
                   Out* out) {
   using state = typename Method::state;
@@ -226,7 +226,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// Finds the `unsettled` results, and has a block add each of those lines in a wide_sum.
 template <class Terms, class Lines, class Verdict, class Out>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks)
     settle_kernel(Terms terms, Lines lines, unsigned per_block, Verdict verdict, Out* out) {
   using value = typename Terms::value_type;
   using adder = block_exact<value, block_threads>;

@@ -50,9 +50,7 @@ void enqueue_chains(const cuda_backend& on, const device_product<A, B, C>& job, 
 template <class Tile, class A, class B, class C>
 void enqueue_tiles(const cuda_backend& on, const device_product<A, B, C>& job) {
   const std::size_t tasks = tiles_of<Tile>(job.shape) * job.parts;
-  for (std::size_t first = 0; first < tasks; first += blocks_for(tasks - first, 1)) {
-    on.launch(product_tile_kernel<Tile, A, B, C>, blocks_for(tasks - first, 1), job, first);
-  }
+  launch_each(on, product_tile_kernel<Tile, A, B, C>, tasks, job);
 }
 
 template <class A, class B, class C>

@@ -182,8 +182,8 @@ void run_rows(const cuda_backend& on, row_formula<Output, Passes...> /*formula*/
   if constexpr (std::same_as<Reduction, fixed_tree>) {
     const held_shape shape = held_shape::of(job);
     if (shape.suits(job)) {
-      on.launch(held_rows_kernel<T, Output, Passes...>,
-                blocks_for(rows, std::size_t{1} << shape.log_rows), job, shape);
+      launch_each(on, held_rows_kernel<T, Output, Passes...>,
+                  divide_up(rows, std::size_t{1} << shape.log_rows), job, shape);
       return;
     }
   }

@@ -81,7 +81,7 @@ struct tree_output {
 
 /// Each block takes `span` terms: a whole number of tiles that is a power of two, or all of them.
 template <class Terms, class Op>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1)
     tree_kernel(Terms terms, std::size_t count, std::size_t span, Op op,
                 tree_output<typename Terms::value_type> out) {
   using shape = tile_shape<Terms>;

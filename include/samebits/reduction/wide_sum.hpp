@@ -9,6 +9,13 @@
 #include <samebits/core/number.hpp>
 #include <samebits/reduction/exact_term.hpp>
 
+// Wholly unrolled, a loop over a double's limbs takes more registers than a GPU's thread has.
+#if defined(__CUDA_ARCH__)
+#define SAMEBITS_OVER_LIMBS _Pragma("unroll 4")
+#else
+#define SAMEBITS_OVER_LIMBS
+#endif
+
 namespace samebits::detail {
 
 template <class T>
@@ -84,6 +91,7 @@ struct wide_sum {
   }
 
   SAMEBITS_HOST_DEVICE void merge(const wide_sum& other) noexcept {
+    SAMEBITS_OVER_LIMBS
     for (int k = 0; k < limb_count; ++k) limbs[k] += other.limbs[k];
     flags |= other.flags;
     carry();
@@ -92,6 +100,7 @@ struct wide_sum {
   /// Makes every limb a digit from 0 to 2^32 - 1, except the last, which keeps the sign.
   SAMEBITS_HOST_DEVICE void carry() noexcept {
     limb carried = 0;
+    SAMEBITS_OVER_LIMBS
     for (int k = 0; k + 1 < limb_count; ++k) {
       const limb total = limbs[k] + carried;
       limbs[k] = total & digit_mask;
@@ -115,6 +124,7 @@ struct wide_sum {
     carry();
     const bool negative = static_cast<std::int64_t>(limbs[limb_count - 1]) < 0;
     if (negative) {
+      SAMEBITS_OVER_LIMBS
       for (limb& value : limbs) value = 0 - value;
       carry();
     }
@@ -154,3 +164,5 @@ struct wide_sum {
 };
 
 }  // namespace samebits::detail
+
+#undef SAMEBITS_OVER_LIMBS

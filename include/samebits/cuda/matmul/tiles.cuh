@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <type_traits>
 
 #include <samebits/algorithm/product.hpp>
 #include <samebits/core/fused.hpp>
@@ -58,32 +60,36 @@ class stage_loader {
         k_stride_(k_stride),
         next_(corner + first_line() * line_stride + first_k() * k_stride),
         place_(first_k() * pitch + first_line()),
-        lines_left_(lines - static_cast<int>(first_line())),
-        wide_(lines_left_ >= (along_k() ? 1 : Tile::loads) && item_stride() == 1 &&
-              suits_words<Stored, Tile::loads>(next_)) {}
+        wide_(lines - static_cast<int>(first_line()) >= (along_k() ? 1 : Tile::loads) &&
+              item_stride() == 1 && suits_words<Stored, Tile::loads>(next_)) {}
 
   /// Reads the next stage, of which `left` steps or all exist.
-  __device__ SAMEBITS_INLINE void fetch(unsigned left, value padding) {
+  __device__ SAMEBITS_INLINE void fetch(int lines, unsigned left, value padding) {
+    Stored items[Tile::loads];
     if (wide_ && left >= Tile::depth) {
-      load_words(next_, held_);
+      load_words(next_, items);
     } else {
       const int steps = static_cast<int>(left) - static_cast<int>(place_ / pitch);
-      const int across = along_k() ? lines_left_ : steps;
-      const int items = across <= 0 ? 0 : along_k() ? steps : lines_left_;
+      const int lines_left = lines - static_cast<int>(place_ % pitch);
+      const int across = along_k() ? lines_left : steps;
+      const int valid = across <= 0 ? 0 : along_k() ? steps : lines_left;
       const Stored* from = next_;
 #pragma unroll
       for (int item = 0; item < Tile::loads; ++item, from += item_stride()) {
-        held_[item] = item < items ? *from : narrowed<Stored>(padding);
+        items[item] = item < valid ? *from : narrowed<Stored>(padding);
       }
     }
+    memcpy(&held_, items, sizeof items);
     next_ += Tile::depth * k_stride_;
   }
 
   __device__ SAMEBITS_INLINE void put(typename Tile::stage& to) const {
     value* const first = &to.at[0][0] + place_;
+    Stored items[Tile::loads];
+    memcpy(items, &held_, sizeof items);
     four_values<value> four;
 #pragma unroll
-    for (int item = 0; item < Tile::loads; ++item) four.at[item] = widened(held_[item]);
+    for (int item = 0; item < Tile::loads; ++item) four.at[item] = widened(items[item]);
     if (along_k()) {
 #pragma unroll
       for (unsigned item = 0; item < Tile::loads; ++item) first[item * pitch] = four.at[item];
@@ -93,6 +99,9 @@ class stage_loader {
   }
 
  private:
+  /// 16-bit elements share registers.
+  using word = std::conditional_t<sizeof(Stored) == 2, std::uint32_t, Stored>;
+
   static constexpr unsigned side = Tile::side;
   static constexpr unsigned pitch = sizeof(Tile::stage::at[0]) / sizeof(value);
 
@@ -114,9 +123,8 @@ class stage_loader {
   std::size_t k_stride_;
   const Stored* next_;
   unsigned place_;
-  int lines_left_;
   bool wide_;
-  Stored held_[Tile::loads];
+  word held_[Tile::loads * sizeof(Stored) / sizeof(word)];
 };
 
 /// A thread's elements of one step of a stage, in 16-byte loads.
@@ -223,8 +231,14 @@ __global__ void __launch_bounds__(block_threads, 2)
                           task.columns, job.b.strides.column, job.b.strides.row};
   // Past the end of k the products are -0, which changes no sum.
   const auto fetch = [&](unsigned left) {
-    a.fetch(left, identity<plus, T>());
-    b.fetch(left, T{0});
+    a.fetch(task.rows, left, identity<plus, T>());
+    b.fetch(task.columns, left, T{0});
+  };
+
+  const auto put = [&](unsigned turn) {
+    a.put(a_stages[turn]);
+    b.put(b_stages[turn]);
+    __syncthreads();
   };
 
   // A warp is 4 threads by 8, so that it reads at most 128 bytes of a stage at once.
@@ -233,15 +247,14 @@ __global__ void __launch_bounds__(block_threads, 2)
   const unsigned length = task.length;
   T sums[count]{};
   fetch(length);
+  put(0);
   for (unsigned k = 0;;) {
     do {
       const unsigned turn = k / Tile::depth % 2;
-      a.put(a_stages[turn]);
-      b.put(b_stages[turn]);
-      __syncthreads();
       k += Tile::depth;
       if (k < length) fetch(length - k);
       multiply_stage<Tile>(a_stages[turn], b_stages[turn], y, x, sums);
+      put(turn ^ 1);
     } while (k % unsigned{run_length} != 0 && k < length);
 
     const tree_step step = step_at((k - 1) / run_length, 1, k >= length);
