@@ -143,7 +143,9 @@ TEST_CASE("statistical tests: a sample that cannot be tested is named, with the 
   const auto both = [&](const reals& bad, const std::string& cause) {
     for (const std::string name : {"ks2_exact", "welch", "tost"}) {
       const std::string call = name == "tost" ? name : name == "welch" ? "welch_test" : "ks_test";
-      const auto about = [&](const char* which) { return "samebits::" + call + which + cause; };
+      const auto about = [&](const char* which) {
+        return ("samebits::" + call).append(which).append(cause);
+      };
       CHECK(message_of([&] { return run_named(name, bad, good, 1); }) == about(": a"));
       CHECK(message_of([&] { return run_named(name, good, bad, 1); }) == about(": b"));
     }
