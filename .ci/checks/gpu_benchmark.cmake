@@ -15,7 +15,7 @@ endif()
 # The benchmark's kernels, whose product tiles are the nearest to the limit on registers.
 check(gpu_spills 2 "
   [[ ! -f ${gpu_doctest} ]] || export DOCTEST=${gpu_doctest}
-  ARCHITECTURES=90 ${root}/bench/gpu/spills ${root}/bench/gpu/main.cu")
+  ARCHITECTURES='90 120' ${root}/bench/gpu/spills ${root}/bench/gpu/main.cu")
 
 check(tidy_gpu_benchmark 2 "
   ${tidy} ${root}/bench/gpu/host.cpp -- ${strict}

@@ -143,7 +143,11 @@ template <class Tile, real T>
 __device__ SAMEBITS_INLINE void multiply_stage(const typename Tile::stage& a,
                                                const typename Tile::stage& b, int y, int x,
                                                T (&sums)[Tile::each * Tile::each]) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+#pragma unroll 4  // with more, a product of floats spills registers there
+#else
 #pragma unroll
+#endif
   for (int k = 0; k < Tile::depth; ++k) {
     T column[Tile::each];
     T row[Tile::each];
