@@ -130,11 +130,16 @@ samebits_unify(source tidy_cuda.cpp ${device_programs})
 check(tidy_cuda 4 "${tidy} ${source} -- ${lint_flags} -x cuda --cuda-host-only -nocudalib -Wno-return-type \
   --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
 
+set(fast_device "nvcc -std=c++20 --use_fast_math -I${root}/include -I${root}/test \
+  -isystem ${built}/doctest/usr/include ${root}/test/cuda/golden_test.cu")
+check(golden_cuda_fast_math 3 "
+  ${fast_device} -arch=compute_90 -cudart shared -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -o fast_device
+  ${emulator} ./fast_device")
+
 # The simulator stops at sm_90, and nvcc has another optimiser for the newest GPUs. So that code is
 # assembled, and searched for instructions that flush subnormals. Those that truncate do no harm.
 check(newest_gpu_keeps_subnormals 3 "
-  nvcc -std=c++20 -arch=compute_120 --use_fast_math -ptx -I${root}/include -I${root}/test \
-    -isystem ${built}/doctest/usr/include ${root}/test/cuda/golden_test.cu -o golden.ptx
+  ${fast_device} -arch=compute_120 -ptx -o golden.ptx
   ptxas -arch=sm_120 -O0 golden.ptx -o /dev/null
   grep -q add.rn.f32 golden.ptx
   ! grep -P '(?<!cvt\\.rzi)\\.ftz' golden.ptx")

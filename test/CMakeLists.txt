@@ -113,11 +113,6 @@ if(with_cuda)
            COMMAND test_cuda --without-device --no-skip "--test-case=without a device")
   set_tests_properties(cuda_without_a_device PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
                        LABELS host FAIL_REGULAR_EXPRESSION "test cases: +0 ")
-
-  add_executable(test_cuda_fast_math cuda/golden_test.cu)
-  target_link_libraries(test_cuda_fast_math PRIVATE cuda_main)
-  target_compile_options(test_cuda_fast_math PRIVATE --use_fast_math)
-  samebits_add_cuda_test(cuda_fast_math test_cuda_fast_math)
 else()
   add_test(NAME cuda COMMAND ${CMAKE_COMMAND} -E echo "skipped: no CUDA compiler")
   set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS cuda)
