@@ -13,8 +13,7 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/schedule/first_failure.hpp>
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/sequential.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
@@ -42,11 +41,7 @@ class openmp {
       sequential{}.for_each(tasks, body);
       return;
     }
-    const detail::in_loop marker;
-    detail::first_failure failure;
-    const auto guarded = [&](std::size_t task) noexcept { failure.run(task, body); };
-    run(tasks, team, detail::task_ref{guarded});
-    failure.rethrow();
+    detail::guarded_loop(body, [&](detail::task_ref task) { run(tasks, team, task); });
   }
 
   [[nodiscard]] std::size_t concurrency() const noexcept {

@@ -12,8 +12,7 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/schedule/first_failure.hpp>
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/sequential.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
@@ -35,11 +34,7 @@ class tbb_arena {
       sequential{}.for_each(tasks, body);
       return;
     }
-    const detail::in_loop marker;
-    detail::first_failure failure;
-    const auto guarded = [&](std::size_t task) noexcept { failure.run(task, body); };
-    run(tasks, detail::task_ref{guarded});
-    failure.rethrow();
+    detail::guarded_loop(body, [&](detail::task_ref task) { run(tasks, task); });
   }
 
   [[nodiscard]] std::size_t concurrency() const {

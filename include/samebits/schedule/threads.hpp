@@ -11,8 +11,7 @@
 #include <samebits/core/environment.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/schedule/first_failure.hpp>
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/sequential.hpp>
 #include <samebits/schedule/task_ref.hpp>
@@ -68,11 +67,8 @@ class threads {
       sequential{}.for_each(tasks, body);
       return;
     }
-    const detail::in_loop marker;
-    detail::first_failure failure;
-    const auto guarded = [&](std::size_t task) noexcept { failure.run(task, body); };
-    detail::thread_pool::run(tasks, team, detail::task_ref{guarded});
-    failure.rethrow();
+    detail::guarded_loop(
+        body, [&](detail::task_ref task) { detail::thread_pool::run(tasks, team, task); });
   }
 
   [[nodiscard]] std::size_t concurrency() const {

@@ -7,8 +7,7 @@
 #include <memory>
 
 #include <samebits/audit/rerun/relay.hpp>
-#include <samebits/schedule/first_failure.hpp>
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/shuffled.hpp>
 #include <samebits/schedule/task_ref.hpp>
@@ -46,11 +45,7 @@ class varied_schedule {
 
   template <std::invocable<std::size_t> Body>
   void for_each(std::size_t tasks, Body&& body) const {
-    const detail::in_loop marker;
-    detail::first_failure failure;
-    const auto guarded = [&](std::size_t task) noexcept { failure.run(task, body); };
-    run(tasks, detail::task_ref{guarded});
-    failure.rethrow();
+    detail::guarded_loop(body, [&](detail::task_ref task) { run(tasks, task); });
   }
 
   [[nodiscard]] std::size_t concurrency() const {
