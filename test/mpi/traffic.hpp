@@ -47,7 +47,7 @@ TEST_CASE("sums and scans send what the manual says") {
     const auto ctx = context_for(on);
     for (const std::size_t n : {30U, 262'142U}) {
       CAPTURE(n);
-      const std::size_t log_n = std::bit_width(n);
+      const auto log_n = static_cast<std::size_t>(std::bit_width(n));
       const std::size_t size = sb::mpi::slice_of(on.comm, n).size;
       std::vector<float> x(size);
       const auto check = [&](counts seen, std::size_t rounds, std::size_t most_bytes) {

@@ -18,9 +18,10 @@ template <class Index = std::int32_t>
 std::vector<Index> indices(std::size_t count, std::size_t cells, law kind = law::uniform,
                            std::uint64_t seed = 7) {
   test::dice roll{seed};
+  const auto octaves = static_cast<std::size_t>(std::bit_width(cells));
   std::vector<Index> index(count);
   for (Index& cell : index) {
-    const std::size_t octave = std::size_t{1} << roll.below(std::bit_width(cells));
+    const std::size_t octave = std::size_t{1} << roll.below(octaves);
     cell = static_cast<Index>(kind == law::zipf ? (octave - 1 + roll.below(octave)) % cells
                                                 : roll.below(cells));
   }
