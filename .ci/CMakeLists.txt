@@ -80,7 +80,8 @@ check(training_mixed_march 2 "
 
 # Sanitizers, without optimisation, under which the build would take many minutes.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
-list(FILTER host_tests EXCLUDE REGEX "/large_test")  # it would take minutes
+# These two would take minutes, in code that other tests also reach.
+list(FILTER host_tests EXCLUDE REGEX "/(large|fit)_test")
 function(sanitize name sanitizers source)
   check(${name} 3 "
     clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
