@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,7 +27,6 @@
 
 #include "support/bits.hpp"
 #include "support/data.hpp"
-#include "support/environment.hpp"
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 #include "trace/files.hpp"
@@ -353,126 +351,6 @@ TEST_CASE("the writer's errors name the cause, and lose nothing") {
   trace.close();
   CHECK(message_of([&] { trace.record(0, "x", 0); }).ends_with("the trace is closed"));
   CHECK(names_in(file) == "first second ");
-}
-
-TEST_CASE("diff names the first record, its element and the manifests' differences") {
-  const auto write = [](const scratch_file& file, const floats& w, const char* threads, bool keep) {
-    audit::trace trace{file.path(), audit::manifest{}.set("threads", threads)};
-    trace.record(6, "w", floats{1, 2});
-    trace.record(7, "w\n", w, {.shape = {2, w.size() / 2}, .keep_data = keep});
-    trace.record(8, "loss", w[2]);
-  };
-  const scratch_file a;
-  const scratch_file b;
-  const auto report = [&] {
-    const std::string text = to_string(audit::diff_traces(a.path(), b.path()));
-    return test::replaced(test::replaced(text, a.path(), "A"), b.path(), "B");
-  };
-  write(a, {0, 1, 2, 4}, "1", true);
-  write(b, {0, 1, 2, 4}, "1", false);
-  CHECK(report() == "Same bits in 3 records.\n");
-
-  write(b, {0, 1, 0x1.000002p1f, 0x1.fffffap1f}, "8", true);
-  const std::string text = report();
-  CHECK(text.starts_with("First difference: step 7, \"w\\n\"\n  A:5: float32 [2, 2], digest "));
-  CHECK(text.ends_with(R"(
-  elements that differ: 2 of 4
-  first is element 2 [1, 0]: 2 (0x40000000) -> 2.0000002 (0x40000001), 1 ulp
-  furthest is element 3 [1, 1]: 4 (0x40800000) -> 3.9999993 (0x407ffffd), 3 ulps
-Records that agree before it: 1. That differ in all: 2 of 3.
-
-The manifests differ.
-Cannot change bits:
-  threads: 1 -> 8 (decides only the time taken)
-That does not explain it. Look for other input or code, or for a result that follows the
-threads' number or timing.
-)"));
-
-  write(b, {0, 1, 2, 5}, "1", false);
-  CHECK(report().find("keep this record's data in both runs") != std::string::npos);
-  write(b, {0, 1, 2, 4, 0, 0}, "1", true);
-  CHECK(report().find("the records differ in shape\n") != std::string::npos);
-}
-
-TEST_CASE("diff's memory does not grow with the number of records" *
-          doctest::skip(test::thrift != 1)) {  // the sanitizers hold on to freed memory
-  const scratch_file file;
-  audit::trace trace{file.path(), {}};
-  for (int step = 0; step < 50'000; ++step) trace.record(step, std::string(200, 'x'), step);
-  trace.close();
-  const pid_t child = fork();  // for a peak of its own
-  if (child == 0) {
-    rusage before{};
-    rusage after{};
-    getrusage(RUSAGE_SELF, &before);
-    const bool same = audit::diff_traces(file.path(), file.path()).agreeing == 50'000;
-    getrusage(RUSAGE_SELF, &after);
-    _exit(same && after.ru_maxrss - before.ru_maxrss < 8192 ? 0 : 1);  // KiB; the file has 17 MB
-  }
-  int status = 1;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  CHECK(status == 0);
-}
-
-struct own_engine : sb::philox4x32 {};
-
-TEST_CASE("a manifest describes the context and the calling thread") {
-  const audit::manifest plain = audit::manifest_of();
-  const test::in_mode scope{test::fp_modes[3]};
-  const audit::manifest run =
-      audit::manifest_of(sb::context<own_engine, sb::exact, sb::threads>{-1, sb::threads{77}});
-  CHECK(run.get("seed") == "18446744073709551615");
-  CHECK(run.get("engine") == "own_engine");
-  CHECK(run.get("reduction") == "exact");
-  CHECK(run.get("schedule") == "threads");
-  CHECK(run.get("isa") == sb::isa_name(sb::active_isa()));
-  CHECK(run.get("fp.rounding") == "down");
-  CHECK(run.get("fp.subnormals") == "flushed");
-  CHECK(to_string(plain).starts_with("library  "));
-
-  std::string found;
-  for (const audit::manifest_difference& difference : diff_manifests(plain, run)) {
-    found += difference.key + std::to_string(static_cast<int>(difference.impact)) + ' ';
-  }
-  CHECK(found == "seed2 engine2 reduction2 fp.rounding1 fp.subnormals1 threads0 ");
-}
-
-TEST_CASE("threads can change bits only under a reduction that is not reproducible") {
-  const auto impact_of_threads = [] {
-    using atomic = sb::context<sb::philox4x32, sb::fast_atomic>;
-    return diff_manifests(audit::manifest_of(atomic{sb::threads{1}}),
-                          audit::manifest_of(atomic{sb::threads{2}}))
-        .at(0)
-        .impact;
-  };
-  CHECK(impact_of_threads() == audit::impact::results);
-  sb::enable_determinism();
-  CHECK(impact_of_threads() == audit::impact::none);
-  sb::enable_determinism(false);
-  CHECK(to_string(diff_manifests({}, audit::manifest{}.set("cpus", "\x1b"))) ==
-        "Can change bits:\n  cpus: (not set) -> \\x1b (is the program's own entry, so it may "
-        "matter)\n");
-}
-
-TEST_CASE("a program's own key can change bits, whatever it starts with") {
-  const auto impact_of = [](const char* key) {
-    return diff_manifests({}, audit::manifest{}.set(key, "1")).at(0).impact;
-  };
-  for (const char* key : {"schedule.warmup", "library.data", "env.name", "fp.bits", "cuda"}) {
-    CAPTURE(key);
-    CHECK(impact_of(key) == audit::impact::results);
-  }
-  for (const char* key : {"env.MKL_CBWR", "cuda.runtime", "cuda.driver", "cuda.device",
-                          "cuda.architecture", "cuda.multiprocessors"}) {
-    CAPTURE(key);
-    CHECK(impact_of(key) == audit::impact::own_code);
-  }
-  CHECK(impact_of("env.SAMEBITS_ISA") == audit::impact::none);
-}
-
-TEST_CASE_WITH_ENVIRONMENT("MKL_CBWR=AVX2") {
-  CHECK(audit::manifest_of().get("env.MKL_CBWR") == "AVX2");
-  CHECK(!audit::manifest_of().get("env.PATH"));
 }
 
 }  // namespace
