@@ -159,6 +159,16 @@ foreach(header IN LISTS headers)
   set_tests_properties(alone_${header} PROPERTIES FIXTURES_REQUIRED intrinsics)
 endforeach()
 
+# A short, seeded run of libFuzzer from `seeds`, a file or a folder. Further arguments are its options.
+function(fuzz name source level seeds)
+  list(JOIN ARGN " " options)
+  check(fuzz_${name} 1 "
+    clang++-19 ${flags} ${level} -gline-tables-only -D_GLIBCXX_ASSERTIONS \
+      -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all ${root}/${source} -o fuzz_${name}
+    rm -rf ${name}_corpus && mkdir ${name}_corpus && cp -r ${root}/${seeds} ${name}_corpus
+    setarch -R ./fuzz_${name} -seed=1 -verbosity=0 ${options} ${name}_corpus")
+endfunction()
+
 file(GLOB scripts checks/*.cmake)
 foreach(script IN LISTS scripts)
   include(${script})

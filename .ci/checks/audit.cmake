@@ -59,10 +59,5 @@ block()
   set_tests_properties(probes_on_the_device PROPERTIES SKIP_RETURN_CODE 77)
 endblock()
 
-check(fuzz_metrics 1 "
-  clang++-19 ${strict} -I${root}/examples -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
-    -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    ${root}/test/audit/fuzz_metrics.cpp -o fuzz_metrics
-  rm -rf metrics_corpus && mkdir metrics_corpus
-  setarch -R ./fuzz_metrics -seed=1 -max_total_time=4 -max_len=512 -timeout=5 -verbosity=0 \
-    metrics_corpus ${root}/test/audit/metrics")
+fuzz(metrics test/audit/fuzz_metrics.cpp -O0 test/audit/metrics
+     -max_total_time=4 -max_len=512 -timeout=5)

@@ -1,10 +1,5 @@
-# A short, seeded run of libFuzzer on the trace reader and on diff.
-check(fuzz_trace 1 "
-  clang++-19 ${flags} -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
-    -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    ${root}/test/trace/fuzz.cpp -o fuzz_trace
-  rm -rf trace_corpus && mkdir trace_corpus && cp ${root}/test/trace/version1.trace trace_corpus
-  setarch -R ./fuzz_trace -seed=1 -max_total_time=5 -malloc_limit_mb=64 -verbosity=0 trace_corpus")
+# The trace reader and diff.
+fuzz(trace test/trace/fuzz.cpp -O0 test/trace/version1.trace -max_total_time=5 -malloc_limit_mb=64)
 
 # The host tests are built without OpenMP.
 check(trace_in_openmp_regions 1 "
