@@ -17,6 +17,12 @@ add_library(doctest_main OBJECT support/main.cpp support/allocations.cpp)
 target_link_libraries(doctest_main PUBLIC samebits_test)
 target_compile_options(doctest_main PRIVATE -O0)
 
+# Stands in for a test that cannot run here.
+function(samebits_skip_test name label reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS ${label})
+endfunction()
+
 # Runs `target` under each emulator, or else once. Exit status 77 means that there is no device.
 function(samebits_add_cuda_test name target)
   if(NOT SAMEBITS_CUDA_EMULATORS)
@@ -114,8 +120,7 @@ if(with_cuda)
   set_tests_properties(cuda_without_a_device PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
                        LABELS host FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 else()
-  add_test(NAME cuda COMMAND ${CMAKE_COMMAND} -E echo "skipped: no CUDA compiler")
-  set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS cuda)
+  samebits_skip_test(cuda cuda "no CUDA compiler")
 endif()
 
 # Each example runs without arguments, and reports a wrong result in its exit status.

@@ -11,7 +11,7 @@ if(SAMEBITS_PYTHON_WITH_NUMPY)
   add_test(NAME numpy_opens_our_files
            COMMAND ${SAMEBITS_PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_LIST_DIR}/numpy_opens.py
                    ${CMAKE_CURRENT_LIST_DIR}/files)
+  set_tests_properties(numpy_opens_our_files PROPERTIES LABELS host)
 else()
-  add_test(NAME numpy_opens_our_files COMMAND ${CMAKE_COMMAND} -E echo "skipped: no NumPy")
+  samebits_skip_test(numpy_opens_our_files host "no NumPy")
 endif()
-set_tests_properties(numpy_opens_our_files PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped" LABELS host)

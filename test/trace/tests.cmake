@@ -1,8 +1,7 @@
 # The installed tool, the CMake helper and the runbook, through the commands on their pages.
 function(samebits_add_transcript_test name page folder)
   if(NOT TARGET samebits_tool OR NOT SAMEBITS_INSTALL)
-    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: the tool is not installable")
-    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+    samebits_skip_test(${name} compiler "the tool is not installable")
     return()
   endif()
   add_test(NAME ${name}
