@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,7 @@ struct outline {
   std::vector<line> headings;  // titles, then the header if there is one
   line first_row;
   line_reader rows{{}};       // starts at first_row
-  char stated_separator = 0;  // from a "sep=" line
+  char stated_separator = 0;  // from a "sep=" line, or the header above rows with text
   char stated_decimal = 0;    // from a "decimal=" line
 };
 
@@ -85,14 +86,57 @@ inline char heading_separator(std::string_view text, char preferred) {
       excerpt(lines.front().text) + " is text, and no row of numbers follows" + limit);
 }
 
-inline outline find_outline(std::string_view text, std::string_view file) {
+/// True if `text` has a cell for each name of the header in `parts`, with numbers and text among
+/// them.
+inline bool is_labelled_row(std::string_view text, const outline& parts) {
+  const char separator = parts.stated_separator;
+  const std::size_t cells = count_cells(text, separator);
+  return cells == count_cells(parts.headings.back().text, separator) &&
+         count_cells(text, separator, is_number) > 0 &&
+         count_cells(text, separator, resembles_number) < cells;
+}
+
+/// The outline in which `row`, such as "run1,0.93", is the first below a header. Text can hold
+/// anything, so the header shows the separator.
+inline std::optional<outline> with_labelled_rows(outline parts, const line& row) {
+  if (parts.headings.empty()) return std::nullopt;
+  if (parts.stated_separator == 0) {
+    const char separator = heading_separator(parts.headings.back().text, no_separator);
+    parts.stated_separator = separator == no_separator ? ' ' : separator;
+  }
+  if (!is_labelled_row(row.text, parts) || is_labelled_row(parts.headings.back().text, parts)) {
+    return std::nullopt;
+  }
+  parts.first_row = row;
+  return parts;
+}
+
+/// Below a line with as many cells, "run1,failed" may be a row.
+inline void check_header_is_no_row(const outline& parts, std::string_view file) {
+  const line& header = parts.headings.back();
+  const std::size_t names = count_cells(header.text, parts.stated_separator);
+  for (const line& above : parts.headings) {
+    if (&above == &header || count_cells(above.text, parts.stated_separator) != names) continue;
+    throw input_error(file, header.number,
+                      excerpt(header.text) +
+                          " could be the header or a row without numbers; correct it, or start "
+                          "line " +
+                          std::to_string(above.number) + " with '#' if that is a title");
+  }
+}
+
+inline outline find_outline(std::string_view text, std::string_view file, bool allow_labels) {
   outline result;
+  std::optional<outline> labelled;  // a title such as "Year,2024" may yet turn out to be no row
   line_reader lines(text);
   while (result.headings.size() <= max_headings) {
     result.rows = lines;
     line current;
     if (!lines.next(current)) break;
+    if (allow_labels && !labelled) labelled = with_labelled_rows(result, current);
     if (is_mostly_numbers(current.text)) {
+      if (labelled && labelled->first_row.number == current.number) return *labelled;
+      if (labelled && is_labelled_row(current.text, *labelled)) break;
       result.first_row = current;
       return result;
     }
@@ -101,7 +145,9 @@ inline outline find_outline(std::string_view text, std::string_view file) {
       result.headings.push_back(current);
     }
   }
-  fail_without_rows(result.headings, file);
+  if (!labelled) fail_without_rows(result.headings, file);
+  check_header_is_no_row(*labelled, file);
+  return *labelled;
 }
 
 }  // namespace examples::detail

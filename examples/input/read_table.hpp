@@ -115,7 +115,7 @@ inline std::size_t count_lines(line_reader lines) {
                                        const table_options& options = {}) {
   std::string storage;
   const std::string_view text = detail::decode(bytes, file_name, storage);
-  const detail::outline parts = detail::find_outline(text, file_name);
+  const detail::outline parts = detail::find_outline(text, file_name, options.skip_text_columns);
   const char separator = detail::find_separator(parts, file_name);
   detail::row_parser parser(parts, separator, file_name);
   table result{{}, detail::count_lines(parts.rows), parser.columns(), {}};

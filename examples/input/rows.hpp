@@ -1,6 +1,8 @@
 // Converts the rows, holding each to the shape and the decimal mark of the others.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -55,6 +57,14 @@ class decimal_marks {
   line first_;
 };
 
+/// True for the labels that people give a row that sums up the others.
+constexpr bool is_summary_label(std::string_view text) {
+  constexpr std::array<std::string_view, 7> words = {"total", "sum",    "mean", "average",
+                                                     "avg",   "median", "std"};
+  return std::any_of(words.begin(), words.end(),
+                     [text](std::string_view word) { return equals_ignoring_case(text, word); });
+}
+
 class row_parser {
  public:
   row_parser(const outline& parts, char separator, std::string_view file)
@@ -93,6 +103,11 @@ class row_parser {
         throw input_error(file_, first_line_,
                           "column " + std::to_string(column) + " holds text, but on line " +
                               std::to_string(row.number) + " a number; correct one of them");
+      } else if (filled == 1 && row.number != first_line_ && is_summary_label(cell)) {
+        throw input_error(
+            file_, row.number,
+            excerpt(cell) +
+                " could label a summary of the other rows; remove the row, or rename it");
       }
     }
     if (filled == 0) fail_on_empty_cell(row.number, 1);

@@ -152,8 +152,7 @@ int run_compare(tool::arguments words) {
   tool::compare_options options = tool::parse_compare_options(words);
   tool::metrics a = tool::read_metrics(options.paths[0]);
   tool::metrics b = tool::read_metrics(options.paths[1]);
-  // Two lone samples are compared whatever their titles.
-  const bool lone = a.columns.size() == 1 && b.columns.size() == 1;
+  const bool lone = tool::are_lone_samples(a, b);
   if (lone) (a.named ? b : a).columns[0].name = (a.named ? a : b).columns[0].name;
   check_seeds(a);
   check_seeds(b);

@@ -48,6 +48,13 @@ struct metrics {
   }
 };
 
+/// True if the two are compared whatever their titles. One metric beside columns of text is still
+/// matched by name, if the other file has names.
+inline bool are_lone_samples(const metrics& a, const metrics& b) {
+  const bool by_name = a.named && b.named && !(a.skipped.empty() && b.skipped.empty());
+  return a.columns.size() == 1 && b.columns.size() == 1 && !by_name;
+}
+
 inline std::string quoted_name(const std::string& name) {
   return '\'' + samebits::detail::printable(name) + '\'';
 }

@@ -1,5 +1,6 @@
 #include "input/read_table.hpp"
 #include "support/scratch.hpp"
+#include "tool/read_metrics.hpp"
 
 #include <doctest/doctest.h>
 
@@ -353,6 +354,42 @@ TEST_CASE("read_table: a column of text can be skipped, but a mistyped number is
   CHECK(message_of([&] { return read("1,first,2\n3,second,4\n"); }).starts_with("f:1: 'first'"));
 }
 
+TEST_CASE("read_table: below a header, most of a row may be text") {
+  const auto read = [](std::string_view text) {
+    return examples::parse_table(text, "f", {.skip_text_columns = true});
+  };
+  for (const std::string_view text :
+       texts{"run,score\nrun1,0.5\nrun2,2\n", "Title\r\n\r\nrun;score;\r\na, b;0,5;\r\nc;2;\r\n",
+             "run\tscore\nrun 1\t0.5\nrun 2\t2\n", "run  score\nfirst  0.5\nsecond  2\n",
+             "run,score\nbase,0.5\nrate 3,2\n", "sep=|\nscore|model|note\n0.5|a|b c\n2|d|e\n",
+             "Test results\nRun 3\nscore\n0.5\n2\n"}) {
+    CAPTURE(std::string(text));
+    const examples::table table = read(text);
+    CHECK(table.names == std::vector<std::string>{"score"});
+    CHECK(bits_of(table.values) == bits_of({0.5, 2}));
+  }
+  CHECK(read("Experiment,A\nYear,2024\nx,y\n1,0.5\n").values.size() == 2);
+  const auto refusal = [&](std::string_view text) {
+    return message_of([&] { return read(text); });
+  };
+  CHECK(refusal("run,score\na,0.5\nb,failed\nc,2\nd,3\n").starts_with("f:3: 'failed' in column 2"));
+  CHECK(refusal("run,score\na,failed\nb,0.5\nc,2\n").starts_with("f:2: 'a,failed' could be"));
+  CHECK(refusal("run,score\na,nan\nb,0.5\nc,2\n").starts_with("f:2: "));
+  CHECK(refusal("a,0.5\nb,failed\nc,2\nd,3\n").starts_with("f:2: 'b,failed' could be"));
+  CHECK(refusal("run,score\na,1\nb,2\nTotal,3\n").starts_with("f:4: 'Total' could label"));
+  CHECK(refusal("a,0.5\nb,2\n").starts_with("f:1: 'a' is not a number"));
+}
+
+TEST_CASE("read_metrics: a metric beside a column of text keeps its name") {
+  const auto read = [](std::string_view text) {
+    return tool::metrics_of("f", examples::parse_table(text, "f", {.skip_text_columns = true}));
+  };
+  const tool::metrics labelled = read("run,loss\na,1\nb,2\n");
+  CHECK_FALSE(tool::are_lone_samples(labelled, read("accuracy\n1\n2\n")));
+  CHECK(tool::are_lone_samples(labelled, read("1\n2\n")));
+  CHECK(tool::are_lone_samples(read("before\n1\n2\n"), read("after\n1\n2\n")));
+}
+
 TEST_CASE("read_table: a file or a line beyond its limit is refused") {
   const test::scratch_folder folder;
   const std::string path = folder.with("t.csv", "1\r\n2\r\n12345\r\n4\r\n");
@@ -394,13 +431,15 @@ TEST_CASE_FIXTURE(comma_locale, "read_table: random tables in random dialects ke
 TEST_CASE("read_table: a mutated file gives a whole table or an input_error") {
   engine random(2);
   for (int i = 0; i < 10'000; ++i) {
+    const examples::table_options options{.skip_text_columns = i % 2 != 0};
     std::string text = random_sample(random).text;
     for (std::uint64_t count = 1 + (random() % 4); count > 0; --count) mutate(text, random);
     CAPTURE(text);
     // Without a string's spare capacity, a sanitizer sees any read past the end.
     const std::vector<char> bytes(text.begin(), text.end());
     try {
-      const examples::table table = examples::parse_table({bytes.data(), bytes.size()}, "f");
+      const examples::table table =
+          examples::parse_table({bytes.data(), bytes.size()}, "f", options);
       CHECK_FALSE(table.values.empty());
       CHECK(table.values.size() == table.rows * table.columns);
     } catch (const examples::input_error& error) {
