@@ -39,7 +39,8 @@ find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
 ]])
-  write_basic_package_version_file(samebitsConfigVersion.cmake COMPATIBILITY SameMajorVersion
+  # A program that was written against one release works with every later one.
+  write_basic_package_version_file(samebitsConfigVersion.cmake COMPATIBILITY AnyNewerVersion
                                    ARCH_INDEPENDENT)
   install(TARGETS samebits EXPORT samebitsTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT samebitsTargets NAMESPACE samebits:: DESTINATION ${package_dir})

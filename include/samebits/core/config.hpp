@@ -1,8 +1,8 @@
 // The few macros that the library needs, and the platforms that it refuses.
 #pragma once
 
-#define SAMEBITS_VERSION_MAJOR 0
-#define SAMEBITS_VERSION_MINOR 1
+#define SAMEBITS_VERSION_MAJOR 1
+#define SAMEBITS_VERSION_MINOR 0
 #define SAMEBITS_VERSION_PATCH 0
 
 #if __cplusplus < 202002L
