@@ -106,6 +106,8 @@ TEST_CASE("matmul has the reference's bits in its largest tiles") {
   check_product(test::product<float, float, float>{{132, 268, 68, "NNN", batches}});
   check_product(test::product<float, float, float>{{69, 21, 133, "ttn", batches}});
   check_product(test::product<float, float, float>{{69, 21, 133, "nnn", batches}});
+  check_product(test::product<__half, __nv_bfloat16, __half>{{132, 268, 68, "NNN", batches}});
+  check_product(test::product<__half, __nv_bfloat16, __half>{{69, 21, 133, "ttn", batches}});
 }
 
 TEST_CASE("matmul keeps subnormals and signed zeros, and has one NaN") {

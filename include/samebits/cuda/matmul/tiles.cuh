@@ -139,12 +139,12 @@ __device__ SAMEBITS_INLINE void read_step(const T* step, int thread_place, T (&t
   }
 }
 
-template <class Tile, real T>
+template <class Tile, bool Crowded, real T>
 __device__ SAMEBITS_INLINE void multiply_stage(const typename Tile::stage& a,
                                                const typename Tile::stage& b, int y, int x,
                                                T (&sums)[Tile::each * Tile::each]) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
-#pragma unroll 4  // with more, a product of floats spills registers there
+#pragma unroll(Crowded ? 2 : 4)  // with more, it spills registers there
 #else
 #pragma unroll
 #endif
@@ -221,6 +221,7 @@ __global__ void __launch_bounds__(block_threads, 2)
     product_tile_kernel(const device_product<A, B, C> job, std::size_t first_task) {
   using T = arithmetic_t<C>;
   constexpr int count = Tile::each * Tile::each;
+  constexpr bool crowded = Tile::each == 8 && (real16<A> || real16<B>);  // short of registers
   __shared__ typename Tile::stage a_stages[2];
   __shared__ typename Tile::stage b_stages[2];
   __shared__ tile_task task;
@@ -245,9 +246,14 @@ __global__ void __launch_bounds__(block_threads, 2)
     __syncthreads();
   };
 
+  int y = 0;
+  int x = 0;
   // A warp is 4 threads by 8, so that it reads at most 128 bytes of a stage at once.
-  const int y = static_cast<int>(threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4);
-  const int x = static_cast<int>(threadIdx.x / 32 % 2 * 8 + threadIdx.x % 8);
+  const auto locate = [&](unsigned thread) {
+    y = static_cast<int>(thread / 64 * 4 + thread / 8 % 4);
+    x = static_cast<int>(thread / 32 % 2 * 8 + thread % 8);
+  };
+  locate(threadIdx.x);
   const unsigned length = task.length;
   T sums[count]{};
   fetch(length);
@@ -257,7 +263,7 @@ __global__ void __launch_bounds__(block_threads, 2)
       const unsigned turn = k / Tile::depth % 2;
       k += Tile::depth;
       if (k < length) fetch(length - k);
-      multiply_stage<Tile>(a_stages[turn], b_stages[turn], y, x, sums);
+      multiply_stage<Tile, crowded>(a_stages[turn], b_stages[turn], y, x, sums);
       put(turn ^ 1);
     } while (k % unsigned{run_length} != 0 && k < length);
 
@@ -275,6 +281,14 @@ __global__ void __launch_bounds__(block_threads, 2)
     }
   }
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+  if constexpr (crowded) {
+    // Read afresh, so that no register holds the thread's place in the output through the loop.
+    unsigned thread = 0;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    locate(thread);
+  }
+#endif
   if (job.part_sums == nullptr) {
     write_sums<Tile>(sums, y, x, task,
                      job.c.data + job.c.strides.offset(task.matrix, task.row, task.column),
