@@ -77,11 +77,7 @@ class error_slot {
 #endif
 
   [[nodiscard]] error_record* mapping(const char* call) const {
-    cudaPointerAttributes attributes{};
-    check_cuda(call, action, cudaPointerGetAttributes(&attributes, record_));
-    return attributes.type == cudaMemoryTypeUnregistered
-               ? nullptr
-               : static_cast<error_record*>(attributes.devicePointer);
+    return static_cast<error_record*>(device_address(call, action, record_));
   }
 
   error_record* record_ = nullptr;

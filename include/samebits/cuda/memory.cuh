@@ -42,12 +42,10 @@ concept views_host = !addressed<Iterator> &&
                                              std::ranges::enable_view<std::remove_const_t<Range>> &&
                                              requires { typename Iterator::iterator_concept; }));
 
-/// Device, managed and page-locked memory all count.
+/// Device, managed and page-locked memory all count, unless kernels know it by another address.
 inline bool device_reaches(const char* call, const volatile void* address) {
-  cudaPointerAttributes attributes{};
-  check_cuda(call, "looking up a pointer",
-             cudaPointerGetAttributes(&attributes, const_cast<const void*>(address)));
-  return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer != nullptr;
+  return address != nullptr &&
+         device_address(call, "looking up a pointer", const_cast<const void*>(address)) == address;
 }
 
 /// Follows Thrust's adaptors down to the pointers inside. Iterators that show none are trusted.

@@ -42,6 +42,21 @@ inline void check_cuda(const char* call, const char* action, cudaError_t status)
   if (status != cudaSuccess) fail_cuda(call, action, status);
 }
 
+/// The address under which the current device's kernels reach `address`, or null if they cannot.
+inline void* device_address(const char* call, const char* action, const void* address) {
+  cudaPointerAttributes attributes{};
+  check_cuda(call, action, cudaPointerGetAttributes(&attributes, address));
+  if (attributes.type == cudaMemoryTypeUnregistered) return nullptr;
+  if (attributes.devicePointer == nullptr) {
+    // The answer depends on the thread's CUDA context, and a new thread may have none yet.
+    int device = 0;
+    check_cuda(call, action, cudaGetDevice(&device));
+    check_cuda(call, action, cudaSetDevice(device));
+    check_cuda(call, action, cudaPointerGetAttributes(&attributes, address));
+  }
+  return attributes.devicePointer;
+}
+
 }  // namespace detail
 
 /// Whether the program has a CUDA device to run on.

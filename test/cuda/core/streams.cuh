@@ -5,6 +5,7 @@
 #include <thrust/device_vector.h>
 
 #include <cstddef>
+#include <future>
 #include <span>
 #include <string>
 #include <vector>
@@ -92,6 +93,12 @@ TEST_CASE("calls run in order on the user's stream") {
   sb::sum_into(ctx, x, test::span_of(x).first(1));
   draws[0] = reference::tree_sum(draws);
   CHECK(bits_of(sb::sum(ctx, x)) == bits_of(reference::tree_sum(draws)));
+}
+
+TEST_CASE("a call may be a new thread's first use of CUDA") {
+  thrust::device_vector<float> x(std::vector<float>(100, 1));
+  const auto rest = test::span_of(x).subspan(1);
+  CHECK(std::async(std::launch::async, [&] { return sb::sum(test::gpu<>, rest); }).get() == 99);
 }
 
 TEST_CASE("a workspace that is too small is an error, and nothing is written") {
