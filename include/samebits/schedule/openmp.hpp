@@ -7,7 +7,6 @@
 
 #include <omp.h>
 
-#include <atomic>
 #include <concepts>
 #include <cstddef>
 
@@ -15,6 +14,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/sequential.hpp>
+#include <samebits/schedule/task_claims.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
 namespace samebits {
@@ -51,21 +51,13 @@ class openmp {
     if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
     const auto limit = static_cast<std::size_t>(omp_get_thread_limit());
     return detail::smaller(limit, count_ == 0 ? static_cast<std::size_t>(omp_get_max_threads())
-                                              : detail::smaller(count_, most_threads));
+                                              : detail::smaller(count_, detail::most_threads));
   }
 
  private:
-  static constexpr std::size_t most_threads = 4096;
-
   static void run(std::size_t tasks, std::size_t team, detail::task_ref body) noexcept {
-    std::atomic<std::size_t> next{0};
-    const std::size_t batch = detail::divide_up(tasks, 256 * team);
-    const auto drain = [&] {
-      for (std::size_t first = 0; (first = next.fetch_add(batch)) < tasks;) {
-        const std::size_t last = first + detail::smaller(batch, tasks - first);
-        for (std::size_t task = first; task < last; ++task) body(task);
-      }
-    };
+    detail::task_claims claims{tasks, team, body};
+    const auto drain = [&] { claims.drain(static_cast<std::size_t>(omp_get_thread_num())); };
     if (omp_get_num_threads() == 1) {
       // The whole team even for few tasks: libgomp ends the threads that a region leaves out.
       [[maybe_unused]] const auto threads = static_cast<int>(team);  // nvcc skips pragmas

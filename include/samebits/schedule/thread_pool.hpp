@@ -11,6 +11,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/condition.hpp>
+#include <samebits/schedule/task_claims.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
 namespace samebits::detail {
@@ -47,38 +48,21 @@ SAMEBITS_PROGRAM_WIDE std::atomic<bool> pool_watches_fork{false};
 /// keeps it usable from static destructors.
 class thread_pool {
  public:
-  static constexpr std::size_t max_threads = 4096;
-
   /// Calls `body(i)` for each i in [0, tasks) on up to `threads` threads, this included.
   static void run(std::size_t tasks, std::size_t threads, task_ref body) {
     thread_pool& pool = instance();
-    job work{body, tasks, divide_up(tasks, threads * max_claims), threads - 1};
+    job work{{tasks, threads, body}, threads - 1};
     pool.post(work);
-    work.drain();
+    work.claims.drain(0);
     pool.withdraw(work);
   }
 
  private:
-  /// How often a thread comes back for more tasks, at most, when the load is even.
-  static constexpr std::size_t max_claims = 256;
-
   struct job {
-    task_ref body;
-    std::size_t tasks;
-    std::size_t batch;
+    task_claims claims;
     std::size_t free_seats;  // under the mutex, as is `next_job`
     job* next_job = nullptr;
     std::atomic<std::size_t> helpers{0};
-    std::atomic<std::size_t> next_task{0};
-
-    void drain() noexcept {
-      for (;;) {
-        const std::size_t first = next_task.fetch_add(batch, std::memory_order_relaxed);
-        if (first >= tasks) return;
-        const std::size_t last = first + smaller(batch, tasks - first);
-        for (std::size_t task = first; task < last; ++task) body(task);
-      }
-    }
   };
 
   static thread_pool& instance() {
@@ -142,20 +126,19 @@ class thread_pool {
 
   [[nodiscard]] job* open_job() const noexcept {
     for (job* work = jobs_; work != nullptr; work = work->next_job) {
-      if (work->free_seats != 0 && work->next_task.load(std::memory_order_relaxed) < work->tasks) {
-        return work;
-      }
+      if (work->free_seats != 0 && work->claims.any_left()) return work;
     }
     return nullptr;
   }
 
   [[noreturn]] void serve() noexcept {
-    for (auto held = lock_eagerly(mutex_);;) {
+    auto held = lock_eagerly(mutex_);
+    for (const std::size_t number = ++serving_;;) {
       if (job* work = open_job()) {
         --work->free_seats;
         work->helpers.fetch_add(1, std::memory_order_relaxed);
         held.unlock();
-        work->drain();
+        work->claims.drain(number);
         held = lock_eagerly(mutex_);
         // From here on the caller may return, and `work` is gone.
         if (work->helpers.fetch_sub(1, std::memory_order_release) == 1) left_.notify_all();
@@ -176,6 +159,7 @@ class thread_pool {
   std::atomic<std::uint64_t> posts_{0};
   job* jobs_ = nullptr;
   std::size_t workers_ = 0;
+  std::size_t serving_ = 0;
   thread_pool* older_ = nullptr;
 };
 

@@ -14,6 +14,7 @@
 #include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/sequential.hpp>
+#include <samebits/schedule/task_claims.hpp>
 #include <samebits/schedule/task_ref.hpp>
 #include <samebits/schedule/thread_pool.hpp>
 
@@ -24,9 +25,9 @@ inline int parse_thread_count(std::string_view text) {
   std::size_t count = 0;
   for (const char digit : text) {
     count = 10 * count + static_cast<std::size_t>(digit - '0');
-    if (digit < '0' || digit > '9' || count > thread_pool::max_threads) {
+    if (digit < '0' || digit > '9' || count > most_threads) {
       fail("threads", "SAMEBITS_THREADS is \"", text, "\"; use a whole number from 1 to ",
-           thread_pool::max_threads, ", or 0 for one thread per processor");
+           most_threads, ", or 0 for one thread per processor");
     }
   }
   return static_cast<int>(count);
@@ -37,7 +38,7 @@ SAMEBITS_PROGRAM_WIDE environment_setting default_threads{"SAMEBITS_THREADS", pa
 /// The processors that the calling thread may run on.
 inline std::size_t allowed_processors() noexcept {
 #if defined(__linux__)
-  cpu_set_t mask[thread_pool::max_threads / CPU_SETSIZE];
+  cpu_set_t mask[most_threads / CPU_SETSIZE];
   if (sched_getaffinity(0, sizeof mask, mask) == 0) {
     return static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask));
   }
@@ -75,7 +76,7 @@ class threads {
     std::size_t count = count_;
     if (count == 0) count = static_cast<std::size_t>(detail::default_threads.get());
     if (count == 0) count = detail::allowed_processors();
-    return detail::smaller(count, detail::thread_pool::max_threads);
+    return detail::smaller(count, detail::most_threads);
   }
 
  private:
