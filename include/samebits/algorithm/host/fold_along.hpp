@@ -4,12 +4,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/algorithm/host/fold.hpp>
 #include <samebits/algorithm/host/line_terms.hpp>
+#include <samebits/algorithm/host/share_runs.hpp>
 #include <samebits/algorithm/lines.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/reduction/estimate.hpp>
@@ -223,41 +223,21 @@ template <class Reduction, class Op, class Terms, class Lines, class Out>
   }
 }
 
-/// Tasks take equal shares of the work, however the lengths vary. A line that is longer than a few
-/// shares waits until the others are done, and then has all threads to itself.
 template <class Reduction, class Op, host_schedule S, class Terms, class Lines, class Out>
 void fold_along(const backend<S>& on, const Terms& terms, const Lines& lines, Out* out) {
   constexpr std::size_t line_cost = 4;  // in elements
   const auto work_before = [&](std::size_t line) {
     return elements_before(lines, line) - elements_before(lines, 0) + line * line_cost;
   };
-  const auto first_line_from = [&](std::size_t work) {
-    std::size_t low = 0;
-    for (std::size_t high = lines.count; low < high;) {
-      const std::size_t middle = low + (high - low) / 2;
-      if (work_before(middle) < work) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
-  };
-  const std::size_t work = work_before(lines.count);
-  const std::size_t share = on.chunk_size(work, fold_grain<Terms, Op>);
-  std::vector<std::size_t> waiting(share < work ? divide_up(work, share) : 0, lines.count);
-  on.for_chunks(work, share, [&](std::size_t from, std::size_t size) {
-    const std::size_t first = size == work ? 0 : first_line_from(from);
-    std::size_t last = size == work ? lines.count : first_line_from(from + size);
-    if (first < last && place_of(lines, last - 1).length / 4 > share)
-      waiting[from / share] = --last;
-    if (first < last) fold_lines_here<Reduction, Op>(terms, lines, first, last, out);
-  });
-  for (const std::size_t line : waiting) {
-    if (line == lines.count) continue;
-    out[line] = in_default_mode(
-        [&] { return fold_one_line<Reduction, Op, Out>(on, terms, place_of(lines, line)); });
-  }
+  share_runs(
+      on, lines.count, work_before, fold_grain<Terms, Op>,
+      [&](std::size_t first, std::size_t last) {
+        fold_lines_here<Reduction, Op>(terms, lines, first, last, out);
+      },
+      [&](std::size_t line) {
+        out[line] = in_default_mode(
+            [&] { return fold_one_line<Reduction, Op, Out>(on, terms, place_of(lines, line)); });
+      });
 }
 
 }  // namespace samebits::detail

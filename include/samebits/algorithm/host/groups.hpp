@@ -14,6 +14,7 @@
 #include <samebits/algorithm/host/counting_sort.hpp>
 #include <samebits/algorithm/host/crew.hpp>
 #include <samebits/algorithm/host/layers.hpp>
+#include <samebits/algorithm/host/share_runs.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/scratch_array.hpp>
@@ -71,49 +72,15 @@ class group_sink {
   ~group_sink() = default;
 };
 
-/// The first of `count` ascending values that is at least `bound`, or `count`.
-inline std::size_t first_at_least(const std::size_t* values, std::size_t count,
-                                  std::size_t bound) noexcept {
-  std::size_t first = 0;
-  while (first < count) {
-    const std::size_t middle = first + (count - first) / 2;
-    if (values[middle] < bound) {
-      first = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return first;
-}
-
-/// Shares out `count` runs, of which run r lies from offsets[r] to offsets[r + 1]. A task calls
-/// `use(alone, first, n)` for short runs. Each long one then gets `use(team, r, 1)`.
+/// `share_runs` for runs that lie from offsets[r] to offsets[r + 1]. They go to
+/// `use(team, first, n)`, whose team is alone unless the run is long.
 template <class Use>
-void share_runs(const crew& team, const std::size_t* offsets, std::size_t count, std::size_t grain,
-                const Use& use) {
-  const std::size_t total = offsets[count] - offsets[0];
-  const std::size_t chunk = team.chunk_size(total, grain);
-  if (chunk >= total) {
-    use(team.alone(), 0, count);
-    return;
-  }
-  // Only the last run that starts in a chunk can be long.
-  const auto run_at = [&](std::size_t from) {
-    return first_at_least(offsets, count, offsets[0] + from);
-  };
-  const auto ends_long = [&](std::size_t first, std::size_t last) {
-    return first < last && offsets[last] - offsets[last - 1] > 2 * chunk;
-  };
-  team.for_chunks(total, chunk, [&](std::size_t from, std::size_t n) {
-    const std::size_t first = run_at(from);
-    std::size_t last = run_at(from + n);
-    if (ends_long(first, last)) --last;
-    if (first < last) use(team.alone(), first, last - first);
-  });
-  for (std::size_t from = 0, first = 0; from < total; from += chunk) {
-    const std::size_t last = run_at(from + chunk);
-    if (ends_long(std::exchange(first, last), last)) use(team, last - 1, 1);
-  }
+void share_items(const crew& team, const std::size_t* offsets, std::size_t count, std::size_t grain,
+                 const Use& use) {
+  share_runs(
+      team, count, [=](std::size_t r) { return offsets[r] - offsets[0]; }, grain,
+      [&](std::size_t first, std::size_t last) { use(team.alone(), first, last - first); },
+      [&](std::size_t r) { use(team, r, 1); });
 }
 
 /// The items of rows: their positions in the source.
@@ -213,10 +180,10 @@ class SAMEBITS_ABI_TAG bucket_sorter {
   }
 
   void hand_over(const cell_groups<Item>& all) const {
-    share_runs(team_, all.offsets, all.count, grain_,
-               [&](const crew& team, std::size_t first, std::size_t n) {
-                 sink_.take(team, all.slice(first, n));
-               });
+    share_items(team_, all.offsets, all.count, grain_,
+                [&](const crew& team, std::size_t first, std::size_t n) {
+                  sink_.take(team, all.slice(first, n));
+                });
   }
 
  private:
@@ -281,21 +248,22 @@ SAMEBITS_ABI_TAG void sort_buckets(const crew& team, keyed<Item>* entries,
   sort_memory<Item>* const memory = pool.reserve(workers);
   // Long buckets come one at a time, and so get the first worker's.
   for (std::size_t w = 0; w < workers; ++w) {
-    memory[w].reserve(w == 0 ? longest : smaller(longest, 2 * chunk), std::size_t{1} << bits,
+    memory[w].reserve(w == 0 ? longest : smaller(longest, long_run * chunk), std::size_t{1} << bits,
                       sink.takes_layers());
   }
   sink.begin();
-  share_runs(team, starts, buckets, grain, [&](const crew& part, std::size_t first, std::size_t n) {
-    std::size_t w = 0;
-    while (w < workers && memory[w].is_taken.exchange(true, std::memory_order_acquire)) ++w;
-    sort_memory<Item> extra;  // for a schedule that runs more tasks at once than it said
-    sort_memory<Item>& mine = w < workers ? memory[w] : extra;
-    bucket_sorter<Item> sorter{part, sink, grain, mine};
-    for (std::size_t b = first; b < first + n; ++b) {
-      sorter.sort(entries + starts[b], starts[b + 1] - starts[b], least + (b << bits), bits);
-    }
-    mine.is_taken.store(false, std::memory_order_release);
-  });
+  share_items(
+      team, starts, buckets, grain, [&](const crew& part, std::size_t first, std::size_t n) {
+        std::size_t w = 0;
+        while (w < workers && memory[w].is_taken.exchange(true, std::memory_order_acquire)) ++w;
+        sort_memory<Item> extra;  // for a schedule that runs more tasks at once than it said
+        sort_memory<Item>& mine = w < workers ? memory[w] : extra;
+        bucket_sorter<Item> sorter{part, sink, grain, mine};
+        for (std::size_t b = first; b < first + n; ++b) {
+          sorter.sort(entries + starts[b], starts[b + 1] - starts[b], least + (b << bits), bits);
+        }
+        mine.is_taken.store(false, std::memory_order_release);
+      });
 }
 
 /// Gives `sink` the groups of `count` > 0 items, of which source[i] is aimed at index[i].
