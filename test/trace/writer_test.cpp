@@ -17,6 +17,7 @@
 #include <vector>
 
 #include <samebits/algorithm/for_each.hpp>
+#include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/algorithm/transform_reduce.hpp>
 #include <samebits/algorithm/while_loop.hpp>
@@ -172,13 +173,16 @@ TEST_CASE("callables' records are sorted even where the calling thread makes the
   trace.record(0, "|", 0);
   CHECK(sb::transform_reduce(alone, values, 0, sb::plus{}, noted) == 3);
   trace.record(0, "|", 0);
+  const auto noted_sum = [&](int a, int b) { return noted(a) + b; };
+  CHECK(sb::reduce(alone, values, 1, noted_sum) == 4);
+  trace.record(0, "|", 0);
   int state = 2;
   sb::while_loop(
       alone, alone.rng("loop"), [](int left) { return left != 0; },
       [](std::size_t, sb::rng<>) { return 1; },
       [&](int& left, int done) { left = noted(left) - done; }, state);
   trace.close();
-  CHECK(names_in(file) == "1 2 | 1 2 | 1 2 ");
+  CHECK(names_in(file) == "1 2 | 1 2 | 1 2 | 1 2 ");
 }
 
 TEST_CASE("a later thread is not taken for the one that made the trace") {

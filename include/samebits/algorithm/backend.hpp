@@ -16,6 +16,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/schedule/first_failure.hpp>
+#include <samebits/schedule/loop_depth.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
@@ -83,6 +84,7 @@ class SAMEBITS_ABI_TAG backend {
   template <class Body>
   void for_chunks(std::size_t count, std::size_t chunk, const Body& body) const {
     if (count == 0) return;
+    const in_loop marker;
     const auto run = [&](std::size_t task) {
       in_default_mode([&] { body(task * chunk, smaller(chunk, count - task * chunk)); });
     };

@@ -7,7 +7,6 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/schedule/loop_depth.hpp>
 
 namespace samebits {
 namespace detail {
@@ -18,7 +17,6 @@ void run_indices(const backend<S>& on, std::size_t first, std::size_t count, std
   static_assert(std::invocable<const Body&, std::size_t>,
                 "samebits: the body must take a std::size_t index, and be const: calls run in no "
                 "fixed order, so it cannot be a mutable lambda");
-  const in_loop marker;
   on.for_chunks(count, on.loop_chunk_size(count, grain), [&](std::size_t from, std::size_t n) {
     for (std::size_t i = first + from; i != first + from + n; ++i) body(std::size_t{i});
   });

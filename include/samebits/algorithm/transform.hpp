@@ -9,14 +9,12 @@
 #include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/schedule/loop_depth.hpp>
 
 namespace samebits {
 namespace detail {
 
 template <host_schedule S, class Terms, class Out>
 void write_terms(const backend<S>& on, const Terms& terms, const range_view<Out>& out) {
-  const in_loop marker;
   on.for_chunks(out.size(), on.output_chunk_size(out, callable_grain),
                 [&](std::size_t first, std::size_t count) {
                   for (std::size_t i = first; i < first + count; ++i) out[i] = term_at(terms, i);

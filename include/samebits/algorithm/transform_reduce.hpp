@@ -7,7 +7,6 @@
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/schedule/loop_depth.hpp>
 
 namespace samebits {
 
@@ -16,7 +15,6 @@ template <any_context Context, indexed_range X, std::copyable T, std::copy_const
           std::copy_constructible F>
 [[nodiscard]] SAMEBITS_ABI_TAG T transform_reduce(const Context& ctx, X&& x, T init, Op op, F f) {
   const detail::backend_for<Context> on{ctx.schedule(), "transform_reduce"};
-  const detail::in_loop marker;
   return detail::run_fold<Context, T>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, std::move(f)));
 }
@@ -32,7 +30,6 @@ template <any_context Context, indexed_range X, std::copyable T, std::copy_const
 SAMEBITS_ABI_TAG void transform_reduce_into(const Context& ctx, X&& x, T init, Op op, F f,
                                             Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "transform_reduce_into"};
-  const detail::in_loop marker;
   detail::run_fold_into<Context>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, std::move(f)), out);
 }

@@ -21,6 +21,7 @@
 #include <samebits/reduction/policies.hpp>
 #include <samebits/reduction/tree.hpp>
 #include <samebits/reduction/wide_sum.hpp>
+#include <samebits/schedule/loop_depth.hpp>
 
 namespace samebits::detail {
 
@@ -191,6 +192,7 @@ typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>&
       });
     }
   }
+  const in_loop marker;  // also where one task does it all
   return finished<Op>(in_default_mode([&]() -> value {
     if constexpr (!builtin_reduction<Reduction>) {
       return combine<value>(job.op, job.init, fold_with_accumulators<Reduction>(on, job));
