@@ -75,8 +75,17 @@ SAMEBITS_ENTRY void fill_blocks(typename builtin_engine<Cipher, Word>::key_type 
 #if SAMEBITS_VECTOR_BYTES != 0
   // No vector unit has a 128-bit product, and building one is no faster than the scalar multiplier.
   if constexpr (Cipher == cipher::threefry || sizeof(Word) == 4) {
-    constexpr std::size_t ways = Cipher == cipher::threefry ? 2 : 4;
+    constexpr std::size_t group = 2 * lanes<Word>;
+    constexpr std::size_t ways = Cipher == cipher::threefry ? 2 : 4;  // Philox has wider lanes
     done = fill_groups<ways, Cipher>(key, counter, count, out, next, Word{stride});
+    if (count - done > 4) {  // a whole group is quicker than that many single blocks
+      std::byte last[group * sizeof counter];
+      counter[0] += static_cast<Word>(done * stride);
+      fill_blocks<Cipher>(key, counter, group, last, next, stride);
+      __builtin_memcpy(out + done * sizeof counter, last,
+                       opaque_bits((count - done) * sizeof counter));
+      return;
+    }
   }
 #endif
   counter[0] += static_cast<Word>(done * stride);
