@@ -33,10 +33,15 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 static_assert(std::is_trivially_copyable_v<sb::truncated_normal<double>> &&
               std::is_trivially_copyable_v<sb::poisson<>> &&
               std::is_trivially_copyable_v<sb::categorical<>>);
-static_assert(std::is_same_v<decltype(sb::normal{0, 0.02}), sb::normal<double>> &&
-              std::is_same_v<decltype(sb::normal{0, 1}), sb::normal<float>> &&
-              std::is_same_v<decltype(sb::gamma{2.0, 3}), sb::gamma<double>> &&
-              std::is_same_v<decltype(sb::uniform_int{0, 9U}), sb::uniform_int<unsigned>>);
+static_assert(
+    std::is_same_v<decltype(sb::normal{0, 0.02}), sb::normal<double>> &&
+    std::is_same_v<decltype(sb::normal{0, 1}), sb::normal<float>> &&
+    std::is_same_v<decltype(sb::normal{0.0, 1}), sb::normal<double>> &&
+    std::is_same_v<decltype(sb::gamma{2.0, 3}), sb::gamma<double>> &&
+    std::is_same_v<decltype(sb::gamma{2, 0.5}), sb::gamma<double>> &&
+    std::is_same_v<decltype(sb::gamma{2}), sb::gamma<float>> &&
+    std::is_same_v<decltype(sb::truncated_normal{0, 1, -2.0, 2}), sb::truncated_normal<double>> &&
+    std::is_same_v<decltype(sb::uniform_int{0, 9U}), sb::uniform_int<unsigned>>);
 
 template <class Dist>
 double variance_of(const Dist& dist) {

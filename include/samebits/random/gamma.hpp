@@ -65,9 +65,7 @@ class gamma : public detail::drawn_by<gamma<T>, detail::gamma_method<T>> {
   T shape_ = 1;
 };
 
-template <real T>
-gamma(T) -> gamma<T>;
-template <real T, number Scale>
-gamma(T, Scale) -> gamma<T>;
+template <number Shape, number Scale = int>
+gamma(Shape, Scale = 1) -> gamma<detail::deduced_real<Shape, Scale>>;
 
 }  // namespace samebits

@@ -67,7 +67,7 @@ class normal : public detail::drawn_by<normal<T>, detail::normal_method<T>> {
   }
 };
 
-template <number Mean, real T>
-normal(Mean, T) -> normal<T>;
+template <number Mean, number Stddev>
+normal(Mean, Stddev) -> normal<detail::deduced_real<Mean, Stddev>>;
 
 }  // namespace samebits

@@ -1,6 +1,8 @@
 // Checks of a distribution's parameters, on the host or the device.
 #pragma once
 
+#include <type_traits>
+
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
@@ -9,6 +11,10 @@
 #include <samebits/core/number.hpp>
 
 namespace samebits::detail {
+
+/// The result type of a distribution that does not name one: `double` if any parameter is.
+template <number... Parameters>
+using deduced_real = std::common_type_t<float, Parameters...>;
 
 /// Runs a constructor's arithmetic, whatever the caller's floating-point mode.
 template <class Body>

@@ -190,7 +190,8 @@ class truncated_normal
   detail::truncation<T> given_{};
 };
 
-template <number Mean, real T, number Low, number High>
-truncated_normal(Mean, T, Low, High) -> truncated_normal<T>;
+template <number Mean, number Stddev, number Low, number High>
+truncated_normal(Mean, Stddev, Low, High)
+    -> truncated_normal<detail::deduced_real<Mean, Stddev, Low, High>>;
 
 }  // namespace samebits

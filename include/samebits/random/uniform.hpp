@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
@@ -12,6 +11,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/distribution.hpp>
+#include <samebits/random/parameters.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/simd/simd.hpp>
 
@@ -86,8 +86,7 @@ class uniform {
 };
 
 template <number Low, number High>
-  requires real<Low> || real<High>
-uniform(Low, High) -> uniform<std::common_type_t<Low, High>>;
+uniform(Low, High) -> uniform<detail::deduced_real<Low, High>>;
 
 namespace detail {
 
