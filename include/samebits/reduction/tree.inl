@@ -40,6 +40,22 @@ SAMEBITS_LANEWISE void fetch_ahead([[maybe_unused]] leaves<T, Products, Stored> 
 #endif
 }
 
+#if SAMEBITS_VECTOR_BYTES >= 32
+/// Asks for as many `Bytes` of the next two pages as lie at `at` in these two, half from each.
+/// Intel's cores fetch more lines at once from two pages than from one.
+template <std::size_t Bytes>
+SAMEBITS_LANEWISE void fetch_from_two_pages(const void* at) noexcept {
+  constexpr std::size_t page = 4096;
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(at) % (2 * page);
+  const std::size_t ahead = 2 * page - offset + offset / Bytes * (Bytes / 2);
+  SAMEBITS_UNROLL
+  for (std::size_t line = 0; line < Bytes / 2; line += cache_line) {
+    prefetch(at, ahead + line);
+    prefetch(at, ahead + page + line);
+  }
+}
+#endif
+
 template <class T, bool Products>
 SAMEBITS_LANEWISE vec<lane_t<T>> load_leaves(leaves<T, Products> from, std::size_t i) noexcept {
   using held = lane_t<T>;
@@ -204,6 +220,10 @@ SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_
   alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
   const std::size_t groups = count / group;
   std::size_t nodes = 0;
+#if SAMEBITS_VECTOR_BYTES >= 32
+  const bool by_pages = !Products && is_far && __builtin_cpu_is("intel");
+  is_far = is_far && !by_pages;
+#endif
 #if SAMEBITS_VECTOR_BYTES == 64
   const auto lead =
       static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(from.x) % cache_line);
@@ -215,6 +235,9 @@ SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_
 #endif
   for (std::size_t g = 0; g < groups; ++g, from = from.after(group)) {
     vec<T> folded;
+#if SAMEBITS_VECTOR_BYTES >= 32
+    if (by_pages) fetch_from_two_pages<group * sizeof(T)>(from.x);
+#endif
 #if SAMEBITS_VECTOR_BYTES == 64
     if (g - 1 < by_line) {
       const leaves<T, Products> lines = from.before(lead / sizeof(T));
