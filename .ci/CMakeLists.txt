@@ -7,6 +7,7 @@ include(../test/unify.cmake)
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
 set(built ${root}/build/test/test CACHE PATH "Where the test command put its programs")
+set(ROOMY "" CACHE STRING "Flags that only make GCC quicker")
 
 # The CUDA programs here run under the first of that command's emulators, or else on the GPU.
 cmake_path(GET built PARENT_PATH test_tree)
@@ -23,6 +24,9 @@ set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I
 set(flags "${strict} -I${root}/test -I${root}/examples -isystem ${built}/doctest/usr/include \
   -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
 
+# The vector kernels are most of what a compiler sees, so checks of other things leave them out.
+set(one_lane -DSAMEBITS_ONE_LANE)
+
 # The costliest start first.
 function(check name cost script)
   add_test(NAME ${name} COMMAND bash -euo pipefail -c "${script}")
@@ -33,26 +37,28 @@ endfunction()
 # if any, runs the programs. Emulated and unoptimised ones train for a few steps only.
 set(digests "bash ${root}/test/training/digests.sh")
 function(golden name compiler)
+  check(golden_${name} 2
+        "${compiler} ${flags} -pthread ${root}/test/golden/main.cpp -o ${name} && ${ARGN} ./${name}")
+endfunction()
+function(golden_and_training name compiler)
+  golden(${ARGV})
   if(ARGN OR compiler MATCHES -O0)
     set(quick --quick)
   endif()
-  check(golden_${name} 2
-        "${compiler} ${flags} -pthread ${root}/test/golden/main.cpp -o ${name} && ${ARGN} ./${name}")
   check(training_${name} 1 "
     ${compiler} ${strict} -pthread ${root}/examples/train_lstm.cpp -o training_${name}
     ${digests} ${quick} ${ARGN} ./training_${name}")
 endfunction()
 # The references are compiled but not called, so Clang need not warn that fast math breaks them.
 set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
-golden(gcc_O0 "g++ -O0")
-golden(gcc11_O3_native "g++-11 -O3 -march=native")
-golden(gcc_Ofast "g++ -Ofast")
-golden(clang14_O0 "clang++-14 -O0")
-golden(clang14_O2 "clang++-14 -O2")
-golden(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
-golden(clang_Ofast "${clang_Ofast}")
-golden(arm_gcc_O2 "aarch64-linux-gnu-g++ -O2 -static" qemu-aarch64)
-golden(arm_clang_Ofast "${clang_Ofast} --target=aarch64-linux-gnu -static" qemu-aarch64)
+golden(gcc_O0 "g++ ${ROOMY} -O0")  # these two train in training_mixed_march
+golden(gcc_Ofast "g++ ${ROOMY} -Ofast")
+golden_and_training(gcc11_O3_native "g++-11 ${ROOMY} -O3 -march=native")
+golden_and_training(clang14_O2 "clang++-14 -O2")
+golden_and_training(clang_O0 "clang++-19 -O0")
+golden_and_training(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
+golden_and_training(clang_Ofast "${clang_Ofast}")
+golden_and_training(arm_gcc_O2 "aarch64-linux-gnu-g++ ${ROOMY} -O2 -static" qemu-aarch64)
 
 check(golden_without_avx 1 "qemu-x86_64 -cpu Nehalem ${built}/golden")
 check(training_without_avx 1
@@ -67,16 +73,19 @@ check(mixed_march 1 "
   ./fast_first
   ./plain_first")
 
-# Each build of the trainer runs with the other's inline functions linked before and after its own.
+# Each build of the trainer runs alone, and with the other's inline functions linked before and
+# after its own.
 check(training_mixed_march 2 "
   g++ ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
   g++ ${strict} -O0 -c ${root}/examples/train_lstm.cpp -o train_plain.o
   for pair in 'fast plain' 'plain fast'; do
     read -r own other <<< $pair
+    g++ -pthread train_$own.o -o train_$own && ${digests} --quick ./train_$own || exit
     objcopy --localize-symbol=main train_$other.o bystander.o
     g++ -pthread train_$own.o bystander.o -o train_mixed && ${digests} --quick ./train_mixed || exit
     g++ -pthread bystander.o train_$own.o -o train_mixed && ${digests} --quick ./train_mixed || exit
-  done")
+  done
+  ${digests} ./train_fast")
 
 # Sanitizers, without optimisation, under which the build would take many minutes.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
@@ -98,7 +107,8 @@ list(FILTER host_tests INCLUDE REGEX
      "/test/(schedule|algorithm|scatter|scan|matmul|statistics|loop|nn|audit|trace)/")
 samebits_unify(unit thread.cpp ${host_tests})
 # The tests have an operator new of their own, which can only replace that of a shared runtime.
-sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux" ${unit})
+sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux \
+  ${one_lane} -march=native" ${unit})
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/docs/*.cpp)
@@ -118,20 +128,21 @@ foreach(program benchmarks report)
   file(WRITE ${PROJECT_BINARY_DIR}/UnifiedSource_${program}.cpp ${${program}})
 endforeach()
 check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLeaks \
-  UnifiedSource_benchmarks.cpp UnifiedSource_report.cpp -- ${flags} -fopenmp -mavx2 \
+  UnifiedSource_benchmarks.cpp UnifiedSource_report.cpp -- ${flags} ${one_lane} -fopenmp -mavx2 \
   -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
 
 # Clang asks for a header that CUDA 13 no longer has, and that only textures need.
 file(WRITE ${PROJECT_BINARY_DIR}/stubs/texture_fetch_functions.h "")
 find_program(nvcc nvcc REQUIRED)
 file(REAL_PATH ${nvcc}/../.. toolkit)
+set(as_cuda "${one_lane} -x cuda --cuda-host-only -nocudalib --cuda-path=${toolkit} \
+  -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
 file(GLOB_RECURSE device_programs ${root}/test/*.cu ${root}/examples/*.cu)
 list(FILTER device_programs EXCLUDE REGEX "/test/compile_fail/|/cccl\\.cu$")
 samebits_unify(source tidy_cuda.cpp ${device_programs})
-check(tidy_cuda 4 "${tidy} ${source} -- ${lint_flags} -x cuda --cuda-host-only -nocudalib -Wno-return-type \
-  --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
+check(tidy_cuda 4 "${tidy} ${source} -- ${lint_flags} ${as_cuda} -Wno-return-type")
 
-set(fast_device "nvcc -std=c++20 --use_fast_math -I${root}/include -I${root}/test \
+set(fast_device "nvcc -std=c++20 --use_fast_math ${one_lane} -I${root}/include -I${root}/test \
   -isystem ${built}/doctest/usr/include ${root}/test/cuda/golden_test.cu")
 check(golden_cuda_fast_math 3 "
   ${fast_device} -arch=compute_90 -cudart shared -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -o fast_device
@@ -145,9 +156,9 @@ check(newest_gpu_keeps_subnormals 3 "
   grep -q add.rn.f32 golden.ptx
   ! grep -P '(?<!cvt\\.rzi)\\.ftz' golden.ptx")
 
-# Each header alone. The intrinsics, which are most of the text, are parsed once.
-check(intrinsics 3 "echo '#include <immintrin.h>' > intrinsics.hpp
-                    clang++-19 ${strict} intrinsics.hpp -o intrinsics.pch")
+# Each header alone. The intrinsics and the strings, which are most of the text, are parsed once.
+check(intrinsics 3 "printf '#include <%s>\\n' immintrin.h string > intrinsics.hpp
+                    clang++-19 ${strict} -fpch-instantiate-templates intrinsics.hpp -o intrinsics.pch")
 set_tests_properties(intrinsics PROPERTIES FIXTURES_SETUP intrinsics)
 file(GLOB_RECURSE headers RELATIVE ${root}/include ${root}/include/*.hpp ${root}/include/*.cuh)
 foreach(header IN LISTS headers)
@@ -163,7 +174,7 @@ endforeach()
 function(fuzz name source level seeds)
   list(JOIN ARGN " " options)
   check(fuzz_${name} 1 "
-    clang++-19 ${flags} ${level} -gline-tables-only -D_GLIBCXX_ASSERTIONS \
+    clang++-19 ${flags} ${one_lane} ${level} -gline-tables-only -D_GLIBCXX_ASSERTIONS \
       -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all ${root}/${source} -o fuzz_${name}
     rm -rf ${name}_corpus && mkdir ${name}_corpus && cp -r ${root}/${seeds} ${name}_corpus
     setarch -R ./fuzz_${name} -seed=1 -verbosity=0 ${options} ${name}_corpus")

@@ -46,6 +46,11 @@ add_test(NAME host COMMAND test_host)
 set_tests_properties(host PROPERTIES LABELS host COST 10)
 samebits_unify_areas(units host ${host_tests})
 target_sources(test_host PRIVATE ${units})
+# This saves a third of the time to compile. `golden` has the build's own level, as has each area's
+# own program.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
+  target_compile_options(test_host PRIVATE -O1 -fstrict-aliasing)
+endif()
 
 set(settings "")
 foreach(source IN LISTS host_tests)

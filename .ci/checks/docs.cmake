@@ -1,6 +1,6 @@
 # The C++ blocks of the manual. Each compiles, and a program prints the text that follows it.
 include(${root}/test/docs/snippets.cmake)
-set(compile "clang++-19 -std=c++20 -fopenmp -I${root}/include -I${root}/examples \
+set(compile "clang++-19 -std=c++20 ${one_lane} -fopenmp -I${root}/include -I${root}/examples \
   -isystem ${mpi_include} -isystem /usr/include/eigen3")
 
 # Most blocks include the same header, so it is parsed once.

@@ -12,12 +12,12 @@ else()
   check(gpu_benchmark 3 "${gpu_run}")
 endif()
 
-# The benchmark's kernels, whose product tiles are the nearest to the limit on registers.
+# The benchmark's kernels, whose product tiles are the nearest to the limit on registers, for the
+# GPU on which they need the most.
 check(gpu_spills 2 "
   [[ ! -f ${gpu_doctest} ]] || export DOCTEST=${gpu_doctest}
-  ARCHITECTURES='90 120' ${root}/bench/gpu/spills ${root}/bench/gpu/main.cu")
+  ARCHITECTURES=120 ${root}/bench/gpu/spills ${root}/bench/gpu/main.cu")
 
 check(tidy_gpu_benchmark 2 "
-  ${tidy} ${root}/bench/gpu/host.cpp -- ${strict}
-  ${tidy} ${root}/bench/gpu/*.cu -- ${strict} -Wno-error -x cuda --cuda-host-only -nocudalib \
-    --cuda-path=${toolkit} -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
+  ${tidy} ${root}/bench/gpu/host.cpp -- ${strict} ${one_lane}
+  ${tidy} ${root}/bench/gpu/*.cu -- ${strict} -Wno-error ${as_cuda}")

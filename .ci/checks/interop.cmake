@@ -1,5 +1,5 @@
 # Eigen's types as arguments, where they fit and where they do not, and a program's own aliases.
-set(with_eigen "${flags} -isystem /usr/include/eigen3")
+set(with_eigen "${flags} ${one_lane} -isystem /usr/include/eigen3")
 check(interop_eigen 1 "
   clang++-19 ${with_eigen} -ffp-contract=off -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -pthread \
     ${root}/test/interop/eigen.cpp -o interop_eigen

@@ -14,7 +14,7 @@ set_tests_properties(alone_samebits/schedule/openmp.hpp PROPERTIES
 # Every algorithm on both runtimes. Unoptimised, the program would hold the built-in pool's code if
 # any of them could reach it.
 check(golden_openmp_and_tbb 3 "
-  clang++-19 ${flags} -O0 -fopenmp ${root}/test/runtimes/golden.cpp -ltbb -o runtimes
+  clang++-19 ${flags} ${one_lane} -O0 -fopenmp ${root}/test/runtimes/golden.cpp -ltbb -o runtimes
   OMP_WAIT_POLICY=passive ./runtimes
   nm -C runtimes > runtimes.symbols
   grep -q samebits::openmp::run runtimes.symbols
@@ -22,7 +22,7 @@ check(golden_openmp_and_tbb 3 "
 
 # Not with the passive policy, under which idle threads of libomp may sleep beside waiting tasks.
 check(openmp_with_libomp 1 "
-  clang++-19 ${flags} -O0 -ffp-contract=off -fopenmp -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
+  clang++-19 ${flags} ${one_lane} -O0 -ffp-contract=off -fopenmp -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
     ${root}/test/runtimes/openmp.cpp -o libomp
   ./libomp")
 
@@ -39,9 +39,9 @@ check(mpi_manual 1 "
 set(linted test/mpi/ranks test/runtimes/openmp test/runtimes/tbb_arena bench/mpi/main)
 list(TRANSFORM linted REPLACE ".+" "#include \"${root}/\\0.cpp\"\n")
 file(WRITE ${PROJECT_BINARY_DIR}/tidy_mpi.cpp ${linted})
-check(tidy_mpi_openmp_and_tbb 2 "${tidy} tidy_mpi.cpp -- ${flags} -isystem ${mpi_include} -fopenmp")
+check(tidy_mpi_openmp_and_tbb 2 "${tidy} tidy_mpi.cpp -- ${flags} ${one_lane} -isystem ${mpi_include} -fopenmp")
 
 check(mpi_device 2 "
-  nvcc -std=c++20 -cudart shared -arch=compute_90 -Werror all-warnings -I${root}/include \
+  nvcc -std=c++20 ${one_lane} -cudart shared -arch=compute_90 -Werror all-warnings -I${root}/include \
     -I${root}/test -isystem ${mpi_include} ${root}/test/mpi/device.cu -lmpi -o mpi_device
   ${mpirun} -n 3 ${emulator} ./mpi_device")

@@ -41,8 +41,8 @@ set(cccl ${PROJECT_BINARY_DIR}/cccl)
 check(cccl_3.2 3 "
   command -v micromamba >/dev/null || { echo 'skipped: no micromamba'; exit; }
   [[ -d ${cccl}/include ]] || micromamba create -q -y -p ${cccl} -c conda-forge --no-deps cccl=3.2
-  nvcc -std=c++20 -cudart shared -arch=compute_75 -Werror all-warnings -isystem ${cccl}/include/cccl \
-    -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
+  nvcc -std=c++20 -cudart shared -arch=compute_75 -Werror all-warnings ${one_lane} \
+    -isystem ${cccl}/include/cccl -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
     -Xcompiler=-ffp-contract=off -DCCCL_WANTED=3002 ${root}/test/consumer/cccl.cu -o with_cccl
   ${emulator} ./with_cccl")
 set_tests_properties(cccl_3.2 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no micromamba")

@@ -26,7 +26,8 @@ inline constexpr std::array<isa, 4> all_isas{isa::scalar, isa::neon, isa::avx2, 
 namespace detail {
 
 inline bool processor_has(isa set) noexcept {
-#if defined(__x86_64__)
+#if defined(SAMEBITS_ONE_LANE)  // for the project's checks: a build without vector kernels
+#elif defined(__x86_64__)
   __builtin_cpu_init();  // the call may come from a static constructor
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   if (set == isa::avx2) return avx2;

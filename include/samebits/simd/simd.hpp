@@ -21,10 +21,11 @@
 #include <samebits/simd/isa.hpp>
 
 // nvcc's device pass never runs host code, so it is spared the vector kernels.
-#if defined(__x86_64__) && !defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) || defined(SAMEBITS_ONE_LANE)
+#elif defined(__x86_64__)
 #define SAMEBITS_X86_KERNELS
 #include <samebits/simd/intrinsics.hpp>
-#elif defined(__aarch64__) && !defined(__CUDA_ARCH__)
+#elif defined(__aarch64__)
 #define SAMEBITS_NEON_KERNELS
 #include <arm_neon.h>
 #endif
