@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "input_error.hpp"
 #include "number.hpp"
@@ -135,6 +136,38 @@ inline void check_first_row_is_data(const outline& parts, char separator, std::s
                     excerpt(first.text) +
                         " could be column names or data; start the line with '#' to skip it, or "
                         "put a header above it to read it");
+}
+
+/// The first column, from 1, that has a name in `header` and nothing in `row`, or else 0.
+inline std::size_t first_gap(std::string_view header, std::string_view row, char separator) {
+  cell_reader names(header, separator);
+  cell_reader cells(row, separator);
+  std::size_t column = 1;
+  for (std::string_view name; names.next(name); ++column) {
+    std::string_view cell;
+    const bool is_filled = cells.next(cell) && !unquote(cell).empty();
+    if (!is_filled && !unquote(name).empty()) return column;
+  }
+  return 0;
+}
+
+/// A first row with a gap passes for a heading or a narrower table, so that the next row would get
+/// the blame. Only for a file that is refused anyway.
+inline void blame_gap_in_first_row(line_reader lines, std::string_view file) {
+  line header;
+  line first;
+  line second;
+  if (!lines.next(header) || !lines.next(first)) return;
+  for (std::size_t k = 0; k < max_headings && lines.next(second); ++k) {
+    const char separator = heading_separator(header.text, no_separator);
+    if (contains(first.text, separator) && count_cells(header.text, separator, is_number) == 0 &&
+        count_cells(second.text, separator, is_number) > 0 &&
+        count_cells(second.text, separator) == count_cells(header.text, separator)) {
+      const std::size_t gap = first_gap(header.text, first.text, separator);
+      if (gap != 0) throw input_error(file, first.number, empty_column(gap));
+    }
+    header = std::exchange(first, second);
+  }
 }
 
 inline void check_headings(const outline& parts, char separator, std::string_view file) {

@@ -103,6 +103,35 @@ inline std::size_t count_lines(line_reader lines) {
   return count;
 }
 
+/// `text` is the decoded `bytes`.
+inline table table_of(std::string_view bytes, std::string_view text, std::string_view file_name,
+                      const table_options& options) {
+  const outline parts = find_outline(text, file_name, options.skip_text_columns);
+  const char separator = find_separator(parts, file_name);
+  row_parser parser(parts, separator, file_name);
+  table result{{}, count_lines(parts.rows), parser.columns(), {}};
+  result.names = column_names(bytes, parts, separator, result.columns);
+  if (options.skip_text_columns && !result.names.empty()) {
+    const std::vector<bool>& is_text = parser.skip_text_columns(parts.first_row.text);
+    std::vector<std::string> kept;
+    for (std::size_t j = 0; j < is_text.size(); ++j) {
+      (is_text[j] ? result.skipped : kept).push_back(result.names[j]);
+    }
+    if (kept.empty()) fail_without_rows({parts.first_row}, file_name);
+    result.columns = kept.size();
+    result.names = kept;
+  }
+  // A ragged file can promise more values than its text has room for.
+  const std::size_t room = (text.size() / 2) + 1;
+  result.values.reserve(std::min(result.columns, (room / result.rows) + 1) * result.rows);
+  line_reader rows = parts.rows;
+  for (line row; rows.next(row);) parser.append(row, result.values);
+  // The headings are judged against the rows' shape, which only now is known to be sound.
+  check_headings(parts, separator, file_name);
+  parser.finish();
+  return result;
+}
+
 }  // namespace detail
 
 /// Reads the table of numbers in the `bytes` of a file. `file_name` is for messages.
@@ -115,30 +144,12 @@ inline std::size_t count_lines(line_reader lines) {
                                        const table_options& options = {}) {
   std::string storage;
   const std::string_view text = detail::decode(bytes, file_name, storage);
-  const detail::outline parts = detail::find_outline(text, file_name, options.skip_text_columns);
-  const char separator = detail::find_separator(parts, file_name);
-  detail::row_parser parser(parts, separator, file_name);
-  table result{{}, detail::count_lines(parts.rows), parser.columns(), {}};
-  result.names = detail::column_names(bytes, parts, separator, result.columns);
-  if (options.skip_text_columns && !result.names.empty()) {
-    const std::vector<bool>& is_text = parser.skip_text_columns(parts.first_row.text);
-    std::vector<std::string> kept;
-    for (std::size_t j = 0; j < is_text.size(); ++j) {
-      (is_text[j] ? result.skipped : kept).push_back(result.names[j]);
-    }
-    if (kept.empty()) detail::fail_without_rows({parts.first_row}, file_name);
-    result.columns = kept.size();
-    result.names = kept;
+  try {
+    return detail::table_of(bytes, text, file_name, options);
+  } catch (const input_error&) {
+    detail::blame_gap_in_first_row(detail::line_reader(text), file_name);
+    throw;
   }
-  // A ragged file can promise more values than its text has room for.
-  const std::size_t room = (text.size() / 2) + 1;
-  result.values.reserve(std::min(result.columns, (room / result.rows) + 1) * result.rows);
-  detail::line_reader rows = parts.rows;
-  for (detail::line row; rows.next(row);) parser.append(row, result.values);
-  // The headings are judged against the rows' shape, which only now is known to be sound.
-  detail::check_headings(parts, separator, file_name);
-  parser.finish();
-  return result;
 }
 
 /// Reads the file or pipe at `path` as `parse_table` does.

@@ -137,7 +137,7 @@ class row_parser {
     const bool could_be_index = line_number == first_line_ && column == 1 && columns_ > 1;
     throw input_error(
         file_, line_number,
-        "column " + std::to_string(column) + " is empty; fill it in or remove the row" +
+        empty_column(column) +
             (could_be_index ? " (if it is a pandas header, save with index=False)" : ""));
   }
 

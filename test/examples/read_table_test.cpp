@@ -286,6 +286,7 @@ TEST_CASE("read_table: a bad row is named by line and cause") {
   check_refuses({"1,2,3\n\n4,5\n", "1;2;3\r\n\r\n4;5;\r\n", "1 2 3\r# c\r4 5\r"},
                 "f:3: 2 values, but line 1 has 3");
   check_refuses({"1,2,3\n4,,6\n", "1\t2\t3\n4\t\t6\n"}, "f:2: column 2 is empty");
+  check_refuses({"x,y,z\n1,2.5,\n4,5,6\n", "x;y;z\n1;2\n4;5;6\n"}, "f:2: column 3 is empty");
   check_refuses({"1;2\n;4\n", "1\n\"\"\n2\n"}, "f:2: column 1 is empty");
   check_refuses({"1\nnan", "1\n-Inf", "1\nNA", "1\n#DIV/0!", "1 2\n3 #N/A"},
                 "f:2: ", "missing or non-finite");
@@ -378,6 +379,11 @@ TEST_CASE("read_table: below a header, most of a row may be text") {
   CHECK(refusal("a,0.5\nb,failed\nc,2\nd,3\n").starts_with("f:2: 'b,failed' could be"));
   CHECK(refusal("run,score\na,1\nb,2\nTotal,3\n").starts_with("f:4: 'Total' could label"));
   CHECK(refusal("a,0.5\nb,2\n").starts_with("f:1: 'a' is not a number"));
+  for (const std::string_view text : texts{"run,score\na,\nb,0.5\nc,2\n", "run;x;y\na;;1\nb;2;3\n",
+                                           "run\tx\ty\na\t\t\nb\t2\t3\n"}) {
+    CHECK(refusal(text).starts_with("f:2: column 2 is empty"));
+  }
+  CHECK(refusal("Title\nrun,x,y\na,1,\nb,2,3\n").starts_with("f:3: column 3 is empty"));
 }
 
 TEST_CASE("read_metrics: a metric beside a column of text keeps its name") {
