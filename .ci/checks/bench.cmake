@@ -9,4 +9,4 @@ check(bench_smoke 3 "
   ./bench_report figures.tsv speed.svg page.md
   grep -q 'Smoke run' page.md
   grep -q '>scatter-add, rows<' speed.svg
-  ! grep -E 'left it out|^\\| [^|]*\\|[^|]*\\| not measured' page.md | grep -vE 'PyTorch|OpenBLAS|Two threads'")
+  ! grep -E 'left it out|^\\| [^|]*\\|[^|]*\\| not measured' page.md | grep -vE 'PyTorch|Two threads'")
