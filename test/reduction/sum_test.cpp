@@ -181,6 +181,21 @@ TEST_CASE_TEMPLATE("arrays beyond the caches, with nothing read past either end"
   expected.check(sb::sequential{}, left.place_last(x), right.place(y, 0));
 }
 
+#ifdef SAMEBITS_X86_KERNELS
+TEST_CASE_TEMPLATE("the kernel that only AMD's processors choose is right on any", T, float,
+                   double) {
+  if (!sb::isa_available(sb::isa::avx2)) return;
+  using sb::detail::leaves;
+  using sb::detail::avx2::fold_in_parts;
+  const auto x = test::order_sensitive<T>(sb::detail::long_tile<T>, 1);
+  const auto y = test::order_sensitive<T>(x.size(), 2);
+  CHECK(bits_of(fold_in_parts<sb::plus>(leaves<T, false>{x.data()})) ==
+        bits_of(reference::tree_sum(x)));
+  CHECK(bits_of(fold_in_parts<sb::plus>(leaves<T, true>{x.data(), y.data()})) ==
+        bits_of(reference::tree_dot(x, y)));
+}
+#endif
+
 TEST_CASE_TEMPLATE("short sums ignore the caller's mode, and keep it", T, float, double) {
   for (const auto& x : {test::order_sensitive<T>(100), test::tiny<T>(100)}) {
     const auto y = test::near_one<T>(x.size());

@@ -209,10 +209,39 @@ SAMEBITS_ABI_TAG inline T fold_reals(std::size_t count, leaves<T, Products> from
   return fold_long<Op>(count, from, is_far);
 }
 
+#if SAMEBITS_VECTOR_BYTES == 32
+/// The tree of a whole `long_tile`, read from four places at once. AMD's cores without AVX-512 get
+/// more from memory that way than by any prefetching.
+template <pinned_operator Op, real T, bool Products>
+SAMEBITS_ENTRY T fold_in_parts(leaves<T, Products> from) noexcept {
+  constexpr int depth = group_depth<T>;
+  constexpr std::size_t group = lanes<T> << depth;
+  constexpr std::size_t parts = Products ? 2 : 4;
+  constexpr std::size_t part = long_tile<T> / parts;
+  alignas(cache_line) T recent[parts][group];
+  alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
+  for (std::size_t i = 0; i < part; i += group << depth) {
+    for (std::size_t node = 0; node < group; node += lanes<T>) {
+      for (std::size_t p = 0; p < parts; ++p) {
+        store(recent[p] + node, fold_group<Op, depth>(from, p * part + i + (node << depth), false));
+      }
+    }
+    for (std::size_t p = 0; p < parts; ++p) {
+      store(subtrees + ((p * part + i) >> 2 * depth),
+            fold_group<Op, depth>(leaves<T, false>{recent[p]}, 0, false));
+    }
+  }
+  return fold_reals<Op>(long_tile<T> >> 2 * depth, leaves<T, false>{subtrees});
+}
+#endif
+
 /// The results of each run of groups are folded again at once, in the same loop. So they never
 /// leave the nearest cache, and the loads of the input hardly pause.
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_far) noexcept {
+#if SAMEBITS_VECTOR_BYTES == 32
+  if (is_far && count == long_tile<T> && __builtin_cpu_is("amd")) return fold_in_parts<Op>(from);
+#endif
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
   constexpr std::size_t run = std::size_t{1} << depth;
