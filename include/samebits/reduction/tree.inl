@@ -210,8 +210,8 @@ SAMEBITS_ABI_TAG inline T fold_reals(std::size_t count, leaves<T, Products> from
 }
 
 #if SAMEBITS_VECTOR_BYTES == 32
-/// The tree of a whole `long_tile`, read from four places at once. AMD's cores without AVX-512 get
-/// more from memory that way than by any prefetching.
+/// The tree of a whole `long_tile`, read from four places at once. On Zen 3 that gets more from
+/// memory than prefetching does.
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY T fold_in_parts(leaves<T, Products> from) noexcept {
   constexpr int depth = group_depth<T>;
