@@ -191,6 +191,13 @@ TEST_CASE("weights load from NumPy's arrays, from a checkpoint and from save_wei
   nn::load_weights(path, part.weights);
   CHECK(part.weights.digest() == from_numpy.weights.digest());
 
+  model marked;
+  marked.weights.add("samebits_checkpoint_version", {});
+  CHECK(test::message_of([&] {
+          nn::save_weights(path, marked.weights);
+        }).ends_with("marks a checkpoint; give the parameter another"));
+  nn::load_weights(path, part.weights);
+
   const nn::npy_array zeros{std::vector<float>(6), {3, 2}};
   const auto refusal = [&](const nn::npz_arrays& arrays) {
     nn::save_npz(path, arrays);

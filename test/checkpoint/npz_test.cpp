@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -210,8 +211,29 @@ TEST_CASE("the limits hold for the file, for what it expands to and for the coun
   REQUIRE(::truncate(sparse.c_str(), (off_t{4} << 30) + 1) == 0);
   const std::string cause =
       " is too large: it has 4294967297 bytes, and the limit is 4294967296 (npz_limits::max_bytes)";
-  CHECK(complaint(sparse, [&] { return nn::load_npz(sparse); }) == cause);
-  CHECK(complaint(sparse, [&] { return nn::load_npy(sparse); }) == cause);
+  const nn::npz_limits limits{.max_bytes = std::uint64_t{4} << 30};
+  CHECK(complaint(sparse, [&] { return nn::load_npz(sparse, limits); }) == cause);
+  CHECK(complaint(sparse, [&] { return nn::load_npy(sparse, limits); }) == cause);
+  // By default, only what it holds speaks against it.
+  CHECK(complaint(sparse, [&] { return nn::load_npz(sparse); }).starts_with(" is cut short"));
+  CHECK(complaint(sparse, [&] { return nn::load_npy(sparse); }).starts_with(" is a zip archive"));
+}
+
+TEST_CASE("by default, the arrays may be 4 GiB larger than their file") {
+  std::string file = string_of(nn::to_npz_bytes({{"a", 1}}));
+  const auto claiming = [&](std::uint64_t size) {
+    std::memcpy(&file[file.find("PK\1\2") + 55], &size, sizeof size);
+    return npz_complaint(file);
+  };
+  const std::uint64_t most = file.size() + (std::uint64_t{4} << 30);
+  CHECK(claiming(most).starts_with(": array 'a' is damaged: 132 stored bytes cannot give"));
+  CHECK(claiming(most + 1).starts_with(" is too large: with the "));
+}
+
+TEST_CASE("more arrays than a plain zip directory counts are read back") {
+  nn::npz_arrays many;
+  for (int i = 0; i < 65537; ++i) many[std::to_string(i)] = i;
+  CHECK((nn::from_npz_bytes(nn::to_npz_bytes(many)) == many));
 }
 
 TEST_CASE("no cut is accepted, and no flipped bit changes what is read") {

@@ -111,6 +111,10 @@ template <real T>
 void save_weights(const std::string& path, const parameters<T>& weights) {
   npz_arrays arrays;
   for (const parameter<T>& p : weights) arrays[p.name()] = detail::npz::array_of(p.value());
+  if (arrays.contains(detail::npz::version_name)) {
+    detail::fail("nn::save_weights", "the name ", detail::npz::version_name,
+                 " marks a checkpoint; give the parameter another");
+  }
   detail::npz::replace_npz("nn::save_weights", path, arrays);
 }
 

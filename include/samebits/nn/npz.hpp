@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/file.hpp>
+#include <samebits/core/number.hpp>
 #include <samebits/nn/npz/array.hpp>
 #include <samebits/nn/npz/file.hpp>
 #include <samebits/nn/npz/npy.hpp>
@@ -25,9 +27,11 @@ namespace samebits::nn {
 using npz_arrays = std::map<std::string, npy_array, std::less<>>;
 
 /// What a file may ask for. One that asks for more is refused before its arrays are allocated.
+/// By default only compression is limited, so whatever is saved can be loaded.
 struct npz_limits {
-  std::uint64_t max_bytes = std::uint64_t{4} << 30;  // of the file, and of its arrays together
-  std::uint64_t max_arrays = 65536;
+  /// Of the file, and of its arrays together. Without it, they may be 4 GiB larger than the file.
+  std::optional<std::uint64_t> max_bytes = std::nullopt;
+  std::uint64_t max_arrays = detail::highest<std::uint64_t>;
 };
 
 }  // namespace samebits::nn
@@ -35,11 +39,12 @@ struct npz_limits {
 namespace samebits::detail::npz {
 
 inline constexpr std::string_view npy_suffix = ".npy";
+inline constexpr std::uint64_t default_growth = std::uint64_t{4} << 30;
 
 inline void check_file_size(const byte_source& source, nn::npz_limits limits) {
-  if (source.size() > limits.max_bytes) {
+  if (limits.max_bytes && source.size() > *limits.max_bytes) {
     source.where().refuse("is too large: it has ", source.size(), " bytes, and the limit is ",
-                          limits.max_bytes, " (npz_limits::max_bytes)");
+                          *limits.max_bytes, " (npz_limits::max_bytes)");
   }
 }
 
@@ -60,11 +65,12 @@ inline nn::npz_arrays read_npz(const byte_source& source, nn::npz_limits limits)
                  limits.max_arrays, " (npz_limits::max_arrays)");
   }
   const std::vector<zip_entry> entries = read_zip_entries(source, directory);
-  std::uint64_t room = limits.max_bytes;
+  const std::uint64_t most = limits.max_bytes.value_or(source.size() + default_growth);
+  std::uint64_t room = most;
   for (const zip_entry& entry : entries) {
     if (entry.size > room) {
       where.refuse("is too large: with the ", entry.size, " bytes of ", in_quotes(entry.name),
-                   ", it expands past the limit of ", limits.max_bytes, " (npz_limits::max_bytes)");
+                   ", it expands past the limit of ", most, " (npz_limits::max_bytes)");
     }
     room -= entry.size;
   }
