@@ -3,7 +3,8 @@
 
 Usage: public_names.py [--list] CLANG_QUERY [COMPILER FLAGS...]
 
-A name is public if it is declared outside `detail`, or is a public member of such a type.
+A name is public if it is declared outside `detail` and `program_state`, or is a public member of
+such a type.
 """
 import pathlib
 import re
@@ -13,7 +14,7 @@ import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 MATCHER = """namedDecl(unless(namespaceDecl()), hasParent(namespaceDecl(
-    matchesName("^::samebits"), unless(matchesName("::detail")))))""".replace("\n", "")
+    matchesName("^::samebits"), unless(matchesName("::(detail|program_state)")))))""".replace("\n", "")
 DECLARATION = re.compile(
     r"[|` -]*(?P<kind>\w+)Decl 0x\w+ (?:\w+ 0x\w+ )*<.*?> \S+:\d+ "
     r"(?:(?:used|referenced|constexpr|consteval|struct|class) )*(?P<name>\w+)")

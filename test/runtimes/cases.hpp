@@ -24,7 +24,7 @@ namespace test::runtimes {
 
 namespace sb = samebits;
 
-inline bool pool_has_started() { return sb::detail::running_pool.load() != nullptr; }
+inline bool pool_has_started() { return sb::program_state::running_pool.load() != nullptr; }
 
 /// Whether a sum of many tasks has the reference's bits. It holds the thread's scratch memory
 /// meanwhile, as a product does, and any thread may call it.

@@ -36,7 +36,7 @@ template <class Schedule>
 bool passes(const char* name, const Schedule& how) {
   golden::platform<either, std::vector> on{either{&how}};
   golden::run_all(on);
-  const bool started = sb::detail::running_pool.load() != nullptr;
+  const bool started = sb::program_state::running_pool.load() != nullptr;
   std::printf("%s: %zu checks\n%s%s", name, on.checks(), on.failures().c_str(),
               started ? "the built-in pool was started\n" : "");
   return !started && on.failures().empty();

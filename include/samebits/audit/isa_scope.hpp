@@ -3,7 +3,15 @@
 #include <mutex>
 #include <vector>
 
+#include <samebits/core/config.hpp>
 #include <samebits/simd/isa.hpp>
+
+namespace samebits::program_state {
+
+SAMEBITS_PROGRAM_WIDE std::mutex isa_turn;
+SAMEBITS_PROGRAM_WIDE thread_local int isa_scopes = 0;  // the outermost holds the turn
+
+}  // namespace samebits::program_state
 
 namespace samebits::detail {
 
@@ -11,8 +19,11 @@ namespace samebits::detail {
 /// different threads take turns, so that none saves another's passing limit.
 class isa_scope {
  public:
-  isa_scope() : turn_(turns()), saved_(isa_limit.load()) {}
-  ~isa_scope() { limit_isa(saved_); }
+  isa_scope() : turn_(take_turn()), saved_(program_state::isa_limit.load()) {}
+  ~isa_scope() {
+    limit_isa(saved_);
+    --program_state::isa_scopes;
+  }
 
   isa_scope(const isa_scope&) = delete;
   isa_scope& operator=(const isa_scope&) = delete;
@@ -27,12 +38,12 @@ class isa_scope {
   }
 
  private:
-  static std::recursive_mutex& turns() {
-    static std::recursive_mutex mutex;
-    return mutex;
+  static std::unique_lock<std::mutex> take_turn() {
+    if (program_state::isa_scopes++ != 0) return {};
+    return std::unique_lock{program_state::isa_turn};
   }
 
-  std::lock_guard<std::recursive_mutex> turn_;
+  std::unique_lock<std::mutex> turn_;
   isa saved_;
 };
 

@@ -26,24 +26,29 @@
 #include <samebits/schedule/loop_depth.hpp>
 #include <samebits/schedule/sequential.hpp>
 
+namespace samebits::program_state {
+
+SAMEBITS_PROGRAM_WIDE std::atomic<std::uint64_t> numbered_threads{0};
+SAMEBITS_PROGRAM_WIDE thread_local std::uint64_t thread_number = 0;
+
+}  // namespace samebits::program_state
+
 namespace samebits::detail {
 
 /// Null in a program without OpenMP. A weak declaration would weaken the user's own calls too.
 __attribute__((weakref("omp_get_level"))) static int openmp_level() noexcept;
 
-SAMEBITS_PROGRAM_WIDE std::atomic<std::uint64_t> numbered_threads{0};
-SAMEBITS_PROGRAM_WIDE thread_local std::uint64_t thread_number = 0;
-
 /// Unlike a thread's handle, it is not given out again when the thread has ended.
 inline std::uint64_t this_thread_number() noexcept {
-  if (thread_number == 0) thread_number = ++numbered_threads;
-  return thread_number;
+  std::uint64_t& number = program_state::thread_number;
+  if (number == 0) number = ++program_state::numbered_threads;
+  return number;
 }
 
 /// The calling thread, and how deep in parallel loops it is.
 struct call_site {
   std::uint64_t thread = this_thread_number();
-  int depth = loop_depth + (openmp_level != nullptr ? openmp_level() : 0);
+  int depth = program_state::loop_depth + (openmp_level != nullptr ? openmp_level() : 0);
 
   friend bool operator==(const call_site&, const call_site&) = default;
 };

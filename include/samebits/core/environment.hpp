@@ -6,31 +6,30 @@
 
 namespace samebits::detail {
 
+/// What the memory of an `environment_setting` starts as.
+inline constexpr int not_yet_read = -1;
+
 /// An environment variable, parsed on first use into a number that is not negative. An unset
 /// variable reads as empty. One that `parse` refuses is refused again at each use.
 ///
 /// It holds no lock, as a function's static variable would, so a fork cannot leave it locked.
-class environment_setting {
- public:
-  constexpr environment_setting(const char* name, int (*parse)(std::string_view)) noexcept
-      : name_(name), parse_(parse) {}
+struct environment_setting {
+  const char* name;
+  int (*parse)(std::string_view);
+  std::atomic<int>* memory;
 
-  [[nodiscard]] int get() {
-    const int known = value_.load(std::memory_order_relaxed);
-    return known >= 0 ? known : read();
+  [[nodiscard]] int get() const {
+    const int known = memory->load(std::memory_order_relaxed);
+    return known != not_yet_read ? known : read();
   }
 
  private:
-  [[gnu::cold, gnu::noinline]] int read() {
-    const char* text = std::getenv(name_);
-    const int parsed = parse_(text == nullptr ? "" : text);
-    value_.store(parsed, std::memory_order_relaxed);
+  [[nodiscard, gnu::cold, gnu::noinline]] int read() const {
+    const char* text = std::getenv(name);
+    const int parsed = parse(text == nullptr ? "" : text);
+    memory->store(parsed, std::memory_order_relaxed);
     return parsed;
   }
-
-  const char* name_;
-  int (*parse_)(std::string_view);
-  std::atomic<int> value_{-1};
 };
 
 }  // namespace samebits::detail

@@ -10,7 +10,28 @@
 #include <new>
 
 #include <samebits/core/config.hpp>
+#include <samebits/core/unloading.hpp>
 #include <samebits/cuda/runtime.cuh>
+
+namespace samebits::program_state {
+
+/// The slot of a stream's calls without a workspace. It is never freed, since graphs may point to
+/// it.
+struct stream_entry {
+  int device;
+  cudaStream_t stream;
+  pthread_t thread;  // matters only for cudaStreamPerThread
+  stream_entry* next;
+  void* slot;  // an `error_slot`
+};
+
+inline constexpr std::size_t stream_list_count = 251;
+
+/// A hash table of lists.
+SAMEBITS_PROGRAM_WIDE stream_entry* stream_lists[stream_list_count] = {};
+SAMEBITS_PROGRAM_WIDE std::mutex stream_lock;
+
+}  // namespace samebits::program_state
 
 namespace samebits::detail {
 
@@ -83,25 +104,6 @@ class error_slot {
   error_record* record_ = nullptr;
 };
 
-/// The slots of calls without a workspace, in a hash table of lists. They are never freed, since
-/// graphs may point to them.
-struct stream_slots {
-  struct entry {
-    int device;
-    cudaStream_t stream;
-    pthread_t thread;  // matters only for cudaStreamPerThread
-    entry* next;
-    error_slot slot;
-  };
-
-  static constexpr std::size_t list_count = 251;
-
-  std::mutex lock;
-  entry* lists[list_count] = {};
-};
-
-SAMEBITS_PROGRAM_WIDE stream_slots stream_errors;
-
 /// Calls `use` on the slot of `stream` on the current device. Without `create`, only if it has one.
 template <class Use>
 void with_stream_slot(const char* call, cudaStream_t stream, bool create, const Use& use) {
@@ -113,21 +115,23 @@ void with_stream_slot(const char* call, cudaStream_t stream, bool create, const 
   int device = 0;
   check_cuda(call, "finding the device", cudaGetDevice(&device));
   const pthread_t thread = pthread_self();
-  const auto is_wanted = [&](const stream_slots::entry& some) {
+  const auto is_wanted = [&](const program_state::stream_entry& some) {
     return some.device == device && some.stream == stream &&
            (stream != cudaStreamPerThread || pthread_equal(some.thread, thread) != 0);
   };
 
-  const std::lock_guard guard{stream_errors.lock};
-  stream_slots::entry*& list =
-      stream_errors.lists[reinterpret_cast<std::uintptr_t>(stream) % stream_slots::list_count];
-  stream_slots::entry* found = list;
+  if (create) stay_loaded();  // a fault names the code that raises it, and any library may wait
+  const std::lock_guard guard{program_state::stream_lock};
+  program_state::stream_entry*& list =
+      program_state::stream_lists[reinterpret_cast<std::uintptr_t>(stream) %
+                                  program_state::stream_list_count];
+  program_state::stream_entry* found = list;
   while (found != nullptr && !is_wanted(*found)) found = found->next;
   if (found == nullptr) {
     if (!create) return;
-    found = list = new stream_slots::entry{device, stream, thread, list, {}};
+    found = list = new program_state::stream_entry{device, stream, thread, list, new error_slot};
   }
-  use(found->slot);
+  use(*static_cast<error_slot*>(found->slot));
 }
 
 }  // namespace samebits::detail

@@ -24,6 +24,12 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 
+namespace samebits::program_state {
+
+SAMEBITS_PROGRAM_WIDE std::atomic<int> duplicate_key{MPI_KEYVAL_INVALID};
+
+}  // namespace samebits::program_state
+
 namespace samebits::detail {
 
 /// MPI returns a failure only if the user has given the communicator such an error handler.
@@ -61,8 +67,6 @@ inline rank_among rank_in(const char* call, MPI_Comm comm) {
   return me;
 }
 
-SAMEBITS_PROGRAM_WIDE std::atomic<int> duplicate_key{MPI_KEYVAL_INVALID};
-
 // A handle is a pointer or an integer, and is kept in the attribute's own bytes.
 static_assert(sizeof(MPI_Comm) <= sizeof(void*));
 
@@ -80,12 +84,12 @@ inline int free_duplicate(MPI_Comm /*comm*/, int /*key*/, void* attribute, void*
 }
 
 inline int key_of_duplicates(const char* call) {
-  int key = duplicate_key.load();
+  int key = program_state::duplicate_key.load();
   if (key != MPI_KEYVAL_INVALID) return key;
   int fresh = MPI_KEYVAL_INVALID;
   check_mpi(call, "MPI_Comm_create_keyval",
             MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_duplicate, &fresh, nullptr));
-  if (duplicate_key.compare_exchange_strong(key, fresh)) return fresh;
+  if (program_state::duplicate_key.compare_exchange_strong(key, fresh)) return fresh;
   MPI_Comm_free_keyval(&fresh);
   return key;
 }

@@ -41,6 +41,13 @@ struct exact {
   using accumulator = exact_accumulator<T>;
 };
 
+namespace program_state {
+
+SAMEBITS_PROGRAM_WIDE std::atomic<int> determinism_from_outside{detail::not_yet_read};
+SAMEBITS_PROGRAM_WIDE std::atomic<bool> determinism_from_inside{false};
+
+}  // namespace program_state
+
 namespace detail {
 
 template <class R>
@@ -70,20 +77,20 @@ inline int parse_determinism(std::string_view text) {
   return text == "1" ? 1 : 0;
 }
 
-SAMEBITS_PROGRAM_WIDE environment_setting determinism_from_outside{"SAMEBITS_DETERMINISTIC",
-                                                                   parse_determinism};
-SAMEBITS_PROGRAM_WIDE std::atomic<bool> determinism_from_inside{false};
+inline constexpr environment_setting determinism_from_outside{
+    "SAMEBITS_DETERMINISTIC", parse_determinism, &program_state::determinism_from_outside};
 
 }  // namespace detail
 
 /// Makes every later `fast_atomic` call in the program take the fixed tree, or lets it go again.
 /// It cannot override SAMEBITS_DETERMINISTIC=1.
 inline void enable_determinism(bool enabled = true) noexcept {
-  detail::determinism_from_inside.store(enabled);
+  program_state::determinism_from_inside.store(enabled);
 }
 
 [[nodiscard]] inline bool determinism_enabled() {
-  return detail::determinism_from_outside.get() != 0 || detail::determinism_from_inside.load();
+  return detail::determinism_from_outside.get() != 0 ||
+         program_state::determinism_from_inside.load();
 }
 
 }  // namespace samebits

@@ -14,6 +14,13 @@
 #include <samebits/schedule/task_claims.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
+namespace samebits::program_state {
+
+SAMEBITS_PROGRAM_WIDE std::atomic<void*> running_pool{nullptr};
+SAMEBITS_PROGRAM_WIDE std::atomic<bool> pool_watches_fork{false};
+
+}  // namespace samebits::program_state
+
 namespace samebits::detail {
 
 /// Sleeping and waking cost more than a short job, so every wait starts by polling briefly.
@@ -35,11 +42,6 @@ inline std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex) noexcept {
   if (!poll_briefly([&mutex] { return mutex.try_lock(); })) mutex.lock();
   return {mutex, std::adopt_lock};
 }
-
-class thread_pool;
-
-SAMEBITS_PROGRAM_WIDE std::atomic<thread_pool*> running_pool{nullptr};
-SAMEBITS_PROGRAM_WIDE std::atomic<bool> pool_watches_fork{false};
 
 /// The program's worker threads.
 ///
@@ -66,23 +68,23 @@ class thread_pool {
   };
 
   static thread_pool& instance() {
-    thread_pool* pool = running_pool.load(std::memory_order_acquire);
-    if (pool != nullptr) return *pool;
+    void* pool = program_state::running_pool.load(std::memory_order_acquire);
+    if (pool != nullptr) return *static_cast<thread_pool*>(pool);
     // Callers that race here may each register; that is harmless, and a late one would not be.
-    if (!pool_watches_fork.load()) {
+    if (!program_state::pool_watches_fork.load()) {
       pthread_atfork(nullptr, nullptr, abandon);
-      pool_watches_fork.store(true);
+      program_state::pool_watches_fork.store(true);
     }
     auto* fresh = new thread_pool;
-    if (running_pool.compare_exchange_strong(pool, fresh)) return *fresh;
+    if (program_state::running_pool.compare_exchange_strong(pool, fresh)) return *fresh;
     delete fresh;
-    return *pool;
+    return *static_cast<thread_pool*>(pool);
   }
 
   /// A forked child has none of the workers, and the mutex may be held: it starts a new pool.
   static void abandon() noexcept {
     [[gnu::used]] static thread_pool* abandoned = nullptr;  // so that leak checkers can reach them
-    if (thread_pool* pool = running_pool.exchange(nullptr)) {
+    if (auto* pool = static_cast<thread_pool*>(program_state::running_pool.exchange(nullptr))) {
       pool->older_ = abandoned;
       abandoned = pool;
     }
@@ -102,7 +104,7 @@ class thread_pool {
 
   void withdraw(job& work) noexcept {
     // In the child of a body that forked, the helpers do not exist.
-    if (running_pool.load(std::memory_order_relaxed) != this) return;
+    if (program_state::running_pool.load(std::memory_order_relaxed) != this) return;
     auto held = lock_eagerly(mutex_);
     job** link = &jobs_;
     while (*link != &work) link = &(*link)->next_job;

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <string_view>
@@ -19,6 +20,12 @@
 #include <samebits/schedule/thread_pool.hpp>
 
 namespace samebits {
+namespace program_state {
+
+SAMEBITS_PROGRAM_WIDE std::atomic<int> default_threads{detail::not_yet_read};
+
+}  // namespace program_state
+
 namespace detail {
 
 inline int parse_thread_count(std::string_view text) {
@@ -33,7 +40,8 @@ inline int parse_thread_count(std::string_view text) {
   return static_cast<int>(count);
 }
 
-SAMEBITS_PROGRAM_WIDE environment_setting default_threads{"SAMEBITS_THREADS", parse_thread_count};
+inline constexpr environment_setting default_threads{"SAMEBITS_THREADS", parse_thread_count,
+                                                     &program_state::default_threads};
 
 /// The processors that the calling thread may run on.
 inline std::size_t allowed_processors() noexcept {

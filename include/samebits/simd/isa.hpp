@@ -23,6 +23,13 @@ inline constexpr std::array<isa, 4> all_isas{isa::scalar, isa::neon, isa::avx2, 
   return names[static_cast<std::size_t>(set)];
 }
 
+namespace program_state {
+
+SAMEBITS_PROGRAM_WIDE std::atomic<int> available_isas{detail::not_yet_read};
+SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
+
+}  // namespace program_state
+
 namespace detail {
 
 inline bool processor_has(isa set) noexcept {
@@ -54,8 +61,8 @@ inline int parse_isa_cap(std::string_view cap) {
   return available;
 }
 
-SAMEBITS_PROGRAM_WIDE environment_setting available_isas{"SAMEBITS_ISA", parse_isa_cap};
-SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
+inline constexpr environment_setting available_isas{"SAMEBITS_ISA", parse_isa_cap,
+                                                    &program_state::available_isas};
 
 }  // namespace detail
 
@@ -66,7 +73,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
 
 /// The widest available instruction set within the limit: the one that kernels use.
 [[nodiscard]] inline isa active_isa() {
-  const int limit = static_cast<int>(detail::isa_limit.load(std::memory_order_relaxed));
+  const int limit = static_cast<int>(program_state::isa_limit.load(std::memory_order_relaxed));
   const int usable = detail::available_isas.get() & ((2 << limit) - 1);
   return static_cast<isa>(detail::floor_log2(detail::to_uint64(usable)));
 }
@@ -74,7 +81,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
 /// Keeps every thread's kernels at or below `limit`, and returns the previous limit. It cannot
 /// lift the cap of SAMEBITS_ISA.
 inline isa limit_isa(isa limit) noexcept {
-  return detail::isa_limit.exchange(limit, std::memory_order_relaxed);
+  return program_state::isa_limit.exchange(limit, std::memory_order_relaxed);
 }
 
 }  // namespace samebits

@@ -1,0 +1,48 @@
+// For code in a plugin that leaves a thread or a callback behind.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace samebits::detail {
+
+/// What holds the calling code.
+enum class code_holder : std::uint8_t { unknown, program, library, closing_library };
+
+// These names are hidden, so that the program and each of its libraries has its own.
+[[gnu::visibility("hidden")]] inline constinit std::atomic<code_holder> this_holder{};
+
+#if defined(__PIC__) && !defined(__PIE__)
+
+// Before version 2.34, glibc has these in libdl. A process without that cannot unload anything.
+__attribute__((weakref("dladdr"))) static int find_library(const void*, Dl_info*) noexcept;
+__attribute__((weakref("dlopen"))) static void* open_library(const char*, int) noexcept;
+
+/// dlclose runs this before the destructors of static objects, for which it is too late to stay.
+[[gnu::destructor]] static void note_closing() noexcept {
+  code_holder before = code_holder::unknown;
+  this_holder.compare_exchange_strong(before, code_holder::closing_library);
+}
+
+#endif
+
+/// Makes dlclose leave the calling code in place, unless it has begun to remove it. The first call
+/// takes the dynamic loader's lock, so the caller should hold none.
+[[gnu::visibility("hidden")]] inline code_holder stay_loaded() noexcept {
+  code_holder holder = this_holder.load();
+  if (holder != code_holder::unknown) return holder;
+  holder = code_holder::program;
+#if defined(__PIC__) && !defined(__PIE__)
+  Dl_info file{};
+  if (find_library != nullptr && find_library(&this_holder, &file) != 0 &&
+      open_library(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) != nullptr) {
+    holder = code_holder::library;
+  }
+#endif
+  this_holder.store(holder);
+  return holder;
+}
+
+}  // namespace samebits::detail
