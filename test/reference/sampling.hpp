@@ -196,7 +196,7 @@ struct poisson {
       T k = 0;
       long double total = p;
       while (total <= u) {
-        p *= mu / ++k;
+        p *= mu / static_cast<long double>(++k);
         total += p;
       }
       return k;

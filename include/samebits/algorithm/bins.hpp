@@ -80,7 +80,8 @@ struct even_bin_finder {
     if (key < rank(low) || key > rank(high)) return count;
     const double position = pinned::multiply(pinned::subtract(x, low), scale);
     if (magnitude_bits(position) < to_bits(0x1p62)) {  // a guess, which the edges must confirm
-      const std::size_t j = smaller(to_uint64(static_cast<std::int64_t>(position)), count - 1);
+      const auto j =
+          smaller<std::size_t>(to_uint64(static_cast<std::int64_t>(position)), count - 1);
       if (edge(j) <= key && (j + 1 == count || key < edge(j + 1))) return j;
     }
     return search_bins(*this, key);

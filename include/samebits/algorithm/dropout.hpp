@@ -75,8 +75,8 @@ void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropou
   on.for_chunks(out.size(), on.output_chunk_size(out, kernel_grain),
                 [&](std::size_t first, std::size_t count) {
                   for (std::size_t i = first; i < first + count;) {
-                    const std::size_t size =
-                        smaller(stack_tile - (offset + i) % stack_tile, first + count - i);
+                    const std::size_t size = smaller<std::size_t>(
+                        stack_tile - (offset + i) % stack_tile, first + count - i);
                     tile(i, size);
                     i += size;
                   }

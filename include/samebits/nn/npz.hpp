@@ -50,7 +50,8 @@ inline void check_file_size(const byte_source& source, nn::npz_limits limits) {
 
 inline nn::npy_array read_npy(const byte_source& source, nn::npz_limits limits) {
   check_file_size(source, limits);
-  const std::vector<std::byte> start = source.read(0, smaller(source.size(), npy_magic.size()));
+  const std::vector<std::byte> start =
+      source.read(0, smaller<std::uint64_t>(source.size(), npy_magic.size()));
   // A file of another kind is refused by its first bytes.
   return parse_npy(source.where(),
                    as_text(start) == npy_magic ? source.read(0, source.size()) : start);

@@ -46,8 +46,9 @@ class byte_source {
     if (file_.get() < 0) return {memory_ + offset, memory_ + offset + count};
     std::vector<std::byte> bytes(count);
     for (std::size_t done = 0; done < count;) {
-      const ssize_t got = ::pread(file_.get(), &bytes[done], smaller(count - done, max_transfer),
-                                  static_cast<off_t>(offset + done));
+      const ssize_t got =
+          ::pread(file_.get(), &bytes[done], smaller<std::size_t>(count - done, max_transfer),
+                  static_cast<off_t>(offset + done));
       if (got > 0) {
         done += to_uint64(got);
       } else if (got == 0 || errno != EINTR) {
