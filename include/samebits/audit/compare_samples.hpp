@@ -64,7 +64,8 @@ struct sample_comparison {
 
 namespace samebits::detail::stats {
 
-inline audit::sample_comparison compare(values a, values b, const audit::comparison_options& how) {
+/// Each sample has two or more finite values. One of them may be constant.
+inline audit::sample_comparison judge(values a, values b, const audit::comparison_options& how) {
   using audit::verdict;
   const char* const call = "compare_samples";
   const wide alpha = how.alpha;
@@ -73,8 +74,6 @@ inline audit::sample_comparison compare(values a, values b, const audit::compari
   }
   if (how.metrics == 0) fail(call, "metrics is 0; it must be at least 1");
   if (how.margin) check_margin(call, *how.margin);
-  check_sample(call, "a", a);
-  check_sample(call, "b", b);
 
   const moments of_a = moments_of(a);
   const moments of_b = moments_of(b);
@@ -111,6 +110,12 @@ inline audit::sample_comparison compare(values a, values b, const audit::compari
     result.outcome = verdict::equivalent;
   }
   return result;
+}
+
+inline audit::sample_comparison compare(values a, values b, const audit::comparison_options& how) {
+  check_sample("compare_samples", "a", a);
+  check_sample("compare_samples", "b", b);
+  return judge(a, b, how);
 }
 
 }  // namespace samebits::detail::stats

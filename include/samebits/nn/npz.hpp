@@ -57,7 +57,9 @@ inline nn::npy_array read_npy(const byte_source& source, nn::npz_limits limits) 
                    as_text(start) == npy_magic ? source.read(0, source.size()) : start);
 }
 
-inline nn::npz_arrays read_npz(const byte_source& source, nn::npz_limits limits) {
+/// With `pickled`, members that hold Python objects are named there, and not refused.
+inline nn::npz_arrays read_npz(const byte_source& source, nn::npz_limits limits,
+                               std::vector<std::string>* pickled = nullptr) {
   const place& where = source.where();
   check_file_size(source, limits);
   const zip_extent directory = find_zip_directory(source);
@@ -82,7 +84,12 @@ inline nn::npz_arrays read_npz(const byte_source& source, nn::npz_limits limits)
     if (name.ends_with(npy_suffix)) name.resize(name.size() - npy_suffix.size());
     const place member = where.array(name);
     if (arrays.contains(name)) member.refuse("is there twice");
-    arrays[name] = parse_npy(member, read_zip_member(source, entry, member));
+    std::vector<std::byte> bytes = read_zip_member(source, entry, member);
+    if (pickled != nullptr && is_pickled(bytes)) {
+      pickled->push_back(name);
+    } else {
+      arrays[name] = parse_npy(member, std::move(bytes));
+    }
   }
   return arrays;
 }

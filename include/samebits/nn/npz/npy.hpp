@@ -190,6 +190,13 @@ inline std::vector<std::byte> to_row_major(const npy_layout& layout,
   return rows;
 }
 
+/// True for a file that NumPy wrote of Python objects. Its header is the first line.
+inline bool is_pickled(std::span<const std::byte> bytes) noexcept {
+  const std::string_view text = as_text(bytes);
+  return text.starts_with(npy_magic) &&
+         text.substr(0, text.find('\n', 12)).find("'|O'") != std::string_view::npos;
+}
+
 /// Makes an array of a whole file's bytes, in their memory.
 inline nn::npy_array parse_npy(const place& where, std::vector<std::byte> bytes) {
   const std::string_view text = as_text(bytes);
