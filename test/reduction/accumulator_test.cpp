@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <new>
 #include <ranges>
 #include <span>
 #include <stdexcept>
@@ -20,10 +21,12 @@
 #include "reference/exact.hpp"
 #include "reference/tree.hpp"
 #include "reference/xxh64.hpp"
+#include "support/allocations.hpp"
 #include "support/data.hpp"
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 #include "support/schedules.hpp"
+#include "support/scratch.hpp"
 
 namespace {
 
@@ -71,6 +74,26 @@ std::string subtree(std::uint64_t first, char level, std::uint32_t value = 0) {
   std::memcpy(&text[9], &value, 4);
   return text;
 }
+
+/// A number of elements, and the operator that adds two. It counts how often it is copied or moved.
+struct tally {
+  static inline std::size_t copies = 0;
+  struct counter {
+    counter() = default;
+    counter(const counter& /*other*/) noexcept { ++copies; }
+    // NOLINTNEXTLINE(cert-oop54-cpp,bugprone-unhandled-self-assignment): it has no state
+    counter& operator=(const counter& /*other*/) noexcept {
+      ++copies;
+      return *this;
+    }
+    ~counter() = default;
+  };
+
+  tally operator()(const tally& a, const tally& b) const { return {a.count + b.count, {}}; }
+
+  std::size_t count = 1;
+  counter counted;
+};
 
 const std::string tree_header{"SBAC\1\0\0\0t+f\x20"sv};
 const std::string exact_header{"SBAC\1\0\0\0e+f\x20"sv};
@@ -224,6 +247,83 @@ TEST_CASE("an operator that throws leaves a tree_accumulator as it was") {
   CHECK_THROWS_AS(holed.merge(other), std::domain_error);
   holed.add(std::vector<std::string>(5, "z"), 1);
   CHECK(holed.result() == "(((az)(zz))((zz)b))");
+}
+
+TEST_CASE("a piece costs the same however many others wait for their neighbours") {
+  // Every other element, from the last down, and then those between them.
+  constexpr std::size_t n = 2048;
+  sb::tree_accumulator<tally, tally> tree;
+  const tally one[1]{};
+  tally::copies = 0;
+  for (const std::size_t odd : {1U, 0U}) {
+    for (std::size_t pair = n / 2; pair-- != 0;) {
+      if (pair % 2 == 0) {
+        tree.add(one, 2 * pair + odd);
+      } else {
+        sb::tree_accumulator<tally, tally> piece;
+        piece.add(one, 2 * pair + odd);
+        tree.merge(piece);
+      }
+    }
+  }
+  CHECK(tree.result().count == n);
+  CHECK(tally::copies < 64 * n);
+
+  float_tree sums;
+  const std::vector<float> x(3);
+  const std::size_t before = test::heap_used().bytes;
+  for (std::size_t i = n; i-- != 0;) sb::accumulate(test::alone<>, x, sums, 4 * i);
+  CHECK(test::heap_used().bytes - before < 1024 * n);
+}
+
+TEST_CASE("a merge that runs out of memory leaves a tree_accumulator as it was") {
+  const std::vector<float> x = test::order_sensitive<float>(60);
+  float_tree halves[2];
+  for (std::size_t i = 0; i < 12; ++i) halves[i % 2].add(std::span{x}.subspan(5 * i, 5), 5 * i);
+  const bytes before = halves[0].to_bytes();
+  int failures = 0;
+  for (int nth = 1; failures == nth - 1; ++nth) {
+    try {
+      const test::failing_allocation failure{nth};
+      halves[0].merge(halves[1]);
+    } catch (const std::bad_alloc&) {
+      ++failures;
+      CHECK(test::difference(halves[0].to_bytes(), before) == "");
+    }
+  }
+  CHECK(failures > 1);
+  CHECK(bits_of(halves[0].result()) == bits_of(reference::tree_sum(x)));
+}
+
+TEST_CASE("accumulators that release 1.0.0 saved open, and go on") {
+  // The trees lack elements 40 to 60 of 100, and the exact sums those from 40 on.
+  const auto elements = []<class T>(T /*type*/) {
+    std::vector<T> x(100);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const auto step = static_cast<T>(i * 37 % 101);
+      x[i] = std::is_integral_v<T> ? step : (step + 1) / 37;
+    }
+    return x;
+  };
+  const auto check = [&]<class A>(const std::string& name, A whole) {
+    CAPTURE(name);
+    using T = typename A::value_type;
+    const std::string file = test::contents_of(SAMEBITS_SOURCE_DIR "/test/reduction/saved/" + name);
+    const std::span<const std::byte> saved = std::as_bytes(std::span{file});
+    A loaded = A::from_bytes(saved);
+    CHECK(loaded.to_bytes() == bytes(saved.begin(), saved.end()));
+    const std::vector<T> x = elements(T{});
+    loaded.add(std::span{x}.subspan(40, name.starts_with("tree") ? 21 : 60), 40);
+    whole.add(x);
+    CHECK(loaded.to_bytes() == whole.to_bytes());
+  };
+  check("tree_sum_float32.sbac", float_tree{});
+  check("tree_product_float64.sbac", sb::tree_accumulator<double, sb::multiplies>{});
+  check("tree_minimum_uint8.sbac", sb::tree_accumulator<std::uint8_t, sb::minimum>{});
+  check("tree_maximum_int64.sbac", sb::tree_accumulator<std::int64_t, sb::maximum>{});
+  check("exact_float32.sbac", float_exact{});
+  check("exact_float64.sbac", sb::exact_accumulator<double>{});
+  check("exact_int32.sbac", sb::exact_accumulator<std::int32_t>{});
 }
 
 TEST_CASE("a piece at any offset is at most 2 log2(n) subtrees") {

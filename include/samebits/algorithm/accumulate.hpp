@@ -21,11 +21,9 @@ struct accumulator_access {
   static void add(const Backend& on, const range_view<Iterator>& x, tree_accumulator<T, Op>& into,
                   std::uint64_t offset) {
     const auto terms = terms_of<typename tree_accumulator<T, Op>::held>(x);
-    tree_accumulator<T, Op> grown = into;  // so that a failure part-way changes nothing
-    grown.add_subtrees(on.call(), offset, x.size(), [&](std::size_t first, std::size_t count) {
+    into.add_subtrees(on.call(), offset, x.size(), true, [&](std::size_t first, std::size_t count) {
       return fold_in_order(on, terms, first, count, into.op_);
     });
-    into.nodes_.swap(grown.nodes_);
   }
 
   template <class Backend, class Iterator, class T>

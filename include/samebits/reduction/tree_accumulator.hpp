@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -25,6 +27,7 @@ struct accumulator_access;
 ///
 /// Bits:  those of `sum`, or of `tree` under `Op`, over the whole sequence.
 /// Size:  at most 2 log2(n) subtrees for each run of adjoining elements.
+/// Time:  beyond its own elements, a piece takes O(log n), whatever was added before it.
 /// Edges: a piece that overlaps an earlier one is an error. A call that throws changes nothing.
 template <std::copyable T, class Op = plus>
 class tree_accumulator {
@@ -45,7 +48,7 @@ class tree_accumulator {
   template <integer Offset>
   void add(std::span<const T> values, Offset offset) {
     constexpr const char* call = "tree_accumulator::add";
-    add_subtrees(call, detail::checked_offset(call, offset, values.size()), values.size(),
+    add_subtrees(call, detail::checked_offset(call, offset, values.size()), values.size(), !pinned,
                  [&](std::size_t first, std::size_t count) -> held {
                    if constexpr (pinned && number<T>) {
                      return detail::tree_of<operation>(count, values.data() + first);
@@ -63,10 +66,16 @@ class tree_accumulator {
 
   /// Adds the elements that `other` holds, at their positions.
   void merge(const tree_accumulator& other) {
-    for (const subtree& node : other.nodes_)
-      check_free("tree_accumulator::merge", node.first, node.size);
-    grow(other.nodes_.size(), [&](tree_accumulator& grown) {
-      for (const subtree& node : other.nodes_) grown.insert(node);
+    for (const auto& [first, nodes] : other.runs_)
+      check_free("tree_accumulator::merge", first, end_of(nodes) - first);
+    detail::in_default_mode([&] {
+      if (pinned && other.runs_.size() == 1 && continues(other.runs_.begin()->first)) {
+        const run& piece = other.runs_.begin()->second;
+        run& last = with_room(runs_.rbegin()->second, piece.size());
+        for (const subtree& node : piece) append(last, node);
+      } else {
+        absorb(other.runs_);
+      }
     });
   }
 
@@ -74,12 +83,12 @@ class tree_accumulator {
   [[nodiscard]] T result() const {
     constexpr const char* call = "tree_accumulator::result";
     std::uint64_t covered = 0;
-    for (const subtree& node : nodes_) {
-      if (node.first != covered)
-        detail::fail(call, "elements ", covered, " to ", node.first - 1, " are missing");
-      covered += node.size;
+    for (const auto& [first, nodes] : runs_) {
+      if (first != covered)
+        detail::fail(call, "elements ", covered, " to ", first - 1, " are missing");
+      covered = end_of(nodes);
     }
-    if (nodes_.empty()) {
+    if (runs_.empty()) {
       if constexpr (std::same_as<operation, plus>) {
         return T{};
       } else {
@@ -87,9 +96,10 @@ class tree_accumulator {
       }
     }
     return detail::in_default_mode([&]() -> T {
-      held total = nodes_.back().value;
-      for (std::size_t i = nodes_.size() - 1; i-- != 0;) {
-        total = detail::combine<held>(op_, nodes_[i].value, std::move(total));
+      const run& nodes = runs_.begin()->second;
+      held total = nodes.back().value;
+      for (std::size_t i = nodes.size() - 1; i-- != 0;) {
+        total = detail::combine<held>(op_, nodes[i].value, std::move(total));
       }
       return T(detail::finished<operation>(std::move(total)));
     });
@@ -97,7 +107,7 @@ class tree_accumulator {
 
   /// The position after the last element so far.
   [[nodiscard]] std::uint64_t next_offset() const noexcept {
-    return nodes_.empty() ? 0 : nodes_.back().first + nodes_.back().size;
+    return runs_.empty() ? 0 : end_of(runs_.rbegin()->second);
   }
 
   /// The same elements give the same bytes, however they were cut and merged.
@@ -105,10 +115,12 @@ class tree_accumulator {
     requires pinned
   {
     detail::byte_writer<> writer{detail::saved_kind_of<'t', held, operation>};
-    for (const subtree& node : nodes_) {
-      writer.put(node.first);
-      writer.put(static_cast<std::uint8_t>(detail::floor_log2(node.size)));
-      writer.put(detail::canonical(node.value));
+    for (const auto& each : runs_) {
+      for (const subtree& node : each.second) {
+        writer.put(node.first);
+        writer.put(static_cast<std::uint8_t>(detail::floor_log2(node.size)));
+        writer.put(detail::canonical(node.value));
+      }
     }
     return writer.seal();
   }
@@ -125,11 +137,12 @@ class tree_accumulator {
       const auto level = reader.take<std::uint8_t>();
       const std::uint64_t size = level < 64 ? std::uint64_t{1} << level : 0;
       const subtree node{first, size, reader.take<held>()};
+      const bool adjoins = loaded.continues(first);
       if (size == 0 || first % size != 0 || first + size == 0 || first < loaded.next_offset() ||
-          (!loaded.nodes_.empty() && are_siblings(loaded.nodes_.back(), node))) {
+          (adjoins && are_siblings(loaded.runs_.rbegin()->second.back(), node))) {
         reader.refuse("the subtree of level ", level, " at element ", first, " is out of place");
       }
-      loaded.nodes_.push_back(node);
+      (adjoins ? loaded.runs_.rbegin()->second : loaded.runs_[first]).push_back(node);
     }
     return loaded;
   }
@@ -148,79 +161,103 @@ class tree_accumulator {
     return left.size == right.size && (left.first ^ left.size) == right.first;
   }
 
-  /// The index of the first subtree that ends after `position`.
-  [[nodiscard]] std::size_t place_of(std::uint64_t position) const noexcept {
-    std::size_t low = 0;
-    for (std::size_t high = nodes_.size(); low < high;) {
-      const std::size_t middle = (low + high) / 2;
-      if (nodes_[middle].first + nodes_[middle].size > position) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return low;
+  /// The fewest subtrees that cover some adjoining elements, in order of position.
+  using run = std::vector<subtree>;
+  /// By first position. No run is empty, and there is a gap between each two.
+  using run_map = std::map<std::uint64_t, run>;
+
+  static std::uint64_t end_of(const run& nodes) noexcept {
+    return nodes.back().first + nodes.back().size;
+  }
+
+  static run& with_room(run& nodes, std::size_t more) {
+    const std::size_t most = nodes.size() + more;
+    if (nodes.capacity() < most) nodes.reserve(detail::larger(most, 2 * nodes.size()));
+    return nodes;
+  }
+
+  /// Whether the last run ends at `position`.
+  [[nodiscard]] bool continues(std::uint64_t position) const noexcept {
+    return !runs_.empty() && position == next_offset();
+  }
+
+  /// The run that ends at `position`, or null.
+  static run* ending_at(run_map& runs, std::uint64_t position) noexcept {
+    const auto after = runs.lower_bound(position);
+    if (after == runs.begin()) return nullptr;
+    run& before = std::prev(after)->second;
+    return end_of(before) == position ? &before : nullptr;
   }
 
   void check_free(const char* call, std::uint64_t first, std::uint64_t count) const {
-    const std::size_t place = place_of(first);
-    if (count != 0 && place < nodes_.size() && nodes_[place].first < first + count) {
-      detail::fail(call, "element ", detail::larger(first, nodes_[place].first),
+    auto next = runs_.upper_bound(first);
+    if (next != runs_.begin() && end_of(std::prev(next)->second) > first) --next;
+    if (count != 0 && next != runs_.end() && next->first < first + count) {
+      detail::fail(call, "element ", detail::larger(first, next->first),
                    " is already there; give each piece its own offset");
     }
   }
 
-  /// Runs `body`, which makes up to `inserts` calls of `insert`. If it throws, nothing changes:
-  /// room is made first, and a user's operator, which may throw part-way, works on a copy.
-  template <class Body>
-  void grow(std::size_t inserts, const Body& body) {
-    if (pinned || inserts <= 1) {
-      const std::size_t most = nodes_.size() + inserts;
-      if (nodes_.capacity() < most) nodes_.reserve(detail::larger(most, 2 * nodes_.size()));
-      detail::in_default_mode([&] { body(*this); });
-    } else {
-      tree_accumulator copy = *this;
-      detail::in_default_mode([&] { body(copy); });
-      nodes_.swap(copy.nodes_);
-    }
-  }
-
   /// Cuts `count` elements at `offset` into subtrees, whose values `tree(first, count)` gives.
+  /// `may_throw` says whether that or the operator can fail.
   template <class Tree>
-  void add_subtrees(const char* call, std::uint64_t offset, std::size_t count, const Tree& tree) {
-    check_free(call, offset, count);
-    const auto levels = static_cast<std::size_t>(detail::floor_log2(count | 1));
-    grow(detail::smaller(count, 2 * levels + 1), [&](tree_accumulator& grown) {
+  void add_subtrees(const char* call, std::uint64_t offset, std::size_t count, bool may_throw,
+                    const Tree& tree) {
+    if (count == 0) return;
+    // A stream grows the last run in place, unless it could be left half done.
+    const bool in_place = (!may_throw || count == 1) && continues(offset);
+    if (!in_place) check_free(call, offset, count);
+    run_map piece;
+    const auto levels = static_cast<std::size_t>(detail::floor_log2(count));
+    run& nodes = with_room(in_place ? runs_.rbegin()->second : piece[offset], 2 * levels + 1);
+    detail::in_default_mode([&] {
       for (std::size_t done = 0; done < count;) {
         const std::uint64_t limits = (offset + done) | detail::floor_power_of_two(count - done);
         const std::uint64_t size = limits & (0 - limits);
-        grown.insert({offset + done, size, tree(done, size)});
+        append(nodes, {offset + done, size, tree(done, size)});
         done += size;
+      }
+      if (runs_.empty()) {
+        runs_.swap(piece);
+      } else if (!in_place) {
+        absorb(piece);
       }
     });
   }
 
-  /// Joins `node` with its sibling for as long as that is there, and then replaces them.
-  void insert(subtree node) {
-    std::size_t low = place_of(node.first);
-    std::size_t high = low;
-    for (;; node.size *= 2) {
-      if (low > 0 && are_siblings(nodes_[low - 1], node)) {
-        node.first = nodes_[--low].first;
-        node.value = detail::combine<held>(op_, nodes_[low].value, std::move(node.value));
-      } else if (high < nodes_.size() && are_siblings(node, nodes_[high])) {
-        node.value = detail::combine<held>(op_, std::move(node.value), nodes_[high++].value);
-      } else {
-        break;
+  /// Joins `node` with its left sibling for as long as that is there, and then replaces them.
+  void append(run& nodes, subtree node) {
+    auto kept = nodes.end();
+    for (; kept != nodes.begin() && are_siblings(*std::prev(kept), node); node.size *= 2) {
+      node.first = (--kept)->first;
+      node.value = detail::combine<held>(op_, kept->value, std::move(node.value));
+    }
+    nodes.erase(kept, nodes.end());
+    nodes.push_back(std::move(node));
+  }
+
+  /// Adds runs that overlap none of its own. They are joined with copies of their neighbours, so
+  /// nothing changes until nothing can fail.
+  void absorb(const run_map& pieces) {
+    run_map joined;
+    for (const auto& [first, nodes] : pieces) {
+      run* grown = ending_at(joined, first);
+      if (grown == nullptr) {
+        const run* const left = ending_at(runs_, first);
+        grown = left == nullptr ? &joined[first] : &(joined[left->front().first] = *left);
+      }
+      for (const subtree& node : nodes) append(*grown, node);
+      if (const auto right = runs_.find(end_of(nodes)); right != runs_.end()) {
+        for (const subtree& node : right->second) append(*grown, node);
       }
     }
-    const auto place = nodes_.begin() + static_cast<std::ptrdiff_t>(low);
-    nodes_.insert(nodes_.erase(place, place + static_cast<std::ptrdiff_t>(high - low)),
-                  std::move(node));
+    for (const auto& [first, nodes] : joined)
+      runs_.erase(runs_.lower_bound(first), runs_.lower_bound(end_of(nodes)));
+    runs_.merge(joined);
   }
 
   [[no_unique_address]] operation op_;
-  std::vector<subtree> nodes_;  // in order of position
+  run_map runs_;
 };
 
 }  // namespace samebits
