@@ -77,12 +77,13 @@ TEST_CASE("a row is the same alone and in batches, row-major or column-major") {
 TEST_CASE("doubles, in one kernel and in several") {
   const runner<double> run = [](const row_call<double>& call) {
     if (call.function == 2) sb::row_norms(test::gpu<>, call.x, call.results);
+    if (call.function == 1) sb::row_variances(test::gpu<>, call.x, call.results, 1);
     if (call.function == 5) sb::log_softmax(test::gpu<>, call.x, call.out);
   };
   for (const auto& [rows, columns] : {std::pair{48U, 37U}, {12U, 1100U}}) {
     const row_case<double> given{rows, columns, false};
     for (const layout order : {layout::row_major, layout::column_major}) {
-      check_rows<device_copy>(run, given, rows, order, order, 1U << 2 | 1U << 5);
+      check_rows<device_copy>(run, given, rows, order, order, 1U << 1 | 1U << 2 | 1U << 5);
     }
   }
 }

@@ -78,11 +78,26 @@ void run(Platform& on) {
   on.check("log_softmax", 0xf1bc6524b1130d74, mapped,
            each([&](const row& r) { return of.log_softmax(r); }));
   sb::layer_norm(ctx, from, on.array(weight), on.array(bias), to);
-  on.check("layer_norm", 0x4e39eef9fbad560c, mapped,
+  on.check("layer_norm", 0x0517a41988f21bc8, mapped,
            each([&](const row& r) { return of.layer_norm(r, weight, bias, 1e-5F); }));
   sb::rms_norm(ctx, from, on.array(weight), to);
-  on.check("rms_norm", 0x5ccb77ed4e0530ee, mapped,
+  on.check("rms_norm", 0xecb4375567ad865a, mapped,
            each([&](const row& r) { return of.rms_norm(r, weight, 0x1p-23F); }));
+
+  row flat(2 * columns, 1.7e9F);  // a constant row, and one that nearly is
+  flat[columns + 3] = 1.7000002e9F;
+  const auto narrow = on.array(flat);
+  auto centred = on.template zeros<float>(flat.size());
+  sb::layer_norm(ctx, sb::matrix_view{narrow.data(), 2, columns},
+                 sb::matrix_view{centred.data(), 2, columns});
+  on.check("layer_norm of nearly constant rows", 0xce5068c64abfba73, centred, [&] {
+    row both(columns);
+    const row second = of.layer_norm(row(flat.begin() + columns, flat.end()), {}, {}, 1e-5F);
+    both.insert(both.end(), second.begin(), second.end());
+    return both;
+  });
+  on.check("variance of nearly constant values", 0x436792b4, sb::variance(ctx, narrow),
+           [&] { return of.variance(flat); });
 
   const row tiny = test::tiny<float>(1001, 6);
   on.check("norm of tiny values", 0x37b5635, sb::norm(ctx, on.array(tiny)),

@@ -1,6 +1,7 @@
 // The statistics of one row, as docs/statistics.md words them.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -30,20 +31,33 @@ struct statistics {
 
   bool is_exact = false;
 
-  [[nodiscard]] T mean(const row& x) const { return canonical(sum(x) / static_cast<T>(x.size())); }
+  [[nodiscard]] T mean(const row& x) const {
+    const auto n = static_cast<T>(x.size());
+    if (std::isfinite(sum(x))) return canonical(sum(x) / n);
+    const T s = std::ldexp(T{1}, -2 - std::ilogb(n));
+    const T total = sum(deviations(x, s, 0));
+    const T most = std::isfinite(total) ? limits::max() : limits::infinity();
+    return canonical(std::clamp(total / n / s, -most, most));
+  }
 
   [[nodiscard]] T variance(const row& x, std::size_t correction = 0) const {
-    const T m = mean(x);
-    const std::size_t freedom = x.size() > correction ? x.size() - correction : 0;
-    return canonical(squares(x, m, 1) / static_cast<T>(freedom));
+    const auto n = static_cast<T>(x.size());
+    const auto freedom = static_cast<T>(x.size() > correction ? x.size() - correction : 0);
+    const T m = sum(x) / n;
+    const T q = squares(x, 1, m);
+    if (std::isfinite(q / n) && q / n >= square(std::ldexp(m, is_float ? -11 : -25))) {
+      return canonical(q / freedom);
+    }
+    const T s = zoom(m, q / n);
+    return canonical(moments_of(x, s).squares / freedom / s / s);
   }
 
   [[nodiscard]] T norm(const row& x) const {
     const T big = std::ldexp(T{1}, sizeof(T) == 4 ? 96 : 768);
     const T tiny = std::ldexp(T{1}, sizeof(T) == 4 ? -80 : -640);
-    const T plain = squares(x, 0, 1);
+    const T plain = squares(x, 1, 0);
     const T s = std::isinf(plain) ? 1 / big : plain < tiny ? big : 1;
-    return canonical(std::sqrt(s == 1 ? plain : squares(x, 0, s)) / s);
+    return canonical(std::sqrt(s == 1 ? plain : squares(x, s, 0)) / s);
   }
 
   [[nodiscard]] T logsumexp(const row& x) const {
@@ -70,24 +84,82 @@ struct statistics {
 
   /// An empty weight or bias is none.
   [[nodiscard]] row layer_norm(row x, const row& weight, const row& bias, T epsilon) const {
-    const T m = mean(x);
-    const T r = 1 / std::sqrt(variance(x) + epsilon);
-    for (T& value : x) value = (value - m) * r;
-    return affine(x, weight, bias);
+    const auto n = static_cast<T>(x.size());
+    const T m = sum(x) / n;
+    const T v = squares(x, 1, m) / n;
+    if (std::isnormal(v + epsilon) && v >= square(m / 1024) && (m == 0 || v >= limits::min())) {
+      for (T& value : x) value = (value - m) * (1 / std::sqrt(v + epsilon));
+      return affine(x, weight, bias);
+    }
+    const T s = zoom(m, v + epsilon);
+    const moments found = moments_of(x, s);
+    const T w = found.squares / n;
+    return affine(w < square(found.plain_mean / 1024)
+                      ? standardized(x, s, found.mean, found.rest, w, epsilon)
+                      : standardized(x, s, found.plain_mean, 0, w, epsilon),
+                  weight, bias);
   }
 
   [[nodiscard]] row rms_norm(row x, const row& weight, T epsilon) const {
-    const T r = 1 / std::sqrt(squares(x, 0, 1) / static_cast<T>(x.size()) + epsilon);
-    for (T& value : x) value = value * r;
-    return affine(x, weight, {});
+    const auto n = static_cast<T>(x.size());
+    const T v = squares(x, 1, 0) / n;
+    if (std::isnormal(v + epsilon)) {
+      for (T& value : x) value = value * (1 / std::sqrt(v + epsilon));
+      return affine(x, weight, {});
+    }
+    const T s = zoom(0, v + epsilon);
+    return affine(standardized(x, s, 0, 0, squares(x, s, 0) / n, epsilon), weight, {});
   }
 
  private:
+  using limits = std::numeric_limits<T>;
+  static constexpr bool is_float = sizeof(T) == 4;
+
+  struct moments {
+    T plain_mean;
+    T mean;
+    T rest;
+    T squares;
+  };
+
   [[nodiscard]] T sum(const row& x) const { return is_exact ? exact_sum(x) : tree_sum(x); }
 
-  [[nodiscard]] T squares(row x, T shift, T scale) const {
-    for (T& value : x) value = ((value - shift) * scale) * ((value - shift) * scale);
-    return sum(x);
+  static T square(T x) { return x * x; }
+
+  static row deviations(row x, T s, T centre) {
+    for (T& value : x) value = value * s - centre;
+    return x;
+  }
+
+  [[nodiscard]] T squares(const row& x, T s, T centre) const {
+    row d = deviations(x, s, centre);
+    for (T& value : d) value = square(value);
+    return sum(d);
+  }
+
+  static T zoom(T m, T v) {
+    if (!std::isfinite(v)) return std::ldexp(T{1}, is_float ? -96 : -768);
+    const T size = std::max(std::abs(m), std::ldexp(T{1}, is_float ? -72 : -576));
+    return std::ldexp(T{1}, (is_float ? 32 : 256) - std::ilogb(size));
+  }
+
+  [[nodiscard]] moments moments_of(const row& x, T s) const {
+    const auto n = static_cast<T>(x.size());
+    const T a = sum(deviations(x, s, 0)) / n;
+    const T error = sum(deviations(x, s, a));
+    const T b = a + error / n;
+    const T c = (error - n * (b - a)) / n;
+    const T q = squares(x, s, b) - n * square(c);
+    return q <= 0 ? moments{a, b, 0, 0} : moments{a, b, c, q};
+  }
+
+  static row standardized(row x, T s, T centre, T rest, T w, T epsilon) {
+    const T t = std::clamp(s, T{0.25}, std::ldexp(T{1}, is_float ? 62 : 510));
+    const T e = epsilon * s * s;
+    const T r = w == 0 || (std::isinf(e) && std::isfinite(w)) ? 1 / std::sqrt(epsilon) / t
+                                                              : 1 / std::sqrt(w + e) / (t / s);
+    for (T& value : x) value = ((value * t - centre * (t / s)) - rest * (t / s)) * r;
+    return x;
   }
 
   static row affine(row x, const row& weight, const row& bias) {

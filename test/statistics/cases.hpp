@@ -67,6 +67,16 @@ struct shape {
   }
 };
 
+/// Values of one sign, each at most `reach` units in the last place beyond `base`.
+template <class T>
+std::vector<T> nearly_constant(std::size_t count, T base, std::uint64_t reach, test::dice& roll) {
+  std::vector<T> x(count);
+  for (T& value : x) {
+    value = test::from_bits<T>(test::bits_of(base).bits + roll.below(reach + 1));
+  }
+  return x;
+}
+
 /// Rows whose sums change with the order. Every third is hard in one of several ways.
 template <class T>
 std::vector<T> mixed_rows(std::size_t rows, std::size_t columns, std::uint64_t seed) {
@@ -76,7 +86,7 @@ std::vector<T> mixed_rows(std::size_t rows, std::size_t columns, std::uint64_t s
   test::dice roll{seed};
   std::vector<T> x;
   for (std::size_t i = 0; i < rows && columns != 0; ++i) {
-    const std::size_t kind = i % 3 == 2 ? (i / 3 + seed) % 8 : 8;
+    const std::size_t kind = i % 3 == 2 ? (i / 3 + seed) % 11 : 11;
     std::vector<T> row = kind == 0   ? test::tiny<T>(columns, roll.next())
                          : kind == 1 ? test::full_range<T>(columns, roll.next())
                          : kind == 2 ? test::with_exponents<T>(columns, roll.next(),
@@ -87,6 +97,11 @@ std::vector<T> mixed_rows(std::size_t rows, std::size_t columns, std::uint64_t s
     if (kind == 5) std::fill(row.begin(), row.end(), edges[roll.below(edges.size())]);
     if (kind == 6) std::fill_n(row.rbegin(), roll.below(columns + 1), minus_infinity);
     if (kind == 7) row[roll.below(columns)] = test::from_bits<T>(s::infinity);
+    if (kind == 8) row = nearly_constant(columns, row[0], 1U << roll.below(14), roll);
+    if (kind == 9) {
+      row = nearly_constant(columns, test::full_range<T>(1, roll.next())[0], roll.below(3), roll);
+    }
+    if (kind == 10) row = test::with_exponents<T>(columns, roll.next(), 2 * s::bias, 2 * s::bias);
     x.insert(x.end(), row.begin(), row.end());
   }
   return x;

@@ -68,8 +68,8 @@ SAMEBITS_ABI_TAG void normalize(const Context& ctx, const char* call, X& x, Out&
 
 }  // namespace detail
 
-/// Bits:  ((x - mean) * r) * weight + bias, with r = 1 / sqrt(variance + epsilon). The mean and
-///        the variance, without correction, are those of `samebits::mean` and `variance`.
+/// Bits:  ((x - mean) * r) * weight + bias, with r = 1 / sqrt(variance + epsilon). A row that is
+///        huge, tiny or nearly constant gets more careful passes: see docs/statistics.md.
 template <any_context Context, detail::matrix_or_row X, indexed_range Weight, indexed_range Bias,
           detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Weight&& weight, Bias&& bias, Out&& out,
@@ -91,7 +91,8 @@ SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Out&& out,
 }
 
 /// Bits:  (x * r) * weight, with r = 1 / sqrt(S(x * x) / n + epsilon), where S is the context's
-///        sum. By default, epsilon is 2^-23 for `float` and 2^-52 for `double`.
+///        sum. Where that leaves the range, x is first scaled by a power of two. By default,
+///        epsilon is 2^-23 for `float` and 2^-52 for `double`.
 template <any_context Context, detail::matrix_or_row X, indexed_range Weight,
           detail::matrix_or_row Out>
 SAMEBITS_ABI_TAG void rms_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,

@@ -1,8 +1,12 @@
 // The statistics of a row, as data that each back end runs in its own way.
 //
-// A row has two numbers, `shift` and `scale`, which start as 0 and 1. Each pass reduces one term of
-// every element, and updates those numbers from the total. The result is then one more term of
-// every element, or else `shift`. row_formula.inl has the arithmetic, which must never change.
+// A row has a few numbers, its `row_state`. Each pass reduces one term of every element, and
+// updates those numbers from the total. The result is then one more term of every element, or else
+// `shift`. row_formula.inl has the arithmetic.
+//
+// The last plain pass judges the row. If a sum has left the range, or the mean's rounding error
+// would show, it gives the row a `zoom`: a power of two for its elements. The zoomed passes then
+// start afresh. They leave the other rows alone, and are skipped where there are only those.
 #pragma once
 
 #include <cstddef>
@@ -26,24 +30,40 @@ enum class row_term : std::uint8_t {
   element,
   square,
   squared_deviation,
-  rescaled_square,  ///< its pass changes nothing in a row whose scale is 1, and may be skipped
+  zoomed,
+  zoomed_square,
   exponential,
   share,  ///< of the exponentials, which have then taken the elements' place
   log_share,
-  standardized
+  standardized,
+  zoomed_standardized
 };
 
+template <row_term Term>
+inline constexpr bool is_zoomed = Term == row_term::zoomed || Term == row_term::zoomed_square ||
+                                  Term == row_term::zoomed_standardized;
+
+/// Whether the columns' weights and biases follow.
+template <row_term Term>
+inline constexpr bool is_weighted = Term >= row_term::standardized;
+
 enum class row_update : std::uint8_t {
+  // The results. After a plain pass, these also judge the row.
   mean,
   variance,
   inverse_deviation,
   norm,
-  rescaled_norm,
+  // The others.
+  centre,
+  better_centre,
   peak,
   total,
   log_total,
   log_total_and_peak
 };
+
+template <row_update Update>
+inline constexpr bool judges = Update <= row_update::norm;
 
 template <row_term Term, row_update Update>
 struct row_pass {
@@ -57,14 +77,24 @@ struct row_pass {
 template <row_term Output, class... Passes>
 struct row_formula {};
 
-using mean_pass = row_pass<row_term::element, row_update::mean>;
+using centre_pass = row_pass<row_term::element, row_update::centre>;
 using peak_pass = row_pass<row_term::element, row_update::peak>;
 
-using mean_formula = row_formula<row_term::none, mean_pass>;
-using variance_formula = row_formula<row_term::none, mean_pass,
-                                     row_pass<row_term::squared_deviation, row_update::variance>>;
-using norm_formula = row_formula<row_term::none, row_pass<row_term::square, row_update::norm>,
-                                 row_pass<row_term::rescaled_square, row_update::rescaled_norm>>;
+template <row_term Output, row_update Result>
+using deviations_formula =
+    row_formula<Output, centre_pass, row_pass<row_term::squared_deviation, Result>,
+                row_pass<row_term::zoomed, row_update::centre>,
+                row_pass<row_term::zoomed, row_update::better_centre>,
+                row_pass<row_term::zoomed_square, Result>>;
+
+template <row_term Output, row_update Result>
+using squares_formula = row_formula<Output, row_pass<row_term::square, Result>,
+                                    row_pass<row_term::zoomed_square, Result>>;
+
+using mean_formula = row_formula<row_term::none, row_pass<row_term::element, row_update::mean>,
+                                 row_pass<row_term::zoomed, row_update::mean>>;
+using variance_formula = deviations_formula<row_term::none, row_update::variance>;
+using norm_formula = squares_formula<row_term::none, row_update::norm>;
 using logsumexp_formula =
     row_formula<row_term::none, peak_pass,
                 row_pass<row_term::exponential, row_update::log_total_and_peak>>;
@@ -73,10 +103,8 @@ using softmax_formula =
 using log_softmax_formula = row_formula<row_term::log_share, peak_pass,
                                         row_pass<row_term::exponential, row_update::log_total>>;
 using layer_norm_formula =
-    row_formula<row_term::standardized, mean_pass,
-                row_pass<row_term::squared_deviation, row_update::inverse_deviation>>;
-using rms_norm_formula =
-    row_formula<row_term::standardized, row_pass<row_term::square, row_update::inverse_deviation>>;
+    deviations_formula<row_term::standardized, row_update::inverse_deviation>;
+using rms_norm_formula = squares_formula<row_term::standardized, row_update::inverse_deviation>;
 
 template <real T>
 struct row_constants {
@@ -115,12 +143,13 @@ using scalar::row_state;
 
 template <real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> initial_state() noexcept {
-  return {from_bits<T>(0), T{1}};
+  const T zero = from_bits<T>(0);
+  return {zero, T{1}, zero, zero};
 }
 
 template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool needs_rescaling(T scale) noexcept {
-  return to_bits(scale) != float_format<T>::one;
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool has_zoom(const row_state<T>& row) noexcept {
+  return to_bits(row.zoom) != 0;
 }
 
 /// The term of one element.
@@ -134,12 +163,81 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T term_in_row(row_state<T> row, T x) noexce
   }
 }
 
+/// The sum of squares about shift + rest, from that about `shift`. A constant row loses its `rest`,
+/// which can only be a rounding error.
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T centred_squares(row_state<T>& row, T total,
+                                                       T count) noexcept {
+  const T squares = pinned::subtract(total, pinned::multiply(count, scalar::squared<T>(row.rest)));
+  if (is_nan(squares) || rank(squares) > 0) return squares;
+  return row.rest = from_bits<T>(0);
+}
+
+/// The numbers that standardize a zoomed row. They get a milder zoom, under which neither a small
+/// element nor the scale underflows.
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> standardizing(row_state<T> row, T variance,
+                                                                T epsilon) noexcept {
+  using pinned::add, pinned::divide, pinned::multiply, pinned::square_root;
+  if (to_bits(variance) >=
+      to_bits(scalar::least_variance<row_update::inverse_deviation, T>(row.scale))) {
+    row.shift = row.scale;
+    row.rest = from_bits<T>(0);
+  }
+  const T zoom =
+      from_bits<T>(smaller(larger(to_bits(row.zoom), to_bits(T{0.25})),
+                           to_bits(power_of_two<T>(float_format<T>::max_exponent / 2 - 2))));
+  const T change = divide(zoom, row.zoom);
+  const T zoomed_epsilon = multiply(multiply(epsilon, row.zoom), row.zoom);
+  const bool epsilon_alone =
+      to_bits(variance) == 0 || (!is_finite(zoomed_epsilon) && is_finite(variance));
+  const T inverse =
+      divide(T{1}, square_root(epsilon_alone ? epsilon : add(variance, zoomed_epsilon)));
+  return {multiply(row.shift, change), divide(inverse, epsilon_alone ? zoom : change), zoom,
+          multiply(row.rest, change)};
+}
+
+/// One row's numbers after a zoomed pass. Until the last, `scale` keeps the first centre.
+template <row_update Update, real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_zoomed_pass(
+    row_state<T> row, T total, const row_constants<T>& constants) noexcept {
+  using format = float_format<T>;
+  using pinned::add, pinned::divide, pinned::multiply, pinned::subtract;
+  const T count = constants.count;
+  if (!has_zoom(row)) {
+    if constexpr (Update == row_update::inverse_deviation) row.zoom = T{1};
+  } else if constexpr (Update == row_update::mean) {
+    row.shift = divide(divide(total, count), row.zoom);
+    if (is_finite(total) && !is_finite(row.shift)) {  // by rounding, as no element is that large
+      row.shift = from_bits<T>((to_bits(total) & format::sign) | (format::infinity - 1));
+    }
+  } else if constexpr (Update == row_update::norm) {
+    row.shift = divide(pinned::square_root(total), row.zoom);
+  } else if constexpr (Update == row_update::centre) {
+    row.shift = row.scale = divide(total, count);
+  } else if constexpr (Update == row_update::better_centre) {
+    row.shift = add(row.scale, divide(total, count));
+    row.rest = divide(subtract(total, multiply(count, subtract(row.shift, row.scale))), count);
+  } else if constexpr (Update == row_update::variance) {
+    const T variance = divide(centred_squares(row, total, count), constants.freedom);
+    row.shift = divide(divide(variance, row.zoom), row.zoom);
+  } else {
+    const T variance = divide(centred_squares(row, total, count), count);
+    row = standardizing(row, variance, constants.epsilon);
+  }
+  return row;
+}
+
 /// One row's numbers after a pass.
 template <class Pass, real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_pass(
     row_state<T> row, T total, const row_constants<T>& constants) noexcept {
-  if constexpr (Pass::takes_log) total = samebits::log(total);
-  return scalar::updated_lanes<Pass::update, T>(row, total, constants);
+  if constexpr (is_zoomed<Pass::term>) {
+    return after_zoomed_pass<Pass::update>(row, total, constants);
+  } else {
+    if constexpr (Pass::takes_log) total = samebits::log(total);
+    return scalar::updated_lanes<Pass::update, T>(row, total, constants);
+  }
 }
 
 }  // namespace samebits::detail

@@ -5,6 +5,8 @@ template <real T>
 struct row_state {
   vec<T> shift;
   vec<T> scale;
+  vec<T> zoom;  ///< a power of two, or 0 if the plain passes serve
+  vec<T> rest;  ///< of a zoomed row's mean, what `shift` cannot hold
 };
 
 template <real T>
@@ -20,8 +22,12 @@ SAMEBITS_LANEWISE vec<T> term_lanes([[maybe_unused]] row_state<T> row, vec<T> x)
     return squared<T>(x);
   } else if constexpr (Term == row_term::squared_deviation) {
     return squared<T>(subtract(x, row.shift));
-  } else if constexpr (Term == row_term::rescaled_square) {
-    return squared<T>(multiply(x, row.scale));
+  } else if constexpr (Term == row_term::zoomed) {
+    return subtract(multiply(x, row.zoom), row.shift);
+  } else if constexpr (Term == row_term::zoomed_square) {
+    return squared<T>(term_lanes<row_term::zoomed, T>(row, x));
+  } else if constexpr (Term == row_term::zoomed_standardized) {
+    return multiply(subtract(term_lanes<row_term::zoomed, T>(row, x), row.rest), row.scale);
   } else if constexpr (Term == row_term::exponential) {
     return subtract(x, row.shift);
   } else if constexpr (Term == row_term::share) {
@@ -33,54 +39,107 @@ SAMEBITS_LANEWISE vec<T> term_lanes([[maybe_unused]] row_state<T> row, vec<T> x)
   }
 }
 
-/// `yes` in the lanes where the bits of `x`, without its sign, are below `limit`, and else `no`.
+/// `yes` in the lanes where `x` is nearer to 0 than `limit`, and else `no`. NaN is the farthest.
 template <real T>
-SAMEBITS_LANEWISE vec<T> if_magnitude_below(vec<T> x, bits_t<T> limit, vec<T> yes,
-                                            vec<T> no) noexcept {
+SAMEBITS_LANEWISE vec<T> if_smaller(vec<T> x, vec<T> limit, vec<T> yes, vec<T> no) noexcept {
   if constexpr (lanes<T> == 1) {
-    return from_bits<T>(magnitude_bits(x) < limit ? to_bits(yes) : to_bits(no));
+    return from_bits<T>(magnitude_bits(x) < magnitude_bits(limit) ? to_bits(yes) : to_bits(no));
   } else {
     using bits = vec<bits_t<T>>;
-    return as<vec<T>>((as<bits>(x) & ~float_format<T>::sign) < limit ? as<bits>(yes)
-                                                                     : as<bits>(no));
+    constexpr bits_t<T> magnitude = ~float_format<T>::sign;
+    return as<vec<T>>((as<bits>(x) & magnitude) < (as<bits>(limit) & magnitude) ? as<bits>(yes)
+                                                                                : as<bits>(no));
   }
 }
 
-/// The power of two that brings a row into range, given the sum of its squares.
 template <real T>
-SAMEBITS_LANEWISE vec<T> rescaling_for(vec<T> squares) noexcept {
-  using format = float_format<T>;
-  constexpr int eighth = format::max_exponent / 8;
-  constexpr T up = power_of_two<T>(6 * eighth);
-  constexpr T down = power_of_two<T>(-6 * eighth);
-  const vec<T> unless_tiny =
-      if_magnitude_below<T>(squares, format::infinity, broadcast(T{1}), broadcast(down));
-  return if_magnitude_below<T>(squares, as<bits_t<T>>(power_of_two<T>(-5 * eighth)), broadcast(up),
-                               unless_tiny);
+SAMEBITS_LANEWISE vec<T> with_bits(bits_t<T> bits) noexcept {
+  return as<vec<T>>(vec<bits_t<T>>{} + bits);
 }
 
+template <real T>
+SAMEBITS_LANEWISE vec<T> if_finite(vec<T> x, vec<T> yes, vec<T> no) noexcept {
+  return if_smaller<T>(x, with_bits<T>(float_format<T>::infinity), yes, no);
+}
+
+template <real T>
+SAMEBITS_LANEWISE vec<T> if_zero(vec<T> x, vec<T> yes, vec<T> no) noexcept {
+  return if_smaller<T>(x, with_bits<T>(1), yes, no);
+}
+
+/// The power of two whose exponent is that many sixteenths of the one that overflows.
+template <int Sixteenths, real T>
+SAMEBITS_LANEWISE vec<T> range_mark() noexcept {
+  return broadcast(power_of_two<T>(Sixteenths * (float_format<T>::max_exponent / 16)));
+}
+
+/// The power of two that brings the normal number `x` to between 2^Exponent and twice that.
+template <int Exponent, real T>
+SAMEBITS_LANEWISE vec<T> zoom_to(vec<T> x) noexcept {
+  using format = float_format<T>;
+  const bits_t<T> both = as<bits_t<T>>(power_of_two<T>(Exponent)) + format::one;
+  return as<vec<T>>(both - (as<vec<bits_t<T>>>(x) & format::infinity));
+}
+
+/// Below this variance, the rounding error of `mean` would show in the result. It adds its square
+/// to a variance, but itself to each standardized element.
+template <row_update Result, real T>
+SAMEBITS_LANEWISE vec<T> least_variance(vec<T> mean) noexcept {
+  constexpr int digits = Result == row_update::variance ? float_format<T>::precision / 2 - 1 : 10;
+  return squared<T>(multiply(mean, broadcast(power_of_two<T>(-digits))));
+}
+
+/// The zoom of a row whose plain passes gave this mean and variance, or 0 if they serve.
+template <row_update Result, real T>
+SAMEBITS_LANEWISE vec<T> deviations_zoom(vec<T> mean, vec<T> variance, vec<T> padded) noexcept {
+  using format = float_format<T>;
+  const vec<T> least_normal = with_bits<T>(format::hidden_bit);
+  const vec<T> tiny = range_mark<-9, T>();
+  const vec<T> zoom = zoom_to<format::max_exponent / 4, T>(if_smaller<T>(mean, tiny, tiny, mean));
+  vec<T> chosen = if_smaller<T>(variance, least_variance<Result, T>(mean), zoom, with_bits<T>(0));
+  if constexpr (Result == row_update::inverse_deviation) {
+    // A variance that underflowed cannot tell whether the row is nearly constant.
+    chosen = if_smaller<T>(if_zero<T>(mean, padded, variance), least_normal, zoom, chosen);
+  }
+  return if_finite<T>(padded, chosen, range_mark<-12, T>());
+}
+
+/// A judged row that has a zoom starts afresh.
+template <real T>
+SAMEBITS_LANEWISE row_state<T> with_zoom(row_state<T> row, vec<T> zoom) noexcept {
+  const vec<T> zero = with_bits<T>(0);
+  return {if_zero<T>(zoom, row.shift, zero), if_zero<T>(zoom, row.scale, zero), zoom, zero};
+}
+
+/// The numbers after a plain pass.
 template <row_update Update, real T>
 SAMEBITS_LANEWISE row_state<T> updated_lanes(
     row_state<T> row, vec<T> total, [[maybe_unused]] const row_constants<T>& constants) noexcept {
-  using format = float_format<T>;
-  if constexpr (Update == row_update::mean) {
-    row.shift = divide(total, broadcast(constants.count));
+  [[maybe_unused]] const vec<T> count = broadcast(constants.count);
+  [[maybe_unused]] const vec<T> zero = with_bits<T>(0);
+  if constexpr (Update == row_update::centre) {
+    row.shift = divide(total, count);
+  } else if constexpr (Update == row_update::mean) {
+    row.shift = divide(total, count);
+    row = with_zoom<T>(row, if_finite<T>(total, zero, zoom_to<-2, T>(count)));
   } else if constexpr (Update == row_update::variance) {
+    const vec<T> variance = divide(total, count);
+    const vec<T> zoom = deviations_zoom<Update, T>(row.shift, variance, variance);
     row.shift = divide(total, broadcast(constants.freedom));
+    row = with_zoom<T>(row, zoom);
   } else if constexpr (Update == row_update::inverse_deviation) {
-    const vec<T> mean = divide(total, broadcast(constants.count));
-    row.scale = divide(broadcast(T{1}), square_root(add(mean, broadcast(constants.epsilon))));
+    const vec<T> variance = divide(total, count);
+    const vec<T> padded = add(variance, broadcast(constants.epsilon));
+    row.scale = divide(broadcast(T{1}), square_root(padded));
+    row = with_zoom<T>(row, deviations_zoom<Update, T>(row.shift, variance, padded));
   } else if constexpr (Update == row_update::norm) {
-    row = {square_root(total), rescaling_for<T>(total)};
-  } else if constexpr (Update == row_update::rescaled_norm) {
-    const auto unlike_one = as<vec<T>>(as<vec<bits_t<T>>>(row.scale) ^ format::one);
-    row.shift =
-        if_magnitude_below<T>(unlike_one, 1, row.shift, divide(square_root(total), row.scale));
+    row.shift = square_root(total);
+    row = with_zoom<T>(row, if_smaller<T>(total, range_mark<-10, T>(), range_mark<12, T>(),
+                                          if_finite<T>(total, zero, range_mark<-12, T>())));
   } else if constexpr (Update == row_update::peak) {
     row.shift = total;
   } else if constexpr (Update == row_update::log_total_and_peak) {
-    row.shift =
-        if_magnitude_below<T>(row.shift, format::infinity, add(row.shift, total), row.shift);
+    row.shift = if_finite<T>(row.shift, add(row.shift, total), row.shift);
   } else {
     row.scale = total;
   }

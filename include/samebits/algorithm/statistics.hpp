@@ -16,7 +16,7 @@
 
 namespace samebits {
 
-/// Bits:  S(x) / n.
+/// Bits:  S(x) / n. Where that sum overflows, x is first scaled by a power of two.
 /// Edges: an empty range gives NaN.
 template <any_context Context, indexed_range X>
 [[nodiscard]] SAMEBITS_ABI_TAG element_t<X> mean(const Context& ctx, X&& x) {
@@ -46,7 +46,8 @@ SAMEBITS_ABI_TAG void column_means(const Context& ctx, X&& x, Out&& out) {
 
 /// `correction` is NumPy's `ddof`: 0 for a population, and 1 for a sample.
 ///
-/// Bits:  S(d * d) / (n - correction), with d = x - mean(x).
+/// Bits:  S(d * d) / (n - correction), with d = x - mean(x). Where that sum overflows, or x is
+///        so nearly constant that the mean's rounding would show, more careful passes follow.
 /// Edges: the divisor is at least 0, so too few elements give NaN or infinity.
 template <any_context Context, indexed_range X, integer Correction = int>
 [[nodiscard]] SAMEBITS_ABI_TAG element_t<X> variance(const Context& ctx, X&& x,

@@ -23,7 +23,7 @@ inline constexpr int held_tile = held_items * block_threads;
 template <row_term Output, real T>
 __device__ SAMEBITS_INLINE T output_of([[maybe_unused]] const row_job<T>& job,
                                        [[maybe_unused]] std::size_t column, T term) noexcept {
-  if constexpr (Output == row_term::standardized) {
+  if constexpr (is_weighted<Output>) {
     if (job.weight != nullptr) term = pinned::multiply(term, job.weight[column]);
     if (job.bias != nullptr) term = pinned::add(term, job.bias[column]);
   }
@@ -85,9 +85,7 @@ class held_rows {
   template <class Pass, row_term Output>
   __device__ SAMEBITS_INLINE void run_pass() {
     using op = typename Pass::op;
-    if constexpr (Pass::term == row_term::rescaled_square) {
-      if (__syncthreads_or(valid_ > 0 && needs_rescaling(row_.scale)) == 0) return;
-    }
+    if (is_zoomed<Pass::term> && !any_zoom_) return;
     T terms[held_items];
 #pragma unroll
     for (int k = 0; k < held_items; ++k) {
@@ -98,6 +96,9 @@ class held_rows {
     }
     const T total = row_tree<op>(thread_tree<0, held_items>(terms, held_items, op{}));
     row_ = after_pass<Pass>(row_, total, job_.constants);
+    if constexpr (!is_zoomed<Pass::term> && judges<Pass::update>) {
+      any_zoom_ = __syncthreads_or(valid_ > 0 && has_zoom(row_)) != 0;
+    }
   }
 
   template <row_term Output>
@@ -107,9 +108,10 @@ class held_rows {
         job_.out.data()[first_row_ + static_cast<unsigned>(mine_.row)] = canonical(row_.shift);
       }
     } else {
-#pragma unroll
-      for (int k = 0; k < held_items; ++k) {
-        if (k < valid_) (&slot(mine_))[k] = term_in_row<Output>(row_, items_[k]);
+      if (is_weighted<Output> && any_zoom_) {
+        put_terms<row_term::zoomed_standardized>();
+      } else {
+        put_terms<Output>();
       }
       __syncthreads();
 #pragma unroll 4
@@ -127,6 +129,14 @@ class held_rows {
     int row;
     int column;
   };
+
+  template <row_term Term>
+  __device__ SAMEBITS_INLINE void put_terms() {
+#pragma unroll
+    for (int k = 0; k < held_items; ++k) {
+      if (k < valid_) (&slot(mine_))[k] = term_in_row<Term>(row_, items_[k]);
+    }
+  }
 
   [[nodiscard]] __device__ SAMEBITS_INLINE place place_of(int i, bool across) const noexcept {
     return across ? place{i & ((1 << shape_.log_rows) - 1), i >> shape_.log_rows}
@@ -177,6 +187,7 @@ class held_rows {
   place mine_;
   int valid_;  // how many of this thread's items are elements, or beyond those limits
   row_state<T> row_ = initial_state<T>();
+  bool any_zoom_ = false;  // in the block's rows
   T items_[held_items];
 };
 

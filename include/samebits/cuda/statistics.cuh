@@ -19,8 +19,8 @@
 
 namespace samebits::detail {
 
-/// Gives the terms of the rows whose numbers are at `states`. The kinds of square share their
-/// kernels, and the one that is `rescaled` reads only the rows that need it.
+/// Gives the terms of the rows whose numbers are at `states`. All kinds but the exponential share
+/// their kernels, and the zoomed ones read only the rows that have a zoom.
 template <real T, bool Exponential>
 struct term_maker {
   row_term kind;
@@ -36,8 +36,9 @@ struct term_maker {
       if (kind == row_term::squared_deviation) {
         return term_in_row<row_term::squared_deviation>(state, convert<T>(x));
       }
-      if (!needs_rescaling(state.scale)) return T{};
-      return term_in_row<row_term::rescaled_square>(state, convert<T>(x));
+      if (!has_zoom(state)) return T{};
+      const T term = term_in_row<row_term::zoomed>(state, convert<T>(x));
+      return kind == row_term::zoomed ? term : scalar::squared<T>(term);
     }
   }
 };
@@ -85,9 +86,10 @@ struct shift_writer {
 template <class... Passes, real T, class Fold, class Use>
 void enqueue_passes(const cuda_backend& on, std::size_t rows, const row_constants<T>& constants,
                     const Fold& fold, const Use& use) {
-  const device_scratch<T> memory{on, 3 * rows};
+  constexpr std::size_t numbers = sizeof(row_state<T>) / sizeof(T);
+  const device_scratch<T> memory{on, (numbers + 1) * rows};
   auto* const states = reinterpret_cast<row_state<T>*>(memory.data());
-  T* const totals = memory.data() + 2 * rows;
+  T* const totals = memory.data() + numbers * rows;
   ((fold(Passes{}, states, totals),
     run_indices(on, 0, rows, 1, state_updater<Passes, T>{totals, states, constants})),
    ...);
@@ -153,7 +155,8 @@ __global__ void __launch_bounds__(block_threads)
       if constexpr (Output == row_term::share) {
         items[k] = term_in_row<row_term::exponential>(state, items[k]);
       }
-      job.out(row, column) = output_of<Output>(job, column, term_in_row<Output>(state, items[k]));
+      constexpr row_term last = is_weighted<Output> ? row_term::zoomed_standardized : Output;
+      job.out(row, column) = output_of<Output>(job, column, term_in_row<last>(state, items[k]));
     }
   }
 }

@@ -19,6 +19,24 @@
 
 namespace samebits::detail {
 
+/// The members of some rows' `row_state`, as arrays. A vector may be read past the last row.
+template <class T>
+struct row_arrays {
+  T* shift;
+  T* scale;
+  T* zoom;
+  T* rest;
+
+  [[nodiscard]] SAMEBITS_INLINE row_arrays<const T> from(std::size_t row) const noexcept {
+    return {shift + row, scale + row, zoom + row, rest + row};
+  }
+};
+
+template <real T>
+SAMEBITS_INLINE row_arrays<const T> arrays_of(const row_state<T>& row) noexcept {
+  return {&row.shift, &row.scale, &row.zoom, &row.rest};
+}
+
 /// `lines` runs of `width` neighbouring elements, which are pieces of rows or of columns.
 template <real T>
 struct term_tile {
@@ -28,8 +46,7 @@ struct term_tile {
   std::size_t out_pitch;
   std::size_t lines;
   std::size_t width;
-  const T* shift;  ///< for each row; a vector may be read past the last
-  const T* scale;
+  row_arrays<const T> rows;
   const T* weight;  ///< for each column, or null
   const T* bias;
 };
@@ -52,10 +69,11 @@ SAMEBITS_ABI_TAG void column_subtrees(const term_tile<T>& tile) {
   SAMEBITS_DISPATCH(shrink_columns<Term>(tile));
 }
 
+/// After a plain pass. Returns whether it gave any row a zoom.
 template <row_update Update, real T>
-SAMEBITS_ABI_TAG void update_rows(const T* totals, std::size_t count,
-                                  const row_constants<T>& constants, T* shift, T* scale) {
-  SAMEBITS_DISPATCH(update_each<Update>(totals, count, constants, shift, scale));
+SAMEBITS_ABI_TAG bool update_rows(const T* totals, std::size_t count,
+                                  const row_constants<T>& constants, const row_arrays<T>& rows) {
+  SAMEBITS_DISPATCH(update_each<Update>(totals, count, constants, rows));
 }
 
 template <row_term Term>
@@ -77,11 +95,11 @@ SAMEBITS_ABI_TAG std::size_t row_subtrees(const term_tile<T>& tile) {
 
 /// `count` is from 1 to `tree_tile<T>`.
 template <row_term Term, real T>
-SAMEBITS_ABI_TAG T tree_of_squares(const T* x, std::size_t count, row_state<T> row) {
+SAMEBITS_ABI_TAG T tree_of_squares(const T* x, std::size_t count, const row_state<T>& row) {
   alignas(cache_line) T subtrees[subtree_pitch<T>(tree_tile<T>)];
-  return tree_of<plus>(row_subtrees<Term, T>(
-                           {x, 0, subtrees, 0, 1, count, &row.shift, &row.scale, nullptr, nullptr}),
-                       subtrees);
+  return tree_of<plus>(
+      row_subtrees<Term, T>({x, 0, subtrees, 0, 1, count, arrays_of(row), nullptr, nullptr}),
+      subtrees);
 }
 
 /// The kernels of one kind of term. As pointers, they let the reductions be built once for all.
@@ -89,8 +107,7 @@ template <real T>
 struct SAMEBITS_ABI_TAG term_kernels {
   void (*compute)(const term_tile<T>&) = nullptr;
   void (*finish)(const T*, std::size_t, T*) = nullptr;  ///< what follows `compute`, if anything
-  T (*tree)(const T*, std::size_t,
-            row_state<T>) = nullptr;  ///< if there is one for a tile of a row
+  T (*tree)(const T*, std::size_t, const row_state<T>&) = nullptr;  ///< for a tile, if any
 
   template <row_term Term, bool Across = false>
   static term_kernels of() noexcept {
@@ -114,8 +131,7 @@ template <class Elements, class T = typename Elements::value_type>
 SAMEBITS_ABI_TAG void copy_terms(const terms_of_row<Elements>& terms, std::size_t first,
                                  std::size_t count, typename Elements::value_type* out) {
   with_arrays(terms.elements, first, count, [&](const T* x) {
-    terms.kernels.compute(
-        {x, 0, out, 0, 1, count, &terms.row.shift, &terms.row.scale, nullptr, nullptr});
+    terms.kernels.compute({x, 0, out, 0, 1, count, arrays_of(terms.row), nullptr, nullptr});
   });
   if (terms.kernels.finish != nullptr) terms.kernels.finish(out, count, out);
 }
@@ -177,26 +193,25 @@ SAMEBITS_ABI_TAG void copy_lines(line_view<const T> from, line_view<T> to, std::
 template <real T>
 struct SAMEBITS_ABI_TAG block_terms {
   template <row_term Term>
-  static block_terms of(const row_job<T>& job, const T* shift, const T* scale) noexcept {
+  static block_terms of(const row_job<T>& job, const row_arrays<const T>& states) noexcept {
     const bool across = rows_of(job.x).suit_crossing();
     return {
         across ? term_kernels<T>::template of<Term, true>() : term_kernels<T>::template of<Term>(),
         across,
         lines_of(job.x, across),
-        shift,
-        scale,
+        states,
         job.weight,
         job.bias};
   }
 
   /// For columns that are contiguous: a term is now the tree of `column_step` of the kind.
   template <row_term Term>
-  static block_terms subtrees_of(const row_job<T>& job, const T* shift, const T* scale) noexcept {
+  static block_terms subtrees_of(const row_job<T>& job,
+                                 const row_arrays<const T>& states) noexcept {
     return {{column_subtrees<Term, T>},
             true,
             lines_of(job.x, true),
-            shift,
-            scale,
+            states,
             nullptr,
             nullptr,
             job.x.columns()};
@@ -238,8 +253,7 @@ struct SAMEBITS_ABI_TAG block_terms {
   term_kernels<T> kernels;
   bool across;
   line_view<const T> x;
-  const T* shift;
-  const T* scale;
+  row_arrays<const T> states;
   const T* weight;
   const T* bias;
   std::size_t folded_columns = 0;  ///< how many columns there are, if the terms are subtrees
@@ -249,8 +263,8 @@ struct SAMEBITS_ABI_TAG block_terms {
 
   void run_kernel(std::size_t row, std::size_t column, std::size_t lines, std::size_t width,
                   line_view<const T> from, line_view<T> to) const {
-    kernels.compute({from.data, from.pitch, to.data, to.pitch, lines, width, shift + row,
-                     scale + row, weight == nullptr ? nullptr : weight + column,
+    kernels.compute({from.data, from.pitch, to.data, to.pitch, lines, width, states.from(row),
+                     weight == nullptr ? nullptr : weight + column,
                      bias == nullptr ? nullptr : bias + column});
   }
 

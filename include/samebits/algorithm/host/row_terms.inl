@@ -6,10 +6,22 @@ SAMEBITS_LANEWISE vec<T> load_some(const T* from, std::size_t count) noexcept {
   return Whole ? load<T>(from) : load_stored(from, count);
 }
 
-/// The numbers of the rows from `i` on.
-template <real T>
-SAMEBITS_LANEWISE row_state<T> states_at(const term_tile<T>& tile, std::size_t i) noexcept {
-  return {load<T>(tile.shift + i), load<T>(tile.scale + i)};
+template <bool Same, real T>
+SAMEBITS_LANEWISE vec<T> load_numbers(const T* from) noexcept {
+  return Same ? broadcast(*from) : load<T>(from);
+}
+
+/// What a term needs of the numbers of the rows from `i` on, or of that row's in every lane.
+template <row_term Term, bool Same, real T>
+SAMEBITS_LANEWISE row_state<T> states_at(const row_arrays<const T>& rows, std::size_t i) noexcept {
+  row_state<T> row{};
+  row.shift = load_numbers<Same>(rows.shift + i);
+  row.scale = load_numbers<Same>(rows.scale + i);
+  if constexpr (is_zoomed<Term>) {
+    row.zoom = load_numbers<Same>(rows.zoom + i);
+    row.rest = load_numbers<Same>(rows.rest + i);
+  }
+  return row;
 }
 
 /// The terms of `x`. `weight` and `bias` count only if the tile has them.
@@ -18,7 +30,7 @@ SAMEBITS_LANEWISE vec<T> tile_terms([[maybe_unused]] const term_tile<T>& tile, r
                                     vec<T> x, [[maybe_unused]] vec<T> weight,
                                     [[maybe_unused]] vec<T> bias) noexcept {
   vec<T> terms = term_lanes<Term, T>(row, x);
-  if constexpr (Term == row_term::standardized) {
+  if constexpr (is_weighted<Term>) {
     if (tile.weight != nullptr) terms = multiply(terms, weight);
     if (tile.bias != nullptr) terms = add(terms, bias);
   }
@@ -29,7 +41,7 @@ SAMEBITS_LANEWISE vec<T> tile_terms([[maybe_unused]] const term_tile<T>& tile, r
 template <row_term Term, bool Same, bool Whole, real T>
 SAMEBITS_LANEWISE vec<T> load_parameter(const T* from, std::size_t column,
                                         std::size_t count) noexcept {
-  if (Term != row_term::standardized || from == nullptr) return vec<T>{};
+  if (!is_weighted<Term> || from == nullptr) return vec<T>{};
   return Same ? broadcast(from[column]) : load_some<Whole>(from + column, count);
 }
 
@@ -39,7 +51,7 @@ SAMEBITS_LANEWISE void compute_lanes(const term_tile<T>& tile, std::size_t line,
                                      row_state<T> row) noexcept {
   const std::size_t count = tile.width - i;
   const std::size_t column = Across ? line : i;
-  if constexpr (Across) row = states_at(tile, i);
+  if constexpr (Across) row = states_at<Term, false>(tile.rows, i);
   const vec<T> terms =
       tile_terms<Term>(tile, row, load_some<Whole>(tile.x + line * tile.x_pitch + i, count),
                        load_parameter<Term, Across, Whole>(tile.weight, column, count),
@@ -75,11 +87,11 @@ SAMEBITS_LANEWISE vec<T> spread(vec<T> values, u32s order) noexcept {
 template <row_term Term, bool Across, real T>
 SAMEBITS_LANEWISE void compute_packed(const term_tile<T>& tile, std::size_t lines) noexcept {
   constexpr std::uint32_t words = sizeof(T) / 4;
-  constexpr bool weighs = Term == row_term::standardized;
+  constexpr bool weighs = is_weighted<Term>;
   T by_place[2][widest_packed + lanes<T>];
   if constexpr (Across || weighs) {
-    repeat(Across ? tile.shift : tile.weight, tile.width, by_place[0]);
-    repeat(Across ? tile.scale : tile.bias, tile.width, by_place[1]);
+    repeat(Across ? tile.rows.shift : tile.weight, tile.width, by_place[0]);
+    repeat(Across ? tile.rows.scale : tile.bias, tile.width, by_place[1]);
   }
   const auto width = static_cast<std::uint32_t>(tile.width);
   const std::uint32_t inverse = 65536 / width + 1;
@@ -95,12 +107,13 @@ SAMEBITS_LANEWISE void compute_packed(const term_tile<T>& tile, std::size_t line
     vec<T> bias{};
     if constexpr (Across) {
       const std::size_t count = smaller(lines - line, lanes<T>);
-      row = {load<T>(by_place[0] + place), load<T>(by_place[1] + place)};
+      row.shift = load<T>(by_place[0] + place);
+      row.scale = load<T>(by_place[1] + place);
       weight = spread<T>(load_parameter<Term, false, false>(tile.weight, line, count), order);
       bias = spread<T>(load_parameter<Term, false, false>(tile.bias, line, count), order);
     } else {
-      row = {spread<T>(load<T>(tile.shift + line), order),
-             spread<T>(load<T>(tile.scale + line), order)};
+      row.shift = spread<T>(load<T>(tile.rows.shift + line), order);
+      row.scale = spread<T>(load<T>(tile.rows.scale + line), order);
       if (weighs && tile.weight != nullptr) weight = load<T>(by_place[0] + place);
       if (weighs && tile.bias != nullptr) bias = load<T>(by_place[1] + place);
     }
@@ -119,7 +132,7 @@ SAMEBITS_ENTRY void compute_lines(const term_tile<T>& given) noexcept {
   const std::size_t whole = tile.width - tile.width % lanes<T>;
   std::size_t line = 0;
 #if SAMEBITS_VECTOR_BYTES != 0
-  if constexpr (Term != row_term::rescaled_square) {
+  if constexpr (!is_zoomed<Term>) {
     if (whole != tile.width && tile.width < widest_packed && tile.lines >= 2 * lanes<T> &&
         tile.x_pitch == tile.width && tile.out_pitch == tile.width) {
       line = tile.lines - tile.lines % lanes<T>;
@@ -129,7 +142,7 @@ SAMEBITS_ENTRY void compute_lines(const term_tile<T>& given) noexcept {
 #endif
   for (; line < tile.lines; ++line) {
     row_state<T> row{};
-    if constexpr (!Across) row = {broadcast(tile.shift[line]), broadcast(tile.scale[line])};
+    if constexpr (!Across) row = states_at<Term, true>(tile.rows, line);
     for (std::size_t i = 0; i < whole; i += lanes<T>) {
       compute_lanes<Term, Across, true>(tile, line, i, row);
     }
@@ -164,27 +177,39 @@ SAMEBITS_ENTRY void shrink_columns(const term_tile<T>& given) noexcept {
     const T* const x = tile.x + line * tile.x_pitch;
     const std::size_t lines = tile.lines - line;
     for (std::size_t i = 0; i < whole; i += lanes<T>) {
-      store(to + i, fold_term_lines<Term, column_step, true, T>(x + i, tile.x_pitch, lines, 0,
-                                                                states_at(tile, i)));
+      store(to + i, fold_term_lines<Term, column_step, true, T>(
+                        x + i, tile.x_pitch, lines, 0, states_at<Term, false>(tile.rows, i)));
     }
     if (rest == 0) continue;
-    store_rounded(to + whole,
-                  fold_term_lines<Term, column_step, false, T>(x + whole, tile.x_pitch, lines, rest,
-                                                               states_at(tile, whole)),
-                  rest);
+    store_rounded(
+        to + whole,
+        fold_term_lines<Term, column_step, false, T>(x + whole, tile.x_pitch, lines, rest,
+                                                     states_at<Term, false>(tile.rows, whole)),
+        rest);
   }
 }
 
 /// The arrays are padded to whole vectors. A NaN in `shift` becomes the canonical one.
 template <row_update Update, real T>
-SAMEBITS_ENTRY void update_each(const T* totals, std::size_t count, const row_constants<T>& given,
-                                T* shift, T* scale) noexcept {
+SAMEBITS_ENTRY bool update_each(const T* totals, std::size_t count, const row_constants<T>& given,
+                                const row_arrays<T>& arrays) noexcept {
   const row_constants<T> constants = given;
+  const row_arrays<T> rows = arrays;
+  vec<bits_t<T>> zooms{};
   for (std::size_t i = 0; i < count; i += lanes<T>) {
-    const row_state<T> row = updated_lanes<Update, T>({load<T>(shift + i), load<T>(scale + i)},
-                                                      load<T>(totals + i), constants);
-    store(shift + i, with_canonical_nans<T>(row.shift));
-    store(scale + i, row.scale);
+    const row_state<T> row = updated_lanes<Update, T>(
+        states_at<row_term::element, false>(rows.from(0), i), load<T>(totals + i), constants);
+    store(rows.shift + i, with_canonical_nans<T>(row.shift));
+    store(rows.scale + i, row.scale);
+    if constexpr (judges<Update>) {
+      store(rows.zoom + i, row.zoom);
+      zooms |= as<vec<bits_t<T>>>(row.zoom);
+    }
+  }
+  if constexpr (lanes<T> == 1) {
+    return zooms != 0;
+  } else {
+    return any_set(as<u64s>(zooms));
   }
 }
 
@@ -211,7 +236,7 @@ SAMEBITS_ENTRY std::size_t shrink_rows(const term_tile<T>& given) noexcept {
   const std::size_t rest = tile.width % group;
   const std::size_t whole = tile.width - rest;
   for (std::size_t line = 0; line < tile.lines; ++line) {
-    const row_state<T> row{broadcast(tile.shift[line]), broadcast(tile.scale[line])};
+    const row_state<T> row = states_at<Term, true>(tile.rows, line);
     const T* const x = tile.x + line * tile.x_pitch;
     T* const out = tile.out + line * tile.out_pitch;
     for (std::size_t i = 0; i < whole; i += group) {

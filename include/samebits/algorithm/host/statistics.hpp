@@ -17,7 +17,9 @@
 #include <samebits/algorithm/row_formula.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/core/out_of_memory.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>
 
@@ -54,7 +56,7 @@ T statistic(const backend<S>& on, row_formula<row_term::none, Passes...> /*formu
   return in_default_mode([&]() -> T {
     row_state<T> row = initial_state<T>();
     const auto run = [&]<class Pass>(Pass /*pass*/) {
-      if (Pass::term == row_term::rescaled_square && !needs_rescaling(row.scale)) return;
+      if (is_zoomed<Pass::term> && !has_zoom(row)) return;
       const auto job = pass_job<Pass>(terms_for<Pass::term>(terms_of<T>(x), row), x.size());
       row = after_pass<Pass>(row, fold<policy_for<Reduction, Pass>>(on, job), constants);
     };
@@ -104,6 +106,8 @@ class SAMEBITS_ABI_TAG row_block {
     (run_pass<Passes, Output>(), ...);
     if constexpr (Output == row_term::none) {
       std::memcpy(job_.out.data(), shift_, rows_ * sizeof(T));
+    } else if constexpr (Output == row_term::standardized) {
+      write(any_zoom_ ? terms<row_term::zoomed_standardized>() : terms<Output>());
     } else {
       write(terms<Output>());
     }
@@ -114,42 +118,68 @@ class SAMEBITS_ABI_TAG row_block {
 
   template <row_term Term>
   [[nodiscard]] block_terms<T> terms() const noexcept {
-    return block_terms<T>::template of<Term>(job_, shift_, scale_);
-  }
-
-  [[nodiscard]] bool any_needs_rescaling() const noexcept {
-    bits_t<T> unlike_one[padding]{};
-    for (std::size_t i = 0; i < rows_; i += padding) {
-      for (std::size_t k = 0; k < padding; ++k) {
-        unlike_one[k] |= __builtin_bit_cast(bits_t<T>, scale_[i + k]) ^ float_format<T>::one;
-      }
-    }
-    bits_t<T> any = 0;
-    for (const bits_t<T> bits : unlike_one) any |= bits;
-    return any != 0;
+    return block_terms<T>::template of<Term>(job_, states());
   }
 
   template <class Pass, row_term Output>
   void run_pass() {
-    if constexpr (Pass::term == row_term::rescaled_square) {
-      if (!any_needs_rescaling()) return;
-    }
+    if (is_zoomed<Pass::term> && !any_zoom_) return;
     if constexpr (Pass::term == row_term::exponential && Output == row_term::share) {
       write(terms<Pass::term>());
       job_.x = job_.out;
-      fold_rows<row_term::element, plus>();
+      find_totals<row_term::element, plus>();
     } else {
-      fold_rows<Pass::term, typename Pass::op>();
+      find_totals<Pass::term, typename Pass::op>();
     }
-    if constexpr (Pass::takes_log) apply_to_array<log_function>(totals_, rows_, totals_);
-    update_rows<Pass::update>(totals_, rows_, job_.constants, shift_, scale_);
+    if constexpr (is_zoomed<Pass::term>) {
+      update_zoomed<Pass>();
+    } else {
+      if constexpr (Pass::takes_log) apply_to_array<log_function>(totals_, rows_, totals_);
+      any_zoom_ = update_rows<Pass::update, T>(totals_, rows_, job_.constants,
+                                               {shift_, scale_, zoom_, rest_});
+      if (any_zoom_) std::memset(rest_, 0, (rows_ + padding) * sizeof(T));
+    }
   }
 
+  template <class Pass>
+  [[gnu::noinline]] void update_zoomed() noexcept {
+    for (std::size_t i = 0; i < rows_; ++i) {
+      const row_state<T> row = after_pass<Pass, T>({shift_[i], scale_[i], zoom_[i], rest_[i]},
+                                                   totals_[i], job_.constants);
+      shift_[i] = canonical(row.shift);
+      scale_[i] = row.scale;
+      zoom_[i] = row.zoom;
+      rest_[i] = row.rest;
+    }
+  }
+
+  /// Rows may have been overwritten by now, so a lack of memory must not end the call. One row at a
+  /// time on this thread needs none.
   template <row_term Term, class Op>
-  void fold_rows() {
+  void find_totals() {
     using policy = std::conditional_t<std::same_as<Op, plus>, Reduction, fixed_tree>;
+    unless_out_of_memory(
+        [&] { fold_rows<Term, policy, Op>(); },
+        [&] {
+          if constexpr (Term == row_term::element) {
+            fold_one_by_one<policy, Op>(stored_terms<T>{job_.x.data()});
+          } else {
+            fold_one_by_one<policy, Op>(formula_terms<T, block_terms<T>>{terms<Term>()});
+          }
+        });
+  }
+
+  template <class Policy, class Op, class Terms>
+  void fold_one_by_one(const Terms& each) {
+    for (std::size_t i = 0; i < rows_; ++i) {
+      totals_[i] = fold_line_here<Policy, Op, T>(each, place_of(rows_of(job_.x), i));
+    }
+  }
+
+  template <row_term Term, class Policy, class Op>
+  void fold_rows() {
     const matrix_view<const T>& x = job_.x;
-    if constexpr (std::same_as<policy, fixed_tree> &&
+    if constexpr (std::same_as<Policy, fixed_tree> &&
                   (Term == row_term::element || is_plain_square<Term>)) {
       if (x.column_stride() == 1 && x.columns() > short_line && on_.concurrency() == 1) {
         if constexpr (std::same_as<Op, plus>) {
@@ -159,21 +189,22 @@ class SAMEBITS_ABI_TAG row_block {
           }
         }
         for (std::size_t i = 0; i < rows_; ++i) {
-          const auto row = terms_for<Term>(stored_terms<T>{&x(i, 0)}, {shift_[i], scale_[i]});
+          const auto row =
+              terms_for<Term>(stored_terms<T>{&x(i, 0)}, {shift_[i], scale_[i], {}, {}});
           totals_[i] = tree_of_terms(row, 0, x.columns(), Op{});
         }
         return;
       }
     }
-    if constexpr (std::same_as<policy, fixed_tree> && is_plain_square<Term>) {
+    if constexpr (std::same_as<Policy, fixed_tree> && is_plain_square<Term>) {
       if (x.row_stride() == 1 && rows_ >= line_group && rows_of(x).suit_crossing()) {
-        sum_computed(block_terms<T>::template subtrees_of<Term>(job_, shift_, scale_),
+        sum_computed(block_terms<T>::template subtrees_of<Term>(job_, states()),
                      {rows_, divide_up(x.columns(), column_step), 1, x.column_stride()});
         return;
       }
     }
     if constexpr (Term == row_term::element) {
-      run_line_folds<policy, Op>(on_, stored_terms<T>{x.data()}, rows_of(x), totals());
+      run_line_folds<Policy, Op>(on_, stored_terms<T>{x.data()}, rows_of(x), totals());
     } else {
       sum_computed(terms<Term>(), rows_of(x));
     }
@@ -184,8 +215,8 @@ class SAMEBITS_ABI_TAG row_block {
     alignas(cache_line) T tile[tile_size];
     const matrix_view<const T>& x = job_.x;
     const std::size_t pitch = subtree_pitch<T>(x.columns());
-    const std::size_t count = shrink({x.data(), x.row_stride(), tile, pitch, rows_, x.columns(),
-                                      shift_, scale_, nullptr, nullptr});
+    const std::size_t count = shrink(
+        {x.data(), x.row_stride(), tile, pitch, rows_, x.columns(), states(), nullptr, nullptr});
     run_line_folds<fixed_tree>(on_, stored_terms<T>{tile}, even_lines{rows_, count, pitch, 1},
                                totals());
   }
@@ -214,13 +245,19 @@ class SAMEBITS_ABI_TAG row_block {
   }
 
   [[nodiscard]] range_view<T*> totals() { return {totals_, rows_}; }
+  [[nodiscard]] row_arrays<const T> states() const noexcept {
+    return {shift_, scale_, zoom_, rest_};
+  }
 
   alignas(cache_line) T totals_[most_rows + padding];
   alignas(cache_line) T shift_[most_rows + padding];
   alignas(cache_line) T scale_[most_rows + padding];
+  alignas(cache_line) T zoom_[most_rows + padding];
+  alignas(cache_line) T rest_[most_rows + padding];
   const backend<any_schedule>& on_;
   row_job<T> job_;
   std::size_t rows_;
+  bool any_zoom_ = false;
 };
 
 /// Runs the rows from `first` to below `last`, a block at a time.
@@ -253,7 +290,18 @@ template <host_schedule S, real T, class Run>
 }
 
 template <class Reduction, host_schedule S, class Formula, real T>
-void run_rows(const backend<S>& on, Formula /*formula*/, const row_job<T>& job) {
+void run_rows(const backend<S>& on, Formula formula, const row_job<T>& job) {
+  if constexpr (!builtin_reduction<Reduction>) {
+    if (job.out.data() == job.x.data()) {  // a user's accumulators may throw at any point
+      scratch_array<T> results;
+      row_job<T> aside = job;
+      aside.out = {results.reserve(job.out.size()), job.out.rows(), job.out.columns()};
+      run_rows<Reduction>(on, formula, aside);
+      copy_lines(lines_of(read_only(aside.out), false), lines_of(job.out, false), job.out.rows(),
+                 job.out.columns());
+      return;
+    }
+  }
   share_blocks(on, job, row_block<Reduction, T>::height_for(job.x),
                &run_blocks<Reduction, Formula, T>);
 }
