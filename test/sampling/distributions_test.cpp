@@ -334,7 +334,8 @@ TEST_CASE("the approximations are within 4 ulp, out to the ends of the tails") {
       const bool refined = sizeof(T) == 4 && word.q < T{0x1p-12};
       if (word.q > T{0x1.fp-13} && word.q < T{0x1.1p-12}) continue;  // may go either way
       const long double below = refined ? plain.retry(1).bits<std::uint32_t>(i) + 0.5L : 0x1p31L;
-      const long double q = std::ldexp(word.k + std::ldexp(below, -32), -word.width);
+      const long double q =
+          std::ldexp(static_cast<long double>(word.k) + std::ldexp(below, -32), -word.width);
       const T e = sb::exponential<T>{}(stream, i);
       const T z = std::abs(sb::normal<T>{}(stream, i));
       const long double x = z / std::sqrt(2.0L);
