@@ -104,7 +104,7 @@ set_tests_properties(golden PROPERTIES LABELS host)
 if(with_cuda)
   find_package(CUDAToolkit REQUIRED)
   add_library(cuda_main OBJECT support/cuda_main.cpp support/allocations.cpp)
-  target_link_libraries(cuda_main PUBLIC samebits_test CUDA::cudart)
+  target_link_libraries(cuda_main PUBLIC samebits_test CUDA::cudart ${CMAKE_DL_LIBS})
   target_compile_options(cuda_main PRIVATE -O0 INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 
   samebits_glob(cuda_tests cuda/*_test.cu)

@@ -45,6 +45,21 @@ check(cccl_3.2 3 "
     -isystem ${cccl}/include/cccl -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
     -Xcompiler=-ffp-contract=off -DCCCL_WANTED=3002 ${root}/test/consumer/cccl.cu -o with_cccl
   ${emulator} ./with_cccl")
-set_tests_properties(cccl_3.2 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no micromamba")
+
+# The oldest CUDA, with its CCCL 2.8: every header, the cases above and the golden ones. They are not
+# run, as the simulator stands in for CUDA 13's runtime. The package is cuda-nvcc without its GCC.
+set(cuda_12 ${PROJECT_BINARY_DIR}/cuda_12)
+file(WRITE ${PROJECT_BINARY_DIR}/with_cuda_12.cu [[
+#include "consumer/cccl.cu"
+#include "cuda/golden_test.cu"
+#include "every_header.cu"
+]])
+check(cuda_12.9 3 "
+  command -v micromamba >/dev/null || { echo 'skipped: no micromamba'; exit; }
+  [[ -x ${cuda_12}/bin/nvcc ]] || micromamba create -q -y -p ${cuda_12} -c conda-forge cuda-nvcc-impl=12.9
+  ${cuda_12}/bin/nvcc -std=c++20 -arch=compute_75 -Werror all-warnings ${one_lane} -Xcompiler=-fopenmp \
+    -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include -isystem ${mpi_include} \
+    -DCCCL_WANTED=2008 -c with_cuda_12.cu -o with_cuda_12.o")
+set_tests_properties(cccl_3.2 cuda_12.9 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no micromamba")
 
 check(light_includes 0 "${CMAKE_COMMAND} -DCXX=g++ -P ${root}/test/consumer/light.cmake")

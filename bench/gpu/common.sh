@@ -29,7 +29,7 @@ find_doctest() {
     install -D -m 644 "$place" "$1/include/doctest/doctest.h"
     test_flags=(-I"$root/test" -I"$root/examples" -isystem "$1/include"
                 -Xcompiler=-Og,-ffp-contract=off -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
-                -DSAMEBITS_SOURCE_DIR="\"$root\"")
+                -DSAMEBITS_SOURCE_DIR="\"$root\"" -ldl)
     return
   done
   die "doctest.h is not at: ${places[*]}"

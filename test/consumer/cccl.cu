@@ -1,6 +1,7 @@
-// For another release of CCCL, which CCCL_WANTED names as major * 1000 + minor: its views and
-// iterators, and one call for each part of CUB that the kernels use.
+// For another release of CCCL, which CCCL_WANTED names as major * 1000 + minor: its views,
+// iterators and operators, and one call for each part of CUB that the kernels use.
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include "cuda/core/operators.cuh"
 #include "cuda/interop_test.cu"  // NOLINT(bugprone-suspicious-include)
 #include "reference/exact.hpp"
 #include "support/device.cuh"

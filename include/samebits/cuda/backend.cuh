@@ -1,13 +1,19 @@
 // The back end of cuda_grid: views, launches, scratch memory and waiting.
 #pragma once
 
+#include <thrust/version.h>
+#if THRUST_MAJOR_VERSION < 3
+#include <thrust/type_traits/is_contiguous_iterator.h>
+#else
 #include <thrust/type_traits/unwrap_contiguous_iterator.h>
+#endif
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 #include <samebits/algorithm/backend.hpp>
+#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
@@ -68,11 +74,7 @@ class backend<cuda_grid> {
 
   /// For a kernel that strides over `tiles`, and pays for each block: enough to fill the device.
   [[nodiscard]] std::size_t resident_blocks(std::size_t tiles) const {
-    int device = 0;
-    int processors = 0;
-    check("finding the device", cudaGetDevice(&device));
-    check("counting multiprocessors",
-          cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
+    const int processors = attribute("counting multiprocessors", cudaDevAttrMultiProcessorCount);
     return smaller(tiles, 16 * static_cast<std::size_t>(processors));
   }
 
@@ -88,11 +90,18 @@ class backend<cuda_grid> {
     check("clearing memory", cudaMemsetAsync(memory, 0, count * sizeof(T), grid_.stream()));
   }
 
+  /// For memory that kernels will fill and the host will fetch. Storing a value may leave its
+  /// padding unwritten, and compute-sanitizer's initcheck reports a copy of such bytes.
+  template <class T>
+  void clear_padding([[maybe_unused]] T* memory, [[maybe_unused]] std::size_t count) const {
+    if constexpr (!convertible_number<T> && !std::has_unique_object_representations_v<T>) {
+      clear(memory, count);
+    }
+  }
+
   /// A call that will wait starts with this, so that it leaves a capture intact.
   void check_may_wait() const {
-    cudaStreamCaptureStatus capture{};
-    check("querying the stream", cudaStreamIsCapturing(grid_.stream(), &capture));
-    if (capture != cudaStreamCaptureStatusNone) {
+    if (is_capturing()) {
       fail(call_,
            "the stream is being captured in a graph, and this call waits for it; use a call "
            "that does not, such as sum_into");
@@ -125,6 +134,20 @@ class backend<cuda_grid> {
 
   void check(const char* action, cudaError_t status) const { check_cuda(call_, action, status); }
 
+  [[nodiscard]] int attribute(const char* action, cudaDeviceAttr which) const {
+    int device = 0;
+    int value = 0;
+    check("finding the device", cudaGetDevice(&device));
+    check(action, cudaDeviceGetAttribute(&value, which, device));
+    return value;
+  }
+
+  [[nodiscard]] bool is_capturing() const {
+    cudaStreamCaptureStatus capture{};
+    check("querying the stream", cudaStreamIsCapturing(grid_.stream(), &capture));
+    return capture != cudaStreamCaptureStatusNone;
+  }
+
   void wait() const {
     check("the work on the stream", cudaStreamSynchronize(grid_.stream()));
     with_error_slot(false, [](error_slot& slot) { slot.raise_and_clear(); });
@@ -155,8 +178,7 @@ class device_scratch {
     const cuda_workspace* const workspace = on.grid_.workspace();
     if (count == 0) return;
     if (workspace == nullptr) {
-      on.check("allocating scratch memory",
-               cudaMallocAsync(&memory_, count * sizeof(T), on.grid_.stream()));
+      allocate(count * sizeof(T));
       return;
     }
     constexpr std::size_t alignment = larger<std::size_t>(alignof(T), 16);
@@ -174,8 +196,12 @@ class device_scratch {
 
   ~device_scratch() {
     on_.scratch_in_use_ = in_use_before_;
-    if (memory_ != nullptr && on_.grid_.workspace() == nullptr) {
-      static_cast<void>(cudaFreeAsync(memory_, on_.grid_.stream()));
+    if (memory_ == nullptr || on_.grid_.workspace() != nullptr) return;
+    if (from_pool_) {
+      static_cast<void>(cudaFreeAsync(memory_, on_.stream()));
+    } else {
+      static_cast<void>(cudaStreamSynchronize(on_.stream()));  // cudaFree does not promise to wait
+      static_cast<void>(cudaFree(memory_));
     }
   }
 
@@ -185,9 +211,22 @@ class device_scratch {
   [[nodiscard]] T* data() const noexcept { return static_cast<T*>(memory_); }
 
  private:
+  void allocate(std::size_t bytes) {
+    from_pool_ = on_.attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0;
+    if (!from_pool_ && on_.is_capturing()) {
+      fail(on_.call(),
+           "this GPU has no memory pools, so a graph cannot allocate the call's scratch memory; "
+           "give cuda_grid a cuda_workspace");
+    }
+    on_.check("allocating scratch memory", from_pool_
+                                               ? cudaMallocAsync(&memory_, bytes, on_.stream())
+                                               : cudaMalloc(&memory_, bytes));
+  }
+
   const cuda_backend& on_;
   std::size_t in_use_before_;
   void* memory_ = nullptr;
+  bool from_pool_ = false;
 };
 
 /// The value that `produce(slot)` has the device write to `slot`.
@@ -195,6 +234,7 @@ template <class T, class Produce>
 T computed_on_device(const cuda_backend& on, const Produce& produce) {
   on.check_may_wait();
   const device_scratch<T> slot{on, 1};
+  on.clear_padding(slot.data(), 1);
   produce(slot.data());
   T value{};
   on.fetch(slot.data(), 1, &value);

@@ -10,7 +10,8 @@ namespace samebits {
 ///
 /// Calls that return a value wait for the stream. The others only enqueue work, and can be
 /// captured in a graph. Scratch memory comes from the workspace, or without one from
-/// cudaMallocAsync.
+/// cudaMallocAsync. On a GPU without memory pools, it then comes from cudaMalloc, and a call that
+/// needs some waits.
 class cuda_grid {
  public:
   cuda_grid() = default;

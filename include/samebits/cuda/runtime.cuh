@@ -7,6 +7,10 @@
 
 #include <cuda_runtime.h>
 
+#if CUDART_VERSION < 12090
+#error "samebits: the CUDA headers need CUDA 12.9 or later; use a newer nvcc"
+#endif
+
 #include <string>
 
 #include <samebits/core/error.hpp>

@@ -2,9 +2,15 @@
 // host-only callable is an error where nvcc would otherwise warn and emit an empty kernel.
 #pragma once
 
+#include <thrust/version.h>
+#if THRUST_MAJOR_VERSION < 3
+#include <thrust/functional.h>
+#endif
+
 #include <concepts>
 #include <type_traits>
 
+#include <cuda/functional>
 #include <cuda/std/functional>
 
 #include <samebits/core/convert.hpp>
@@ -14,11 +20,31 @@
 
 namespace samebits::detail {
 
-// Thrust's plus and multiplies are these too.
+// CUB's Sum, Min and Max are aliases of these operators, as are Thrust's from CCCL 3 on.
 template <class T>
 struct stand_in<::cuda::std::plus<T>> : stands_in_for<plus, T> {};
 template <class T>
 struct stand_in<::cuda::std::multiplies<T>> : stands_in_for<multiplies, T> {};
+
+/// What CCCL's minimum and maximum make of NaN and of the two zeros depends on its release.
+template <class T>
+concept may_compare_reals = std::is_void_v<T> || stored_real<plain_t<T>>;
+
+template <may_compare_reals T>
+struct stand_in<::cuda::minimum<T>> : stands_in_for<minimum, T> {};
+template <may_compare_reals T>
+struct stand_in<::cuda::maximum<T>> : stands_in_for<maximum, T> {};
+
+#if THRUST_MAJOR_VERSION < 3
+template <class T>
+struct stand_in<thrust::plus<T>> : stands_in_for<plus, T> {};
+template <class T>
+struct stand_in<thrust::multiplies<T>> : stands_in_for<multiplies, T> {};
+template <may_compare_reals T>
+struct stand_in<thrust::minimum<T>> : stands_in_for<minimum, T> {};
+template <may_compare_reals T>
+struct stand_in<thrust::maximum<T>> : stands_in_for<maximum, T> {};
+#endif
 
 /// Stops the compilation, and says why, unless threads can hand a `T` to each other as bytes.
 template <class T>

@@ -64,6 +64,7 @@ void overlap(const cuda_backend& on, const Stream& stream, const Work& work, Loo
   width = smaller(width, larger<std::size_t>(on.scratch_left() / sizeof(result), 1));
   // The commits may use the same workspace: by then, these results are on the host.
   const device_scratch<result> on_device{on, width};
+  on.clear_padding(on_device.data(), width);
   const auto on_host = std::make_unique<result[]>(width);
   for (;;) {
     const std::size_t first = loop.trips();

@@ -49,9 +49,10 @@ struct ranking {
   }
 };
 
+/// The key is as wide as the index, so that a GPU copies no padding.
 template <number T>
 struct ranked_element {
-  bits_t<T> key = highest<bits_t<T>>;
+  std::uint64_t key = highest<bits_t<T>>;
   std::size_t index = highest<std::size_t>;
 };
 

@@ -39,8 +39,8 @@ SAMEBITS_ABI_TAG ranked_element<T> best_in_chunk(const extreme_job<Terms>& job, 
     });
   }
   if constexpr (Locate && are_stored<Terms>) {
-    best.index +=
-        find_key(job.terms.data + best.index, first + count - best.index, job.order, best.key);
+    best.index += find_key(job.terms.data + best.index, first + count - best.index, job.order,
+                           static_cast<bits_t<T>>(best.key));
   }
   return best;
 }
@@ -67,7 +67,7 @@ SAMEBITS_HOST_DEVICE Result result_of(ranked_element<T> best, ranking<T> order) 
   if constexpr (Locate) {
     return static_cast<Result>(best.index);
   } else {
-    return Result{order.value_of(best.key)};
+    return Result{order.value_of(static_cast<bits_t<T>>(best.key))};
   }
 }
 
