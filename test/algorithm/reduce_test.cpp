@@ -141,10 +141,11 @@ TEST_CASE("init's type decides the arithmetic") {
     });
   }
   const std::vector<std::uint8_t> bytes(1000, 255);
-  CHECK(sb::sum(bytes) == 255'000 % 256);
+  CHECK(sb::sum(bytes) == 255'000);
   CHECK(sb::reduce(bytes, 0, sb::plus{}) == 255'000);
   CHECK(sb::reduce(std::vector<bool>(1000, true), 0, sb::plus{}) == 1000);
-  CHECK(sb::reduce(std::array{1.9, -1e30, 2.9}, 0, sb::plus{}) == INT32_MIN + 3);
+  const auto is_large = [](double value) { return value > 2; };
+  CHECK(sb::transform_reduce(std::array{1.9, -1e30, 2.9}, 0, sb::plus{}, is_large) == 1);
 }
 
 TEST_CASE_TEMPLATE("an empty range gives +0 or init, and zeros keep their sign", Reduction,
@@ -273,7 +274,7 @@ TEST_CASE("fast_atomic is right where order cannot matter") {
   std::transform(integers.begin(), integers.end(), whole.begin(),
                  [](std::int32_t value) { return static_cast<float>(value % 8); });
   test::for_each_schedule<sb::fast_atomic>([&](const auto& ctx) {
-    CHECK(sb::sum(ctx, integers) == reference::tree_sum(integers));
+    CHECK(sb::sum(ctx, integers) == reference::tree_sum(reference::addends(integers)));
     CHECK(sb::sum(ctx, whole) == reference::exact_sum(whole));
     CHECK(sb::dot(ctx, whole, whole) == reference::exact_dot(whole, whole));
     CHECK(sb::reduce(ctx, integers, 1, std::bit_xor<>{}) ==

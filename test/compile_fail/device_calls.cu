@@ -20,6 +20,8 @@ void memory(const std::vector<float>& vector, std::array<double, 3>& array,
   static_cast<void>(sb::sum(gpu, vector));
   // error: this range is in host memory
   sb::generate(gpu, gpu.rng(), sb::uniform<double>{}, array);
+  // error: init's type decides the arithmetic, and an integer would drop the fraction
+  static_cast<void>(sb::reduce(gpu, device, 0, sb::plus{}));
   // error: this range is in device memory
   static_cast<void>(sb::sum(device));
   // error: this range is in device memory

@@ -44,7 +44,13 @@ void reductions(std::vector<float>& x, std::vector<double>& y, std::vector<long 
   // error: out must have the result's type
   sb::sum_into(ctx, x, y);
   // error: the operator's type differs from init's
-  (void)sb::reduce(ctx, y, 0, std::plus<double>{});
+  (void)sb::reduce(ctx, y, 0.0F, std::plus<double>{});
+  // error: init's type decides the arithmetic, and an integer would drop the fraction
+  (void)sb::reduce(ctx, x, 0, sb::plus{});
+  // error: init's type decides the arithmetic, and an integer would drop the fraction
+  (void)sb::transform_reduce(std::array{1, 2}, 0, sb::plus{}, [](int i) { return 0.5 * i; });
+  // error: the arithmetic is done in out's element type, which is too narrow
+  sb::sum_into(ctx, std::array{1, 2}, std::array<short, 1>{});
   // error: the pinned operators take float, double, strict<T> or an integer
   (void)sb::reduce(ctx, x, 0.0L, sb::maximum{});
   // error: plain char and wchar_t are signed on some platforms only

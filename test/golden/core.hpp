@@ -174,8 +174,11 @@ template <class Platform>
 void integer_cases(Platform& on) {
   const auto small = test::order_sensitive<std::int32_t>(70'001);
   const auto large = test::order_sensitive<std::uint64_t>(70'001);
-  on.check("int32 sum", 0x190a4559, sb::sum(on.context(), on.array(small)),
+  const std::int64_t total = sb::sum(on.context(), on.array(small));
+  on.check("int32 sum", 0x190a4559, static_cast<std::int32_t>(total),
            [&] { return reference::tree_sum(small); });
+  on.check("int32 sum in 64 bits", 0xfffffffc190a4559, total,
+           [&] { return reference::tree_sum(reference::addends(small)); });
   on.check("shape of the tree", 0xe4c82f39eacdfb47,
            sb::reduce(on.context(), on.array(large), std::uint64_t{7}, mingle{}),
            [&] { return reference::tree_reduce(large, std::uint64_t{7}, mingle{}); });

@@ -40,6 +40,15 @@ TEST_CASE("sum and dot have the one-process bits for any split") {
   });
 }
 
+TEST_CASE("integers cross ranks in 64 bits") {
+  for_each_team([](const team& on) {
+    const std::vector<std::int8_t> x(1000, -100);
+    const auto ranks = static_cast<std::int64_t>(on.ranks);
+    CHECK(sb::mpi::sum(context_for(on), on.comm, x) == -100'000 * ranks);
+    CHECK(sb::mpi::dot(context_for(on), on.comm, x, x) == 10'000'000 * ranks);
+  });
+}
+
 TEST_CASE("under exact, any rank may have any element") {
   for_each_team([](const team& on) {
     dice roll{on.ranks};

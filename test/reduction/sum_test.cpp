@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <span>
 #include <string>
@@ -32,16 +33,22 @@ using test::from_bits;
 /// The four results for one pair of arrays.
 template <class T>
 struct totals {
-  T tree_sum;
-  T tree_dot;
-  T exact_sum;
-  T exact_dot;
+  using total = reference::total_t<T>;
+  static_assert(std::is_same_v<total, decltype(sb::sum(std::span<const T>{}))>);
 
-  totals(std::span<const T> x, std::span<const T> y)
-      : tree_sum(reference::tree_sum(x)),
-        tree_dot(reference::tree_dot(x, y)),
-        exact_sum(reference::exact_sum(x)),
-        exact_dot(reference::exact_dot(x, y)) {}
+  total tree_sum;
+  total tree_dot;
+  total exact_sum;
+  total exact_dot;
+
+  totals(std::span<const T> x, std::span<const T> y) {
+    const std::vector<total> a = reference::addends(x);
+    const std::vector<total> b = reference::addends(y);
+    tree_sum = reference::tree_sum(a);
+    tree_dot = reference::tree_dot(a, b);
+    exact_sum = reference::exact_sum(a);
+    exact_dot = reference::exact_dot(a, b);
+  }
 
   template <class Schedule>
   void check(const Schedule& how, std::span<const T> x, std::span<const T> y) const {
@@ -149,6 +156,39 @@ TEST_CASE_TEMPLATE("every small size, with nothing read past either end", T, flo
     expected.check(sb::sequential{}, left.place(x, 0), right.place_last(y));
     expected.check(sb::sequential{}, left.place_last(x), right.place(y, 0));
   }
+}
+
+TEST_CASE_TEMPLATE("the greatest and least integers overflow nothing on the way to 64 bits", T,
+                   std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
+                   std::uint32_t) {
+  using total = reference::total_t<T>;
+  // More terms than a vector's lanes of 32 bits can take.
+  constexpr std::size_t n = (std::size_t{1} << 21) / test::thrift + 1001;
+  for (const T value : {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()}) {
+    const std::vector<T> x(n, value);
+    const auto wide = static_cast<std::uint64_t>(total{value});
+    test::for_each_isa([&] {
+      CHECK(sb::sum(test::alone<>, x) == static_cast<total>(n * wide));
+      CHECK(sb::dot(test::alone<>, x, x) == static_cast<total>(n * wide * wide));
+    });
+  }
+  const auto x = test::order_sensitive<T>(1000, 1);
+  const auto y = test::order_sensitive<T>(1000, 2);
+  const total expected = reference::tree_dot(reference::addends(x), reference::addends(y));
+  test::for_each_isa([&] { CHECK(sb::dot(test::alone<>, x, y) == expected); });
+}
+
+TEST_CASE("integers are added in the type of an integer out") {
+  const std::vector<std::uint8_t> pixels(1000, 200);
+  CHECK(sb::sum(test::alone<sb::fast_atomic>, pixels) == 200'000);
+  std::uint8_t same[1]{};
+  std::int32_t wider[1]{};
+  sb::sum_into(test::alone<>, pixels, same);
+  CHECK(same[0] == 200'000 % 256);
+  sb::sum_into(test::alone<>, pixels, wider);
+  CHECK(wider[0] == 200'000);
+  sb::dot_into(test::alone<>, pixels, pixels, wider);
+  CHECK(wider[0] == 40'000'000);
 }
 
 TEST_CASE_TEMPLATE("every misalignment", T, float, double, std::int8_t) {

@@ -27,6 +27,17 @@ T canonical(T x) {
 template <class T>
 using arithmetic_t = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
 
+/// The type of a sum: integers have 64 bits.
+template <class T>
+using total_t =
+    std::conditional_t<std::is_integral_v<T> && std::is_signed_v<T>, std::int64_t, arithmetic_t<T>>;
+
+/// The elements in the type of their sum.
+template <class Range>
+auto addends(const Range& x) {
+  return std::vector<total_t<typename Range::value_type>>(x.begin(), x.end());
+}
+
 struct plus {
   template <class T>
   T operator()(T a, T b) const {

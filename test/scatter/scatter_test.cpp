@@ -124,6 +124,26 @@ TEST_CASE("rows wider than the kernel's memory are added in strips") {
   everywhere([&](const auto& on) { check_floats(p, on); });
 }
 
+TEST_CASE("integers are added in out's type, which may be wider") {
+  const std::vector<std::int32_t> index(300, 1);
+  const std::vector<std::int8_t> values(2 * index.size(), -100);
+  const std::span<const std::int8_t> column{values.data(), index.size()};
+  everywhere([&](const auto& on) {
+    const auto ctx = context_of<sb::fixed_tree>(on);
+    std::vector<std::int32_t> out(4, 7);
+    sb::scatter_add(ctx, index, column, out);
+    CHECK(out == std::vector{7, -29'993, 7, 7});
+    sb::scatter_add(ctx, index, sb::matrix_view{values.data(), index.size(), 2},
+                    sb::matrix_view{out.data(), 2, 2});
+    CHECK(out == std::vector{7, -29'993, -29'993, -29'993});
+    sb::scatter_add(ctx, index, sb::matrix_view{values.data(), 2, index.size()}.transposed(),
+                    sb::matrix_view{out.data(), 2, 2});
+    CHECK(out == std::vector{7, -29'993, -59'993, -59'993});
+    sb::histogram(ctx, index, sb::even_bins{0, 4}, column, out);
+    CHECK(out == std::vector{0, -30'000, 0, 0});
+  });
+}
+
 /// Lets each of the allocations of `call(out)` fail in turn. Returns `out` after the call that
 /// ends.
 template <class Call>

@@ -5,49 +5,51 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/half.hpp>
 #include <samebits/core/range.hpp>
 
 namespace samebits {
 namespace detail {
 
-template <class Backend, indexed_range X, indexed_range Y>
+template <class Out, class Backend, indexed_range X, indexed_range Y>
 auto dot_job(const Backend& on, X& x, Y& y) {
-  using value = arithmetic_t<plain_t<element_t<X>>>;
-  static_assert(std::same_as<value, arithmetic_t<plain_t<element_t<Y>>>>,
+  static_assert(std::same_as<working_t<element_t<X>>, working_t<element_t<Y>>>,
                 "samebits: dot needs two ranges of one element type; convert one of them first, "
                 "with samebits::transform or a transforming view");
   const auto left = on.view(x, "x");
   const auto right = on.view(y, "y");
   check_same_size(on.call(), "x", left.size(), "y", right.size());
-  using products = product_terms<decltype(terms_of<value>(left)), decltype(terms_of<value>(right))>;
-  return addition_of(products{terms_of<value>(left), terms_of<value>(right)}, left.size());
+  using products = product_terms<decltype(addends_of<Out>(left)), decltype(addends_of<Out>(right))>;
+  return addition_of(products{addends_of<Out>(left), addends_of<Out>(right)}, left.size());
 }
 
 }  // namespace detail
 
-/// The sum of x[i] * y[i]. Floats and 16-bit floats may be mixed, and give a float.
+/// The sum of x[i] * y[i]. Floats and 16-bit floats may be mixed, and give a float. Integers are
+/// multiplied and added in 64 bits.
 ///
 /// Bits:  under `fixed_tree`, the tree of the rounded products, never fused; under `exact`, the
 ///        real sum of the unrounded products, rounded once. Otherwise as `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
+[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
   const detail::backend_for<Context> on{ctx.schedule(), "dot"};
-  return detail::run_fold<Context, arithmetic_t<element_t<X>>>(on, detail::dot_job(on, x, y));
+  using total = detail::total_t<element_t<X>>;
+  return detail::run_fold<Context, total>(on, detail::dot_job<total>(on, x, y));
 }
 
 template <indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> dot(X&& x, Y&& y) {
+[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> dot(X&& x, Y&& y) {
   return samebits::dot(context<>{}, x, y);
 }
 
 /// Writes `dot(ctx, x, y)` to the one element of `out`, which may have 16 bits where the result is
-/// a float. On the GPU it does not wait.
+/// a float. Integers are added in out's type, which is theirs or a wider one. On the GPU it does
+/// not wait.
 template <any_context Context, indexed_range X, indexed_range Y, writable_range Out>
 SAMEBITS_ABI_TAG void dot_into(const Context& ctx, X&& x, Y&& y, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "dot_into"};
-  detail::run_fold_into<Context>(on, detail::dot_job(on, x, y), out);
+  detail::run_fold_into<Context>(on, detail::dot_job<element_t<Out>>(on, x, y), out);
 }
 
 }  // namespace samebits

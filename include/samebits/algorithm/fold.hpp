@@ -3,12 +3,14 @@
 
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <type_traits>
 #include <utility>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/fold.hpp>
 #include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
@@ -16,6 +18,18 @@
 #include <samebits/core/range.hpp>
 
 namespace samebits::detail {
+
+/// The terms of a sum that is bound for an `Out`. Integers are added in an integer `Out`'s type.
+template <class Out, class Iterator>
+auto addends_of(const range_view<Iterator>& x) {
+  using element = std::remove_cv_t<std::iter_value_t<Iterator>>;
+  if constexpr (integer<element> && integer<Out>) {
+    static_assert(allowed_widening<element, Out>());
+    return terms_of<Out>(x);
+  } else {
+    return terms_of<working_t<element>>(x);
+  }
+}
 
 /// A sum starts from -0, which changes no operand. Only an empty one gives +0.
 template <class Terms>
@@ -34,8 +48,30 @@ fold_job<Terms, plus> addition_of(const Terms& terms, std::size_t count) {
 template <class T, class Op>
 using folded_t = std::conditional_t<pinned_operator<pinned_t<Op, T>>, plain_t<T>, T>;
 
+/// Whether `map` makes floating-point numbers of the elements. It is asked about a value where the
+/// iterator gives a proxy, since the GPU passes it that.
+template <class Iterator, class Map>
+consteval bool maps_to_fractions() noexcept {
+  using reference = std::iter_reference_t<Iterator>;
+  using element =
+      std::conditional_t<std::is_reference_v<reference>, reference, std::iter_value_t<Iterator>>;
+  if constexpr (std::same_as<Map, unmapped>) {
+    return std::floating_point<working_t<std::remove_cvref_t<element>>>;
+  } else {
+    return requires(const Map& map) {
+      requires std::floating_point<
+          working_t<std::remove_cvref_t<decltype(map(std::declval<element>()))>>>;
+    };
+  }
+}
+
 template <class T, class Iterator, class Op, class Map>
 auto reduction_of(const range_view<Iterator>& x, T init, const Op& op, Map map) {
+  if constexpr (integer<T>) {
+    static_assert(!maps_to_fractions<decltype(read_only(x).begin()), Map>(),
+                  "samebits: init's type decides the arithmetic, and an integer would drop the "
+                  "fraction of every term; write 0.0 (or 0.0F) and not 0");
+  }
   using value = folded_t<T, Op>;
   auto terms = terms_of<value>(x, std::move(map));
   return fold_job<decltype(terms), pinned_t<Op, T>>{

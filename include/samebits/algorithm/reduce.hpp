@@ -16,8 +16,8 @@ namespace samebits {
 /// Bits:  under `fixed_tree`, op(init, tree(x)); operands keep their order, so `op` need not
 ///        commute. Under `exact`, which only adds, the real sum of init and x, rounded once.
 ///        Under a pinned operator, a 16-bit `init` is combined as float and rounded at the end.
-/// Edges: an empty range gives `init`. Arithmetic inside an operator of your own is reproducible
-///        if it is written with `strict<T>`.
+/// Edges: an empty range gives `init`. Reals with an integer `init` do not compile. Arithmetic
+///        inside an operator of your own is reproducible if it is written with `strict<T>`.
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op>
 [[nodiscard]] SAMEBITS_ABI_TAG T reduce(const Context& ctx, X&& x, T init, Op op) {
   const detail::backend_for<Context> on{ctx.schedule(), "reduce"};

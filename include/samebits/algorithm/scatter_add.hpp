@@ -18,7 +18,8 @@ namespace samebits {
 ///              `exact`, the real sum of out[j] and those values, rounded once.
 /// Same across: schedule, thread count, instruction set, compiler and device.
 /// Edges:       other cells are untouched. 16-bit floats are added as float and rounded once; for
-///              them `out` may be float. A bad index is an error, and nothing is written.
+///              them `out` may be float. Integers are added in out's type, which may be wider. A
+///              bad index is an error, and nothing is written.
 template <any_context Context, indexed_range Index, indexed_range Values, writable_range Out>
 SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
   using reduction = typename Context::reduction_type;

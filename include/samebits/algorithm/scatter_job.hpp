@@ -47,7 +47,7 @@ struct view_element<range_view<Iterator>> : std::remove_cv<std::iter_value_t<Ite
 template <class T>
 struct view_element<matrix_view<T>> : std::remove_cv<T> {};
 
-/// The type in which a view's elements are added.
+/// The type in which values are added to a view's elements.
 template <class View>
 using summed_t = working_t<typename view_element<View>::type>;
 
@@ -132,9 +132,10 @@ consteval bool allowed_addends() noexcept {
                 "samebits: scatter_add and histogram add float, double, half, bfloat16, strict<T> "
                 "or integers of up to 64 bits");
   static_assert(std::same_as<own_t<plain_t<Value>>, own_t<plain_t<Out>>> ||
-                    (real16<Value> && std::same_as<plain_t<Out>, float>),
-                "samebits: out must have the type of what is added to it, or be float for 16-bit "
-                "values; samebits::transform converts");
+                    (real16<Value> && std::same_as<plain_t<Out>, float>) ||
+                    (integer<Value> && integer<Out> && sizeof(Value) <= sizeof(Out)),
+                "samebits: out must have the type of what is added to it, or a wider one for "
+                "integers, or be float for 16-bit values; samebits::transform converts");
   return allowed_reduction<Reduction>();
 }
 

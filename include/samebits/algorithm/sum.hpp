@@ -3,43 +3,45 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/fold.hpp>
 #include <samebits/algorithm/terms.hpp>
+#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/half.hpp>
 #include <samebits/core/range.hpp>
 
 namespace samebits {
 namespace detail {
 
-template <class Backend, indexed_range X>
+template <class Out, class Backend, indexed_range X>
 auto sum_job(const Backend& on, X& x) {
   const auto values = on.view(x, "x");
-  return addition_of(terms_of<arithmetic_t<plain_t<element_t<X>>>>(values), values.size());
+  return addition_of(addends_of<Out>(values), values.size());
 }
 
 }  // namespace detail
 
-/// The sum of `x`, in its element type, or as a float if that has 16 bits.
+/// The sum of `x`, in its element type. Integers give 64 bits, and 16-bit floats a float.
 ///
 /// Bits:        under `fixed_tree`, the tree of x; under `exact`, the real sum rounded once.
 /// Same across: schedule, thread count, instruction set, compiler and device.
-/// Edges:       an empty range gives +0, a NaN is the canonical one, and integers wrap.
+/// Edges:       an empty range gives +0, a NaN is the canonical one, and integers wrap at 2^64.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> sum(const Context& ctx, X&& x) {
+[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
   const detail::backend_for<Context> on{ctx.schedule(), "sum"};
-  return detail::run_fold<Context, arithmetic_t<element_t<X>>>(on, detail::sum_job(on, x));
+  using total = detail::total_t<element_t<X>>;
+  return detail::run_fold<Context, total>(on, detail::sum_job<total>(on, x));
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> sum(X&& x) {
+[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> sum(X&& x) {
   return samebits::sum(context<>{}, x);
 }
 
 /// Writes `sum(ctx, x)` to the one element of `out`, which may have 16 bits where the result is
-/// a float. On the GPU it does not wait.
+/// a float. Integers are added in out's type, which is theirs or a wider one. On the GPU it does
+/// not wait.
 template <any_context Context, indexed_range X, writable_range Out>
 SAMEBITS_ABI_TAG void sum_into(const Context& ctx, X&& x, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "sum_into"};
-  detail::run_fold_into<Context>(on, detail::sum_job(on, x), out);
+  detail::run_fold_into<Context>(on, detail::sum_job<element_t<Out>>(on, x), out);
 }
 
 }  // namespace samebits

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <samebits/core/half.hpp>
+#include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 
 namespace samebits::detail {
@@ -62,6 +63,14 @@ inline constexpr bool are_stored_narrow<mapped_terms<float, const float16<Precis
 template <class X, class Y>
 inline constexpr bool are_stored_narrow<product_terms<X, Y>> =
     are_stored_narrow<X> && are_stored_narrow<Y>;
+
+/// Whether the terms are an array of integers read as a wider type, or the products of two alike.
+template <class Terms>
+inline constexpr bool are_stored_short = false;
+template <integer T, integer Stored>
+inline constexpr bool are_stored_short<mapped_terms<T, const Stored*>> = sizeof(Stored) < sizeof(T);
+template <class X>
+inline constexpr bool are_stored_short<product_terms<X, X>> = are_stored_short<X>;
 
 /// Whether all terms can be read straight from memory.
 template <class Terms>

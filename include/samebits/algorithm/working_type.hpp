@@ -1,7 +1,8 @@
-// What the axis sums, the segment sums and the scans share: the type that they work in.
+// The type that sums and scans work in.
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <iterator>
 #include <type_traits>
 
@@ -16,6 +17,13 @@ namespace samebits::detail {
 /// The number type in which results that are stored as `Out` are computed.
 template <class Out>
 using working_t = arithmetic_t<plain_t<Out>>;
+
+/// The type in which a sum of `T`s is returned. Integers get 64 bits, and keep their signedness.
+template <class T>
+using total_t =
+    std::conditional_t<integer<T> && sizeof(T) < 8,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
+                       arithmetic_t<T>>;
 
 /// Stops the compilation, and says why, if converting the input would already lose digits.
 template <class From, class Out>

@@ -88,7 +88,7 @@ template <class Reduction, class Index, class Values, class Out, class Prepare>
 void enqueue_additions(const cuda_backend& on, check_verdict verdict,
                        const scatter_job<Index, Values, Out>& job, std::size_t cells,
                        const Prepare& prepare) {
-  using value = summed_t<Values>;
+  using value = summed_t<Out>;
   auto values = device_rows_of(job.values);
   auto out = device_rows_of(job.out);
   constexpr bool has_atomics = std::same_as<decltype(out.first), value*> && sizeof(value) >= 4;

@@ -53,6 +53,14 @@ __device__ SAMEBITS_INLINE float device_term(const widened_terms<Terms>& terms, 
   return convert<float>(device_term(terms.narrow, i));
 }
 
+/// How many bytes a term, or each of its factors, takes in the array that holds it.
+template <class Terms>
+inline constexpr std::size_t stored_bytes = sizeof(typename Terms::value_type);
+template <class T, class Stored>
+inline constexpr std::size_t stored_bytes<mapped_terms<T, const Stored*>> = sizeof(Stored);
+template <class X, class Y>
+inline constexpr std::size_t stored_bytes<product_terms<X, Y>> = stored_bytes<X>;
+
 /// How a block holds a tile: each thread has `runs` runs of `run` neighbouring terms, and run k of
 /// thread t is run k * block_threads + t of the tile. So a warp's loads are contiguous.
 template <class Terms, int MostItems = 32>
@@ -60,9 +68,9 @@ struct tile_shape {
   using value = typename Terms::value_type;
 
   /// Whether a run is one 16-byte load.
-  static constexpr bool wide = (are_stored<Terms> && number<value>) || are_stored_narrow<Terms>;
-  static constexpr int run =
-      wide ? static_cast<int>(16 / (are_stored_narrow<Terms> ? 2 : sizeof(value))) : 1;
+  static constexpr bool wide =
+      (are_stored<Terms> && number<value>) || are_stored_narrow<Terms> || are_stored_short<Terms>;
+  static constexpr int run = wide ? static_cast<int>(16 / stored_bytes<Terms>) : 1;
   static constexpr int runs = wide ? smaller(8, MostItems / run) / (are_products<Terms> ? 2 : 1)
                                    : static_cast<int>(floor_power_of_two(larger<std::size_t>(
                                          64 / larger<std::size_t>(sizeof(value), 4), 1)));
@@ -126,11 +134,12 @@ __device__ SAMEBITS_INLINE void load_tile(const Terms& terms, std::size_t first,
     cub::LoadDirectStriped<block_threads>(
         static_cast<int>(threadIdx.x), reinterpret_cast<const uint4*>(first_stored(terms) + first),
         words);
-    if constexpr (are_stored_narrow<Terms>) {
+    if constexpr (!are_stored<Terms>) {
       std::iter_value_t<decltype(terms.first)> narrow[Shape::items];
       memcpy(narrow, words, sizeof words);
 #pragma unroll
-      for (int item = 0; item < Shape::items; ++item) items[item] = convert<float>(narrow[item]);
+      for (int item = 0; item < Shape::items; ++item)
+        items[item] = convert<typename Shape::value>(narrow[item]);
     } else {
       memcpy(items, words, sizeof words);
     }

@@ -5,8 +5,8 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/sum.hpp>
+#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/half.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/mpi/collective.hpp>
 #include <samebits/mpi/signature.hpp>
@@ -54,28 +54,30 @@ namespace mpi {
 ///              `exact`, also which rank has which elements.
 /// Edges:       pieces may be empty. An error on any rank is raised on all of them.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> sum(const Context& ctx, MPI_Comm comm,
-                                                              X&& x) {
+[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> sum(const Context& ctx, MPI_Comm comm,
+                                                                 X&& x) {
   detail::collective team{"mpi::sum", comm};
   const detail::backend_for<Context> on{ctx.schedule(), team.call()};
-  const auto job = team.prepare([&] { return detail::sum_job(on, x); });
+  using total = detail::total_t<element_t<X>>;
+  const auto job = team.prepare([&] { return detail::sum_job<total>(on, x); });
   detail::call_signature signature = detail::signature_of(ctx, team.call());
   signature.input_type = detail::type_text<element_t<X>>();
-  return detail::host_cast<arithmetic_t<element_t<X>>>(
+  return detail::host_cast<total>(
       detail::sum_over_ranks<typename Context::reduction_type>(on, team, signature, job));
 }
 
 /// `samebits::dot` of two arrays that are cut alike. The rest is as for `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG arithmetic_t<element_t<X>> dot(const Context& ctx, MPI_Comm comm,
-                                                              X&& x, Y&& y) {
+[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> dot(const Context& ctx, MPI_Comm comm,
+                                                                 X&& x, Y&& y) {
   detail::collective team{"mpi::dot", comm};
   const detail::backend_for<Context> on{ctx.schedule(), team.call()};
-  const auto job = team.prepare([&] { return detail::dot_job(on, x, y); });
+  using total = detail::total_t<element_t<X>>;
+  const auto job = team.prepare([&] { return detail::dot_job<total>(on, x, y); });
   detail::call_signature signature = detail::signature_of(ctx, team.call());
   signature.input_type = detail::type_text<element_t<X>>();
   signature.other_type = detail::type_text<element_t<Y>>();
-  return detail::host_cast<arithmetic_t<element_t<X>>>(
+  return detail::host_cast<total>(
       detail::sum_over_ranks<typename Context::reduction_type>(on, team, signature, job));
 }
 

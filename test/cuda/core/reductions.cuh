@@ -146,16 +146,17 @@ TEST_CASE("exact passes the reference vectors") {
   }
 }
 
-TEST_CASE_TEMPLATE("integers wrap under every policy", T, std::int8_t, std::uint16_t,
-                   std::int64_t) {
+TEST_CASE_TEMPLATE("integers are added in 64 bits under every policy", T, std::int8_t,
+                   std::uint16_t, std::int64_t) {
   for (const std::size_t n : {0U, 1U, 33U, 8192U, 20'011U}) {
     const std::vector<T> x = test::order_sensitive<T>(n);
     const thrust::device_vector<T> values(x);
-    CHECK(sb::sum(gpu<>, values) == reference::tree_sum(x));
-    CHECK(sb::sum(gpu<sb::exact>, values) == reference::tree_sum(x));
-    CHECK(sb::sum(gpu<sb::fast_atomic>, values) == reference::tree_sum(x));
+    const auto wide = reference::addends(x);
+    CHECK(sb::sum(gpu<>, values) == reference::tree_sum(wide));
+    CHECK(sb::sum(gpu<sb::exact>, values) == reference::tree_sum(wide));
+    CHECK(sb::sum(gpu<sb::fast_atomic>, values) == reference::tree_sum(wide));
     if constexpr (sizeof(T) == 2)
-      CHECK(sb::dot(gpu<>, values, values) == reference::tree_dot(x, x));
+      CHECK(sb::dot(gpu<>, values, values) == reference::tree_dot(wide, wide));
   }
 }
 

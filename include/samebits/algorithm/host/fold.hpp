@@ -18,6 +18,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/reduction/exact_sum.hpp>
+#include <samebits/reduction/integer_sum.hpp>
 #include <samebits/reduction/policies.hpp>
 #include <samebits/reduction/tree.hpp>
 #include <samebits/reduction/wide_sum.hpp>
@@ -27,8 +28,10 @@ namespace samebits::detail {
 
 template <class Terms, class Op>
 inline constexpr std::size_t fold_grain =
-    (are_stored<Terms> || are_stored_narrow<Terms>) && pinned_operator<Op> ? kernel_grain
-                                                                           : callable_grain;
+    (are_stored<Terms> || are_stored_narrow<Terms> || are_stored_short<Terms>) &&
+            pinned_operator<Op>
+        ? kernel_grain
+        : callable_grain;
 
 /// Whether the terms are an array of 16-bit floats, or the products of two in one format.
 template <class Terms>
@@ -55,7 +58,14 @@ SAMEBITS_ABI_TAG typename Terms::value_type tree_of_terms(const Terms& terms, st
       return Op::apply(tree, tree_of_terms(terms, first + left, count - left, op));
     }
   }
-  if constexpr (pinned_operator<Op>) {
+  if constexpr (std::same_as<Op, plus> && are_stored_short<Terms>) {
+    if constexpr (are_products<Terms>) {
+      return static_cast<value>(
+          sum_in_64_bits(count, terms.x.first + first, terms.y.first + first));
+    } else {
+      return static_cast<value>(sum_in_64_bits(count, terms.first + first));
+    }
+  } else if constexpr (pinned_operator<Op>) {
     return fold_tree<value>(
         op, first, count, array_limit<Terms>, [&](std::size_t from, std::size_t n) {
           return with_arrays(terms, from, n,
@@ -180,16 +190,21 @@ template <class Reduction, class Narrow = void, host_schedule S, class Terms, cl
 typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   if (job.count == 0) return job.init;
-  if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> && are_stored<Terms> &&
-                pinned_operator<Op> && !is_hostile_schedule<S>) {
+  if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> &&
+                (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op> &&
+                !is_hostile_schedule<S>) {
     static_assert(kernel_grain <= long_tile<double>);
     // No code of the user's runs, so a mode that is right needs no second look afterwards.
     if (job.count <= kernel_grain && fp_mode::suits_kernels()) {
       // It would change nothing here, but a bad setting is refused at any size.
       if constexpr (std::same_as<Reduction, fast_atomic>) static_cast<void>(determinism_enabled());
-      return with_arrays(job.terms, 0, job.count, [&](const auto*... arrays) {
-        return fold_at_once<Op>(job.init, job.count, arrays...);
-      });
+      if constexpr (are_stored<Terms>) {
+        return with_arrays(job.terms, 0, job.count, [&](const auto*... arrays) {
+          return fold_at_once<Op>(job.init, job.count, arrays...);
+        });
+      } else {
+        return Op::apply(job.init, tree_of_terms(job.terms, 0, job.count, job.op));
+      }
     }
   }
   const in_loop marker;  // also where one task does it all

@@ -280,7 +280,7 @@ template <class Reduction, class Index, class Values, class Out>
 SAMEBITS_ABI_TAG void add_values(const crew& team,
                                  const scatter_job<Index, Values, range_view<Out>>& job,
                                  index_limit limit, bool from_zero) {
-  using value = summed_t<Values>;
+  using value = summed_t<range_view<Out>>;
   const checked_indices index{team, job.index, job.values.size(), limit};
   scratch_array<value> spare;
   const value* const values = array_of(team, terms_of<value>(job.values), index.size(), spare);

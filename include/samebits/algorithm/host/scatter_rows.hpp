@@ -44,6 +44,22 @@ SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
   }
 }
 
+/// The same for integers that are added in another type than their own, which may go in any order.
+template <integer Value, integer Out>
+  requires(!std::same_as<Value, Out>)
+SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
+                                    const cell_groups<std::size_t>& some,
+                                    const matrix_view<Out>& out) {
+  const std::size_t columns = out.columns();
+  for (std::size_t g = 0; g < some.count; ++g) {
+    Out* const to = &out(some.cells[g], 0);
+    for (std::size_t i = 0; i < some.size(g); ++i) {
+      const Value* const row = &values(some.items_of(g)[i], 0);
+      for (std::size_t c = 0; c < columns; ++c) to[c] = plus::apply(to[c], convert<Out>(row[c]));
+    }
+  }
+}
+
 /// Maps a row's number to its element in one column.
 template <class Value>
 struct column_reader {
@@ -91,7 +107,7 @@ class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
   }
 
  private:
-  using sum = arithmetic_t<Value>;
+  using sum = arithmetic_t<Out>;
   static constexpr std::size_t strip = picked_strip;
 
   using partial = typename partial_sum_of<Policy, sum>::type;
