@@ -101,6 +101,13 @@ TEST_CASE("CUDA's 16-bit floats are added as float, and rounded once") {
   check_bfloat16_rounds_once<__nv_bfloat16>(device, 2);
 }
 
+TEST_CASE("integers are added in out's type, also one that has no atomic addition") {
+  auto out = device.array(std::vector<std::int16_t>{7, 7});
+  sb::scatter_add(test::gpu<>, device.array(std::vector<std::int32_t>(300, 1)),
+                  device.array(std::vector<std::int8_t>(300, -100)), out);
+  CHECK(test::read(out) == std::vector<std::int16_t>{7, -29'993});
+}
+
 TEST_CASE("integers wrap, and an index may be computed") {
   const problem<std::uint8_t, std::int64_t> p{indices<std::uint8_t>(900, 256, law::zipf),
                                               order_sensitive<std::int64_t>(900 * 3),

@@ -166,10 +166,9 @@ struct group_sums {
     return true;
   }
 
+  template <real T>
   __device__ __noinline__ void finish(std::size_t cell, std::size_t column,
-                                      wide_sum<value>& total) const
-    requires(!Nodes::always_decide)
-  {
+                                      wide_sum<T>& total) const {
     total.add(convert<value>(out.get(cell, column)));
     out.set(cell, column, total.template round_and_discard<stored>());
   }
