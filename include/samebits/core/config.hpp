@@ -33,6 +33,14 @@
 #define SAMEBITS_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+// Whether the file's macros show fast-math, so that its program may flush subnormals to zero.
+// `strict<T>` then has other code.
+#if defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || __FINITE_MATH_ONLY__
+#define SAMEBITS_FAST_MATH 1
+#else
+#define SAMEBITS_FAST_MATH 0
+#endif
+
 // The linker keeps one copy of each inline function. A tag made from the instruction-set macros
 // keeps apart the kernels, and their callers, of files that were built with different -march flags.
 // Small helpers stay shared, as the standard library's do; their bits do not depend on the flags.

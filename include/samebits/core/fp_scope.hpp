@@ -88,8 +88,8 @@ struct fp_mode {
 /// Puts this thread in the default floating-point mode (round to nearest, subnormals kept, traps
 /// masked) and restores the previous mode at the end of the scope.
 ///
-/// Bulk calls do this themselves. Scalar host code that uses `strict<T>`, the pinned operators or
-/// single draws needs it wherever a fast-math library or `fesetround` may have changed the mode.
+/// Bulk calls do this themselves. Scalar host code needs it after `fesetround`. Flushing reaches
+/// only plain arithmetic, and `strict<T>` in a file that was not itself built with fast-math.
 class fp_scope {
  public:
   fp_scope() noexcept : saved_(detail::fp_mode::current()) { detail::fp_mode{}.replace(saved_); }

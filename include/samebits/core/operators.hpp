@@ -1,5 +1,5 @@
 // The four pinned operators. They work on the host and the device, on numbers and on strict<T>.
-// Integers wrap, and a NaN result is the canonical one.
+// Integers wrap, subnormals are kept on any thread, and a NaN result is the canonical one.
 #pragma once
 
 #include <concepts>
@@ -18,17 +18,24 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/core/unflushed.hpp>
 
 namespace samebits {
 namespace detail {
 
 /// Gives an operator its call. `Operator::apply` may return any NaN, which lets a kernel fix the
-/// NaN once at the end.
-template <class Operator>
+/// NaN once at the end, and needs the default floating-point mode if the operator `Rounds`.
+template <class Operator, bool Rounds = false>
 struct pinned_call {
   template <number_or_strict T>
   SAMEBITS_HOST_DEVICE T operator()(T a, T b) const noexcept {
-    return canonical(Operator::apply(static_cast<plain_t<T>>(a), static_cast<plain_t<T>>(b)));
+    using value = plain_t<T>;
+    if constexpr (Rounds && real<value>) {
+      return unflushed<Operator::template apply<value>>(static_cast<value>(a),
+                                                        static_cast<value>(b));
+    } else {
+      return canonical(Operator::apply(static_cast<value>(a), static_cast<value>(b)));
+    }
   }
 };
 
@@ -45,7 +52,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T extreme(T a, T b) noexcept {
 
 }  // namespace detail
 
-struct plus : detail::pinned_call<plus> {
+struct plus : detail::pinned_call<plus, true> {
   template <number T>
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE static T apply(T a, T b) noexcept {
     if constexpr (real<T>) {
@@ -56,7 +63,7 @@ struct plus : detail::pinned_call<plus> {
   }
 };
 
-struct multiplies : detail::pinned_call<multiplies> {
+struct multiplies : detail::pinned_call<multiplies, true> {
   template <number T>
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE static T apply(T a, T b) noexcept {
     if constexpr (real<T>) {

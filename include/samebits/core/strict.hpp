@@ -8,15 +8,39 @@
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
+#include <samebits/core/unflushed.hpp>
 
 namespace samebits {
+namespace detail {
+
+/// One operation of `strict<T>`. Only a file that asks for fast-math pays to be safe from flushing.
+template <auto Operation, real... T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE auto strictly(T... x) noexcept {
+#if SAMEBITS_FAST_MATH
+  return unflushed<Operation>(x...);
+#else
+  return canonical(Operation(x...));
+#endif
+}
+
+template <number To, number From>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To convert_strictly(From from) noexcept {
+  if constexpr (real<To> && real<From> && !std::same_as<To, From>) {
+    return strictly<pinned::round_to<To, From>>(from);
+  } else {
+    return convert<To>(from);
+  }
+}
+
+}  // namespace detail
 
 /// A `float` or `double` whose operators round exactly as written.
 ///
 /// Bits:        each operator is one IEEE 754 operation, rounded to nearest even.
 /// Same across: compilers, flags such as -Ofast and --use_fast_math, CPU and GPU.
-/// Edges:       subnormals are kept, and every computed NaN is the canonical one. On the host,
-///              outside a bulk call's callable, it needs the default mode: see `fp_scope`.
+/// Edges:       subnormals are kept, and every computed NaN is the canonical one. On the host it
+///              needs `fp_scope` after `fesetround`, or if a file that was not built with fast-math
+///              runs on a thread that flushes.
 ///
 /// `T` and integers convert implicitly. Other precisions and the way back are explicit, so that a
 /// formula cannot leave the guarantee unnoticed.
@@ -33,29 +57,29 @@ class strict {
   template <detail::number_or_strict Other>
     requires(!std::same_as<detail::plain_t<Other>, T>)
   SAMEBITS_HOST_DEVICE explicit(!integer<Other>) strict(Other value) noexcept
-      : value_(detail::convert<T>(value)) {}
+      : value_(detail::convert_strictly<T>(static_cast<detail::plain_t<Other>>(value))) {}
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T value() const noexcept { return value_; }
 
   template <number To>
   SAMEBITS_HOST_DEVICE explicit operator To() const noexcept {
-    return detail::convert<To>(value_);
+    return detail::convert_strictly<To>(value_);
   }
 
   SAMEBITS_HOST_DEVICE friend strict operator+(strict a, strict b) noexcept {
-    return detail::canonical(detail::pinned::add(a.value_, b.value_));
+    return detail::strictly<detail::pinned::add<T>>(a.value_, b.value_);
   }
   SAMEBITS_HOST_DEVICE friend strict operator-(strict a, strict b) noexcept {
-    return detail::canonical(detail::pinned::subtract(a.value_, b.value_));
+    return detail::strictly<detail::pinned::subtract<T>>(a.value_, b.value_);
   }
   SAMEBITS_HOST_DEVICE friend strict operator*(strict a, strict b) noexcept {
-    return detail::canonical(detail::pinned::multiply(a.value_, b.value_));
+    return detail::strictly<detail::pinned::multiply<T>>(a.value_, b.value_);
   }
   SAMEBITS_HOST_DEVICE friend strict operator/(strict a, strict b) noexcept {
-    return detail::canonical(detail::pinned::divide(a.value_, b.value_));
+    return detail::strictly<detail::pinned::divide<T>>(a.value_, b.value_);
   }
   SAMEBITS_HOST_DEVICE friend strict sqrt(strict a) noexcept {
-    return detail::canonical(detail::pinned::square_root(a.value_));
+    return detail::strictly<detail::pinned::square_root<T>>(a.value_);
   }
   SAMEBITS_HOST_DEVICE friend strict abs(strict a) noexcept {
     return detail::canonical(detail::from_bits<T>(detail::magnitude_bits(a.value_)));

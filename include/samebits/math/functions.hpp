@@ -2,11 +2,12 @@
 //
 // Bits:        a float result is correctly rounded, to nearest even. A double result is within
 //              1 ulp, by the frozen algorithms of docs/math.md.
-// Same across: compilers, flags, instruction sets, CPU and GPU.
+// Same across: compilers, flags, instruction sets, flush-to-zero modes, CPU and GPU.
 // Edges:       as in IEEE 754. Subnormals are kept, every NaN result is the canonical one, and
-//              errno is never set. On the host, outside a bulk call's callable, they need the
-//              default floating-point mode: see `fp_scope`.
+//              errno is never set. After `fesetround`, they need an `fp_scope`.
 #pragma once
+
+#include <concepts>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/convert.hpp>
@@ -14,6 +15,7 @@
 #include <samebits/core/fused.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/core/unflushed.hpp>
 #include <samebits/math/kernels.hpp>
 
 namespace samebits {
@@ -23,12 +25,32 @@ namespace detail {
 template <class T>
 concept real_or_strict = real<detail::plain_t<T>>;
 
+/// Whether a subnormal can count in `F` of `x`. A double has low parts far below itself. Only the
+/// two functions that decay have tiny results elsewhere, and they soon reach 0 in any mode.
+template <class F, real T>
+SAMEBITS_INLINE bool nears_subnormals(T x) noexcept {
+  constexpr bool is_float = std::same_as<T, float>;
+  if constexpr (std::same_as<F, exp_function> || std::same_as<F, sigmoid_function>) {
+    constexpr auto first = __builtin_bit_cast(bits_t<T>, T{is_float ? -87 : -700});
+    constexpr auto last = __builtin_bit_cast(bits_t<T>, T{is_float ? -110 : -750});
+    return to_bits(x) - first < last - first;
+  } else {
+    return is_tiny<is_float ? -100 : -200>(x);
+  }
+}
+
 /// The function `F` as a callable.
 template <class F>
 struct SAMEBITS_ABI_TAG elementary {
   template <real_or_strict T>
   SAMEBITS_HOST_DEVICE T operator()(T x) const noexcept {
-    return scalar::math::apply<F>(static_cast<plain_t<T>>(x));
+    const auto value = static_cast<plain_t<T>>(x);
+#if !defined(__CUDA_ARCH__)
+    if (nears_subnormals<F>(value)) [[unlikely]] {
+      return without_flushing<scalar::math::apply<F, plain_t<T>>>(value);
+    }
+#endif
+    return scalar::math::apply<F>(value);
   }
 };
 
@@ -116,8 +138,8 @@ template <detail::real_or_strict T>
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T fma(T a, T b, T c) noexcept {
   using plain = detail::plain_t<T>;
-  return detail::canonical(detail::pinned::fused_multiply_add(
-      static_cast<plain>(a), static_cast<plain>(b), static_cast<plain>(c)));
+  return detail::unflushed<detail::pinned::fused_multiply_add<plain>>(
+      static_cast<plain>(a), static_cast<plain>(b), static_cast<plain>(c));
 }
 
 }  // namespace samebits

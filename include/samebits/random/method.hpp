@@ -7,6 +7,8 @@
 //                                  stream. false: `finish(method, input, stream, i)` gives it.
 //   attempt(method, lane_words)    an `outcome`, written once for every instruction set
 //   has_stages                     if it is there, `attempt_in_stages` does the same in bulk
+//   has_subnormal()                if it is there, whether a fused operation reads a subnormal
+//                                  parameter. Otherwise flushing must show as a tiny element.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +19,9 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/float_bits.hpp>
+#include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/unflushed.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/distribution.hpp>
 #include <samebits/random/engine.hpp>
@@ -176,6 +180,29 @@ SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG typename First::result_type draw_by(
                             : draw_by(methods.second, stream, i);
 }
 
+template <class Method>
+SAMEBITS_INLINE bool has_subnormal([[maybe_unused]] const Method& method) noexcept {
+  if constexpr (requires { method.has_subnormal(); }) {
+    return method.has_subnormal();
+  } else {
+    return false;
+  }
+}
+
+template <class First, class Second>
+SAMEBITS_INLINE bool has_subnormal(const either_method<First, Second>& methods) noexcept {
+  return methods.uses_first ? has_subnormal(methods.first) : has_subnormal(methods.second);
+}
+
+/// `value` is element `i` as this thread's floating-point mode gave it.
+template <real T, class Method, engine Engine>
+[[gnu::noinline, gnu::cold, gnu::pure]] SAMEBITS_ABI_TAG T drawn_again(T value, Method method,
+                                                                       rng<Engine> stream,
+                                                                       std::uint64_t i) {
+  if (fp_mode::suits_kernels()) return value;
+  return in_default_mode([&] { return draw_by(method, stream, i); });
+}
+
 /// The base of the distribution `Self`. A class that a user derives from `Self` does not count as
 /// having the method, since it may replace the draw.
 template <class Self, class Method>
@@ -186,7 +213,16 @@ class drawn_by {
   template <engine Engine, integer Index>
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE result_type operator()(const rng<Engine>& stream,
                                                               Index index) const {
-    return draw_by(method_, stream, checked_size("draw", "the index", index));
+    const std::uint64_t i = checked_size("draw", "the index", index);
+    const result_type value = draw_by(method_, stream, i);
+#if !defined(__CUDA_ARCH__)
+    if constexpr (real<result_type>) {
+      if (!is_clear_of_subnormals(value) || has_subnormal(method_)) [[unlikely]] {
+        return drawn_again(value, method_, stream, i);
+      }
+    }
+#endif
+    return value;
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/fused.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/unflushed.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/method.hpp>
 #include <samebits/random/parameters.hpp>
@@ -23,6 +24,8 @@ struct normal_method {
 
   T mean = 0;
   T stddev = 1;
+
+  [[nodiscard]] bool has_subnormal() const noexcept { return any_subnormal(mean, stddev); }
 };
 
 template <real T, engine Engine>

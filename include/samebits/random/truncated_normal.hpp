@@ -9,6 +9,7 @@
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/core/unflushed.hpp>
 #include <samebits/math/functions.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/method.hpp>
@@ -39,6 +40,10 @@ struct truncated_inversion {
   T radius;
   T room_below;  // between -1 and the image
   T room_above;
+
+  [[nodiscard]] bool has_subnormal() const noexcept {
+    return any_subnormal(bounds.mean, bounds.stddev);
+  }
 };
 
 /// Proposes start + v * step, for a uniform or an exponential v, and accepts it if v is at most
@@ -57,6 +62,10 @@ struct truncated_rejection {
   T curve;
   T slope;
   T base;
+
+  [[nodiscard]] bool has_subnormal() const noexcept {
+    return any_subnormal(start, step, curve, slope, base);
+  }
 };
 
 }  // namespace samebits::detail

@@ -9,6 +9,7 @@
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/unflushed.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/distribution.hpp>
 #include <samebits/random/parameters.hpp>
@@ -57,7 +58,14 @@ class uniform {
 
   template <engine Engine, integer Index>
   SAMEBITS_HOST_DEVICE T operator()(const rng<Engine>& stream, Index index) const {
-    return detail::word_sampler<uniform>::one(*this, bits<detail::bits_t<T>>{}(stream, index));
+    const auto word = bits<detail::bits_t<T>>{}(stream, index);
+    const T value = detail::word_sampler<uniform>::one(*this, word);
+#if !defined(__CUDA_ARCH__)
+    if (!detail::is_clear_of_subnormals(value)) [[unlikely]] {
+      return detail::without_flushing<detail::word_sampler<uniform>::one>(*this, word);
+    }
+#endif
+    return value;
   }
 
  private:

@@ -251,7 +251,7 @@ class atomic_fixed : public detail::cell_words<2> {
     add(cell, value.value());
   }
 
-  /// Like all scalar calls on the host, it needs the default floating-point mode.
+  /// After `fesetround`, it needs an `fp_scope`, as all scalar calls on the host do.
   template <integer Cell>
   [[nodiscard]] SAMEBITS_HOST_DEVICE T total(Cell cell) const {
     const std::size_t j = checked("atomic_fixed::total", cell);

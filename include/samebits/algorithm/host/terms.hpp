@@ -49,7 +49,7 @@ SAMEBITS_INLINE float term_at(const widened_terms<Terms>& terms, std::size_t i) 
 
 template <class X, class Y>
 SAMEBITS_INLINE typename X::value_type term_at(const product_terms<X, Y>& terms, std::size_t i) {
-  return multiplies{}(term_at(terms.x, i), term_at(terms.y, i));
+  return canonical(multiplies::apply(term_at(terms.x, i), term_at(terms.y, i)));
 }
 
 /// How many computed terms are put on the stack for a kernel at once.

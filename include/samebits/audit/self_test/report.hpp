@@ -81,7 +81,8 @@ inline constexpr std::array<advice, 6> advices{{
      "call isnan on a samebits::strict"},
     {symptom::flushed, "subnormal numbers are flushed to zero",
      "link the program and its shared libraries without -Ofast and -ffast-math, or put a "
-     "samebits::fp_scope around scalar code, strict values and single draws included",
+     "samebits::fp_scope around plain arithmetic, and around strict values in files that are built "
+     "without those flags",
      "compile without --use_fast_math and -ftz=true, or use samebits::strict"},
     {symptom::misrounded, "the rounding mode is not to nearest",
      "undo the call of fesetround, or put a samebits::fp_scope around scalar code, strict values "

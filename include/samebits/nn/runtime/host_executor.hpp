@@ -62,7 +62,8 @@ SAMEBITS_ABI_TAG void sum_columns_on_arrival(const crew& team, const matrix_view
       const std::size_t width = smaller(most, x.columns() - first);
       sum_columns_here<fixed_tree>(x.row_slice(row, rows).column_slice(first, width), &part[0]);
       const std::lock_guard lock{mutex};
-      for (std::size_t j = 0; j < width; ++j) out[first + j] = plus{}(out[first + j], part[j]);
+      for (std::size_t j = 0; j < width; ++j)
+        out[first + j] = canonical(plus::apply(out[first + j], part[j]));
     }
   });
 }
