@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <new>
 #include <span>
 #include <string>
 #include <string_view>
@@ -101,4 +102,26 @@ TEST_CASE_TEMPLATE("digest hashes the bytes of any range", T, std::uint8_t, floa
     CHECK(sb::digest(pages.place_last(x)) == reference::digest(x));
     CHECK(sb::digest(test::alone<>, std::deque<T>(x.begin(), x.end())) == reference::digest(x));
   }
+}
+
+namespace {
+
+/// Has memory for every other task only.
+struct needy_schedule {
+  template <class Body>
+  void for_each(std::size_t tasks, const Body& body) const {
+    for (std::size_t task = 1; task < tasks; task += 2) body(task);
+    throw std::bad_alloc{};
+  }
+
+  [[nodiscard]] static int concurrency() { return 4; }
+};
+
+}  // namespace
+
+TEST_CASE("a call whose schedule runs out of memory is finished, with each task run once") {
+  std::vector<int> x(100'000, 1);
+  const sb::context<sb::philox4x32, sb::fixed_tree, needy_schedule> ctx;
+  sb::transform(ctx, x, x, [](int value) { return value + 1; });
+  CHECK(x == std::vector<int>(x.size(), 2));
 }

@@ -13,6 +13,7 @@
 
 #include "mpi/arrays.hpp"
 #include "mpi/world.hpp"
+#include "support/allocations.hpp"
 #include "support/errors.hpp"
 
 namespace test::errors {
@@ -148,6 +149,36 @@ TEST_CASE("an exception at any stage of a scan reaches all") {
     CHECK(message.starts_with("samebits::mpi::exclusive_scan: on rank "));
     CHECK(message.ends_with(", poison"));
   }
+}
+
+/// Lets each of rank 1's allocations in `call(data)` fail in turn, until the call ends.
+template <class Data, class Call>
+void check_lack_of_memory(const Data& before, const Call& call) {
+  for (int nth = 1;; ++nth) {
+    Data data = before;
+    try {
+      const failing_allocation failure{world().rank == 1 ? nth : 0};
+      call(data);
+      CHECK(nth > 1);
+      return;
+    } catch (const sb::error&) {
+      CHECK(data == before);
+    }
+  }
+}
+
+TEST_CASE("a lack of memory on one rank leaves the input of all as it was") {
+  const team on = world();
+  const auto ctx = context_for(on);
+  check_lack_of_memory(order_sensitive<std::uint64_t>(7), [&](auto& x) {
+    sb::mpi::exclusive_scan(ctx, on.comm, x, x, 7, arrays::mix{});
+  });
+  constexpr std::size_t rows = 32;
+  constexpr std::size_t n = 1024;
+  check_lack_of_memory(order_sensitive<float>(rows * n), [&](auto& x) {
+    sb::mpi::allreduce(ctx, on.comm, rows * on.ranks, sb::matrix_view{x.data(), rows, n},
+                       std::span{x}.first(n));
+  });
 }
 
 TEST_CASE("a communicator that cannot be used is refused") {

@@ -13,6 +13,7 @@
 #include <samebits/schedule/threads.hpp>
 
 #include "scan/cases.hpp"
+#include "support/allocations.hpp"
 #include "support/isas.hpp"
 #include "support/memory.hpp"
 
@@ -239,6 +240,23 @@ TEST_CASE("scans take any type and range, and work in out's type") {
                      std::vector<std::uint8_t>(300, 200), places);
   CHECK(places[0] == 0);
   CHECK(places[299] == 299 * 200);
+}
+
+TEST_CASE("a lack of memory leaves a scan's input as it was") {
+  const auto own_sum = [](float a, float b) { return a + b; };
+  const auto check = [&](const auto& on, std::size_t n) {
+    const auto damaged = [n](const auto& call) {
+      return test::damaged_by_lack_of_memory(std::vector<float>(n, 1), call);
+    };
+    CHECK(damaged([&](auto& x) { sb::inclusive_scan(on.context(), x, x); }) == 0);
+    CHECK(damaged([&](auto& x) { sb::exclusive_scan(on.context(), x, x); }) == 0);
+    CHECK(damaged([&](auto& x) { sb::exclusive_scan(on.context(), x, x, 1, own_sum); }) == 0);
+  };
+  check(alone, 1000);
+  check(team, 70'000);
+  CHECK(test::damaged_by_lack_of_memory(
+            std::vector<std::string>(70, "too long for a string's own bytes"),
+            [](auto& x) { sb::exclusive_scan(alone.context(), x, x, x[0], std::plus<>{}); }) == 0);
 }
 
 TEST_CASE("no kernel touches memory outside its arguments") {

@@ -334,6 +334,21 @@ TEST_CASE("a user's reduction sums each cell's values") {
   }
 }
 
+TEST_CASE("under a user's reduction too, a lack of memory leaves the cells as they were") {
+  const auto ctx = context_of<in_order>(alone);
+  const std::vector<std::int32_t> index{2, 0, 2, 1};
+  const std::vector<float> values(4, 1);
+  const auto add_values = [&](std::vector<float>& out) {
+    sb::scatter_add(ctx, index, values, out);
+  };
+  CHECK(despite_lack_of_memory({7, 7, 7}, add_values) == std::vector<float>{8, 8, 9});
+  const auto add_rows = [&](std::vector<float>& out) {
+    sb::scatter_add(ctx, index, sb::matrix_view{values.data(), 4, 1},
+                    sb::matrix_view{out.data(), 3, 1});
+  };
+  CHECK(despite_lack_of_memory({7, 7, 7}, add_rows) == std::vector<float>{8, 8, 9});
+}
+
 TEST_CASE("in scatter the last value wins, whatever its type") {
   for (const std::size_t cells : {1U, 100U, 200'000U}) {
     check_scatter(alone, 70'000, cells);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 
 namespace test {
 
@@ -30,5 +31,21 @@ class failing_allocation {
   failing_allocation& operator=(const failing_allocation&) = delete;
   ~failing_allocation();
 };
+
+/// Lets each of this thread's allocations in `call(data)` fail in turn, on a copy of `before`.
+/// Returns how many of the calls that threw had changed it.
+template <class Data, class Call>
+int damaged_by_lack_of_memory(const Data& before, const Call& call) {
+  for (int nth = 1, damaged = 0;; ++nth) {
+    Data data = before;
+    try {
+      const failing_allocation failure{nth};
+      call(data);
+      return damaged;
+    } catch (const std::bad_alloc&) {
+      damaged += data == before ? 0 : 1;
+    }
+  }
+}
 
 }  // namespace test

@@ -10,6 +10,7 @@
 #include <iterator>
 #include <type_traits>
 
+#include <samebits/algorithm/host/every_task.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/fp_scope.hpp>
@@ -95,7 +96,7 @@ class SAMEBITS_ABI_TAG backend {
     first_failure failure;
     const auto guarded = [&](std::size_t task) noexcept { failure.run(task, run); };
     // Behind a pointer, the schedule's code is built once and not for every algorithm.
-    schedule_.for_each(divide_up(count, chunk), task_ref{guarded});
+    run_every_task(schedule_, divide_up(count, chunk), task_ref{guarded});
     failure.rethrow();
   }
 

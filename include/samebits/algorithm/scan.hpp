@@ -46,6 +46,7 @@ SAMEBITS_ABI_TAG void run_scan(const Context& ctx, const char* call, X& x, Out& 
 ///              a prefix of the scan, and sums of values that are not negative never decrease.
 /// Same across: schedule, thread count, instruction set, compiler and device.
 /// Edges:       operands keep their order, so `op` need not commute. `exact` is refused for floats.
+///              A lack of memory leaves `out` as it was.
 template <any_context Context, indexed_range X, writable_range Out,
           std::copy_constructible Op = plus>
 SAMEBITS_ABI_TAG void inclusive_scan(const Context& ctx, X&& x, Out&& out, Op op = {}) {

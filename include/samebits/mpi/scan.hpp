@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -26,18 +27,29 @@ void scan_over_ranks(const backend<S>& on, collective& team, const call_signatur
   using run = subtree_run<T>;
   const std::uint64_t offset = team.agree(signature, x.size()).offset;
   run own;
-  team.attempt([&] { own = subtrees_of(on, terms_of<T>(x), x.size(), offset, op); });
+  constexpr std::size_t most_carries = 65;  // init, and a subtree for each bit of a position
+  std::vector<prepared_scan<S, decltype(terms_of<T>(x)), Op, Out>> scans;
+  // Every rank has its memory before the round, so none writes unless all can.
+  team.attempt([&] {
+    own = subtrees_of(on, terms_of<T>(x), x.size(), offset, op);
+    scans.reserve(own.count);
+    for_each_subtree(own.first, own.last, [&](std::uint64_t start, std::uint64_t size) {
+      scans.emplace_back(on, terms_of<T>(x.subview(start - offset, size)), op, most_carries,
+                         out.subview(start - offset, size));
+    });
+  });
   run left = team.round(
       own, [&](run& part, const run& next, int /*rank*/) { part.append(next, op); },
       [](const run& /*all*/) { return run{}; },
       [&](run& before, const run& part) { before.append(part, op); });
   team.attempt([&] {
+    T carries[most_carries]{};
+    const std::size_t given = init != nullptr ? 1 : 0;
+    if (init != nullptr) carries[0] = *init;
     std::size_t k = 0;
-    for_each_subtree(own.first, own.last, [&](std::uint64_t start, std::uint64_t size) {
-      std::vector<T> carries(left.values, left.values + left.count);
-      if (init != nullptr) carries.insert(carries.begin(), *init);
-      scan_after(on, terms_of<T>(x.subview(start - offset, size)), op, init != nullptr, carries,
-                 out.subview(start - offset, size));
+    for_each_subtree(own.first, own.last, [&](std::uint64_t /*start*/, std::uint64_t size) {
+      std::copy_n(left.values, left.count, carries + given);
+      scans[k].write_after({carries, given + left.count}, init != nullptr);
       left.push(size, own.values[k++], op);
     });
     // A copy, which keeps a NaN's payload.

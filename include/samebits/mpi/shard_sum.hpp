@@ -1,5 +1,6 @@
 // The exchange of an allreduce. In each step every rank is given some columns: it receives them
 // from all nodes, adds them up, and sends the results to all. Steps are small enough for the cache.
+// No step allocates, since the result may replace a shard.
 #pragma once
 
 #include <concepts>
@@ -75,6 +76,22 @@ class SAMEBITS_ABI_TAG shard_sum {
   [[nodiscard]] value* outbox() const noexcept { return inbox() + plan_.rows() * share_; }
   [[nodiscard]] int* layout(std::size_t k) noexcept { return layouts_.data() + k * team_.ranks(); }
 
+  /// `fold_across` in whole columns, and in panels that need no memory.
+  template <class Policy, class Terms, class Sum>
+  void add_columns(const Terms& terms, const even_lines& columns, Sum* sums) const {
+    const std::size_t panel =
+        smaller(panel_width<value>, column_trees<plus, value>::width_at_hand(columns.length));
+    const std::size_t share = on_.chunk_size(columns.count * columns.length, kernel_grain);
+    const std::size_t chunk = larger(divide_up(share, columns.length), cache_line);
+    on_.for_chunks(columns.count, chunk, [&](std::size_t first, std::size_t count) {
+      typename piece_state<Policy, value>::type* const no_pieces = nullptr;
+      for (const std::size_t last = first + count; first < last; first += panel) {
+        fold_panel<Policy, plus>(terms, columns, first, smaller(first + panel, last), 0,
+                                 columns.length, no_pieces, sums);
+      }
+    });
+  }
+
   void add_own_shards(std::size_t first) const {
     for (std::size_t rank = 0; rank < team_.ranks(); ++rank) {
       const std::size_t width = width_of(rank, first);
@@ -88,7 +105,7 @@ class SAMEBITS_ABI_TAG shard_sum {
         if (std::same_as<In, value> && rows.size == 1 && columns.spacing == 1 && plan_.rows() > 1) {
           std::memcpy(to, static_cast<const void*>(corner), width * sizeof(value));
         } else {
-          fold_across<fixed_tree, plus>(on_, terms_of<value>(range_view{corner, 1}), columns, to);
+          add_columns<fixed_tree>(terms_of<value>(range_view{corner, 1}), columns, to);
         }
         to += width;
       }
@@ -112,8 +129,8 @@ class SAMEBITS_ABI_TAG shard_sum {
 
   void add_nodes(std::size_t width, Out* out) const {
     if constexpr (std::same_as<Reduction, exact>) {
-      fold_across<exact, plus>(on_, stored_terms<value>{inbox()},
-                               even_lines{width, plan_.rows(), 1, width}, out);
+      add_columns<exact>(stored_terms<value>{inbox()}, even_lines{width, plan_.rows(), 1, width},
+                         out);
     } else {
       on_.for_chunks(width, on_.chunk_size(width, kernel_grain),
                      [&](std::size_t first, std::size_t count) {

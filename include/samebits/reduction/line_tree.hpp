@@ -74,7 +74,7 @@ class SAMEBITS_ABI_TAG column_trees {
  public:
   column_trees(std::size_t width, std::size_t length)
       : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {
-    const auto depth = static_cast<std::size_t>(floor_log2(divide_up(length, column_step)) + 1);
+    const std::size_t depth = depth_for(length);
     if (depth * pitch_ > std::size(near_)) {
       subtrees_ = far_.reserve(depth * pitch_ / per_line)->values;
     }
@@ -82,6 +82,11 @@ class SAMEBITS_ABI_TAG column_trees {
 
   column_trees(const column_trees&) = delete;
   column_trees& operator=(const column_trees&) = delete;
+
+  /// Up to so many columns of this length, nothing is allocated.
+  [[nodiscard]] static std::size_t width_at_hand(std::size_t length) noexcept {
+    return sizeof(near_) / cache_line / depth_for(length) * per_line;
+  }
 
   /// `rows` is a multiple of `column_step`, unless these are the last.
   void add(const T* x, std::size_t stride, std::size_t rows) {
@@ -96,6 +101,10 @@ class SAMEBITS_ABI_TAG column_trees {
 
  private:
   static constexpr std::size_t per_line = cache_line / sizeof(T);
+
+  static std::size_t depth_for(std::size_t length) noexcept {
+    return static_cast<std::size_t>(floor_log2(divide_up(length, column_step))) + 1;
+  }
 
   struct alignas(cache_line) line {
     T values[per_line];

@@ -1,11 +1,13 @@
 // Scans on a host schedule. With several tasks, a first pass finds the subtree of each task's
-// chunk but the last, and a second scans each chunk from the subtrees on its left.
+// chunk but the last, and a second scans each chunk from the subtrees on its left. All memory is
+// taken before the second pass, so that a lack of it leaves `out` as it was.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <iterator>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,10 +26,8 @@ namespace samebits::detail {
 template <class Terms, pinned_operator Op, class T, class Out>
 [[gnu::noinline]] SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& /*op*/,
                                                    std::size_t first, std::size_t count,
-                                                   bool exclusive, const std::vector<T>& left,
+                                                   bool exclusive, scan_carries<T>& carries,
                                                    const range_view<Out>& out) {
-  scan_carries<T> carries;
-  for (const T subtree : left) carries.subtrees[carries.depth++] = subtree;
   carries.position = first;
   if constexpr (are_stored<Terms> && std::same_as<Out, T*>) {
     scan_array<Op>(carries, exclusive, terms.data + first, count, out.begin() + first);
@@ -52,20 +52,30 @@ template <class Terms, pinned_operator Op, class T, class Out>
   }
 }
 
+/// The memory of one task with a user's operator.
+template <class T>
+struct scan_room {
+  static constexpr std::size_t tile_size = 64;
+
+  struct slot {  // not std::vector<bool>
+    T value;
+  };
+
+  std::vector<T> left;  // the carries, and then the subtrees left of the tile
+  std::vector<slot> tile;
+};
+
 /// The same for a user's operator, which sees nothing but the nodes of the prefixes' trees. Within
 /// a tile the operations of one level are independent, so the processor can overlap them.
 template <class Terms, class Op, class T, class Out>
   requires(!pinned_operator<Op>)
 [[gnu::noinline]] SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& op,
                                                    std::size_t first, std::size_t count,
-                                                   bool exclusive, std::vector<T> left,
+                                                   bool exclusive, scan_room<T> room,
                                                    const range_view<Out>& out) {
-  struct slot {  // not std::vector<bool>
-    T value;
-  };
-  constexpr std::size_t tile_size = 64;
-  std::vector<slot> tile;
-  tile.reserve(smaller(tile_size, count));
+  constexpr std::size_t tile_size = scan_room<T>::tile_size;
+  auto& left = room.left;
+  auto& tile = room.tile;
   const auto join_to = [&](T subtree, std::size_t from, std::size_t to) {
     for (std::size_t i = from; i < to; ++i) {
       tile[i].value = combine<T>(op, subtree, std::move(tile[i].value));
@@ -103,61 +113,122 @@ template <class Terms, class Op, class T, class Out>
   }
 }
 
-/// Scans one or more terms from the start of a subtree that holds them all. Each prefix then joins
-/// the `carries`, the last one first: an exclusive scan's init, followed by the subtrees on the
-/// left.
+/// A scan of one or more terms from the start of a subtree that holds them all. Making it reads the
+/// terms and takes the memory, and `write_after` allocates nothing.
 template <host_schedule S, class Terms, class Op, class Out>
-void scan_after(const backend<S>& on, const Terms& terms, const Op& op, bool exclusive,
-                const std::vector<typename Terms::value_type>& carries,
-                const range_view<Out>& out) {
+class SAMEBITS_ABI_TAG prepared_scan {
   using value = typename Terms::value_type;
-  const std::size_t count = out.size();
-  const std::size_t chunk = on.output_chunk_size(out, fold_grain<Terms, Op>);
 
+ public:
+  prepared_scan(const backend<S>& on, const Terms& terms, const Op& op, std::size_t most_carries,
+                const range_view<Out>& out)
+      : on_(on),
+        terms_(terms),
+        op_(op),
+        out_(out),
+        chunk_(on.output_chunk_size(out, fold_grain<Terms, Op>)),
+        subtrees_(last_task()) {
+    find_subtrees();
+    if constexpr (!pinned_operator<Op>) {
+      rooms_.resize(subtrees_.size() + 1);
+      for (scan_room<value>& room : rooms_) {
+        room.left.reserve(most_carries + static_cast<std::size_t>(floor_log2(out.size())) + 1);
+        room.tile.reserve(smaller(scan_room<value>::tile_size, chunk_));
+      }
+    }
+  }
+
+  /// Each prefix joins the `carries`, the last one first: an exclusive scan's init, followed by the
+  /// subtrees on the left.
+  void write_after(std::span<const value> carries, bool exclusive) {
+    const std::size_t last = subtrees_.size();
+    on_.for_chunks(last + 1, 1, [&](std::size_t task, std::size_t /*one*/) {
+      const std::size_t k = backwards ? last - task : task;
+      const std::size_t count = k == last ? out_.size() - k * chunk_ : chunk_;
+      const auto for_each_on_the_left = [&](const auto& use) {
+        for (const value& carry : carries) use(carry);
+        for (std::size_t end = 0; end != k;) {
+          end += floor_power_of_two(k - end);
+          use(*subtrees_[end - 1]);
+        }
+      };
+      if constexpr (pinned_operator<Op>) {
+        scan_carries<value> left;
+        for_each_on_the_left([&](value subtree) { left.subtrees[left.depth++] = subtree; });
+        scan_chunk(terms_, op_, k * chunk_, count, exclusive, left, out_);
+      } else {
+        for_each_on_the_left([&](const value& subtree) { rooms_[k].left.push_back(subtree); });
+        scan_chunk(terms_, op_, k * chunk_, count, exclusive, std::move(rooms_[k]), out_);
+      }
+    });
+  }
+
+ private:
   // The first pass is spared the last chunk, so that one grows to a thread's whole share, and must
   // then start first. Where a task can throw, the tasks keep their order instead.
-  constexpr bool backwards = are_stored<Terms> && pinned_operator<Op> &&
-                             std::same_as<Out, value*> && !is_hostile_schedule<S>;
-  std::size_t last = divide_up(count, chunk) - 1;
-  if (backwards && last != 0)
-    last = smaller(last, divide_up(count - count / on.concurrency(), chunk));
+  static constexpr bool backwards = are_stored<Terms> && pinned_operator<Op> &&
+                                    std::same_as<Out, value*> && !is_hostile_schedule<S>;
 
-  // Entry k - 1 becomes the greatest subtree that ends where chunk k starts.
-  std::vector<std::optional<value>> subtrees(last);
-  if (!subtrees.empty()) {
-    on.for_chunks(subtrees.size() * chunk, chunk, [&](std::size_t first, std::size_t n) {
-      subtrees[first / chunk].emplace(tree_of_terms(terms, first, n, op));
+  [[nodiscard]] std::size_t last_task() const {
+    const std::size_t count = out_.size();
+    const std::size_t last = divide_up(count, chunk_) - 1;
+    if (!backwards || last == 0) return last;
+    return smaller(last, divide_up(count - count / on_.concurrency(), chunk_));
+  }
+
+  void find_subtrees() {
+    if (subtrees_.empty()) return;
+    on_.for_chunks(subtrees_.size() * chunk_, chunk_, [&](std::size_t first, std::size_t n) {
+      subtrees_[first / chunk_].emplace(tree_of_terms(terms_, first, n, op_));
     });
     in_default_mode([&] {
-      for (std::size_t k = 1; k <= subtrees.size(); ++k) {
+      for (std::size_t k = 1; k <= subtrees_.size(); ++k) {
         for (std::size_t half = 1; k % (2 * half) == 0; half *= 2) {
-          subtrees[k - 1] = combine<value>(op, *subtrees[k - 1 - half], *subtrees[k - 1]);
+          subtrees_[k - 1] = combine<value>(op_, *subtrees_[k - 1 - half], *subtrees_[k - 1]);
         }
       }
     });
   }
-  on.for_chunks(last + 1, 1, [&](std::size_t task, std::size_t /*one*/) {
-    const std::size_t k = backwards ? last - task : task;
-    std::vector<value> left = carries;
-    for (std::size_t end = 0; end != k;) {
-      end += floor_power_of_two(k - end);
-      left.push_back(*subtrees[end - 1]);
-    }
-    scan_chunk(terms, op, k * chunk, k == last ? count - k * chunk : chunk, exclusive,
-               std::move(left), out);
-  });
+
+  const backend<S>& on_;
+  Terms terms_;
+  const Op& op_;
+  range_view<Out> out_;
+  std::size_t chunk_;
+  /// Entry k - 1 is the greatest subtree that ends where chunk k starts.
+  std::vector<std::optional<value>> subtrees_;
+  std::vector<scan_room<value>> rooms_;
+};
+
+template <host_schedule S, class Terms, class Op, class Out, class T = typename Terms::value_type>
+void write_scan(const backend<S>& on, const Terms& terms, const Op& op,
+                const std::optional<T>& init, const range_view<Out>& out) {
+  const auto carries =
+      init ? std::span<const T>{__builtin_addressof(*init), 1} : std::span<const T>{};
+  prepared_scan{on, terms, op, carries.size(), out}.write_after(carries, init.has_value());
+  // A copy, which keeps a NaN's payload.
+  if (init) in_default_mode([&] { out[0] = host_cast<std::iter_value_t<Out>>(*init); });
 }
 
 /// Only an exclusive scan has an `init`.
 template <bool Exclusive, host_schedule S, class Terms, class Op, class Out>
 void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
                 const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
+  using value = typename Terms::value_type;
   if (out.size() == 0) return;
-  std::vector<typename Terms::value_type> carries;
-  if (init) carries.push_back(*init);
-  scan_after(on, terms, op, Exclusive, carries, out);
-  // A copy, which keeps a NaN's payload.
-  if (init) in_default_mode([&] { out[0] = host_cast<std::iter_value_t<Out>>(*init); });
+  if constexpr (std::is_nothrow_copy_constructible_v<value>) {
+    write_scan(on, terms, op, init, out);
+  } else {
+    // Such values, like strings, allocate as they are combined. So the scan is made in a copy.
+    in_default_mode([&] {
+      std::vector<value> copy;
+      copy.reserve(out.size());
+      for (std::size_t i = 0; i < out.size(); ++i) copy.push_back(term_at(terms, i));
+      write_scan(on, stored_terms<value>{copy.data()}, op, init,
+                 range_view{copy.data(), copy.size()});
+      for (std::size_t i = 0; i < out.size(); ++i) out[i] = std::move(copy[i]);
+    });
+  }
 }
 
 }  // namespace samebits::detail

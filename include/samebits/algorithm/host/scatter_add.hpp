@@ -7,6 +7,7 @@
 #include <mutex>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/host/bins.hpp>
@@ -275,6 +276,28 @@ SAMEBITS_ABI_TAG bool add_on_arrival(const crew& team, const checked_indices<Ind
   return true;
 }
 
+/// Runs `add`, and if that throws, puts back the cells for which `each_cell(use)` calls
+/// `use(cell)`. Only a user's reduction needs that, since its accumulators come and go between the
+/// writes.
+template <class Reduction, class Stored, class EachCell, class Add>
+void add_all_or_nothing([[maybe_unused]] const EachCell& each_cell, const Add& add) {
+#if defined(__cpp_exceptions)
+  if constexpr (!builtin_reduction<Reduction>) {
+    std::vector<Stored> before;
+    each_cell([&](const Stored& cell) { before.push_back(cell); });
+    try {
+      add();
+    } catch (...) {
+      std::size_t k = 0;
+      each_cell([&](auto&& cell) { cell = before[k++]; });
+      throw;
+    }
+    return;
+  }
+#endif
+  add();
+}
+
 /// With `from_zero`, it clears `out` once nothing can fail.
 template <class Reduction, class Index, class Values, class Out>
 SAMEBITS_ABI_TAG void add_values(const crew& team,
@@ -302,7 +325,13 @@ SAMEBITS_ABI_TAG void add_values(const crew& team,
   } else if constexpr (std::same_as<Reduction, fast_atomic> && !real16<std::iter_value_t<Out>>) {
     if (any_order && add_on_arrival(team, index, values, adder, out)) return;
   }
-  index.group(team, values, kernel_grain, adder);
+  add_all_or_nothing<Reduction, std::iter_value_t<Out>>(
+      [&](const auto& use) {
+        for (std::size_t i = 0; i < (from_zero ? out.count : index.size()); ++i) {
+          use(job.out[from_zero ? i : to_uint64(index.data()[i])]);
+        }
+      },
+      [&] { index.group(team, values, kernel_grain, adder); });
 }
 
 template <host_schedule S, class Reduction, class Index, class Values, class Out>

@@ -283,8 +283,17 @@ void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*
   const row_adder<group_policy_t<Reduction, number_in>, number_in, number_out> adder{
       team, job.values.over(reinterpret_cast<const number_in*>(job.values.data())),
       job.out.over(reinterpret_cast<number_out*>(job.out.data()))};
-  in_default_mode(
-      [&] { index.group(team, source_positions{}, row_grain(job.out.columns()), adder); });
+  add_all_or_nothing<Reduction, Out>(
+      [&](const auto& use) {
+        for (std::size_t i = 0; i < index.size(); ++i) {
+          for (std::size_t c = 0; c < job.out.columns(); ++c)
+            use(job.out(to_uint64(index.data()[i]), c));
+        }
+      },
+      [&] {
+        in_default_mode(
+            [&] { index.group(team, source_positions{}, row_grain(job.out.columns()), adder); });
+      });
 }
 
 }  // namespace samebits::detail
