@@ -88,7 +88,8 @@ TEST_CASE("kernels use the widest instruction set within the limit") {
 TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_ISA=avx512") {
 #if defined(__x86_64__)
   CHECK(sb::isa_available(sb::isa::avx2) ==
-        (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")));
+        (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         sb::detail::processor_has_f16c()));
   CHECK((sb::active_isa() == sb::isa::avx512) == (__builtin_cpu_supports("avx512vl") != 0));
 #else
   CHECK(sb::active_isa() == sb::isa::neon);
