@@ -57,6 +57,14 @@ class descriptor {
 
   /// Waits for the disk. EINVAL comes from a file system that has no such call.
   [[nodiscard]] bool synchronize() const noexcept {
+#if defined(F_FULLFSYNC)
+    // On macOS, fsync leaves the data in the drive's cache. It is all that some file systems have,
+    // such as SMB and WebDAV, and they do not agree on how to say so.
+    do {
+      if (::fcntl(number_, F_FULLFSYNC) != -1) return true;
+    } while (errno == EINTR);
+    if (errno != ENOTSUP && errno != ENOTTY && errno != EINVAL) return false;
+#endif
     while (::fsync(number_) != 0) {
       if (errno != EINTR) return errno == EINVAL;
     }
