@@ -23,6 +23,17 @@ target_compile_options(samebits INTERFACE
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>)
 target_link_libraries(samebits INTERFACE Threads::Threads)
 
+# An ELF program exports only what the libraries on its link line use. This adds the settings and the
+# pool, for plugins that it loads later.
+set(exports ${PROJECT_BINARY_DIR}/samebits.exports)
+file(CONFIGURE OUTPUT ${exports} CONTENT "{ _ZN8samebits13program_state*; };\n")
+function(samebits_export_state interface list)
+  set(wanted $<AND:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,$<NOT:$<PLATFORM_ID:Darwin>>>)
+  target_link_options(samebits INTERFACE
+    $<${interface}:$<${wanted}:$<HOST_LINK:LINKER:--dynamic-list=${list}>>>)
+endfunction()
+samebits_export_state(BUILD_INTERFACE ${exports})
+
 set(trace_helper ${PROJECT_SOURCE_DIR}/examples/tool/samebitsTraceTest.cmake)
 include(${trace_helper})
 
@@ -30,6 +41,8 @@ if(SAMEBITS_INSTALL)
   include(GNUInstallDirs)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/samebits)
+  cmake_path(APPEND installed_exports $<INSTALL_PREFIX> ${package_dir} samebits.exports)
+  samebits_export_state(INSTALL_INTERFACE ${installed_exports})
   file(CONFIGURE OUTPUT samebitsConfig.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)
 if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
@@ -44,7 +57,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
                                    ARCH_INDEPENDENT)
   install(TARGETS samebits EXPORT samebitsTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT samebitsTargets NAMESPACE samebits:: DESTINATION ${package_dir})
-  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake ${trace_helper}
+  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake ${trace_helper} ${exports}
                 ${PROJECT_BINARY_DIR}/samebitsConfigVersion.cmake DESTINATION ${package_dir})
   install(DIRECTORY include/samebits TYPE INCLUDE)
   install(FILES LICENSE TYPE DOC)
@@ -76,7 +89,7 @@ if(SAMEBITS_INSTALL AND PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
   if(SAMEBITS_EXAMPLES)  # the tool is among them
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libstdc++6")
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
   else()
     set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE all)

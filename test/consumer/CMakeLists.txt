@@ -1,5 +1,5 @@
-# A user's project: a program and a shared library that hides its symbols. check.cmake gives the
-# flags, and says where samebits is.
+# A user's project: a shared library that hides its symbols, a program that links it and one that
+# loads it. check.cmake gives the flags, and says where samebits is.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
@@ -28,6 +28,7 @@ endif()
 get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
 get_property(libraries TARGET samebits::samebits PROPERTY INTERFACE_LINK_LIBRARIES)
 get_property(link_options TARGET samebits::samebits PROPERTY INTERFACE_LINK_OPTIONS)
+list(FILTER link_options EXCLUDE REGEX "--dynamic-list=.*/samebits.exports>")
 if(NOT languages STREQUAL languages_before OR NOT libraries STREQUAL Threads::Threads OR link_options)
   message(FATAL_ERROR "samebits enabled ${languages}, and links with ${libraries} ${link_options}")
 endif()
@@ -43,4 +44,7 @@ if(WITH_CUDA)
   add_library(device OBJECT device.cu)
   target_link_libraries(plugin PRIVATE device)
   target_link_libraries(consumer PRIVATE device)
+else()
+  add_executable(loader loader.cpp)
+  target_link_libraries(loader PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -6,5 +6,5 @@
 /// with status 77 if there is no device.
 float sum_on_device(const std::vector<float>& x);
 
-[[gnu::visibility("default")]] bool plugin_sees_the_switches();
+extern "C" [[gnu::visibility("default")]] bool plugin_sees_the_switches();
 [[gnu::visibility("default")]] float sum_on_device_in_plugin(const std::vector<float>& x);

@@ -5,7 +5,7 @@
 
 #include "consumer.hpp"
 
-bool plugin_sees_the_switches() {
+extern "C" bool plugin_sees_the_switches() {
   return samebits::determinism_enabled() && samebits::active_isa() == samebits::isa::scalar;
 }
 

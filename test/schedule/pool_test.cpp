@@ -1,10 +1,12 @@
 // The thread pool.
 #include <doctest/doctest.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstddef>
@@ -147,7 +149,109 @@ std::ptrdiff_t threads_in_process() {
   return std::distance(std::filesystem::directory_iterator{"/proc/self/task"}, {});
 }
 
+template <class Test>
+bool holds_on_three_threads(const Test& test) {
+  std::atomic<int> passed = 0;
+  return all_meet(with_threads(3), 3, [&] { passed += test() ? 1 : 0; }) && passed == 3;
+}
+
+bool starts_the_pool() { return all_meet(with_threads(3), 3); }
+
+cpu_set_t own_processors() {
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  return own;
+}
+
+bool runs_on(const cpu_set_t& processors) {
+  const cpu_set_t own = own_processors();
+  return CPU_EQUAL(&own, &processors);
+}
+
+cpu_set_t pin_here() {
+  cpu_set_t one{};
+  CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+  sched_setaffinity(0, sizeof one, &one);
+  return one;
+}
+
+bool blocks(int number) {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  return sigismember(&blocked, number) == 1;
+}
+
 }  // namespace
+
+// Each of these runs in a child, which has no pool yet.
+
+TEST_CASE("workers leave the process's signals to the program" * doctest::test_suite("fork")) {
+  CHECK(holds_in_child([] {
+    sigset_t some;
+    sigemptyset(&some);
+    sigaddset(&some, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &some, nullptr);
+    const pthread_t caller = pthread_self();
+    const bool masks_are_right = holds_on_three_threads([&] {
+      const bool is_worker = pthread_equal(caller, pthread_self()) == 0;
+      bool right = blocks(SIGSEGV) != is_worker && !blocks(SIGPROF) && !blocks(SIGPIPE);
+      for (const int number : {SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGALRM, SIGRTMIN}) {
+        right = right && blocks(number) == is_worker;
+      }
+      return right;
+    });
+
+    sigaddset(&some, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &some, nullptr);
+    kill(getpid(), SIGTERM);
+    int taken = 0;
+    return masks_are_right && sigwait(&some, &taken) == 0 && taken == SIGTERM;
+  }));
+}
+
+TEST_CASE("a pinned first caller does not pin the workers" * doctest::test_suite("fork")) {
+  const cpu_set_t all = own_processors();
+  const std::size_t default_count = sb::threads{}.concurrency();
+  const auto is_free = [&] {
+    return holds_on_three_threads([&] { return runs_on(all); }) &&
+           sb::threads{}.concurrency() == default_count;
+  };
+  CHECK(holds_in_child([&] {
+    std::thread{[] {
+      pin_here();
+      starts_the_pool();
+    }}.join();
+    return is_free();
+  }));
+  // While the main thread is pinned, that is the binding of the process.
+  CHECK(holds_in_child([&] {
+    const cpu_set_t one = pin_here();
+    return holds_on_three_threads([&] { return runs_on(one); }) &&
+           sched_setaffinity(0, sizeof all, &all) == 0 && is_free();
+  }));
+}
+
+TEST_CASE("a first caller's low priority does not stay with the workers" *
+          doctest::test_suite("fork")) {
+  const int usual = getpriority(PRIO_PROCESS, 0);
+  const int usual_policy = sched_getscheduler(0);
+  for (const int policy : {SCHED_OTHER, SCHED_BATCH, SCHED_IDLE}) {
+    CAPTURE(policy);
+    CHECK(holds_in_child([&] {
+      // Root could raise a priority again, which others cannot.
+      if (geteuid() == 0 && setuid(65534) != 0 && errno != EINVAL && errno != EPERM) return false;
+      std::thread{[&] {
+        const sched_param none{};
+        sched_setscheduler(0, policy, &none);
+        if (policy == SCHED_OTHER) setpriority(PRIO_PROCESS, 0, 19);
+        starts_the_pool();
+      }}.join();
+      return holds_on_three_threads([&] {
+        return getpriority(PRIO_PROCESS, 0) == usual && sched_getscheduler(0) == usual_policy;
+      });
+    }));
+  }
+}
 
 TEST_CASE("a forked child and its own child get new workers, even if the pool was busy" *
           doctest::test_suite("fork")) {
@@ -199,23 +303,21 @@ TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=3") {
 TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=0") {
   cpu_set_t allowed;
   REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-  CHECK(sb::threads{}.concurrency() == static_cast<std::size_t>(CPU_COUNT(&allowed)));
+  const auto count = static_cast<std::size_t>(CPU_COUNT(&allowed));
+  CHECK(sb::threads{}.concurrency() == sb::detail::cpu_quota(count));
+  sb::program_state::quota_in_processors = 1;
+  CHECK(sb::threads{}.concurrency() == 1);
+  CHECK(sb::threads{3}.concurrency() == 3);
+  sb::program_state::quota_in_processors = count + 1;
+  CHECK(sb::threads{}.concurrency() == count);
 
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
-  REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+  const cpu_set_t one = pin_here();
   CHECK(sb::threads{}.concurrency() == 1);
   const std::ptrdiff_t before = threads_in_process();
   CHECK(sums_correctly(sb::context<>{}));
   CHECK(threads_in_process() == before);
 
-  std::atomic<int> inside = 0;
-  CHECK(all_meet(with_threads(3), 3, [&] {
-    cpu_set_t own;
-    if (sched_getaffinity(0, sizeof own, &own) == 0 && CPU_EQUAL(&own, &one)) ++inside;
-  }));
-  CHECK(inside == 3);
+  CHECK(holds_on_three_threads([&] { return runs_on(one); }));
 }
 
 #endif

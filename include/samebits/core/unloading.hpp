@@ -18,7 +18,7 @@ enum class code_holder : std::uint8_t { unknown, program, library, closing_libra
 
 // Before version 2.34, glibc has these in libdl. A process without that cannot unload anything.
 __attribute__((weakref("dladdr"))) static int find_library(const void*, Dl_info*) noexcept;
-__attribute__((weakref("dlopen"))) static void* open_library(const char*, int) noexcept;
+__attribute__((weakref("dlsym"))) static void* find_symbol(void*, const char*) noexcept;
 
 /// dlclose runs this before the destructors of static objects, for which it is too late to stay.
 [[gnu::destructor]] static void note_closing() noexcept {
@@ -28,6 +28,10 @@ __attribute__((weakref("dlopen"))) static void* open_library(const char*, int) n
 
 #endif
 
+[[gnu::visibility("hidden")]] inline bool is_being_unloaded() noexcept {
+  return this_holder.load() == code_holder::closing_library;
+}
+
 /// Makes dlclose leave the calling code in place, unless it has begun to remove it. The first call
 /// takes the dynamic loader's lock, so the caller should hold none.
 [[gnu::visibility("hidden")]] inline code_holder stay_loaded() noexcept {
@@ -36,9 +40,14 @@ __attribute__((weakref("dlopen"))) static void* open_library(const char*, int) n
   holder = code_holder::program;
 #if defined(__PIC__) && !defined(__PIE__)
   Dl_info file{};
-  if (find_library != nullptr && find_library(&this_holder, &file) != 0 &&
-      open_library(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) != nullptr) {
-    holder = code_holder::library;
+  if (find_library != nullptr && find_symbol != nullptr && find_library(&this_holder, &file) != 0) {
+    // Naming dlopen itself would draw a warning from a static link.
+    const auto open =
+        reinterpret_cast<void* (*)(const char*, int)>(find_symbol(RTLD_DEFAULT, "dlopen"));
+    if (open != nullptr &&
+        open(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) != nullptr) {
+      holder = code_holder::library;
+    }
   }
 #endif
   this_holder.store(holder);

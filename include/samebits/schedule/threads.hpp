@@ -1,8 +1,5 @@
 #pragma once
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <concepts>
 #include <cstddef>
@@ -12,17 +9,20 @@
 #include <samebits/core/environment.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/schedule/cpu_quota.hpp>
 #include <samebits/schedule/guarded_loop.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/sequential.hpp>
 #include <samebits/schedule/task_claims.hpp>
 #include <samebits/schedule/task_ref.hpp>
 #include <samebits/schedule/thread_pool.hpp>
+#include <samebits/schedule/worker_placement.hpp>
 
 namespace samebits {
 namespace program_state {
 
 SAMEBITS_PROGRAM_WIDE std::atomic<int> default_threads{detail::not_yet_read};
+SAMEBITS_PROGRAM_WIDE std::atomic<std::size_t> quota_in_processors{0};
 
 }  // namespace program_state
 
@@ -43,24 +43,24 @@ inline int parse_thread_count(std::string_view text) {
 inline constexpr environment_setting default_threads{"SAMEBITS_THREADS", parse_thread_count,
                                                      &program_state::default_threads};
 
-/// The processors that the calling thread may run on.
-inline std::size_t allowed_processors() noexcept {
-#if defined(__linux__)
-  cpu_set_t mask[most_threads / CPU_SETSIZE];
-  if (sched_getaffinity(0, sizeof mask, mask) == 0) {
-    return static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask));
+/// The processors of the caller's affinity mask, but no more than the quota at the first call.
+inline std::size_t usable_processors() noexcept {
+  std::size_t quota = program_state::quota_in_processors.load(std::memory_order_relaxed);
+  if (quota == 0) {
+    quota = cpu_quota(most_threads);
+    program_state::quota_in_processors.store(quota, std::memory_order_relaxed);
   }
-#endif
-  return static_cast<std::size_t>(larger(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+  return smaller(allowed_processors(), quota);
 }
 
 }  // namespace detail
 
-/// Runs the tasks on the calling thread and the library's pool, which starts on first need and
-/// then stays. Calls may nest, come from several threads at once, and follow a fork.
+/// Runs the tasks on the calling thread and the library's pool, which starts on first need.
+/// Calls may nest, come from several threads at once, and follow a fork.
 class threads {
  public:
-  /// As many threads as SAMEBITS_THREADS says, or else one per processor of the affinity mask.
+  /// As many threads as SAMEBITS_THREADS says, or else one per processor that the caller's affinity
+  /// mask and the process's CPU quota allow.
   threads() = default;
 
   /// At most `count` threads, the caller included. 0 asks for the default.
@@ -83,7 +83,7 @@ class threads {
   [[nodiscard]] std::size_t concurrency() const {
     std::size_t count = count_;
     if (count == 0) count = static_cast<std::size_t>(detail::default_threads.get());
-    if (count == 0) count = detail::allowed_processors();
+    if (count == 0) count = detail::usable_processors();
     return detail::smaller(count, detail::most_threads);
   }
 

@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include <samebits/core/thread_buffer.hpp>
+#include <samebits/core/unloading.hpp>
 #include <samebits/simd/simd.hpp>
 
 namespace samebits::detail {
@@ -17,14 +19,18 @@ class kept_scratch {
     if (bytes == 0) return;
     held_ = std::exchange(kept(), {});
     if (held_.size >= bytes) return;
-    release(held_);
-    held_ = {::operator new(bytes, alignment), bytes};
-    thread_local const owner until_the_thread_ends;
+    release_buffer(held_);
+    held_ = {::operator new(bytes, buffer_alignment), bytes};
+    if (!program_state::thread_buffer_has_owner && !is_being_unloaded()) {
+      thread_local const thread_buffer_owner until_the_thread_ends;
+    }
   }
 
   ~kept_scratch() {
-    if (held_.size > kept().size) std::swap(held_, kept());
-    release(held_);
+    if (program_state::thread_buffer_has_owner && held_.size > kept().size) {
+      std::swap(held_, kept());
+    }
+    release_buffer(held_);
   }
 
   kept_scratch(const kept_scratch&) = delete;
@@ -36,29 +42,11 @@ class kept_scratch {
   }
 
  private:
-  static constexpr std::align_val_t alignment{cache_line};
+  static_assert(buffer_alignment >= std::align_val_t{cache_line});
 
-  /// It has no destructor, so that calls from other destructors still find it.
-  struct buffer {
-    void* memory;
-    std::size_t size;
-  };
+  static program_state::buffer& kept() noexcept { return program_state::thread_buffer; }
 
-  struct owner {
-    ~owner() { release(kept()); }
-  };
-
-  static buffer& kept() noexcept {
-    thread_local buffer between_calls{};
-    return between_calls;
-  }
-
-  static void release(buffer& spare) noexcept {
-    if (spare.memory != nullptr) ::operator delete(spare.memory, alignment);
-    spare = {};
-  }
-
-  buffer held_{};
+  program_state::buffer held_{};
 };
 
 }  // namespace samebits::detail
