@@ -46,7 +46,8 @@ int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_O
                   MPI_Comm comm) {
   ++sent.collectives;
   sent.bytes += bytes_in(count, type);
-  return PMPI_Allreduce(in, out, count, type, op, comm);
+  return PMPI_Allreduce(in, out, count, type, test::traffic::allreduce_fails ? MPI_OP_NULL : op,
+                        comm);
 }
 
 int MPI_Alltoallv(const void* in, const int* in_counts, const int* in_places, MPI_Datatype in_type,

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include <samebits/algorithm/generate.hpp>
@@ -15,6 +16,7 @@
 
 #include "mpi/world.hpp"
 #include "support/bits.hpp"
+#include "support/errors.hpp"
 
 namespace test::traffic {
 
@@ -29,6 +31,9 @@ struct counts {
   std::size_t frees = 0;
 };
 inline counts sent;
+
+/// While this is set, ranks.cpp makes MPI_Allreduce fail.
+inline bool allreduce_fails = false;
 
 template <class Call>
 counts of(const Call& call) {
@@ -136,6 +141,42 @@ TEST_CASE("the user's messages and the library's never meet") {
   CHECK(received == note);
 
   CHECK(of([&] { MPI_Comm_free(&comm); }).frees == 2);
+}
+
+inline int failures_handled = 0;
+
+// NOLINTNEXTLINE(cert-dcl50-cpp): MPI gives handlers this type
+inline void count_failure(MPI_Comm* /*comm*/, int* /*code*/, ...) { ++failures_handled; }
+
+TEST_CASE("MPI's failures go to the error handler that the communicator has at the time") {
+  const team all = world();
+  MPI_Comm comm{};
+  MPI_Comm_dup(all.comm, &comm);
+  const std::vector<float> row{1};
+  std::vector<float> out(1);
+  const auto reduce = [&] {
+    sb::mpi::allreduce(context_for(all), comm, all.ranks, sb::matrix_view{row.data(), 1, 1}, out);
+  };
+  const auto fails_under = [&](MPI_Errhandler handler) {
+    MPI_Comm_set_errhandler(comm, handler);
+    allreduce_fails = true;
+    const std::string message = message_of<sb::error>(reduce);
+    allreduce_fails = false;
+    return message.starts_with("samebits::mpi::allreduce: MPI_Allreduce failed: ");
+  };
+  MPI_Errhandler counting{};
+  MPI_Comm_create_errhandler(count_failure, &counting);
+
+  reduce();  // under the handler that ends the job
+  CHECK(fails_under(counting));
+  CHECK(failures_handled == 1);
+  CHECK(fails_under(MPI_ERRORS_RETURN));
+  CHECK(failures_handled == 1);
+  reduce();
+  CHECK(out[0] == static_cast<float>(all.ranks));
+
+  MPI_Errhandler_free(&counting);
+  MPI_Comm_free(&comm);
 }
 
 }  // namespace test::traffic

@@ -23,6 +23,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/unloading.hpp>
 
 namespace samebits::program_state {
 
@@ -86,12 +87,22 @@ inline int free_duplicate(MPI_Comm /*comm*/, int /*key*/, void* attribute, void*
 inline int key_of_duplicates(const char* call) {
   int key = program_state::duplicate_key.load();
   if (key != MPI_KEYVAL_INVALID) return key;
+  stay_loaded();  // MPI calls `free_duplicate` as late as MPI_Finalize
   int fresh = MPI_KEYVAL_INVALID;
   check_mpi(call, "MPI_Comm_create_keyval",
             MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_duplicate, &fresh, nullptr));
   if (program_state::duplicate_key.compare_exchange_strong(key, fresh)) return fresh;
   MPI_Comm_free_keyval(&fresh);
   return key;
+}
+
+/// A duplicate starts with the original's error handler, which the user may have changed since.
+inline void copy_error_handler(const char* call, MPI_Comm from, MPI_Comm to) {
+  MPI_Errhandler handler{};
+  check_mpi(call, "MPI_Comm_get_errhandler", MPI_Comm_get_errhandler(from, &handler));
+  const int status = MPI_Comm_set_errhandler(to, handler);
+  MPI_Errhandler_free(&handler);
+  check_mpi(call, "MPI_Comm_set_errhandler", status);
 }
 
 /// A duplicate of `comm`, on which no receive of the user's can match a message. The first call
@@ -102,7 +113,10 @@ inline MPI_Comm private_duplicate(const char* call, MPI_Comm comm) {
   int found = 0;
   check_mpi(call, "MPI_Comm_get_attr",
             MPI_Comm_get_attr(comm, key, static_cast<void*>(&attribute), &found));
-  if (found != 0) return handle_in(attribute);
+  if (found != 0) {
+    copy_error_handler(call, comm, handle_in(attribute));
+    return handle_in(attribute);
+  }
   MPI_Comm duplicate{};
   check_mpi(call, "MPI_Comm_dup", MPI_Comm_dup(comm, &duplicate));
   std::memcpy(static_cast<void*>(&attribute), static_cast<const void*>(&duplicate),
