@@ -1,13 +1,15 @@
 """PyTorch's side of nn.cpp.
 
-Each line of input is "version", or "cell threads steps inputs units batch classes calls". The answer
-to that is the seconds of so many training steps: processor time for one thread, else wall time.
+Each line of input is "version", or "cell threads steps inputs units batch classes calls". The
+answer to that is the seconds of so many training steps: processor time for one thread, else wall
+time.
 """
 
 import functools
 import os
 import sys
 import time
+from collections.abc import Callable
 
 os.environ["KMP_BLOCKTIME"] = "10"  # milliseconds that an idle thread spins
 
@@ -18,14 +20,16 @@ except ImportError:
 
 
 @functools.cache
-def training_step(cell, steps, inputs, units, batch, classes):
+def training_step(
+    cell: str, steps: int, inputs: int, units: int, batch: int, classes: int
+) -> Callable[[], None]:
     rnn = {"LSTM": torch.nn.LSTM, "GRU": torch.nn.GRU}[cell](inputs, units)
     head = torch.nn.Linear(units, classes)
     adam = torch.optim.Adam([*rnn.parameters(), *head.parameters()], fused=True)
     x = 2 * torch.rand(steps, batch, inputs) - 1
     labels = torch.arange(batch) % classes
 
-    def step():
+    def step() -> None:
         adam.zero_grad()
         _, state = rnn(x)
         hidden = state[0] if cell == "LSTM" else state

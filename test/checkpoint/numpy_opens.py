@@ -1,4 +1,8 @@
-"""NumPy opens the files that the tests hold the writer to, byte for byte. Argument: their folder."""
+"""NumPy opens the files that the tests hold the writer to, byte for byte.
+
+Argument: their folder.
+"""
+
 import sys
 import zipfile
 
@@ -27,8 +31,10 @@ for step, sample in enumerate(run["history"], 1):
     first = 0.9 * first + 0.1 * gradient
     second = 0.999 * second + 0.001 * gradient**2
     weight -= 0.5**step * first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
-for name, expected in {"model/dense.weight": weight,
-                       "optimizer/state/dense.weight.first_moment": first,
-                       "optimizer/state/dense.weight.second_moment": second}.items():
+for name, expected in {
+    "model/dense.weight": weight,
+    "optimizer/state/dense.weight.first_moment": first,
+    "optimizer/state/dense.weight.second_moment": second,
+}.items():
     assert run[name].dtype == "float32"
     np.testing.assert_allclose(run[name], expected.reshape(3, 2), atol=1e-6)

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Fails if a link in the README or docs/ leads to no file, or to no heading."""
+
 import pathlib
 import re
 import sys
@@ -20,7 +21,9 @@ def broken_links(page):
     for link in re.findall(r"\]\(([^)]*)\)", re.sub(r"`[^`]*`", "", prose_of(page))):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
-        if "://" not in link and (not target.exists() or anchor and anchor not in anchors_of(target)):
+        if "://" not in link and (
+            not target.exists() or (anchor and anchor not in anchors_of(target))
+        ):
             yield f"{page.relative_to(ROOT)}: {link} leads nowhere"
 
 

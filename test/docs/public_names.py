@@ -6,6 +6,7 @@ Usage: public_names.py [--list] CLANG_QUERY [COMPILER FLAGS...]
 A name is public if it is declared outside `detail` and `program_state`, or is a public member of
 such a type.
 """
+
 import pathlib
 import re
 import subprocess
@@ -14,18 +15,31 @@ import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 MATCHER = """namedDecl(unless(namespaceDecl()), hasParent(namespaceDecl(
-    matchesName("^::samebits"), unless(matchesName("::(detail|program_state)")))))""".replace("\n", "")
+    matchesName("^::samebits"), unless(matchesName("::(detail|program_state)")))))""".replace(
+    "\n", ""
+)
 DECLARATION = re.compile(
     r"[|` -]*(?P<kind>\w+)Decl 0x\w+ (?:\w+ 0x\w+ )*<.*?> \S+:\d+ "
-    r"(?:(?:used|referenced|constexpr|consteval|struct|class) )*(?P<name>\w+)")
+    r"(?:(?:used|referenced|constexpr|consteval|struct|class) )*(?P<name>\w+)"
+)
 ACCESS = re.compile(r"(?P<indent>[|` -]*)AccessSpecDecl .* (?P<access>\w+)$")
 MEMBERS = {"CXXMethod", "FunctionTemplate", "Field", "Var", "TypeAlias", "EnumConstant"}
 TYPES = {"CXXRecord", "ClassTemplate", "Enum"}
 # What the standard's concepts ask of a type needs no words of ours.
 STANDARD = {"implicit", "operator", "value_type", "element_type", "result_type", "begin", "end"}
 # Members that kernels reach and users should not, and the members of std::philox_engine.
-UNLISTED = {"apply", "format", "guide", "default_seed", "multipliers", "round_consts",
-            "round_count", "set_counter", "word_count", "word_size"}
+UNLISTED = {
+    "apply",
+    "format",
+    "guide",
+    "default_seed",
+    "multipliers",
+    "round_consts",
+    "round_count",
+    "set_counter",
+    "word_count",
+    "word_size",
+}
 
 
 def dump(clang_query, flags):
@@ -35,9 +49,19 @@ def dump(clang_query, flags):
         source.flush()
         commands = ["set traversal IgnoreUnlessSpelledInSource", "set output dump", "m " + MATCHER]
         return subprocess.run(
-            [clang_query, *(f"-c={command}" for command in commands), source.name, "--",
-             "-std=c++20", f"-I{ROOT}/include", *flags],
-            check=True, stdout=subprocess.PIPE, text=True).stdout
+            [
+                clang_query,
+                *(f"-c={command}" for command in commands),
+                source.name,
+                "--",
+                "-std=c++20",
+                f"-I{ROOT}/include",
+                *flags,
+            ],
+            check=True,
+            stdout=subprocess.PIPE,
+            text=True,
+        ).stdout
 
 
 def names_in(lines):

@@ -1,4 +1,5 @@
 """Prints scipy_large.txt: SciPy's results for the cases of test/audit/statistics_cases.hpp."""
+
 import numpy as np
 import scipy
 from scipy import stats
@@ -12,9 +13,11 @@ def sample(size, seed, steps=0):
 
 
 def tost(a, b, margin):
-    return max(stats.ttest_ind(a + margin, b, equal_var=False, alternative="greater"),
-               stats.ttest_ind(a - margin, b, equal_var=False, alternative="less"),
-               key=lambda result: result.pvalue)
+    return max(
+        stats.ttest_ind(a + margin, b, equal_var=False, alternative="greater"),
+        stats.ttest_ind(a - margin, b, equal_var=False, alternative="less"),
+        key=lambda result: result.pvalue,
+    )
 
 
 print(f"# SciPy {scipy.__version__}, by record_statistics.py. All values f64.")
@@ -24,11 +27,13 @@ for size in 100, 3000, 20000:
         a, b = sample(size, 1, steps), sample(size - 7, 2)
         cells = size // 10
         counts = np.bincount((a * cells).astype(int) % cells, minlength=cells)
-        for name, result in [("ks2", stats.ks_2samp(a, b)),
-                             ("ks_uniform", stats.kstest(a, "uniform")),
-                             ("ks_norm", stats.kstest(a, "norm", (0.5, 0.3125))),
-                             ("welch", stats.ttest_ind(a, b, equal_var=False)),
-                             ("tost", tost(a, b, 0.125)),
-                             ("chisquare", stats.chisquare(counts))]:
+        for name, result in [
+            ("ks2", stats.ks_2samp(a, b)),
+            ("ks_uniform", stats.kstest(a, "uniform")),
+            ("ks_norm", stats.kstest(a, "norm", (0.5, 0.3125))),
+            ("welch", stats.ttest_ind(a, b, equal_var=False)),
+            ("tost", tost(a, b, 0.125)),
+            ("chisquare", stats.chisquare(counts)),
+        ]:
             bits = np.array([result.statistic, result.pvalue]).view(np.uint64)
             print(name, size, *(f"{word:x}" for word in bits))

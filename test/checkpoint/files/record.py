@@ -1,4 +1,5 @@
 """Writes the numpy_* files in this folder with NumPy itself. npz_test.cpp has the same formulas."""
+
 import io
 import zipfile
 
@@ -13,8 +14,22 @@ class Pipe(io.RawIOBase):
 
 
 ramp = np.arange(24).reshape(2, 3, 4)
-kinds = {name: (ramp - 5).astype(name) for name in
-         "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()}
+kinds = {
+    name: (ramp - 5).astype(name)
+    for name in [
+        "int8",
+        "int16",
+        "int32",
+        "int64",
+        "uint8",
+        "uint16",
+        "uint32",
+        "uint64",
+        "float16",
+        "float32",
+        "float64",
+    ]
+}
 kinds |= {
     "bool": ramp % 3 == 0,
     "complex64": np.array([1 + 2j, 3 + 4j], ">c8"),
@@ -51,5 +66,10 @@ with zipfile.ZipFile("numpy_blocks.npz", "w", zipfile.ZIP_DEFLATED) as archive:
     archive.comment = b"NumPy " + np.__version__.encode()
 
 # A model of test/checkpoint/checkpoint_test.cpp, as someone would export it.
-np.savez("numpy_weights.npz", **{"dense.weight": np.asfortranarray(np.arange(6.0).reshape(3, 2) / 10),
-                                 "dense.bias": np.array([1, 2, 3], "float16")})
+np.savez(
+    "numpy_weights.npz",
+    **{
+        "dense.weight": np.asfortranarray(np.arange(6.0).reshape(3, 2) / 10),
+        "dense.bias": np.array([1, 2, 3], "float16"),
+    },
+)
