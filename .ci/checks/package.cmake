@@ -20,6 +20,11 @@ check(installed_tool 0 "
   mv installed moved
   moved/bin/samebits --help")
 
+check(deb_dependencies 0 "
+  rm -rf debs
+  ${CMAKE_CPACK_COMMAND} -G DEB --config ${test_tree}/CPackConfig.cmake -B debs
+  dpkg-deb --field debs/*.deb Depends | grep -E 'libc6 [(]>= .*libstdc[+][+]6 [(]>= '")
+
 # Every header at once, the opt-in ones too, without exceptions. Each object is linked twice, which
 # fails if a header defines anything that a second file could not define again.
 list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE lines)
