@@ -6,6 +6,7 @@
 
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/nn/checkpoint.hpp>
+#include <samebits/nn/sums.hpp>
 
 #include "checkpoint/files.hpp"
 #include "support/bits.hpp"
@@ -161,6 +162,15 @@ TEST_CASE("a checkpoint that does not fit is refused, and changes nothing") {
   CHECK(refusal(file.substr(0, file.size() - 1)).starts_with(" is cut short"));
   file[file.find("PK\1\2") - 1] ^= 1;
   CHECK(refusal(file) == ": array 'stopped' is damaged: its checksum is wrong");
+}
+
+TEST_CASE("loading between a forward and a backward pass is noticed") {
+  model old;
+  nn::tape<float> tape{ctx};
+  const nn::var<float> w = tape.use(old.weights[0]);
+  const nn::var<float> loss = nn::sum(w * w);
+  nn::load_weights(fixture("numpy_weights.npz"), old.weights);
+  CHECK(test::message_of([&] { tape.backward(loss); }).find("has changed") != std::string::npos);
 }
 
 TEST_CASE("a part needs a name of its own") {

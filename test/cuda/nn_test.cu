@@ -75,6 +75,26 @@ TEST_CASE("nn on the GPU: steps after the first neither allocate nor wait") {
   CHECK(bits_of(kit.all.digest()) == test::nn::golden_adam<float>);
 }
 
+TEST_CASE("nn on the GPU: a tape keeps the host's values until the device has them") {
+  const test::own_stream stream;
+  const test::gpu_context<> gpu{42, sb::cuda_grid{stream.get()}};
+  nn::tape<float> tape{gpu};
+  // From page-locked memory, a copy is sure to be as late as CUDA allows for any.
+  constexpr std::size_t bytes = 16 << 10;
+  void* const records = sb::detail::net::access::inside(tape).records().take<char>(bytes);
+  REQUIRE(cudaHostRegister(records, bytes, cudaHostRegisterDefault) == cudaSuccess);
+  std::vector<nn::tensor<float>> results;
+  for (int step = 0; step < 3; ++step) {
+    tape.clear();
+    const auto first = static_cast<float>(10 * step);
+    const nn::var<float> x = tape.constant(floats{first, first + 1, first + 2}, {3});
+    results.push_back(nn::gather(x, std::vector{step}).to_tensor());
+  }
+  for (std::size_t step = 0; step < 3; ++step)
+    CHECK(results[step].to_vector() == floats{static_cast<float>(11 * step)});
+  REQUIRE(cudaHostUnregister(records) == cudaSuccess);
+}
+
 TEST_CASE("nn on the GPU: tensors, loops and custom operations") {
   const auto& gpu = test::gpu<>;
   const sb::context<> host;

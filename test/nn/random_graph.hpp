@@ -54,6 +54,12 @@ Var random_operation(Kit& kit, dice& roll, const Var& x, const Var& y) {
       const Var one = concatenate(grown, x);
       return one * concatenate(grown, tanh(x));
     }
+    case 13: {  // views of a concatenation, of which only parts are read
+      const Var view = slice(concatenate(y, x), y.shape()[0], rows);
+      const Var flat = reshape(view, {x.size()});
+      const Var part = reshape(slice(flat, first * columns, count * columns), {count, columns});
+      return part * slice(view, rows - count, count) + slice(view, first, count);
+    }
     default:
       return concatenate(x, y);
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <new>
 #include <string>
 #include <utility>
@@ -84,6 +85,108 @@ TEST_CASE("nn: a var grows in a loop in linear time, forwards and backwards") {
     return tape.capacity();
   };
   for (const bool whole_first : {false, true}) CHECK(bytes_for(2000, whole_first) < 2000 * 8192);
+}
+
+TEST_CASE("nn: views of a growing var cost what is read through them") {
+  constexpr std::size_t trips = 1000;
+  for (const bool whole_first : {false, true}) {
+    nn::tape<float> tape{test::nn::serial()};
+    const var x = tape.variable(floats(64, 1), {1, 64});
+    var rows = x;
+    var reads = tape.zeros({64});
+    for (std::size_t i = 0; i < trips; ++i) {
+      const var so_far = nn::slice(rows, 0, i + 1);
+      const var flat = nn::reshape(so_far, {so_far.size()});
+      reads += nn::select(so_far, i) + nn::slice(flat, 64 * i, 64) + nn::slice(flat, 0, 64);
+      rows = nn::concatenate(rows, x);
+    }
+    tape.backward(whole_first ? nn::sum(rows) + nn::sum(reads) : nn::sum(reads) + nn::sum(rows));
+    CHECK(x.gradient().to_vector() == floats(64, 4 * trips + 1));
+    CHECK(tape.capacity() < trips * 24'000);  // whole gradients would take 128,000 a view
+  }
+}
+
+TEST_CASE("nn: backward refuses a parameter that has changed, if it needs the value") {
+  using kit_type = test::nn::library_kit<float>;
+  struct use {
+    var (*forward)(kit_type& kit, const var& a, const var& fixed);
+    const char* changed;
+    bool is_needed;
+  };
+#define USE(expression, changed, is_needed)                          \
+  {[]([[maybe_unused]] kit_type& kit, [[maybe_unused]] const var& a, \
+      [[maybe_unused]] const var& fixed) { return expression; },     \
+   changed, is_needed}
+  // clang-format off
+  const use uses[] = {
+      USE(a * a, "a", true),
+      USE(fixed / a, "a", true),
+      USE(nn::log(a), "a", true),
+      USE(nn::matmul(a, nn::transpose(kit.use("b"))), "a", true),
+      USE(kit.use("b") * nn::detach(a), "a", true),
+      USE(kit.use("row") * nn::slice(nn::reshape(a, {12}), 4, 4), "a", true),
+      USE(kit.dense(kit.use("h")), "dense.weight", true),
+      USE(kit.lstm(a).hidden, "a", true),
+      USE(kit.gru(a).hidden, "gru.weight_ih", true),
+      USE(kit.gru(fixed, kit.use("h")).hidden, "gru.weight_hh", true),
+      USE(nn::custom_operation({}, [](auto y, auto) { y[0] = 0; }, [](auto, auto) {}, a), "a", true),
+      USE(a * a, "b", false),
+      USE((static_cast<void>(a * a), kit.use("b")), "a", false),
+      USE(kit.use("b") * nn::detach(a * a), "a", false),
+      USE(a * fixed + a / 3 + nn::tanh(a) + nn::softmax(a), "a", false),
+      USE(nn::gather(a, std::vector{2, 0}) * nn::sum(a), "a", false),
+      USE(kit.dense(kit.use("h")), "dense.bias", false),
+      USE(kit.gru(fixed).hidden, "gru.weight_ih", false),
+      USE(kit.gru(fixed).hidden, "gru.weight_hh", false),
+  };
+  // clang-format on
+#undef USE
+  for (const use& each : uses) {
+    CAPTURE(&each - &uses[0]);
+    const auto gradients = [&](bool changes) {
+      kit_type kit{test::nn::serial(), {2, 3, 4, 2}};
+      const var loss = nn::sum(each.forward(kit, kit.use("a"), kit.tape.zeros({3, 4}) + 2));
+      nn::tensor<float>& value = kit.all.at(each.changed).value();
+      if (changes) value.assign(floats(value.size(), 7));
+      if (changes && each.is_needed) {
+        CHECK(test::message_of([&] { kit.tape.backward(loss); })
+                  .starts_with(std::string{"samebits::nn::tape::backward: the value of \""} +
+                               each.changed + "\" has changed since the forward pass"));
+      } else {
+        kit.tape.backward(loss);
+      }
+      floats all;
+      for (const auto& p : kit.all)
+        all.insert(all.end(), p.gradient().values().begin(), p.gradient().values().end());
+      return all;
+    };
+    const floats found = gradients(true);
+    CHECK(found == (each.is_needed ? floats(found.size()) : gradients(false)));
+  }
+}
+
+TEST_CASE("nn: every way to change a parameter is noticed, and reading it is none") {
+  nn::parameters<float> all{test::nn::serial()};
+  nn::parameter<float>& w = all.add("w", {});
+  nn::sgd<float> sgd{all};
+  const auto refuses_after = [&](const std::function<void()>& between) {
+    w.value().assign(floats{3});
+    w.gradient().assign(floats{1});
+    nn::tape<float> tape{test::nn::serial()};
+    const var loss = tape.variable(floats{1}, {}) * nn::detach(tape.use(w));
+    between();
+    return test::message_of([&] { tape.backward(loss); }).find("has changed") != std::string::npos;
+  };
+  CHECK(refuses_after([&] { sgd.step(); }));
+  CHECK(refuses_after([&] { w.value() = w.gradient(); }));
+  CHECK(refuses_after([&] { w.value().values()[0] = 2; }));
+  CHECK(refuses_after([&] {
+    *w.value().data() = 2;
+    nn::tape<float> other{test::nn::serial()};
+    other.backward(other.use(w) * other.use(w));
+  }));
+  CHECK(!refuses_after([&] { CHECK(w.value().values()[0] == 3); }));
+  CHECK(!refuses_after([&] { all.zero_gradients(); }));
 }
 
 TEST_CASE("nn: a tape's memory follows its largest step, however slowly the steps grow") {
@@ -180,8 +283,8 @@ TEST_CASE("nn: bad arguments are named") {
       REFUSED(kit.all.at("z"), "parameters::at: there is no parameter \"z\""),
       REFUSED(kit.all.clip_gradient_norm(0), "parameters::clip_gradient_norm: the limit must be positive, but is 0"),
       REFUSED((kit.all.at("a").gradient() = {}, kit.use("a")), "tape::use: a tensor of \"a\" is (0) but must be (3, 4)"),
-      REFUSED((kit.all.at("a").gradient() = a.to_tensor(), kit.tape.backward(nn::sum(a))), "tape::backward: a tensor of \"a\" was replaced after its use; write to its elements, or clear the tape and record again"),
-      REFUSED([&](const var& h) { kit.gru.bias_hh().value() = kit.gru.bias_ih().value(); kit.tape.backward(nn::sum(h)); }(kit.gru(a).hidden), "tape::backward: a tensor of \"gru.bias_hh\" was replaced after its use; write to its elements, or clear the tape and record again"),
+      REFUSED((kit.all.at("a").gradient() = a.to_tensor(), kit.tape.backward(nn::sum(a))), "tape::backward: a tensor of \"a\" was replaced after its use; clear the tape and record again"),
+      REFUSED([&](const var& h) { kit.gru.bias_hh().value() = kit.gru.bias_ih().value(); kit.tape.backward(nn::sum(h)); }(kit.gru(a).hidden), "tape::backward: a tensor of \"gru.bias_hh\" was replaced after its use; clear the tape and record again"),
       REFUSED(nn::adam<float>(kit.all, {.beta2 = 1}), "adam: beta2 must be from 0 to below 1, but is 1"),
       REFUSED(nn::sgd<float>(kit.all, {.learning_rate = -1}), "sgd: the learning rate must not be negative, but is -1"),
       REFUSED([&](nn::sgd<float>&& sgd) { kit.all.add("late", {}); sgd.step(); }(nn::sgd<float>{kit.all}), "sgd: parameters were added after the optimiser was made"),

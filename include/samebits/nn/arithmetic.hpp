@@ -121,6 +121,8 @@ SAMEBITS_ABI_TAG nn::var<T> binary(const char* call, graph<T>& g, formula what, 
   g.on().map(write::replace, {y->value, plan.rows, plan.columns}, what, a.in(plan), b.in(plan));
   g.record(y, std::array{a.x, b.x},
            [=](graph<T>& back) { binary_backward(back, what, plan, a, b, y); });
+  if (what == formula::product && a.x != nullptr && b.x != nullptr) g.needs_factors(y, a.x, b.x);
+  if (what == formula::quotient && b.x != nullptr) g.needs_value(y, b.x);
   return var_of(g, y);
 }
 
@@ -187,6 +189,7 @@ SAMEBITS_ABI_TAG nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, no
     back.contribute_product(weight, dy.transposed(), in);
     if (bias != nullptr) back.contribute_column_sums(bias, dy);
   });
+  g.needs_factors(y, x, weight);
   return var_of(g, y);
 }
 
@@ -269,6 +272,7 @@ template <real T>
     back.contribute_product(left, out.over(y->gradient), w.transposed());
     back.contribute_product(right, x.transposed(), out.over(y->gradient));
   });
+  g.needs_factors(y, left, right);
   return var_of(g, y);
 }
 

@@ -28,6 +28,7 @@ SAMEBITS_ABI_TAG nn::var<T> elementwise(const char* call, const nn::var<T>& inpu
     back.on().map(write::add, flat(back.gradient_of(x), x->count()), slope, rows_at(y->gradient),
                   rows_at(at));
   });
+  if constexpr (std::same_as<Function, log_function>) g.needs_value(y, x);
   return var_of(g, y);
 }
 

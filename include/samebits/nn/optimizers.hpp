@@ -67,6 +67,7 @@ class optimizer {
     if (steps_ == detail::highest<std::uint64_t>)
       detail::fail(call_, "the step count would overflow");
     ++steps_;
+    for (const parameter<T>& p : all_) detail::net::access::revision_of(p.value()).advance();
     detail::in_default_mode([&] {
       const auto decay = static_cast<T>(1 - strict{rate_} * weight_decay_);
       for (std::size_t i = 0; i < all_.size(); ++i) update(on, all_[i], &state_[i * slots_], decay);

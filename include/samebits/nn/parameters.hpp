@@ -43,8 +43,8 @@ void check_unchanged(const char* call, const std::string& name, const nn::tensor
 
 namespace nn {
 
-/// A tensor to train, and the sum of its gradients. Both may be overwritten, but not during a
-/// recording that uses them, and they keep their shape, place and stream.
+/// A tensor to train, and the sum of its gradients. Both may be overwritten, and keep their shape,
+/// place and stream. `tape::backward` refuses a value that it needs and that has changed.
 template <real T>
 class parameter {
  public:

@@ -30,15 +30,11 @@ SAMEBITS_ABI_TAG nn::var<T> slice(const char* call, const nn::var<T>& input, con
                                   std::size_t first, std::size_t count, const nn::shape& result) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
+  if (at.outer == 1) return var_of(g, g.view(x, first * at.inner, result, false));
   const matrix_view<T> part = part_of(x->value, at, first, count);
-  node<T>* const y = at.outer == 1 ? g.make_at(part.data(), result, x->needs_gradient)
-                                   : g.make(result, x->needs_gradient);
-  if (at.outer != 1) g.on().copy(part, {y->value, part.rows(), part.columns()});
+  node<T>* const y = g.make(result, x->needs_gradient);
+  g.on().copy(part, {y->value, part.rows(), part.columns()});
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    if (at.outer == 1) {
-      back.contribute_part(x, {first * at.inner, part.size(), y->gradient});
-      return;
-    }
     add_matrix<T>(back.on(), part_of(back.gradient_of(x), at, first, count),
                   {y->gradient, part.rows(), part.columns()});
   });
@@ -53,7 +49,7 @@ SAMEBITS_ABI_TAG node<T>* extend(graph<T>& g, node<T>* a, node<T>* b, const nn::
   const std::size_t room = in_place ? a->room - b->count() : a->grows ? result.count() : 0;
   node<T>* const y = g.make_at(in_place ? a->value : g.keep(result.count() + room), result,
                                a->needs_gradient || b->needs_gradient);
-  y->grows = true;
+  y->grows = y->defers = true;
   y->room = room;
   if (in_place) {
     a->room = 0;
@@ -83,16 +79,14 @@ template <real T>
     detail::fail(call, from->sizes.text(), " has ", from->count(), " elements but ", sizes.text(),
                  " has ", sizes.count());
   }
-  node<T>* const y = g.make_at(from->value, sizes, from->needs_gradient);
-  g.record(y, std::array{from}, [=](graph<T>& back) { back.hand_over(from, y->gradient); });
-  return var_of(g, y);
+  return var_of(g, g.view(from, 0, sizes, true));
 }
 
 /// The same value, through which no gradient goes.
 template <real T>
 [[nodiscard]] var<T> detach(const var<T>& x) {
   detail::net::graph<T>& g = detail::net::graph_of("nn::detach", x);
-  return var_of(g, g.make_at(node_of("nn::detach", g, x)->value, x.shape(), false));
+  return var_of(g, g.alias(node_of("nn::detach", g, x), 0, x.shape()));
 }
 
 /// Of a matrix.

@@ -146,7 +146,7 @@ node<T>* node_of(const char* call, const graph<T>& g, const nn::var<T>& x) {
 template <real T>
 node<T>* node_of(const char* call, graph<T>& g, nn::parameter<T>& p) {
   check_unchanged(call, p, g.on().memory());
-  node<T>* const x = g.make_at(p.value().data(), p.shape(), true);
+  node<T>* const x = g.make_at(access::address_of(p.value()), p.shape(), true);
   x->gradient = p.gradient().data();
   x->is_leaf = true;
   x->source = &p;
@@ -157,13 +157,20 @@ node<T>* node_of(const char* call, graph<T>& g, nn::parameter<T>& p) {
 template <real T>
 void check_source(const char* call, const node<T>& x) {
   const nn::parameter<T>* const p = x.source;
-  if (p == nullptr) return;
+  if (p == nullptr || !x.is_leaf) return;
   if (p->value().data() != x.value || p->value().shape() != x.sizes ||
       (x.count() != 0 && p->gradient().data() != x.gradient) || p->gradient().shape() != x.sizes) {
     fail(call, "a tensor of \"", p->name(),
-         "\" was replaced after its use; write to its elements, "
-         "or clear the tape and record again");
+         "\" was replaced after its use; clear the tape and record again");
   }
+}
+
+template <real T>
+void check_needed(const char* call, const needed_value<T>& value) {
+  if (access::rely_on(value.source->value()) == value.revision) return;
+  fail(call, "the value of \"", value.source->name(),
+       "\" has changed since the forward pass, and the gradient needs the old one; call backward "
+       "before the optimiser's step or other change, or record again after it");
 }
 
 template <real T>
@@ -188,7 +195,7 @@ class tape {
   /// A copy of values on the host, for which no gradient is computed.
   [[nodiscard]] var<T> constant(std::span<const T> values, const shape& sizes) {
     detail::net::check_count("nn::tape::constant", sizes, values.size());
-    // A copy from page-locked memory could start after the caller has changed it.
+    // A copy to the device could start after the caller has changed the values.
     const bool staged = inside_.on().memory().on_device();
     T* const copy = (staged ? inside_.records() : inside_.values()).template take<T>(values.size());
     detail::net::memory_space{}.copy(copy, values.data(), values.size());
@@ -224,6 +231,8 @@ class tape {
   ///
   /// Bits: the order in which gradients are added follows from how the operations are connected,
   ///       and not from when they were recorded. docs/nn.md defines it.
+  /// Edges: if it needs the value of a parameter that has changed since, it raises an error and
+  ///       changes no gradient.
   void backward(const var<T>& loss) {
     constexpr const char* call = "nn::tape::backward";
     detail::net::node<T>* const root = node_of(call, inside_, loss);
@@ -231,10 +240,13 @@ class tape {
       detail::fail(call, "the loss is ", root->sizes.text(), "; it must have one element");
     }
     if (!root->needs_gradient) detail::fail(call, "no variable or parameter went into the loss");
-    inside_.backward(root, [](const detail::net::node<T>& x) { check_source(call, x); });
+    inside_.backward(
+        root, [](const detail::net::node<T>& x) { check_source(call, x); },
+        [](const detail::net::needed_value<T>& value) { check_needed(call, value); });
   }
 
-  /// Forgets the recording and its vars.
+  /// Forgets the recording and its vars. It waits until the GPU has fetched the recording's values
+  /// and indices from the host.
   void clear() noexcept { inside_.clear(); }
 
   /// The bytes that it holds, on the host and the device together.

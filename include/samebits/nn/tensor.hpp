@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/nn/runtime/memory.hpp>
+#include <samebits/nn/runtime/revision.hpp>
 #include <samebits/nn/shape.hpp>
 
 #if defined(__CUDACC__)
@@ -84,7 +86,10 @@ class tensor {
   [[nodiscard]] bool on_device() const noexcept { return space_.on_device(); }
 
   /// The elements where they lie, for the algorithms and for kernels.
-  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] T* data() noexcept {
+    if (revision_.is_relied_on()) revision_.hand_out(host_bytes());
+    return static_cast<T*>(memory_.get());
+  }
   [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.get()); }
   [[nodiscard]] std::span<T> values() noexcept { return {data(), size()}; }
   [[nodiscard]] std::span<const T> values() const noexcept { return {data(), size()}; }
@@ -92,6 +97,7 @@ class tensor {
   /// Overwrites the elements with as many on the host.
   void assign(std::span<const T> values) {
     detail::net::check_count("nn::tensor::assign", shape_, values.size());
+    revision_.advance();
     space_.copy_and_wait(data(), values.data(), size());
   }
 
@@ -143,7 +149,13 @@ class tensor {
     (target.on_device() ? target : space_).copy_and_wait(to, data(), size());
   }
 
+  [[nodiscard]] std::span<const std::byte> host_bytes() const noexcept {
+    return std::as_bytes(values().first(on_device() ? 0 : size()));
+  }
+
   void swap(tensor& other) noexcept {
+    revision_.advance();
+    other.revision_.advance();
     std::swap(space_, other.space_);
     std::swap(shape_, other.shape_);
     std::swap(capacity_, other.capacity_);
@@ -154,6 +166,7 @@ class tensor {
   nn::shape shape_{0};
   std::size_t capacity_ = 0;
   detail::net::owned_memory memory_;
+  mutable detail::net::revision revision_;
 };
 
 }  // namespace nn
@@ -175,6 +188,22 @@ struct access {
   template <number T>
   static void copy_into(const nn::tensor<T>& from, const memory_space& target, T* to) {
     from.copy_into(target, to);
+  }
+
+  /// `data()` for one who only reads.
+  template <number T>
+  static T* address_of(nn::tensor<T>& values) noexcept {
+    return static_cast<T*>(values.memory_.get());
+  }
+
+  template <number T>
+  static revision& revision_of(const nn::tensor<T>& values) noexcept {
+    return values.revision_;
+  }
+
+  template <number T>
+  static std::uint64_t rely_on(const nn::tensor<T>& values) noexcept {
+    return values.revision_.rely_on(values.host_bytes());
   }
 
   template <class Public>

@@ -12,7 +12,8 @@ namespace samebits::detail::net {
 template <>
 struct memory_of<cuda_grid> {
   static memory_space space(const cuda_grid& grid) noexcept {
-    static constexpr device_memory runtime{allocate, release, copy, clear, wait};
+    static constexpr device_memory runtime{allocate,   release,       copy,   clear,         wait,
+                                           make_event, release_event, record, wait_for_event};
     return {&runtime, grid.stream()};
   }
 
@@ -39,6 +40,34 @@ struct memory_of<cuda_grid> {
   static void wait(void* stream) {
     check_cuda("nn", "the work on the stream",
                cudaStreamSynchronize(static_cast<cudaStream_t>(stream)));
+  }
+
+  static void* make_event() {
+    cudaEvent_t event = nullptr;
+    check_cuda("nn", "making an event", cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    return event;
+  }
+
+  static void release_event(void* event) noexcept {
+    static_cast<void>(cudaEventDestroy(static_cast<cudaEvent_t>(event)));
+  }
+
+  static bool record(void* stream, void* event) {
+    const auto queue = static_cast<cudaStream_t>(stream);
+    cudaStreamCaptureStatus capture{};
+    check_cuda("nn", "recording an event", cudaStreamIsCapturing(queue, &capture));
+    if (capture != cudaStreamCaptureStatusNone) return false;
+    check_cuda("nn", "recording an event", cudaEventRecord(static_cast<cudaEvent_t>(event), queue));
+    return true;
+  }
+
+  /// The event precedes any capture that is under way, so waiting for it is safe, but only the
+  /// relaxed mode allows it. A failure of the device is left for the next call to report.
+  static void wait_for_event(void* event) noexcept {
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+    static_cast<void>(cudaEventSynchronize(static_cast<cudaEvent_t>(event)));
+    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
   }
 };
 

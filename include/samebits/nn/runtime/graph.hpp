@@ -15,7 +15,9 @@
 #include <samebits/nn/runtime/executor.hpp>
 #include <samebits/nn/runtime/memory.hpp>
 #include <samebits/nn/runtime/node.hpp>
+#include <samebits/nn/runtime/uploads.hpp>
 #include <samebits/nn/shape.hpp>
+#include <samebits/nn/tensor.hpp>
 
 namespace samebits::detail::net {
 
@@ -28,7 +30,10 @@ template <real T>
 class graph {
  public:
   explicit graph(std::unique_ptr<const executor<T>> on) noexcept
-      : on_(std::move(on)), values_(on_->memory()), scratch_(on_->memory()) {}
+      : on_(std::move(on)),
+        values_(on_->memory()),
+        scratch_(on_->memory()),
+        uploads_(on_->memory()) {}
 
   graph(const graph&) = delete;
   graph& operator=(const graph&) = delete;
@@ -62,13 +67,40 @@ class graph {
     return new (records_.take<node<T>>(1)) node<T>{sizes, value, needs_gradient};
   }
 
-  /// `count` elements of `records()`, where the context runs. Those are pageable memory, which
-  /// CUDA has read by the time the call returns, so `clear` need not wait for the copy.
+  /// The elements of `x` from number `first` on, without a copy and without a gradient.
+  [[nodiscard, gnu::noinline]] node<T>* alias(const node<T>* x, std::size_t first,
+                                              const nn::shape& sizes) {
+    node<T>* const y = make_at(x->value + first, sizes, false);
+    y->source = x->source;
+    return y;
+  }
+
+  /// The same with a gradient. While only parts of that are known, only they go on to `x`, so a
+  /// view costs what is read through it. `whole` says that x may take the gradient over.
+  [[nodiscard, gnu::noinline]] node<T>* view(node<T>* x, std::size_t first, const nn::shape& sizes,
+                                             bool whole) {
+    node<T>* const y = alias(x, first, sizes);
+    if (!x->needs_gradient) return y;
+    y->needs_gradient = true;
+    y->defers = x->defers;
+    y->maker = record(std::array{x}, [=](graph& g) {
+      if (y->defers && y->gradient == nullptr) {
+        g.pass_waiting(y, x, first);
+      } else if (whole) {
+        g.hand_over(x, g.gradient_of(y));
+      } else {
+        g.contribute_part(x, {first, y->count(), g.gradient_of(y)});
+      }
+    });
+    return y;
+  }
+
+  /// `count` elements of `records()`, where the context runs. They must stay as they are.
   template <class Element>
   [[nodiscard]] Element* uploaded(Element* recorded, std::size_t count) {
     if (!on_->memory().on_device()) return recorded;
     auto* const copy = values_.take<std::remove_const_t<Element>>(count);
-    on_->memory().copy(copy, recorded, count);
+    uploads_.start(copy, recorded, count);
     return copy;
   }
 
@@ -99,10 +131,10 @@ class graph {
   }
 
   /// `contribute` to some elements, from values that last. A concatenation that has no gradient yet
-  /// may be handed one, so its parts wait: clearing one for each link of a chain would be
-  /// quadratic.
+  /// may be handed one, and its view may never need one, so their parts wait: clearing one for each
+  /// link of a chain would be quadratic.
   void contribute_part(node<T>* x, const gradient_part<T>& part) {
-    if (!x->grows || x->gradient != nullptr) {
+    if (!x->defers || x->gradient != nullptr) {
       on_->add(gradient_of(x) + part.first, part.values, part.count);
       return;
     }
@@ -154,9 +186,23 @@ class graph {
     });
   }
 
-  /// Before any gradient changes, it calls `check(x)` for the loss and the inputs of its steps.
-  template <class Check>
-  void backward(node<T>* loss, const Check& check) {
+  /// Says that the step which made `y`, if any, reads the value of `x`.
+  [[gnu::noinline]] void needs_value(const node<T>* y, const node<T>* x) {
+    if (y->maker == nullptr || x->source == nullptr) return;
+    y->maker->needs = new (records_.take<needed_value<T>>(1))
+        needed_value<T>{x->source, access::rely_on(x->source->value()), y->maker->needs};
+  }
+
+  /// The same for a product, in which the gradient of each factor needs the other's value.
+  void needs_factors(const node<T>* y, const node<T>* a, const node<T>* b) {
+    if (b->needs_gradient) needs_value(y, a);
+    if (a->needs_gradient) needs_value(y, b);
+  }
+
+  /// Before any gradient changes, it calls `check(x)` for the loss and the inputs of its steps,
+  /// and `check_value` for what those need.
+  template <class Check, class CheckValue>
+  void backward(node<T>* loss, const Check& check, const CheckValue& check_value) {
     if (spent_) {
       fail("nn::tape::backward",
            "this recording has been differentiated already; clear the tape and record again");
@@ -168,6 +214,8 @@ class graph {
       for (const node<T>* const input : next->inputs) {
         if (input != nullptr) check(*input);
       }
+      for (const auto* value = next->needs; value != nullptr; value = value->next)
+        check_value(*value);
     }
     in_default_mode([&] {
       on_->map(write::add, flat(gradient_of(loss), 1), formula::first, constant(T{1}));
@@ -179,6 +227,7 @@ class graph {
   }
 
   void clear() noexcept {
+    uploads_.finish();
     while (last_ != nullptr) {
       step<T>* const done = std::exchange(last_, last_->recorded_before);
       done->destroy(*done);
@@ -196,8 +245,10 @@ class graph {
     }
   }
 
-  /// Adds the parts as if they had been summed before the gradient came, and touches no others.
-  void merge_waiting(const node<T>* x) {
+  /// Sums the waiting parts, and touches no other elements. `use` gets each sum once, in a part
+  /// that lasts for the call; where parts overlap, the later ones have +0.
+  template <class Use>
+  void sum_waiting(const node<T>* x, const Use& use) {
     if (x->first_waiting == nullptr) return;
     T* const sums = borrow(x->count());
     for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
@@ -205,15 +256,35 @@ class graph {
     }
     add_waiting(x, sums);
     for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
-      on_->add(x->gradient + part->first, sums + part->first, part->count);
-      on_->memory().clear(sums + part->first, part->count);  // parts may overlap
+      use(gradient_part<T>{part->first, part->count, sums + part->first});
+      on_->memory().clear(sums + part->first, part->count);
     }
+  }
+
+  /// Adds the parts as if they had been summed before the gradient came.
+  void merge_waiting(node<T>* x) {
+    sum_waiting(x, [&](const gradient_part<T>& part) { contribute_part(x, part); });
+  }
+
+  /// Contributes the parts of a view to `x`, in which it starts at `first`. Its other elements
+  /// would add +0, which changes nothing in a sum that started as +0.
+  void pass_waiting(const node<T>* from, node<T>* x, std::size_t first) {
+    if (const auto* only = from->first_waiting; only != nullptr && only->next == nullptr) {
+      contribute_part(x, {first + only->first, only->count, only->values});
+      return;
+    }
+    sum_waiting(from, [&](const gradient_part<T>& part) {
+      T* const kept = keep(part.count);
+      on_->memory().copy(kept, part.values, part.count);
+      contribute_part(x, {first + part.first, part.count, kept});
+    });
   }
 
   std::unique_ptr<const executor<T>> on_;
   arena values_;
   arena scratch_;
   arena records_;
+  uploads uploads_;
   step<T>* last_ = nullptr;
   std::uint64_t generation_ = 0;
   bool spent_ = false;

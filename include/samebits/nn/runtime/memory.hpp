@@ -21,6 +21,12 @@ struct device_memory {
   void (*copy)(void* stream, void* to, const void* from, std::size_t bytes);
   void (*clear)(void* stream, void* to, std::size_t bytes);
   void (*wait)(void* stream);
+
+  void* (*make_event)();
+  void (*release_event)(void* event) noexcept;
+  /// Returns false, and does nothing, if the stream is being captured in a graph.
+  bool (*record)(void* stream, void* event);
+  void (*wait_for_event)(void* event) noexcept;
 };
 
 inline constexpr std::size_t memory_alignment = 64;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include <samebits/core/number.hpp>
@@ -43,16 +44,28 @@ struct node {
   /// Null until something is added to it. Variables and parameters have theirs from the start.
   T* gradient = nullptr;
   bool is_leaf = false;
-  /// The parameter that owns the value and the gradient, if any.
+  /// The parameter in whose memory the value lies, if any. A leaf has its gradient too.
   const nn::parameter<T>* source = nullptr;
 
-  // A concatenation has room for more elements behind it, and lets parts of its gradient wait.
+  // A concatenation has room for more elements behind it.
   bool grows = false;
   std::size_t room = 0;
+
+  // It and its views let parts of their gradients wait.
+  bool defers = false;
   gradient_part<T>* first_waiting = nullptr;
   gradient_part<T>* last_waiting = nullptr;
 
   [[nodiscard]] std::size_t count() const noexcept { return sizes.count(); }
+};
+
+/// A parameter whose value a step will read, and its revision when the step was recorded, in a
+/// list.
+template <real T>
+struct needed_value {
+  const nn::parameter<T>* source;
+  std::uint64_t revision;
+  const needed_value* next;
 };
 
 /// The backward part of an operation. Some of its inputs may be null.
@@ -62,6 +75,7 @@ struct step {
   void (*destroy)(step&) noexcept;
   step* recorded_before;
   std::span<node<T>* const> inputs;
+  const needed_value<T>* needs = nullptr;
 
   // For `backward_order`.
   bool is_found = false;

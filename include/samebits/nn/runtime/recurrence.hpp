@@ -131,6 +131,8 @@ struct SAMEBITS_ABI_TAG recurrence {
         g.record(std::array{x, first_hidden, first_cell, weight_ih, weight_hh, bias_ih, bias_hh},
                  [self = *this](graph<T>& back) { self.backward(back); });
     if constexpr (is_lstm) last_cell->maker = outputs->maker;
+    g.needs_factors(outputs, x, weight_ih);
+    if (steps > 1 || first_hidden->needs_gradient) g.needs_value(outputs, weight_hh);
   }
 
   void backward(graph<T>& g) const {
