@@ -12,6 +12,7 @@
 
 #include "nn/cases.hpp"
 #include "nn/library_kit.hpp"
+#include "nn/range_cases.hpp"
 #include "reference/xxh64.hpp"
 #include "support/bits.hpp"
 #include "support/device.cuh"
@@ -40,12 +41,14 @@ TEST_CASE_TEMPLATE("nn on the GPU: operations and training have the host's bits"
   CHECK(bits_of(reference::digest(all)) == test::nn::golden_operations<T>);
   CHECK(bits_of(library_kit<T>{gpu, golden_sizes}.train(true)) == test::nn::golden_adam<T>);
   CHECK(bits_of(library_kit<T>{gpu, golden_sizes}.train(false)) == test::nn::golden_sgd<T>);
+  test::nn::check_range<T>(gpu);
 }
 
 TEST_CASE("nn on the GPU: exact and fast_atomic") {
   sb::cuda_workspace workspace;
   const test::gpu_context<sb::exact> exact{42, sb::cuda_grid{workspace}};
   CHECK(bits_of(library_kit<float>{exact, golden_sizes}.train(true)) == test::nn::golden_exact);
+  test::nn::check_range<float>(exact);
 
   library_kit<float> fast{test::gpu<sb::fast_atomic>, golden_sizes};
   const floats arrived = fast.differentiate("lstm");

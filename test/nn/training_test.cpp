@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -10,6 +12,7 @@
 #include "nn/cases.hpp"
 #include "nn/contexts.hpp"
 #include "nn/library_kit.hpp"
+#include "nn/range_cases.hpp"
 #include "nn/reference_kit.hpp"
 #include "reference/exact.hpp"
 #include "support/allocations.hpp"
@@ -154,19 +157,52 @@ TEST_CASE("nn: gradients add up until zeroed, and are clipped only above the lim
   CHECK(bits_of(all.gradient_norm()) == 0);
 }
 
-TEST_CASE("nn: a norm that overflows clips to 0, and one that is NaN spreads") {
-  const auto nan = test::from_bits<float>(0x7fc00000);
+TEST_CASE_TEMPLATE("nn: norms, clipping, means and losses leave the range only with their value", T,
+                   float, double) {
+  test::for_each_isa([] { test::nn::check_range<T>(on_threads(1)); });
+  const test::in_mode mode{test::fp_modes.back()};
+  test::nn::check_range<T>(hostile(1));
+}
+
+TEST_CASE("nn: huge and tiny gradients train with the reference's bits") {
+  constexpr std::size_t count = 37;
+  const std::vector<float> g = test::order_sensitive<float>(count);
+  float largest = 0;
+  for (const float each : g) largest = std::max(largest, std::abs(each));
+  test::for_each_isa([&] {
+    nn::parameters<float> all{on_threads(1)};
+    nn::parameter<float>& ours = all.add("p", {count});
+    nn::adam<float> adam{all, {.beta2 = 0.001}};
+    reference::nn::tape<float> tape{reference::tree_sum<std::vector<float>>, {}};
+    const std::vector theirs{tape.make({count}, std::vector<float>(count))};
+    reference::nn::optimizer<float> expected{true, 0.001, 0, 0.9, 0.001};
+    for (const int exponent : {0, 127, 70, -70, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 64}) {
+      std::vector<float>& gradient = theirs[0]->gradient;
+      for (std::size_t i = 0; i < count; ++i) gradient[i] = std::ldexp(g[i] / largest, exponent);
+      ours.gradient().assign(gradient);
+      adam.step();
+      expected.step(theirs);
+      CHECK(test::difference(adam.state()[1].value.to_vector(), expected.v) == "");
+      CHECK(test::difference(ours.value().to_vector(), theirs[0]->data) == "");
+      all.clip_gradient_norm(1e-25);
+      reference::nn::clip(theirs, 1e-25);
+      CHECK(test::difference(ours.gradient().to_vector(), gradient) == "");
+    }
+  });
+}
+
+TEST_CASE("nn: a gradient that is infinite or NaN spreads as it is clipped") {
   nn::parameters<float> all{on_threads(1)};
   nn::tensor<float>& gradient = all.add("p", {2}).gradient();
-  const auto clipped = [&](float first) {
-    gradient.assign(std::vector{first, -2.0F});
+  const auto clipped = [&](std::uint32_t first) {
+    gradient.assign(std::vector{test::from_bits<float>(first), -2.0F});
     all.clip_gradient_norm(1);
     return gradient.to_vector();
   };
   test::for_each_isa([&] {
-    CHECK(bits_of(clipped(1e30F)[0]) == 0);
-    CHECK(bits_of(clipped(1e30F)[1]) == 0x80000000);
-    CHECK(bits_of(clipped(nan)[1]) == 0x7fc00000);
+    CHECK(bits_of(clipped(0x7f800000)[0]) == 0x7fc00000);
+    CHECK(bits_of(clipped(0x7f800000)[1]) == 0x80000000);
+    CHECK(bits_of(clipped(0x7fc00000)[1]) == 0x7fc00000);
   });
 }
 

@@ -1,11 +1,12 @@
 // The tape and the operations of docs/nn.md, an element at a time.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <deque>
 #include <functional>
-
+#include <limits>
 #include <vector>
 
 #include "reference/math.hpp"
@@ -238,14 +239,30 @@ var<T> sum(var<T> x) {
   return sum(reshape(x, {x.size()}), 0);
 }
 
+/// Replaces the means that are not finite. `scaled(s)` has the sums of their n terms times s.
+template <class T, class Scaled>
+var<T> in_range(var<T> means, T n, bool of_elements, const Scaled& scaled) {
+  if (n == 0) return means;
+  const T s = std::ldexp(T{1}, -2 - std::ilogb(n));
+  const std::vector<T> totals = scaled(s);
+  using limits = std::numeric_limits<T>;
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    const T most = of_elements && std::isfinite(totals[i]) ? limits::max() : limits::infinity();
+    T& value = means->data[i];
+    if (!std::isfinite(value)) value = canonical(std::clamp(totals[i] / n / s, -most, most));
+  }
+  return means;
+}
+
 template <class T>
 var<T> mean(var<T> x, std::size_t axis) {
-  return sum(x, axis) / static_cast<double>(x.shape()[axis]);
+  const auto n = static_cast<T>(x.shape()[axis]);
+  return in_range(sum(x, axis) / n, n, true, [&](T s) { return sum(x * s, axis)->data; });
 }
 
 template <class T>
 var<T> mean(var<T> x) {
-  return sum(x) / static_cast<double>(x.size());
+  return mean(reshape(x, {x.size()}), 0);
 }
 
 template <class T>
@@ -363,7 +380,8 @@ var<T> log_softmax(var<T> x) {
 template <class T>
 var<T> mse(var<T> prediction, var<T> target) {
   const var<T> d = prediction - target;
-  return mean(d * d);
+  const auto n = static_cast<T>(d.size());
+  return in_range(sum(d * d) / n, n, false, [&](T s) { return sum(d * s * d)->data; });
 }
 
 template <class T>
@@ -371,15 +389,19 @@ var<T> softmax_cross_entropy(var<T> x, const std::vector<int>& labels) {
   const std::size_t width = x.shape().back();
   const std::vector<T> logs = log_softmax(detach(x))->data;
   const auto label = [=](std::size_t row) { return static_cast<std::size_t>(labels[row]); };
-  const T total = x->on->sum(
-      listed<T>(labels.size(), [&](std::size_t row) { return logs[row * width + label(row)]; }));
+  const auto total = [&](T s) {
+    return std::vector{x->on->sum(listed<T>(
+        labels.size(), [&](std::size_t row) { return logs[row * width + label(row)] * s; }))};
+  };
   const auto rows = static_cast<T>(labels.size());
-  return x->on->make({}, {canonical(total / -rows)}, {x.to}, [=](auto&, auto& dy) {
-    x->gain(listed<T>(x.size(), [&](std::size_t i) {
-      const T p = elementary(math::exp, logs[i]);
-      return (i % width == label(i / width) ? p - 1 : p) * (dy[0] / rows);
-    }));
-  });
+  const var<T> loss =
+      x->on->make({}, {canonical(total(1)[0] / -rows)}, {x.to}, [=](auto&, auto& dy) {
+        x->gain(listed<T>(x.size(), [&](std::size_t i) {
+          const T p = elementary(math::exp, logs[i]);
+          return (i % width == label(i / width) ? p - 1 : p) * (dy[0] / rows);
+        }));
+      });
+  return in_range(loss, -rows, true, total);
 }
 
 }  // namespace reference::nn

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -151,13 +152,22 @@ recurrent_result<T> recurrent(var<T> x, var<T> h0, var<T> c0, const std::vector<
 template <class T>
 void clip(const std::vector<var<T>>& all, double limit) {
   const tape<T>& on = *all[0]->on;
-  const T norm = std::sqrt(on.sum(listed<T>(all.size(), [&](std::size_t k) {
-    const std::vector<T>& g = all[k]->gradient;
-    return on.sum(listed<T>(g.size(), [&](std::size_t i) { return g[i] * g[i]; }));
-  })));
-  const T factor = std::min(static_cast<T>(limit) / norm, T{1});
+  const auto squares = [&](T s) {
+    return on.sum(listed<T>(all.size(), [&](std::size_t k) {
+      const std::vector<T>& g = all[k]->gradient;
+      return on.sum(listed<T>(g.size(), [&](std::size_t i) { return (g[i] * s) * (g[i] * s); }));
+    }));
+  };
+  const T big = std::ldexp(T{1}, sizeof(T) == 4 ? 96 : 768);
+  const T tiny = std::ldexp(T{1}, sizeof(T) == 4 ? -80 : -640);
+  const T plain = squares(1);
+  const T s = std::isinf(plain) ? 1 / big : plain < tiny ? big : 1;
+  const T root = std::sqrt(squares(s));
+  const auto most = static_cast<T>(limit);
+  const T factor = std::min(most / (root / s), T{1});
   for (const var<T> p : all) {
-    for (T& g : p->gradient) g *= factor;
+    for (T& g : p->gradient)
+      g = factor < std::numeric_limits<T>::min() ? g / root * s * most : g * factor;
   }
 }
 
@@ -183,6 +193,21 @@ struct optimizer {
   std::vector<T> m{};  // NOLINT(readability-redundant-member-init): lets initializers omit it
   std::vector<T> v{};  // NOLINT(readability-redundant-member-init)
 
+  /// Updates the second moment, which is negative where it is scaled.
+  T direction(T first, T& second, T g) const {
+    const T s = std::ldexp(T{1}, sizeof(T) == 4 ? -96 : -768);
+    const auto beta = static_cast<T>(beta2);
+    const auto rest = static_cast<T>(1 - beta2);
+    const auto correction = static_cast<T>(1 / std::sqrt(1 - power(beta2, steps)));
+    const T kept = beta * (second < 0 ? -second : second * s * s);
+    const T scaled = kept + rest * (g * s) * (g * s);
+    second = (second < 0 ? kept / s / s : beta * second) + rest * g * g;
+    if (std::isfinite(second))
+      return first / (std::sqrt(second) * correction + static_cast<T>(epsilon));
+    if (std::isfinite(scaled)) second = -scaled;
+    return first / (std::sqrt(scaled) * correction + static_cast<T>(epsilon) * s) * s;
+  }
+
   void step(const std::vector<var<T>>& all) {
     ++steps;
     const auto t = [](double x) { return static_cast<T>(x); };
@@ -195,9 +220,7 @@ struct optimizer {
         const T kept = t(1 - rate * weight_decay) * p->data[i];
         if (is_adam) {
           m[at] = t(beta1) * m[at] + t(1 - beta1) * g;
-          v[at] = t(beta2) * v[at] + t(1 - beta2) * g * g;
-          const T scale = std::sqrt(v[at]) * t(1 / std::sqrt(1 - power(beta2, steps))) + t(epsilon);
-          p->data[i] = kept - t(rate / (1 - power(beta1, steps))) * (m[at] / scale);
+          p->data[i] = kept - t(rate / (1 - power(beta1, steps))) * direction(m[at], v[at], g);
         } else {
           m[at] = t(beta1) * m[at] + g;
           p->data[i] = kept - t(rate) * m[at];

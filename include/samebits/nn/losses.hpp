@@ -17,10 +17,10 @@
 namespace samebits {
 namespace detail::net {
 
-/// The sum of the log-probabilities of the rows' classes.
+/// Minus the mean of the log-probabilities of the rows' classes.
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> log_likelihood(graph<T>& g, node<T>* logits, const matrix_view<T>& x,
-                                           std::size_t* labels) {
+SAMEBITS_ABI_TAG nn::var<T> cross_entropy(graph<T>& g, node<T>* logits, const matrix_view<T>& x,
+                                          std::size_t* labels) {
   const std::size_t rows = x.rows();
   for (std::size_t i = 0; i < rows; ++i) labels[i] += i * x.columns();
   const std::size_t* const places = g.uploaded(labels, rows);
@@ -40,7 +40,8 @@ SAMEBITS_ABI_TAG nn::var<T> log_likelihood(graph<T>& g, node<T>* logits, const m
     on.map(write::add, flat(back.gradient_of(logits), x.size()), formula::product, rows_at(logs),
            one_for_all(scale));
   });
-  return var_of(g, y);
+  return mean_from<T>(g, var_of(g, y), -static_cast<std::int64_t>(rows),
+                      {picked, single_axis(rows)});
 }
 
 }  // namespace detail::net
@@ -49,7 +50,7 @@ namespace nn {
 
 /// The mean squared error of two vars of one shape.
 ///
-/// Bits: mean(d * d), with d = prediction - target.
+/// Bits: mean(d * d), with d = prediction - target. It overflows only if its value does.
 template <real T>
 [[nodiscard]] SAMEBITS_ABI_TAG var<T> mse(const var<T>& prediction, const var<T>& target) {
   constexpr const char* call = "nn::mse";
@@ -59,7 +60,9 @@ template <real T>
                  target.shape().text());
   }
   const var<T> d = detail::net::binary(call, detail::net::formula::difference, prediction, target);
-  return nn::mean(d * d);
+  return detail::net::mean_from<T>(detail::net::graph_of(call, d), nn::sum(d * d),
+                                   static_cast<std::int64_t>(d.size()),
+                                   {d.values().data(), detail::net::single_axis(d.size()), true});
 }
 
 /// The mean over the rows of -log(softmax(row)[label]). The classes are on the last axis of
@@ -79,7 +82,7 @@ template <real T, indexed_range Labels>
   }
   std::size_t* const classes =
       checked_indices(call, "labels", labels, rows.columns(), "classes", g.records());
-  return log_likelihood(g, x, rows, classes) / -static_cast<std::int64_t>(rows.rows());
+  return cross_entropy(g, x, rows, classes);
 }
 
 }  // namespace nn

@@ -14,6 +14,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/xxh64.hpp>
+#include <samebits/nn/runtime/gradient_norm.hpp>
 #include <samebits/nn/runtime/make_executor.hpp>
 #include <samebits/nn/tensor.hpp>
 #include <samebits/random/parameters.hpp>
@@ -149,18 +150,18 @@ class parameters {
 
   /// The Euclidean norm of all gradients together. It waits for the GPU.
   ///
-  /// Bits: sqrt(S(q)), where q has S(g * g) for each parameter, and S is the context's sum.
+  /// Bits: sqrt(S(q)), where q has S(g * g) for each parameter, and S is the context's sum. Where
+  ///       that overflows or is tiny, g is first scaled as in `samebits::norm`.
   [[nodiscard]] T gradient_norm() {
-    T square = 0;
-    inside_->memory().copy_and_wait(&square, squared_norm("nn::parameters::gradient_norm"), 1);
-    return detail::in_default_mode(
-        [&] { return detail::canonical(detail::pinned::square_root(square)); });
+    T norm = 0;
+    inside_->memory().copy_and_wait(&norm, &find_norm("nn::parameters::gradient_norm", 1)->norm, 1);
+    return norm;
   }
 
   /// Scales all gradients by one factor, so that their norm is at most about `limit`. It does not
   /// wait for the GPU.
   ///
-  /// Bits:  g * min(limit / gradient_norm(), 1).
+  /// Bits:  g * min(limit / gradient_norm(), 1), unless that factor underflows; see docs/nn.md.
   /// Edges: a norm that is NaN makes every gradient NaN.
   template <number Limit>
   void clip_gradient_norm(Limit limit) {
@@ -168,13 +169,16 @@ class parameters {
     constexpr const char* call = "nn::parameters::clip_gradient_norm";
     const T most = detail::in_default_mode(
         [&] { return detail::positive_parameter<T>(call, "the limit", limit); });
-    T* const factor = squared_norm(call);
-    inside_->map(write::replace, {factor, 1, 1}, formula::clip_factor, one_for_all(factor),
-                 constant(most));
+    const norm_state<T>* const found = find_norm(call, most);
+    const bool is_plain = inside_->team() != nullptr && found->factor_serves();
     for (parameter<T>& p : all_) {
-      T* const g = p.gradient().data();
-      inside_->map(write::replace, {g, 1, p.gradient().size()}, formula::product, rows_at(g),
-                   one_for_all(factor));
+      const std::span<T> g = p.gradient().values();
+      if (is_plain) {
+        inside_->map(write::replace, {g.data(), 1, g.size()}, formula::product, rows_at(g.data()),
+                     constant(found->factor));
+      } else {
+        inside_->run(clip_job<T>{1, g.size(), g.data(), found, most});
+      }
     }
   }
 
@@ -208,21 +212,10 @@ class parameters {
   }
 
   /// The result lies where the parameters do, until the next call.
-  T* squared_norm(const char* call) {
-    using namespace detail::net;
+  const detail::net::norm_state<T>* find_norm(const char* call, T limit) {
     check(call);
     scratch_.clear();
-    T* const sums = scratch_.take<T>(size() + 1);
-    for (std::size_t i = 0; i < size(); ++i) {
-      const std::span<const T> g = all_[i].gradient().values();
-      const arena::scope scope{scratch_};
-      T* const squares = scratch_.take<T>(g.size());
-      inside_->map(write::replace, {squares, 1, g.size()}, formula::product, rows_at(g.data()),
-                   rows_at(g.data()));
-      inside_->sum(squares, g.size(), sums + i);
-    }
-    inside_->sum(sums, size(), sums + size());
-    return sums + size();
+    return detail::net::gradient_norm(*inside_, scratch_, all_, limit);
   }
 
   std::unique_ptr<const detail::net::executor<T>> inside_;

@@ -3,8 +3,10 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include <samebits/core/config.hpp>
+#include <samebits/core/float_bits.hpp>
 #include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/runtime/axis.hpp>
 #include <samebits/nn/tape.hpp>
@@ -13,17 +15,21 @@ namespace samebits {
 namespace detail::net {
 
 template <real T>
+SAMEBITS_ABI_TAG void write_sums(const executor<T>& on, const T* x, const axis_view& at, T* out) {
+  if (at.inner == 1) {
+    on.sum_columns({x, at.length, at.outer, 1, at.length}, out);
+    return;
+  }
+  for (std::size_t i = 0; i < at.outer && at.inner != 0; ++i)
+    on.sum_columns({x + i * at.length * at.inner, at.length, at.inner}, out + i * at.inner);
+}
+
+template <real T>
 SAMEBITS_ABI_TAG nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& at,
                                       const nn::shape& result) {
   node<T>* const y = g.make(result, x->needs_gradient);
   const std::size_t block = at.length * at.inner;
-  if (at.inner == 1) {
-    g.on().sum_columns({x->value, at.length, at.outer, 1, at.length}, y->value);
-  } else {
-    for (std::size_t i = 0; i < at.outer && at.inner != 0; ++i) {
-      g.on().sum_columns({x->value + i * block, at.length, at.inner}, y->value + i * at.inner);
-    }
-  }
+  write_sums(g.on(), x->value, at, y->value);
   g.record(y, std::array{x}, [=](graph<T>& back) {
     T* const dx = back.gradient_of(x);
     if (at.inner == 1) {
@@ -39,17 +45,57 @@ SAMEBITS_ABI_TAG nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& 
   return var_of(g, y);
 }
 
+/// What was summed: `x` or its squares, around an axis.
+template <real T>
+struct summed_terms {
+  const T* x;
+  axis_view at;
+  bool are_squared = false;
+};
+
+/// `total / divisor`, where the divisor is the number of terms, or minus that. A sum that has
+/// overflowed is taken again with a zoom, under which it cannot unless the mean does. The GPU
+/// cannot be asked without waiting, so it always takes both.
+template <real T>
+SAMEBITS_ABI_TAG nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std::int64_t divisor,
+                                      const summed_terms<T>& terms) {
+  const nn::var<T> result = total / divisor;
+  T* const means = access::inside(result).target->value;
+  const axis_view& at = terms.at;
+  const arena::scope scope{g.scratch()};
+  const std::size_t count = at.outer * at.inner;
+  const matrix_view<T> zoomed = flat(g.borrow(count * at.length), count * at.length);
+  T* const sums = g.borrow(count);
+  bool is_needed = g.on().team() == nullptr;
+  for (std::size_t i = 0; i < count && !is_needed; ++i) is_needed = !is_finite(means[i]);
+  if (!is_needed || zoomed.empty()) return result;
+
+  const T n = number_side<T>(divisor).number;
+  const auto exponent = static_cast<int>(magnitude_bits(n) >> float_format<T>::fraction_bits) -
+                        (float_format<T>::max_exponent - 1);
+  const T zoom = power_of_two<T>(-2 - exponent);
+  g.on().map(write::replace, zoomed, formula::product, rows_at(terms.x), constant(zoom));
+  if (terms.are_squared)
+    g.on().map(write::replace, zoomed, formula::product, rows_at(zoomed.data()), rows_at(terms.x));
+  write_sums(g.on(), zoomed.data(), at, sums);
+  g.on().run(mended_mean_job<T>{1, count, means, sums, n, zoom, !terms.are_squared});
+  return result;
+}
+
+/// All of `count` elements, as one axis.
+inline axis_view single_axis(std::size_t count) noexcept { return {0, 1, count, 1}; }
+
 template <real T>
 SAMEBITS_ABI_TAG nn::var<T> sum_all(const char* call, const nn::var<T>& input) {
   graph<T>& g = graph_of(call, input);
-  return sum_along(g, node_of(call, g, input), {0, 1, input.size(), 1}, {});
+  return sum_along(g, node_of(call, g, input), single_axis(input.size()), {});
 }
 
-template <real T, integer Axis>
-SAMEBITS_ABI_TAG nn::var<T> sum_axis(const char* call, const nn::var<T>& input, Axis axis) {
-  graph<T>& g = graph_of(call, input);
-  const axis_view at = around(call, input.shape(), axis);
-  return sum_along(g, node_of(call, g, input), at, input.shape().without(at.axis));
+template <real T>
+SAMEBITS_ABI_TAG nn::var<T> mean_along(graph<T>& g, node<T>* x, const axis_view& at,
+                                       const nn::shape& result) {
+  return mean_from<T>(g, sum_along(g, x, at, result), static_cast<std::int64_t>(at.length),
+                      {x->value, at});
 }
 
 }  // namespace detail::net
@@ -65,19 +111,28 @@ template <real T>
 /// Along one axis, which the result lacks.
 template <real T, integer Axis>
 [[nodiscard]] SAMEBITS_ABI_TAG var<T> sum(const var<T>& x, Axis axis) {
-  return detail::net::sum_axis("nn::sum", x, axis);
+  using namespace detail::net;
+  constexpr const char* call = "nn::sum";
+  graph<T>& g = graph_of(call, x);
+  const axis_view at = around(call, x.shape(), axis);
+  return sum_along(g, node_of(call, g, x), at, x.shape().without(at.axis));
 }
 
 template <real T>
 [[nodiscard]] SAMEBITS_ABI_TAG var<T> mean(const var<T>& x) {
-  const var<T> total = detail::net::sum_all("nn::mean", x);
-  return total / x.size();
+  using namespace detail::net;
+  constexpr const char* call = "nn::mean";
+  graph<T>& g = graph_of(call, x);
+  return mean_along(g, node_of(call, g, x), single_axis(x.size()), {});
 }
 
 template <real T, integer Axis>
 [[nodiscard]] SAMEBITS_ABI_TAG var<T> mean(const var<T>& x, Axis axis) {
-  const var<T> total = detail::net::sum_axis("nn::mean", x, axis);
-  return total / x.shape()[detail::to_uint64(axis)];
+  using namespace detail::net;
+  constexpr const char* call = "nn::mean";
+  graph<T>& g = graph_of(call, x);
+  const axis_view at = around(call, x.shape(), axis);
+  return mean_along(g, node_of(call, g, x), at, x.shape().without(at.axis));
 }
 
 }  // namespace nn

@@ -7,13 +7,16 @@
 #include <memory>
 #include <span>
 #include <tuple>
+#include <type_traits>
 
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/dropout.hpp>
 #include <samebits/algorithm/matmul.hpp>
+#include <samebits/algorithm/transform_reduce.hpp>
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/dropout.cuh>
 #include <samebits/cuda/elementwise.cuh>
+#include <samebits/cuda/fold.cuh>
 #include <samebits/cuda/fold_lines.cuh>
 #include <samebits/cuda/matmul.cuh>
 #include <samebits/nn/cuda/memory.cuh>
@@ -70,6 +73,16 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
 }
+
+template <real T>
+struct zoomed_square {
+  const T* zoom;
+
+  SAMEBITS_HOST_DEVICE T operator()(T x) const noexcept {
+    if (zoom != nullptr) x = pinned::multiply(x, *zoom);
+    return pinned::multiply(x, x);
+  }
+};
 
 template <class Job>
 void enqueue(const cuda_backend& on, const Job& job) {
@@ -128,6 +141,10 @@ class device_executor final : public executor<T> {
     if constexpr (std::same_as<Job, dropout_job<T>>) {
       samebits::dropout(self.template with<fixed_tree>(), rng<Engine>{job.stream}, job.rate, job.x,
                         job.out, job.offset);
+    } else if constexpr (std::same_as<Job, squares_job<T>>) {
+      using ordered = std::conditional_t<std::same_as<Reduction, exact>, exact, fixed_tree>;
+      samebits::transform_reduce_into(self.template with<ordered>(), job.x, T{0}, plus{},
+                                      zoomed_square<T>{job.zoom}, std::span<T>{job.out, 1});
     } else {
       enqueue(cuda_backend{self.grid_, "nn"}, job);
     }

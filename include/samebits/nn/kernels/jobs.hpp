@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <samebits/core/config.hpp>
+#include <samebits/core/float_bits.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 
@@ -52,7 +54,6 @@ enum class formula : std::uint8_t {
   tanh_slope,
   sigmoid_slope,
   sqrt_slope,
-  clip_factor,  ///< a is the square of a norm, and b its limit
 };
 
 enum class write : std::uint8_t { replace, add };
@@ -108,6 +109,59 @@ struct indexed_rows_job {
   const std::size_t* index;
   const T* x;
   T* out;
+};
+
+/// Replaces each mean that is not finite by one from the sum of its zoomed terms.
+template <real T>
+struct mended_mean_job {
+  static constexpr std::size_t cost = 1;
+  static constexpr bool has_one_lane = true;
+  std::size_t rows;
+  std::size_t columns;
+  T* means;
+  const T* sums;
+  T divisor;
+  T zoom;
+  bool is_bounded;  ///< whether the terms are elements, so that only rounding can pass the range
+};
+
+/// What follows from a sum of zoomed squares.
+template <real T>
+struct norm_state {
+  T zoom;
+  T root;
+  T norm;
+  T factor;       ///< that clips the norm to the limit
+  T better_zoom;  ///< for a second pass; 1 if the sum is within range
+
+  /// Whether the factor has not underflowed.
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool factor_serves() const noexcept {
+    return magnitude_bits(factor) >= float_format<T>::hidden_bit;
+  }
+};
+
+/// Of one element. A null zoom is 1.
+template <real T>
+struct norm_job {
+  static constexpr std::size_t cost = 1;
+  static constexpr bool has_one_lane = true;
+  std::size_t rows;
+  std::size_t columns;
+  const T* squares;
+  const T* zoom;
+  T limit;
+  norm_state<T>* out;
+};
+
+template <real T>
+struct clip_job {
+  static constexpr std::size_t cost = 4;
+  static constexpr bool has_one_lane = true;
+  std::size_t rows;
+  std::size_t columns;
+  T* gradient;
+  const norm_state<T>* found;
+  T limit;
 };
 
 enum class cell_kind : std::uint8_t { lstm, gru };

@@ -9,6 +9,9 @@ namespace layers {
 #include <samebits/nn/kernels/gates.inl>
 #include <samebits/nn/kernels/cells.inl>
 #include <samebits/nn/kernels/updates.inl>
+#if SAMEBITS_VECTOR_BYTES == 0
+#include <samebits/nn/kernels/zooms.inl>
+#endif
 // clang-format on
 
 /// `count` of the job's elements, from number `first` on in row-major order.

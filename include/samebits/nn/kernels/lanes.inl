@@ -49,6 +49,28 @@ SAMEBITS_LANEWISE vec<T> from_words(words_of<T> bits) noexcept {
 #endif
 }
 
+/// Whether any lane of either is infinite or NaN, or has its sign bit set.
+template <real T>
+SAMEBITS_LANEWISE bool any_special(vec<T> a, vec<T> b) noexcept {
+  constexpr bits_t<T> limit = float_format<T>::infinity;
+#if SAMEBITS_VECTOR_BYTES == 0
+  return to_words<T>(a) >= limit || to_words<T>(b) >= limit;
+#else
+  return any_set(as<u64s>((to_words<T>(a) >= limit) | (to_words<T>(b) >= limit)));
+#endif
+}
+
+/// `yes` in the lanes where the bits of `x` are below `limit`, and else `no`.
+template <real T>
+SAMEBITS_LANEWISE vec<T> if_bits_below(vec<T> x, bits_t<T> limit, vec<T> yes, vec<T> no) noexcept {
+  return from_words<T>(to_words<T>(x) < limit ? to_words<T>(yes) : to_words<T>(no));
+}
+
+template <real T>
+SAMEBITS_LANEWISE vec<T> negated(vec<T> x) noexcept {
+  return from_words<T>(to_words<T>(x) ^ float_format<T>::sign);
+}
+
 /// The smaller of `limit` and `a`, which is not negative. NaN stays NaN.
 template <real T>
 SAMEBITS_LANEWISE vec<T> capped(vec<T> a, T limit) noexcept {

@@ -24,7 +24,7 @@ SAMEBITS_LANEWISE vec<T> evaluate(net::formula what, vec<T> a, vec<T> b) noexcep
     case net::formula::quotient:
       return divide(a, b);
     case net::formula::negative:
-      return from_words<T>(to_words<T>(a) ^ format::sign);
+      return negated<T>(a);
     case net::formula::relu: {
       const words_of<T> bits = to_words<T>(a);
       return from_words<T>((bits ^ format::sign) <= format::infinity ? zero : bits);
@@ -37,8 +37,6 @@ SAMEBITS_LANEWISE vec<T> evaluate(net::formula what, vec<T> a, vec<T> b) noexcep
       return through_sigmoid<T>(a, b);
     case net::formula::sqrt_slope:
       return divide(a, add(b, b));
-    case net::formula::clip_factor:
-      return capped<T>(divide(b, square_root(a)), 1);
   }
   return a;
 }

@@ -21,7 +21,11 @@ namespace samebits::detail::net {
 
 template <real T, class Job>
 SAMEBITS_ABI_TAG void run_some(const Job& job, std::size_t first, std::size_t count) {
-  SAMEBITS_DISPATCH(layers::apply_to_some<T>(job, first, count));
+  if constexpr (requires { Job::has_one_lane; }) {
+    scalar::layers::apply_to_some<T>(job, first, count);
+  } else {
+    SAMEBITS_DISPATCH(layers::apply_to_some<T>(job, first, count));
+  }
 }
 
 template <real T, class Function>
@@ -75,6 +79,14 @@ struct dropout_job {
   std::span<T> out;
 };
 
+/// *out = S((x * zoom)²). A null zoom is 1.
+template <real T>
+struct squares_job {
+  std::span<const T> x;
+  const T* zoom;
+  T* out;
+};
+
 /// Tells engines apart without run-time type information.
 template <engine Engine>
 std::uint64_t fingerprint() noexcept {
@@ -96,7 +108,8 @@ using launchers =
                  function_job<T, sqrt_function>, function_job<T, tanh_function>,
                  function_job<T, sigmoid_function>, cell_job<T, cell_kind::lstm>,
                  cell_job<T, cell_kind::gru>, cell_gradient_job<T, cell_kind::lstm>,
-                 cell_gradient_job<T, cell_kind::gru>, sgd_job<T>, adam_job<T>, dropout_job<T>>;
+                 cell_gradient_job<T, cell_kind::gru>, sgd_job<T>, adam_job<T>, dropout_job<T>,
+                 squares_job<T>, norm_job<T>, clip_job<T>, mended_mean_job<T>>;
 
 template <real T>
 class executor {
