@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -132,6 +133,13 @@ TEST_CASE("nn on the GPU: tensors, loops and custom operations") {
 
   CHECK(test::message_of([&] { return nn::dropout(x, sb::rng<sb::threefry4x64>{1}, 0.5); }) ==
         "samebits::nn::dropout: on the GPU, the rng must have the engine of the tape's context");
+  nn::parameters<float> stepped{gpu};
+  tape.clear();
+  const nn::var<float> w = tape.use(stepped.add("w", {}));
+  const nn::var<float> loss = w * w;
+  nn::sgd<float>{stepped}.step();
+  CHECK(test::message_of([&] { tape.backward(loss); }).find("has changed") != std::string::npos);
+
   nn::parameters<float> all{gpu};
   all.add("p", back.shape()).value() = back;
   CHECK(
