@@ -60,28 +60,41 @@ SAMEBITS_LANEWISE std::uint64_t sum_long_products(std::size_t count, const T* x,
   return sum_of_lanes(total - ((as<u64s>(excess) + (as<u64s>(excess) >> 32)) << 32));
 }
 
-/// Elements, or products of up to 32 bits. A signed term is made unsigned by adding half its range.
+/// One vector of elements, or of products of up to 32 bits. `bias` makes the terms unsigned.
+template <bool Products, class Term, integer T>
+SAMEBITS_LANEWISE void add_vector(pair_sums<sizeof(Term)>& sums, Term bias, const T* x,
+                                  [[maybe_unused]] const T* y, std::size_t i) noexcept {
+  const vec<Term> a = load_once<Term>(x + i);
+  if constexpr (Products) {
+    const vec<Term> b = load_once<Term>(y + i);
+    add_pairs(sums, (half_of<T, false>(a) * half_of<T, false>(b)) ^ bias);
+    add_pairs(sums, (half_of<T, true>(a) * half_of<T, true>(b)) ^ bias);
+  } else {
+    add_pairs(sums, a ^ bias);
+  }
+}
+
 template <integer T, bool Products>
-SAMEBITS_LANEWISE std::uint64_t sum_in_pairs(std::size_t count, const T* x,
-                                             [[maybe_unused]] const T* y) noexcept {
+SAMEBITS_LANEWISE std::uint64_t sum_in_pairs(std::size_t count, const T* x, const T* y) noexcept {
   using term = unsigned_of_size<(Products ? 2 : 1) * sizeof(T)>;
   constexpr term bias = std::is_signed_v<T> ? term{1} << (bit_count<term> - 1) : 0;
+  constexpr std::size_t step = lanes<bits_t<T>>;
   constexpr std::size_t block = lanes<term> << bit_count<term>;
   std::uint64_t total = 0 - count * bias;
   for (std::size_t i = 0; i < count;) {
+    const std::size_t end = smaller(count, i + block);
     pair_sums<sizeof(term)> sums{};
-    for (const std::size_t end = smaller(count, i + block); i < end; i += lanes<bits_t<T>>) {
-      prefetch(x + i, 4096);
-      const vec<term> a = load_once<term>(x + i);
-      if constexpr (Products) {
-        prefetch(y + i, 4096);
-        const vec<term> b = load_once<term>(y + i);
-        add_pairs(sums, (half_of<T, false>(a) * half_of<T, false>(b)) ^ bias);
-        add_pairs(sums, (half_of<T, true>(a) * half_of<T, true>(b)) ^ bias);
-      } else {
-        add_pairs(sums, a ^ bias);
+    for (; i + 4 * step <= end; i += 4 * step) {
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < 4 * step; k += step) {
+        if (k * sizeof(T) % cache_line == 0) {
+          prefetch(x + i + k, 4096);
+          if constexpr (Products) prefetch(y + i + k, 4096);
+        }
+        add_vector<Products>(sums, bias, x, y, i + k);
       }
     }
+    for (; i < end; i += step) add_vector<Products>(sums, bias, x, y, i);
     total += total_of(sums);
   }
   return total;
