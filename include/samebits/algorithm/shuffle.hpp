@@ -17,6 +17,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/random/permutation.hpp>
 #include <samebits/random/rng.hpp>
+#include <samebits/simd/isa.hpp>
 
 namespace samebits {
 namespace detail {
@@ -51,6 +52,11 @@ void gather_in_order(const backend<S>& on, const permutation& order, const range
 template <host_schedule S, class Iterator>
 void put_in_order(const backend<S>& on, const permutation& order, const range_view<Iterator>& x) {
   using value = std::iter_value_t<Iterator>;
+  if constexpr (!std::is_trivially_copyable_v<value>) {
+    // These may throw on first use, and must do so before the elements are moved out.
+    static_cast<void>(active_isa());
+    static_cast<void>(on.concurrency());
+  }
   std::vector<value> held;
   held.reserve(x.size());
   if constexpr (std::is_pointer_v<Iterator>) {

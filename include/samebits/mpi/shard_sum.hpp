@@ -44,7 +44,11 @@ class SAMEBITS_ABI_TAG shard_sum {
         length_(length),
         share_(columns_per_rank(length, team.ranks(), plan_.most_nodes * sizeof(value))),
         scratch_(checked_scratch_size()),
-        layouts_(4 * team.ranks()) {}
+        layouts_(4 * team.ranks()) {
+    // These may throw on first use, and must do so before the first step.
+    static_cast<void>(active_isa());
+    static_cast<void>(on.concurrency());
+  }
 
   /// A rank that fails goes on communicating, and the next round raises its error.
   void write_to(Out* out) {
