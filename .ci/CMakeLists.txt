@@ -22,6 +22,8 @@ string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
 
 set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I${root}/include")
 set(flags "${strict} -I${root}/test -I${root}/examples -isystem ${built}/doctest/usr/include \
+  -isystem ${test_tree}/examples/tool/CLI11/usr/include \
+  -isystem ${test_tree}/examples/tool/nlohmann_json/usr/include \
   -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
 
 # The vector kernels are most of what a compiler sees, so checks of other things leave them out.

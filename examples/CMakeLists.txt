@@ -1,3 +1,8 @@
+option(SAMEBITS_TOOL "Build the command-line tool, which needs CLI11 and nlohmann-json" ON)
+
+find_package(Iconv REQUIRED)  # for the table reader; the C library has it, or the system beside it
+link_libraries(Iconv::Iconv)
+
 # NAME.cpp is an example. Its other sources, if it has any, are in the folder NAME.
 # The target run_NAME builds and runs it.
 samebits_glob(examples *.cpp)
@@ -12,5 +17,7 @@ foreach(main IN LISTS examples)
   endif()
   add_custom_target(run_${name} COMMAND ${name} USES_TERMINAL)
 endforeach()
-add_subdirectory(tool)
+if(SAMEBITS_TOOL)
+  add_subdirectory(tool)
+endif()
 add_subdirectory(train_lstm data_parallel)

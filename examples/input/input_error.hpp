@@ -30,9 +30,5 @@ inline std::string counted(std::size_t count, std::string_view noun) {
   return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
 }
 
-inline std::string empty_column(std::size_t column) {
-  return "column " + std::to_string(column) + " is empty; fill it in or remove the row";
-}
-
 }  // namespace detail
 }  // namespace examples

@@ -1,144 +1,121 @@
 // Cuts text into lines and lines into cells, without copying either.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <string_view>
+#include <vector>
 
 #include "number.hpp"
+#include "text.hpp"
 
 namespace examples::detail {
 
-/// The separator of a file with one column: a character that no line holds.
-inline constexpr char no_separator = '\n';
-
-/// What pandas writes for a missing value in a single column, to keep it from being a blank line.
-inline constexpr std::string_view missing_cell = R"("")";
+/// The separator of a file with one column: a character that no text holds.
+inline constexpr char no_separator = '\0';
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
-constexpr bool is_delimiter(char c) {
-  return is_blank(c) || c == ',' || c == ';' || c == '|' || c == '"';
-}
-
-constexpr std::string_view trim(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-constexpr bool is_quoted(std::string_view cell) {
-  return cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
-}
-
-constexpr std::string_view unquote(std::string_view cell) {
-  return is_quoted(cell) ? trim(cell.substr(1, cell.size() - 2)) : cell;
-}
-
-constexpr std::string_view without_comment(std::string_view text) {
-  const std::size_t hash = text.find('#');
-  if (hash == std::string_view::npos || starts_with_spreadsheet_error(text.substr(hash))) {
-    return text;
-  }
-  const std::string_view before = trim(text.substr(0, hash));
-  // A spreadsheet quotes a comment that holds a separator.
-  if (before.empty() || before == "\"") return {};
-  // In a header such as "Item #" the sign is part of a name.
-  const bool follows_values = is_blank(text[hash - 1]) && resembles_number(before);
-  return follows_values ? text.substr(0, hash) : text;
-}
-
 constexpr bool has_content(std::string_view text) {
-  return text == missing_cell || !std::all_of(text.begin(), text.end(), is_delimiter);
+  return text.find_first_not_of(" \t,;|\"") != npos;
 }
 
+/// Where the quotes close that open a cell at `at`; or else `at`, as in 5" or an unmatched quote.
+constexpr std::size_t skip_quotes(std::string_view text, std::size_t at) {
+  const auto is_inside = [text](std::size_t i) {
+    return i < text.size() && text[i] > ' ' && text[i] <= '~' && !contains(",;|", text[i]);
+  };
+  if (text[at] != '"' || is_inside(at - 1)) return at;
+  std::size_t close = text.find('"', at + 1);
+  while (close != npos && text.substr(close).starts_with("\"\"")) close = text.find('"', close + 2);
+  return close == npos || is_inside(close + 1) ? at : close;
+}
+
+/// In "Item #" and "1,run #2" the sign is part of a name. A spreadsheet may quote a comment.
+inline bool starts_comment(std::string_view text, std::size_t hash) {
+  const std::string_view before = trim(text.substr(0, hash));
+  if (starts_with_spreadsheet_error(text.substr(hash))) return false;
+  return before.empty() ||
+         (is_blank(text[hash - 1]) && !is_letter(before.back()) && resembles_number(before));
+}
+
+/// A line that holds more than separators and comments. It is false past the last.
 struct line {
-  std::string_view text;
+  std::string_view file, rest, text, comment;  // the last is of a "#" line just above
   std::size_t number = 0;
+
+  line(std::string_view its_file, std::string_view all) : file(its_file), rest(all) {}
+  line() = default;
+  explicit operator bool() const { return !text.empty(); }
+
+  [[nodiscard]] line next() const {
+    line below{file, rest};
+    for (below.number = number + (contains(text, '"') ? last_line_number(text) : 1);
+         !below.rest.empty();) {
+      const std::string_view all = below.rest;
+      std::size_t end = 0;
+      std::size_t hash = npos;  // the first
+      bool commented = false;
+      for (; end < all.size() && !is_line_end(all[end]); ++end) {
+        if (all[end] > '#') continue;
+        if (all[end] == '#' && hash == npos) commented = starts_comment(all, hash = end);
+        if (all[end] == '"' && !commented) end = skip_quotes(all, end);
+      }
+      below.rest.remove_prefix(std::min(all.size(), end + (all.substr(end, 2) == "\r\n" ? 2 : 1)));
+      const std::string_view kept = all.substr(0, commented ? hash : end);
+      const bool is_quoted_comment = kept.starts_with("\"#") && starts_comment(kept.substr(1), 0);
+      // pandas writes "" for a gap in a single column.
+      if (kept == "\"\"" || (has_content(trim(kept)) && !is_quoted_comment)) {
+        below.text = kept;
+        break;
+      }
+      if (commented) below.comment = all.substr(hash + 1, end - hash - 1);
+      below.number += last_line_number(kept);
+    }
+    return below;
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw input_error(file, number, excerpt(trim(text)) + ' ' + cause);
+  }
 };
 
-/// Yields the lines that hold more than separators and comments. A copy is a bookmark.
-class line_reader {
- public:
-  explicit line_reader(std::string_view text) : rest_(text) {}
+using cells = std::vector<std::string_view>;
 
-  [[nodiscard]] bool next(line& out) {
-    while (!rest_.empty()) {
-      std::size_t length = 0;
-      while (length < rest_.size() && rest_[length] != '\n' && rest_[length] != '\r') ++length;
-      out = {without_comment(rest_.substr(0, length)), ++number_};
-      rest_.remove_prefix(length);
-      if (rest_.starts_with('\r')) rest_.remove_prefix(1);
-      if (rest_.starts_with('\n')) rest_.remove_prefix(1);
-      if (has_content(out.text)) return true;
+/// A line's cells, without padding or quotes. The separator ' ' stands for a run of blanks. Paired
+/// brackets keep a cell together, as in tensor(0.3, device='cpu').
+inline cells split(std::string_view text, char separator, cells result = {}) {
+  const auto step = [](char c) { return c == '(' || c == '[' ? 1 : c == ')' || c == ']' ? -1 : 0; };
+  std::ptrdiff_t unpaired = 0;
+  const bool has_brackets = contains(text, '(') || contains(text, '[');
+  for (const char c : has_brackets ? text : "") unpaired += step(c);
+  const bool is_simple = !has_brackets && separator != ' ' && !contains(text, '"');
+  result.clear();
+  std::ptrdiff_t depth = 0;
+  for (std::size_t start = 0, end = 0; end <= text.size(); ++end) {
+    if (is_simple) {
+      end = std::min(text.find(separator, end), text.size());
+    } else if (end < text.size()) {
+      if (text[end] == '"') end = skip_quotes(text, end);
+      if (has_brackets && unpaired == 0) depth += step(text[end]);
+      if (depth > 0 || (separator == ' ' ? !is_blank(text[end]) : text[end] != separator)) continue;
     }
-    return false;
+    const std::string_view cell = trim(text.substr(start, end - start));
+    start = end + 1;
+    if (separator == ' ' && cell.empty()) continue;
+    const bool is_quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+    result.push_back(is_quoted ? trim(cell.substr(1, cell.size() - 2)) : cell);
   }
-
- private:
-  std::string_view rest_;
-  std::size_t number_ = 0;
-};
-
-template <class Predicate>
-bool all_lines(line_reader lines, Predicate holds) {
-  for (line current; lines.next(current);) {
-    if (!holds(current.text)) return false;
-  }
-  return true;
+  return result;
 }
 
-template <class Predicate>
-bool any_line(line_reader lines, Predicate holds) {
-  return !all_lines(lines, [&](std::string_view text) { return !holds(text); });
+constexpr bool is_filled(std::string_view cell) { return !cell.empty(); }
+
+/// The number of cells up to the last that is not empty.
+inline std::size_t width_of(const cells& row) {
+  return static_cast<std::size_t>(row.rend() - std::find_if(row.rbegin(), row.rend(), is_filled));
 }
 
-/// Yields a line's cells, trimmed but still quoted. The separator ' ' stands for a run of blanks.
-class cell_reader {
- public:
-  cell_reader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
-
-  [[nodiscard]] bool next(std::string_view& cell) {
-    if (separator_ == ' ') {
-      while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
-    }
-    if (rest_.empty()) return false;
-    std::size_t length = 0;
-    for (bool in_quotes = false; length < rest_.size(); ++length) {
-      const char c = rest_[length];
-      if (c == '"') in_quotes = !in_quotes;
-      if (!in_quotes && (c == separator_ || (separator_ == ' ' && c == '\t'))) break;
-    }
-    cell = trim(rest_.substr(0, length));
-    rest_.remove_prefix(std::min(length + 1, rest_.size()));
-    return true;
-  }
-
- private:
-  std::string_view rest_;
-  char separator_;
-};
-
-/// Counts the cells that are not empty and whose unquoted text satisfies `holds`.
-template <class Predicate>
-std::size_t count_cells(std::string_view text, char separator, Predicate holds) {
-  std::size_t count = 0;
-  cell_reader cells(text, separator);
-  for (std::string_view cell; cells.next(cell);) {
-    if (!unquote(cell).empty() && holds(unquote(cell))) ++count;
-  }
-  return count;
-}
-
-inline std::size_t count_cells(std::string_view text, char separator) {
-  return count_cells(text, separator, [](std::string_view) { return true; });
-}
-
-/// Counts the empty cells that a line starts with.
-inline std::size_t margin_of(std::string_view text, char separator) {
-  std::size_t count = 0;
-  cell_reader cells(text, separator);
-  for (std::string_view cell; cells.next(cell) && unquote(cell).empty();) ++count;
-  return count;
+/// Of the cells that are not empty.
+inline std::size_t count(const cells& row, bool (*holds)(std::string_view)) {
+  const auto counts = [holds](std::string_view cell) { return !cell.empty() && holds(cell); };
+  return static_cast<std::size_t>(std::count_if(row.begin(), row.end(), counts));
 }
 
 }  // namespace examples::detail

@@ -1,14 +1,12 @@
 // The subcommands. Each prints to standard output, returns the exit status, and throws on trouble.
 #pragma once
 
-#include <span>
+#include <optional>
 #include <stdexcept>
-#include <string_view>
+#include <string>
+#include <vector>
 
 namespace tool {
-
-/// What follows the subcommand's name.
-using arguments = std::span<const std::string_view>;
 
 /// A mistake on the command line.
 class usage_error : public std::runtime_error {
@@ -16,15 +14,26 @@ class usage_error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct command {
-  std::string_view name;
-  std::string_view summary;  ///< One line, for `samebits --help`.
-  std::string_view help;     ///< For `samebits NAME --help`. It starts with the usage line.
-  int (*run)(arguments);
+struct doctor_request {
+  bool strict = false;
+  bool needs_device = false;
 };
 
-command compare_command();
-command diff_command();
-command doctor_command();
+struct diff_request {
+  std::string a, b;
+  std::optional<std::string> from_step;
+  bool quiet = false;
+};
+
+struct compare_request {
+  std::string a, b;
+  std::vector<std::string> columns;
+  std::vector<std::string> margins;
+  std::string alpha = "0.05";
+};
+
+int run_doctor(const doctor_request& request);
+int run_diff(const diff_request& request);
+int run_compare(const compare_request& request);
 
 }  // namespace tool

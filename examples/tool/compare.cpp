@@ -13,8 +13,10 @@
 #include <samebits/core/fp_scope.hpp>
 
 #include "commands.hpp"
-#include "compare_options.hpp"
+#include "margins.hpp"
+#include "pairing.hpp"
 #include "read_metrics.hpp"
+#include "roles.hpp"
 
 namespace {
 
@@ -22,25 +24,8 @@ namespace audit = samebits::audit;
 namespace stats = samebits::detail::stats;
 using audit::verdict;
 using examples::input_error;
+using examples::detail::counted;
 using tool::quoted_name;
-
-constexpr std::string_view compare_help = R"(Usage: samebits compare [OPTION...] A B
-
-Judges whether two sets of results agree, where their bits cannot. Each file is one
-sample, or a table with a row for each seed and a column for each metric: text,
-.npy or .npz. Columns are matched by name. One named "seed" is left out, as are
-columns of text.
-
-  --margin [NAME=]SIZE[%]  The largest difference of means that does not matter, for
-                           one column or all; with %, relative to A's mean. Nothing is
-                           called equivalent without one.
-  --column NAME            Compare only this column. May be repeated.
-  --alpha CHANCE           The accepted chance of a wrong verdict. The default is 0.05.
-
-Exit status: 0 if equivalent or identical, 1 if different, 2 on trouble, and 3 if
-inconclusive: no difference was shown, but neither was equivalence.
-Limits: 1 GiB for a file, 16 MiB for a line, and 10,000 columns.
-)";
 
 std::string decimal(double value, int digits = 6) {
   std::array<char, 32> text{};
@@ -49,15 +34,11 @@ std::string decimal(double value, int digits = 6) {
           std::to_chars(text.data(), end, value, std::chars_format::general, digits).ptr};
 }
 
-bool is_seed(const std::string& name) {
-  return examples::detail::equals_ignoring_case(name, "seed");
-}
-
 /// Rows of one seed are not independent, and would make any verdict look surer than it is.
 void check_seeds(const tool::metrics& file) {
-  for (const tool::metric& column : file.columns) {
-    if (!is_seed(column.name)) continue;
-    const std::vector<double> seeds = stats::sorted(column.values);
+  for (const tool::column& each : file.columns) {
+    if (!tool::is_seed(each)) continue;
+    const std::vector<double> seeds = stats::sorted(each.numbers);
     for (std::size_t i = 1; i < seeds.size(); ++i) {
       // Above 2^53, different seeds may round to one double.
       if (stats::wide{seeds[i]} != seeds[i - 1] || abs(stats::wide{seeds[i]}) >= 0x1p53) continue;
@@ -67,48 +48,35 @@ void check_seeds(const tool::metrics& file) {
   }
 }
 
-const tool::metric& column_of(const tool::metrics& file, const std::string& name) {
-  if (const tool::metric* found = file.find(name)) return *found;
-  std::string known;
-  for (std::size_t i = 0; i < std::min<std::size_t>(file.columns.size(), 20); ++i) {
-    known += (i == 0 ? "" : ", ") + quoted_name(file.columns[i].name);
+void check_sample(const tool::metrics& file, const tool::column& each) {
+  const std::string it = "column " + (file.named ? quoted_name(each.name) : each.name);
+  const std::string others =
+      file.columns.size() == 1 ? "" : "; --column picks the columns to compare";
+  if (!each.words.empty()) {
+    const examples::cell& word = each.words[0];
+    if (!file.has_rows) throw input_error(file.path, it + " is " + word.text + ", not numbers");
+    throw input_error(file.path, word.line,
+                      examples::detail::why_not_a_number(word.text, it) + others);
   }
-  throw input_error(file.path, "has no column " + quoted_name(name) + ", only " + known +
-                                   (file.columns.size() > 20 ? " and more" : "") +
-                                   (file.named ? "; choose those to compare with --column"
-                                               : ", as it has no header"));
+  if (each.numbers.empty()) {
+    throw input_error(
+        file.path, it + (each.not_finite.empty() ? " is empty" : " has no finite value") + others);
+  }
+  if (file.rows < 2)
+    throw input_error(file.path, "the sample has one value; a test needs at least two");
 }
 
-/// As `a` spells them. No metric that only one file has is passed over in silence.
-std::vector<std::string> names_to_compare(const tool::compare_options& options,
-                                          const tool::metrics& a, const tool::metrics& b) {
-  std::vector<std::string> names;
-  const auto add = [&](const std::string& name) {
-    const std::string& own = column_of(a, name).name;
-    static_cast<void>(column_of(b, own));
-    if (std::find(names.begin(), names.end(), own) == names.end()) names.push_back(own);
-  };
-  for (const std::string& name : options.columns) add(name);
-  for (const tool::metrics* file : {&a, &b}) {
-    for (const tool::metric& column : file->columns) {
-      if (options.columns.empty() && !is_seed(column.name)) add(column.name);
-    }
+/// Says which rows the figures do not cover.
+std::string shortfall(const char* label, const tool::metrics& file, const tool::column& each) {
+  std::string text;
+  if (file.has_rows && each.filled() < file.rows) {
+    text += label + counted(file.rows - each.filled(), "row") + " without a value\n";
   }
-  if (names.empty()) throw input_error(a.path, "has no column but the seeds");
-  return names;
-}
-
-const std::vector<double>& sample_of(const tool::metrics& file, const std::string& name) {
-  const std::vector<double>& values = column_of(file, name).values;
-  const bool alone = file.columns.size() == 1;
-  try {
-    stats::check_sample("", alone ? "the sample" : ("column " + quoted_name(name)).c_str(), values);
-  } catch (const samebits::argument_error& fault) {
-    const std::string cause = fault.what();
-    throw input_error(file.path, cause.substr(cause.find(": ") + 2) +
-                                     (alone ? "" : "; --column picks the columns to compare"));
-  }
-  return values;
+  if (each.not_finite.empty()) return text;
+  const examples::cell& first = each.not_finite[0];
+  return text + label + counted(each.not_finite.size(), "value") + " not finite, first " +
+         quoted_name(first.text) +
+         (first.line == 0 ? "" : " on line " + std::to_string(first.line)) + '\n';
 }
 
 std::string reason(const audit::sample_comparison& result, const audit::comparison_options& how) {
@@ -136,69 +104,130 @@ std::string figures(const audit::sample_comparison& result, double alpha) {
          (result.tost ? ", TOST " + decimal(result.tost->p_value, 3) : "") + '\n';
 }
 
-/// A metric such as "tensor(0.95)" is text too, and the verdict does not cover it.
-std::string skipped_text(const tool::metrics& file) {
-  std::string names;
-  for (const std::string& name : file.skipped) {
-    names.append(names.empty() ? "" : ", ").append(quoted_name(name));
-  }
-  if (names.empty()) return "";
-  return "Not compared, as they are text in " + samebits::detail::printable(file.path) + ": " +
-         names + '\n';
+struct judgement {
+  verdict outcome;
+  std::string reason;
+  std::string figures;
+  std::string_view advice = {};  // NOLINT(readability-redundant-member-init): if inconclusive
+};
+
+bool is_constant(const std::vector<double>& values) {
+  return std::all_of(values.begin(), values.end(),
+                     [&](double x) { return stats::wide{x} == values[0]; });
 }
 
-int run_compare(tool::arguments words) {
-  const samebits::fp_scope scope;
-  tool::compare_options options = tool::parse_compare_options(words);
-  tool::metrics a = tool::read_metrics(options.paths[0]);
-  tool::metrics b = tool::read_metrics(options.paths[1]);
-  const bool lone = tool::are_lone_samples(a, b);
-  if (lone) (a.named ? b : a).columns[0].name = (a.named ? a : b).columns[0].name;
-  check_seeds(a);
-  check_seeds(b);
-  for (tool::margin_option& margin : options.margins) {
-    if (margin.column) margin.column = column_of(a, *margin.column).name;
+std::optional<double> margin_size(const tool::margin_option* margin, const tool::metrics& a,
+                                  const tool::column& x) {
+  if (margin == nullptr) return std::nullopt;
+  const stats::wide unit = margin->percent ? abs(stats::moments_of(x.numbers).mean) / 100 : 1;
+  if (unit == 0) {
+    throw input_error(a.path, "the mean of " + quoted_name(x.name) +
+                                  " is 0, so give its margin without a per cent sign");
   }
+  return (unit * margin->size).value();
+}
 
-  const std::vector<std::string> names = names_to_compare(options, a, b);
-  std::string text;
-  verdict worst = verdict::identical;
-  bool lacks_margin = false;
-  for (const std::string& name : names) {
-    const std::vector<double>& x = sample_of(a, name);
-    const std::vector<double>& y = sample_of(b, name);
-    audit::comparison_options how{.alpha = options.alpha, .metrics = names.size()};
-    if (const tool::margin_option* margin = options.margin_for(name)) {
-      const stats::wide unit = margin->percent ? abs(stats::moments_of(x).mean) / 100 : 1;
-      if (unit == 0) {
-        throw input_error(a.path, "the mean of " + quoted_name(name) +
-                                      " is 0, so give its margin without a per cent sign");
-      }
-      how.margin = (unit * margin->size).value();
-    }
-    const audit::sample_comparison result = audit::compare_samples(x, y, how);
-    worst = std::max(worst, result.outcome);
-    lacks_margin = lacks_margin || (result.outcome == verdict::inconclusive && !how.margin);
-    if (!lone) text += (a.named ? "" : "column ") + samebits::detail::printable(name) + ": ";
-    text.append(verdict_name(result.outcome)).append(" (").append(reason(result, how));
-    text.append(")\n").append(figures(result, options.alpha)) += '\n';
+judgement judge(const tool::metrics& a, const tool::column_pair& pair,
+                const tool::margin_option* margin, audit::comparison_options how) {
+  const std::vector<double>& x = pair.a->numbers;
+  const std::vector<double>& y = pair.b->numbers;
+  const bool constants = is_constant(x) && is_constant(y);
+  const stats::wide distance = abs(stats::wide{x[0]} - y[0]);
+  if (constants && distance == 0)
+    return {verdict::identical, "every value is " + decimal(x[0]), ""};
+  if (x.size() < 2 || y.size() < 2) {
+    return {verdict::inconclusive, "a test needs two values on each side",
+            "  A      " + counted(x.size(), "value") + ", the first " + decimal(x[0]) +
+                "\n  B      " + counted(y.size(), "value") + ", the first " + decimal(y[0]) + '\n',
+            " Add runs, or choose the other columns with --column."};
   }
+  how.margin = margin_size(margin, a, *pair.a);
+  if (constants) {
+    const bool is_near = how.margin && distance < *how.margin;
+    return {is_near ? verdict::equivalent : verdict::different,
+            "always " + decimal(x[0], 17) + " in A and " + decimal(y[0], 17) + " in B" +
+                (how.margin ? (is_near ? ", within" : ", not within") +
+                                  (" the margin of " + decimal(*how.margin))
+                            : ""),
+            ""};
+  }
+  const audit::sample_comparison result = stats::judge(x, y, how);
+  return {result.outcome, reason(result, how), figures(result, how.alpha),
+          how.margin
+              ? " More runs would narrow the interval."
+              : " To test for equivalence, state the difference that would matter with --margin."};
+}
 
-  if (options.columns.empty()) text += skipped_text(a) + skipped_text(b);
-  text.append("Verdict: ").append(verdict_name(worst)) += '.';
-  if (worst == verdict::inconclusive) {
-    text += lacks_margin ? " To test for equivalence, state the difference that would matter with "
-                           "--margin."
-                         : " More runs would narrow the interval.";
-  }
-  text += '\n';
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
-  return worst == verdict::different ? 1 : worst == verdict::inconclusive ? 3 : 0;
+std::string guess_of_header(const tool::metrics& file) {
+  if (file.guessed_header == 0) return "";
+  return samebits::detail::printable(file.path) + ':' + std::to_string(file.guessed_header) +
+         " is read as pandas' numbers for the columns; if it is data, put a header above it\n";
 }
 
 }  // namespace
 
-tool::command tool::compare_command() {
-  return {"compare", "Judge two samples, or two sets of per-seed metrics, whose bits cannot match",
-          compare_help, run_compare};
+int tool::run_compare(const compare_request& request) {
+  const samebits::fp_scope scope;
+  const double alpha = positive_number("--alpha", request.alpha);
+  if (samebits::strict{alpha} >= 0.5) throw usage_error{"--alpha must be below 0.5"};
+  std::vector<margin_option> margins;
+  std::vector<std::string> with_margins;
+  for (const std::string& text : request.margins) {
+    const margin_option& margin = margins.emplace_back(parse_margin(text));
+    if (margin.column) with_margins.push_back(*margin.column);
+  }
+  metrics a = read_metrics(request.a);
+  metrics b = read_metrics(request.b);
+  check_seeds(a);
+  check_seeds(b);
+  settle_commented_names(a, b);
+
+  const std::vector<column_pair> pairs = pair_columns(a, b, request.columns, with_margins);
+  for (const column_pair& pair : pairs) {
+    check_sample(a, *pair.a);
+    check_sample(b, *pair.b);
+  }
+  const std::string others = request.columns.empty() ? left_out(a, b, pairs) : "";
+  if (pairs.empty()) {
+    for (const metrics* file : {&a, &b}) {
+      for (const column& each : file->columns) {
+        if (role_of(*file, each) == "empty") check_sample(*file, each);
+      }
+    }
+    throw input_error(a.path,
+                      "has no metric, only " + others + "; --column can name an index or a clock");
+  }
+  for (margin_option& margin : margins) {
+    if (margin.column)
+      margin.column =
+          pairs[0].title.empty() ? pairs[0].a->name : column_finder{a}.at(*margin.column).name;
+  }
+
+  std::string text;
+  judgement worst{audit::verdict::identical, "", ""};
+  for (const column_pair& pair : pairs) {
+    judgement found = judge(a, pair, margin_for(margins, pair.a->name),
+                            {.alpha = alpha, .metrics = pairs.size()});
+    // A run that diverged is a result, so the others alone cannot show agreement.
+    if (found.outcome != audit::verdict::different &&
+        pair.a->not_finite.size() + pair.b->not_finite.size() != 0) {
+      found = {audit::verdict::inconclusive, "some values are not finite", found.figures,
+               " If a value that is not finite only marks a gap, write NA or null for it."};
+    }
+    if (!pair.title.empty()) text += samebits::detail::printable(pair.title) + ": ";
+    text.append(verdict_name(found.outcome)) += " (" + found.reason + ")\n" + found.figures;
+    text += shortfall("  A      ", a, *pair.a) + shortfall("  B      ", b, *pair.b) + '\n';
+    if (found.outcome > worst.outcome ||
+        (found.outcome == worst.outcome && margin_for(margins, pair.a->name) == nullptr))
+      worst = found;
+  }
+
+  text += guess_of_header(a) + guess_of_header(b);
+  if (!others.empty()) text += "Not compared: " + others + '\n';
+  text.append("Verdict: ").append(verdict_name(worst.outcome)) += '.';
+  text.append(worst.outcome == audit::verdict::inconclusive ? worst.advice : "") += '\n';
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+  return worst.outcome == audit::verdict::different      ? 1
+         : worst.outcome == audit::verdict::inconclusive ? 3
+                                                         : 0;
 }

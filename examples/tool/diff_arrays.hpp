@@ -1,4 +1,4 @@
-// Compares NumPy files.
+// Compares files of arrays.
 #pragma once
 
 #include <sys/stat.h>
@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -17,6 +18,9 @@
 #include <samebits/audit/diff/elements.hpp>
 #include <samebits/nn/npz.hpp>
 
+#include "archive.hpp"
+#include "safetensors.hpp"
+
 namespace tool {
 
 struct verdict {
@@ -24,11 +28,11 @@ struct verdict {
   std::string text;
 };
 
-enum class file_kind : std::uint8_t { npy, npz, other };
+enum class file_kind : std::uint8_t { npy, npz, safetensors, other };
 
 /// By the first bytes, or failing those by the name. A pipe cannot spare them.
 inline file_kind kind_of(const std::string& path) {
-  std::array<char, 6> bytes{};
+  std::array<char, 9> bytes{};
   struct stat facts{};
   if (stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode)) {
     if (std::FILE* const file = std::fopen(path.c_str(), "rb")) {
@@ -37,19 +41,22 @@ inline file_kind kind_of(const std::string& path) {
     }
   }
   const std::string_view start{bytes.data(), bytes.size()};
-  if (start == "\x93NUMPY") return file_kind::npy;
+  if (start.starts_with("\x93NUMPY")) return file_kind::npy;
+  // The header's size comes first, and its low bytes may spell anything.
+  if (start.ends_with(std::string_view{"\0\0\0\0{", 5}) || path.ends_with(".safetensors"))
+    return file_kind::safetensors;
   if (start.starts_with("PK") || path.ends_with(".npz")) return file_kind::npz;
   return path.ends_with(".npy") ? file_kind::npy : file_kind::other;
 }
 
 /// For arrays of one type and shape whose bits differ.
-inline std::string elements_text(const samebits::nn::npy_array& a,
+inline std::string elements_text(const std::string& type_name, const samebits::nn::npy_array& a,
                                  const samebits::nn::npy_array& b) {
   const bool complex = a.type().kind == 'c';
   std::vector<std::size_t> shape = a.shape();
   if (complex) shape.push_back(2);
   const std::optional<samebits::audit::element_type> type = samebits::detail::element_type_named(
-      complex ? "float" + std::to_string(4 * a.type().size) : a.type().name());
+      complex ? "float" + std::to_string(4 * a.type().size) : type_name);
   if (type) {
     const auto found = samebits::audit::diff_elements(*type, a.bytes(), b.bytes());
     return (complex ? "  the last index picks the real or the imaginary part\n" : "") +
@@ -65,51 +72,66 @@ inline std::string elements_text(const samebits::nn::npy_array& a,
   return text + '\n';
 }
 
-inline std::string array_text(const samebits::nn::npy_array& a, const samebits::nn::npy_array& b) {
-  if (a.type() != b.type() || a.shape() != b.shape()) {
-    return a.description() + " -> " + b.description() + '\n';
-  }
-  return a.description() + '\n' + elements_text(a, b);
+inline std::string array_text(const stored_array& a, const stored_array& b) {
+  if (a.description() != b.description()) return a.description() + " -> " + b.description() + '\n';
+  return a.description() + '\n' + elements_text(a.type, a.data, b.data);
 }
 
-inline verdict diff_archives(const std::string& path_a, const std::string& path_b) {
-  const samebits::nn::npz_arrays a = samebits::nn::load_npz(path_a);
-  const samebits::nn::npz_arrays b = samebits::nn::load_npz(path_b);
+inline archive open_archive(const std::string& path, file_kind kind) {
+  if (kind == file_kind::npz) return open_npz(path);
+  return safetensors::open(std::make_shared<samebits::detail::npz::byte_source>("diff", path));
+}
+
+inline verdict diff_archives(const std::string& path_a, const archive& a, const std::string& path_b,
+                             const archive& b) {
   std::string text;
   std::size_t differing = 0;
   std::size_t total = a.size();
-  const auto report = [&](const std::string& name, const std::string& what) {
+  const auto report = [&](const std::string& name, const std::string& what, bool differs = true) {
     text += '"' + samebits::detail::printable(name) + "\": " + what;
-    ++differing;
+    differs ? ++differing : --total;
   };
-  for (const auto& [name, array] : a) {
+  for (const auto& [name, load] : a) {
     const auto other = b.find(name);
     if (other == b.end()) {
       report(name, "only in " + path_a + '\n');
-    } else if (array != other->second) {
-      report(name, array_text(array, other->second));
+    } else if (!load && !other->second) {
+      report(name, "left out, as it holds pickled Python objects\n", false);
+    } else if (!load || !other->second) {
+      report(name, "pickled Python objects only in " + (load ? path_b : path_a) + '\n');
+    } else if (const stored_array x = load(), y = other->second(); x != y) {
+      report(name, array_text(x, y));
     }
   }
-  for (const auto& [name, array] : b) {
+  for (const auto& [name, load] : b) {
     if (a.contains(name)) continue;
     report(name, "only in " + path_b + '\n');
     ++total;
   }
+  if (total == 0 && !a.empty()) {
+    throw std::runtime_error{path_a + " and " + path_b +
+                             " hold only pickled Python objects, which are never read"};
+  }
   const std::string arrays = std::to_string(total) + (total == 1 ? " array" : " arrays");
-  if (differing == 0) return {true, "Same bits in " + arrays + ".\n"};
+  if (differing == 0) return {true, text + "Same bits in " + arrays + ".\n"};
   return {false, text + "Different bits in " + std::to_string(differing) + " of " + arrays + ".\n"};
 }
 
-/// At least one of the files is NumPy's. Loading the other as one says what is wrong with it.
+/// At least one of the files holds arrays. Loading the other as one says what is wrong with it.
 inline verdict diff_array_files(const std::string& path_a, file_kind kind_a,
                                 const std::string& path_b, file_kind kind_b) {
-  if (kind_a != kind_b && kind_a != file_kind::other && kind_b != file_kind::other) {
+  if (kind_a == file_kind::other) kind_a = kind_b;
+  if (kind_b == file_kind::other) kind_b = kind_a;
+  if ((kind_a == file_kind::npy) != (kind_b == file_kind::npy)) {
     throw std::runtime_error{"of " + path_a + " and " + path_b +
                              ", one is an archive and one a single array; give two of a kind"};
   }
-  if (kind_a == file_kind::npz || kind_b == file_kind::npz) return diff_archives(path_a, path_b);
-  const samebits::nn::npy_array a = samebits::nn::load_npy(path_a);
-  const samebits::nn::npy_array b = samebits::nn::load_npy(path_b);
+  if (kind_a != file_kind::npy) {
+    const archive a = open_archive(path_a, kind_a);
+    return diff_archives(path_a, a, path_b, open_archive(path_b, kind_b));
+  }
+  const stored_array a = stored(samebits::nn::load_npy(path_a));
+  const stored_array b = stored(samebits::nn::load_npy(path_b));
   if (a == b) return {true, "Same bits in " + a.description() + ".\n"};
   return {false, "The arrays differ: " + array_text(a, b)};
 }

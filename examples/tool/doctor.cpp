@@ -15,22 +15,6 @@ namespace {
 
 namespace audit = samebits::audit;
 
-constexpr std::string_view doctor_help = R"(Usage: samebits doctor [--strict] [--device]
-
-Prints the manifest, checks a pinned answer of every definition on each instruction
-set and on the GPU, and probes whether plain arithmetic is fused, reassociated,
-approximated or flushed. Each finding comes with a remedy.
-
-The probes see the flags that this program was built with. For your own flags, call
-samebits::audit::self_test() in your own program.
-
-  --strict   Fail on any finding, also one about plain arithmetic.
-  --device   Do not pass without a GPU to test.
-
-Exit status: 0 if the library's answers are right, 1 if not, 2 on trouble, and 77
-(which test runners take for "skipped") if --device finds no GPU.
-)";
-
 /// Adds the device's part to both, and returns why there is none, if there is none.
 std::string_view add_device([[maybe_unused]] audit::manifest& run,
                             [[maybe_unused]] audit::self_test_report& report) {
@@ -48,15 +32,9 @@ std::string_view add_device([[maybe_unused]] audit::manifest& run,
 #endif
 }
 
-int run_doctor(tool::arguments words) {
-  bool strict = false;
-  bool needs_device = false;
-  for (const std::string_view word : words) {
-    if (word != "--strict" && word != "--device") {
-      throw tool::usage_error{"there is no option '" + std::string{word} + "'"};
-    }
-    (word == "--strict" ? strict : needs_device) = true;
-  }
+}  // namespace
+
+int tool::run_doctor(const doctor_request& request) {
   audit::manifest run = audit::manifest_of();
   audit::self_test_report report = audit::self_test();
   const std::string_view untested = add_device(run, report);
@@ -67,13 +45,6 @@ int run_doctor(tool::arguments words) {
               ? "\nThe library gives its pinned bits.\n"
               : "\nThe library gives its pinned bits. The findings are about code outside it.\n";
   static_cast<void>(std::fputs(text.c_str(), stdout));
-  if (!report || (strict && !report.findings.empty())) return 1;
-  return needs_device && !untested.empty() ? 77 : 0;
-}
-
-}  // namespace
-
-tool::command tool::doctor_command() {
-  return {"doctor", "Check this build and this machine, with a remedy for each finding",
-          doctor_help, run_doctor};
+  if (!report || (request.strict && !report.findings.empty())) return 1;
+  return request.needs_device && !untested.empty() ? 77 : 0;
 }

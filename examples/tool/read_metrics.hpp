@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,69 +15,101 @@
 #include <samebits/core/text.hpp>
 #include <samebits/nn/npz.hpp>
 
-#include "input/read_table.hpp"
+#include "archive.hpp"
+#include "input/columns.hpp"
+#include "json_lines.hpp"
 
 namespace tool {
+
+namespace input = examples::detail;
+using examples::column;
 
 inline constexpr std::size_t max_sample_file = std::size_t{1} << 30;
 inline constexpr std::size_t max_sample_line = std::size_t{1} << 24;
 inline constexpr std::size_t max_metrics = 10'000;
 
-struct metric {
-  std::string name;  ///< the column's number, from 1, if the file has no names
-  std::vector<double> values;
-};
-
-struct metrics {
+/// Columns without names are numbered from 1, but an index keeps its empty name.
+struct metrics : examples::sheet {
   std::string path;
   bool named = false;
-  std::vector<metric> columns;
-  std::vector<std::string> skipped;  ///< the names of columns of text
+  std::vector<std::string> pickled;
+  bool has_rows = true;  ///< or else arrays, whose sizes may differ
 
-  /// The column of that name, or else the only one whose name differs from it just in case.
-  [[nodiscard]] const metric* find(const std::string& name) const {
-    const auto same = [](char a, char b) {
-      return examples::detail::to_lower(a) == examples::detail::to_lower(b);
-    };
-    std::vector<const metric*> alike;
-    for (const metric& column : columns) {
-      if (column.name == name) return &column;
-      if (std::equal(name.begin(), name.end(), column.name.begin(), column.name.end(), same)) {
-        alike.push_back(&column);
-      }
-    }
-    return alike.size() == 1 ? alike[0] : nullptr;
+  void number_columns() {
+    named = false;
+    for (std::size_t j = 0; j < columns.size(); ++j) columns[j].name = std::to_string(j + 1);
   }
 };
-
-/// True if the two are compared whatever their titles. One metric beside columns of text is still
-/// matched by name, if the other file has names.
-inline bool are_lone_samples(const metrics& a, const metrics& b) {
-  const bool by_name = a.named && b.named && !(a.skipped.empty() && b.skipped.empty());
-  return a.columns.size() == 1 && b.columns.size() == 1 && !by_name;
-}
 
 inline std::string quoted_name(const std::string& name) {
   return '\'' + samebits::detail::printable(name) + '\'';
 }
 
-inline metrics metrics_of(const std::string& path, examples::table table) {
-  if (table.rows == 1 && table.names.empty()) std::swap(table.rows, table.columns);  // one sample
-  if (table.columns > max_metrics) {
-    throw examples::input_error(path, "has " + std::to_string(table.columns) +
-                                          " columns; the limit is " + std::to_string(max_metrics));
+/// One row without a header is one sample.
+inline void turn_row(examples::sheet& read) {
+  column all;
+  for (const column& each : read.columns) {
+    all.numbers.insert(all.numbers.end(), each.numbers.begin(), each.numbers.end());
+    all.words.insert(all.words.end(), each.words.begin(), each.words.end());
+    all.not_finite.insert(all.not_finite.end(), each.not_finite.begin(), each.not_finite.end());
   }
-  metrics file{path, !table.names.empty(), {}, std::move(table.skipped)};
-  for (std::size_t j = 0; j < table.columns; ++j) {
-    metric column{file.named ? table.names[j] : std::to_string(j + 1), {}};
-    if (const metric* twin = file.find(column.name); twin != nullptr && twin->name == column.name) {
-      throw examples::input_error(path, "has two columns named " + quoted_name(column.name));
+  read.rows = read.columns.size();
+  read.columns = {std::move(all)};
+}
+
+/// The mean or the total of the rows is no further result.
+inline void check_no_summary_row(const metrics& file) {
+  for (const examples::cell& label : file.columns[0].words) {
+    const bool is_later =
+        label.line != file.columns[0].words[0].line || !file.columns[0].numbers.empty();
+    if (is_later &&
+        input::is_one_of(label.text, {"total", "sum", "mean", "average", "avg", "median", "std"})) {
+      throw examples::input_error(
+          file.path, label.line,
+          input::excerpt(label.text) +
+              " could label a summary of the other rows; remove the row, or rename it");
     }
-    column.values.resize(table.rows);
-    for (std::size_t i = 0; i < table.rows; ++i) {
-      column.values[i] = table.values[i * table.columns + j];
-    }
-    file.columns.push_back(std::move(column));
+  }
+}
+
+inline void check_column_count(const std::string& path, std::size_t columns) {
+  if (columns <= max_metrics) return;
+  throw examples::input_error(path, "has " + std::to_string(columns) + " columns; the limit is " +
+                                        std::to_string(max_metrics));
+}
+
+inline metrics metrics_of(const std::string& path, examples::sheet read) {
+  if (read.rows == 1 && !read.has_header && read.guessed_header == 0) turn_row(read);
+  check_column_count(path, read.columns.size());
+  metrics file{std::move(read), path, false, {}};
+  std::set<std::string_view> seen;
+  for (std::size_t j = 0; j < file.columns.size(); ++j) {
+    std::string& name = file.columns[j].name;
+    if (name.empty() && !seen.empty()) name = "column " + std::to_string(j + 1);
+    if (name.empty() || seen.insert(name).second) continue;
+    if (file.has_header)
+      throw examples::input_error(path, "has two columns named " + quoted_name(name));
+    seen.clear();  // the comment was no header
+    break;
+  }
+  file.named = !seen.empty();
+  if (!file.named) file.number_columns();
+  return file;
+}
+
+inline metrics parse_metrics(std::string_view text, const std::string& path) {
+  if (is_json(text)) return metrics_of(path, parse_json_lines(text, path, max_metrics));
+  metrics file = metrics_of(path, examples::parse_columns(text, path, true));
+  check_no_summary_row(file);
+  for (const column& each : file.columns) {
+    // Nothing tells such a first row from a header with a number among its names.
+    if (file.named || !each.numbers.empty() || each.words.empty() ||
+        input::resembles_number(each.words[0].text))
+      continue;
+    throw examples::input_error(
+        path, each.words[0].line,
+        input::excerpt(each.words[0].text) +
+            " is not a number; a table with text needs a header of words above it");
   }
   return file;
 }
@@ -109,27 +143,53 @@ inline std::vector<double> numbers_of(const samebits::nn::npy_array& array, std:
                         bool>(array, where);
 }
 
+inline void add_number(column& to, double value) {
+  if (samebits::detail::is_finite(value)) {
+    to.numbers.push_back(value);
+  } else {
+    to.not_finite.push_back({samebits::detail::is_nan(value) ? "nan" : "inf", 0});
+  }
+}
+
+inline metrics read_npz_metrics(const std::string& path, samebits::nn::npz_limits limits) {
+  metrics file{{}, path, true, {}, false};
+  file.has_header = true;
+  for (const auto& [name, load] : open_npz(path, limits)) {
+    if (!load) {
+      file.pickled.push_back(name);
+      continue;
+    }
+    const samebits::nn::npy_array array = load().data;
+    column& next = file.columns.emplace_back();
+    next.name = name;
+    if (array.type().kind == 'U' || array.type().kind == 'S') {
+      next.words.push_back({array.description(), 0});
+      continue;
+    }
+    for (const double value : numbers_of(array, 1, path + ": " + quoted_name(name)))
+      add_number(next, value);
+    file.rows = std::max(file.rows, array.size());
+  }
+  if (file.columns.empty()) throw examples::input_error(path, "holds no array of numbers");
+  return file;
+}
+
 /// The name's ending decides: .npy is one array, .npz has a metric for each array, all else is
 /// text.
 inline metrics read_metrics(const std::string& path) {
   const samebits::nn::npz_limits limits{.max_bytes = max_sample_file, .max_arrays = max_metrics};
-  if (path.ends_with(".npz")) {
-    metrics file{path, true, {}, {}};
-    for (const auto& [name, array] : samebits::nn::load_npz(path, limits)) {
-      file.columns.push_back({name, numbers_of(array, 1, path + ": " + quoted_name(name))});
-    }
-    if (file.columns.empty()) throw examples::input_error(path, "is empty");
-    return file;
+  if (path.ends_with(".npz")) return read_npz_metrics(path, limits);
+  if (!path.ends_with(".npy")) {
+    return parse_metrics(input::read_text(path, max_sample_file, max_sample_line), path);
   }
-  if (path.ends_with(".npy")) {
-    const samebits::nn::npy_array array = samebits::nn::load_npy(path, limits);
-    std::vector<double> values = numbers_of(array, 2, path);
-    const std::size_t columns = array.shape().size() == 2 ? array.shape()[1] : 1;
-    return metrics_of(path, {std::move(values), array.size() / columns, columns, {}});
-  }
-  return metrics_of(path, examples::read_table(path, {.max_file = max_sample_file,
-                                                      .max_line = max_sample_line,
-                                                      .skip_text_columns = true}));
+  const samebits::nn::npy_array array = samebits::nn::load_npy(path, limits);
+  const std::vector<double> values = numbers_of(array, 2, path);
+  const bool is_matrix = array.shape().size() == 2 && array.shape()[0] != 1;
+  const std::size_t columns = is_matrix ? array.shape()[1] : 1;
+  check_column_count(path, columns);
+  examples::sheet read{std::vector<column>(columns), values.size() / columns};
+  for (std::size_t i = 0; i < values.size(); ++i) add_number(read.columns[i % columns], values[i]);
+  return metrics_of(path, std::move(read));
 }
 
 }  // namespace tool

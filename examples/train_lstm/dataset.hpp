@@ -49,9 +49,7 @@ inline std::size_t find_label_column(const examples::table& table, const options
   const std::vector<std::string>& names = table.names;
   if (chosen.label.empty()) {
     for (std::size_t column = names.size(); column-- > 0;) {
-      for (const char* const usual : {"label", "class", "target"}) {
-        if (input::equals_ignoring_case(names[column], usual)) return column;
-      }
+      if (input::is_one_of(names[column], {"label", "class", "target"})) return column;
     }
     return unless_named;
   }
@@ -65,20 +63,18 @@ inline std::size_t find_label_column(const examples::table& table, const options
 }
 
 inline examples::table read_labelled_table(const options& chosen, std::size_t& label_column) {
-  const std::string bytes = input::read_bytes(chosen.file, {});
-  std::string storage;
-  const std::optional<numbered_words> numbered =
-      number_words(input::decode(bytes, chosen.file, storage), chosen.file);
-  examples::table table = examples::parse_table(numbered ? numbered->text : bytes, chosen.file);
+  examples::sheet read = examples::parse_columns(input::read_text(chosen.file), chosen.file);
+  const std::optional<std::size_t> numbered = number_words(read, chosen.file);
+  examples::table table = examples::table_of(read, chosen.file);
   if (table.columns < 2 || table.rows < rows_for_each_held_out) {
     throw examples::input_error{chosen.file, "has " + input::counted(table.rows, "row") + " of " +
                                                  input::counted(table.columns, "column") +
                                                  "; it needs at least 5, with a value and a class"};
   }
-  label_column = find_label_column(table, chosen, numbered ? numbered->column : table.columns - 1);
-  if (numbered && numbered->column != label_column) {
+  label_column = find_label_column(table, chosen, numbered.value_or(table.columns - 1));
+  if (numbered && *numbered != label_column) {
     throw examples::input_error{chosen.file,
-                                "column " + std::to_string(numbered->column + 1) +
+                                "column " + std::to_string(*numbered + 1) +
                                     " has words, which only classes may be; remove it"};
   }
   return table;

@@ -1,6 +1,5 @@
 #include "input/read_table.hpp"
 #include "support/scratch.hpp"
-#include "tool/read_metrics.hpp"
 
 #include <doctest/doctest.h>
 
@@ -216,9 +215,7 @@ TEST_CASE("read_table: numbers are correctly rounded") {
       7,
       {0x1.999999999999ap-4, std::bit_cast<double>(std::uint64_t{1} << 63U), 0x1.52d02c7e14af6p+76,
        0x1p53, 0x1.0000000000001p53, 0x1.fffffffffffffp1023, 0x1p-1022});
-#if !defined(_GLIBCXX_RELEASE) || _GLIBCXX_RELEASE >= 12
   check_reads({"4.9e-324", "2,5e-324;"}, 1, {std::bit_cast<double>(std::uint64_t{1})});
-#endif
   check_refuses({"1\n1e309", "1\n-1e-400", "1\n1e99999999999999999999"},
                 "f:2: ", "outside the range of a double");
 }
@@ -244,17 +241,21 @@ TEST_CASE("read_table: a comma with two readings is refused until the file settl
   check_reads({"1,234;0,125\n", "decimal=,\n1,234\t0,125\n", "1.234;0.125\n"}, 2, {1.234, 0.125});
   check_refuses({"1,5;2\n1.234;3\n"}, "f:2: '1.234' conflicts with '1,5' on line 1");
   check_refuses({"decimal=,\n1.5;2\n"}, "f:2: '1.5' conflicts with the 'decimal=' line");
-  check_refuses({"a,b\n1,5,2,5\n"}, "f:1: the header has 2 names, but line 2 has 4 values");
+  check_refuses({"a,b\n1,5,2,5\n"}, "f:2: '1,5,2,5' has 4 values, but the header has 2");
+  check_refuses({"a,b,\n1,5,2,\n"}, "f:2: '1,5,2,' has 3 values, but the header has 2");
+  check_reads({"# x,y\n1,5\n2,7\n", "1, 5,\n2, 7,\n"}, 2, {1, 5, 2, 7});
+  check_refuses({"# Weight, kg\n1,5\n2,7\n"}, "f:2: '1,5' is ambiguous");
   check_refuses({"1,2;\n3,4\n"}, "f:1: '2;' in column 2 is not a number");
   check_refuses({"sep=x\n1\n", "sep=\n1\n", "decimal=;\n1\n"}, "f:1: ", "is not supported");
 }
 
 TEST_CASE("read_table: a damaged first row is not skipped as a header") {
   check_refuses({"1,2,x\n4,5,6\n"}, "f:1: 'x' in column 3 is not a number");
-  check_refuses({"1,x\n3,4\n", "x,y,3\n4,5,6\n", "1x2\n3,4.5\n", "x 2\n3 4\n", "NA,NA\n3,4\n",
-                 "#N/A,2\n3,4\n", "1O\n2\n", "O.5\n2\n", "l5\n2\n", "x1.5\n2\n", "$5\n2\n",
-                 "1.5 kg\n2\n", "about 3\n2\n", "nan\n2\n", "\u20131\n2\n"},
-                "f:1: ", "start the line with '#'");
+  check_refuses(
+      {"1,x\n3,4\n", "x,y,3\n4,5,6\n", "1x2\n3,4.5\n", "x 2\n3 4\n", "1O\n2\n", "O.5\n2\n",
+       "l5\n2\n", "x1.5\n2\n", "$5\n2\n", "1.5 kg\n2\n", "about 3\n2\n", "\u20131\n2\n"},
+      "f:1: ", "start the line with '#'");
+  check_refuses({"NA,NA\n3,4\n", "#N/A,2\n3,4\n", "nan\n2\n"}, "f:1: ", "missing or non-finite");
   check_refuses({"a,b\n1,x\n3,4\n", "a\n1..5\n2\n", "a\n\"\"\n2\n"}, "f:2: ");
 }
 
@@ -274,8 +275,8 @@ TEST_CASE("read_table: a wrong character anywhere in a first row of several valu
 
 TEST_CASE("read_table: row labels and numeric headers are not taken for data") {
   check_refuses({",a,b\n0,1.5,2\n", "\"\",\"a\"\n\"1\",1.5\n", "\"a\" \"b\"\n\"1\" 1.5 2\n"},
-                "f:1: the first column has no name", "index=False");
-  check_refuses({",0,1\n0,1.5,2\n"}, "f:1: column 1 is empty", "index=False");
+                "f: the first column has no name", "index=False");
+  check_refuses({",0,1\n0,1.5,2\n"}, "f: the first column has no name", "index=False");
   check_refuses({"0,1\n1.5,2\n", "0,1,2,3,4\n7,7,7,7,7\n", "\"2020\",\"2021\"\n1,2\n"},
                 "f:1: ", "could be column names or data");
   check_reads({"0,1,2\n3,4,5\n"}, 3, {0, 1, 2, 3, 4, 5});
@@ -283,10 +284,12 @@ TEST_CASE("read_table: row labels and numeric headers are not taken for data") {
 }
 
 TEST_CASE("read_table: a bad row is named by line and cause") {
-  check_refuses({"1,2,3\n\n4,5\n", "1;2;3\r\n\r\n4;5;\r\n", "1 2 3\r# c\r4 5\r"},
-                "f:3: 2 values, but line 1 has 3");
+  check_refuses({"1,2,3\n\n4,5\n", "1 2 3\r# c\r4 5\r"},
+                "f:3: ", "has 2 values, but the first row has 3");
+  check_refuses({"1;2;3\r\n\r\n4;5;\r\n", "\"x\ny\";y;z\n4;5;\n"}, "f:3: column 3 is empty");
+  check_refuses({"x;y;z\n1;2\n4;5;6\n"}, "f:2: '1;2' has 2 values, but the header has 3");
   check_refuses({"1,2,3\n4,,6\n", "1\t2\t3\n4\t\t6\n"}, "f:2: column 2 is empty");
-  check_refuses({"x,y,z\n1,2.5,\n4,5,6\n", "x;y;z\n1;2\n4;5;6\n"}, "f:2: column 3 is empty");
+  check_refuses({"x,y,z\n1,2.5,\n4,5,6\n"}, "f:2: column 3 is empty");
   check_refuses({"1;2\n;4\n", "1\n\"\"\n2\n"}, "f:2: column 1 is empty");
   check_refuses({"1\nnan", "1\n-Inf", "1\nNA", "1\n#DIV/0!", "1 2\n3 #N/A"},
                 "f:2: ", "missing or non-finite");
@@ -294,21 +297,19 @@ TEST_CASE("read_table: a bad row is named by line and cause") {
                 "f:2: ", "has thousands separators");
   check_refuses({"1\n0x10", "1\n1e", "1\n+-1", "1\n5%", "1\n2024-01-02", "1\nTotal"},
                 "f:2: ", "in column 1 is not a number");
-  check_refuses({"1,2.5\n3;4\n"}, "f:2: ", "use one of comma, semicolon, tab or space");
+  check_refuses({"1,2.5\n3;4\n"}, "f:2: '3;4' has 1 value, but the first row has 2");
   check_refuses({"1,2.5\n\"3,4\n"}, "f:2: ", "unmatched quote");
-  check_refuses({"name,age\nann,31\nbob,45\n"}, "f:2: 'ann' is not a number");
+  check_refuses({"name,age\nann,31\nbob,45\n"}, "f:2: 'ann' in column 1 is not a number");
   check_refuses({"1\n" + std::string(1000, 'x')}, "f:2: '" + std::string(40, 'x') + "...' in");
 }
 
 TEST_CASE("read_table: a file that is no table is refused") {
   check_refuses({"", "\n \n", "\uFEFF", "# note\n", ";;\n"}, "f: holds no numbers");
   check_refuses({"a,b\n"}, "f:1: 'a,b' is text, and no row of numbers follows");
-  check_refuses({"1\r\n2\0"sv, "1\n\x1A\n2"}, "f:2: control character", "binary");
-  check_refuses({"PK\x03\x04"}, "f: is a workbook");
-  check_refuses({"\x1F\x8B"}, "f: is gzip data");
-  check_refuses({"\x93NUMPY"}, "f: is a NumPy array");
-  check_refuses({"\xFF\xFE\0\0"sv}, "f: is UTF-32");
-  check_refuses({as_utf16(u"1", false) + '2'}, "f: ends in the middle of a UTF-16 character");
+  check_refuses({"1\r\n2\0"sv, "1\n\x1A\n2"}, "f:2: a control character", "binary");
+  check_refuses({"PK\x03\x04", "\x1F\x8B", "\x93NUMPY\x01", "\xFF\xFE\0\0"sv, "1\0\n\0"sv},
+                "f:1: a control character", "save it as UTF-8 text");
+  check_refuses({as_utf16(u"1", false) + '2'}, "f: cannot be converted from UTF-16");
   std::string prose;
   for (int i = 0; i < 21; ++i) prose += "some words\n";
   check_refuses({prose + "7\n"}, "f:1: ", "within 20 lines");
@@ -340,69 +341,74 @@ TEST_CASE("read_table: the columns' names come back as written") {
         names{"a,\tb", "two\nlines", "\"c\""});
   CHECK(names_of("損失（平均）,x−😀\n1,2.5\n") == names{"損失（平均）", "x−😀"});
   CHECK(names_of(as_utf16(u"é\t😀\r\n1\t2\r\n", true)) == names{"é", "😀"});
-  CHECK(names_of("a，b\n1，2.5\n") == names{"a", "b"});
+  CHECK(names_of("voilà,L\xE4nge\n1,2.5\n") == names{"voilà", "L\xE4nge"});
 }
 
-TEST_CASE("read_table: a column of text can be skipped, but a mistyped number is not") {
-  const auto read = [](const char* text) {
-    return examples::parse_table(text, "f", {.skip_text_columns = true});
-  };
-  const examples::table table = read("x,run,y\n1,first,2.5\n3,second,4\n");
-  CHECK(table.names == std::vector<std::string>{"x", "y"});
-  CHECK(bits_of(table.values) == bits_of({1, 2.5, 3, 4}));
-  CHECK(message_of([&] { return read("x,y,z\n1,O.5,2\n3,0.5,4\n"); }).starts_with("f:2: column 2"));
-  CHECK(message_of([&] { return read("x,y,z\n1,nan,2\n3,nan,4\n"); }).starts_with("f:2: 'nan'"));
-  CHECK(message_of([&] { return read("1,first,2\n3,second,4\n"); }).starts_with("f:1: 'first'"));
+TEST_CASE("read_table: a tensor, an array or a list of one number is that number") {
+  for (const std::string cell :
+       {"tensor(0.25)", "tensor(2.5000e-01, device='cuda:0', grad_fn=<NllLossBackward0>)",
+        "tensor([[0.25]], requires_grad=True)", "np.float32(0.25)", "array(0.25, dtype=float32)",
+        "Array(0.25, dtype=float32, weak_type=True)", "tf.Tensor(0.25, shape=(), dtype=float32)",
+        "[0.25]"}) {
+    check_reads({"x,y\n1," + cell + '\n', "x,y\n1,\"" + cell + "\"\n", "1 " + cell}, 2, {1, 0.25});
+  }
+  check_reads(
+      {R"(1,"""[0.25]""")",
+       R"x(1,"<tf.Tensor: shape=(1,), dtype=float32, numpy=array([0.25], dtype=float32)>")x"},
+      2, {1, 0.25});
+  check_refuses({"1\n[1,5]", "1\n\"tensor([1., 2.], device='cpu')\"", "1\nlog(2)", "1\n(5)",
+                 "1\n[]", "1\ntensor(=)"},
+                "f:2: ", "is not a number");
+  check_refuses({"1\ntensor(nan, device='cpu')"}, "f:2: ", "missing or non-finite");
 }
 
-TEST_CASE("read_table: below a header, most of a row may be text") {
-  const auto read = [](std::string_view text) {
-    return examples::parse_table(text, "f", {.skip_text_columns = true});
-  };
+TEST_CASE("parse_columns: each column keeps its numbers, whatever the others hold") {
   for (const std::string_view text :
        texts{"run,score\nrun1,0.5\nrun2,2\n", "Title\r\n\r\nrun;score;\r\na, b;0,5;\r\nc;2;\r\n",
              "run\tscore\nrun 1\t0.5\nrun 2\t2\n", "run  score\nfirst  0.5\nsecond  2\n",
-             "run,score\nbase,0.5\nrate 3,2\n", "sep=|\nscore|model|note\n0.5|a|b c\n2|d|e\n",
-             "Test results\nRun 3\nscore\n0.5\n2\n"}) {
+             "run,score\nbase,0.5\nrate 3,2\n", "sep=|\nmodel|score|note\na|0.5|b c\nd|2|e\n",
+             "run,score\na,\nb,0.5\nc,NA\nd,2\n", "run\tscore\na\t\nb\t0.5\n\t2\n",
+             "x,score,y\n1,,\n2,0.5,\n3,,7\n4,2,\n", "note,score\n\"two\nlines, #1\",0.5\n,2\n",
+             "n,score,run\n1,0.5,run #1\n2,2,a;b\n", "Year,2024\nrun,score,x\na,0.5,b\nc,2,d\n",
+             "when,score\n2024-01-02 10:00:00,0.5\n2024-01-02 10:01:00,2\n", ",score\n0,0.5\n1,2\n",
+             "# x,score\n7 0.5\n8 2\n", "1st,score\n7,0.5\n8,2\n"}) {
     CAPTURE(std::string(text));
-    const examples::table table = read(text);
-    CHECK(table.names == std::vector<std::string>{"score"});
-    CHECK(bits_of(table.values) == bits_of({0.5, 2}));
+    const examples::column score = examples::parse_columns(text, "f").columns.at(1);
+    CHECK(score.name == "score");
+    CHECK(bits_of(score.numbers) == bits_of({0.5, 2}));
+    CHECK(score.filled() == 2);
   }
-  CHECK(read("Experiment,A\nYear,2024\nx,y\n1,0.5\n").values.size() == 2);
-  const auto refusal = [&](std::string_view text) {
-    return message_of([&] { return read(text); });
-  };
-  CHECK(refusal("run,score\na,0.5\nb,failed\nc,2\nd,3\n").starts_with("f:3: 'failed' in column 2"));
-  CHECK(refusal("run,score\na,failed\nb,0.5\nc,2\n").starts_with("f:2: 'a,failed' could be"));
-  CHECK(refusal("run,score\na,nan\nb,0.5\nc,2\n").starts_with("f:2: "));
-  CHECK(refusal("a,0.5\nb,failed\nc,2\nd,3\n").starts_with("f:2: 'b,failed' could be"));
-  CHECK(refusal("run,score\na,1\nb,2\nTotal,3\n").starts_with("f:4: 'Total' could label"));
-  CHECK(refusal("a,0.5\nb,2\n").starts_with("f:1: 'a' is not a number"));
-  for (const std::string_view text : texts{"run,score\na,\nb,0.5\nc,2\n", "run;x;y\na;;1\nb;2;3\n",
-                                           "run\tx\ty\na\t\t\nb\t2\t3\n"}) {
-    CHECK(refusal(text).starts_with("f:2: column 2 is empty"));
-  }
-  CHECK(refusal("Title\nrun,x,y\na,1,\nb,2,3\n").starts_with("f:3: column 3 is empty"));
 }
 
-TEST_CASE("read_metrics: a metric beside a column of text keeps its name") {
-  const auto read = [](std::string_view text) {
-    return tool::metrics_of("f", examples::parse_table(text, "f", {.skip_text_columns = true}));
+TEST_CASE("parse_columns: a word among a column's numbers is kept, with its line") {
+  const auto line_of_word = [](std::string_view text) {
+    return examples::parse_columns(text, "f").columns.back().words.at(0).line;
   };
-  const tool::metrics labelled = read("run,loss\na,1\nb,2\n");
-  CHECK_FALSE(tool::are_lone_samples(labelled, read("accuracy\n1\n2\n")));
-  CHECK(tool::are_lone_samples(labelled, read("1\n2\n")));
-  CHECK(tool::are_lone_samples(read("before\n1\n2\n"), read("after\n1\n2\n")));
+  CHECK(line_of_word("run,score\na,0.5\nb,failed\nc,2\nd,3\n") == 3);
+  CHECK(line_of_word("run,score\na,failed\nb,0.5\nc,2\n") == 2);
+  CHECK(line_of_word("a,0.5\nb,failed\nc,2\nd,3\n") == 2);
+  CHECK(line_of_word("x,y\n1,O.5\n3,0.5\n") == 2);
+}
+
+TEST_CASE("parse_columns: pandas' numbers for the columns are not values") {
+  for (const std::string_view text :
+       texts{"0\n0.5\n2.0\n", "0\n\"\"\n0.5\n2.0\n", ",0\n0,0.5\n1,2\n", "seed,0\n7,0.5\n8,2\n",
+             "run,0\na,0.5\nb,2.0\n", "0,1\n7.5,0.5\n8,2\n", ",,0\n0,0,0.5\n0,1,2\n"}) {
+    CAPTURE(std::string(text));
+    CHECK(bits_of(examples::parse_columns(text, "f", true).columns.back().numbers) ==
+          bits_of({0.5, 2}));
+  }
+  CHECK(examples::parse_columns("0\n0.5\n1\n", "f", true).rows == 3);
+  check_reads({"0\n0.5\n2.0\n"}, 1, {0, 0.5, 2});
 }
 
 TEST_CASE("read_table: a file or a line beyond its limit is refused") {
   const test::scratch_folder folder;
   const std::string path = folder.with("t.csv", "1\r\n2\r\n12345\r\n4\r\n");
-  CHECK(examples::read_table(path, {.max_file = 16, .max_line = 5}).rows == 4);
-  CHECK(message_of([&] { return examples::read_table(path, {.max_file = 15}); }) ==
+  CHECK(examples::detail::read_text(path, 16, 5).size() == 16);
+  CHECK(message_of([&] { return examples::detail::read_text(path, 15); }) ==
         path + ": is larger than the limit of 15 bytes");
-  CHECK(message_of([&] { return examples::read_table(path, {.max_line = 4}); }) ==
+  CHECK(message_of([&] { return examples::detail::read_text(path, 16, 4); }) ==
         path + ":3: the line is longer than the limit of 4 bytes");
 }
 
@@ -437,15 +443,13 @@ TEST_CASE_FIXTURE(comma_locale, "read_table: random tables in random dialects ke
 TEST_CASE("read_table: a mutated file gives a whole table or an input_error") {
   engine random(2);
   for (int i = 0; i < 10'000; ++i) {
-    const examples::table_options options{.skip_text_columns = i % 2 != 0};
     std::string text = random_sample(random).text;
     for (std::uint64_t count = 1 + (random() % 4); count > 0; --count) mutate(text, random);
     CAPTURE(text);
     // Without a string's spare capacity, a sanitizer sees any read past the end.
     const std::vector<char> bytes(text.begin(), text.end());
     try {
-      const examples::table table =
-          examples::parse_table({bytes.data(), bytes.size()}, "f", options);
+      const examples::table table = examples::parse_table({bytes.data(), bytes.size()}, "f");
       CHECK_FALSE(table.values.empty());
       CHECK(table.values.size() == table.rows * table.columns);
     } catch (const examples::input_error& error) {

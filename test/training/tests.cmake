@@ -1,5 +1,5 @@
 # train_lstm as a user runs it. .ci/checks/training.cmake has its MPI form.
-if(NOT SAMEBITS_EXAMPLES)
+if(NOT TARGET samebits_tool)
   return()
 endif()
 find_program(SAMEBITS_BASH bash REQUIRED)
