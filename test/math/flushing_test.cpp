@@ -1,4 +1,4 @@
-// Scalar calls on a thread that flushes subnormals. fast_math.cpp has those of strict<T>.
+// Scalar calls on a thread that flushes subnormals. core/fast_math.cpp has those of strict<T>.
 #include <doctest/doctest.h>
 
 #include <cstddef>
