@@ -11,3 +11,8 @@ check(compile_fail_eigen 0 "
 check(interop_global_aliases 1 "
   nvcc -std=c++20 -arch=compute_90 --extended-lambda -I${root}/include \
     -c ${root}/test/interop/global_aliases.cu -o global_aliases.o")
+
+check(interop_integer_types 1 "
+  clang++-19 ${flags} -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -pthread \
+    ${root}/test/interop/integer_types.cpp -o integer_types
+  ./integer_types")

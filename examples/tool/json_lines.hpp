@@ -61,10 +61,10 @@ inline examples::sheet parse_json_lines(std::string_view text, const std::string
       }
       found->second.line = line;
       if (is_new) result.columns.emplace_back().name = name;
+      auto& column = result.columns[found->second.column];
       const auto add = [&](const std::string& cell) {
         const examples::detail::reading value = examples::detail::read_cell(cell);
-        result.columns[found->second.column].add(
-            value.mark == ',' ? examples::detail::reading{} : value, cell, line);
+        column.add(value.mark == ',' ? examples::detail::reading{} : value, cell, line);
       };
       if (!is_alone)
         return add(field.values.size() == 1 ? field.values[0] : list_text(field.values));

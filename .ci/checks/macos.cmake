@@ -1,0 +1,44 @@
+# Compiles for macOS on Arm, with the Zig that .ci/run installs. Nothing is linked or run.
+include(${root}/test/docs/snippets.cmake)
+
+# Zig's libc++ has every function on every macOS, unless it is told to follow Apple's.
+set(for_macos "ZIG_GLOBAL_CACHE_DIR=macos/cache ZIG_LOCAL_CACHE_DIR=macos/cache \
+  ${root}/build/venv/bin/python -m ziglang c++ -target aarch64-macos.13.3 -g0 -fno-sanitize=all \
+  -U_LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS ${flags} -Wno-return-type \
+  -Xclang -fopenmp -isystem ${mpi_include} -isystem /usr/include/eigen3 -isystem macos/include")
+
+# Other libraries, without the headers of Linux that lie beside them.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/macos/include)
+file(GLOB libraries /usr/include/CLI /usr/include/nlohmann /usr/include/oneapi /usr/include/tbb
+     /usr/lib/llvm-19/lib/clang/*/include/omp.h)
+foreach(library IN LISTS libraries)
+  cmake_path(GET library FILENAME name)
+  file(CREATE_LINK ${library} ${PROJECT_BINARY_DIR}/macos/include/${name} SYMBOLIC)
+endforeach()
+
+# Every host header, with the tests that instantiate most of their templates and NEON kernels.
+samebits_unify(source macos_headers.cpp ${root}/test/golden/main.cpp
+               ${root}/test/interop/integer_types.cpp)
+check(macos_headers 2 "${for_macos} -include every_header.cpp -c ${source} -o macos/headers.o")
+
+# The examples, and the host blocks of the README and the manual, which may leave things unused.
+file(GLOB pages ${root}/README.md ${root}/docs/*.md)
+set(blocks "")
+set(specialising "")
+foreach(page IN LISTS pages)
+  samebits_extract_snippets(snippets ${page})
+  list(FILTER snippets INCLUDE REGEX "\\.cpp$")
+  foreach(snippet IN LISTS snippets)
+    file(STRINGS ${snippet} specialises REGEX "^struct samebits::")
+    if(specialises)  # which cannot be done in another namespace
+      string(APPEND specialising " -include ${snippet}")
+    else()
+      list(APPEND blocks ${snippet})
+    endif()
+  endforeach()
+endforeach()
+samebits_join_snippets(manual.cpp ${blocks})
+file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/docs/*.cpp)
+samebits_unify(source macos_examples.cpp ${sources})
+check(macos_examples_and_manual 2 "${for_macos} ${one_lane} -Wno-everything -Wformat \
+  ${specialising} -include snippets/manual.cpp -c ${source} -o macos/examples.o")
