@@ -118,8 +118,7 @@ inline void find_numbered_header(layout& parts, bool trust_fractions, std::size_
                  (result.has_header ? "header" : "first row") + " has " + std::to_string(width) +
                  (result.rows < 2 ? "; if that is a title, start it with '#'" : ""));
     }
-    found.resize(all.size());
-    for (std::size_t j = 0; j < all.size(); ++j) {
+    for (std::size_t j = 0; j < std::min(found.size(), all.size()); ++j) {
       const reading value = read_cell(found[j]);
       all[j].add(value, found[j], row.number);
       if (value.mark == 0 || (value.mark == mark && is_sure)) continue;

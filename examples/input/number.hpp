@@ -158,8 +158,8 @@ inline reading read_cell(std::string_view cell) {
   const reading plain = read_plain(cell);
   if (plain.kind == cell_kind::number || plain.out_of_range) return plain;
   const std::string_view text = unwrap(cell);
-  if (is_one_of(text, {"", "-", "?", ".", "na", "n/a", "<na>", "nat", "null", "none", "missing",
-                       "#N/A", "#NV"})) {
+  if (is_one_of(text, {"", "-", "?", ".", "na", "n/a", "<na>", "null", "none", "missing", "#N/A",
+                       "#NV"})) {
     return {cell_kind::missing};
   }
   if (is_one_of(without_sign(text), {"nan", "nan(ind)", "inf", "infinity", "\u221E"}) ||

@@ -38,7 +38,7 @@ inline std::string text_of(std::string bytes, std::string_view file) {
     std::string text(bytes.size() / 2 * 3, '\0');
     auto [in, unread] = std::pair{bytes.data(), bytes.size()};
     auto [out, room] = std::pair{text.data(), text.size()};
-    if (const iconv_t from = iconv_open("UTF-8", "UTF-16"); std::intptr_t(from) != -1) {
+    if (iconv_t from = iconv_open("UTF-8", "UTF-16"); std::intptr_t(from) != -1) {
       iconv(from, &in, &unread, &out, &room);
       iconv_close(from);
     }

@@ -145,6 +145,7 @@ inline void check_text(const metrics& file, const column& each, const column* tw
   if (is_label(each) || std::cmp_less_equal(2 * measured, words.size())) return;
   const auto texts = [](const column& from) {
     std::vector<std::string_view> all;
+    all.reserve(from.words.size());
     for (const examples::cell& word : from.words) all.emplace_back(word.text);
     if (std::equal(all.begin() + (all.empty() ? 0 : 1), all.end(), all.begin()))
       all.resize(1);  // a constant
