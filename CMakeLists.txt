@@ -8,6 +8,7 @@ project(samebits VERSION ${version} LANGUAGES CXX
 
 option(SAMEBITS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_TOOL "Build the tool with the examples; it needs CLI11 and nlohmann-json" ON)
 option(SAMEBITS_BENCHMARKS "Build the benchmarks, which need their peers" OFF)
 option(SAMEBITS_INSTALL "Install the headers, the package files and the tool" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_CUDA "Build the CUDA tests, examples and benchmarks if there is an nvcc" ON)
@@ -88,7 +89,7 @@ if(SAMEBITS_INSTALL AND PROJECT_IS_TOP_LEVEL)
   set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
-  if(SAMEBITS_EXAMPLES)  # the tool is among them
+  if(SAMEBITS_EXAMPLES AND SAMEBITS_TOOL)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
   else()

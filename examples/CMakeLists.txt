@@ -1,5 +1,3 @@
-option(SAMEBITS_TOOL "Build the command-line tool, which needs CLI11 and nlohmann-json" ON)
-
 find_package(Iconv REQUIRED)  # for the table reader; the C library has it, or the system beside it
 link_libraries(Iconv::Iconv)
 

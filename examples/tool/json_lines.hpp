@@ -66,10 +66,12 @@ inline examples::sheet parse_json_lines(std::string_view text, const std::string
         const examples::detail::reading value = examples::detail::read_cell(cell);
         column.add(value.mark == ',' ? examples::detail::reading{} : value, cell, line);
       };
-      if (!is_alone)
-        return add(field.values.size() == 1 ? field.values[0] : list_text(field.values));
-      for (const std::string& value : field.values) add(value);
-      result.rows = std::max(result.rows, field.values.size());
+      if (is_alone) {
+        for (const std::string& value : field.values) add(value);
+        result.rows = std::max(result.rows, field.values.size());
+      } else {
+        add(field.values.size() == 1 ? field.values[0] : list_text(field.values));
+      }
     });
     if (!is_alone) ++result.rows;
   }
