@@ -1,7 +1,7 @@
 // The few macros that the library needs, and the platforms that it refuses.
 #pragma once
 
-#define SAMEBITS_VERSION_MAJOR 1
+#define SAMEBITS_VERSION_MAJOR 2
 #define SAMEBITS_VERSION_MINOR 0
 #define SAMEBITS_VERSION_PATCH 0
 
@@ -74,5 +74,6 @@
 #define SAMEBITS_ABI_TAG \
   __attribute__((abi_tag(SAMEBITS_ABI_VECTOR SAMEBITS_ABI_FMA SAMEBITS_ABI_BMI)))
 
-// State that a program shares with its shared libraries, also under -fvisibility=hidden.
-#define SAMEBITS_PROGRAM_WIDE __attribute__((visibility("default"))) inline constinit
+// State that a program shares with its shared libraries, also under -fvisibility=hidden. A program
+// defines it even if only its plugins use it.
+#define SAMEBITS_PROGRAM_WIDE __attribute__((used, visibility("default"))) inline constinit

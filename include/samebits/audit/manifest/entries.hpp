@@ -34,7 +34,7 @@ inline constexpr const char* recorded_variables[]{"SAMEBITS_DETERMINISTIC",
 namespace samebits::audit {
 
 /// The edition of the definitions. Releases that share it give the same bits.
-inline constexpr int specification_version = 1;
+inline constexpr int specification_version = 2;
 
 /// The circumstances of a run, as keys and values in the order in which they were first set.
 class manifest {
