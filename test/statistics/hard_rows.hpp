@@ -110,7 +110,8 @@ TEST_CASE_TEMPLATE("nearly constant, huge and tiny rows are accurate", T, float,
     for (const T epsilon : {T{0}, T(1e-5), limits::denorm_min(), limits::max()}) {
       const std::size_t n = 2 + roll.below(300);
       INFO(n, " elements with exponent field ", field, ", epsilon ", epsilon);
-      std::vector<T> x = test::with_exponents<T>(n, roll.next(), std::max(field - 3, 0), field);
+      const auto top = static_cast<std::uint64_t>(field);
+      std::vector<T> x = test::with_exponents<T>(n, roll.next(), top < 3 ? 0 : top - 3, top);
       x[1] = -x[0];  // so that even a short row is far from constant
       check_accuracy(x, epsilon);
       if (field == 0) continue;
