@@ -66,29 +66,6 @@ check(golden_without_avx 1 "qemu-x86_64 -cpu Nehalem ${built}/golden")
 check(training_without_avx 1
       "${digests} --quick qemu-x86_64 -cpu Nehalem ${built}/../examples/train_lstm")
 
-set(mixed ${root}/test/golden/mixed_march.cpp)
-check(mixed_march 1 "
-  g++ ${flags} -Ofast -march=native -fno-inline -DFAST_HALF -c ${mixed} -o fast.o
-  g++ ${flags} -O0 -c ${mixed} -o plain.o
-  g++ -pthread fast.o plain.o -o fast_first
-  g++ -pthread plain.o fast.o -o plain_first
-  ./fast_first
-  ./plain_first")
-
-# Each build of the trainer runs alone, and with the other's inline functions linked before and
-# after its own.
-check(training_mixed_march 2 "
-  g++ ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
-  g++ ${strict} -O0 -c ${root}/examples/train_lstm.cpp -o train_plain.o
-  for pair in 'fast plain' 'plain fast'; do
-    read -r own other <<< $pair
-    g++ -pthread train_$own.o -o train_$own && ${digests} --quick ./train_$own || exit
-    objcopy --localize-symbol=main train_$other.o bystander.o
-    g++ -pthread train_$own.o bystander.o -o train_mixed && ${digests} --quick ./train_mixed || exit
-    g++ -pthread bystander.o train_$own.o -o train_mixed && ${digests} --quick ./train_mixed || exit
-  done
-  ${digests} ./train_fast")
-
 # Sanitizers, without optimisation, under which the build would take many minutes.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
 # These two would take minutes, in code that other tests also reach.

@@ -74,7 +74,7 @@ print("""\
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail::sampler {
+namespace samebits::SAMEBITS_DETAIL::sampler {
 
 template <real T, std::size_t FloatSize, std::size_t DoubleSize>
 struct polynomial {
@@ -104,4 +104,4 @@ SAMEBITS_HOST_DEVICE constexpr polynomial<double, 6, 6> stirling_polynomial() no
   return {{{", ".join(literal(c, 53) for c in stirling)}}};
 }}
 
-}}  // namespace samebits::detail::sampler""")
+}}  // namespace samebits::SAMEBITS_DETAIL::sampler""")

@@ -42,26 +42,28 @@ class context {
   using schedule_type = Schedule;
 
   /// Seed 0.
-  context() = default;
-  constexpr explicit context(Schedule how) : schedule_(std::move(how)) {}
+  SAMEBITS_API context() = default;
+  SAMEBITS_API constexpr explicit context(Schedule how) : schedule_(std::move(how)) {}
 
   /// The seed is taken modulo 2^64.
   template <integer Seed>
-  constexpr explicit context(Seed seed, Schedule how = Schedule{})
+  SAMEBITS_API constexpr explicit context(Seed seed, Schedule how = Schedule{})
       : seed_(detail::to_uint64(seed)), schedule_(std::move(how)) {}
 
-  [[nodiscard]] constexpr std::uint64_t seed() const noexcept { return seed_; }
-  [[nodiscard]] constexpr const Schedule& schedule() const noexcept { return schedule_; }
+  [[nodiscard]] SAMEBITS_API constexpr std::uint64_t seed() const noexcept { return seed_; }
+  [[nodiscard]] SAMEBITS_API constexpr const Schedule& schedule() const noexcept {
+    return schedule_;
+  }
 
   /// The seed's root stream.
-  [[nodiscard]] constexpr samebits::rng<Engine> rng() const noexcept {
+  [[nodiscard]] SAMEBITS_API constexpr samebits::rng<Engine> rng() const noexcept {
     return samebits::rng<Engine>{seed_};
   }
 
   /// The root stream's child with this name or number.
   template <class Label>
     requires integer<Label> || std::convertible_to<const Label&, std::string_view>
-  [[nodiscard]] constexpr samebits::rng<Engine> rng(const Label& label) const {
+  [[nodiscard]] SAMEBITS_API constexpr samebits::rng<Engine> rng(const Label& label) const {
     return rng().child(label);
   }
 
@@ -70,12 +72,12 @@ class context {
   Schedule schedule_{};
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class Engine, class Reduction, class Schedule>
 void as_context(const context<Engine, Reduction, Schedule>&);
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A `context` with any policies.
 template <class C>

@@ -1,5 +1,6 @@
 // Built twice into one program: with FAST_HALF and the most aggressive flags, and without either.
-// The linker keeps one copy of each inline function, and its choice must not change the bits.
+// The linker keeps one copy of each inline function, and its choice must not change the bits, nor
+// give an old processor an instruction that it lacks.
 #include <cstdint>
 #include <cstdio>
 #include <exception>
@@ -47,7 +48,8 @@ int main() try {
   x[0] = reference::tree_dot(x, x);
   x[1] = reference::exact_sum(x);
   const std::uint64_t expected = reference::digest(x);
-  return compute() == expected && compute_in_fast_half() == expected ? 0 : 1;
+  if (__builtin_cpu_supports("avx2") && compute_in_fast_half() != expected) return 1;
+  return compute() == expected ? 0 : 1;
 } catch (const std::exception& failure) {
   std::puts(failure.what());
   return 1;

@@ -13,8 +13,7 @@
 #include <samebits/reduction/exact_accumulator.hpp>
 #include <samebits/reduction/tree_accumulator.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct accumulator_access {
   template <class Backend, class Iterator, class T, class Op>
@@ -38,13 +37,14 @@ struct accumulator_access {
   }
 };
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// `into.add(x, offset)` under the context's schedule, for any range, also in device memory.
 /// Elements are converted to the accumulator's type. The context's reduction plays no part.
 template <any_context Context, indexed_range X, class T, class Op, integer Offset>
-SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into,
-                                 Offset offset) {
+void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into, Offset offset) {
   const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};
   const auto values = on.view(x, "x");
   detail::accumulator_access::add(on, values, into,
@@ -53,17 +53,16 @@ SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, tree_accumulator<T, 
 
 /// Adds `x` after the last element so far.
 template <any_context Context, indexed_range X, class T, class Op>
-SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into) {
+void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into) {
   samebits::accumulate(ctx, x, into, into.next_offset());
 }
 
 template <any_context Context, indexed_range X, class T, integer Offset = int>
-SAMEBITS_ABI_TAG void accumulate(const Context& ctx, X&& x, exact_accumulator<T>& into,
-                                 Offset offset = 0) {
+void accumulate(const Context& ctx, X&& x, exact_accumulator<T>& into, Offset offset = 0) {
   const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};
   const auto values = on.view(x, "x");
   detail::checked_offset(on.call(), offset, values.size());
   detail::accumulator_access::add(on, values, into);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

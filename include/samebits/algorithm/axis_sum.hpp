@@ -11,13 +11,12 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// `axis` is what the caller knows the rows of `x` as.
 template <any_context Context, class T, writable_range Out>
-SAMEBITS_ABI_TAG void sum_each_row(const Context& ctx, const char* call, const char* axis,
-                                   const matrix_view<const T>& x, Out& out) {
+void sum_each_row(const Context& ctx, const char* call, const char* axis,
+                  const matrix_view<const T>& x, Out& out) {
   static_assert(allowed_widening<T, element_t<Out>>());
   const backend_for<Context> on{ctx.schedule(), call};
   check_reachable(on, x, "x");
@@ -31,7 +30,9 @@ SAMEBITS_ABI_TAG void sum_each_row(const Context& ctx, const char* call, const c
   run_line_folds<typename Context::reduction_type>(on, terms, rows_of(x), to);
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// out[i] = the sum of row i of `x`. The arithmetic is done in out's element type, or in `float`
 /// for 16 bits. `out` is apart from `x`. On the GPU the call does not wait.
@@ -40,15 +41,15 @@ SAMEBITS_ABI_TAG void sum_each_row(const Context& ctx, const char* call, const c
 /// Same across: strides, the other rows and their number, schedule, instruction set and device.
 /// Edges:       a row without elements gives +0.
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void row_sums(const Context& ctx, X&& x, Out&& out) {
+void row_sums(const Context& ctx, X&& x, Out&& out) {
   detail::sum_each_row(ctx, "row_sums", "rows", detail::read_only(matrix_view{x}), out);
 }
 
 /// out[j] = the sum of column j of `x`: the `row_sums` of `x.transposed()`.
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void column_sums(const Context& ctx, X&& x, Out&& out) {
+void column_sums(const Context& ctx, X&& x, Out&& out) {
   detail::sum_each_row(ctx, "column_sums", "columns",
                        detail::read_only(matrix_view{x}.transposed()), out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

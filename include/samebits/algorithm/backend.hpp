@@ -21,14 +21,14 @@
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The least work worth a task, in elements: for kernels, and for a user's callable.
 inline constexpr std::size_t kernel_grain = 16384;
 inline constexpr std::size_t callable_grain = 4096;
 
 template <class Schedule>
-class SAMEBITS_ABI_TAG backend {
+class backend {
  public:
   backend(const Schedule& how, const char* call) noexcept : schedule_(how), call_(call) {}
 
@@ -108,4 +108,4 @@ class SAMEBITS_ABI_TAG backend {
 template <any_context Context>
 using backend_for = backend<typename Context::schedule_type>;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -22,7 +22,7 @@ struct even_bins {
   double high = 0;
 
   template <number Low, number High>
-  even_bins(Low lowest, High highest) {
+  SAMEBITS_API even_bins(Low lowest, High highest) {
     const fp_scope scope;
     low = detail::convert<double>(lowest);
     high = detail::convert<double>(highest);
@@ -34,7 +34,7 @@ struct even_bins {
   }
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Orders numbers as an integer. Both NaNs lie outside the infinities.
 template <class T>
@@ -150,5 +150,5 @@ struct edge_bin_finder {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

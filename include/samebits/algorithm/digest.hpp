@@ -13,8 +13,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Passes the elements' bytes to `hash.add`, in order and in pieces of whole elements.
 template <host_schedule S, class Iterator, class Hash>
@@ -31,12 +30,14 @@ void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, Hash
   }
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// XXH64, with seed 0, of the elements' little-endian bytes: a short stand-in for comparing bits.
 /// It tells -0 from +0 and one NaN from another. It is no defence against forgery.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG std::uint64_t digest(const Context& ctx, X&& x) {
+[[nodiscard]] std::uint64_t digest(const Context& ctx, X&& x) {
   static_assert(detail::convertible_number<element_t<X>> ||
                     std::has_unique_object_representations_v<element_t<X>>,
                 "samebits: digest takes numbers, or types in which no byte can be padding; digest "
@@ -48,8 +49,8 @@ template <any_context Context, indexed_range X>
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG std::uint64_t digest(X&& x) {
+[[nodiscard]] std::uint64_t digest(X&& x) {
   return samebits::digest(context<>{}, x);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

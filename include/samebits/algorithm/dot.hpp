@@ -9,8 +9,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Out, class Backend, indexed_range X, indexed_range Y>
 auto dot_job(const Backend& on, X& x, Y& y) {
@@ -24,7 +23,9 @@ auto dot_job(const Backend& on, X& x, Y& y) {
   return addition_of(products{addends_of<Out>(left), addends_of<Out>(right)}, left.size());
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// The sum of x[i] * y[i]. Floats and 16-bit floats may be mixed, and give a float. Integers are
 /// multiplied and added in 64 bits.
@@ -32,14 +33,14 @@ auto dot_job(const Backend& on, X& x, Y& y) {
 /// Bits:  under `fixed_tree`, the tree of the rounded products, never fused; under `exact`, the
 ///        real sum of the unrounded products, rounded once. Otherwise as `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
+[[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
   const detail::backend_for<Context> on{ctx.schedule(), "dot"};
   using total = detail::total_t<element_t<X>>;
   return detail::run_fold<Context, total>(on, detail::dot_job<total>(on, x, y));
 }
 
 template <indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> dot(X&& x, Y&& y) {
+[[nodiscard]] detail::total_t<element_t<X>> dot(X&& x, Y&& y) {
   return samebits::dot(context<>{}, x, y);
 }
 
@@ -47,9 +48,9 @@ template <indexed_range X, indexed_range Y>
 /// a float. Integers are added in out's type, which is theirs or a wider one. On the GPU it does
 /// not wait.
 template <any_context Context, indexed_range X, indexed_range Y, writable_range Out>
-SAMEBITS_ABI_TAG void dot_into(const Context& ctx, X&& x, Y&& y, Out&& out) {
+void dot_into(const Context& ctx, X&& x, Y&& y, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "dot_into"};
   detail::run_fold_into<Context>(on, detail::dot_job<element_t<Out>>(on, x, y), out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

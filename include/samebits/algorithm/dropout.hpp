@@ -30,8 +30,7 @@
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/dropout.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct dropout_plan {
@@ -52,8 +51,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Stored drop_one(Stored x, bits_t<T> dropped
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void drop_all(const T* x, const bits_t<T>* dropped, T scale, std::size_t count,
-                               T* out) {
+void drop_all(const T* x, const bits_t<T>* dropped, T scale, std::size_t count, T* out) {
   SAMEBITS_DISPATCH(sampling::drop_all(x, dropped, scale, count, out));
 }
 
@@ -83,7 +81,9 @@ void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropou
                 });
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Sets each element to 0 with probability `rate`, and scales the others to keep the mean. No mask
 /// is stored: the backward pass is the same call, with the same stream and offset, on the gradient.
@@ -97,8 +97,8 @@ void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropou
 template <any_context Context, engine Engine, number Rate, indexed_range X, writable_range Out,
           integer Offset = int>
   requires stored_real<detail::plain_t<element_t<Out>>>
-SAMEBITS_ABI_TAG void dropout(const Context& ctx, const rng<Engine>& stream, Rate rate, X&& x,
-                              Out&& out, Offset offset = 0) {
+void dropout(const Context& ctx, const rng<Engine>& stream, Rate rate, X&& x, Out&& out,
+             Offset offset = 0) {
   using value = detail::plain_t<element_t<Out>>;
   static_assert(std::same_as<detail::plain_t<element_t<X>>, value>,
                 "samebits: x and out must have the same element type");
@@ -115,4 +115,4 @@ SAMEBITS_ABI_TAG void dropout(const Context& ctx, const rng<Engine>& stream, Rat
   write_dropout(on, stream, plan, detail::checked_offset(on.call(), offset, to.size()), from, to);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -19,18 +19,17 @@
 #include <samebits/math/functions.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class F, real T>
-SAMEBITS_ABI_TAG void apply_to_array(const T* x, std::size_t count, T* out) {
+void apply_to_array(const T* x, std::size_t count, T* out) {
   SAMEBITS_DISPATCH(math::apply_all<F>(x, count, out));
 }
 
 /// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
 template <class F, class Terms, class Out>
-SAMEBITS_ABI_TAG void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
-                                     const range_view<Out>& out) {
+void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
+                    const range_view<Out>& out) {
   using value = typename Terms::value_type;
   constexpr bool direct = std::same_as<Out, value*>;
   constexpr std::size_t limit = direct ? array_limit<Terms> : stack_tile;
@@ -50,7 +49,7 @@ SAMEBITS_ABI_TAG void apply_to_chunk(const Terms& terms, std::size_t first, std:
 }
 
 template <class F, class Context, class X, class Out>
-SAMEBITS_ABI_TAG void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
+void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
   using value = plain_t<element_t<Out>>;
   static_assert(real<value> && std::same_as<plain_t<element_t<X>>, value>,
                 "samebits: x and out must both hold float or both hold double, plain or strict; "
@@ -68,71 +67,73 @@ SAMEBITS_ABI_TAG void apply_to_range(const Context& ctx, const char* call, X& x,
   }
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void exp(const Context& ctx, X&& x, Out&& out) {
+void exp(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::exp_function>(ctx, "exp", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void expm1(const Context& ctx, X&& x, Out&& out) {
+void expm1(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::expm1_function>(ctx, "expm1", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void log(const Context& ctx, X&& x, Out&& out) {
+void log(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::log_function>(ctx, "log", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void log1p(const Context& ctx, X&& x, Out&& out) {
+void log1p(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::log1p_function>(ctx, "log1p", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void sin(const Context& ctx, X&& x, Out&& out) {
+void sin(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::sin_function>(ctx, "sin", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void cos(const Context& ctx, X&& x, Out&& out) {
+void cos(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::cos_function>(ctx, "cos", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void sinpi(const Context& ctx, X&& x, Out&& out) {
+void sinpi(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::sinpi_function>(ctx, "sinpi", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void cospi(const Context& ctx, X&& x, Out&& out) {
+void cospi(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::cospi_function>(ctx, "cospi", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void tanh(const Context& ctx, X&& x, Out&& out) {
+void tanh(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::tanh_function>(ctx, "tanh", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void sigmoid(const Context& ctx, X&& x, Out&& out) {
+void sigmoid(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::sigmoid_function>(ctx, "sigmoid", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void erf(const Context& ctx, X&& x, Out&& out) {
+void erf(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::erf_function>(ctx, "erf", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void sqrt(const Context& ctx, X&& x, Out&& out) {
+void sqrt(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::sqrt_function>(ctx, "sqrt", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void rsqrt(const Context& ctx, X&& x, Out&& out) {
+void rsqrt(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::rsqrt_function>(ctx, "rsqrt", x, out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

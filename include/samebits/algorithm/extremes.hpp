@@ -20,8 +20,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Backend, indexed_range X>
 auto extreme_job_of(const Backend& on, X& x, bool greatest) {
@@ -36,15 +35,14 @@ auto extreme_job_of(const Backend& on, X& x, bool greatest) {
 }
 
 template <class Result, bool Locate, class Context, class X>
-SAMEBITS_ABI_TAG Result run_extreme(const Context& ctx, const char* call, X& x, bool greatest) {
+Result run_extreme(const Context& ctx, const char* call, X& x, bool greatest) {
   const backend_for<Context> on{ctx.schedule(), call};
   const auto job = extreme_job_of(on, x, greatest);
   return result_of<Result, Locate>(find_extreme<Locate>(on, job), job.order);
 }
 
 template <bool Locate, class Context, class X, class Out>
-SAMEBITS_ABI_TAG void run_extreme_into(const Context& ctx, const char* call, X& x, bool greatest,
-                                       Out& out) {
+void run_extreme_into(const Context& ctx, const char* call, X& x, bool greatest, Out& out) {
   const backend_for<Context> on{ctx.schedule(), call};
   const auto job = extreme_job_of(on, x, greatest);
   if constexpr (Locate) {
@@ -60,66 +58,68 @@ SAMEBITS_ABI_TAG void run_extreme_into(const Context& ctx, const char* call, X& 
   extreme_into<Locate>(on, job, single_output(on, out));
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> min(const Context& ctx, X&& x) {
+[[nodiscard]] element_t<X> min(const Context& ctx, X&& x) {
   return detail::run_extreme<element_t<X>, false>(ctx, "min", x, false);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> min(X&& x) {
+[[nodiscard]] element_t<X> min(X&& x) {
   return samebits::min(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void min_into(const Context& ctx, X&& x, Out&& out) {
+void min_into(const Context& ctx, X&& x, Out&& out) {
   detail::run_extreme_into<false>(ctx, "min_into", x, false, out);
 }
 
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> max(const Context& ctx, X&& x) {
+[[nodiscard]] element_t<X> max(const Context& ctx, X&& x) {
   return detail::run_extreme<element_t<X>, false>(ctx, "max", x, true);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> max(X&& x) {
+[[nodiscard]] element_t<X> max(X&& x) {
   return samebits::max(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void max_into(const Context& ctx, X&& x, Out&& out) {
+void max_into(const Context& ctx, X&& x, Out&& out) {
   detail::run_extreme_into<false>(ctx, "max_into", x, true, out);
 }
 
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmin(const Context& ctx, X&& x) {
+[[nodiscard]] std::size_t argmin(const Context& ctx, X&& x) {
   return detail::run_extreme<std::size_t, true>(ctx, "argmin", x, false);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmin(X&& x) {
+[[nodiscard]] std::size_t argmin(X&& x) {
   return samebits::argmin(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void argmin_into(const Context& ctx, X&& x, Out&& out) {
+void argmin_into(const Context& ctx, X&& x, Out&& out) {
   detail::run_extreme_into<true>(ctx, "argmin_into", x, false, out);
 }
 
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmax(const Context& ctx, X&& x) {
+[[nodiscard]] std::size_t argmax(const Context& ctx, X&& x) {
   return detail::run_extreme<std::size_t, true>(ctx, "argmax", x, true);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG std::size_t argmax(X&& x) {
+[[nodiscard]] std::size_t argmax(X&& x) {
   return samebits::argmax(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void argmax_into(const Context& ctx, X&& x, Out&& out) {
+void argmax_into(const Context& ctx, X&& x, Out&& out) {
   detail::run_extreme_into<true>(ctx, "argmax_into", x, true, out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -17,7 +17,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The terms of a sum that is bound for an `Out`. Integers are added in an integer `Out`'s type.
 template <class Out, class Iterator>
@@ -121,4 +121,4 @@ void run_fold_into(const backend_for<Context>& on, const fold_job<Terms, Op>& jo
   fold_into<typename Context::reduction_type>(on, job, single_output(on, out));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

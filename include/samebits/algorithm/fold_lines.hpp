@@ -12,7 +12,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Writes the reduction of each line's terms to `out`, which has an element for each line. An empty
 /// line gives 0. `Terms` are read by position, or are `formula_terms`.
@@ -30,4 +30,4 @@ void run_line_folds(const Backend& on, const Terms& terms, const Lines& lines,
   fold_each_line<group_policy_t<Reduction, value>, Op, stored>(on, terms, lines, own_view(out));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -8,8 +8,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <host_schedule S, class Body>
 void run_indices(const backend<S>& on, std::size_t first, std::size_t count, std::size_t grain,
@@ -22,7 +21,9 @@ void run_indices(const backend<S>& on, std::size_t first, std::size_t count, std
   });
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Calls `body(i)` once for each std::size_t i in [first, last), in any order and in the default
 /// floating-point mode. Each run of `grain` indices from `first` on goes to one host thread, in
@@ -30,8 +31,7 @@ void run_indices(const backend<S>& on, std::size_t first, std::size_t count, std
 /// On the GPU each index has a thread, and the call does not wait.
 template <any_context Context, integer First, integer Last, class Body, integer Grain = int>
   requires(!integer<Body>)
-SAMEBITS_ABI_TAG void for_each(const Context& ctx, First first, Last last, const Body& body,
-                               Grain grain = 1) {
+void for_each(const Context& ctx, First first, Last last, const Body& body, Grain grain = 1) {
   const detail::backend_for<Context> on{ctx.schedule(), "for_each"};
   const std::size_t from = detail::checked_size(on.call(), "first", first);
   const std::size_t to = detail::checked_size(on.call(), "last", last);
@@ -43,8 +43,8 @@ SAMEBITS_ABI_TAG void for_each(const Context& ctx, First first, Last last, const
 /// The same over [0, count).
 template <any_context Context, integer Count, class Body, integer Grain = int>
   requires(!integer<Body>)
-SAMEBITS_ABI_TAG void for_each(const Context& ctx, Count count, const Body& body, Grain grain = 1) {
+void for_each(const Context& ctx, Count count, const Body& body, Grain grain = 1) {
   samebits::for_each(ctx, 0, detail::checked_size("for_each", "the count", count), body, grain);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -16,13 +16,12 @@
 #include <samebits/random/method.hpp>
 #include <samebits/random/rng.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Fills `out` from element `offset` on, a tile of engine blocks at a time.
 template <engine Engine, samples_words D, class Out>
-SAMEBITS_ABI_TAG void sample_tiles(const rng<Engine>& stream, const D& dist, std::uint64_t offset,
-                                   const range_view<Out>& out) {
+void sample_tiles(const rng<Engine>& stream, const D& dist, std::uint64_t offset,
+                  const range_view<Out>& out) {
   using word = typename word_sampler<D>::word;
   using result = typename D::result_type;
   constexpr std::size_t per_block = words_per_block<word, Engine>;
@@ -85,14 +84,16 @@ void write_by_method(const Backend& on, const rng<Engine>& stream,
   }
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// out[i] = dist(stream, offset + i). A shorter output is a prefix of a longer one, and a shard
 /// can start at any offset. On the GPU the call does not wait.
 template <any_context Context, engine Engine, distribution<Engine> D, writable_range Out,
           integer Offset = int>
-SAMEBITS_ABI_TAG void generate(const Context& ctx, const rng<Engine>& stream, const D& dist,
-                               Out&& out, Offset offset = 0) {
+void generate(const Context& ctx, const rng<Engine>& stream, const D& dist, Out&& out,
+              Offset offset = 0) {
   static_assert(
       std::same_as<detail::plain_t<element_t<Out>>, detail::plain_t<typename D::result_type>>,
       "samebits: out's elements must have the distribution's result_type; name that "
@@ -111,4 +112,4 @@ SAMEBITS_ABI_TAG void generate(const Context& ctx, const rng<Engine>& stream, co
   }
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -13,8 +13,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// `even_bins`, or a contiguous range of edges that do not decrease: one more than there are bins.
 template <class Bins>
@@ -65,7 +64,9 @@ void run_histogram(const Backend& on, X& x, Bins& bins, const Weights& weights, 
                          std::remove_const_t<decltype(totals)>>{index, weights, totals});
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Sets out[j] to the sum of weights[i] over the x[i] in bin j. A bin runs from its lower edge to
 /// below the next one, and the last includes its upper edge.
@@ -75,8 +76,7 @@ void run_histogram(const Backend& on, X& x, Bins& bins, const Weights& weights, 
 /// Edges:       an x[i] that is outside the edges, or NaN, is left out with its weight.
 template <any_context Context, indexed_range X, detail::histogram_bins Bins, indexed_range Weights,
           writable_range Out>
-SAMEBITS_ABI_TAG void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&& weights,
-                                Out&& out) {
+void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&& weights, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "histogram"};
   const auto addends = detail::read_only(detail::own_view(on.view(weights, "weights")));
   detail::run_histogram<typename Context::reduction_type>(on, x, bins, addends, out);
@@ -85,10 +85,10 @@ SAMEBITS_ABI_TAG void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&
 /// Counts the x[i] in each bin. The counts wrap, as integers do.
 template <any_context Context, indexed_range X, detail::histogram_bins Bins, writable_range Out>
   requires integer<element_t<Out>>
-SAMEBITS_ABI_TAG void histogram(const Context& ctx, X&& x, Bins&& bins, Out&& out) {
+void histogram(const Context& ctx, X&& x, Bins&& bins, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "histogram"};
   const range_view addends{detail::ones<element_t<Out>>{}, std::size(x)};
   detail::run_histogram<typename Context::reduction_type>(on, x, bins, addends, out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -18,8 +18,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr double layer_norm_epsilon = 1e-5;
 
@@ -51,8 +50,8 @@ const T* column_parameters(const Backend& on, const row_job<T>& job, Range& rang
 
 /// `parameters` is nothing, a weight, or a weight and a bias.
 template <class Formula, class Context, class X, class Out, class... Parameters>
-SAMEBITS_ABI_TAG void normalize(const Context& ctx, const char* call, X& x, Out& out,
-                                double epsilon, Parameters&... parameters) {
+void normalize(const Context& ctx, const char* call, X& x, Out& out, double epsilon,
+               Parameters&... parameters) {
   const backend_for<Context> on{ctx.schedule(), call};
   auto job = mapping_job(on, x, out, epsilon);
   if (!is_finite(job.constants.epsilon) || rank(epsilon) < 0) {
@@ -66,27 +65,28 @@ SAMEBITS_ABI_TAG void normalize(const Context& ctx, const char* call, X& x, Out&
   run_row_job<Formula, Context>(on, job);
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Bits:  ((x - mean) * r) * weight + bias, with r = 1 / sqrt(variance + epsilon). A row that is
 ///        huge, tiny or nearly constant gets more careful passes: see docs/statistics.md.
 template <any_context Context, detail::matrix_or_row X, indexed_range Weight, indexed_range Bias,
           detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Weight&& weight, Bias&& bias, Out&& out,
-                                 double epsilon = detail::layer_norm_epsilon) {
+void layer_norm(const Context& ctx, X&& x, Weight&& weight, Bias&& bias, Out&& out,
+                double epsilon = detail::layer_norm_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon, weight, bias);
 }
 
 template <any_context Context, detail::matrix_or_row X, indexed_range Weight,
           detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
-                                 double epsilon = detail::layer_norm_epsilon) {
+void layer_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
+                double epsilon = detail::layer_norm_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon, weight);
 }
 
 template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Out&& out,
-                                 double epsilon = detail::layer_norm_epsilon) {
+void layer_norm(const Context& ctx, X&& x, Out&& out, double epsilon = detail::layer_norm_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon);
 }
 
@@ -95,15 +95,14 @@ SAMEBITS_ABI_TAG void layer_norm(const Context& ctx, X&& x, Out&& out,
 ///        epsilon is 2^-23 for `float` and 2^-52 for `double`.
 template <any_context Context, detail::matrix_or_row X, indexed_range Weight,
           detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void rms_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
-                               double epsilon = detail::machine_epsilon<X>()) {
+void rms_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
+              double epsilon = detail::machine_epsilon<X>()) {
   detail::normalize<detail::rms_norm_formula>(ctx, "rms_norm", x, out, epsilon, weight);
 }
 
 template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void rms_norm(const Context& ctx, X&& x, Out&& out,
-                               double epsilon = detail::machine_epsilon<X>()) {
+void rms_norm(const Context& ctx, X&& x, Out&& out, double epsilon = detail::machine_epsilon<X>()) {
   detail::normalize<detail::rms_norm_formula>(ctx, "rms_norm", x, out, epsilon);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -9,7 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/matrix_view.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Element i of line number `line` is the term at position start + i * stride.
 struct line_place {
@@ -64,4 +64,4 @@ inline constexpr bool are_formula = false;
 template <class T, class Formula>
 inline constexpr bool are_formula<formula_terms<T, Formula>> = true;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

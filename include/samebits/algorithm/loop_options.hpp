@@ -26,7 +26,7 @@ concept shaped = requires(const T& x) { x.shape(); } &&
 /// In a `shape_invariant`, a dimension whose size may change.
 inline constexpr std::size_t dynamic_size = detail::highest<std::size_t>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 inline constexpr const char* loop_call = "while_loop";
 
@@ -82,7 +82,7 @@ class loop_shape {
 template <class State>
 class shape_watch;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Names a tensor of a loop's state, and says which shapes it may take. It refers to the tensor,
 /// which may be assigned to but must stay at its address.
@@ -90,7 +90,7 @@ class shape_invariant {
  public:
   /// The tensor keeps the shape with which it enters the loop.
   template <shaped Tensor>
-  shape_invariant(std::string_view name, Tensor& variable)
+  SAMEBITS_API shape_invariant(std::string_view name, Tensor& variable)
       : name_(name),
         variable_(__builtin_addressof(variable)),
         read_([](const void* erased, detail::loop_shape& into) {
@@ -99,8 +99,8 @@ class shape_invariant {
 
   /// The tensor has these sizes throughout, except where one is `dynamic_size`.
   template <shaped Tensor>
-  shape_invariant(std::string_view name, Tensor& variable,
-                  std::initializer_list<detail::loop_size> sizes)
+  SAMEBITS_API shape_invariant(std::string_view name, Tensor& variable,
+                               std::initializer_list<detail::loop_size> sizes)
       : shape_invariant(name, variable) {
     declared_ = true;
     allowed_.assign(sizes);
@@ -110,7 +110,7 @@ class shape_invariant {
   template <class State>
   friend class detail::shape_watch;
 
-  void enter() const {
+  SAMEBITS_API void enter() const {
     read_(variable_, last_);
     if (declared_ && !allowed_.admits(last_)) {
       detail::fail(detail::loop_call, "\"", name_, "\" enters the loop with shape ", last_.text(),
@@ -118,7 +118,7 @@ class shape_invariant {
     }
   }
 
-  void check(std::size_t iteration) const {
+  SAMEBITS_API void check(std::size_t iteration) const {
     detail::loop_shape now;
     read_(variable_, now);
     const detail::loop_shape& allowed = declared_ ? allowed_ : last_;

@@ -13,7 +13,7 @@
 #include <samebits/algorithm/loop_options.hpp>
 #include <samebits/core/error.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many tensors `T` is, or holds in tuples, pairs and arrays.
 template <class T>
@@ -158,4 +158,4 @@ class loop_state {
   shape_watch<std::remove_const_t<State>> shapes_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -18,8 +18,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class M>
 inline constexpr bool is_batch = false;
@@ -153,7 +152,7 @@ consteval bool allowed_product() noexcept {
 }
 
 template <any_context Context, class A, class B, class C>
-SAMEBITS_ABI_TAG void run_product(const Context& ctx, const A& a, const B& b, const C& c) {
+void run_product(const Context& ctx, const A& a, const B& b, const C& c) {
   static_assert(allowed_product<typename Context::reduction_type, typename A::element_type,
                                 typename B::element_type, typename C::element_type>());
   operand_layout left = layout_of(a);
@@ -175,7 +174,9 @@ SAMEBITS_ABI_TAG void run_product(const Context& ctx, const A& a, const B& b, co
                                 {first_matrix(c).data(), result.strides}});
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Overwrites `c` with the product of `a` and `b`. If `c` is a batch, each of `a` and `b` is a
 /// batch of as many matrices, or one matrix that serves for all.
@@ -187,14 +188,14 @@ SAMEBITS_ABI_TAG void run_product(const Context& ctx, const A& a, const B& b, co
 /// Edges:       k = 0 gives +0, and a NaN is the canonical one. `c` is apart from `a` and `b`.
 template <any_context Context, detail::matrix_operand A, detail::matrix_operand B,
           detail::matrix_operand C>
-SAMEBITS_ABI_TAG void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
+void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
   detail::run_product(ctx, detail::operand_of(a), detail::operand_of(b), detail::operand_of(c));
 }
 
 /// The product of a matrix and a vector: the ranges `b` and `c` each count as one column.
 template <any_context Context, any_matrix A, indexed_range B, indexed_range C>
   requires(!any_matrix<B> || !any_matrix<C>)
-SAMEBITS_ABI_TAG void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
+void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
   const detail::backend_for<Context> on{ctx.schedule(), "matmul"};
   detail::run_product(ctx, matrix_view{a}, detail::column_of(on, b, "b"),
                       detail::column_of(on, c, "c"));
@@ -203,8 +204,8 @@ SAMEBITS_ABI_TAG void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
 template <detail::matrix_operand A, class B, class C>
   requires(detail::matrix_operand<B> && detail::matrix_operand<C>) ||
           (any_matrix<A> && indexed_range<B> && indexed_range<C>)
-SAMEBITS_ABI_TAG void matmul(A&& a, B&& b, C&& c) {
+void matmul(A&& a, B&& b, C&& c) {
   samebits::matmul(context<>{}, a, b, c);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

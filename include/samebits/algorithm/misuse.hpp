@@ -10,8 +10,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Reached only by a conversion, which ranks below the real overloads' references.
 struct some_context {
@@ -83,7 +82,9 @@ consteval bool explained() noexcept {
   return true;
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 #define SAMEBITS_EXPLAIN(name, misfit, takes_matrices)                                      \
   template <class... Arguments>                                                             \
@@ -176,4 +177,4 @@ SAMEBITS_EXPLAIN_FIRST(sum)
 #undef SAMEBITS_TAKES_RANGES
 #undef SAMEBITS_EXPLAIN
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

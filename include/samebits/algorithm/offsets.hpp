@@ -8,7 +8,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// An offset and what it is measured against. Values are held modulo 2^64.
 struct offset_fault {
@@ -36,4 +36,4 @@ struct offset_fault {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

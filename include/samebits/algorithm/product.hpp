@@ -6,7 +6,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many consecutive k share one chain of fused multiply-adds. It is part of the definition.
 inline constexpr std::size_t run_length = 256;
@@ -73,4 +73,4 @@ SAMEBITS_HOST_DEVICE constexpr tree_step step_at(std::size_t first, std::size_t 
   return step;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

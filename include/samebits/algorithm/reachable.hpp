@@ -6,7 +6,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/schedule/schedule.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Refuses a matrix that is known to lie where the back end cannot touch it.
 template <class Schedule, class T>
@@ -22,4 +22,4 @@ void check_reachable(const backend<Schedule>& on, const matrix_view<T>& matrix, 
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

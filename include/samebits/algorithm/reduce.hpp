@@ -9,7 +9,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Combines `init` and the elements of `x`, each first converted to `init`'s type.
 ///
@@ -19,24 +19,24 @@ namespace samebits {
 /// Edges: an empty range gives `init`. Reals with an integer `init` do not compile. Arithmetic
 ///        inside an operator of your own is reproducible if it is written with `strict<T>`.
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op>
-[[nodiscard]] SAMEBITS_ABI_TAG T reduce(const Context& ctx, X&& x, T init, Op op) {
+[[nodiscard]] T reduce(const Context& ctx, X&& x, T init, Op op) {
   const detail::backend_for<Context> on{ctx.schedule(), "reduce"};
   return detail::run_fold<Context, T>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, detail::unmapped{}));
 }
 
 template <indexed_range X, std::copyable T, std::copy_constructible Op>
-[[nodiscard]] SAMEBITS_ABI_TAG T reduce(X&& x, T init, Op op) {
+[[nodiscard]] T reduce(X&& x, T init, Op op) {
   return samebits::reduce(context<>{}, x, std::move(init), std::move(op));
 }
 
 /// Writes `reduce(ctx, x, init, op)` to the one element of `out`. On the GPU it does not wait.
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op,
           writable_range Out>
-SAMEBITS_ABI_TAG void reduce_into(const Context& ctx, X&& x, T init, Op op, Out&& out) {
+void reduce_into(const Context& ctx, X&& x, T init, Op op, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "reduce_into"};
   detail::run_fold_into<Context>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, detail::unmapped{}), out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -23,7 +23,7 @@
 #include <samebits/math/functions.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 enum class row_term : std::uint8_t {
   none,
@@ -114,8 +114,8 @@ struct row_constants {
 };
 
 template <real T>
-SAMEBITS_ABI_TAG row_constants<T> constants_for(std::size_t count, std::size_t correction,
-                                                double epsilon = 0) noexcept {
+row_constants<T> constants_for(std::size_t count, std::size_t correction,
+                               double epsilon = 0) noexcept {
   return in_default_mode([&]() -> row_constants<T> {
     return {pinned::round_to<T>(count), pinned::round_to<T>(count - smaller(count, correction)),
             pinned::round_to<T>(epsilon)};
@@ -132,12 +132,12 @@ struct row_job {
   const T* bias = nullptr;    ///< only with a weight
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/row_formula.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 using scalar::row_state;
 
@@ -240,4 +240,4 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_pass(
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

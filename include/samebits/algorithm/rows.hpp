@@ -19,7 +19,7 @@
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// A matrix, or a contiguous or strided range, which counts as one row.
 template <class Rows>
@@ -76,10 +76,8 @@ matrix_view<T> output_matrix(const Backend& on, Out& out) {
 
 /// The job of a call that gives a matrix of x's shape.
 template <real T>
-[[gnu::noinline]] SAMEBITS_ABI_TAG row_job<T> checked_mapping(const char* call,
-                                                              const matrix_view<const T>& x,
-                                                              const matrix_view<T>& out,
-                                                              double epsilon) {
+[[gnu::noinline]] row_job<T> checked_mapping(const char* call, const matrix_view<const T>& x,
+                                             const matrix_view<T>& out, double epsilon) {
   check_shape(call, "out", out, x.rows(), x.columns());
   check_distinct_elements(call, "out", out);
   check_in_place_or_apart(call, "x", x, out);
@@ -95,10 +93,9 @@ auto mapping_job(const Backend& on, X& x, Out& out, double epsilon = 0) {
 
 /// The job of a call that gives one result for each row, which the caller knows as its `axis`.
 template <real T>
-[[gnu::noinline]] SAMEBITS_ABI_TAG row_job<T> checked_summary(const char* call, const char* axis,
-                                                              const matrix_view<const T>& x,
-                                                              const matrix_view<T>& out,
-                                                              std::size_t correction) {
+[[gnu::noinline]] row_job<T> checked_summary(const char* call, const char* axis,
+                                             const matrix_view<const T>& x,
+                                             const matrix_view<T>& out, std::size_t correction) {
   if (out.size() != x.rows()) {
     fail(call, "x has ", x.rows(), " ", axis, " but out has ", out.size(), " elements");
   }
@@ -112,9 +109,8 @@ void run_row_job(const backend_for<Context>& on, const row_job<T>& job) {
 }
 
 template <class Formula, class Context, class T, class Out>
-SAMEBITS_ABI_TAG void statistic_of_each(const Context& ctx, const char* call, const char* axis,
-                                        const matrix_view<T>& x, Out& out,
-                                        std::size_t correction = 0) {
+void statistic_of_each(const Context& ctx, const char* call, const char* axis,
+                       const matrix_view<T>& x, Out& out, std::size_t correction = 0) {
   using value = plain_t<std::remove_const_t<T>>;
   const backend_for<Context> on{ctx.schedule(), call};
   const auto from = read_only(matrix_of(on, x, "x"));
@@ -123,8 +119,7 @@ SAMEBITS_ABI_TAG void statistic_of_each(const Context& ctx, const char* call, co
 }
 
 template <class Formula, class Context, class X>
-SAMEBITS_ABI_TAG element_t<X> statistic_of(const Context& ctx, const char* call, X& x,
-                                           std::size_t correction = 0) {
+element_t<X> statistic_of(const Context& ctx, const char* call, X& x, std::size_t correction = 0) {
   using policy = typename Context::reduction_type;
   static_assert(allowed_reduction<policy>() && allowed_in_statistics<element_t<X>>());
   const backend_for<Context> on{ctx.schedule(), call};
@@ -134,8 +129,8 @@ SAMEBITS_ABI_TAG element_t<X> statistic_of(const Context& ctx, const char* call,
 }
 
 template <class Formula, class Context, class X, class Out>
-SAMEBITS_ABI_TAG void write_statistic(const Context& ctx, const char* call, X& x, Out& out,
-                                      std::size_t correction = 0) {
+void write_statistic(const Context& ctx, const char* call, X& x, Out& out,
+                     std::size_t correction = 0) {
   using policy = typename Context::reduction_type;
   using value = plain_t<element_t<X>>;
   static_assert(allowed_reduction<policy>() && allowed_in_statistics<value>());
@@ -147,5 +142,5 @@ SAMEBITS_ABI_TAG void write_statistic(const Context& ctx, const char* call, X& x
                          single_output(on, out));
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -18,13 +18,12 @@
 #include <samebits/reduction/policies.hpp>
 #include <samebits/reduction/tree_scan.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// `init` is null for an inclusive scan.
 template <bool Exclusive, any_context Context, indexed_range X, writable_range Out, class Op>
-SAMEBITS_ABI_TAG void run_scan(const Context& ctx, const char* call, X& x, Out& out,
-                               [[maybe_unused]] const element_t<Out>* init, const Op& op) {
+void run_scan(const Context& ctx, const char* call, X& x, Out& out,
+              [[maybe_unused]] const element_t<Out>* init, const Op& op) {
   using operand = arithmetic_t<element_t<Out>>;
   using value = folded_t<operand, Op>;
   static_assert(allowed_scan<typename Context::reduction_type, pinned_t<Op, operand>, value>());
@@ -37,7 +36,9 @@ SAMEBITS_ABI_TAG void run_scan(const Context& ctx, const char* call, X& x, Out& 
   scan_terms<Exclusive>(on, terms_of<value>(from), pin<operand>(op), start, own_view(to));
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// out[i] combines x[0] to x[i]. The arithmetic is done in out's element type, or in `float` for 16
 /// bits. `out` is `x` itself or apart from it. On the GPU the call does not wait.
@@ -49,7 +50,7 @@ SAMEBITS_ABI_TAG void run_scan(const Context& ctx, const char* call, X& x, Out& 
 ///              A lack of memory leaves `out` as it was.
 template <any_context Context, indexed_range X, writable_range Out,
           std::copy_constructible Op = plus>
-SAMEBITS_ABI_TAG void inclusive_scan(const Context& ctx, X&& x, Out&& out, Op op = {}) {
+void inclusive_scan(const Context& ctx, X&& x, Out&& out, Op op = {}) {
   detail::run_scan<false>(ctx, "inclusive_scan", x, out, nullptr, op);
 }
 
@@ -57,15 +58,14 @@ SAMEBITS_ABI_TAG void inclusive_scan(const Context& ctx, X&& x, Out&& out, Op op
 /// The rest is as for `inclusive_scan`.
 template <any_context Context, indexed_range X, writable_range Out,
           std::copy_constructible Op = plus>
-SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, X&& x, Out&& out,
-                                     const element_t<Out>& init, Op op = {}) {
+void exclusive_scan(const Context& ctx, X&& x, Out&& out, const element_t<Out>& init, Op op = {}) {
   detail::run_scan<true>(ctx, "exclusive_scan", x, out, &init, op);
 }
 
 /// The sums from an `init` of 0.
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, X&& x, Out&& out) {
+void exclusive_scan(const Context& ctx, X&& x, Out&& out) {
   samebits::exclusive_scan(ctx, x, out, element_t<Out>{});
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -10,8 +10,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <any_context Context, class Index, class Values, class Out>
 void run_scatter(const Context& ctx, Index& index, Values& values, Out& out) {
@@ -23,7 +22,9 @@ void run_scatter(const Context& ctx, Index& index, Values& values, Out& out) {
   copy_scattered(on, job);
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Copies values[i] to out[index[i]]. Of the values aimed at one cell, the last wins.
 ///
@@ -31,17 +32,17 @@ void run_scatter(const Context& ctx, Index& index, Values& values, Out& out) {
 /// Same across: schedule, thread count and device.
 /// Edges:       other cells are untouched. A bad index is an error, and nothing is written.
 template <any_context Context, indexed_range Index, indexed_range Values, writable_range Out>
-SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+void scatter(const Context& ctx, Index&& index, Values&& values, Out&& out) {
   detail::run_scatter(ctx, index, values, out);
 }
 
 /// The same for rows: row i of `values` goes to row index[i] of `out`.
 template <any_context Context, indexed_range Index, any_matrix Values, any_matrix Out>
   requires(!indexed_range<Values> || !indexed_range<Out>)
-SAMEBITS_ABI_TAG void scatter(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+void scatter(const Context& ctx, Index&& index, Values&& values, Out&& out) {
   const matrix_view from{values};
   const matrix_view to{out};
   detail::run_scatter(ctx, index, from, to);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -10,7 +10,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Adds values[i] to out[index[i]], for every i.
 ///
@@ -21,7 +21,7 @@ namespace samebits {
 ///              them `out` may be float. Integers are added in out's type, which may be wider. A
 ///              bad index is an error, and nothing is written.
 template <any_context Context, indexed_range Index, indexed_range Values, writable_range Out>
-SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
   using reduction = typename Context::reduction_type;
   static_assert(detail::allowed_addends<reduction, element_t<Values>, element_t<Out>>());
   const detail::backend_for<Context> on{ctx.schedule(), "scatter_add"};
@@ -33,7 +33,7 @@ SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& va
 /// index[i] of `out`. Each column has the bits that it would have alone.
 template <any_context Context, indexed_range Index, any_matrix Values, any_matrix Out>
   requires(!indexed_range<Values> || !indexed_range<Out>)
-SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
+void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
   const matrix_view from{values};
   const matrix_view to{out};
   using reduction = typename Context::reduction_type;
@@ -43,4 +43,4 @@ SAMEBITS_ABI_TAG void scatter_add(const Context& ctx, Index&& index, Values&& va
   add_scattered(on, std::type_identity<reduction>{}, detail::scatter_job_of(on, index, from, to));
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

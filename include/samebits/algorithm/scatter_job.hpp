@@ -19,7 +19,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/reduction.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Item i of `values` is aimed at item index[i] of `out`. An item is an element of a `range_view`
 /// or a row of a `matrix_view`, and `index` is terms.
@@ -139,4 +139,4 @@ consteval bool allowed_addends() noexcept {
   return allowed_reduction<Reduction>();
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

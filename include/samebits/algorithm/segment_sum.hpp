@@ -10,7 +10,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// out[s] = the sum of the elements of `x` from offsets[s] to below offsets[s + 1]. The arithmetic
 /// is done in out's element type, or in `float` for 16 bits. `out` is apart from both inputs.
@@ -20,7 +20,7 @@ namespace samebits {
 /// Edges:       an empty segment gives +0. Offsets that decrease or leave `x` are an error, and
 ///              nothing is written. On the GPU the call does not wait, and `synchronize` raises it.
 template <any_context Context, indexed_range Offsets, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void segment_sum(const Context& ctx, Offsets&& offsets, X&& x, Out&& out) {
+void segment_sum(const Context& ctx, Offsets&& offsets, X&& x, Out&& out) {
   static_assert(integer<element_t<Offsets>>,
                 "samebits: the offsets are integers; the order is context, offsets, x, out");
   static_assert(detail::allowed_widening<element_t<X>, element_t<Out>>());
@@ -40,4 +40,4 @@ SAMEBITS_ABI_TAG void segment_sum(const Context& ctx, Offsets&& offsets, X&& x, 
       lines{to.size(), bounds.begin(), values.size()}, to);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -19,8 +19,7 @@
 #include <samebits/random/rng.hpp>
 #include <samebits/simd/isa.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// out[i] = value(order[offset + i]).
 template <host_schedule S, class Out, class Value>
@@ -67,14 +66,15 @@ void put_in_order(const backend<S>& on, const permutation& order, const range_vi
   write_in_order(on, order, 0, x, [&held](std::uint64_t e) { return value(std::move(held[e])); });
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// out[i] = order[offset + i], for any integer type that holds the elements. On the GPU the call
 /// does not wait.
 template <any_context Context, writable_range Out, integer Offset = int>
   requires integer<element_t<Out>>
-SAMEBITS_ABI_TAG void generate(const Context& ctx, const permutation& order, Out&& out,
-                               Offset offset = 0) {
+void generate(const Context& ctx, const permutation& order, Out&& out, Offset offset = 0) {
   const detail::backend_for<Context> on{ctx.schedule(), "generate"};
   const auto to = on.view(out, "out");
   const std::uint64_t first = detail::checked_offset(on.call(), offset, to.size());
@@ -94,7 +94,7 @@ SAMEBITS_ABI_TAG void generate(const Context& ctx, const permutation& order, Out
 /// ranges of one size that are shuffled with one stream stay in step. It takes scratch memory for
 /// all of `x`. On the GPU the call does not wait.
 template <any_context Context, engine Engine, writable_range X>
-SAMEBITS_ABI_TAG void shuffle(const Context& ctx, const rng<Engine>& stream, X&& x) {
+void shuffle(const Context& ctx, const rng<Engine>& stream, X&& x) {
   const detail::backend_for<Context> on{ctx.schedule(), "shuffle"};
   const auto elements = on.view(x, "x");
   put_in_order(on, permutation{stream, elements.size()}, elements);
@@ -103,7 +103,7 @@ SAMEBITS_ABI_TAG void shuffle(const Context& ctx, const rng<Engine>& stream, X&&
 /// The same as a copy, out[i] = x[order[i]], without scratch memory. `out` is apart from `x`, or
 /// else `x` itself, which is the call above.
 template <any_context Context, engine Engine, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void shuffle(const Context& ctx, const rng<Engine>& stream, X&& x, Out&& out) {
+void shuffle(const Context& ctx, const rng<Engine>& stream, X&& x, Out&& out) {
   static_assert(std::same_as<element_t<X>, element_t<Out>>,
                 "samebits: x and out must have the same element type");
   const detail::backend_for<Context> on{ctx.schedule(), "shuffle"};
@@ -125,4 +125,4 @@ SAMEBITS_ABI_TAG void shuffle(const Context& ctx, const rng<Engine>& stream, X&&
   gather_in_order(on, order, from, to);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

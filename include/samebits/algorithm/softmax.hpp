@@ -13,21 +13,21 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// `out` has the shape of `x`, and is the same elements or apart.
 ///
 /// Bits:  e / S(e).
 /// Edges: if m is not finite, as in a row that is all masked, the whole row is NaN.
 template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void softmax(const Context& ctx, X&& x, Out&& out) {
+void softmax(const Context& ctx, X&& x, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "softmax"};
   detail::run_row_job<detail::softmax_formula, Context>(on, detail::mapping_job(on, x, out));
 }
 
 /// Bits:  (x - m) - log(S(e)). Otherwise as `softmax`.
 template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
-SAMEBITS_ABI_TAG void log_softmax(const Context& ctx, X&& x, Out&& out) {
+void log_softmax(const Context& ctx, X&& x, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "log_softmax"};
   detail::run_row_job<detail::log_softmax_formula, Context>(on, detail::mapping_job(on, x, out));
 }
@@ -37,25 +37,25 @@ SAMEBITS_ABI_TAG void log_softmax(const Context& ctx, X&& x, Out&& out) {
 /// Bits:  m + log(S(e)).
 /// Edges: if m is not finite, it is the result. A row without elements gives -infinity.
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void logsumexp(const Context& ctx, X&& x, Out&& out) {
+void logsumexp(const Context& ctx, X&& x, Out&& out) {
   detail::statistic_of_each<detail::logsumexp_formula>(ctx, "logsumexp", "rows", matrix_view{x},
                                                        out);
 }
 
 /// The same for a whole range.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> logsumexp(const Context& ctx, X&& x) {
+[[nodiscard]] element_t<X> logsumexp(const Context& ctx, X&& x) {
   return detail::statistic_of<detail::logsumexp_formula>(ctx, "logsumexp", x);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> logsumexp(X&& x) {
+[[nodiscard]] element_t<X> logsumexp(X&& x) {
   return samebits::logsumexp(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void logsumexp_into(const Context& ctx, X&& x, Out&& out) {
+void logsumexp_into(const Context& ctx, X&& x, Out&& out) {
   detail::write_statistic<detail::logsumexp_formula>(ctx, "logsumexp_into", x, out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -14,32 +14,32 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Bits:  S(x) / n. Where that sum overflows, x is first scaled by a power of two.
 /// Edges: an empty range gives NaN.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> mean(const Context& ctx, X&& x) {
+[[nodiscard]] element_t<X> mean(const Context& ctx, X&& x) {
   return detail::statistic_of<detail::mean_formula>(ctx, "mean", x);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> mean(X&& x) {
+[[nodiscard]] element_t<X> mean(X&& x) {
   return samebits::mean(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void mean_into(const Context& ctx, X&& x, Out&& out) {
+void mean_into(const Context& ctx, X&& x, Out&& out) {
   detail::write_statistic<detail::mean_formula>(ctx, "mean_into", x, out);
 }
 
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void row_means(const Context& ctx, X&& x, Out&& out) {
+void row_means(const Context& ctx, X&& x, Out&& out) {
   detail::statistic_of_each<detail::mean_formula>(ctx, "row_means", "rows", matrix_view{x}, out);
 }
 
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void column_means(const Context& ctx, X&& x, Out&& out) {
+void column_means(const Context& ctx, X&& x, Out&& out) {
   detail::statistic_of_each<detail::mean_formula>(ctx, "column_means", "columns",
                                                   matrix_view{x}.transposed(), out);
 }
@@ -50,36 +50,32 @@ SAMEBITS_ABI_TAG void column_means(const Context& ctx, X&& x, Out&& out) {
 ///        so nearly constant that the mean's rounding would show, more careful passes follow.
 /// Edges: the divisor is at least 0, so too few elements give NaN or infinity.
 template <any_context Context, indexed_range X, integer Correction = int>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> variance(const Context& ctx, X&& x,
-                                                     Correction correction = 0) {
+[[nodiscard]] element_t<X> variance(const Context& ctx, X&& x, Correction correction = 0) {
   return detail::statistic_of<detail::variance_formula>(
       ctx, "variance", x, detail::checked_size("variance", "the correction", correction));
 }
 
 template <indexed_range X, integer Correction = int>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> variance(X&& x, Correction correction = 0) {
+[[nodiscard]] element_t<X> variance(X&& x, Correction correction = 0) {
   return samebits::variance(context<>{}, x, correction);
 }
 
 template <any_context Context, indexed_range X, writable_range Out, integer Correction = int>
-SAMEBITS_ABI_TAG void variance_into(const Context& ctx, X&& x, Out&& out,
-                                    Correction correction = 0) {
+void variance_into(const Context& ctx, X&& x, Out&& out, Correction correction = 0) {
   detail::write_statistic<detail::variance_formula>(
       ctx, "variance_into", x, out,
       detail::checked_size("variance_into", "the correction", correction));
 }
 
 template <any_context Context, any_matrix X, writable_range Out, integer Correction = int>
-SAMEBITS_ABI_TAG void row_variances(const Context& ctx, X&& x, Out&& out,
-                                    Correction correction = 0) {
+void row_variances(const Context& ctx, X&& x, Out&& out, Correction correction = 0) {
   detail::statistic_of_each<detail::variance_formula>(
       ctx, "row_variances", "rows", matrix_view{x}, out,
       detail::checked_size("row_variances", "the correction", correction));
 }
 
 template <any_context Context, any_matrix X, writable_range Out, integer Correction = int>
-SAMEBITS_ABI_TAG void column_variances(const Context& ctx, X&& x, Out&& out,
-                                       Correction correction = 0) {
+void column_variances(const Context& ctx, X&& x, Out&& out, Correction correction = 0) {
   detail::statistic_of_each<detail::variance_formula>(
       ctx, "column_variances", "columns", matrix_view{x}.transposed(), out,
       detail::checked_size("column_variances", "the correction", correction));
@@ -89,29 +85,29 @@ SAMEBITS_ABI_TAG void column_variances(const Context& ctx, X&& x, Out&& out,
 ///        of two, so that only the result can overflow or underflow.
 /// Edges: an empty range gives +0.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> norm(const Context& ctx, X&& x) {
+[[nodiscard]] element_t<X> norm(const Context& ctx, X&& x) {
   return detail::statistic_of<detail::norm_formula>(ctx, "norm", x);
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG element_t<X> norm(X&& x) {
+[[nodiscard]] element_t<X> norm(X&& x) {
   return samebits::norm(context<>{}, x);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void norm_into(const Context& ctx, X&& x, Out&& out) {
+void norm_into(const Context& ctx, X&& x, Out&& out) {
   detail::write_statistic<detail::norm_formula>(ctx, "norm_into", x, out);
 }
 
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void row_norms(const Context& ctx, X&& x, Out&& out) {
+void row_norms(const Context& ctx, X&& x, Out&& out) {
   detail::statistic_of_each<detail::norm_formula>(ctx, "row_norms", "rows", matrix_view{x}, out);
 }
 
 template <any_context Context, any_matrix X, writable_range Out>
-SAMEBITS_ABI_TAG void column_norms(const Context& ctx, X&& x, Out&& out) {
+void column_norms(const Context& ctx, X&& x, Out&& out) {
   detail::statistic_of_each<detail::norm_formula>(ctx, "column_norms", "columns",
                                                   matrix_view{x}.transposed(), out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

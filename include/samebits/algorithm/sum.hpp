@@ -7,8 +7,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Out, class Backend, indexed_range X>
 auto sum_job(const Backend& on, X& x) {
@@ -16,7 +15,9 @@ auto sum_job(const Backend& on, X& x) {
   return addition_of(addends_of<Out>(values), values.size());
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// The sum of `x`, in its element type. Integers give 64 bits, and 16-bit floats a float.
 ///
@@ -24,14 +25,14 @@ auto sum_job(const Backend& on, X& x) {
 /// Same across: schedule, thread count, instruction set, compiler and device.
 /// Edges:       an empty range gives +0, a NaN is the canonical one, and integers wrap at 2^64.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
+[[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
   const detail::backend_for<Context> on{ctx.schedule(), "sum"};
   using total = detail::total_t<element_t<X>>;
   return detail::run_fold<Context, total>(on, detail::sum_job<total>(on, x));
 }
 
 template <indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> sum(X&& x) {
+[[nodiscard]] detail::total_t<element_t<X>> sum(X&& x) {
   return samebits::sum(context<>{}, x);
 }
 
@@ -39,9 +40,9 @@ template <indexed_range X>
 /// a float. Integers are added in out's type, which is theirs or a wider one. On the GPU it does
 /// not wait.
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void sum_into(const Context& ctx, X&& x, Out&& out) {
+void sum_into(const Context& ctx, X&& x, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "sum_into"};
   detail::run_fold_into<Context>(on, detail::sum_job<element_t<Out>>(on, x), out);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -3,7 +3,7 @@
 #include <samebits/algorithm/backend.hpp>
 #include <samebits/context.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Waits for the calls made on the context's stream, and raises their error if one failed. On a
 /// host schedule there is nothing to wait for.
@@ -12,4 +12,4 @@ void synchronize(const Context& ctx) {
   detail::backend_for<Context>{ctx.schedule(), "synchronize"}.synchronize();
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -12,7 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Term i is data[i].
 template <class T>
@@ -109,4 +109,4 @@ struct fold_job {
   Op op;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

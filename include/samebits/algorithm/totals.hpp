@@ -14,8 +14,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/atomic_cells.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// `atomic_exact` or `atomic_fixed`.
 template <class Cells>
@@ -62,12 +61,14 @@ void write_totals(const backend<S>& on, const Cells& cells, const range_view<Out
   });
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Writes every cell's total to `out`. If one is not finite, it throws for the lowest such cell and
 /// writes nothing. On the GPU it does not wait, and the next call that does throws.
 template <any_context Context, detail::atomic_cells Cells, writable_range Out>
-SAMEBITS_ABI_TAG void totals(const Context& ctx, const Cells& cells, Out&& out) {
+void totals(const Context& ctx, const Cells& cells, Out&& out) {
   static_assert(std::same_as<detail::plain_t<element_t<Out>>, typename Cells::value_type>,
                 "samebits: out must have the cells' type, to which the totals are rounded once");
   const detail::backend_for<Context> on{ctx.schedule(), "totals"};
@@ -78,4 +79,4 @@ SAMEBITS_ABI_TAG void totals(const Context& ctx, const Cells& cells, Out&& out) 
   write_totals(on, cells, result);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -10,8 +10,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <host_schedule S, class Terms, class Out>
 void write_terms(const backend<S>& on, const Terms& terms, const range_view<Out>& out) {
@@ -29,14 +28,16 @@ auto input_for(const Backend& on, Input& input, const char* name, const range_vi
   return view;
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 /// out[i] = f(x[i]), converted to out's type. `out` is `x` itself or apart from it.
 ///
 /// `f` runs in the default floating-point mode; its arithmetic is reproducible if it is written
 /// with `strict<T>`. On the GPU the call does not wait.
 template <any_context Context, indexed_range X, writable_range Out, std::copy_constructible F>
-SAMEBITS_ABI_TAG void transform(const Context& ctx, X&& x, Out&& out, F f) {
+void transform(const Context& ctx, X&& x, Out&& out, F f) {
   const detail::backend_for<Context> on{ctx.schedule(), "transform"};
   const auto to = on.view(out, "out");
   write_terms(on, detail::terms_of<element_t<Out>>(detail::input_for(on, x, "x", to), std::move(f)),
@@ -46,7 +47,7 @@ SAMEBITS_ABI_TAG void transform(const Context& ctx, X&& x, Out&& out, F f) {
 /// out[i] = f(x[i], y[i]).
 template <any_context Context, indexed_range X, indexed_range Y, writable_range Out,
           std::copy_constructible F>
-SAMEBITS_ABI_TAG void transform(const Context& ctx, X&& x, Y&& y, Out&& out, F f) {
+void transform(const Context& ctx, X&& x, Y&& y, Out&& out, F f) {
   const detail::backend_for<Context> on{ctx.schedule(), "transform"};
   const auto to = on.view(out, "out");
   auto first = detail::input_for(on, x, "x", to).begin();
@@ -55,4 +56,4 @@ SAMEBITS_ABI_TAG void transform(const Context& ctx, X&& x, Y&& y, Out&& out, F f
   write_terms(on, terms{first, second, std::move(f)}, to);
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

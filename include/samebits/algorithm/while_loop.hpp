@@ -18,7 +18,7 @@
 #include <samebits/reduction/reduction.hpp>
 #include <samebits/schedule/loop_depth.hpp>
 
-namespace samebits {
+namespace samebits::inline SAMEBITS_ABI {
 
 /// Calls `body(state)` while `condition(state)` holds, at most `options.max_iterations` times, and
 /// returns the trip count. Either callable may take the iteration's index as a last argument. They
@@ -26,8 +26,8 @@ namespace samebits {
 ///
 /// Edges: a tensor of the state that changes shape is an error, unless an invariant allows it.
 template <any_context Context, class Condition, class Body, class State>
-SAMEBITS_ABI_TAG std::size_t while_loop(const Context& /*ctx*/, Condition&& condition, Body&& body,
-                                        State&& state, const loop_options& options = {}) {
+std::size_t while_loop(const Context& /*ctx*/, Condition&& condition, Body&& body, State&& state,
+                       const loop_options& options = {}) {
   return detail::in_default_mode([&] {
     detail::loop_state loop{state, condition, body, options};
     while (loop.goes_on()) loop.advance(loop.trips());
@@ -46,9 +46,9 @@ SAMEBITS_ABI_TAG std::size_t while_loop(const Context& /*ctx*/, Condition&& cond
 ///              returns or throws past the loop's end is dropped.
 template <any_context Context, engine Engine, class Condition, class Work, class Commit,
           class State>
-SAMEBITS_ABI_TAG std::size_t while_loop(const Context& ctx, const rng<Engine>& stream,
-                                        Condition&& condition, const Work& work, Commit&& commit,
-                                        State&& state, const loop_options& options = {}) {
+std::size_t while_loop(const Context& ctx, const rng<Engine>& stream, Condition&& condition,
+                       const Work& work, Commit&& commit, State&& state,
+                       const loop_options& options = {}) {
   using reduction_type = typename Context::reduction_type;
   static_assert(detail::allowed_reduction<reduction_type>());
   constexpr std::size_t widest = std::size_t{1} << 18;  // more than any device runs at once
@@ -68,4 +68,4 @@ SAMEBITS_ABI_TAG std::size_t while_loop(const Context& ctx, const rng<Engine>& s
   });
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -12,7 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The number type in which results that are stored as `Out` are computed.
 template <class Out>
@@ -49,4 +49,4 @@ auto own_view(const range_view<Iterator>& view) {
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

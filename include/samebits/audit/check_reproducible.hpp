@@ -31,10 +31,10 @@ struct reproducibility {
   std::string difference;               ///< how it changed
 
   /// Whether every run gave the same bits.
-  explicit operator bool() const noexcept { return !changed_by; }
+  SAMEBITS_API explicit operator bool() const noexcept { return !changed_by; }
 };
 
-[[nodiscard]] inline std::string to_string(const variation& how) {
+[[nodiscard]] SAMEBITS_API inline std::string to_string(const variation& how) {
   using kind = variation::kind;
   const std::string number = std::to_string(how.number);
   switch (how.what) {
@@ -54,7 +54,7 @@ struct reproducibility {
   return number + " threads at once";
 }
 
-[[nodiscard]] inline std::string to_string(const reproducibility& result) {
+[[nodiscard]] SAMEBITS_API inline std::string to_string(const reproducibility& result) {
   if (!result.changed_by) return "the same bits in " + std::to_string(result.runs) + " runs";
   constexpr std::string_view order =
       "a generator that tasks share, or floats that are added as they arrive, as by an atomic";
@@ -71,14 +71,14 @@ struct reproducibility {
 
 /// So that a test framework shows the cause when a check fails.
 template <class Traits>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
-                                             const reproducibility& result) {
+SAMEBITS_API std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                          const reproducibility& result) {
   return out << to_string(result);
 }
 
 }  // namespace samebits::audit
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Those that go the same way each time come first, so that a report can be repeated.
 inline std::vector<audit::variation> variations(const std::vector<isa>& sets, std::size_t orders) {
@@ -111,7 +111,7 @@ audit::reproducibility rerun(const Run& run, std::size_t orders) {
   return result;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit {
 
@@ -119,8 +119,9 @@ namespace samebits::audit {
 /// orders, until its result changes by a bit. Each `ctx` is a `varied_context` with the seed,
 /// engine and reduction of `like`. An exception passes through, with the program's settings back.
 template <any_context Context, class Function, integer Orders = int>
-[[nodiscard]] reproducibility check_reproducible(const Context& like, Function&& function,
-                                                 Orders orders = 8) {
+[[nodiscard]] SAMEBITS_API reproducibility check_reproducible(const Context& like,
+                                                              Function&& function,
+                                                              Orders orders = 8) {
   using varied = varied_context<typename Context::engine_type, typename Context::reduction_type>;
   static_assert(!detail::is_device_schedule<typename Context::schedule_type>,
                 "samebits: check_reproducible varies host schedules; pass a host context");
@@ -141,7 +142,8 @@ template <any_context Context, class Function, integer Orders = int>
 /// The same with seed 0 and the default policies.
 template <class Function, integer Orders = int>
   requires(!any_context<Function>)
-[[nodiscard]] reproducibility check_reproducible(Function&& function, Orders orders = 8) {
+[[nodiscard]] SAMEBITS_API reproducibility check_reproducible(Function&& function,
+                                                              Orders orders = 8) {
   return audit::check_reproducible(context<>{}, function, orders);
 }
 

@@ -24,7 +24,7 @@ enum class verdict : std::uint8_t {
   different,     ///< the means or the distributions are shown to differ, by more than any margin
 };
 
-[[nodiscard]] constexpr std::string_view verdict_name(verdict outcome) noexcept {
+[[nodiscard]] SAMEBITS_API constexpr std::string_view verdict_name(verdict outcome) noexcept {
   constexpr std::array<std::string_view, 4> names{"identical", "equivalent", "inconclusive",
                                                   "different"};
   return names[static_cast<std::size_t>(outcome)];
@@ -62,7 +62,7 @@ struct sample_comparison {
 
 }  // namespace samebits::audit
 
-namespace samebits::detail::stats {
+namespace samebits::SAMEBITS_DETAIL::stats {
 
 /// Each sample has two or more finite values. One of them may be constant.
 inline audit::sample_comparison judge(values a, values b, const audit::comparison_options& how) {
@@ -118,15 +118,15 @@ inline audit::sample_comparison compare(values a, values b, const audit::compari
   return judge(a, b, how);
 }
 
-}  // namespace samebits::detail::stats
+}  // namespace samebits::SAMEBITS_DETAIL::stats
 
 namespace samebits::audit {
 
 /// Judges two independent samples, such as a metric over seeds before and after a migration.
 /// Finding no difference is `inconclusive`: only a margin and enough data give `equivalent`.
 template <sample_range A, sample_range B>
-[[nodiscard]] sample_comparison compare_samples(A&& a, B&& b,
-                                                const comparison_options& options = {}) {
+[[nodiscard]] SAMEBITS_API sample_comparison
+compare_samples(A&& a, B&& b, const comparison_options& options = {}) {
   namespace stats = detail::stats;
   return detail::in_default_mode(
       [&] { return stats::compare(stats::as_doubles(a), stats::as_doubles(b), options); });

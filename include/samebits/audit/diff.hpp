@@ -21,7 +21,7 @@ struct diff_options {
 
 }  // namespace samebits::audit
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// One of the two traces, and what is known of it so far.
 class compared_trace {
@@ -55,16 +55,16 @@ class compared_trace {
   std::optional<audit::trace_record> record_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit {
 
 /// Compares the records' steps, names, types, shapes and digests, in order. It reads both files to
 /// the end, a record at a time, and throws what `trace_reader` does. A closed trace is never the
 /// same as one that is not.
-[[nodiscard]] inline trace_difference diff_traces(const std::string& path_a,
-                                                  const std::string& path_b,
-                                                  const diff_options& options = {}) {
+[[nodiscard]] SAMEBITS_API inline trace_difference diff_traces(const std::string& path_a,
+                                                               const std::string& path_b,
+                                                               const diff_options& options = {}) {
   trace_difference found;
   samebits::detail::compared_trace a{path_a, options.from_step, found.a};
   samebits::detail::compared_trace b{path_b, options.from_step, found.b};

@@ -32,7 +32,7 @@ enum class ks_method : std::uint8_t { automatic, exact, asymptotic };
 
 }  // namespace samebits::audit
 
-namespace samebits::detail::stats {
+namespace samebits::SAMEBITS_DETAIL::stats {
 
 using audit::ks_method;
 using audit::test_result;
@@ -141,7 +141,7 @@ inline test_result two_one_sided(const mean_difference& d, wide margin) {
           d.freedom.value()};
 }
 
-}  // namespace samebits::detail::stats
+}  // namespace samebits::SAMEBITS_DETAIL::stats
 
 namespace samebits::audit {
 
@@ -150,7 +150,7 @@ struct normal_cdf {
   double mean = 0;
   double stddev = 1;
 
-  [[nodiscard]] double operator()(double x) const {
+  [[nodiscard]] SAMEBITS_API double operator()(double x) const {
     if (!detail::is_finite(mean) || !detail::is_finite(stddev) || detail::rank(stddev) <= 0) {
       detail::fail("normal_cdf", "the mean is ", mean, " and stddev ", stddev,
                    "; both must be finite, and stddev positive");
@@ -166,7 +166,7 @@ struct uniform_cdf {
   double low = 0;
   double high = 1;
 
-  [[nodiscard]] double operator()(double x) const {
+  [[nodiscard]] SAMEBITS_API double operator()(double x) const {
     const strict<double> width = strict{high} - low;
     if (!isfinite(width) || width <= 0) {
       detail::fail("uniform_cdf", "low is ", low, " and high ", high,
@@ -179,7 +179,8 @@ struct uniform_cdf {
 /// Kolmogorov-Smirnov: could `x` come from the continuous distribution `cdf`?
 template <sample_range X, class Cdf>
   requires std::invocable<const Cdf&, double>
-[[nodiscard]] test_result ks_test(X&& x, const Cdf& cdf, ks_method method = ks_method::automatic) {
+[[nodiscard]] SAMEBITS_API test_result ks_test(X&& x, const Cdf& cdf,
+                                               ks_method method = ks_method::automatic) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     const auto sample = stats::as_doubles(x);
@@ -191,7 +192,8 @@ template <sample_range X, class Cdf>
 /// Kolmogorov-Smirnov: could `a` and `b` come from one distribution? Ties make the p-value larger
 /// than it need be.
 template <sample_range A, sample_range B>
-[[nodiscard]] test_result ks_test(A&& a, B&& b, ks_method method = ks_method::automatic) {
+[[nodiscard]] SAMEBITS_API test_result ks_test(A&& a, B&& b,
+                                               ks_method method = ks_method::automatic) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     const auto first = stats::as_doubles(a);
@@ -205,8 +207,8 @@ template <sample_range A, sample_range B>
 /// Pearson: could the `observed` counts have these `expected` ones, which have the same total?
 /// Each parameter that was `fitted` to the counts costs a degree of freedom.
 template <sample_range Observed, sample_range Expected, integer Fitted = int>
-[[nodiscard]] test_result chi_square_test(Observed&& observed, Expected&& expected,
-                                          Fitted fitted = 0) {
+[[nodiscard]] SAMEBITS_API test_result chi_square_test(Observed&& observed, Expected&& expected,
+                                                       Fitted fitted = 0) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     return stats::chi_square(stats::as_doubles(observed), stats::as_doubles(expected),
@@ -216,7 +218,7 @@ template <sample_range Observed, sample_range Expected, integer Fitted = int>
 
 /// The same, where all cells are equally likely.
 template <sample_range Observed>
-[[nodiscard]] test_result chi_square_test(Observed&& observed) {
+[[nodiscard]] SAMEBITS_API test_result chi_square_test(Observed&& observed) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     const auto counts = stats::as_doubles(observed);
@@ -227,7 +229,7 @@ template <sample_range Observed>
 
 /// Welch's t: could `a` and `b` have one mean? Their variances may differ.
 template <sample_range A, sample_range B>
-[[nodiscard]] test_result welch_test(A&& a, B&& b) {
+[[nodiscard]] SAMEBITS_API test_result welch_test(A&& a, B&& b) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     return stats::welch(
@@ -238,7 +240,7 @@ template <sample_range A, sample_range B>
 /// Two one-sided Welch tests: could the means be `margin` or more apart? Here alone, a small
 /// p-value is evidence of equivalence. The result is that of the test with the larger p-value.
 template <sample_range A, sample_range B>
-[[nodiscard]] test_result tost(A&& a, B&& b, double margin) {
+[[nodiscard]] SAMEBITS_API test_result tost(A&& a, B&& b, double margin) {
   namespace stats = detail::stats;
   stats::check_margin("tost", margin);
   return detail::in_default_mode([&] {

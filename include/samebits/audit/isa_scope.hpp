@@ -13,7 +13,7 @@ SAMEBITS_PROGRAM_WIDE thread_local int isa_scopes = 0;  // the outermost holds t
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Lets its owner move the program's instruction-set limit, and then puts that back. Owners on
 /// different threads take turns, so that none saves another's passing limit.
@@ -47,4 +47,4 @@ class isa_scope {
   isa saved_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -7,7 +7,7 @@
 #include <samebits/cuda/cuda_grid.cuh>
 #include <samebits/cuda/runtime.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline std::string cuda_version_text(cudaError_t (*query)(int*)) {
   int version = 0;
@@ -34,4 +34,4 @@ inline void add_device(for_manifest to, const cuda_grid& /*how*/) {
   to.run.set("cuda.multiprocessors", std::to_string(facts.multiProcessorCount));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -14,7 +14,7 @@
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/simd/isa.hpp>
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// The manifest of a run that uses `ctx`. The compiler and flags are those of the calling file, and
 /// the floating-point mode is the calling thread's. Leave the second argument out.
@@ -54,4 +54,4 @@ template <any_context Context = context<>>
   return run;
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

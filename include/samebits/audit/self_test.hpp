@@ -17,8 +17,7 @@
 #include <samebits/audit/self_test/device.cuh>
 #endif
 
-namespace samebits {
-namespace detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 template <class Local, class Schedule>
 answer_sheet take_test(const Schedule& how) {
@@ -62,9 +61,9 @@ void examine(const Schedule& how, audit::self_test_report& report) {
   }
 }
 
-}  // namespace detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test
 
-namespace audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// Checks a pinned answer of every definition where `how` runs: on each instruction set of the
 /// host, or on the GPU. Then probes what this file's flags, and this thread's floating-point mode,
@@ -87,5 +86,4 @@ template <class Local = detail::self_test::this_file>
   return report;
 }
 
-}  // namespace audit
-}  // namespace samebits
+}  // namespace samebits::audit::inline SAMEBITS_ABI

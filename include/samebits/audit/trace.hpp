@@ -33,7 +33,7 @@ SAMEBITS_PROGRAM_WIDE thread_local std::uint64_t thread_number = 0;
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Null in a program without OpenMP. A weak declaration would weaken the user's own calls too.
 __attribute__((weakref("omp_get_level"))) static int openmp_level() noexcept;
@@ -53,7 +53,7 @@ struct call_site {
   friend bool operator==(const call_site&, const call_site&) = default;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit {
 
@@ -84,13 +84,14 @@ class trace {
   using unordered = samebits::detail::in_loop;
 
   /// An older trace at `path` is replaced, and any other file that is not empty is refused.
-  trace(const std::string& path, const manifest& run, const trace_options& options = {})
+  SAMEBITS_API trace(const std::string& path, const manifest& run,
+                     const trace_options& options = {})
       : writer_(samebits::detail::in_default_mode(
             [&] { return samebits::detail::trace_writer{path, run, options.resume_at}; })),
         keep_data_up_to_(options.keep_data_up_to) {}
 
   /// Closes the file, but does not mark it complete if an exception is ending the run.
-  ~trace() {
+  SAMEBITS_API ~trace() {
     if (open_) finish(std::uncaught_exceptions() <= exceptions_);
   }
 
@@ -101,8 +102,8 @@ class trace {
   /// GPU the call waits for the stream.
   template <any_context Context, integer Step, indexed_range X>
     requires traceable<element_t<X>>
-  SAMEBITS_ABI_TAG void record(const Context& ctx, Step step, std::string_view name, X&& x,
-                               record_options options = {}) {
+  SAMEBITS_API void record(const Context& ctx, Step step, std::string_view name, X&& x,
+                           record_options options = {}) {
     const samebits::detail::backend_for<Context> on{ctx.schedule(), call};
     const auto elements = samebits::detail::read_only(on.view(x, "x"));
     if (options.shape.empty()) options.shape = {elements.size()};
@@ -112,8 +113,8 @@ class trace {
 
   /// Records a single value of the host's.
   template <any_context Context, integer Step, traceable T>
-  SAMEBITS_ABI_TAG void record(const Context& /*ctx*/, Step step, std::string_view name, T value,
-                               record_options options = {}) {
+  SAMEBITS_API void record(const Context& /*ctx*/, Step step, std::string_view name, T value,
+                           record_options options = {}) {
     const sequential here;
     add(samebits::detail::backend<sequential>{here, call},
         samebits::detail::checked_size(call, "the step", step), name,
@@ -123,14 +124,13 @@ class trace {
   /// Records a single value, or a range in host memory.
   template <integer Step, class X>
     requires traceable<std::remove_cvref_t<X>> || traceable<element_t<X>>
-  SAMEBITS_ABI_TAG void record(Step step, std::string_view name, X&& x,
-                               record_options options = {}) {
+  SAMEBITS_API void record(Step step, std::string_view name, X&& x, record_options options = {}) {
     record(context<philox4x32, fixed_tree, sequential>{}, step, name, x, std::move(options));
   }
 
   /// Ends a run of sorted records, and waits until the file would survive a loss of power. Call it
   /// outside parallel loops.
-  void flush() {
+  SAMEBITS_API void flush() {
     with_writer([&] {
       writer_.settle();
       writer_.sync();
@@ -138,7 +138,7 @@ class trace {
   }
 
   /// Marks the file complete. Unlike the destructor, it reports a failure.
-  void close() {
+  SAMEBITS_API void close() {
     const std::lock_guard lock{mutex_};
     if (open_) finish(true);
     writer_.check();
@@ -148,8 +148,8 @@ class trace {
   static constexpr const char* call = "audit::trace::record";
 
   template <class Backend, class Iterator>
-  SAMEBITS_ABI_TAG void add(const Backend& on, std::uint64_t step, std::string_view name,
-                            const range_view<Iterator>& x, record_options options) {
+  SAMEBITS_API void add(const Backend& on, std::uint64_t step, std::string_view name,
+                        const range_view<Iterator>& x, record_options options) {
     using element = std::remove_cv_t<std::iter_value_t<Iterator>>;
     trace_record made =
         start(step, name, samebits::detail::element_type_of<element>(), x.size(), options);
@@ -159,8 +159,9 @@ class trace {
     store(made);
   }
 
-  [[nodiscard]] trace_record start(std::uint64_t step, std::string_view name, element_type type,
-                                   std::size_t count, record_options& options) const {
+  [[nodiscard]] SAMEBITS_API trace_record start(std::uint64_t step, std::string_view name,
+                                                element_type type, std::size_t count,
+                                                record_options& options) const {
     using samebits::detail::fail;
     using samebits::detail::printable;
     if (name.size() > trace_limits::name_bytes) {
@@ -190,7 +191,7 @@ class trace {
     return made;
   }
 
-  void store(trace_record& made) {
+  SAMEBITS_API void store(trace_record& made) {
     with_writer([&] {
       if (samebits::detail::call_site{} == home_) {
         writer_.add(made);
@@ -201,14 +202,14 @@ class trace {
   }
 
   template <class Use>
-  void with_writer(const Use& use) {
+  SAMEBITS_API void with_writer(const Use& use) {
     const std::lock_guard lock{mutex_};
     if (!open_) samebits::detail::fail(samebits::detail::trace_call, "the trace is closed");
     samebits::detail::in_default_mode(use);
     writer_.check();
   }
 
-  void finish(bool complete) {
+  SAMEBITS_API void finish(bool complete) {
     open_ = false;
     samebits::detail::in_default_mode([&] { writer_.close(complete); });
   }

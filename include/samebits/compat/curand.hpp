@@ -17,7 +17,7 @@
 #include <samebits/random/engines.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Maps a word as wide as `T` into (0, 1].
 template <real T>
@@ -34,7 +34,7 @@ struct curand_coarse_unit {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/compat/curand.inl>
 #include <samebits/simd/each_isa.inl>
@@ -50,32 +50,35 @@ class philox_state {
  public:
   /// `curand_init`. The seed is taken modulo 2^64.
   template <integer Seed, integer Subsequence = int, integer Offset = int>
-  SAMEBITS_HOST_DEVICE constexpr explicit philox_state(Seed seed, Subsequence subsequence = 0,
-                                                       Offset offset = 0)
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit philox_state(Seed seed,
+                                                                    Subsequence subsequence = 0,
+                                                                    Offset offset = 0)
       : reader_(start(detail::to_uint64(seed),
                       detail::checked_size("curand::philox_state", "subsequence", subsequence),
                       detail::checked_size("curand::philox_state", "offset", offset))) {}
 
   /// `curand`: 32 bits.
-  SAMEBITS_HOST_DEVICE constexpr std::uint32_t next() noexcept { return reader_.next(); }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr std::uint32_t next() noexcept {
+    return reader_.next();
+  }
 
   /// `curand4`.
-  SAMEBITS_HOST_DEVICE constexpr words<std::uint32_t, 4> next4() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr words<std::uint32_t, 4> next4() noexcept {
     return {next(), next(), next(), next()};
   }
 
   /// A value in (0, 1], from one word.
-  SAMEBITS_HOST_DEVICE float uniform() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE float uniform() noexcept {
     return detail::scalar::map_word({}, detail::curand_unit<float>{}, next());
   }
 
   /// A multiple of 2^-32 in (0, 1], from one word.
-  SAMEBITS_HOST_DEVICE double uniform_double() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE double uniform_double() noexcept {
     return detail::curand_coarse_unit::one(next());
   }
 
   /// Two values in (0, 1], from two words each.
-  SAMEBITS_HOST_DEVICE words<double, 2> uniform2_double() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE words<double, 2> uniform2_double() noexcept {
     const words<std::uint32_t, 4> w = next4();
     const detail::curand_unit<double> unit;
     return {detail::scalar::map_word({}, unit, detail::join_words(w[1], w[0])),
@@ -84,13 +87,13 @@ class philox_state {
 
   /// Skips `n` words.
   template <integer Count>
-  SAMEBITS_HOST_DEVICE constexpr void skipahead(Count n) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void skipahead(Count n) {
     reader_.discard(detail::checked_size("curand::skipahead", "n", n));
   }
 
   /// Skips `n` subsequences, of 2^66 words each.
   template <integer Count>
-  SAMEBITS_HOST_DEVICE constexpr void skipahead_sequence(Count n) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void skipahead_sequence(Count n) {
     stream rest = reader_.rest();
     rest.counter = detail::advanced(rest.counter,
                                     detail::checked_size("curand::skipahead_sequence", "n", n), 2);
@@ -99,20 +102,20 @@ class philox_state {
 
   template <any_context Context, detail::word_output Out>
     requires(sizeof(element_t<Out>) == 4)
-  SAMEBITS_ABI_TAG void next(const Context& ctx, Out&& out) {
+  SAMEBITS_API void next(const Context& ctx, Out&& out) {
     reader_.discard(detail::fill_from(ctx, "curand::next", ahead<std::uint32_t>(), out));
   }
 
   template <any_context Context, detail::real_output Out>
     requires std::same_as<detail::drawn_t<Out>, float>
-  SAMEBITS_ABI_TAG void uniform(const Context& ctx, Out&& out) {
+  SAMEBITS_API void uniform(const Context& ctx, Out&& out) {
     const detail::mapped_draws draws{ahead<std::uint32_t>(), detail::curand_unit<float>{}};
     reader_.discard(detail::fill_from(ctx, "curand::uniform", draws, out));
   }
 
   template <any_context Context, detail::real_output Out>
     requires std::same_as<detail::drawn_t<Out>, double>
-  SAMEBITS_ABI_TAG void uniform_double(const Context& ctx, Out&& out) {
+  SAMEBITS_API void uniform_double(const Context& ctx, Out&& out) {
     const detail::mapped_draws draws{ahead<std::uint32_t>(), detail::curand_coarse_unit{}};
     reader_.discard(detail::fill_from(ctx, "curand::uniform_double", draws, out));
   }
@@ -120,7 +123,7 @@ class philox_state {
   /// With an odd size, the second value of the last pair is drawn and dropped.
   template <any_context Context, detail::real_output Out>
     requires std::same_as<detail::drawn_t<Out>, double>
-  SAMEBITS_ABI_TAG void uniform2_double(const Context& ctx, Out&& out) {
+  SAMEBITS_API void uniform2_double(const Context& ctx, Out&& out) {
     const detail::mapped_draws draws{ahead<std::uint64_t>(), detail::curand_unit<double>{}};
     reader_.discard(
         4 * detail::divide_up(detail::fill_from(ctx, "curand::uniform2_double", draws, out), 2));
@@ -129,8 +132,9 @@ class philox_state {
  private:
   using stream = detail::counter_stream<philox4x32>;
 
-  SAMEBITS_HOST_DEVICE static constexpr stream start(std::uint64_t seed, std::uint64_t subsequence,
-                                                     std::uint64_t offset) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr stream start(std::uint64_t seed,
+                                                                  std::uint64_t subsequence,
+                                                                  std::uint64_t offset) noexcept {
     stream result{{detail::low_word(seed), detail::high_word(seed)},
                   {0, 0, detail::low_word(subsequence), detail::high_word(subsequence)}};
     result.discard<std::uint32_t>(offset);
@@ -138,7 +142,7 @@ class philox_state {
   }
 
   template <class Word>
-  [[nodiscard]] detail::counter_words<philox4x32, Word> ahead() const noexcept {
+  [[nodiscard]] SAMEBITS_API detail::counter_words<philox4x32, Word> ahead() const noexcept {
     return {reader_.rest()};
   }
 

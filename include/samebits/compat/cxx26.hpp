@@ -20,7 +20,7 @@
 #include <samebits/random/engines.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class S>
 concept standard_seed_sequence =
@@ -71,7 +71,7 @@ struct later_calls {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 namespace cxx26 {
 
@@ -93,7 +93,7 @@ class philox_engine {
   using word = std::conditional_t<(W <= 32), std::uint32_t, std::uint64_t>;
   static constexpr auto mask = static_cast<word>(~std::uint64_t{0} >> (64 - W));
 
-  static constexpr std::array<UInt, N / 2> every_other(std::size_t first) noexcept {
+  SAMEBITS_API static constexpr std::array<UInt, N / 2> every_other(std::size_t first) noexcept {
     const std::array<UInt, N> all{Constants...};
     std::array<UInt, N / 2> result{};
     for (std::size_t k = 0; k < N / 2; ++k) result[k] = all[2 * k + first];
@@ -110,15 +110,19 @@ class philox_engine {
   static constexpr std::array<UInt, N / 2> round_consts = every_other(1);
   static constexpr auto default_seed = static_cast<UInt>(20111115U);
 
-  SAMEBITS_HOST_DEVICE static constexpr UInt min() noexcept { return 0; }
-  SAMEBITS_HOST_DEVICE static constexpr UInt max() noexcept { return static_cast<UInt>(mask); }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr UInt min() noexcept { return 0; }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr UInt max() noexcept {
+    return static_cast<UInt>(mask);
+  }
 
-  SAMEBITS_HOST_DEVICE constexpr philox_engine() noexcept : philox_engine(default_seed) {}
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr philox_engine() noexcept
+      : philox_engine(default_seed) {}
 
-  SAMEBITS_HOST_DEVICE constexpr explicit philox_engine(UInt value) noexcept : key_{cut(value)} {}
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit philox_engine(UInt value) noexcept
+      : key_{cut(value)} {}
 
   template <detail::standard_seed_sequence Sequence>
-  explicit philox_engine(Sequence& sequence) {
+  SAMEBITS_API explicit philox_engine(Sequence& sequence) {
     constexpr std::size_t per_word = sizeof(word) / 4;
     std::array<std::uint_least32_t, N / 2 * per_word> parts{};
     sequence.generate(parts.data(), parts.data() + parts.size());
@@ -127,28 +131,28 @@ class philox_engine {
     }
   }
 
-  SAMEBITS_HOST_DEVICE constexpr void seed(UInt value = default_seed) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void seed(UInt value = default_seed) noexcept {
     *this = philox_engine{value};
   }
 
   template <detail::standard_seed_sequence Sequence>
-  void seed(Sequence& sequence) {
+  SAMEBITS_API void seed(Sequence& sequence) {
     *this = philox_engine{sequence};
   }
 
   /// The most significant word comes first.
-  constexpr void set_counter(const std::array<UInt, N>& counter) noexcept {
+  SAMEBITS_API constexpr void set_counter(const std::array<UInt, N>& counter) noexcept {
     for (std::size_t j = 0; j < N; ++j) counter_[j] = cut(counter[N - 1 - j]);
     index_ = N - 1;
   }
 
-  SAMEBITS_HOST_DEVICE constexpr UInt operator()() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr UInt operator()() noexcept {
     if (++index_ == N) next_block();
     return static_cast<UInt>(detail::piece_of<word>(block_, index_));
   }
 
   /// Takes constant time.
-  SAMEBITS_HOST_DEVICE constexpr void discard(unsigned long long count) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void discard(unsigned long long count) noexcept {
     const std::size_t place = index_ + count % N;
     const std::uint64_t blocks = count / N + place / N;
     if (blocks != 0) {
@@ -159,9 +163,9 @@ class philox_engine {
   }
 
   /// One call for each element, on the context's schedule. On the GPU it does not wait.
-  template <any_context Context, detail::integer_output Out, class = detail::this_abi>
+  template <any_context Context, detail::integer_output Out>
     requires(sizeof(element_t<Out>) * 8 >= W)
-  void generate(const Context& ctx, Out&& out) {
+  SAMEBITS_API void generate(const Context& ctx, Out&& out) {
     constexpr const char* call = "cxx26::philox_engine::generate";
     if constexpr (has_kernel) {
       using builtin = std::conditional_t<W == 32, samebits::philox4x32, samebits::philox4x64>;
@@ -173,15 +177,15 @@ class philox_engine {
     }
   }
 
-  SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const philox_engine& a,
-                                                        const philox_engine& b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(
+      const philox_engine& a, const philox_engine& b) noexcept {
     return a.key_ == b.key_ && a.counter_ == b.counter_ && a.index_ == b.index_;
   }
 
   /// Writes the key's words, the counter's, and the index into the block.
   template <class Char, class Traits>
-  friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
-                                                      const philox_engine& engine) {
+  SAMEBITS_API friend std::basic_ostream<Char, Traits>& operator<<(
+      std::basic_ostream<Char, Traits>& out, const philox_engine& engine) {
     const detail::engine_format format{out, std::ios_base::dec | std::ios_base::left};
     for (const word value : engine.key_.word) out << value << out.widen(' ');
     for (const word value : engine.counter_.word) out << value << out.widen(' ');
@@ -190,8 +194,8 @@ class philox_engine {
 
   /// Bad text sets failbit and leaves the engine as it was.
   template <class Char, class Traits>
-  friend std::basic_istream<Char, Traits>& operator>>(std::basic_istream<Char, Traits>& in,
-                                                      philox_engine& engine) {
+  SAMEBITS_API friend std::basic_istream<Char, Traits>& operator>>(
+      std::basic_istream<Char, Traits>& in, philox_engine& engine) {
     const detail::engine_format format{in, std::ios_base::dec | std::ios_base::skipws};
     philox_engine read;
     bool fits = true;
@@ -216,11 +220,12 @@ class philox_engine {
           std::array<std::uint64_t, 4>{standard::multiplier1, standard::increment0,
                                        standard::multiplier0, standard::increment1};
 
-  SAMEBITS_HOST_DEVICE static constexpr word cut(__uint128_t value) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr word cut(__uint128_t value) noexcept {
     return static_cast<word>(value) & mask;
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr block_type encipher(block_type x) const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr block_type encipher(
+      block_type x) const noexcept {
     using product_type = std::conditional_t<(W <= 32), std::uint64_t, __uint128_t>;
     const block_type constants{cut(Constants)...};
     words<word, N / 2> key = key_;
@@ -236,7 +241,7 @@ class philox_engine {
     return x;
   }
 
-  SAMEBITS_HOST_DEVICE constexpr void add_to_counter(std::uint64_t steps) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void add_to_counter(std::uint64_t steps) noexcept {
     __uint128_t carry = steps;
     for (std::size_t j = 0; j < N; ++j) {
       carry += counter_[j];
@@ -245,14 +250,14 @@ class philox_engine {
     }
   }
 
-  SAMEBITS_HOST_DEVICE constexpr void next_block() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void next_block() noexcept {
     block_ = encipher(counter_);
     add_to_counter(1);
     index_ = 0;
   }
 
   /// The counter that made the block in use: one less than the next.
-  [[nodiscard]] constexpr block_type block_counter() const noexcept {
+  [[nodiscard]] SAMEBITS_API constexpr block_type block_counter() const noexcept {
     block_type previous = counter_;
     for (word& value : previous.word) {
       value = cut(value - 1);

@@ -22,45 +22,45 @@ class generator {
  public:
   /// As in Python, the seed's sign is ignored.
   template <integer Seed>
-  explicit generator(Seed seed) noexcept
+  SAMEBITS_API explicit generator(Seed seed) noexcept
       : twister_(detail::twister::seeded_as_python(detail::magnitude_of(seed))) {}
 
   /// A value in [0, 1).
-  SAMEBITS_ABI_TAG double random() { return twister_.next_fraction(); }
+  SAMEBITS_API double random() { return twister_.next_fraction(); }
 
   /// One `random()` for each element.
   template <detail::real_output Out>
     requires std::same_as<detail::drawn_t<Out>, double>
-  SAMEBITS_ABI_TAG void random(Out&& out) {
+  SAMEBITS_API void random(Out&& out) {
     detail::write_fractions(twister_, detail::twister::fraction{}, detail::host_view(out));
   }
 
   /// `k` random bits, for `k` up to 64.
   template <integer Count>
-  SAMEBITS_ABI_TAG std::uint64_t getrandbits(Count k) {
+  SAMEBITS_API std::uint64_t getrandbits(Count k) {
     return draw_bits(static_cast<int>(detail::checked_at_most("python::getrandbits", "k", k, 64)));
   }
 
   /// One of the integers in [start, stop), all of which must fit in std::int64_t.
   template <integer Start, integer Stop>
-  SAMEBITS_ABI_TAG std::int64_t randrange(Start start, Stop stop) {
+  SAMEBITS_API std::int64_t randrange(Start start, Stop stop) {
     const detail::integer_span range =
         detail::checked_span<std::int64_t>("python::randrange", {"start", "stop"}, start, stop);
     return static_cast<std::int64_t>(range.first + at_most(range.span));
   }
 
   template <integer Stop>
-  SAMEBITS_ABI_TAG std::int64_t randrange(Stop stop) {
+  SAMEBITS_API std::int64_t randrange(Stop stop) {
     return randrange(0, stop);
   }
 
   template <detail::swappable_range X>
-  SAMEBITS_ABI_TAG void shuffle(X&& x) {
+  SAMEBITS_API void shuffle(X&& x) {
     detail::shuffle_backward(detail::host_view(x), [this](std::size_t i) { return candidate(i); });
   }
 
  private:
-  SAMEBITS_ABI_TAG std::uint64_t draw_bits(int count) {
+  SAMEBITS_API std::uint64_t draw_bits(int count) {
     if (count == 0) return 0;
     const std::uint64_t low = twister_.next32();
     if (count <= 32) return low >> (32 - count);
@@ -68,11 +68,11 @@ class generator {
   }
 
   /// Python draws as many bits as `most + 1` has, so a power of two rejects half its draws.
-  SAMEBITS_ABI_TAG std::uint64_t candidate(std::uint64_t most) {
+  SAMEBITS_API std::uint64_t candidate(std::uint64_t most) {
     return draw_bits(detail::floor_log2(most + 1) + 1);
   }
 
-  SAMEBITS_ABI_TAG std::uint64_t at_most(std::uint64_t most) {
+  SAMEBITS_API std::uint64_t at_most(std::uint64_t most) {
     const bool needs_65_bits = most == detail::highest<std::uint64_t>;
     while (true) {
       const std::uint64_t value = needs_65_bits ? draw_bits(64) : candidate(most);

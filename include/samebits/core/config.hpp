@@ -41,39 +41,8 @@
 #define SAMEBITS_FAST_MATH 0
 #endif
 
-// The linker keeps one copy of each inline function. A tag made from the instruction-set macros
-// keeps apart the kernels, and their callers, of files that were built with different -march flags.
-// Small helpers stay shared, as the standard library's do; their bits do not depend on the flags.
-#if defined(__AVX512VBMI__)
-#define SAMEBITS_ABI_VECTOR "avx512vbmi"
-#elif defined(__AVX512VL__)
-#define SAMEBITS_ABI_VECTOR "avx512vl"
-#elif defined(__AVX512F__)
-#define SAMEBITS_ABI_VECTOR "avx512f"
-#elif defined(__AVX2__)
-#define SAMEBITS_ABI_VECTOR "avx2"
-#elif defined(__AVX__)
-#define SAMEBITS_ABI_VECTOR "avx"
-#elif defined(__SSE4_1__)
-#define SAMEBITS_ABI_VECTOR "sse4"
-#elif defined(__ARM_FEATURE_SVE)
-#define SAMEBITS_ABI_VECTOR "sve"
-#else
-#define SAMEBITS_ABI_VECTOR "base"
-#endif
-#if defined(__FMA__)
-#define SAMEBITS_ABI_FMA "_fma"
-#else
-#define SAMEBITS_ABI_FMA ""
-#endif
-#if defined(__BMI2__)
-#define SAMEBITS_ABI_BMI "_bmi2"
-#else
-#define SAMEBITS_ABI_BMI ""
-#endif
-#define SAMEBITS_ABI_TAG \
-  __attribute__((abi_tag(SAMEBITS_ABI_VECTOR SAMEBITS_ABI_FMA SAMEBITS_ABI_BMI)))
-
 // State that a program shares with its shared libraries, also under -fvisibility=hidden. A program
 // defines it even if only its plugins use it.
 #define SAMEBITS_PROGRAM_WIDE __attribute__((used, visibility("default"))) inline constinit
+
+#include <samebits/core/abi.hpp>

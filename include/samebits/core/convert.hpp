@@ -12,7 +12,7 @@ namespace samebits {
 template <real T>
 class strict;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class T>
 struct plain {
@@ -96,5 +96,5 @@ SAMEBITS_INLINE To host_cast(From&& from) {
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

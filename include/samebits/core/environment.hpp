@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <string_view>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 /// What the memory of an `environment_setting` starts as.
 inline constexpr int not_yet_read = -1;
@@ -32,4 +34,4 @@ struct environment_setting {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -38,7 +38,7 @@ class file_error : public error {
   using error::error;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 // Messages are built out of line, so that a check adds little to the build of the code around it.
 [[gnu::cold, gnu::noinline]] inline void append(std::string& message, std::string_view text) {
@@ -129,5 +129,5 @@ std::uint64_t checked_offset(const char* call, T offset, std::size_t size) {
   return first;
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -20,7 +20,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/text.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Some systems refuse to move 2 GiB in one call.
 inline constexpr std::size_t max_transfer = std::size_t{1} << 30;
@@ -161,4 +161,4 @@ class atomic_file {
   descriptor file_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -5,7 +5,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct float_format {
@@ -98,4 +98,4 @@ SAMEBITS_HOST_DEVICE constexpr T power_of_two(int exponent) noexcept {
   return __builtin_bit_cast(T, static_cast<bits_t<T>>(field << format::fraction_bits));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -8,7 +8,7 @@
 
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct byte_axis {
   std::size_t steps = 0;  ///< one less than the number of elements
@@ -121,4 +121,4 @@ inline bool overlaps_itself(const footprint& whole) noexcept {
   return !(nested && clears(z, x.reach() + y.reach())) && slices_overlap(whole);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -8,7 +8,7 @@
 
 #include <samebits/core/strided_iterator.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Pointer>
 concept raw_pointer = std::is_pointer_v<Pointer>;
@@ -113,4 +113,4 @@ auto parts_of(Matrix& m) {
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -9,7 +9,7 @@
 #include <samebits/core/config.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 #if defined(__x86_64__)
 
@@ -83,7 +83,7 @@ struct fp_mode {
 
 #endif
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Puts this thread in the default floating-point mode (round to nearest, subnormals kept, traps
 /// masked) and restores the previous mode at the end of the scope.
@@ -92,8 +92,10 @@ struct fp_mode {
 /// only plain arithmetic, and `strict<T>` in a file that was not itself built with fast-math.
 class fp_scope {
  public:
-  fp_scope() noexcept : saved_(detail::fp_mode::current()) { detail::fp_mode{}.replace(saved_); }
-  ~fp_scope() { saved_.replace(detail::fp_mode::current()); }
+  SAMEBITS_API fp_scope() noexcept : saved_(detail::fp_mode::current()) {
+    detail::fp_mode{}.replace(saved_);
+  }
+  SAMEBITS_API ~fp_scope() { saved_.replace(detail::fp_mode::current()); }
 
   fp_scope(const fp_scope&) = delete;
   fp_scope& operator=(const fp_scope&) = delete;
@@ -102,7 +104,7 @@ class fp_scope {
   detail::fp_mode saved_;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class Body>
 [[gnu::noinline]] auto call_out_of_line(const Body& body) -> decltype(body()) {
@@ -117,5 +119,5 @@ auto in_default_mode(const Body& body) -> decltype(body()) {
   return call_out_of_line(body);
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -9,10 +9,10 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The number (-1)^negative * digits * 2^exponent.
-struct SAMEBITS_ABI_TAG wide_float {
+struct wide_float {
   __uint128_t digits;
   int exponent;
   bool negative;
@@ -61,7 +61,7 @@ T from_wide_float(wide_float value) noexcept {
 
 /// a * b + c with one rounding, for processors that have no such instruction.
 template <real T>
-[[gnu::noinline, gnu::const, gnu::cold]] SAMEBITS_ABI_TAG T emulated_fma(T a, T b, T c) noexcept {
+[[gnu::noinline, gnu::const, gnu::cold]] T emulated_fma(T a, T b, T c) noexcept {
   if (!is_finite(a) || !is_finite(b) || rank(a) == 0 || rank(b) == 0) {
     return pinned::add(pinned::multiply(a, b), c);
   }
@@ -126,4 +126,4 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T fused_multiply_add(T a, T b, T c) noexcep
 }
 
 }  // namespace pinned
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -15,7 +15,7 @@ struct __half;
 struct __nv_bfloat16;
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// The constants of `float_format` for 16 bits, and conversions on integers alone, which neither
 /// a compiler flag nor the floating-point mode can change.
@@ -77,7 +77,7 @@ SAMEBITS_HOST_DEVICE constexpr double sticky_double(T value) noexcept {
   return is_negative(value) ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A 16-bit floating-point number with `Precision` significant bits: `half` or `bfloat16`.
 ///
@@ -95,39 +95,43 @@ class __attribute__((may_alias)) float16 {
  public:
   using format = detail::format16<Precision>;
 
-  float16() = default;
+  SAMEBITS_API float16() = default;
 
   template <number T>
-  SAMEBITS_HOST_DEVICE constexpr explicit float16(T value) noexcept : bits_(round(value)) {}
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit float16(T value) noexcept
+      : bits_(round(value)) {}
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE static constexpr float16 from_bits(
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr float16 from_bits(
       std::uint16_t bits) noexcept {
     float16 value{};
     value.bits_ = bits;
     return value;
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::uint16_t bits() const noexcept { return bits_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr std::uint16_t bits() const noexcept {
+    return bits_;
+  }
 
-  SAMEBITS_HOST_DEVICE constexpr explicit operator float() const noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit operator float() const noexcept {
     const std::uint32_t wide =
         isnan(*this) ? std::uint32_t{detail::float_format<float>::nan} : format::widen(bits_);
     return __builtin_is_constant_evaluated() ? __builtin_bit_cast(float, wide)
                                              : detail::from_bits<float>(wide);
   }
 
-  SAMEBITS_HOST_DEVICE friend constexpr bool isnan(float16 a) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool isnan(float16 a) noexcept {
     return a.magnitude() > format::infinity;
   }
 
   /// As IEEE 754 compares: the zeros are equal, and NaN equals nothing.
-  SAMEBITS_HOST_DEVICE friend constexpr bool operator==(float16 a, float16 b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(float16 a,
+                                                                     float16 b) noexcept {
     return a.bits_ == b.bits_ ? !isnan(a) : (a.magnitude() | b.magnitude()) == 0;
   }
 
  private:
   template <number T>
-  SAMEBITS_HOST_DEVICE static constexpr std::uint16_t round(T value) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr std::uint16_t round(T value) noexcept {
     if constexpr (real<T>) {
       return format::template narrow<T>(__builtin_is_constant_evaluated()
                                             ? __builtin_bit_cast(detail::bits_t<T>, value)
@@ -137,7 +141,7 @@ class __attribute__((may_alias)) float16 {
     }
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr unsigned magnitude() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr unsigned magnitude() const noexcept {
     return bits_ & (format::sign - 1U);
   }
 
@@ -180,7 +184,7 @@ concept stored_real = real<T> || real16<T>;
 template <class T>
 using arithmetic_t = std::conditional_t<real16<T>, float, T>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class T>
 struct own_type {
@@ -235,5 +239,5 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T narrowed(arithmetic_t<T> value) noexcept 
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -17,13 +17,13 @@ class matrix_batch {
   using element_type = T;
 
   template <integer Count>
-  matrix_batch(const matrix_view<T>& first, Count count)
+  SAMEBITS_API matrix_batch(const matrix_view<T>& first, Count count)
       : matrix_batch(first, count,
                      detail::larger(extent(first.rows(), first.row_stride()),
                                     extent(first.columns(), first.column_stride()))) {}
 
   template <integer Count, integer Stride>
-  matrix_batch(const matrix_view<T>& first, Count count, Stride stride)
+  SAMEBITS_API matrix_batch(const matrix_view<T>& first, Count count, Stride stride)
       : first_(first),
         count_(detail::checked_size(call, "the count", count)),
         stride_(detail::checked_size(call, "the stride", stride)) {
@@ -37,24 +37,26 @@ class matrix_batch {
     }
   }
 
-  [[nodiscard]] const matrix_view<T>& first() const noexcept { return first_; }
-  [[nodiscard]] std::size_t count() const noexcept { return count_; }
-  [[nodiscard]] std::size_t stride() const noexcept { return stride_; }
+  [[nodiscard]] SAMEBITS_API const matrix_view<T>& first() const noexcept { return first_; }
+  [[nodiscard]] SAMEBITS_API std::size_t count() const noexcept { return count_; }
+  [[nodiscard]] SAMEBITS_API std::size_t stride() const noexcept { return stride_; }
 
   /// The index is not checked.
   template <integer Index>
-  matrix_view<T> operator[](Index i) const noexcept {
+  SAMEBITS_API matrix_view<T> operator[](Index i) const noexcept {
     return first_.empty() ? first_ : first_.over(first_.data() + detail::to_uint64(i) * stride_);
   }
 
   /// The batch of each matrix's transposed view.
-  [[nodiscard]] matrix_batch transposed() const { return {first_.transposed(), count_, stride_}; }
+  [[nodiscard]] SAMEBITS_API matrix_batch transposed() const {
+    return {first_.transposed(), count_, stride_};
+  }
 
  private:
   static constexpr const char* call = "matrix_batch";
 
   /// The stride of a single row or column is never used, so it does not count.
-  static std::size_t extent(std::size_t count, std::size_t stride) noexcept {
+  SAMEBITS_API static std::size_t extent(std::size_t count, std::size_t stride) noexcept {
     return count == 1 ? 1 : count * stride;
   }
 
@@ -63,7 +65,7 @@ class matrix_batch {
   std::size_t stride_;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class T>
 footprint footprint_of(const matrix_batch<T>& batch) noexcept {
@@ -73,5 +75,5 @@ footprint footprint_of(const matrix_batch<T>& batch) noexcept {
   return whole;
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

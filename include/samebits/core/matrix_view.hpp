@@ -15,7 +15,7 @@
 #include <samebits/core/range.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// A Thrust pointer, which is what `device_vector::data()` gives.
 template <class Pointer>
@@ -35,7 +35,7 @@ SAMEBITS_HOST_DEVICE constexpr bool fits(std::size_t start, std::size_t count, s
 template <class T>
 inline constexpr std::size_t most_elements = std::size_t{highest<std::int64_t>} / sizeof(T);
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A matrix in host or device memory that it does not own. Element (i, j) is
 /// `data[i * row_stride + j * column_stride]`; without strides the matrix is row-major.
@@ -48,15 +48,15 @@ class matrix_view {
   using element_type = T;
   using value_type = std::remove_cv_t<T>;
 
-  matrix_view() = default;
+  SAMEBITS_API matrix_view() = default;
 
   template <integer Rows, integer Columns>
-  SAMEBITS_HOST_DEVICE matrix_view(T* data, Rows rows, Columns columns)
+  SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view(T* data, Rows rows, Columns columns)
       : matrix_view(data, rows, columns, columns, 1) {}
 
   template <integer Rows, integer Columns, integer RowStride, integer ColumnStride>
-  SAMEBITS_HOST_DEVICE matrix_view(T* data, Rows rows, Columns columns, RowStride row_stride,
-                                   ColumnStride column_stride)
+  SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view(T* data, Rows rows, Columns columns,
+                                                RowStride row_stride, ColumnStride column_stride)
       : data_(data),
         rows_(detail::checked_size("matrix_view", "the number of rows", rows)),
         columns_(detail::checked_size("matrix_view", "the number of columns", columns)),
@@ -67,43 +67,57 @@ class matrix_view {
 
   template <detail::wrapped_pointer Pointer, integer... Sizes>
     requires(sizeof...(Sizes) == 2 || sizeof...(Sizes) == 4)
-  matrix_view(const Pointer& data, Sizes... sizes) : matrix_view(data.get(), sizes...) {
+  SAMEBITS_API matrix_view(const Pointer& data, Sizes... sizes)
+      : matrix_view(data.get(), sizes...) {
     device_only_ = detail::reaches_device_memory<Pointer>();
   }
 
   /// The elements of an Eigen matrix, map or block, or of an mdspan of rank 2.
   template <class Matrix>
     requires detail::foreign_matrix<std::remove_reference_t<Matrix>>
-  explicit matrix_view(Matrix&& matrix)  // NOLINT(bugprone-forwarding-reference-overload)
+  SAMEBITS_API explicit matrix_view(
+      Matrix&& matrix)  // NOLINT(bugprone-forwarding-reference-overload)
       : matrix_view(detail::parts_of(matrix)) {}
 
   /// A view for reading only.
   template <class Mutable>
     requires(std::same_as<const Mutable, T> && !std::same_as<Mutable, T>)
-  SAMEBITS_HOST_DEVICE matrix_view(const matrix_view<Mutable>& other) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view(const matrix_view<Mutable>& other) noexcept
       : matrix_view(other.template over<T>(other.data())) {}
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T* data() const noexcept { return data_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t rows() const noexcept { return rows_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t columns() const noexcept { return columns_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t row_stride() const noexcept { return row_stride_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t column_stride() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE T* data() const noexcept { return data_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t rows() const noexcept {
+    return rows_;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t columns() const noexcept {
+    return columns_;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t row_stride() const noexcept {
+    return row_stride_;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t column_stride() const noexcept {
     return column_stride_;
   }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t size() const noexcept { return rows_ * columns_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t size() const noexcept {
+    return rows_ * columns_;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE bool empty() const noexcept {
+    return size() == 0;
+  }
 
   /// Whether it was made from a Thrust pointer to device memory, so that host contexts refuse it.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE bool is_device_only() const noexcept { return device_only_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE bool is_device_only() const noexcept {
+    return device_only_;
+  }
 
   /// The indices are not checked.
   template <integer Row, integer Column>
-  SAMEBITS_HOST_DEVICE T& operator()(Row i, Column j) const noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE T& operator()(Row i, Column j) const noexcept {
     return data_[detail::to_uint64(i) * row_stride_ + detail::to_uint64(j) * column_stride_];
   }
 
   /// The same elements with rows and columns exchanged. Nothing is copied.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE matrix_view transposed() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view transposed() const noexcept {
     matrix_view view = *this;
     view.rows_ = columns_;
     view.columns_ = rows_;
@@ -114,20 +128,23 @@ class matrix_view {
 
   /// `count` rows, starting at row `first`.
   template <integer First, integer Count>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE matrix_view row_slice(First first, Count count) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view row_slice(First first,
+                                                                        Count count) const {
     return slice("matrix_view::row_slice", first, count);
   }
 
   /// `count` columns, starting at column `first`.
   template <integer First, integer Count>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE matrix_view column_slice(First first, Count count) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view column_slice(First first,
+                                                                           Count count) const {
     return transposed().slice("matrix_view::column_slice", first, count).transposed();
   }
 
   /// The same shape and strides over other elements of the same size, in the same kind of memory.
   template <class Other>
     requires(sizeof(Other) == sizeof(T))
-  [[nodiscard]] SAMEBITS_HOST_DEVICE matrix_view<Other> over(Other* data) const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view<Other> over(
+      Other* data) const noexcept {
     matrix_view<Other> view;
     view.data_ = data;
     view.rows_ = rows_;
@@ -143,10 +160,10 @@ class matrix_view {
   friend class matrix_view;
 
   template <class Element>
-  explicit matrix_view(const detail::matrix_parts<Element>& parts)
+  SAMEBITS_API explicit matrix_view(const detail::matrix_parts<Element>& parts)
       : matrix_view(parts.data, parts.rows, parts.columns, parts.row_stride, parts.column_stride) {}
 
-  SAMEBITS_HOST_DEVICE void check_extent() const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void check_extent() const {
     constexpr std::size_t limit = detail::most_elements<T>;
     if (rows_ == 0 || columns_ == 0) return;
     if (!detail::fits(0, rows_, columns_, limit) ||
@@ -162,7 +179,8 @@ class matrix_view {
   }
 
   template <integer First, integer Count>
-  SAMEBITS_HOST_DEVICE matrix_view slice(const char* call, First first, Count count) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE matrix_view slice(const char* call, First first,
+                                                      Count count) const {
     const std::size_t start = detail::checked_size(call, "first", first);
     matrix_view view = *this;
     view.rows_ = detail::checked_size(call, "count", count);
@@ -191,21 +209,21 @@ template <class Matrix>
 matrix_view(Matrix&& matrix)
     -> matrix_view<std::remove_pointer_t<decltype(detail::parts_of(matrix).data)>>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class T>
 inline constexpr bool is_matrix_view = false;
 template <class T>
 inline constexpr bool is_matrix_view<matrix_view<T>> = true;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A `matrix_view`, or what one can be made from.
 template <class Matrix>
 concept any_matrix = detail::is_matrix_view<std::remove_cvref_t<Matrix>> ||
                      detail::foreign_matrix<std::remove_reference_t<Matrix>>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// The view that kernels are built for: CUDA's 16-bit types become the library's.
 template <class T>
@@ -271,5 +289,5 @@ void check_in_place_or_apart(const char* call, const char* name, const matrix_vi
   if (!in_place) check_apart(call, "out", out, name, in, "it must be the same elements or apart");
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

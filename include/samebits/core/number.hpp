@@ -14,14 +14,14 @@ namespace samebits {
 template <class T>
 concept real = std::same_as<T, float> || std::same_as<T, double>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Signed on some platforms and under some flags, and unsigned otherwise.
 template <class T>
 concept plain_character =
     std::same_as<std::remove_cv_t<T>, char> || std::same_as<std::remove_cv_t<T>, wchar_t>;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Any integer type of up to 64 bits, except `bool`, and plain `char` and `wchar_t`, whose values
 /// differ between platforms.
@@ -32,7 +32,7 @@ concept integer = std::integral<T> && !std::same_as<std::remove_cv_t<T>, bool> &
 template <class T>
 concept number = real<T> || integer<T>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <std::size_t Bytes>
 using unsigned_of_size = std::conditional_t<
@@ -121,5 +121,5 @@ SAMEBITS_HOST_DEVICE constexpr wide_product<std::uint64_t> multiply_wide(std::ui
   return {static_cast<std::uint64_t>(product >> 64), static_cast<std::uint64_t>(product)};
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

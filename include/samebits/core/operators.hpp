@@ -21,7 +21,7 @@
 #include <samebits/core/unflushed.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Gives an operator its call. `Operator::apply` may return any NaN, which lets a kernel fix the
 /// NaN once at the end, and needs the default floating-point mode if the operator `Rounds`.
@@ -50,7 +50,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T extreme(T a, T b) noexcept {
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 struct plus : detail::pinned_call<plus, true> {
   template <number T>
@@ -90,7 +90,7 @@ struct maximum : detail::pinned_call<maximum> {
   }
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class Op>
 concept pinned_operator = std::same_as<Op, plus> || std::same_as<Op, multiplies> ||
@@ -155,5 +155,5 @@ SAMEBITS_HOST_DEVICE constexpr decltype(auto) pin([[maybe_unused]] const Op& op)
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -2,7 +2,9 @@
 
 #include <new>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Runs `quick`, and if that runs out of memory, `frugal`, which does the same without allocating.
 /// This is for the steps of a call that has begun to overwrite its input, and so must finish.
@@ -19,4 +21,4 @@ void unless_out_of_memory(const Quick& quick, [[maybe_unused]] const Frugal& fru
 #endif
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -45,7 +45,7 @@
   a = opaque(formula);
 #endif
 
-namespace samebits::detail::pinned {
+namespace samebits::SAMEBITS_DETAIL::pinned {
 
 /// Hides `value` from the optimiser, which then cannot merge its making with its use.
 template <number T>
@@ -131,6 +131,6 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To round_to(From value) noexcept {
 #endif
 }
 
-}  // namespace samebits::detail::pinned
+}  // namespace samebits::SAMEBITS_DETAIL::pinned
 
 #undef SAMEBITS_INSTRUCTION

@@ -15,7 +15,7 @@
 #include <samebits/core/strided_iterator.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Less than std::random_access_iterator, which Thrust's iterators do not all satisfy.
 template <class Iterator>
@@ -28,7 +28,7 @@ concept indexable = requires(const Iterator& it, std::iter_difference_t<Iterator
 template <class Range>
 using begin_t = decltype(detail::begin_of(std::declval<Range&>()));
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A sized random-access range: std::vector, std::span, std::array, a C array, a standard view,
 /// thrust::device_vector, an Eigen vector, an mdspan of rank 1, or `range_view`.
@@ -55,25 +55,27 @@ template <detail::indexable Iterator>
 class range_view {
  public:
   template <integer Count>
-  range_view(Iterator first, Count count)
+  SAMEBITS_API range_view(Iterator first, Count count)
       : first_(first), size_(detail::checked_size("range_view", "the size", count)) {}
 
   template <std::same_as<Iterator> Last>
-  range_view(Iterator first, Last last)
+  SAMEBITS_API range_view(Iterator first, Last last)
       : range_view(first, static_cast<std::int64_t>(last - first)) {}
 
-  [[nodiscard]] Iterator begin() const { return first_; }
-  [[nodiscard]] Iterator end() const { return first_ + step(size_); }
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] SAMEBITS_API Iterator begin() const { return first_; }
+  [[nodiscard]] SAMEBITS_API Iterator end() const { return first_ + step(size_); }
+  [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return size_; }
 
-  std::iter_reference_t<Iterator> operator[](std::size_t i) const { return *(first_ + step(i)); }
+  SAMEBITS_API std::iter_reference_t<Iterator> operator[](std::size_t i) const {
+    return *(first_ + step(i));
+  }
 
-  [[nodiscard]] range_view subview(std::size_t first, std::size_t count) const {
+  [[nodiscard]] SAMEBITS_API range_view subview(std::size_t first, std::size_t count) const {
     return {first_ + step(first), count};
   }
 
  private:
-  static std::iter_difference_t<Iterator> step(std::size_t n) noexcept {
+  SAMEBITS_API static std::iter_difference_t<Iterator> step(std::size_t n) noexcept {
     return static_cast<std::iter_difference_t<Iterator>>(n);
   }
 
@@ -81,7 +83,7 @@ class range_view {
   std::size_t size_;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Whether dereferencing gives Thrust's proxy for memory that the host cannot touch. It is
 /// recognised by shape, since host code includes no Thrust header.
@@ -174,5 +176,5 @@ void check_in_place_or_apart([[maybe_unused]] const char* call, [[maybe_unused]]
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <utility>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The C library maps a block of 32 MiB or more afresh each time, and filling it a small page at a
 /// time can cost more than the work does.
@@ -44,4 +46,4 @@ class scratch_array {
   std::size_t size_ = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

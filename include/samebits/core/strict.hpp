@@ -11,7 +11,7 @@
 #include <samebits/core/unflushed.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// One operation of `strict<T>`. Only a file that asks for fast-math pays to be safe from flushing.
 template <auto Operation, real... T>
@@ -32,7 +32,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To convert_strictly(From from) noexcept {
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A `float` or `double` whose operators round exactly as written.
 ///
@@ -49,72 +49,88 @@ class strict {
  public:
   using value_type = T;
 
-  strict() = default;
+  SAMEBITS_API strict() = default;
 
   template <std::same_as<T> Same>
-  SAMEBITS_HOST_DEVICE constexpr strict(Same value) noexcept : value_(value) {}
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict(Same value) noexcept : value_(value) {}
 
   template <detail::number_or_strict Other>
     requires(!std::same_as<detail::plain_t<Other>, T>)
-  SAMEBITS_HOST_DEVICE explicit(!integer<Other>) strict(Other value) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit(!integer<Other>) strict(Other value) noexcept
       : value_(detail::convert_strictly<T>(static_cast<detail::plain_t<Other>>(value))) {}
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T value() const noexcept { return value_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T value() const noexcept {
+    return value_;
+  }
 
   template <number To>
-  SAMEBITS_HOST_DEVICE explicit operator To() const noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit operator To() const noexcept {
     return detail::convert_strictly<To>(value_);
   }
 
-  SAMEBITS_HOST_DEVICE friend strict operator+(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator+(strict a, strict b) noexcept {
     return detail::strictly<detail::pinned::add<T>>(a.value_, b.value_);
   }
-  SAMEBITS_HOST_DEVICE friend strict operator-(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator-(strict a, strict b) noexcept {
     return detail::strictly<detail::pinned::subtract<T>>(a.value_, b.value_);
   }
-  SAMEBITS_HOST_DEVICE friend strict operator*(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator*(strict a, strict b) noexcept {
     return detail::strictly<detail::pinned::multiply<T>>(a.value_, b.value_);
   }
-  SAMEBITS_HOST_DEVICE friend strict operator/(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator/(strict a, strict b) noexcept {
     return detail::strictly<detail::pinned::divide<T>>(a.value_, b.value_);
   }
-  SAMEBITS_HOST_DEVICE friend strict sqrt(strict a) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict sqrt(strict a) noexcept {
     return detail::strictly<detail::pinned::square_root<T>>(a.value_);
   }
-  SAMEBITS_HOST_DEVICE friend strict abs(strict a) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict abs(strict a) noexcept {
     return detail::canonical(detail::from_bits<T>(detail::magnitude_bits(a.value_)));
   }
-  SAMEBITS_HOST_DEVICE friend strict operator+(strict a) noexcept { return a; }
-  SAMEBITS_HOST_DEVICE friend strict operator-(strict a) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator+(strict a) noexcept { return a; }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator-(strict a) noexcept {
     return detail::canonical(
         detail::from_bits<T>(detail::to_bits(a.value_) ^ detail::float_format<T>::sign));
   }
 
-  SAMEBITS_HOST_DEVICE strict& operator+=(strict other) noexcept { return *this = *this + other; }
-  SAMEBITS_HOST_DEVICE strict& operator-=(strict other) noexcept { return *this = *this - other; }
-  SAMEBITS_HOST_DEVICE strict& operator*=(strict other) noexcept { return *this = *this * other; }
-  SAMEBITS_HOST_DEVICE strict& operator/=(strict other) noexcept { return *this = *this / other; }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator+=(strict other) noexcept {
+    return *this = *this + other;
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator-=(strict other) noexcept {
+    return *this = *this - other;
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator*=(strict other) noexcept {
+    return *this = *this * other;
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator/=(strict other) noexcept {
+    return *this = *this / other;
+  }
 
-  SAMEBITS_HOST_DEVICE friend bool isnan(strict a) noexcept { return detail::is_nan(a.value_); }
-  SAMEBITS_HOST_DEVICE friend bool isfinite(strict a) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool isnan(strict a) noexcept {
+    return detail::is_nan(a.value_);
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool isfinite(strict a) noexcept {
     return detail::is_finite(a.value_);
   }
 
-  SAMEBITS_HOST_DEVICE friend bool operator==(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator==(strict a, strict b) noexcept {
     return !isnan(a) && detail::rank(a.value_) == detail::rank(b.value_);
   }
-  SAMEBITS_HOST_DEVICE friend bool operator<(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator<(strict a, strict b) noexcept {
     return !isnan(a) && !isnan(b) && detail::rank(a.value_) < detail::rank(b.value_);
   }
-  SAMEBITS_HOST_DEVICE friend bool operator>(strict a, strict b) noexcept { return b < a; }
-  SAMEBITS_HOST_DEVICE friend bool operator<=(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator>(strict a, strict b) noexcept {
+    return b < a;
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator<=(strict a, strict b) noexcept {
     return a < b || a == b;
   }
-  SAMEBITS_HOST_DEVICE friend bool operator>=(strict a, strict b) noexcept { return b <= a; }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator>=(strict a, strict b) noexcept {
+    return b <= a;
+  }
 
   template <class Char, class Traits>
-  friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
-                                                      strict a) {
+  SAMEBITS_API friend std::basic_ostream<Char, Traits>& operator<<(
+      std::basic_ostream<Char, Traits>& out, strict a) {
     return out << a.value_;
   }
 

@@ -6,7 +6,7 @@
 
 #include <samebits/core/config.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Steps through host or device memory by any number of elements. It counts its steps, so that its
 /// end needs no address beyond the array.
@@ -65,4 +65,4 @@ inline constexpr bool is_strided = false;
 template <class T>
 inline constexpr bool is_strided<strided_iterator<T>> = true;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

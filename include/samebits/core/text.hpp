@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::string_view hex_digits = "0123456789abcdef";
 
@@ -61,4 +63,4 @@ inline std::string printable(std::string_view text) {
   return shown;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -19,7 +19,7 @@ SAMEBITS_PROGRAM_WIDE thread_local bool thread_buffer_has_owner = false;
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::align_val_t buffer_alignment{64};
 
@@ -42,4 +42,4 @@ struct thread_buffer_owner {
   thread_buffer_owner& operator=(const thread_buffer_owner&) = delete;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -10,7 +10,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The least normal number is 2^least_exponent.
 template <real T>
@@ -46,7 +46,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool is_clear_of_subnormals(T result) noexc
 
 /// `Function(x...)` in the default mode, with the canonical NaN.
 template <auto Function, class... T>
-[[gnu::noinline, gnu::cold, gnu::const]] SAMEBITS_ABI_TAG auto without_flushing(T... x) noexcept {
+[[gnu::noinline, gnu::cold, gnu::const]] auto without_flushing(T... x) noexcept {
   return canonical(in_default_mode([=] { return Function(x...); }));
 }
 
@@ -67,4 +67,4 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE auto unflushed(T... x) noexcept {
 #endif
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -6,7 +6,9 @@
 #include <atomic>
 #include <cstdint>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 /// What holds the calling code.
 enum class code_holder : std::uint8_t { unknown, program, library, closing_library };
@@ -54,4 +56,4 @@ __attribute__((weakref("dlsym"))) static void* find_symbol(void*, const char*) n
   return holder;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -10,7 +10,7 @@
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <integer T>
 T read_little_endian(const std::byte* bytes) noexcept {
@@ -101,4 +101,4 @@ class xxh64 {
   std::uint64_t length_ = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

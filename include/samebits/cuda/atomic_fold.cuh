@@ -13,7 +13,7 @@
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/terms.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The total is a double for floats too, since their atomic addition flushes subnormals.
 template <class Terms>
@@ -51,4 +51,4 @@ void enqueue_atomic_sum(const cuda_backend& on, const fold_job<Terms, plus>& job
   on.launch(atomic_finish_kernel<typename Terms::value_type>, 1, total.data(), job.init, out);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

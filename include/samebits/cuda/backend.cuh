@@ -22,7 +22,7 @@
 #include <samebits/cuda/memory.cuh>
 #include <samebits/cuda/runtime.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The block size of every device-wide kernel.
 inline constexpr int block_threads = 256;
@@ -241,4 +241,4 @@ T computed_on_device(const cuda_backend& on, const Produce& produce) {
   return value;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/reduction/exact_term.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr int no_exponent = -(1 << 30);
 
@@ -200,4 +200,4 @@ class block_exact {
   bool leads_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -5,7 +5,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/block_tree.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Stops the compilation, and says why, unless a block can have this shape.
 template <int X, int Y, int Z>
@@ -56,4 +56,4 @@ __device__ void deal_again(const T (&from)[From], T (&to)[To], int count, int th
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

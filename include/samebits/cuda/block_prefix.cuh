@@ -10,7 +10,7 @@
 #include <samebits/cuda/block_tree.cuh>
 #include <samebits/cuda/values.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The prefixes that end at a thread's items, or with `Exclusive` just before them. The items start
 /// a subtree: their count is a power of two, or they are all there are.
@@ -106,4 +106,4 @@ __device__ SAMEBITS_INLINE T sweep_warps(T* totals, int lane, int valid, const O
   return subtree;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -11,7 +11,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/cuda/values.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr int warp_size = 32;
 
@@ -72,4 +72,4 @@ __device__ SAMEBITS_INLINE T block_tree(T value, int thread, int valid, T* slots
   return value;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

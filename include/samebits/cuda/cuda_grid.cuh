@@ -14,16 +14,16 @@ namespace samebits {
 /// needs some waits.
 class cuda_grid {
  public:
-  cuda_grid() = default;
-  explicit cuda_grid(cudaStream_t stream) noexcept : stream_(stream) {}
-  explicit cuda_grid(cuda_workspace& workspace) noexcept : workspace_(&workspace) {}
-  cuda_grid(cudaStream_t stream, cuda_workspace& workspace) noexcept
+  SAMEBITS_API cuda_grid() = default;
+  SAMEBITS_API explicit cuda_grid(cudaStream_t stream) noexcept : stream_(stream) {}
+  SAMEBITS_API explicit cuda_grid(cuda_workspace& workspace) noexcept : workspace_(&workspace) {}
+  SAMEBITS_API cuda_grid(cudaStream_t stream, cuda_workspace& workspace) noexcept
       : stream_(stream), workspace_(&workspace) {}
 
-  [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
+  [[nodiscard]] SAMEBITS_API cudaStream_t stream() const noexcept { return stream_; }
 
   /// Null if there is none.
-  [[nodiscard]] cuda_workspace* workspace() const noexcept { return workspace_; }
+  [[nodiscard]] SAMEBITS_API cuda_workspace* workspace() const noexcept { return workspace_; }
 
  private:
   cudaStream_t stream_ = nullptr;

@@ -10,7 +10,7 @@
 #include <samebits/cuda/error_record.cuh>
 #include <samebits/cuda/ordered_access.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct check_state {
   unsigned long long lowest;  // the complement of the lowest bad position, so that 0 is none
@@ -85,4 +85,4 @@ class device_check {
   device_scratch<check_state> state_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

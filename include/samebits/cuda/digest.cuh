@@ -14,7 +14,7 @@
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/elementwise.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Iterator, class Hash>
 void hash_elements(const cuda_backend& on, const range_view<Iterator>& x, Hash& hash) {
@@ -40,4 +40,4 @@ void hash_elements(const cuda_backend& on, const range_view<Iterator>& x, Hash& 
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

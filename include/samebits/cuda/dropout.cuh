@@ -15,7 +15,7 @@
 #include <samebits/cuda/terms.cuh>
 #include <samebits/random/rng.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Each thread takes the elements whose mask one of the `blocks` engine blocks holds.
 template <engine Engine, real T, class Terms, class Out>
@@ -61,4 +61,4 @@ void write_dropout(const cuda_backend& on, const rng<Engine>& stream, const drop
             offset, out.size(), blocks, x, out.begin());
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

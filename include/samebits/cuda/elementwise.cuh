@@ -11,7 +11,7 @@
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/terms.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A block for each `per_block` of `count`. Past the limit, the kernel's threads stride on.
 inline std::size_t blocks_for(std::size_t count, std::size_t per_block = block_threads) noexcept {
@@ -131,4 +131,4 @@ void run_indices(const cuda_backend& on, std::size_t first, std::size_t count,
   if (count != 0) on.launch(index_kernel<Body>, blocks_for(count), first, count, body);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

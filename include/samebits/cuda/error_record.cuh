@@ -33,7 +33,7 @@ SAMEBITS_PROGRAM_WIDE std::mutex stream_lock;
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The first fault since the last wait. It is in host memory, which the device touches only on a
 /// fault, so that looking for one costs no copy.
@@ -134,4 +134,4 @@ void with_stream_slot(const char* call, cudaStream_t stream, bool create, const 
   use(*static_cast<error_slot*>(found->slot));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

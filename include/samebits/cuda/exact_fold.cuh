@@ -13,7 +13,7 @@
 #include <samebits/reduction/exact_term.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Unpacked products take more registers than values, so a thread has fewer.
 template <class Terms>
@@ -117,4 +117,4 @@ wide_sum<typename Terms::value_type> sum_exactly(const cuda_backend& on, const T
                                  [&](sum* total) { enqueue_wide_sum(on, terms, count, total); });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

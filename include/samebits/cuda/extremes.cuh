@@ -14,7 +14,7 @@
 #include <samebits/cuda/terms.cuh>
 #include <samebits/reduction/extreme.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Valid in thread 0.
 template <number T>
@@ -100,4 +100,4 @@ void extreme_into(const cuda_backend& on, const extreme_job<Terms>& job,
                   write_extreme<Locate, typename Terms::value_type, Out>{job.order, out.begin()});
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -15,7 +15,7 @@
 #include <samebits/cuda/tree_fold.cuh>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Integers are exact in any order, and only sums have atomic instructions: the rest is the tree's.
 template <class Reduction, class Narrow = void, class Terms, class Op>
@@ -66,4 +66,4 @@ typename Terms::value_type fold_in_order(const cuda_backend& on, const Terms& te
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -17,7 +17,7 @@
 #include <samebits/cuda/line_terms.cuh>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The most scratch memory for the states of pieces.
 inline constexpr std::size_t piece_bytes = std::size_t{192} << 10;
@@ -154,4 +154,4 @@ void fold_each_line(const cuda_backend& on, const Terms& terms, const Lines& lin
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -13,7 +13,7 @@
 #include <samebits/random/distribution.hpp>
 #include <samebits/random/rng.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Each thread takes some of the `blocks` engine blocks that hold the elements.
 template <engine Engine, samples_words D, class Out>
@@ -76,4 +76,4 @@ void write_samples(const cuda_backend& on, const rng<Engine>& stream, const D& d
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

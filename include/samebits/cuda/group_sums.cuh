@@ -20,7 +20,7 @@
 #include <samebits/reduction/estimate.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr unsigned group_fan = 16;
 
@@ -319,4 +319,4 @@ void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Ind
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

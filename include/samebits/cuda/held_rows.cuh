@@ -13,7 +13,7 @@
 #include <samebits/cuda/block_tree.cuh>
 #include <samebits/cuda/elementwise.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many neighbouring elements of a row a thread holds.
 inline constexpr int held_items = 16;
@@ -200,4 +200,4 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   rows.template write<Output>();
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

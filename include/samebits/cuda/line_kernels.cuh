@@ -16,7 +16,7 @@
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/line_terms.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Stands in for a `check_verdict` where there was nothing to check.
 struct no_check {
@@ -257,4 +257,4 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -14,7 +14,7 @@
 #include <samebits/cuda/terms.cuh>
 #include <samebits/reduction/estimate.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many neighbouring terms a thread takes at once.
 inline constexpr int line_run = 8;
@@ -140,4 +140,4 @@ struct estimate_method {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

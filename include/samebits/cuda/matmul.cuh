@@ -14,7 +14,7 @@
 #include <samebits/cuda/matmul/tiles.cuh>
 #include <samebits/cuda/memory.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Tile>
 std::size_t tiles_of(const product_shape& shape) noexcept {
@@ -85,4 +85,4 @@ void multiply_matrices(const cuda_backend& on, const matrix_product<A, B, C>& pr
   if (job.parts != 1) enqueue_chains(on, job, true);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

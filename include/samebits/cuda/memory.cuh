@@ -15,7 +15,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/cuda/runtime.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Range>
 inline constexpr bool is_std_array = false;
@@ -80,4 +80,4 @@ void check_on_device(const char* call, const char* name, const Iterator& first) 
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

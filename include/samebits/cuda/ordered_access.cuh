@@ -4,7 +4,7 @@
 
 #include <samebits/core/config.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 __device__ SAMEBITS_INLINE unsigned load_acquire(const unsigned* from) noexcept {
   unsigned value = 0;
@@ -32,4 +32,4 @@ __device__ SAMEBITS_INLINE unsigned count_in(unsigned* counter) noexcept {
 }
 // NOLINTEND(readability-non-const-parameter)
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -12,7 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/backend.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Each thread of a block looks after one digit.
 inline constexpr int radix_bits = 8;
@@ -160,4 +160,4 @@ class radix_plan {
   std::size_t blocks_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -20,15 +20,16 @@ namespace samebits {
 /// A CUDA call that failed, or the lack of a device.
 class cuda_error : public error {
  public:
-  cuda_error(const std::string& message, cudaError_t code) : error(message), code_(code) {}
+  SAMEBITS_API cuda_error(const std::string& message, cudaError_t code)
+      : error(message), code_(code) {}
 
-  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+  [[nodiscard]] SAMEBITS_API cudaError_t code() const noexcept { return code_; }
 
  private:
   cudaError_t code_;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_cuda(const char* call, const char* action,
                                                              cudaError_t status) {
@@ -61,10 +62,10 @@ inline void* device_address(const char* call, const char* action, const void* ad
   return attributes.devicePointer;
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Whether the program has a CUDA device to run on.
-[[nodiscard]] inline bool cuda_available() noexcept {
+[[nodiscard]] SAMEBITS_API inline bool cuda_available() noexcept {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) == cudaSuccess) return devices > 0;
   static_cast<void>(cudaGetLastError());

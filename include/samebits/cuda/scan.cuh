@@ -25,7 +25,7 @@
 #include <samebits/cuda/values.cuh>
 #include <samebits/cuda/warp_transpose.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class T>
 inline constexpr int scan_items = static_cast<int>(
@@ -199,4 +199,4 @@ void scan_terms(const cuda_backend& on, const Terms& terms, const Op& op,
             out.begin());
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

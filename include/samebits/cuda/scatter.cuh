@@ -19,7 +19,7 @@
 #include <samebits/cuda/sorted_items.cuh>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Values, class Out>
 __global__ void __launch_bounds__(block_threads)
@@ -145,4 +145,4 @@ void add_binned(const cuda_backend& on, std::type_identity<Reduction> /*policy*/
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -13,7 +13,7 @@
 #include <samebits/cuda/terms.cuh>
 #include <samebits/random/permutation.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Out>
 __global__ void __launch_bounds__(block_threads)
@@ -60,4 +60,4 @@ void put_in_order(const cuda_backend& on, const permutation& order, const range_
   gather_in_order(on, order, read_only(held), x);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/cuda/radix_sort.cuh>
 #include <samebits/cuda/terms.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Index>
 struct index_rule {
@@ -160,4 +160,4 @@ sorted_items sort_items(const cuda_backend& on, const Index& index, std::size_t 
           payload_bits};
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

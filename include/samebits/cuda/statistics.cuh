@@ -17,7 +17,7 @@
 #include <samebits/cuda/fold_lines.cuh>
 #include <samebits/cuda/held_rows.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Gives the terms of the rows whose numbers are at `states`. All kinds but the exponential share
 /// their kernels, and the zoomed ones read only the rows that have a zoom.
@@ -208,4 +208,4 @@ void run_rows(const cuda_backend& on, row_formula<Output, Passes...> /*formula*/
       [&](const row_state<T>* states) { enqueue_row_output<Output>(on, job, states); });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -14,7 +14,7 @@
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/values.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Thrust's proxies become values, so that conversions are ours and generic callables see numbers.
 template <class Iterator>
@@ -188,4 +188,4 @@ product_terms<X, Y> terms_from(const product_terms<X, Y>& terms, std::size_t fir
   return {terms_from(terms.x, first), terms_from(terms.y, first)};
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

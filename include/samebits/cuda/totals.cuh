@@ -10,7 +10,7 @@
 #include <samebits/cuda/device_check.cuh>
 #include <samebits/cuda/elementwise.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Cells, class Out>
 struct total_writer {
@@ -29,4 +29,4 @@ void write_totals(const cuda_backend& on, const Cells& cells, const range_view<O
   run_indices(on, 0, out.size(), 1, total_writer<Cells, Out>{cells, out.begin(), check.verdict()});
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

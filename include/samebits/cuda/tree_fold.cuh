@@ -11,7 +11,7 @@
 #include <samebits/cuda/terms.cuh>
 #include <samebits/cuda/values.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Bounds the scratch memory, and is many times what a GPU runs at once.
 inline constexpr std::size_t most_subtrees = 8192;
@@ -134,4 +134,4 @@ void enqueue_tree(const cuda_backend& on, const Terms& terms, std::size_t count,
   on.launch(tree_kernel<stored_terms<value>, Op>, 1, {subtrees.data()}, blocks, blocks, op, out);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

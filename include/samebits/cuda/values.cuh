@@ -18,7 +18,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/cuda/runtime.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 // CUB's Sum, Min and Max are aliases of these operators, as are Thrust's from CCCL 3 on.
 template <class T>
@@ -104,4 +104,4 @@ struct raw_array {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/reduction/exact_term.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// All lanes make each call. Exponents here are biased, as in the exponent field.
 template <real T>
@@ -143,4 +143,4 @@ class warp_exact {
   unsigned flags_ = seen::term;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

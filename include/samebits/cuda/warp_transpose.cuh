@@ -9,7 +9,7 @@
 #include <samebits/cuda/block_tree.cuh>
 #include <samebits/cuda/elementwise.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Lives in shared memory. All threads make each call, and a barrier comes before the next.
 class warp_transpose {
@@ -66,4 +66,4 @@ class warp_transpose {
   uint4 words_[block_threads * words_each];
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

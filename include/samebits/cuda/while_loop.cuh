@@ -10,7 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/backend.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 #if defined(__NVCC__)
 
@@ -80,4 +80,4 @@ void overlap(const cuda_backend& on, const Stream& stream, const Work& work, Loo
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -21,31 +21,32 @@ class cuda_workspace {
   /// Enough for any reduction of values of up to 16 bytes, and for `digest`.
   static constexpr std::size_t default_size = std::size_t{256} << 10;
 
-  cuda_workspace() : cuda_workspace(default_size) {}
+  SAMEBITS_API cuda_workspace() : cuda_workspace(default_size) {}
 
   /// Allocates `bytes` on the current device.
   template <integer Bytes>
-  explicit cuda_workspace(Bytes bytes) : size_(detail::checked_size(call, "the size", bytes)) {
+  SAMEBITS_API explicit cuda_workspace(Bytes bytes)
+      : size_(detail::checked_size(call, "the size", bytes)) {
     detail::check_cuda(call, "allocating device memory", cudaMalloc(&memory_, size_));
     owns_memory_ = true;
   }
 
   /// Uses the caller's device memory, which needs no alignment and no particular contents.
   template <integer Bytes>
-  cuda_workspace(void* memory, Bytes bytes)
+  SAMEBITS_API cuda_workspace(void* memory, Bytes bytes)
       : memory_(memory), size_(detail::checked_size(call, "the size", bytes)) {
     if (size_ != 0) detail::check_on_device(call, "the memory", static_cast<std::byte*>(memory));
   }
 
-  ~cuda_workspace() {
+  SAMEBITS_API ~cuda_workspace() {
     if (owns_memory_) static_cast<void>(cudaFree(memory_));
   }
 
   cuda_workspace(const cuda_workspace&) = delete;
   cuda_workspace& operator=(const cuda_workspace&) = delete;
 
-  [[nodiscard]] void* data() const noexcept { return memory_; }
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] SAMEBITS_API void* data() const noexcept { return memory_; }
+  [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return size_; }
 
  private:
   template <class Schedule>

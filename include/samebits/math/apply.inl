@@ -13,7 +13,7 @@ SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE float settle(float x) noexcept {
 }
 
 template <class F, real T>
-SAMEBITS_ABI_TAG SAMEBITS_HOST_DEVICE inline T apply(T x) noexcept {
+SAMEBITS_HOST_DEVICE inline T apply(T x) noexcept {
   if constexpr (std::same_as<F, sqrt_function>) {
     return canonical(square_root(x));
   } else if constexpr (std::same_as<T, double>) {

@@ -14,7 +14,7 @@
   }                                                                      \
   static_assert(true)
 
-namespace samebits::detail::coefficients {
+namespace samebits::SAMEBITS_DETAIL::coefficients {
 
 template <class T, std::size_t Size>
 using table = T[Size];
@@ -236,6 +236,6 @@ SAMEBITS_TABLE(double, erf_estimate, 22, 0x1.6a040781a5a95p-2, -0x1.69a0ccda8a9f
                0x1.4f9c4c2b0d84cp-52, -0x1.37138642cacb5p-56, 0x1.31ba67368be43p-60,
                -0x1.1f156d180ddbep-64, 0x1.2696cb1a12449p-69, -0x1.f00dff0fca35ap-75,
                0x1.9e361984471b9p-77, -0x1.7fcc5b02be9cep-81);
-}  // namespace samebits::detail::coefficients
+}  // namespace samebits::SAMEBITS_DETAIL::coefficients
 
 #undef SAMEBITS_TABLE

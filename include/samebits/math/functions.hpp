@@ -19,7 +19,7 @@
 #include <samebits/math/kernels.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// `float`, `double`, or `strict` of either.
 template <class T>
@@ -41,7 +41,7 @@ SAMEBITS_INLINE bool nears_subnormals(T x) noexcept {
 
 /// The function `F` as a callable.
 template <class F>
-struct SAMEBITS_ABI_TAG elementary {
+struct elementary {
   template <real_or_strict T>
   SAMEBITS_HOST_DEVICE T operator()(T x) const noexcept {
     const auto value = static_cast<plain_t<T>>(x);
@@ -54,7 +54,7 @@ struct SAMEBITS_ABI_TAG elementary {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// e^x.
 template <detail::real_or_strict T>

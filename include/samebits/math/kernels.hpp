@@ -13,7 +13,7 @@
 #include <samebits/math/coefficients.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct exp_function {};
 struct expm1_function {};
@@ -34,7 +34,7 @@ using binary64 = float_format<double>;
 /// Rounding to odd truncates, and sets the last bit if that changed the value.
 enum class rounding : std::uint8_t { nearest, odd };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/math/kernels.inl>
 #include <samebits/simd/each_isa.inl>

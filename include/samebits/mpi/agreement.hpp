@@ -6,7 +6,7 @@
 #include <samebits/mpi/collective.hpp>
 #include <samebits/mpi/signature.hpp>
 
-namespace samebits::mpi {
+namespace samebits::mpi::inline SAMEBITS_ABI {
 
 /// Raises one error on every rank unless all have the same seed, engine, reduction and `length`.
 /// The other collective calls check for themselves; this is for work that does not communicate,
@@ -22,4 +22,4 @@ void check_agreement(const Context& ctx, MPI_Comm comm, Length length = 0) {
              0);
 }
 
-}  // namespace samebits::mpi
+}  // namespace samebits::mpi::inline SAMEBITS_ABI

@@ -21,8 +21,7 @@
 #include <samebits/mpi/shard_sum.hpp>
 #include <samebits/mpi/signature.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// In place of the shards' numbers: they ascend from rank to rank.
 struct in_rank_order {};
@@ -96,8 +95,8 @@ void sum_shards(const backend<S>& on, collective& team, const matrix_view<const 
 }
 
 template <any_context Context, integer Count, class Ids, any_matrix Shards, writable_range Out>
-SAMEBITS_ABI_TAG void run_allreduce(const Context& ctx, MPI_Comm comm, Count shard_count,
-                                    [[maybe_unused]] Ids& ids, Shards& matrix, Out& out) {
+void run_allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, [[maybe_unused]] Ids& ids,
+                   Shards& matrix, Out& out) {
   using T = typename decltype(matrix_view{matrix})::value_type;
   using policy = typename Context::reduction_type;
   static_assert(allowed_across_ranks<policy>());
@@ -137,9 +136,9 @@ SAMEBITS_ABI_TAG void run_allreduce(const Context& ctx, MPI_Comm comm, Count sha
   }
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
-namespace mpi {
+namespace samebits::mpi::inline SAMEBITS_ABI {
 
 /// out[j] = the sum of element j of all `shard_count` shards, on every rank. The rows of `shards`
 /// are those that this rank holds, and row i is shard number `ids[i]`. The arithmetic is done in
@@ -151,18 +150,16 @@ namespace mpi {
 /// Edges:       a rank may have no rows. An error on any rank is raised on all of them.
 template <any_context Context, integer Count, indexed_range Ids, any_matrix Shards,
           writable_range Out>
-SAMEBITS_ABI_TAG void allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, Ids&& ids,
-                                Shards&& shards, Out&& out) {
+void allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, Ids&& ids, Shards&& shards,
+               Out&& out) {
   detail::run_allreduce(ctx, comm, shard_count, ids, shards, out);
 }
 
 /// The same for shards in rank order: rank 0 has the first ones, rank 1 the next, and so on.
 template <any_context Context, integer Count, any_matrix Shards, writable_range Out>
-SAMEBITS_ABI_TAG void allreduce(const Context& ctx, MPI_Comm comm, Count shard_count,
-                                Shards&& shards, Out&& out) {
+void allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, Shards&& shards, Out&& out) {
   const detail::in_rank_order ids;
   detail::run_allreduce(ctx, comm, shard_count, ids, shards, out);
 }
 
-}  // namespace mpi
-}  // namespace samebits
+}  // namespace samebits::mpi::inline SAMEBITS_ABI

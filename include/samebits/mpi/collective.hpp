@@ -19,7 +19,7 @@
 #include <samebits/mpi/communicator.hpp>
 #include <samebits/mpi/signature.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Stops the compilation, and says why, unless the ranks can combine values under this policy.
 template <class Reduction, class Op = plus>
@@ -263,4 +263,4 @@ class collective {
   fault fault_{};
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -31,7 +31,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<int> duplicate_key{MPI_KEYVAL_INVALID};
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// MPI returns a failure only if the user has given the communicator such an error handler.
 inline void check_mpi(const char* call, const char* function, int status) {
@@ -125,4 +125,4 @@ inline MPI_Comm private_duplicate(const char* call, MPI_Comm comm) {
   return duplicate;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

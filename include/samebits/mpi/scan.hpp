@@ -15,8 +15,7 @@
 #include <samebits/mpi/signature.hpp>
 #include <samebits/mpi/subtrees.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A rank learns the subtrees on its left. Each of its own is then a scan that follows some.
 /// `init` is null for an inclusive scan.
@@ -61,9 +60,8 @@ void scan_over_ranks(const backend<S>& on, collective& team, const call_signatur
 }
 
 template <bool Exclusive, any_context Context, indexed_range X, writable_range Out, class Op>
-SAMEBITS_ABI_TAG void run_scan_over_ranks(const Context& ctx, const char* call, MPI_Comm comm, X& x,
-                                          Out& out, [[maybe_unused]] const element_t<Out>* init,
-                                          const Op& op) {
+void run_scan_over_ranks(const Context& ctx, const char* call, MPI_Comm comm, X& x, Out& out,
+                         [[maybe_unused]] const element_t<Out>* init, const Op& op) {
   using operand = arithmetic_t<element_t<Out>>;
   using value = folded_t<operand, Op>;
   static_assert(allowed_scan<typename Context::reduction_type, pinned_t<Op, operand>, value>());
@@ -87,9 +85,9 @@ SAMEBITS_ABI_TAG void run_scan_over_ranks(const Context& ctx, const char* call, 
   }
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
-namespace mpi {
+namespace samebits::mpi::inline SAMEBITS_ABI {
 
 /// Scans the array whose pieces are the `x` of each rank, in rank order. `out` gets this rank's
 /// piece of the result, and is `x` itself or apart from it.
@@ -99,24 +97,22 @@ namespace mpi {
 /// Edges:       pieces may be empty. An error on any rank is raised on all of them.
 template <any_context Context, indexed_range X, writable_range Out,
           std::copy_constructible Op = plus>
-SAMEBITS_ABI_TAG void inclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out,
-                                     Op op = {}) {
+void inclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out, Op op = {}) {
   detail::run_scan_over_ranks<false>(ctx, "mpi::inclusive_scan", comm, x, out, nullptr, op);
 }
 
 /// The same for `samebits::exclusive_scan`. Every rank gives the same `init`.
 template <any_context Context, indexed_range X, writable_range Out,
           std::copy_constructible Op = plus>
-SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out,
-                                     const element_t<Out>& init, Op op = {}) {
+void exclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out, const element_t<Out>& init,
+                    Op op = {}) {
   detail::run_scan_over_ranks<true>(ctx, "mpi::exclusive_scan", comm, x, out, &init, op);
 }
 
 /// The sums from an `init` of 0.
 template <any_context Context, indexed_range X, writable_range Out>
-SAMEBITS_ABI_TAG void exclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out) {
+void exclusive_scan(const Context& ctx, MPI_Comm comm, X&& x, Out&& out) {
   mpi::exclusive_scan(ctx, comm, x, out, element_t<Out>{});
 }
 
-}  // namespace mpi
-}  // namespace samebits
+}  // namespace samebits::mpi::inline SAMEBITS_ABI

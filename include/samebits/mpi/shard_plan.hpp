@@ -9,7 +9,7 @@
 #include <samebits/mpi/collective.hpp>
 #include <samebits/mpi/subtrees.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// For each shard, its rank * 2^32 + its row there, or else -1.
 using shard_table = std::vector<std::int64_t>;
@@ -96,4 +96,4 @@ inline void complete_table(collective& team, shard_table& table, std::uint64_t h
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

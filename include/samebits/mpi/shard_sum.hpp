@@ -18,7 +18,7 @@
 #include <samebits/mpi/shard_plan.hpp>
 #include <samebits/reduction/line_tree.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many columns a rank is given in one step. A message has up to 256 KiB, or less if those to
 /// all ranks would pass 64 MiB. A short vector goes to few ranks.
@@ -31,7 +31,7 @@ inline std::size_t columns_per_rank(std::size_t length, std::size_t ranks,
 
 /// `Reduction` is fixed_tree or exact. Shards hold `In`, and are added as `working_t<Out>`.
 template <class Reduction, host_schedule S, class In, class Out>
-class SAMEBITS_ABI_TAG shard_sum {
+class shard_sum {
   using value = working_t<Out>;
 
  public:
@@ -182,4 +182,4 @@ class SAMEBITS_ABI_TAG shard_sum {
   std::vector<int> layouts_;  // counts and displacements, for each rank
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -17,7 +17,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Text of a fixed size, which can be sent as it is and is made without allocating.
 class short_text {
@@ -135,4 +135,4 @@ call_signature signature_of(const Context& ctx, const char* call) {
   return signature;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -14,14 +14,14 @@ struct slice {
   std::uint64_t offset;
   std::size_t size;
 
-  friend bool operator==(const slice&, const slice&) = default;
+  SAMEBITS_API friend bool operator==(const slice&, const slice&) = default;
 };
 
 /// This rank's share of `length` positions, in rank order and without communication. The first
 /// `length % ranks` ranks get one more than the others. With `offset` as the last argument of
 /// `generate`, a rank makes its own part of a random array or a permutation.
 template <integer Length>
-[[nodiscard]] slice slice_of(MPI_Comm comm, Length length) {
+[[nodiscard]] SAMEBITS_API slice slice_of(MPI_Comm comm, Length length) {
   constexpr const char* call = "mpi::slice_of";
   const std::uint64_t total = detail::checked_size(call, "the length", length);
   const detail::rank_among me = detail::rank_in(call, comm);

@@ -11,7 +11,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/reduction/tree.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Calls `use(start, size)`, from left to right, for the greatest subtrees within [first, last).
 template <class Use>
@@ -84,4 +84,4 @@ subtree_run<typename Terms::value_type> subtrees_of(const Backend& on, const Ter
   return run;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

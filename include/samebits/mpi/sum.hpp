@@ -13,8 +13,7 @@
 #include <samebits/mpi/subtrees.hpp>
 #include <samebits/reduction/wide_sum.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// There is no race to win between ranks, so fast_atomic takes the tree. Integers are exact in it.
 template <class Reduction, class Backend, class Terms>
@@ -42,9 +41,9 @@ typename Terms::value_type sum_over_ranks(const Backend& on, collective& team,
   }
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
-namespace mpi {
+namespace samebits::mpi::inline SAMEBITS_ABI {
 
 /// The sum of the array whose pieces are the `x` of each rank, in rank order. Every rank gets it.
 /// The pieces may be on the GPU; only O(log n) values leave a rank, from host memory.
@@ -54,8 +53,7 @@ namespace mpi {
 ///              `exact`, also which rank has which elements.
 /// Edges:       pieces may be empty. An error on any rank is raised on all of them.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> sum(const Context& ctx, MPI_Comm comm,
-                                                                 X&& x) {
+[[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, MPI_Comm comm, X&& x) {
   detail::collective team{"mpi::sum", comm};
   const detail::backend_for<Context> on{ctx.schedule(), team.call()};
   using total = detail::total_t<element_t<X>>;
@@ -68,8 +66,7 @@ template <any_context Context, indexed_range X>
 
 /// `samebits::dot` of two arrays that are cut alike. The rest is as for `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::total_t<element_t<X>> dot(const Context& ctx, MPI_Comm comm,
-                                                                 X&& x, Y&& y) {
+[[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, MPI_Comm comm, X&& x, Y&& y) {
   detail::collective team{"mpi::dot", comm};
   const detail::backend_for<Context> on{ctx.schedule(), team.call()};
   using total = detail::total_t<element_t<X>>;
@@ -81,5 +78,4 @@ template <any_context Context, indexed_range X, indexed_range Y>
       detail::sum_over_ranks<typename Context::reduction_type>(on, team, signature, job));
 }
 
-}  // namespace mpi
-}  // namespace samebits
+}  // namespace samebits::mpi::inline SAMEBITS_ABI

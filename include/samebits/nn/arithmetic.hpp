@@ -15,8 +15,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/nn/tape.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 enum class spread : std::uint8_t { none, over_rows, over_columns };
 
@@ -68,8 +67,8 @@ struct side {
 
 /// Adds `what(a, b)` to a side's gradient, summed over the places that it was repeated to.
 template <real T>
-SAMEBITS_ABI_TAG void contribute_to(graph<T>& g, const side<T>& to, const broadcast_plan& plan,
-                                    formula what, const operand<T>& a, const operand<T>& b = {}) {
+void contribute_to(graph<T>& g, const side<T>& to, const broadcast_plan& plan, formula what,
+                   const operand<T>& a, const operand<T>& b = {}) {
   if (!to.needs_gradient()) return;
   if (to.repeats == spread::none) {
     g.on().map(write::add, {g.gradient_of(to.x), plan.rows, plan.columns}, what, a, b);
@@ -81,8 +80,8 @@ SAMEBITS_ABI_TAG void contribute_to(graph<T>& g, const side<T>& to, const broadc
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void binary_backward(graph<T>& g, formula what, const broadcast_plan& plan,
-                                      const side<T>& a, const side<T>& b, const node<T>* y) {
+void binary_backward(graph<T>& g, formula what, const broadcast_plan& plan, const side<T>& a,
+                     const side<T>& b, const node<T>* y) {
   const operand<T> dy = rows_at(y->gradient, plan.columns);
   if (what == formula::product) {
     contribute_to(g, a, plan, formula::product, dy, b.in(plan));
@@ -102,8 +101,7 @@ SAMEBITS_ABI_TAG void binary_backward(graph<T>& g, formula what, const broadcast
 }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> binary(const char* call, graph<T>& g, formula what, side<T> a,
-                                   side<T> b) {
+nn::var<T> binary(const char* call, graph<T>& g, formula what, side<T> a, side<T> b) {
   const node<T>* whole = a.x != nullptr ? a.x : b.x;
   broadcast_plan plan{1, whole->count(), spread::none};
   if (a.x != nullptr && b.x != nullptr) {
@@ -132,20 +130,19 @@ side<T> number_side(N value) {
 }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> binary(const char* call, formula what, const nn::var<T>& a,
-                                   const nn::var<T>& b) {
+nn::var<T> binary(const char* call, formula what, const nn::var<T>& a, const nn::var<T>& b) {
   graph<T>& g = graph_of(call, a);
   return binary<T>(call, g, what, {node_of(call, g, a)}, {node_of(call, g, b)});
 }
 
 template <real T, number N>
-SAMEBITS_ABI_TAG nn::var<T> binary(const char* call, formula what, const nn::var<T>& a, N b) {
+nn::var<T> binary(const char* call, formula what, const nn::var<T>& a, N b) {
   graph<T>& g = graph_of(call, a);
   return binary<T>(call, g, what, {node_of(call, g, a)}, number_side<T>(b));
 }
 
 template <real T, number N>
-SAMEBITS_ABI_TAG nn::var<T> binary(const char* call, formula what, N a, const nn::var<T>& b) {
+nn::var<T> binary(const char* call, formula what, N a, const nn::var<T>& b) {
   graph<T>& g = graph_of(call, b);
   return binary<T>(call, g, what, number_side<T>(a), {node_of(call, g, b)});
 }
@@ -165,8 +162,7 @@ using result_t = typename result_of<A, B>::type;
 
 /// y = x weightᵀ + bias along the last axis. `bias` may be null.
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, node<T>* weight,
-                                   node<T>* bias) {
+nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, node<T>* weight, node<T>* bias) {
   const std::size_t rank = x->sizes.rank();
   if (rank == 0 || weight->sizes.rank() != 2 || x->sizes[rank - 1] != weight->sizes[1]) {
     fail(call, "x is ", x->sizes.text(), " and the weight is ", weight->sizes.text(),
@@ -193,54 +189,54 @@ SAMEBITS_ABI_TAG nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, no
   return var_of(g, y);
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 /// Each side is a var or a number, which is first rounded to the var's type.
 template <class A, class B>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::net::result_t<A, B> operator+(const A& a, const B& b) {
+[[nodiscard]] detail::net::result_t<A, B> operator+(const A& a, const B& b) {
   return detail::net::binary("nn::operator+", detail::net::formula::sum, a, b);
 }
 
 template <class A, class B>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::net::result_t<A, B> operator-(const A& a, const B& b) {
+[[nodiscard]] detail::net::result_t<A, B> operator-(const A& a, const B& b) {
   return detail::net::binary("nn::operator-", detail::net::formula::difference, a, b);
 }
 
 template <class A, class B>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::net::result_t<A, B> operator*(const A& a, const B& b) {
+[[nodiscard]] detail::net::result_t<A, B> operator*(const A& a, const B& b) {
   return detail::net::binary("nn::operator*", detail::net::formula::product, a, b);
 }
 
 template <class A, class B>
-[[nodiscard]] SAMEBITS_ABI_TAG detail::net::result_t<A, B> operator/(const A& a, const B& b) {
+[[nodiscard]] detail::net::result_t<A, B> operator/(const A& a, const B& b) {
   return detail::net::binary("nn::operator/", detail::net::formula::quotient, a, b);
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> operator-(const var<T>& x) {
+[[nodiscard]] var<T> operator-(const var<T>& x) {
   return x * -1;
 }
 
 /// These make a new value and point `a` at it. Other vars still see the old one.
 template <real T, class B>
-SAMEBITS_ABI_TAG detail::net::result_t<var<T>, B>& operator+=(var<T>& a, const B& b) {
+detail::net::result_t<var<T>, B>& operator+=(var<T>& a, const B& b) {
   return a = a + b;
 }
 
 template <real T, class B>
-SAMEBITS_ABI_TAG detail::net::result_t<var<T>, B>& operator-=(var<T>& a, const B& b) {
+detail::net::result_t<var<T>, B>& operator-=(var<T>& a, const B& b) {
   return a = a - b;
 }
 
 template <real T, class B>
-SAMEBITS_ABI_TAG detail::net::result_t<var<T>, B>& operator*=(var<T>& a, const B& b) {
+detail::net::result_t<var<T>, B>& operator*=(var<T>& a, const B& b) {
   return a = a * b;
 }
 
 template <real T, class B>
-SAMEBITS_ABI_TAG detail::net::result_t<var<T>, B>& operator/=(var<T>& a, const B& b) {
+detail::net::result_t<var<T>, B>& operator/=(var<T>& a, const B& b) {
   return a = a / b;
 }
 
@@ -248,7 +244,7 @@ SAMEBITS_ABI_TAG detail::net::result_t<var<T>, B>& operator/=(var<T>& a, const B
 ///
 /// Bits: those of `samebits::matmul`, under every reduction.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> matmul(const var<T>& a, const var<T>& b) {
+[[nodiscard]] var<T> matmul(const var<T>& a, const var<T>& b) {
   using namespace detail::net;
   constexpr const char* call = "nn::matmul";
   graph<T>& g = graph_of(call, a);
@@ -278,8 +274,7 @@ template <real T>
 
 /// x weightᵀ + bias: (..., inputs), (outputs, inputs) and (outputs) give (..., outputs).
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> linear(const var<T>& x, const var<T>& weight,
-                                             const var<T>& bias) {
+[[nodiscard]] var<T> linear(const var<T>& x, const var<T>& weight, const var<T>& bias) {
   constexpr const char* call = "nn::linear";
   detail::net::graph<T>& g = detail::net::graph_of(call, x);
   return detail::net::linear(call, g, node_of(call, g, x), node_of(call, g, weight),
@@ -287,11 +282,10 @@ template <real T>
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> linear(const var<T>& x, const var<T>& weight) {
+[[nodiscard]] var<T> linear(const var<T>& x, const var<T>& weight) {
   constexpr const char* call = "nn::linear";
   detail::net::graph<T>& g = detail::net::graph_of(call, x);
   return detail::net::linear<T>(call, g, node_of(call, g, x), node_of(call, g, weight), nullptr);
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

@@ -37,7 +37,7 @@ class checkpoint {
 
   /// `name` is new, is not empty and has no slash.
   template <checkpoint_part Part>
-  checkpoint& track(const std::string& name, Part& part) {
+  SAMEBITS_API checkpoint& track(const std::string& name, Part& part) {
     check_name("nn::checkpoint::track", name);
     parts_.push_back(
         {name, [name, &part](npz_arrays& out) { detail::npz::save_part(out, name, part); },
@@ -48,23 +48,25 @@ class checkpoint {
   }
 
   /// Saves a setting, such as a seed or the digest of the data. A file with another is refused.
-  checkpoint& require(const std::string& name, npy_array value) {
+  SAMEBITS_API checkpoint& require(const std::string& name, npy_array value) {
     check_name("nn::checkpoint::require", name);
     settings_.emplace_back(name, std::move(value));
     return *this;
   }
 
   /// Replaces the file as `save_npz` does: whole or not at all. It waits for the GPU.
-  void save(const std::string& path) const {
+  SAMEBITS_API void save(const std::string& path) const {
     detail::npz::replace_npz("nn::checkpoint::save", path, arrays());
   }
 
   /// The `samebits::digest` of the file that `save` would write.
-  [[nodiscard]] std::uint64_t digest() const { return detail::xxh64::of(to_npz_bytes(arrays())); }
+  [[nodiscard]] SAMEBITS_API std::uint64_t digest() const {
+    return detail::xxh64::of(to_npz_bytes(arrays()));
+  }
 
   /// The file must have every tracked part, with its type and shape, and no other. If it raises
   /// `file_error` or `format_error`, no variable has changed.
-  void load(const std::string& path, npz_limits limits = {}) const {
+  SAMEBITS_API void load(const std::string& path, npz_limits limits = {}) const {
     detail::npz::saved_arrays file{"nn::checkpoint::load", path, limits};
     if (!file.take_version()) {
       file.where().refuse("is not a checkpoint: it has no ", detail::npz::version_name,
@@ -84,7 +86,7 @@ class checkpoint {
     std::function<void(detail::npz::saved_arrays&, detail::npz::changes&)> prepare;
   };
 
-  [[nodiscard]] npz_arrays arrays() const {
+  [[nodiscard]] SAMEBITS_API npz_arrays arrays() const {
     npz_arrays all;
     all[std::string{detail::npz::version_name}] = version;
     for (const auto& [name, value] : settings_) all[name] = value;
@@ -92,7 +94,7 @@ class checkpoint {
     return all;
   }
 
-  void check_name(const char* call, const std::string& name) const {
+  SAMEBITS_API void check_name(const char* call, const std::string& name) const {
     if (name.empty() || name.find('/') != std::string::npos) {
       detail::fail(call, "the name ", detail::npz::in_quotes(name), " is empty or has a slash");
     }
@@ -108,7 +110,7 @@ class checkpoint {
 
 /// Saves each parameter under its own name, and nothing else, as `numpy.savez` would.
 template <real T>
-void save_weights(const std::string& path, const parameters<T>& weights) {
+SAMEBITS_API void save_weights(const std::string& path, const parameters<T>& weights) {
   npz_arrays arrays;
   for (const parameter<T>& p : weights) arrays[p.name()] = detail::npz::array_of(p.value());
   if (arrays.contains(detail::npz::version_name)) {
@@ -123,8 +125,8 @@ void save_weights(const std::string& path, const parameters<T>& weights) {
 ///
 /// Bits: the arrays may have floats of any width. Wider ones are rounded to nearest even.
 template <real T>
-void load_weights(const std::string& path, parameters<T>& weights,
-                  const std::string& part = "model", npz_limits limits = {}) {
+SAMEBITS_API void load_weights(const std::string& path, parameters<T>& weights,
+                               const std::string& part = "model", npz_limits limits = {}) {
   detail::npz::saved_arrays file{"nn::load_weights", path, limits};
   const std::string prefix = file.take_version() ? part + '/' : "";
   detail::npz::changes pending;

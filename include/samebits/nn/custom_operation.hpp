@@ -27,7 +27,7 @@ struct operand {
 
 }  // namespace nn
 
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 template <class Each, class /*Input*/>
 using for_input = Each;
@@ -39,7 +39,7 @@ nn::operand<T> blank_operand(graph<T>& g, const node<T>* x) {
   return {{x->value, x->count()}, {gradient, x->count()}, x->needs_gradient};
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -52,9 +52,9 @@ namespace nn {
 /// library's algorithms or their own kernels, on the stream of the tape's context, and record
 /// nothing. The tape then adds each x.gradient to that input's, from left to right.
 template <class Forward, class Backward, real T, std::same_as<var<T>>... More>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> custom_operation(const shape& sizes, Forward&& forward,
-                                                       Backward backward, const var<T>& first,
-                                                       const More&... more) {
+[[nodiscard]] SAMEBITS_API var<T> custom_operation(const shape& sizes, Forward&& forward,
+                                                   Backward backward, const var<T>& first,
+                                                   const More&... more) {
   namespace net = detail::net;
   static_assert(std::invocable<Forward&, std::span<T>, std::span<const T>,
                                net::for_input<std::span<const T>, More>...>,

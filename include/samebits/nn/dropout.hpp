@@ -11,11 +11,10 @@
 #include <samebits/nn/tape.hpp>
 #include <samebits/random/parameters.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <engine Engine, real T>
-SAMEBITS_ABI_TAG void run_dropout(const executor<T>& on, const dropout_job<T>& job) {
+void run_dropout(const executor<T>& on, const dropout_job<T>& job) {
   if (on.team() == nullptr) {
     on.launch(job);
     return;
@@ -24,9 +23,9 @@ SAMEBITS_ABI_TAG void run_dropout(const executor<T>& on, const dropout_job<T>& j
   samebits::dropout(ctx, rng<Engine>{job.stream}, job.rate, job.x, job.out, job.offset);
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 /// `samebits::dropout` of the elements in row-major order. No mask is stored. If `x` is a shard of
 /// a batch on axis 0, `first_row` is where it starts, and it gets its part of the whole batch's
@@ -34,8 +33,8 @@ namespace nn {
 ///
 /// Edges: on the GPU, `stream` has the engine of the tape's context.
 template <real T, engine Engine, number Rate, integer Row = int>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> dropout(const var<T>& x, const rng<Engine>& stream, Rate rate,
-                                              Row first_row = 0) {
+[[nodiscard]] var<T> dropout(const var<T>& x, const rng<Engine>& stream, Rate rate,
+                             Row first_row = 0) {
   using namespace detail::net;
   constexpr const char* call = "nn::dropout";
   graph<T>& g = graph_of(call, x);
@@ -64,5 +63,4 @@ template <real T, engine Engine, number Rate, integer Row = int>
   return var_of(g, y);
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

@@ -9,12 +9,11 @@
 #include <samebits/core/error.hpp>
 #include <samebits/nn/tape.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// `Function` is void for relu. The gradient is `slope(dy, y)`, or for log `slope(dy, x)`.
 template <class Function, real T>
-SAMEBITS_ABI_TAG nn::var<T> elementwise(const char* call, const nn::var<T>& input, formula slope) {
+nn::var<T> elementwise(const char* call, const nn::var<T>& input, formula slope) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
   node<T>* const y = g.make(x->sizes, x->needs_gradient);
@@ -42,7 +41,7 @@ matrix_view<T> last_axis_rows(const char* call, const node<T>* x) {
 
 /// The bits of `samebits::softmax` or `log_softmax`, without the memory that those may allocate.
 template <real T>
-SAMEBITS_ABI_TAG void write_softmax(graph<T>& g, const matrix_view<T>& x, bool logarithm, T* out) {
+void write_softmax(graph<T>& g, const matrix_view<T>& x, bool logarithm, T* out) {
   const executor<T>& on = g.on();
   const arena::scope scope{g.scratch()};
   T* const per_row = g.borrow(x.rows());
@@ -58,7 +57,7 @@ SAMEBITS_ABI_TAG void write_softmax(graph<T>& g, const matrix_view<T>& x, bool l
 }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> softmax(const char* call, const nn::var<T>& input, bool logarithm) {
+nn::var<T> softmax(const char* call, const nn::var<T>& input, bool logarithm) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
   const matrix_view<T> rows = last_axis_rows(call, x);
@@ -87,56 +86,55 @@ SAMEBITS_ABI_TAG nn::var<T> softmax(const char* call, const nn::var<T>& input, b
   return var_of(g, y);
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> tanh(const var<T>& x) {
+[[nodiscard]] var<T> tanh(const var<T>& x) {
   return detail::net::elementwise<detail::tanh_function>("nn::tanh", x,
                                                          detail::net::formula::tanh_slope);
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> sigmoid(const var<T>& x) {
+[[nodiscard]] var<T> sigmoid(const var<T>& x) {
   return detail::net::elementwise<detail::sigmoid_function>("nn::sigmoid", x,
                                                             detail::net::formula::sigmoid_slope);
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> exp(const var<T>& x) {
+[[nodiscard]] var<T> exp(const var<T>& x) {
   return detail::net::elementwise<detail::exp_function>("nn::exp", x,
                                                         detail::net::formula::product);
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> log(const var<T>& x) {
+[[nodiscard]] var<T> log(const var<T>& x) {
   return detail::net::elementwise<detail::log_function>("nn::log", x,
                                                         detail::net::formula::quotient);
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> sqrt(const var<T>& x) {
+[[nodiscard]] var<T> sqrt(const var<T>& x) {
   return detail::net::elementwise<detail::sqrt_function>("nn::sqrt", x,
                                                          detail::net::formula::sqrt_slope);
 }
 
 /// +0 where x is not positive, with a slope of 0 there. NaN stays NaN.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> relu(const var<T>& x) {
+[[nodiscard]] var<T> relu(const var<T>& x) {
   return detail::net::elementwise<void>("nn::relu", x, detail::net::formula::relu_slope);
 }
 
 /// Along the last axis, with the bits of `samebits::softmax`.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> softmax(const var<T>& x) {
+[[nodiscard]] var<T> softmax(const var<T>& x) {
   return detail::net::softmax("nn::softmax", x, false);
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> log_softmax(const var<T>& x) {
+[[nodiscard]] var<T> log_softmax(const var<T>& x) {
   return detail::net::softmax("nn::log_softmax", x, true);
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

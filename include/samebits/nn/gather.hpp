@@ -11,8 +11,7 @@
 #include <samebits/nn/runtime/indices.hpp>
 #include <samebits/nn/tape.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// The places that picked one row of a table: `size` of a sorted list, from `start` on.
 struct row_group {
@@ -25,8 +24,8 @@ struct row_group {
 /// `scatter_add` would allocate. Here, groups of one size are put side by side as the columns of a
 /// matrix, and there are at most sqrt(2 count) sizes.
 template <real T>
-SAMEBITS_ABI_TAG void add_by_index(graph<T>& g, const std::size_t* index, std::size_t count,
-                                   std::size_t width, const T* dy, T* table) {
+void add_by_index(graph<T>& g, const std::size_t* index, std::size_t count, std::size_t width,
+                  const T* dy, T* table) {
   arena& host = g.records();
   auto* const places = host.take<std::size_t>(count);
   for (std::size_t i = 0; i < count; ++i) places[i] = i;
@@ -71,8 +70,8 @@ SAMEBITS_ABI_TAG void add_by_index(graph<T>& g, const std::size_t* index, std::s
 }
 
 template <real T, indexed_range Indices>
-SAMEBITS_ABI_TAG nn::var<T> gather(const char* call, const char* name, graph<T>& g, node<T>* table,
-                                   Indices& indices) {
+nn::var<T> gather(const char* call, const char* name, graph<T>& g, node<T>* table,
+                  Indices& indices) {
   if (table->sizes.rank() == 0) fail(call, "x is a scalar; it needs an axis");
   const auto count = static_cast<std::size_t>(std::size(indices));
   const std::size_t width = table->sizes.count(1, table->sizes.rank());
@@ -87,19 +86,18 @@ SAMEBITS_ABI_TAG nn::var<T> gather(const char* call, const char* name, graph<T>&
   return var_of(g, y);
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 /// Row i of the result is row `index[i]` of `x`, on axis 0. `index` has integers, on the host.
 ///
 /// Bits: a row's gradient gains the context's sum over the rows that picked it, in their order.
 template <real T, indexed_range Indices>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> gather(const var<T>& x, Indices&& index) {
+[[nodiscard]] var<T> gather(const var<T>& x, Indices&& index) {
   constexpr const char* call = "nn::gather";
   detail::net::graph<T>& g = detail::net::graph_of(call, x);
   return detail::net::gather(call, "index", g, node_of(call, g, x), index);
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

@@ -18,7 +18,7 @@
 #include <samebits/random/normal.hpp>
 
 namespace samebits {
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 template <integer Size>
 std::size_t layer_size(const char* call, const char* name, Size size) {
@@ -34,7 +34,7 @@ nn::parameter<T>* add_uniform(nn::parameters<T>& all, const std::string& layer, 
   return &all.add(layer + "." + name, sizes, stream.child(name), centred_uniform(limit));
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -43,22 +43,22 @@ template <real T>
 class dense {
  public:
   template <engine Engine, integer Inputs, integer Outputs>
-  dense(parameters<T>& all, const std::string& name, const rng<Engine>& stream, Inputs inputs,
-        Outputs outputs) {
+  SAMEBITS_API dense(parameters<T>& all, const std::string& name, const rng<Engine>& stream,
+                     Inputs inputs, Outputs outputs) {
     const std::size_t in = detail::net::layer_size(call, "inputs", inputs);
     const std::size_t out = detail::net::layer_size(call, "outputs", outputs);
     weight_ = detail::net::add_uniform(all, name, "weight", {out, in}, stream, in);
     bias_ = detail::net::add_uniform(all, name, "bias", {out}, stream, in);
   }
 
-  [[nodiscard]] SAMEBITS_ABI_TAG var<T> operator()(const var<T>& x) const {
+  [[nodiscard]] SAMEBITS_API var<T> operator()(const var<T>& x) const {
     detail::net::graph<T>& g = detail::net::graph_of(call, x);
     return detail::net::linear(call, g, node_of(call, g, x), node_of(call, g, *weight_),
                                node_of(call, g, *bias_));
   }
 
-  [[nodiscard]] parameter<T>& weight() const noexcept { return *weight_; }
-  [[nodiscard]] parameter<T>& bias() const noexcept { return *bias_; }
+  [[nodiscard]] SAMEBITS_API parameter<T>& weight() const noexcept { return *weight_; }
+  [[nodiscard]] SAMEBITS_API parameter<T>& bias() const noexcept { return *bias_; }
 
  private:
   static constexpr const char* call = "nn::dense";
@@ -72,8 +72,8 @@ template <real T>
 class embedding {
  public:
   template <engine Engine, integer Tokens, integer Width>
-  embedding(parameters<T>& all, const std::string& name, const rng<Engine>& stream, Tokens tokens,
-            Width width)
+  SAMEBITS_API embedding(parameters<T>& all, const std::string& name, const rng<Engine>& stream,
+                         Tokens tokens, Width width)
       : weight_(&all.add(name + ".weight",
                          {detail::net::layer_size(call, "tokens", tokens),
                           detail::net::layer_size(call, "width", width)},
@@ -81,12 +81,12 @@ class embedding {
 
   /// The rows of `tokens`, which are integers on the host: (tokens.size(), width).
   template <indexed_range Tokens>
-  [[nodiscard]] var<T> operator()(tape<T>& on, Tokens&& tokens) const {
+  [[nodiscard]] SAMEBITS_API var<T> operator()(tape<T>& on, Tokens&& tokens) const {
     detail::net::graph<T>& g = detail::net::access::inside(on);
     return detail::net::gather(call, "tokens", g, node_of(call, g, *weight_), tokens);
   }
 
-  [[nodiscard]] parameter<T>& weight() const noexcept { return *weight_; }
+  [[nodiscard]] SAMEBITS_API parameter<T>& weight() const noexcept { return *weight_; }
 
  private:
   static constexpr const char* call = "nn::embedding";

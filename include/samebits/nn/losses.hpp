@@ -14,13 +14,12 @@
 #include <samebits/nn/sums.hpp>
 #include <samebits/nn/tape.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// Minus the mean of the log-probabilities of the rows' classes.
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> cross_entropy(graph<T>& g, node<T>* logits, const matrix_view<T>& x,
-                                          std::size_t* labels) {
+nn::var<T> cross_entropy(graph<T>& g, node<T>* logits, const matrix_view<T>& x,
+                         std::size_t* labels) {
   const std::size_t rows = x.rows();
   for (std::size_t i = 0; i < rows; ++i) labels[i] += i * x.columns();
   const std::size_t* const places = g.uploaded(labels, rows);
@@ -44,15 +43,15 @@ SAMEBITS_ABI_TAG nn::var<T> cross_entropy(graph<T>& g, node<T>* logits, const ma
                       {picked, single_axis(rows)});
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 /// The mean squared error of two vars of one shape.
 ///
 /// Bits: mean(d * d), with d = prediction - target. It overflows only if its value does.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> mse(const var<T>& prediction, const var<T>& target) {
+[[nodiscard]] var<T> mse(const var<T>& prediction, const var<T>& target) {
   constexpr const char* call = "nn::mse";
   const shape& sizes = detail::net::shape_of(call, prediction);
   if (sizes != detail::net::shape_of(call, target)) {
@@ -70,7 +69,7 @@ template <real T>
 ///
 /// Bits: S(log_softmax(row)[label]) / -rows, where S is the context's sum.
 template <real T, indexed_range Labels>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> softmax_cross_entropy(const var<T>& logits, Labels&& labels) {
+[[nodiscard]] var<T> softmax_cross_entropy(const var<T>& logits, Labels&& labels) {
   using namespace detail::net;
   constexpr const char* call = "nn::softmax_cross_entropy";
   graph<T>& g = graph_of(call, logits);
@@ -85,5 +84,4 @@ template <real T, indexed_range Labels>
   return cross_entropy(g, x, rows, classes);
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

@@ -36,7 +36,7 @@ struct npz_limits {
 
 }  // namespace samebits::nn
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 inline constexpr std::string_view npy_suffix = ".npy";
 inline constexpr std::uint64_t default_growth = std::uint64_t{4} << 30;
@@ -125,50 +125,52 @@ inline void replace_npz(const char* call, const std::string& path, const nn::npz
   file.commit();
 }
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz
 
 namespace samebits::nn {
 
 /// Reads what `numpy.save` wrote. Raises `file_error` or `format_error`.
-[[nodiscard]] inline npy_array load_npy(const std::string& path, npz_limits limits = {}) {
+[[nodiscard]] SAMEBITS_API inline npy_array load_npy(const std::string& path,
+                                                     npz_limits limits = {}) {
   return detail::npz::read_npy({"nn::load_npy", path}, limits);
 }
 
 /// Reads what `numpy.savez` or `numpy.savez_compressed` wrote, and checks every checksum.
-[[nodiscard]] inline npz_arrays load_npz(const std::string& path, npz_limits limits = {}) {
+[[nodiscard]] SAMEBITS_API inline npz_arrays load_npz(const std::string& path,
+                                                      npz_limits limits = {}) {
   return detail::npz::read_npz({"nn::load_npz", path}, limits);
 }
 
-[[nodiscard]] inline npy_array from_npy_bytes(std::span<const std::byte> bytes,
-                                              npz_limits limits = {}) {
+[[nodiscard]] SAMEBITS_API inline npy_array from_npy_bytes(std::span<const std::byte> bytes,
+                                                           npz_limits limits = {}) {
   return detail::npz::read_npy({"nn::from_npy_bytes", bytes}, limits);
 }
 
-[[nodiscard]] inline npz_arrays from_npz_bytes(std::span<const std::byte> bytes,
-                                               npz_limits limits = {}) {
+[[nodiscard]] SAMEBITS_API inline npz_arrays from_npz_bytes(std::span<const std::byte> bytes,
+                                                            npz_limits limits = {}) {
   return detail::npz::read_npz({"nn::from_npz_bytes", bytes}, limits);
 }
 
 /// Replaces the file at `path`. Whatever happens, it is either the old file or the whole new one,
 /// and it is on the disk when the call returns. Equal arrays give equal bytes.
-inline void save_npy(const std::string& path, const npy_array& array) {
+SAMEBITS_API inline void save_npy(const std::string& path, const npy_array& array) {
   detail::atomic_file file{"nn::save_npy", path};
   detail::npz::write_npy(array, file);
   file.commit();
 }
 
 /// As `save_npy`, for `numpy.load` to open as an archive. It is not compressed.
-inline void save_npz(const std::string& path, const npz_arrays& arrays) {
+SAMEBITS_API inline void save_npz(const std::string& path, const npz_arrays& arrays) {
   detail::npz::replace_npz("nn::save_npz", path, arrays);
 }
 
-[[nodiscard]] inline std::vector<std::byte> to_npy_bytes(const npy_array& array) {
+[[nodiscard]] SAMEBITS_API inline std::vector<std::byte> to_npy_bytes(const npy_array& array) {
   detail::npz::memory_sink sink;
   detail::npz::write_npy(array, sink);
   return std::move(sink.bytes);
 }
 
-[[nodiscard]] inline std::vector<std::byte> to_npz_bytes(const npz_arrays& arrays) {
+[[nodiscard]] SAMEBITS_API inline std::vector<std::byte> to_npz_bytes(const npz_arrays& arrays) {
   detail::npz::check_names("nn::to_npz_bytes", arrays);
   detail::npz::memory_sink sink;
   detail::npz::write_npz(arrays, sink);

@@ -17,7 +17,7 @@
 #include <samebits/random/parameters.hpp>
 
 namespace samebits {
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 inline double checked_fraction(const char* call, const char* name, double value) {
   if (rank(value) < 0 || rank(value) >= rank(1.0) || is_nan(value)) {
@@ -35,7 +35,7 @@ inline strict<double> one_less_power(strict<double> base, std::uint64_t exponent
   return 1 - power;
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -51,10 +51,10 @@ class optimizer {
  public:
   optimizer(const optimizer&) = delete;
   optimizer& operator=(const optimizer&) = delete;
-  virtual ~optimizer() = default;
+  SAMEBITS_API virtual ~optimizer() = default;
 
   /// Updates each parameter from its gradient, which stays as it is. It does not wait for the GPU.
-  void step() {
+  SAMEBITS_API void step() {
     if (all_.size() * slots_ != state_.size()) {
       detail::fail(call_, "parameters were added after the optimiser was made");
     }
@@ -70,34 +70,44 @@ class optimizer {
     for (const parameter<T>& p : all_) detail::net::access::revision_of(p.value()).advance();
     detail::in_default_mode([&] {
       const auto decay = static_cast<T>(1 - strict{rate_} * weight_decay_);
-      for (std::size_t i = 0; i < all_.size(); ++i) update(on, all_[i], &state_[i * slots_], decay);
+      for (std::size_t i = 0; i < all_.size(); ++i)
+        update_(*this, on, all_[i], &state_[i * slots_], decay);
     });
   }
 
   /// "sgd" or "adam".
-  [[nodiscard]] std::string_view kind() const noexcept { return std::string_view{call_}.substr(4); }
+  [[nodiscard]] SAMEBITS_API std::string_view kind() const noexcept {
+    return std::string_view{call_}.substr(4);
+  }
 
-  [[nodiscard]] std::uint64_t steps() const noexcept { return steps_; }
+  [[nodiscard]] SAMEBITS_API std::uint64_t steps() const noexcept { return steps_; }
 
   template <integer Steps>
-  void set_steps(Steps steps) {
+  SAMEBITS_API void set_steps(Steps steps) {
     steps_ = detail::checked_size(call_, "the step count", steps);
   }
 
-  [[nodiscard]] double learning_rate() const noexcept { return rate_; }
+  [[nodiscard]] SAMEBITS_API double learning_rate() const noexcept { return rate_; }
 
-  void set_learning_rate(double rate) {
+  SAMEBITS_API void set_learning_rate(double rate) {
     rate_ = detail::non_negative_parameter<double>(call_, "the learning rate", rate);
   }
 
   /// The moments of each parameter in turn, named as in "head.bias.velocity". They start as zeros.
-  [[nodiscard]] std::span<named_tensor<T>> state() noexcept { return state_; }
-  [[nodiscard]] std::span<const named_tensor<T>> state() const noexcept { return state_; }
+  [[nodiscard]] SAMEBITS_API std::span<named_tensor<T>> state() noexcept { return state_; }
+  [[nodiscard]] SAMEBITS_API std::span<const named_tensor<T>> state() const noexcept {
+    return state_;
+  }
 
  protected:
-  optimizer(const char* call, parameters<T>& all, std::initializer_list<const char*> slots,
-            double rate, double weight_decay)
+  /// This is no virtual function, since files with different flags would share the table of those.
+  using updater = void(const optimizer& self, const detail::net::executor<T>& on, parameter<T>& p,
+                       named_tensor<T>* moments, T decay);
+
+  SAMEBITS_API optimizer(const char* call, updater* update, parameters<T>& all,
+                         std::initializer_list<const char*> slots, double rate, double weight_decay)
       : call_(call),
+        update_(update),
         all_(all),
         slots_(slots.size()),
         weight_decay_(
@@ -113,10 +123,8 @@ class optimizer {
   }
 
  private:
-  virtual void update(const detail::net::executor<T>& on, parameter<T>& p, named_tensor<T>* moments,
-                      T decay) const = 0;
-
   const char* call_;
+  updater* update_;
   parameters<T>& all_;
   std::size_t slots_;
   double rate_ = 0;
@@ -137,18 +145,19 @@ struct sgd_options {
 template <real T>
 class sgd final : public optimizer<T> {
  public:
-  explicit sgd(parameters<T>& all, const sgd_options& options = {})
-      : optimizer<T>(call, all, {"velocity"}, options.learning_rate, options.weight_decay),
+  SAMEBITS_API explicit sgd(parameters<T>& all, const sgd_options& options = {})
+      : optimizer<T>(call, update, all, {"velocity"}, options.learning_rate, options.weight_decay),
         momentum_(detail::net::checked_fraction(call, "the momentum", options.momentum)) {}
 
  private:
   static constexpr const char* call = "nn::sgd";
 
-  void update(const detail::net::executor<T>& on, parameter<T>& p, named_tensor<T>* moments,
-              T decay) const override {
+  SAMEBITS_API static void update(const optimizer<T>& base, const detail::net::executor<T>& on,
+                                  parameter<T>& p, named_tensor<T>* moments, T decay) {
+    const auto& self = static_cast<const sgd&>(base);
     on.run(detail::net::sgd_job<T>{
         1, p.value().size(), p.value().data(), p.gradient().data(), moments[0].value.data(), decay,
-        detail::convert<T>(this->learning_rate()), static_cast<T>(momentum_)});
+        detail::convert<T>(self.learning_rate()), static_cast<T>(self.momentum_)});
   }
 
   strict<double> momentum_;
@@ -166,8 +175,8 @@ struct adam_options {
 template <real T>
 class adam final : public optimizer<T> {
  public:
-  explicit adam(parameters<T>& all, const adam_options& options = {})
-      : optimizer<T>(call, all, {"first_moment", "second_moment"}, options.learning_rate,
+  SAMEBITS_API explicit adam(parameters<T>& all, const adam_options& options = {})
+      : optimizer<T>(call, update, all, {"first_moment", "second_moment"}, options.learning_rate,
                      options.weight_decay),
         beta1_(detail::net::checked_fraction(call, "beta1", options.beta1)),
         beta2_(detail::net::checked_fraction(call, "beta2", options.beta2)),
@@ -177,16 +186,18 @@ class adam final : public optimizer<T> {
  private:
   static constexpr const char* call = "nn::adam";
 
-  void update(const detail::net::executor<T>& on, parameter<T>& p, named_tensor<T>* moments,
-              T decay) const override {
+  SAMEBITS_API static void update(const optimizer<T>& base, const detail::net::executor<T>& on,
+                                  parameter<T>& p, named_tensor<T>* moments, T decay) {
+    const auto& self = static_cast<const adam&>(base);
     const strict<double> rate =
-        this->learning_rate() / detail::net::one_less_power(beta1_, this->steps());
-    const strict<double> correction = 1 / sqrt(detail::net::one_less_power(beta2_, this->steps()));
+        self.learning_rate() / detail::net::one_less_power(self.beta1_, self.steps());
+    const strict<double> correction =
+        1 / sqrt(detail::net::one_less_power(self.beta2_, self.steps()));
     on.run(detail::net::adam_job<T>{
         1, p.value().size(), p.value().data(), p.gradient().data(), moments[0].value.data(),
-        moments[1].value.data(), decay, static_cast<T>(rate), static_cast<T>(beta1_),
-        static_cast<T>(1 - beta1_), static_cast<T>(beta2_), static_cast<T>(1 - beta2_),
-        static_cast<T>(correction), epsilon_});
+        moments[1].value.data(), decay, static_cast<T>(rate), static_cast<T>(self.beta1_),
+        static_cast<T>(1 - self.beta1_), static_cast<T>(self.beta2_),
+        static_cast<T>(1 - self.beta2_), static_cast<T>(correction), self.epsilon_});
   }
 
   strict<double> beta1_;

@@ -21,7 +21,7 @@
 #include <samebits/schedule/sequential.hpp>
 
 namespace samebits {
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 /// A tensor that users can assign to must still suit the kernels that will get its address.
 template <real T>
@@ -40,7 +40,7 @@ void check_unchanged(const char* call, const std::string& name, const nn::tensor
   }
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -49,17 +49,18 @@ namespace nn {
 template <real T>
 class parameter {
  public:
-  [[nodiscard]] const std::string& name() const noexcept { return name_; }
-  [[nodiscard]] const nn::shape& shape() const noexcept { return shape_; }
-  [[nodiscard]] tensor<T>& value() noexcept { return value_; }
-  [[nodiscard]] const tensor<T>& value() const noexcept { return value_; }
-  [[nodiscard]] tensor<T>& gradient() noexcept { return gradient_; }
-  [[nodiscard]] const tensor<T>& gradient() const noexcept { return gradient_; }
+  [[nodiscard]] SAMEBITS_API const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] SAMEBITS_API const nn::shape& shape() const noexcept { return shape_; }
+  [[nodiscard]] SAMEBITS_API tensor<T>& value() noexcept { return value_; }
+  [[nodiscard]] SAMEBITS_API const tensor<T>& value() const noexcept { return value_; }
+  [[nodiscard]] SAMEBITS_API tensor<T>& gradient() noexcept { return gradient_; }
+  [[nodiscard]] SAMEBITS_API const tensor<T>& gradient() const noexcept { return gradient_; }
 
  private:
   friend detail::net::access;
 
-  parameter(std::string name, const nn::shape& sizes, const detail::net::memory_space& space)
+  SAMEBITS_API parameter(std::string name, const nn::shape& sizes,
+                         const detail::net::memory_space& space)
       : name_(std::move(name)),
         shape_(sizes),
         value_(detail::net::access::make<tensor<T>>(space, sizes)),
@@ -73,7 +74,7 @@ class parameter {
 
 }  // namespace nn
 
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 template <real T>
 void check_unchanged(const char* call, const nn::parameter<T>& p, const memory_space& space) {
@@ -81,7 +82,7 @@ void check_unchanged(const char* call, const nn::parameter<T>& p, const memory_s
   check_unchanged(call, p.name(), p.gradient(), p.shape(), space);
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -94,15 +95,15 @@ class parameters {
 
   /// The parameters will lie where `ctx` runs, and be clipped and updated under it.
   template <any_context Context>
-  explicit parameters(const Context& ctx)
+  SAMEBITS_API explicit parameters(const Context& ctx)
       : inside_(detail::net::make_executor<T>(ctx)), scratch_(inside_->memory()) {}
 
   parameters(const parameters&) = delete;
   parameters& operator=(const parameters&) = delete;
-  ~parameters() = default;
+  SAMEBITS_API ~parameters() = default;
 
   /// A new parameter of zeros, under a new name.
-  parameter<T>& add(const std::string& name, const shape& sizes) {
+  SAMEBITS_API parameter<T>& add(const std::string& name, const shape& sizes) {
     if (name.empty()) detail::fail("nn::parameters::add", "the name is empty");
     if (find(name) != size()) {
       detail::fail("nn::parameters::add", "there is a parameter \"", name, "\" already");
@@ -113,8 +114,8 @@ class parameters {
 
   /// The same with element i drawn as `dist(stream, i)`.
   template <engine Engine, distribution<Engine> Distribution>
-  parameter<T>& add(const std::string& name, const shape& sizes, const rng<Engine>& stream,
-                    const Distribution& dist) {
+  SAMEBITS_API parameter<T>& add(const std::string& name, const shape& sizes,
+                                 const rng<Engine>& stream, const Distribution& dist) {
     std::vector<T> values(sizes.count());
     samebits::generate(context<Engine, fixed_tree, sequential>{}, stream, dist, values);
     parameter<T>& added = add(name, sizes);
@@ -122,28 +123,36 @@ class parameters {
     return added;
   }
 
-  [[nodiscard]] std::size_t size() const noexcept { return all_.size(); }
-  [[nodiscard]] typename std::deque<parameter<T>>::iterator begin() noexcept {
+  [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return all_.size(); }
+  [[nodiscard]] SAMEBITS_API typename std::deque<parameter<T>>::iterator begin() noexcept {
     return all_.begin();
   }
-  [[nodiscard]] typename std::deque<parameter<T>>::iterator end() noexcept { return all_.end(); }
-  [[nodiscard]] typename std::deque<parameter<T>>::const_iterator begin() const noexcept {
+  [[nodiscard]] SAMEBITS_API typename std::deque<parameter<T>>::iterator end() noexcept {
+    return all_.end();
+  }
+  [[nodiscard]] SAMEBITS_API typename std::deque<parameter<T>>::const_iterator begin()
+      const noexcept {
     return all_.begin();
   }
-  [[nodiscard]] typename std::deque<parameter<T>>::const_iterator end() const noexcept {
+  [[nodiscard]] SAMEBITS_API typename std::deque<parameter<T>>::const_iterator end()
+      const noexcept {
     return all_.end();
   }
 
   /// `i` is not checked.
-  [[nodiscard]] parameter<T>& operator[](std::size_t i) noexcept { return all_[i]; }
-  [[nodiscard]] const parameter<T>& operator[](std::size_t i) const noexcept { return all_[i]; }
+  [[nodiscard]] SAMEBITS_API parameter<T>& operator[](std::size_t i) noexcept { return all_[i]; }
+  [[nodiscard]] SAMEBITS_API const parameter<T>& operator[](std::size_t i) const noexcept {
+    return all_[i];
+  }
 
-  [[nodiscard]] parameter<T>& at(std::string_view name) { return all_[position_of(name)]; }
-  [[nodiscard]] const parameter<T>& at(std::string_view name) const {
+  [[nodiscard]] SAMEBITS_API parameter<T>& at(std::string_view name) {
+    return all_[position_of(name)];
+  }
+  [[nodiscard]] SAMEBITS_API const parameter<T>& at(std::string_view name) const {
     return all_[position_of(name)];
   }
 
-  void zero_gradients() {
+  SAMEBITS_API void zero_gradients() {
     check("nn::parameters::zero_gradients");
     for (parameter<T>& p : all_) inside_->memory().clear(p.gradient().data(), p.gradient().size());
   }
@@ -152,7 +161,7 @@ class parameters {
   ///
   /// Bits: sqrt(S(q)), where q has S(g * g) for each parameter, and S is the context's sum. Where
   ///       that overflows or is tiny, g is first scaled as in `samebits::norm`.
-  [[nodiscard]] T gradient_norm() {
+  [[nodiscard]] SAMEBITS_API T gradient_norm() {
     T norm = 0;
     inside_->memory().copy_and_wait(&norm, &find_norm("nn::parameters::gradient_norm", 1)->norm, 1);
     return norm;
@@ -164,7 +173,7 @@ class parameters {
   /// Bits:  g * min(limit / gradient_norm(), 1), unless that factor underflows; see docs/nn.md.
   /// Edges: a norm that is NaN makes every gradient NaN.
   template <number Limit>
-  void clip_gradient_norm(Limit limit) {
+  SAMEBITS_API void clip_gradient_norm(Limit limit) {
     using namespace detail::net;
     constexpr const char* call = "nn::parameters::clip_gradient_norm";
     const T most = detail::in_default_mode(
@@ -183,7 +192,7 @@ class parameters {
   }
 
   /// The `digest` of all values, one parameter after another. It waits for the GPU.
-  [[nodiscard]] std::uint64_t digest() const {
+  [[nodiscard]] SAMEBITS_API std::uint64_t digest() const {
     detail::xxh64 hash;
     for (const parameter<T>& p : all_) {
       const std::vector<T> values = p.value().to_vector();
@@ -195,24 +204,24 @@ class parameters {
  private:
   friend detail::net::access;
 
-  [[nodiscard]] std::size_t find(std::string_view name) const noexcept {
+  [[nodiscard]] SAMEBITS_API std::size_t find(std::string_view name) const noexcept {
     std::size_t i = 0;
     while (i < size() && all_[i].name() != name) ++i;
     return i;
   }
 
-  [[nodiscard]] std::size_t position_of(std::string_view name) const {
+  [[nodiscard]] SAMEBITS_API std::size_t position_of(std::string_view name) const {
     const std::size_t i = find(name);
     if (i == size()) detail::fail("nn::parameters::at", "there is no parameter \"", name, "\"");
     return i;
   }
 
-  void check(const char* call) const {
+  SAMEBITS_API void check(const char* call) const {
     for (const parameter<T>& p : all_) detail::net::check_unchanged(call, p, inside_->memory());
   }
 
   /// The result lies where the parameters do, until the next call.
-  const detail::net::norm_state<T>* find_norm(const char* call, T limit) {
+  SAMEBITS_API const detail::net::norm_state<T>* find_norm(const char* call, T limit) {
     check(call);
     scratch_.clear();
     return detail::net::gradient_norm(*inside_, scratch_, all_, limit);

@@ -28,15 +28,21 @@ class pipeline;
 template <engine Engine = philox4x32>
 class sample_batch {
  public:
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t epoch() const noexcept { return epoch_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t size() const noexcept {
+    return size_;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::uint64_t epoch() const noexcept {
+    return epoch_;
+  }
 
   /// The place of row 0 in the epoch.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t position() const noexcept { return position_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::uint64_t position() const noexcept {
+    return position_;
+  }
 
   /// The number of the sample in `row`.
   template <integer Row>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t operator[](Row row) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::size_t operator[](Row row) const {
     const std::size_t i = samebits::detail::checked_size("sample_batch", "the row", row);
     if (i >= size_) {
       samebits::detail::fail_anywhere("sample_batch", "the row is past the end", ": ", i, " of ",
@@ -47,13 +53,13 @@ class sample_batch {
 
   /// The stream of the sample in `row`. It depends on the seed, the epoch and the sample's number.
   template <integer Row>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE samebits::rng<Engine> rng(Row row) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE samebits::rng<Engine> rng(Row row) const {
     return streams_.child((*this)[row]);
   }
 
   /// Piece `index` of `count` consecutive pieces. Their sizes differ by at most one, larger first.
   template <integer Index, integer Count>
-  [[nodiscard]] sample_batch shard(Index index, Count count) const {
+  [[nodiscard]] SAMEBITS_API sample_batch shard(Index index, Count count) const {
     constexpr const char* call = "sample_batch::shard";
     const std::size_t k = samebits::detail::checked_size(call, "the index", index);
     const std::size_t pieces = samebits::detail::checked_size(call, "the count", count);
@@ -69,8 +75,8 @@ class sample_batch {
   friend class pipeline<Engine>;
 
   /// No rows yet, at the start of an epoch.
-  sample_batch(const samebits::rng<Engine>& root, std::uint64_t epoch, std::size_t samples,
-               bool shuffled)
+  SAMEBITS_API sample_batch(const samebits::rng<Engine>& root, std::uint64_t epoch,
+                            std::size_t samples, bool shuffled)
       : order_(root.child("order").child(epoch), samples),
         streams_(root.child("sample").child(epoch)),
         epoch_(epoch),
@@ -102,8 +108,8 @@ class pipeline {
  public:
   /// Starts at epoch 0, with the context's seed.
   template <class Reduction, class Schedule, integer Samples, integer BatchSize>
-  pipeline(const context<Engine, Reduction, Schedule>& ctx, Samples samples, BatchSize batch_size,
-           pipeline_options options = {})
+  SAMEBITS_API pipeline(const context<Engine, Reduction, Schedule>& ctx, Samples samples,
+                        BatchSize batch_size, pipeline_options options = {})
       : samples_(positive("the number of samples", samples)),
         batch_size_(positive("the batch size", batch_size)),
         options_(options),
@@ -115,23 +121,23 @@ class pipeline {
     }
   }
 
-  [[nodiscard]] std::size_t samples() const noexcept { return samples_; }
-  [[nodiscard]] std::size_t batch_size() const noexcept { return batch_size_; }
+  [[nodiscard]] SAMEBITS_API std::size_t samples() const noexcept { return samples_; }
+  [[nodiscard]] SAMEBITS_API std::size_t batch_size() const noexcept { return batch_size_; }
 
   /// For an epoch that runs from its start.
-  [[nodiscard]] std::size_t batches_per_epoch() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::size_t batches_per_epoch() const noexcept {
     return options_.drop_remainder ? samples_ / batch_size_
                                    : samebits::detail::divide_up(samples_, batch_size_);
   }
 
   /// Where the next batch starts. After an epoch's last batch, that is position 0 of the next.
-  [[nodiscard]] pipeline_state state() const noexcept {
+  [[nodiscard]] SAMEBITS_API pipeline_state state() const noexcept {
     return {seed_, ahead_.epoch_, ahead_.position_};
   }
 
   /// Goes on from `saved`, which may come from a pipeline with another batch size. A position past
   /// the last sample is an error, and changes nothing.
-  void restore(const pipeline_state& saved) {
+  SAMEBITS_API void restore(const pipeline_state& saved) {
     if (saved.position > samples_) {
       samebits::detail::fail("pipeline::restore", "the position is ", saved.position,
                              ", but an epoch has ", samples_, " samples");
@@ -142,7 +148,7 @@ class pipeline {
   }
 
   /// The next batch, which is never empty and never spans two epochs.
-  sample_batch<Engine> next() {
+  SAMEBITS_API sample_batch<Engine> next() {
     sample_batch<Engine> taken = ahead_;
     taken.size_ = samebits::detail::smaller<std::size_t>(batch_size_, samples_ - taken.position_);
     skip(taken.size_);
@@ -151,21 +157,21 @@ class pipeline {
 
  private:
   template <integer Count>
-  static std::size_t positive(const char* name, Count count) {
+  SAMEBITS_API static std::size_t positive(const char* name, Count count) {
     if (count < 1)
       samebits::detail::fail("pipeline", name, " is ", count, "; it must be at least 1");
     return samebits::detail::to_uint64(count);
   }
 
-  [[nodiscard]] std::size_t smallest_batch() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::size_t smallest_batch() const noexcept {
     return options_.drop_remainder ? batch_size_ : 1;
   }
 
-  [[nodiscard]] sample_batch<Engine> start_of(std::uint64_t epoch) const {
+  [[nodiscard]] SAMEBITS_API sample_batch<Engine> start_of(std::uint64_t epoch) const {
     return {rng<Engine>{seed_}.child("pipeline"), epoch, samples_, options_.shuffle};
   }
 
-  void skip(std::size_t count) {
+  SAMEBITS_API void skip(std::size_t count) {
     ahead_.position_ += count;
     if (samples_ - ahead_.position_ < smallest_batch()) ahead_ = start_of(ahead_.epoch_ + 1);
   }
@@ -179,7 +185,7 @@ class pipeline {
 
 }  // namespace samebits::nn
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Batch, class Body>
 struct device_sample_map {
@@ -191,7 +197,7 @@ struct device_sample_map {
 #endif
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::nn {
 
@@ -199,8 +205,8 @@ namespace samebits::nn {
 /// the default floating-point mode, with `grain` rows to a host task. On the GPU each row has a
 /// thread, and the call does not wait.
 template <any_context Context, engine Engine, class Body, integer Grain = int>
-SAMEBITS_ABI_TAG void map_samples(const Context& ctx, const sample_batch<Engine>& rows,
-                                  const Body& body, Grain grain = 1) {
+SAMEBITS_API void map_samples(const Context& ctx, const sample_batch<Engine>& rows,
+                              const Body& body, Grain grain = 1) {
   if constexpr (host_schedule<typename Context::schedule_type>) {
     static_assert(std::invocable<const Body&, std::size_t, std::size_t, rng<Engine>>,
                   "samebits: map_samples calls body(row, sample, rng) as const: calls run in no "

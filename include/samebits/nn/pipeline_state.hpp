@@ -11,7 +11,8 @@ struct pipeline_state {
   std::uint64_t epoch = 0;
   std::uint64_t position = 0;
 
-  friend constexpr bool operator==(const pipeline_state&, const pipeline_state&) = default;
+  SAMEBITS_API friend constexpr bool operator==(const pipeline_state&,
+                                                const pipeline_state&) = default;
 };
 
 }  // namespace samebits::nn

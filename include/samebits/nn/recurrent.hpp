@@ -15,7 +15,7 @@
 #include <samebits/nn/tape.hpp>
 
 namespace samebits {
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 template <real T, cell_kind Kind>
 class recurrent_layer {
@@ -40,8 +40,8 @@ class recurrent_layer {
   static constexpr const char* call = Kind == cell_kind::lstm ? "nn::lstm" : "nn::gru";
 
   /// A null state is zeros.
-  SAMEBITS_ABI_TAG recurrence<T, Kind> run(graph<T>& g, const nn::var<T>& input,
-                                           const nn::var<T>* hidden, const nn::var<T>* cell) const {
+  recurrence<T, Kind> run(graph<T>& g, const nn::var<T>& input, const nn::var<T>* hidden,
+                          const nn::var<T>* cell) const {
     node<T>* const x = node_of(call, g, input);
     const std::size_t rank = x->sizes.rank();
     if ((rank != 2 && rank != 3) || x->sizes[rank - 1] != inputs_) {
@@ -80,7 +80,7 @@ class recurrent_layer {
   nn::parameter<T>* bias_hh_;
 };
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -103,17 +103,18 @@ class lstm : public detail::net::recurrent_layer<T, detail::net::cell_kind::lstm
  public:
   using detail::net::recurrent_layer<T, detail::net::cell_kind::lstm>::recurrent_layer;
 
-  [[nodiscard]] lstm_result<T> operator()(const var<T>& x) const {
+  [[nodiscard]] SAMEBITS_API lstm_result<T> operator()(const var<T>& x) const {
     return from(x, nullptr, nullptr);
   }
 
-  [[nodiscard]] lstm_result<T> operator()(const var<T>& x, const var<T>& hidden,
-                                          const var<T>& cell) const {
+  [[nodiscard]] SAMEBITS_API lstm_result<T> operator()(const var<T>& x, const var<T>& hidden,
+                                                       const var<T>& cell) const {
     return from(x, &hidden, &cell);
   }
 
  private:
-  lstm_result<T> from(const var<T>& x, const var<T>* hidden, const var<T>* cell) const {
+  SAMEBITS_API lstm_result<T> from(const var<T>& x, const var<T>* hidden,
+                                   const var<T>* cell) const {
     detail::net::graph<T>& g = detail::net::graph_of(this->call, x);
     const auto work = this->run(g, x, hidden, cell);
     return {var_of(g, work.outputs), var_of(g, work.last_hidden), var_of(g, work.last_cell)};
@@ -126,14 +127,16 @@ class gru : public detail::net::recurrent_layer<T, detail::net::cell_kind::gru> 
  public:
   using detail::net::recurrent_layer<T, detail::net::cell_kind::gru>::recurrent_layer;
 
-  [[nodiscard]] gru_result<T> operator()(const var<T>& x) const { return from(x, nullptr); }
+  [[nodiscard]] SAMEBITS_API gru_result<T> operator()(const var<T>& x) const {
+    return from(x, nullptr);
+  }
 
-  [[nodiscard]] gru_result<T> operator()(const var<T>& x, const var<T>& hidden) const {
+  [[nodiscard]] SAMEBITS_API gru_result<T> operator()(const var<T>& x, const var<T>& hidden) const {
     return from(x, &hidden);
   }
 
  private:
-  gru_result<T> from(const var<T>& x, const var<T>* hidden) const {
+  SAMEBITS_API gru_result<T> from(const var<T>& x, const var<T>* hidden) const {
     detail::net::graph<T>& g = detail::net::graph_of(this->call, x);
     const auto work = this->run(g, x, hidden, nullptr);
     return {var_of(g, work.outputs), var_of(g, work.last_hidden)};

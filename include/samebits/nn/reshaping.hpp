@@ -9,8 +9,7 @@
 #include <samebits/nn/runtime/axis.hpp>
 #include <samebits/nn/tape.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// `count` positions of an axis from `first` on, as a matrix with a row for each outer position.
 template <class T>
@@ -20,14 +19,13 @@ matrix_view<T> part_of(T* data, const axis_view& at, std::size_t first, std::siz
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void add_matrix(const executor<T>& on, const matrix_view<T>& to,
-                                 const matrix_view<T>& x) {
+void add_matrix(const executor<T>& on, const matrix_view<T>& to, const matrix_view<T>& x) {
   on.map(write::add, to, formula::first, rows_at(x.data(), x.row_stride()));
 }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> slice(const char* call, const nn::var<T>& input, const axis_view& at,
-                                  std::size_t first, std::size_t count, const nn::shape& result) {
+nn::var<T> slice(const char* call, const nn::var<T>& input, const axis_view& at, std::size_t first,
+                 std::size_t count, const nn::shape& result) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
   if (at.outer == 1) return var_of(g, g.view(x, first * at.inner, result, false));
@@ -44,7 +42,7 @@ SAMEBITS_ABI_TAG nn::var<T> slice(const char* call, const nn::var<T>& input, con
 /// Where `b` simply follows `a`. Values never change, so `a` can be the start of the result, and
 /// the start of the result's gradient can become a's.
 template <real T>
-SAMEBITS_ABI_TAG node<T>* extend(graph<T>& g, node<T>* a, node<T>* b, const nn::shape& result) {
+node<T>* extend(graph<T>& g, node<T>* a, node<T>* b, const nn::shape& result) {
   const bool in_place = a->grows && a->room >= b->count();
   const std::size_t room = in_place ? a->room - b->count() : a->grows ? result.count() : 0;
   node<T>* const y = g.make_at(in_place ? a->value : g.keep(result.count() + room), result,
@@ -64,13 +62,13 @@ SAMEBITS_ABI_TAG node<T>* extend(graph<T>& g, node<T>* a, node<T>* b, const nn::
   return y;
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 /// The same elements in another shape. Nothing is copied.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> reshape(const var<T>& x, const shape& sizes) {
+[[nodiscard]] var<T> reshape(const var<T>& x, const shape& sizes) {
   using namespace detail::net;
   constexpr const char* call = "nn::reshape";
   graph<T>& g = graph_of(call, x);
@@ -91,7 +89,7 @@ template <real T>
 
 /// Of a matrix.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> transpose(const var<T>& x) {
+[[nodiscard]] var<T> transpose(const var<T>& x) {
   using namespace detail::net;
   constexpr const char* call = "nn::transpose";
   graph<T>& g = graph_of(call, x);
@@ -112,8 +110,7 @@ template <real T>
 
 /// `count` positions of an axis, from `first` on. On axis 0 nothing is copied.
 template <real T, integer First, integer Count, integer Axis = int>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> slice(const var<T>& x, First first, Count count,
-                                            Axis axis = 0) {
+[[nodiscard]] var<T> slice(const var<T>& x, First first, Count count, Axis axis = 0) {
   constexpr const char* call = "nn::slice";
   const shape& sizes = detail::net::shape_of(call, x);
   const detail::net::axis_view at = detail::net::around(call, sizes, axis);
@@ -128,7 +125,7 @@ template <real T, integer First, integer Count, integer Axis = int>
 
 /// One position of an axis, which the result lacks: `select(sequence, t)` is step t.
 template <real T, integer Index, integer Axis = int>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> select(const var<T>& x, Index index, Axis axis = 0) {
+[[nodiscard]] var<T> select(const var<T>& x, Index index, Axis axis = 0) {
   constexpr const char* call = "nn::select";
   const shape& sizes = detail::net::shape_of(call, x);
   const detail::net::axis_view at = detail::net::around(call, sizes, axis);
@@ -143,7 +140,7 @@ template <real T, integer Index, integer Axis = int>
 /// `a` and then `b`. On axis 0, `a = concatenate(a, b)` in a loop takes time and memory that are
 /// linear in the final size, forwards and backwards.
 template <real T, integer Axis = int>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> concatenate(const var<T>& a, const var<T>& b, Axis axis = 0) {
+[[nodiscard]] var<T> concatenate(const var<T>& a, const var<T>& b, Axis axis = 0) {
   using namespace detail::net;
   constexpr const char* call = "nn::concatenate";
   graph<T>& g = graph_of(call, a);
@@ -172,5 +169,4 @@ template <real T, integer Axis = int>
   return var_of(g, y);
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

@@ -18,17 +18,17 @@ class shape {
  public:
   static constexpr std::size_t max_rank = 6;
 
-  shape() = default;
+  SAMEBITS_API shape() = default;
 
   template <integer... Sizes>
     requires(sizeof...(Sizes) >= 1 && sizeof...(Sizes) <= max_rank)
-  shape(Sizes... sizes) {
+  SAMEBITS_API shape(Sizes... sizes) {
     (push(detail::checked_size(call, "a size", sizes)), ...);
   }
 
   template <indexed_range Sizes>
     requires integer<element_t<const Sizes>>
-  explicit shape(const Sizes& sizes) {
+  SAMEBITS_API explicit shape(const Sizes& sizes) {
     if (std::size(sizes) > max_rank) {
       detail::fail(call, "there are ", std::size(sizes), " sizes; the most is ", max_rank);
     }
@@ -37,36 +37,38 @@ class shape {
       push(detail::checked_size<element_t<const Sizes>>(call, "a size", all[i]));
   }
 
-  [[nodiscard]] std::size_t rank() const noexcept { return rank_; }
+  [[nodiscard]] SAMEBITS_API std::size_t rank() const noexcept { return rank_; }
 
   /// How many elements a tensor of this shape has.
-  [[nodiscard]] std::size_t count() const noexcept { return count(0, rank_); }
+  [[nodiscard]] SAMEBITS_API std::size_t count() const noexcept { return count(0, rank_); }
 
   /// The product of the sizes of the axes from `first` to below `last`, which are not checked.
-  [[nodiscard]] std::size_t count(std::size_t first, std::size_t last) const noexcept {
+  [[nodiscard]] SAMEBITS_API std::size_t count(std::size_t first, std::size_t last) const noexcept {
     std::size_t product = 1;
     for (; first < last; ++first) product *= sizes_[first];
     return product;
   }
 
-  [[nodiscard]] std::size_t operator[](std::size_t axis) const {
+  [[nodiscard]] SAMEBITS_API std::size_t operator[](std::size_t axis) const {
     if (axis >= rank_) detail::fail(call, text(), " has no axis ", axis);
     return sizes_[axis];
   }
 
-  [[nodiscard]] const std::size_t* begin() const noexcept { return sizes_.data(); }
-  [[nodiscard]] const std::size_t* end() const noexcept { return sizes_.data() + rank_; }
-  [[nodiscard]] std::size_t size() const noexcept { return rank_; }
+  [[nodiscard]] SAMEBITS_API const std::size_t* begin() const noexcept { return sizes_.data(); }
+  [[nodiscard]] SAMEBITS_API const std::size_t* end() const noexcept {
+    return sizes_.data() + rank_;
+  }
+  [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return rank_; }
 
   /// The same with another size on one axis.
-  [[nodiscard, gnu::noinline]] shape with(std::size_t axis, std::size_t size) const {
+  [[nodiscard, gnu::noinline]] SAMEBITS_API shape with(std::size_t axis, std::size_t size) const {
     static_cast<void>((*this)[axis]);
     shape result;
     for (std::size_t i = 0; i < rank_; ++i) result.push(i == axis ? size : sizes_[i]);
     return result;
   }
 
-  [[nodiscard, gnu::noinline]] shape without(std::size_t axis) const {
+  [[nodiscard, gnu::noinline]] SAMEBITS_API shape without(std::size_t axis) const {
     static_cast<void>((*this)[axis]);
     shape result;
     for (std::size_t i = 0; i < rank_; ++i) {
@@ -76,7 +78,7 @@ class shape {
   }
 
   /// Such as "(3, 4)".
-  [[nodiscard, gnu::cold, gnu::noinline]] std::string text() const {
+  [[nodiscard, gnu::cold, gnu::noinline]] SAMEBITS_API std::string text() const {
     std::string result = "(";
     for (std::size_t i = 0; i < rank_; ++i) {
       result.append(i == 0 ? "" : ", ").append(std::to_string(sizes_[i]));
@@ -84,14 +86,14 @@ class shape {
     return result.append(")");
   }
 
-  friend bool operator==(const shape&, const shape&) = default;
+  SAMEBITS_API friend bool operator==(const shape&, const shape&) = default;
 
  private:
   static constexpr const char* call = "nn::shape";
 
   /// Empty axes count as 1, so that no product of some of the sizes overflows either. The limit
   /// leaves room for the few copies of a tensor that an operation keeps.
-  [[gnu::noinline]] void push(std::size_t size) {
+  [[gnu::noinline]] SAMEBITS_API void push(std::size_t size) {
     sizes_[rank_++] = size;
     std::size_t product = 1;
     for (const std::size_t next : *this) {

@@ -11,11 +11,10 @@
 #include <samebits/nn/runtime/axis.hpp>
 #include <samebits/nn/tape.hpp>
 
-namespace samebits {
-namespace detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <real T>
-SAMEBITS_ABI_TAG void write_sums(const executor<T>& on, const T* x, const axis_view& at, T* out) {
+void write_sums(const executor<T>& on, const T* x, const axis_view& at, T* out) {
   if (at.inner == 1) {
     on.sum_columns({x, at.length, at.outer, 1, at.length}, out);
     return;
@@ -25,8 +24,7 @@ SAMEBITS_ABI_TAG void write_sums(const executor<T>& on, const T* x, const axis_v
 }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& at,
-                                      const nn::shape& result) {
+nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& at, const nn::shape& result) {
   node<T>* const y = g.make(result, x->needs_gradient);
   const std::size_t block = at.length * at.inner;
   write_sums(g.on(), x->value, at, y->value);
@@ -57,8 +55,8 @@ struct summed_terms {
 /// overflowed is taken again with a zoom, under which it cannot unless the mean does. The GPU
 /// cannot be asked without waiting, so it always takes both.
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std::int64_t divisor,
-                                      const summed_terms<T>& terms) {
+nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std::int64_t divisor,
+                     const summed_terms<T>& terms) {
   const nn::var<T> result = total / divisor;
   T* const means = access::inside(result).target->value;
   const axis_view& at = terms.at;
@@ -86,31 +84,30 @@ SAMEBITS_ABI_TAG nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std:
 inline axis_view single_axis(std::size_t count) noexcept { return {0, 1, count, 1}; }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> sum_all(const char* call, const nn::var<T>& input) {
+nn::var<T> sum_all(const char* call, const nn::var<T>& input) {
   graph<T>& g = graph_of(call, input);
   return sum_along(g, node_of(call, g, input), single_axis(input.size()), {});
 }
 
 template <real T>
-SAMEBITS_ABI_TAG nn::var<T> mean_along(graph<T>& g, node<T>* x, const axis_view& at,
-                                       const nn::shape& result) {
+nn::var<T> mean_along(graph<T>& g, node<T>* x, const axis_view& at, const nn::shape& result) {
   return mean_from<T>(g, sum_along(g, x, at, result), static_cast<std::int64_t>(at.length),
                       {x->value, at});
 }
 
-}  // namespace detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net
 
-namespace nn {
+namespace samebits::nn::inline SAMEBITS_ABI {
 
 /// Of all elements, as a scalar.
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> sum(const var<T>& x) {
+[[nodiscard]] var<T> sum(const var<T>& x) {
   return detail::net::sum_all("nn::sum", x);
 }
 
 /// Along one axis, which the result lacks.
 template <real T, integer Axis>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> sum(const var<T>& x, Axis axis) {
+[[nodiscard]] var<T> sum(const var<T>& x, Axis axis) {
   using namespace detail::net;
   constexpr const char* call = "nn::sum";
   graph<T>& g = graph_of(call, x);
@@ -119,7 +116,7 @@ template <real T, integer Axis>
 }
 
 template <real T>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> mean(const var<T>& x) {
+[[nodiscard]] var<T> mean(const var<T>& x) {
   using namespace detail::net;
   constexpr const char* call = "nn::mean";
   graph<T>& g = graph_of(call, x);
@@ -127,7 +124,7 @@ template <real T>
 }
 
 template <real T, integer Axis>
-[[nodiscard]] SAMEBITS_ABI_TAG var<T> mean(const var<T>& x, Axis axis) {
+[[nodiscard]] var<T> mean(const var<T>& x, Axis axis) {
   using namespace detail::net;
   constexpr const char* call = "nn::mean";
   graph<T>& g = graph_of(call, x);
@@ -135,5 +132,4 @@ template <real T, integer Axis>
   return mean_along(g, node_of(call, g, x), at, x.shape().without(at.axis));
 }
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn::inline SAMEBITS_ABI

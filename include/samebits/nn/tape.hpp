@@ -17,7 +17,7 @@
 #include <samebits/nn/tensor.hpp>
 
 namespace samebits {
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 template <real T>
 struct handle {
@@ -34,7 +34,7 @@ struct handle {
   }
 };
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -46,35 +46,37 @@ class var {
   using value_type = T;
 
   /// Without a value.
-  var() = default;
+  SAMEBITS_API var() = default;
 
-  [[nodiscard]] bool has_value() const noexcept {
+  [[nodiscard]] SAMEBITS_API bool has_value() const noexcept {
     return inside_.owner != nullptr && inside_.generation == inside_.owner->generation();
   }
 
-  [[nodiscard]] const nn::shape& shape() const { return inside_.checked("nn::var::shape")->sizes; }
-  [[nodiscard]] std::size_t size() const { return shape().count(); }
+  [[nodiscard]] SAMEBITS_API const nn::shape& shape() const {
+    return inside_.checked("nn::var::shape")->sizes;
+  }
+  [[nodiscard]] SAMEBITS_API std::size_t size() const { return shape().count(); }
 
   /// The elements where they lie, which may be the device.
-  [[nodiscard]] std::span<const T> values() const {
+  [[nodiscard]] SAMEBITS_API std::span<const T> values() const {
     return {inside_.checked("nn::var::values")->value, size()};
   }
 
   /// Copies the elements to as many on the host. Like the next two, it waits for the GPU.
-  void copy_to(std::span<T> out) const {
+  SAMEBITS_API void copy_to(std::span<T> out) const {
     const detail::net::node<T>* const x = inside_.checked("nn::var::copy_to");
     detail::net::check_count("nn::var::copy_to", x->sizes, out.size());
     memory().copy_and_wait(out.data(), x->value, out.size());
   }
 
-  [[nodiscard]] std::vector<T> to_vector() const {
+  [[nodiscard]] SAMEBITS_API std::vector<T> to_vector() const {
     std::vector<T> result(size());
     copy_to(result);
     return result;
   }
 
   /// The only element.
-  [[nodiscard]] T item() const {
+  [[nodiscard]] SAMEBITS_API T item() const {
     if (inside_.checked("nn::var::item")->count() != 1) {
       detail::fail("nn::var::item", "the shape is ", shape().text(), "; it must have one element");
     }
@@ -84,12 +86,12 @@ class var {
   }
 
   /// A copy that outlives the recording, in the same place.
-  [[nodiscard]] tensor<T> to_tensor() const {
+  [[nodiscard]] SAMEBITS_API tensor<T> to_tensor() const {
     return copy_of(inside_.checked("nn::var::to_tensor")->value);
   }
 
   /// A copy of the gradient of a `variable` or a parameter.
-  [[nodiscard]] tensor<T> gradient() const {
+  [[nodiscard]] SAMEBITS_API tensor<T> gradient() const {
     const detail::net::node<T>* const x = inside_.checked("nn::var::gradient");
     if (!x->is_leaf) {
       detail::fail("nn::var::gradient",
@@ -101,14 +103,14 @@ class var {
  private:
   friend detail::net::access;
 
-  var(detail::net::graph<T>& owner, detail::net::node<T>* target) noexcept
+  SAMEBITS_API var(detail::net::graph<T>& owner, detail::net::node<T>* target) noexcept
       : inside_{&owner, target, owner.generation()} {}
 
-  [[nodiscard]] const detail::net::memory_space& memory() const noexcept {
+  [[nodiscard]] SAMEBITS_API const detail::net::memory_space& memory() const noexcept {
     return inside_.owner->on().memory();
   }
 
-  [[nodiscard]] tensor<T> copy_of(const T* elements) const {
+  [[nodiscard]] SAMEBITS_API tensor<T> copy_of(const T* elements) const {
     auto result = detail::net::access::make<tensor<T>>(memory(), shape());
     memory().copy(result.data(), elements, size());
     return result;
@@ -119,7 +121,7 @@ class var {
 
 }  // namespace nn
 
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 template <real T>
 nn::var<T> var_of(graph<T>& g, node<T>* x) noexcept {
@@ -180,7 +182,7 @@ node<T>* zeros(graph<T>& g, const nn::shape& sizes) {
   return x;
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -190,10 +192,10 @@ template <real T>
 class tape {
  public:
   template <any_context Context>
-  explicit tape(const Context& ctx) : inside_(detail::net::make_executor<T>(ctx)) {}
+  SAMEBITS_API explicit tape(const Context& ctx) : inside_(detail::net::make_executor<T>(ctx)) {}
 
   /// A copy of values on the host, for which no gradient is computed.
-  [[nodiscard]] var<T> constant(std::span<const T> values, const shape& sizes) {
+  [[nodiscard]] SAMEBITS_API var<T> constant(std::span<const T> values, const shape& sizes) {
     detail::net::check_count("nn::tape::constant", sizes, values.size());
     // A copy to the device could start after the caller has changed the values.
     const bool staged = inside_.on().memory().on_device();
@@ -203,26 +205,28 @@ class tape {
   }
 
   /// The same for a tensor, wherever it lies.
-  [[nodiscard]] var<T> constant(const tensor<T>& values) {
+  [[nodiscard]] SAMEBITS_API var<T> constant(const tensor<T>& values) {
     detail::net::node<T>* const x = inside_.make(values.shape(), false);
     detail::net::access::copy_into(values, inside_.on().memory(), x->value);
     return var_of(inside_, x);
   }
 
-  [[nodiscard]] var<T> zeros(const shape& sizes) {
+  [[nodiscard]] SAMEBITS_API var<T> zeros(const shape& sizes) {
     return var_of(inside_, detail::net::zeros(inside_, sizes));
   }
 
   /// As `constant`, but with a `gradient()`.
-  [[nodiscard]] var<T> variable(std::span<const T> values, const shape& sizes) {
+  [[nodiscard]] SAMEBITS_API var<T> variable(std::span<const T> values, const shape& sizes) {
     detail::net::check_count("nn::tape::variable", sizes, values.size());
     return watched(constant(values, sizes));
   }
 
-  [[nodiscard]] var<T> variable(const tensor<T>& values) { return watched(constant(values)); }
+  [[nodiscard]] SAMEBITS_API var<T> variable(const tensor<T>& values) {
+    return watched(constant(values));
+  }
 
   /// The parameter's value, without a copy. `backward` adds to the parameter's gradient.
-  [[nodiscard]] var<T> use(parameter<T>& p) {
+  [[nodiscard]] SAMEBITS_API var<T> use(parameter<T>& p) {
     return var_of(inside_, node_of("nn::tape::use", inside_, p));
   }
 
@@ -233,7 +237,7 @@ class tape {
   ///       and not from when they were recorded. docs/nn.md defines it.
   /// Edges: if it needs the value of a parameter that has changed since, it raises an error and
   ///       changes no gradient.
-  void backward(const var<T>& loss) {
+  SAMEBITS_API void backward(const var<T>& loss) {
     constexpr const char* call = "nn::tape::backward";
     detail::net::node<T>* const root = node_of(call, inside_, loss);
     if (root->count() != 1) {
@@ -247,15 +251,15 @@ class tape {
 
   /// Forgets the recording and its vars. It waits until the GPU has fetched the recording's values
   /// and indices from the host.
-  void clear() noexcept { inside_.clear(); }
+  SAMEBITS_API void clear() noexcept { inside_.clear(); }
 
   /// The bytes that it holds, on the host and the device together.
-  [[nodiscard]] std::size_t capacity() const noexcept { return inside_.capacity(); }
+  [[nodiscard]] SAMEBITS_API std::size_t capacity() const noexcept { return inside_.capacity(); }
 
  private:
   friend detail::net::access;
 
-  var<T> watched(const var<T>& x) {
+  SAMEBITS_API var<T> watched(const var<T>& x) {
     detail::net::node<T>* const leaf = detail::net::access::inside(x).target;
     leaf->needs_gradient = leaf->is_leaf = true;
     static_cast<void>(inside_.gradient_of(leaf));

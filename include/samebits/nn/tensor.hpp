@@ -18,7 +18,7 @@
 #endif
 
 namespace samebits {
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 struct access;
 
@@ -38,7 +38,7 @@ inline nn::shape joined_shape(const char* call, const nn::shape& a, const nn::sh
   return a.with(axis, a[axis] + b[axis]);
 }
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {
 
@@ -51,70 +51,72 @@ class tensor {
   using value_type = T;
 
   /// On the host, with the shape (0).
-  tensor() = default;
+  SAMEBITS_API tensor() = default;
 
   /// Zeros.
   template <any_context Context>
-  tensor(const Context& ctx, const nn::shape& sizes)
+  SAMEBITS_API tensor(const Context& ctx, const nn::shape& sizes)
       : tensor(detail::net::memory_of<typename Context::schedule_type>::space(ctx.schedule()),
                sizes) {}
 
   /// A copy of values on the host.
   template <any_context Context>
-  tensor(const Context& ctx, const nn::shape& sizes, std::span<const T> values)
+  SAMEBITS_API tensor(const Context& ctx, const nn::shape& sizes, std::span<const T> values)
       : tensor(ctx, sizes) {
     detail::net::check_count("nn::tensor", sizes, values.size());
     assign(values);
   }
 
-  tensor(const tensor& other) : tensor(other.space_, other.shape_) {
+  SAMEBITS_API tensor(const tensor& other) : tensor(other.space_, other.shape_) {
     space_.copy(data(), other.data(), size());
   }
 
   // NOLINTNEXTLINE(bugprone-exception-escape): the shape (0) passes its checks
-  tensor(tensor&& other) noexcept { swap(other); }
+  SAMEBITS_API tensor(tensor&& other) noexcept { swap(other); }
 
-  tensor& operator=(tensor other) noexcept {
+  SAMEBITS_API tensor& operator=(tensor other) noexcept {
     swap(other);
     return *this;
   }
 
-  ~tensor() = default;
+  SAMEBITS_API ~tensor() = default;
 
-  [[nodiscard]] const nn::shape& shape() const noexcept { return shape_; }
-  [[nodiscard]] std::size_t size() const noexcept { return shape_.count(); }
-  [[nodiscard]] bool on_device() const noexcept { return space_.on_device(); }
+  [[nodiscard]] SAMEBITS_API const nn::shape& shape() const noexcept { return shape_; }
+  [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return shape_.count(); }
+  [[nodiscard]] SAMEBITS_API bool on_device() const noexcept { return space_.on_device(); }
 
   /// The elements where they lie, for the algorithms and for kernels.
-  [[nodiscard]] T* data() noexcept {
+  [[nodiscard]] SAMEBITS_API T* data() noexcept {
     if (revision_.is_relied_on()) revision_.hand_out(host_bytes());
     return static_cast<T*>(memory_.get());
   }
-  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.get()); }
-  [[nodiscard]] std::span<T> values() noexcept { return {data(), size()}; }
-  [[nodiscard]] std::span<const T> values() const noexcept { return {data(), size()}; }
+  [[nodiscard]] SAMEBITS_API const T* data() const noexcept {
+    return static_cast<const T*>(memory_.get());
+  }
+  [[nodiscard]] SAMEBITS_API std::span<T> values() noexcept { return {data(), size()}; }
+  [[nodiscard]] SAMEBITS_API std::span<const T> values() const noexcept { return {data(), size()}; }
 
   /// Overwrites the elements with as many on the host.
-  void assign(std::span<const T> values) {
+  SAMEBITS_API void assign(std::span<const T> values) {
     detail::net::check_count("nn::tensor::assign", shape_, values.size());
     revision_.advance();
     space_.copy_and_wait(data(), values.data(), size());
   }
 
   /// Copies the elements to as many on the host.
-  void copy_to(std::span<T> out) const {
+  SAMEBITS_API void copy_to(std::span<T> out) const {
     detail::net::check_count("nn::tensor::copy_to", shape_, out.size());
     space_.copy_and_wait(out.data(), data(), size());
   }
 
-  [[nodiscard]] std::vector<T> to_vector() const {
+  [[nodiscard]] SAMEBITS_API std::vector<T> to_vector() const {
     std::vector<T> result(size());
     copy_to(result);
     return result;
   }
 
   /// Concatenates along axis 0, in amortised linear time. `rows` may lie elsewhere, or be this.
-  void append(const tensor& rows) {
+  SAMEBITS_API void append(const tensor& rows) {
     const nn::shape joined =
         detail::net::joined_shape("nn::tensor::append", shape_, rows.shape_, 0);
     if (joined.count() > capacity_) {
@@ -131,7 +133,7 @@ class tensor {
  private:
   friend detail::net::access;
 
-  tensor(detail::net::memory_space space, const nn::shape& sizes)
+  SAMEBITS_API tensor(detail::net::memory_space space, const nn::shape& sizes)
       : space_(space),
         shape_(sizes),
         capacity_(size()),
@@ -140,7 +142,7 @@ class tensor {
   }
 
   /// It waits unless both sides are on one stream.
-  void copy_into(const detail::net::memory_space& target, T* to) const {
+  SAMEBITS_API void copy_into(const detail::net::memory_space& target, T* to) const {
     if (on_device() == target.on_device() && space_.stream == target.stream) {
       target.copy(to, data(), size());
       return;
@@ -149,11 +151,11 @@ class tensor {
     (target.on_device() ? target : space_).copy_and_wait(to, data(), size());
   }
 
-  [[nodiscard]] std::span<const std::byte> host_bytes() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::span<const std::byte> host_bytes() const noexcept {
     return std::as_bytes(values().first(on_device() ? 0 : size()));
   }
 
-  void swap(tensor& other) noexcept {
+  SAMEBITS_API void swap(tensor& other) noexcept {
     revision_.advance();
     other.revision_.advance();
     std::swap(space_, other.space_);
@@ -171,7 +173,7 @@ class tensor {
 
 }  // namespace nn
 
-namespace detail::net {
+namespace SAMEBITS_DETAIL::net {
 
 /// The way in to the public classes of `nn`, for each other and for the operations.
 struct access {
@@ -212,5 +214,5 @@ struct access {
   }
 };
 
-}  // namespace detail::net
+}  // namespace SAMEBITS_DETAIL::net
 }  // namespace samebits

@@ -14,7 +14,7 @@
 #include <samebits/random/rng.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The probability is (head + rest / 2^63) / 2^16.
 template <class T>
@@ -42,7 +42,7 @@ SAMEBITS_HOST_DEVICE T finish(const bernoulli_method<T>& method, words<std::uint
   return static_cast<T>(bits<std::uint64_t>{}(stream.retry(1), i) >> 1 < method.rest);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/bernoulli.inl>
 #include <samebits/simd/each_isa.inl>
@@ -59,14 +59,14 @@ template <class T = bool>
 class bernoulli : public detail::drawn_by<bernoulli<T>, detail::bernoulli_method<T>> {
  public:
   template <number P>
-  SAMEBITS_HOST_DEVICE explicit bernoulli(P p) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit bernoulli(P p) {
     detail::set_up([&] {
       p_ = detail::probability_parameter("bernoulli", "p", p);
       this->method_ = detail::bernoulli_method_for<T>(p_);
     });
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr double p() const noexcept { return p_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr double p() const noexcept { return p_; }
 
  private:
   double p_ = 0;

@@ -20,15 +20,15 @@ class bit_generator {
  public:
   using result_type = typename Engine::counter_type::word_type;
 
-  SAMEBITS_HOST_DEVICE constexpr explicit bit_generator(rng<Engine> stream) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit bit_generator(rng<Engine> stream) noexcept
       : stream_(stream) {}
 
-  SAMEBITS_HOST_DEVICE static constexpr result_type min() noexcept { return 0; }
-  SAMEBITS_HOST_DEVICE static constexpr result_type max() noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr result_type min() noexcept { return 0; }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr result_type max() noexcept {
     return detail::highest<result_type>;
   }
 
-  SAMEBITS_HOST_DEVICE constexpr result_type operator()() {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr result_type operator()() {
     const std::size_t place = position_ % Engine::counter_type::size;
     if (place == 0 || stale_) block_ = stream_.block(position_ / Engine::counter_type::size);
     stale_ = false;
@@ -38,18 +38,19 @@ class bit_generator {
 
   /// Skips `count` values in constant time. The position wraps at 2^64.
   template <integer Count>
-  SAMEBITS_HOST_DEVICE constexpr void discard(Count count) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr void discard(Count count) {
     position_ += detail::checked_size("bit_generator::discard", "the count", count);
     stale_ = true;
   }
 
   /// How many values were drawn or discarded.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::uint64_t position() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr std::uint64_t position()
+      const noexcept {
     return position_;
   }
 
-  SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const bit_generator& a,
-                                                        const bit_generator& b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(
+      const bit_generator& a, const bit_generator& b) noexcept {
     return a.stream_ == b.stream_ && a.position_ == b.position_;
   }
 

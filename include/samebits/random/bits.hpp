@@ -18,7 +18,8 @@ struct bits {
   using result_type = T;
 
   template <engine Engine, integer Index>
-  SAMEBITS_HOST_DEVICE constexpr T operator()(const rng<Engine>& stream, Index index) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T operator()(const rng<Engine>& stream,
+                                                           Index index) const {
     constexpr std::size_t per_block = detail::words_per_block<T, Engine>;
     const std::uint64_t i = detail::checked_size("draw", "the index", index);
     return static_cast<T>(
@@ -30,9 +31,12 @@ template <integer T>
 struct detail::word_sampler<bits<T>> {
   using word = bits_t<T>;
 
-  SAMEBITS_HOST_DEVICE static T one(bits<T> /*dist*/, word w) noexcept { return static_cast<T>(w); }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static T one(bits<T> /*dist*/, word w) noexcept {
+    return static_cast<T>(w);
+  }
 
-  static void many(bits<T> /*dist*/, const std::byte* from, std::size_t count, T* out) noexcept {
+  SAMEBITS_API static void many(bits<T> /*dist*/, const std::byte* from, std::size_t count,
+                                T* out) noexcept {
     std::memcpy(out, from, count * sizeof(T));
   }
 };

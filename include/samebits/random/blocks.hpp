@@ -14,7 +14,7 @@
 #define SAMEBITS_KERNEL_FILE <samebits/random/blocks.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// By name, since a user's engine may derive from one of these and replace its `block`.
 template <class Engine>
@@ -24,9 +24,8 @@ concept has_block_kernel = std::same_as<Engine, philox4x32> || std::same_as<Engi
 /// Writes blocks [first, first + count), which do not straddle a multiple of 2^32. `next` is
 /// where the caller will put as many bytes, so that those can be fetched meanwhile.
 template <engine Engine>
-SAMEBITS_ABI_TAG void write_blocks(const rng<Engine>& stream, std::uint64_t first,
-                                   std::size_t count, std::byte* out,
-                                   [[maybe_unused]] const void* next) {
+void write_blocks(const rng<Engine>& stream, std::uint64_t first, std::size_t count, std::byte* out,
+                  [[maybe_unused]] const void* next) {
   if constexpr (has_block_kernel<Engine>) {
     SAMEBITS_DISPATCH(fill_blocks<Engine::family>(stream_key<Engine>(stream.identity()),
                                                   stream_counter<Engine>(stream.identity(), first),
@@ -39,4 +38,4 @@ SAMEBITS_ABI_TAG void write_blocks(const rng<Engine>& stream, std::uint64_t firs
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

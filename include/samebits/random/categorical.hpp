@@ -27,7 +27,7 @@ struct categorical_entry {
   std::uint64_t guide;  // entry g of n: no word from g / n of the way up picks a lower category
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// ceil(weight * 2^power), which is below 2^64.
 inline std::uint64_t scaled_up(double weight, int power) noexcept {
@@ -67,13 +67,13 @@ std::vector<categorical_entry> table_of(const std::vector<double>& weights) {
   return table;
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// What `categorical` draws from: an entry for each weight. The weights need not add up to 1, but
 /// must be finite, not negative, and not all zero. For the GPU, copy the table to device memory.
 template <indexed_range Weights>
   requires detail::number_or_strict<element_t<Weights>>
-[[nodiscard]] std::vector<categorical_entry> categorical_table(Weights&& weights) {
+[[nodiscard]] SAMEBITS_API std::vector<categorical_entry> categorical_table(Weights&& weights) {
   static_assert(!detail::reaches_device_memory<detail::begin_t<Weights>>(),
                 "samebits: the table is made on the host; copy the weights there, and the table to "
                 "the device");
@@ -98,7 +98,7 @@ class categorical {
   using result_type = T;
 
   template <integer Size>
-  SAMEBITS_HOST_DEVICE categorical(const categorical_entry* table, Size size)
+  SAMEBITS_API SAMEBITS_HOST_DEVICE categorical(const categorical_entry* table, Size size)
       : table_(table), size_(detail::checked_size("categorical", "the table's size", size)) {
     if (table == nullptr || size_ == 0) detail::fail_anywhere("categorical", "the table is empty");
     if (size_ - 1 > detail::to_uint64(detail::highest<T>)) {
@@ -108,15 +108,18 @@ class categorical {
   }
 
   template <indexed_range Table>
-  explicit categorical(Table&& table) : categorical(entries_of<Table>(table), std::size(table)) {
+  SAMEBITS_API explicit categorical(Table&& table)
+      : categorical(entries_of<Table>(table), std::size(table)) {
     on_device_ = detail::reaches_device_memory<detail::begin_t<Table>>();
   }
 
   /// The number of categories.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr std::size_t size() const noexcept {
+    return size_;
+  }
 
   template <engine Engine, integer Index>
-  SAMEBITS_HOST_DEVICE T operator()(const rng<Engine>& stream, Index index) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE T operator()(const rng<Engine>& stream, Index index) const {
     return detail::word_sampler<categorical>::one(*this, bits<std::uint64_t>{}(stream, index));
   }
 
@@ -124,7 +127,7 @@ class categorical {
   friend struct detail::word_sampler<categorical>;
 
   template <class Table>
-  static const categorical_entry* entries_of(std::remove_reference_t<Table>& table) {
+  SAMEBITS_API static const categorical_entry* entries_of(std::remove_reference_t<Table>& table) {
     constexpr bool is_table =
         std::convertible_to<decltype(detail::view_of(table).begin()), const categorical_entry*>;
     static_assert(
@@ -143,7 +146,7 @@ class categorical {
   bool on_device_ = false;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <integer T>
 struct word_sampler<categorical<T>> {
@@ -177,5 +180,5 @@ struct word_sampler<categorical<T>> {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -6,7 +6,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail::sampler {
+namespace samebits::SAMEBITS_DETAIL::sampler {
 
 template <real T, std::size_t FloatSize, std::size_t DoubleSize>
 struct polynomial {
@@ -125,4 +125,4 @@ SAMEBITS_HOST_DEVICE constexpr polynomial<double, 6, 6> stirling_polynomial() no
           -0x1.3813813813814p-11, 0x1.b951e2b18ff23p-11, -0x1.f6ab0d9993c7dp-10};
 }
 
-}  // namespace samebits::detail::sampler
+}  // namespace samebits::SAMEBITS_DETAIL::sampler

@@ -16,7 +16,7 @@ concept distribution = requires(const D& dist, const rng<Engine>& stream, std::u
   { dist(stream, i) } -> std::same_as<typename D::result_type>;
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Specialised by distributions whose element i depends only on word i of the stream, so that
 /// `generate` can make whole blocks at once. It gives:
@@ -45,9 +45,8 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename D::result_type sample_one(const D&
 
 /// The `count` elements from `first` on, whose words are at `from`, in a tile of the stream.
 template <samples_words D, class Stream>
-SAMEBITS_ABI_TAG void sample_many(const D& dist, const std::byte* from, std::size_t count,
-                                  typename D::result_type* out, const Stream& /*stream*/,
-                                  std::uint64_t /*first*/) {
+void sample_many(const D& dist, const std::byte* from, std::size_t count,
+                 typename D::result_type* out, const Stream& /*stream*/, std::uint64_t /*first*/) {
   word_sampler<D>::many(dist, from, count, out);
 }
 
@@ -55,5 +54,5 @@ SAMEBITS_ABI_TAG void sample_many(const D& dist, const std::byte* from, std::siz
 inline constexpr std::size_t tile_blocks = 256;
 inline constexpr std::size_t tile_padding = 128;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

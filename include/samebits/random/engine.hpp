@@ -17,12 +17,15 @@ struct words {
 
   Word word[Size];
 
-  SAMEBITS_HOST_DEVICE constexpr Word& operator[](std::size_t i) noexcept { return word[i]; }
-  SAMEBITS_HOST_DEVICE constexpr const Word& operator[](std::size_t i) const noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr Word& operator[](std::size_t i) noexcept {
+    return word[i];
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr const Word& operator[](std::size_t i) const noexcept {
     return word[i];
   }
 
-  SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const words& a, const words& b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const words& a,
+                                                                     const words& b) noexcept {
     for (std::size_t i = 0; i < Size; ++i) {
       if (a[i] != b[i]) return false;
     }
@@ -30,7 +33,7 @@ struct words {
   }
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class W>
 concept engine_words = std::same_as<W, words<typename W::word_type, W::size>> &&
@@ -38,7 +41,7 @@ concept engine_words = std::same_as<W, words<typename W::word_type, W::size>> &&
                         std::same_as<typename W::word_type, std::uint64_t>) &&
                        sizeof(W) % 8 == 0;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Decides which random bits there are. `E::block(key, counter)` is a pure function that gives as
 /// many bits as the counter has. Key and counter are `words` of std::uint32_t or std::uint64_t,

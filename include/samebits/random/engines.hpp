@@ -9,7 +9,7 @@
 #include <samebits/random/engine.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Word>
 struct philox_constants {
@@ -35,13 +35,13 @@ struct threefry_constants {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/rounds.inl>
 #include <samebits/simd/each_isa.inl>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 enum class cipher : std::uint8_t { philox, threefry };
 
@@ -64,7 +64,7 @@ struct builtin_engine {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Philox4x32-10: a 64-bit key and 128-bit blocks. The default, and the fastest in bulk.
 struct philox4x32 : detail::builtin_engine<detail::cipher::philox, std::uint32_t> {};

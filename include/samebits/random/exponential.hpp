@@ -14,7 +14,7 @@
 #include <samebits/random/variates.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct exponential_method {
@@ -34,7 +34,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T finish(const exponential_method<T>& metho
       method.mean);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/exponential.inl>
 #include <samebits/simd/each_isa.inl>
@@ -48,10 +48,10 @@ namespace samebits {
 template <real T = float>
 class exponential : public detail::drawn_by<exponential<T>, detail::exponential_method<T>> {
  public:
-  exponential() = default;
+  SAMEBITS_API exponential() = default;
 
   template <number Rate>
-  SAMEBITS_HOST_DEVICE explicit exponential(Rate rate) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit exponential(Rate rate) {
     detail::set_up([&] {
       rate_ = detail::positive_parameter<T>("exponential", "rate", rate);
       this->method_ = {detail::finite_parameter<T>("exponential", "1 / rate",
@@ -59,7 +59,9 @@ class exponential : public detail::drawn_by<exponential<T>, detail::exponential_
     });
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T rate() const noexcept { return rate_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T rate() const noexcept {
+    return rate_;
+  }
 
  private:
   T rate_ = 1;

@@ -13,7 +13,7 @@
 #include <samebits/random/variates.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct gamma_method {
@@ -27,7 +27,7 @@ struct gamma_method {
   T scale;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/gamma.inl>
 #include <samebits/simd/each_isa.inl>
@@ -42,7 +42,7 @@ template <real T = float>
 class gamma : public detail::drawn_by<gamma<T>, detail::gamma_method<T>> {
  public:
   template <number Shape, number Scale = int>
-  SAMEBITS_HOST_DEVICE explicit gamma(Shape shape, Scale scale = 1) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit gamma(Shape shape, Scale scale = 1) {
     detail::set_up([&] {
       namespace pinned = detail::pinned;
       shape_ = detail::positive_parameter<T>("gamma", "shape", shape);
@@ -56,8 +56,10 @@ class gamma : public detail::drawn_by<gamma<T>, detail::gamma_method<T>> {
     });
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T shape() const noexcept { return shape_; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T scale() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T shape() const noexcept {
+    return shape_;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T scale() const noexcept {
     return this->method_.scale;
   }
 

@@ -16,8 +16,7 @@
 #include <samebits/random/truncated_normal.hpp>
 #include <samebits/random/uniform.hpp>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <integer Fan>
 SAMEBITS_HOST_DEVICE double checked_fan(const char* call, const char* name, Fan fan) {
@@ -68,7 +67,9 @@ SAMEBITS_HOST_DEVICE truncated_normal<T> cut_at_two(T stddev) {
   });
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
+
+namespace samebits::inline SAMEBITS_ABI {
 
 template <real T = float, integer In, integer Out, number Gain = int>
 [[nodiscard]] SAMEBITS_HOST_DEVICE uniform<T> glorot_uniform(In fan_in, Out fan_out,
@@ -108,4 +109,4 @@ template <real T = float, integer Fan, number Gain = int>
       detail::he_scale<T>("he_truncated_normal", detail::truncated_numerator, fan, gain));
 }
 
-}  // namespace samebits
+}  // namespace samebits::inline SAMEBITS_ABI

@@ -31,7 +31,7 @@
 #define SAMEBITS_KERNEL_FILE <samebits/random/method.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Input `i` of a block that holds a whole number of them.
 template <class Input, class Block>
@@ -85,8 +85,9 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename Method::result_type draw_from(
 }
 
 template <class Method, engine Engine>
-SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG typename Method::result_type draw_by(
-    const Method& method, const rng<Engine>& stream, std::uint64_t i) {
+SAMEBITS_HOST_DEVICE typename Method::result_type draw_by(const Method& method,
+                                                          const rng<Engine>& stream,
+                                                          std::uint64_t i) {
   return draw_from(method, read_input<typename Method::input>(stream, i), stream, i);
 }
 
@@ -116,17 +117,15 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename Method::result_type sample_one(
 }
 
 template <class Method>
-SAMEBITS_ABI_TAG std::size_t attempt_all(const Method& method, const std::byte* from,
-                                         std::size_t count, typename Method::result_type* out,
-                                         std::uint32_t* open) {
+std::size_t attempt_all(const Method& method, const std::byte* from, std::size_t count,
+                        typename Method::result_type* out, std::uint32_t* open) {
   SAMEBITS_DISPATCH(sampling::attempt_all(method, from, count, out, open));
 }
 
 /// Attempts the `left` places in `open` again, together, until none is open.
 template <std::size_t Room, class Method, engine Engine>
-SAMEBITS_ABI_TAG void retry_all(const Method& method, const rng<Engine>& stream,
-                                std::uint64_t first, std::uint32_t* open, std::size_t left,
-                                typename Method::result_type* out) {
+void retry_all(const Method& method, const rng<Engine>& stream, std::uint64_t first,
+               std::uint32_t* open, std::size_t left, typename Method::result_type* out) {
   using input = typename Method::input;
   alignas(cache_line) std::byte inputs[Room * sizeof(input)];
   typename Method::result_type values[Room];
@@ -145,9 +144,9 @@ SAMEBITS_ABI_TAG void retry_all(const Method& method, const rng<Engine>& stream,
 }
 
 template <class Method, engine Engine>
-SAMEBITS_ABI_TAG void sample_many(const method_sampler<Method>& dist, const std::byte* from,
-                                  std::size_t count, typename Method::result_type* out,
-                                  const rng<Engine>& stream, std::uint64_t first) {
+void sample_many(const method_sampler<Method>& dist, const std::byte* from, std::size_t count,
+                 typename Method::result_type* out, const rng<Engine>& stream,
+                 std::uint64_t first) {
   using input = typename Method::input;
   constexpr std::size_t room =
       tile_blocks * words_per_block<input, Engine> + tile_padding / sizeof(input);
@@ -174,7 +173,7 @@ struct either_method {
 };
 
 template <class First, class Second, engine Engine>
-SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG typename First::result_type draw_by(
+SAMEBITS_HOST_DEVICE typename First::result_type draw_by(
     const either_method<First, Second>& methods, const rng<Engine>& stream, std::uint64_t i) {
   return methods.uses_first ? draw_by(methods.first, stream, i)
                             : draw_by(methods.second, stream, i);
@@ -196,9 +195,8 @@ SAMEBITS_INLINE bool has_subnormal(const either_method<First, Second>& methods) 
 
 /// `value` is element `i` as this thread's floating-point mode gave it.
 template <real T, class Method, engine Engine>
-[[gnu::noinline, gnu::cold, gnu::pure]] SAMEBITS_ABI_TAG T drawn_again(T value, Method method,
-                                                                       rng<Engine> stream,
-                                                                       std::uint64_t i) {
+[[gnu::noinline, gnu::cold, gnu::pure]] T drawn_again(T value, Method method, rng<Engine> stream,
+                                                      std::uint64_t i) {
   if (fp_mode::suits_kernels()) return value;
   return in_default_mode([&] { return draw_by(method, stream, i); });
 }
@@ -240,4 +238,4 @@ class drawn_by {
 template <class D>
 concept has_method = requires(const D& dist) { method_of(dist, std::type_identity<D>{}); };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -40,8 +40,8 @@ SAMEBITS_LANEWISE bool any_lane(Mask mask) noexcept {
 
 /// Not forced inline, so that a long attempt is compiled once for all of its callers.
 template <class Method>
-SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline auto attempt_one(
-    const Method& method, typename Method::input input) noexcept {
+SAMEBITS_HOST_DEVICE inline auto attempt_one(const Method& method,
+                                             typename Method::input input) noexcept {
   return attempt(method, as<lane_words<typename Method::input>>(input));
 }
 

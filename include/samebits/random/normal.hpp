@@ -13,7 +13,7 @@
 #include <samebits/random/variates.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct normal_method {
@@ -38,7 +38,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T finish(const normal_method<T>& method,
   return pinned::fused_multiply_add(z, method.stddev, method.mean);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/normal.inl>
 #include <samebits/simd/each_isa.inl>
@@ -52,20 +52,20 @@ namespace samebits {
 template <real T = float>
 class normal : public detail::drawn_by<normal<T>, detail::normal_method<T>> {
  public:
-  normal() = default;
+  SAMEBITS_API normal() = default;
 
   template <number Mean, number Stddev>
-  SAMEBITS_HOST_DEVICE normal(Mean mean, Stddev stddev) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE normal(Mean mean, Stddev stddev) {
     detail::set_up([&] {
       this->method_ = {detail::finite_parameter<T>("normal", "mean", mean),
                        detail::non_negative_parameter<T>("normal", "stddev", stddev)};
     });
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T mean() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T mean() const noexcept {
     return this->method_.mean;
   }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T stddev() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T stddev() const noexcept {
     return this->method_.stddev;
   }
 };

@@ -10,7 +10,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The result type of a distribution that does not name one: `double` if any parameter is.
 template <number... Parameters>
@@ -68,4 +68,4 @@ SAMEBITS_HOST_DEVICE constexpr T integer_parameter(const char* call, const char*
   return value;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -12,7 +12,7 @@
 #include <samebits/random/uniform_int.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A Feistel network on a grid of rows * 2^column_bits cells, whose last row may be partly unused.
 /// Each round moves a cell within its column, and then within its row.
@@ -29,19 +29,19 @@ struct feistel_network {
 /// The kernel takes cells in aligned runs of this many, which never span rows.
 inline constexpr std::size_t cell_run = 16;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/permutation.inl>
 #include <samebits/simd/each_isa.inl>
 
 namespace samebits {
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class Order>
 struct permutation_kernel;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// A random order of 0 to size - 1 that is never stored: each position takes constant expected
 /// time, whatever the size. It is trivially copyable, and works on the device.
@@ -52,7 +52,7 @@ struct permutation_kernel;
 class permutation {
  public:
   template <engine Engine, integer Size>
-  SAMEBITS_HOST_DEVICE permutation(const rng<Engine>& stream, Size size) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE permutation(const rng<Engine>& stream, Size size) {
     network_.size = detail::checked_size("permutation", "the size", size);
     if (network_.size > std::uint64_t{1} << 63) {
       detail::fail_anywhere("permutation", "the size is above 2^63", ": ", network_.size);
@@ -63,20 +63,21 @@ class permutation {
     }
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::uint64_t size() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr std::uint64_t size() const noexcept {
     return network_.size;
   }
 
   /// The element at `position`.
   template <integer Position>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t operator[](Position position) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::uint64_t operator[](
+      Position position) const {
     const std::uint64_t i = checked("the position", position);
     return is_listed() ? list_[i] : detail::scalar::sampling::walk_on(network_, i);
   }
 
   /// The inverse: order[order.position_of(e)] is e.
   template <integer Element>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::uint64_t position_of(Element element) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE std::uint64_t position_of(Element element) const {
     const std::uint64_t cell = checked("the element", element);
     if (is_listed()) {
       std::uint64_t i = 0;
@@ -91,12 +92,12 @@ class permutation {
 
   static constexpr std::size_t longest_list = 64;
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool is_listed() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr bool is_listed() const noexcept {
     return network_.size <= longest_list;
   }
 
   template <integer Index>
-  SAMEBITS_HOST_DEVICE std::uint64_t checked(const char* name, Index index) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE std::uint64_t checked(const char* name, Index index) const {
     const std::uint64_t i = detail::checked_size("permutation", name, index);
     if (i >= network_.size)
       detail::fail_anywhere("permutation", name, " is ", i, ", but the size is ", network_.size);
@@ -104,7 +105,7 @@ class permutation {
   }
 
   template <engine Engine>
-  SAMEBITS_HOST_DEVICE void shuffle_list(const rng<Engine>& stream) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void shuffle_list(const rng<Engine>& stream) {
     for (std::size_t i = 0; i < network_.size; ++i) {
       const std::size_t j = uniform_int<std::size_t>{0, i}(stream, i);
       list_[i] = list_[j];
@@ -115,7 +116,7 @@ class permutation {
   /// Two cells can keep their distance through a round, the more often the smaller the grid, so a
   /// small grid gets more rounds.
   template <engine Engine>
-  SAMEBITS_HOST_DEVICE void key_network(const rng<Engine>& stream) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void key_network(const rng<Engine>& stream) {
     const auto bits = static_cast<std::uint32_t>(detail::floor_log2(network_.size - 1) / 2 + 1);
     network_.column_bits = bits;
     network_.rows = static_cast<std::uint32_t>(((network_.size - 1) >> bits) + 1);
@@ -132,13 +133,13 @@ class permutation {
   std::uint8_t list_[longest_list]{};
 };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// A template, so that only the programs that use it compile it.
 template <class Order>
 struct permutation_kernel {
-  SAMEBITS_ABI_TAG static void walk_all(const Order& order, std::uint64_t first, std::size_t count,
-                                        std::uint64_t* out) {
+  static void walk_all(const Order& order, std::uint64_t first, std::size_t count,
+                       std::uint64_t* out) {
     SAMEBITS_DISPATCH(sampling::walk_all(order.network_, first, count, out));
   }
 
@@ -161,5 +162,5 @@ struct permutation_kernel {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

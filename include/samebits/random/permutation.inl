@@ -60,8 +60,8 @@ SAMEBITS_LANEWISE void store_cells(std::uint64_t* to, u32s row, u32s column,
 }
 
 /// Follows the cycle of `cell` to the next cell that is in use.
-SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline std::uint64_t walk_on(const feistel_network& network,
-                                                                   std::uint64_t cell) noexcept {
+SAMEBITS_HOST_DEVICE inline std::uint64_t walk_on(const feistel_network& network,
+                                                  std::uint64_t cell) noexcept {
   u32s row[1] = {static_cast<std::uint32_t>(cell >> network.column_bits)};
   u32s column[1] = {static_cast<std::uint32_t>(cell) & last_column(network)};
   do {
@@ -71,8 +71,8 @@ SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline std::uint64_t walk_on(const feistel
   return cell;
 }
 
-SAMEBITS_HOST_DEVICE SAMEBITS_ABI_TAG inline std::uint64_t walk_back(const feistel_network& network,
-                                                                     std::uint64_t cell) noexcept {
+SAMEBITS_HOST_DEVICE inline std::uint64_t walk_back(const feistel_network& network,
+                                                    std::uint64_t cell) noexcept {
   auto row = static_cast<std::uint32_t>(cell >> network.column_bits);
   auto column = static_cast<std::uint32_t>(cell);
   do {

@@ -16,7 +16,7 @@
 #include <samebits/random/variates.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <integer T>
 struct poisson_inversion {
@@ -71,7 +71,7 @@ SAMEBITS_HOST_DEVICE poisson_methods<T> poisson_methods_for(double given) {
            convert<double>(b), convert<double>(area * area * two_pi)}};
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/poisson.inl>
 #include <samebits/simd/each_isa.inl>
@@ -87,14 +87,16 @@ template <integer T = int>
 class poisson : public detail::drawn_by<poisson<T>, detail::poisson_methods<T>> {
  public:
   template <number Mean>
-  SAMEBITS_HOST_DEVICE explicit poisson(Mean mean) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit poisson(Mean mean) {
     detail::set_up([&] {
       mean_ = detail::non_negative_parameter<double>("poisson", "mean", mean);
       this->method_ = detail::poisson_methods_for<T>(mean_);
     });
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr double mean() const noexcept { return mean_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr double mean() const noexcept {
+    return mean_;
+  }
 
  private:
   double mean_ = 0;

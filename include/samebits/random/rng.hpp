@@ -15,7 +15,7 @@ namespace samebits {
 /// The 128 bits that tell one stream from another.
 using rng_identity = words<std::uint32_t, 4>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Keeps the kinds of label apart. Threefry4x32's own streams have 0 in this word of the counter.
 enum class label_domain : std::uint8_t { seed = 1, number = 2, name = 3, retry = 4 };
@@ -87,7 +87,7 @@ SAMEBITS_HOST_DEVICE constexpr Word piece_of(const Block& block, std::size_t i) 
   }
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Names one stream of random bits. It has no state that advances: element i of a distribution is
 /// the pure function `dist(rng, i)`, so a draw added elsewhere moves nothing.
@@ -101,25 +101,26 @@ class rng {
 
   /// The root stream of `seed`, which is taken modulo 2^64.
   template <integer Seed>
-  SAMEBITS_HOST_DEVICE constexpr explicit rng(Seed seed) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit rng(Seed seed) noexcept
       : identity_(detail::derive({}, detail::label_domain::seed, detail::to_uint64(seed))) {}
 
   /// The stream that gave this `identity()`.
-  SAMEBITS_HOST_DEVICE constexpr explicit rng(rng_identity identity) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit rng(rng_identity identity) noexcept
       : identity_(identity) {}
 
   /// Only the value of `number` counts, not its type. Numbered siblings never collide.
   template <integer Number>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr rng child(Number number) const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr rng child(
+      Number number) const noexcept {
     return rng{detail::derive(identity_, detail::label_domain::number, detail::to_uint64(number),
                               detail::is_negative(number))};
   }
 
-  [[nodiscard]] constexpr rng child(std::string_view name) const noexcept {
+  [[nodiscard]] SAMEBITS_API constexpr rng child(std::string_view name) const noexcept {
     return rng{detail::derive_named(identity_, name.data(), name.size())};
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr rng child(const char* name) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr rng child(const char* name) const {
     if (name == nullptr) {
       detail::fail_anywhere("rng::child", "the name is a null pointer");
       return *this;
@@ -131,23 +132,25 @@ class rng {
 
   /// The stream that a rejection sampler reads on its given attempt: this one for attempt 0, and
   /// after that a reserved child, which no name or number reaches.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr rng retry(std::uint64_t attempt) const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr rng retry(
+      std::uint64_t attempt) const noexcept {
     return attempt == 0 ? *this
                         : rng{detail::derive(identity_, detail::label_domain::retry, attempt)};
   }
 
   /// Block `index` of the stream.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr typename Engine::counter_type block(
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr typename Engine::counter_type block(
       std::uint64_t index) const {
     return Engine::block(detail::stream_key<Engine>(identity_),
                          detail::stream_counter<Engine>(identity_, index));
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr rng_identity identity() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr rng_identity identity() const noexcept {
     return identity_;
   }
 
-  SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const rng& a, const rng& b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const rng& a,
+                                                                     const rng& b) noexcept {
     return a.identity_ == b.identity_;
   }
 

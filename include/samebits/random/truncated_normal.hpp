@@ -18,7 +18,7 @@
 #include <samebits/random/variates.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct truncation {
@@ -68,13 +68,13 @@ struct truncated_rejection {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/truncated_normal.inl>
 #include <samebits/simd/each_isa.inl>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <real T, engine Engine>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T finish(const truncated_inversion<T>& method,
@@ -158,7 +158,7 @@ SAMEBITS_HOST_DEVICE truncated_methods<T> truncated_methods_for(truncation<T> gi
   return {false, {}, rejection_for(bounds, from_high, from_high ? -b : a, length)};
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Values of `normal{mean, stddev}` that lie in the closed range [low, high]. The bounds are values
 /// and not counts of deviations. The cost is bounded however narrow or far out the range is.
@@ -172,7 +172,7 @@ class truncated_normal
     : public detail::drawn_by<truncated_normal<T>, detail::truncated_methods<T>> {
  public:
   template <number Mean, number Stddev, number Low, number High>
-  SAMEBITS_HOST_DEVICE truncated_normal(Mean mean, Stddev stddev, Low low, High high) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE truncated_normal(Mean mean, Stddev stddev, Low low, High high) {
     detail::set_up([&] {
       const char* const call = "truncated_normal";
       given_ = {detail::finite_parameter<T>(call, "mean", mean),
@@ -189,11 +189,19 @@ class truncated_normal
   }
 
   /// These two are of the normal before it is truncated.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T mean() const noexcept { return given_.mean; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T stddev() const noexcept { return given_.stddev; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T mean() const noexcept {
+    return given_.mean;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T stddev() const noexcept {
+    return given_.stddev;
+  }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T low() const noexcept { return given_.low; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T high() const noexcept { return given_.high; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T low() const noexcept {
+    return given_.low;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T high() const noexcept {
+    return given_.high;
+  }
 
  private:
   detail::truncation<T> given_{};

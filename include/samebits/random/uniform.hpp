@@ -16,7 +16,7 @@
 #include <samebits/random/rng.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct interval {
@@ -25,7 +25,7 @@ struct interval {
   T last;  // the greatest value inside
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/uniform.inl>
 #include <samebits/simd/each_isa.inl>
@@ -43,21 +43,25 @@ class uniform {
  public:
   using result_type = T;
 
-  uniform() = default;
+  SAMEBITS_API uniform() = default;
 
   template <number Low, number High>
-  SAMEBITS_HOST_DEVICE uniform(Low low, High high) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE uniform(Low low, High high) {
 #if !defined(__CUDA_ARCH__)
     const fp_scope scope;
 #endif
     set_bounds(detail::convert<T>(low), detail::convert<T>(high));
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T low() const noexcept { return range_.low; }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T high() const noexcept { return high_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T low() const noexcept {
+    return range_.low;
+  }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T high() const noexcept {
+    return high_;
+  }
 
   template <engine Engine, integer Index>
-  SAMEBITS_HOST_DEVICE T operator()(const rng<Engine>& stream, Index index) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE T operator()(const rng<Engine>& stream, Index index) const {
     const auto word = bits<detail::bits_t<T>>{}(stream, index);
     const T value = detail::word_sampler<uniform>::one(*this, word);
 #if !defined(__CUDA_ARCH__)
@@ -71,7 +75,7 @@ class uniform {
  private:
   friend struct detail::word_sampler<uniform>;
 
-  SAMEBITS_HOST_DEVICE void set_bounds(T low, T high) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void set_bounds(T low, T high) {
     const T width = detail::pinned::subtract(high, low);
     const char* fault = nullptr;
     if (!detail::is_finite(low)) {
@@ -96,7 +100,7 @@ class uniform {
 template <number Low, number High>
 uniform(Low, High) -> uniform<detail::deduced_real<Low, High>>;
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <real T>
 struct word_sampler<uniform<T>> {
@@ -106,11 +110,10 @@ struct word_sampler<uniform<T>> {
     return scalar::stretch<T>(scalar::unit_from<T>(w), dist.range_);
   }
 
-  SAMEBITS_ABI_TAG static void many(const uniform<T>& dist, const std::byte* from,
-                                    std::size_t count, T* out) {
+  static void many(const uniform<T>& dist, const std::byte* from, std::size_t count, T* out) {
     SAMEBITS_DISPATCH(fill_uniform(dist.range_, from, count, out));
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -10,7 +10,7 @@
 #include <samebits/random/parameters.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <integer T>
 struct uniform_int_method {
@@ -23,7 +23,7 @@ struct uniform_int_method {
   std::uint64_t surplus;  // 2^64 mod count
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/random/uniform_int.inl>
 #include <samebits/simd/each_isa.inl>
@@ -40,7 +40,7 @@ template <integer T = int>
 class uniform_int : public detail::drawn_by<uniform_int<T>, detail::uniform_int_method<T>> {
  public:
   template <integer Low, integer High>
-  SAMEBITS_HOST_DEVICE constexpr uniform_int(Low low, High high) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr uniform_int(Low low, High high) {
     const T first = detail::integer_parameter<T>("uniform_int", "low", low);
     const T last = detail::integer_parameter<T>("uniform_int", "high", high);
     if (first > last) {
@@ -51,10 +51,10 @@ class uniform_int : public detail::drawn_by<uniform_int<T>, detail::uniform_int_
     this->method_ = {detail::to_uint64(first), count, count == 0 ? 0 : (0 - count) % count};
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T low() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T low() const noexcept {
     return static_cast<T>(this->method_.low);
   }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T high() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T high() const noexcept {
     return static_cast<T>(this->method_.low + this->method_.count - 1);
   }
 };

@@ -21,7 +21,7 @@
 #define SAMEBITS_KERNEL_FILE <samebits/random/variates.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The `fractions` of word `i`, with 63 bits behind q. A float's word has too few for a tail, so
 /// word `i` of retry 1 continues it.
@@ -37,4 +37,4 @@ SAMEBITS_HOST_DEVICE scalar::sampling::fractions<T> refined_fractions(
   return parts;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -20,7 +20,7 @@ namespace samebits {
 /// Why a cell's total is not a finite number. Where several hold, it is the last of them.
 enum class cell_status : std::uint8_t { ok, overflow, infinity, nan };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// A range of 64-bit words that are next to each other in host or device memory.
 template <class Range>
@@ -115,7 +115,7 @@ template <real T>
 inline constexpr std::size_t exact_cell_words =
     (float_format<T>::max_exponent - float_format<T>::min_unit + 1 + 31) / 32 + 2;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Cells that hold exact sums, in words that the caller owns and has set to zero. Copies refer to
 /// the same cells, so pass it to a kernel by value. `add` is lock-free and safe from any number of
@@ -133,16 +133,16 @@ class atomic_exact : public detail::cell_words<detail::exact_cell_words<T>> {
 
   template <integer Words>
   // NOLINTNEXTLINE(readability-non-const-parameter): the base writes to them
-  SAMEBITS_HOST_DEVICE atomic_exact(std::uint64_t* words, Words count)
+  SAMEBITS_API SAMEBITS_HOST_DEVICE atomic_exact(std::uint64_t* words, Words count)
       : base("atomic_exact", words, count) {}
 
   template <detail::word_range Words>
-  explicit atomic_exact(Words& words)
+  SAMEBITS_API explicit atomic_exact(Words& words)
       : atomic_exact(detail::view_of(words).begin(), detail::view_of(words).size()) {}
 
   /// One atomic addition for a float and two for a double, and now and then a carry.
   template <integer Cell>
-  SAMEBITS_HOST_DEVICE void add(Cell cell, T value) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void add(Cell cell, T value) const {
     const std::size_t j = this->checked("atomic_exact::add", cell);
     if (!detail::is_finite(value)) [[unlikely]] {
       this->flag(j, detail::special_flags(value));
@@ -161,12 +161,12 @@ class atomic_exact : public detail::cell_words<detail::exact_cell_words<T>> {
   }
 
   template <integer Cell>
-  SAMEBITS_HOST_DEVICE void add(Cell cell, strict<T> value) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void add(Cell cell, strict<T> value) const {
     add(cell, value.value());
   }
 
   template <integer Cell>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T total(Cell cell) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE T total(Cell cell) const {
     const std::size_t j = this->checked("atomic_exact::total", cell);
     detail::wide_sum<T> sum{};
     sum.flags = static_cast<unsigned>(this->word(j, limbs)) | detail::seen::ordinary;
@@ -178,7 +178,7 @@ class atomic_exact : public detail::cell_words<detail::exact_cell_words<T>> {
   }
 
   template <integer Cell>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE cell_status status(Cell cell) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE cell_status status(Cell cell) const {
     const std::size_t j = this->checked("atomic_exact::status", cell);
     const cell_status flagged = base::status_of(this->word(j, limbs));
     if (flagged != cell_status::ok) return flagged;
@@ -218,20 +218,20 @@ class atomic_fixed : public detail::cell_words<2> {
   /// `resolution` is a power of two: a normal number, and at most 2^64 (float) or 2^960 (double).
   template <integer Words>
   // NOLINTNEXTLINE(readability-non-const-parameter): the base writes to them
-  SAMEBITS_HOST_DEVICE atomic_fixed(std::uint64_t* words, Words count, T resolution)
+  SAMEBITS_API SAMEBITS_HOST_DEVICE atomic_fixed(std::uint64_t* words, Words count, T resolution)
       : cell_words("atomic_fixed", words, count), unit_(unit_of(resolution)) {}
 
   template <detail::word_range Words>
-  atomic_fixed(Words& words, T resolution)
+  SAMEBITS_API atomic_fixed(Words& words, T resolution)
       : atomic_fixed(detail::view_of(words).begin(), detail::view_of(words).size(), resolution) {}
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T resolution() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE T resolution() const noexcept {
     return detail::power_of_two<T>(unit_);
   }
 
   /// One atomic addition.
   template <integer Cell>
-  SAMEBITS_HOST_DEVICE void add(Cell cell, T value) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void add(Cell cell, T value) const {
     const std::size_t j = checked("atomic_fixed::add", cell);
     const auto magnitude = detail::magnitude_bits(value);
     if (magnitude >= detail::to_bits(detail::power_of_two<T>(unit_ + 63))) [[unlikely]] {
@@ -247,13 +247,13 @@ class atomic_fixed : public detail::cell_words<2> {
   }
 
   template <integer Cell>
-  SAMEBITS_HOST_DEVICE void add(Cell cell, strict<T> value) const {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE void add(Cell cell, strict<T> value) const {
     add(cell, value.value());
   }
 
   /// After `fesetround`, it needs an `fp_scope`, as all scalar calls on the host do.
   template <integer Cell>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T total(Cell cell) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE T total(Cell cell) const {
     const std::size_t j = checked("atomic_fixed::total", cell);
     const cell_status state = status(j);
     if (state == cell_status::ok) {
@@ -266,7 +266,7 @@ class atomic_fixed : public detail::cell_words<2> {
   }
 
   template <integer Cell>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE cell_status status(Cell cell) const {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE cell_status status(Cell cell) const {
     const std::uint64_t side = word(checked("atomic_fixed::status", cell), 1);
     const cell_status flagged = status_of(side);
     return flagged == cell_status::ok && side != 0 ? cell_status::overflow : flagged;
@@ -279,7 +279,7 @@ class atomic_fixed : public detail::cell_words<2> {
   static constexpr unsigned too_large = detail::seen::everything + 1;
   static constexpr std::int64_t one_wrap = 2 * too_large;
 
-  SAMEBITS_HOST_DEVICE static int unit_of(T resolution) {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE static int unit_of(T resolution) {
     const auto bits = detail::to_bits(resolution);
     const int unit = static_cast<int>(bits >> format::fraction_bits) - format::max_exponent + 1;
     if (bits == 0 || bits % format::hidden_bit != 0 || unit > format::max_exponent - 64) {

@@ -17,17 +17,17 @@
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 inline constexpr std::size_t estimate_parts = sizeof(T) / 4;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/estimate.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 using scalar::empty_estimate;
 using scalar::estimate;
@@ -72,7 +72,7 @@ template <real T, class Out>
 
 /// The estimates of `width` lines, at most `Width`.
 template <real T, std::size_t Width>
-class SAMEBITS_ABI_TAG line_estimates {
+class line_estimates {
   static_assert(Width % line_group == 0);
 
  public:
@@ -103,4 +103,4 @@ class SAMEBITS_ABI_TAG line_estimates {
   bool is_empty_ = true;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

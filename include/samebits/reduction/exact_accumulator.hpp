@@ -19,7 +19,7 @@
 #include <samebits/reduction/wide_sum.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 struct accumulator_access;
 
@@ -47,7 +47,7 @@ struct exact_state<T> {
   using type = wrapping_sum<T>;
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Sums values and products without rounding, in any order. It has a fixed size and is trivially
 /// copyable.
@@ -62,9 +62,9 @@ class exact_accumulator {
  public:
   using value_type = T;
 
-  void add(T value) noexcept { sum_.add(static_cast<held>(value)); }
+  SAMEBITS_API void add(T value) noexcept { sum_.add(static_cast<held>(value)); }
 
-  void add(std::span<const T> values) {
+  SAMEBITS_API void add(std::span<const T> values) {
     if (values.empty()) return;
     const fp_scope scope;
     detail::add_exactly(sum_, values.size(), numbers_in(values));
@@ -72,27 +72,29 @@ class exact_accumulator {
 
   /// Positions do not matter here; this is the form that all accumulators share.
   template <integer Offset>
-  void add(std::span<const T> values, Offset offset) {
+  SAMEBITS_API void add(std::span<const T> values, Offset offset) {
     detail::checked_offset("exact_accumulator::add", offset, values.size());
     add(values);
   }
 
   /// Adds the unrounded product.
-  void add_product(T x, T y) noexcept { sum_.add(static_cast<held>(x), static_cast<held>(y)); }
+  SAMEBITS_API void add_product(T x, T y) noexcept {
+    sum_.add(static_cast<held>(x), static_cast<held>(y));
+  }
 
-  void add_products(std::span<const T> x, std::span<const T> y) {
+  SAMEBITS_API void add_products(std::span<const T> x, std::span<const T> y) {
     detail::check_same_size("exact_accumulator::add_products", "x", x.size(), "y", y.size());
     if (x.empty()) return;
     const fp_scope scope;
     detail::add_exactly(sum_, x.size(), numbers_in(x), numbers_in(y));
   }
 
-  void merge(const exact_accumulator& other) noexcept { sum_.merge(other.sum_); }
+  SAMEBITS_API void merge(const exact_accumulator& other) noexcept { sum_.merge(other.sum_); }
 
-  [[nodiscard]] T result() const noexcept { return state{sum_}.round_and_discard(); }
+  [[nodiscard]] SAMEBITS_API T result() const noexcept { return state{sum_}.round_and_discard(); }
 
   /// The same terms give the same bytes, in whatever order they came.
-  [[nodiscard]] std::vector<std::byte> to_bytes() const {
+  [[nodiscard]] SAMEBITS_API std::vector<std::byte> to_bytes() const {
     detail::byte_writer<> writer{kind};
     if constexpr (real<held>) {
       state digits = sum_;
@@ -106,7 +108,7 @@ class exact_accumulator {
   }
 
   /// Throws `format_error` if the bytes are damaged or come from another kind of accumulator.
-  [[nodiscard]] static exact_accumulator from_bytes(std::span<const std::byte> bytes) {
+  [[nodiscard]] SAMEBITS_API static exact_accumulator from_bytes(std::span<const std::byte> bytes) {
     detail::byte_reader<> reader{"exact_accumulator::from_bytes", bytes, kind};
     exact_accumulator loaded;
     if constexpr (real<held>) {
@@ -130,7 +132,7 @@ class exact_accumulator {
   using state = typename detail::exact_state<held>::type;
   static constexpr detail::saved_kind kind = detail::saved_kind_of<'e', held, plus>;
 
-  static const held* numbers_in(std::span<const T> values) noexcept {
+  SAMEBITS_API static const held* numbers_in(std::span<const T> values) noexcept {
     return reinterpret_cast<const held*>(values.data());
   }
 

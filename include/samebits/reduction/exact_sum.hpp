@@ -12,26 +12,25 @@
 #include <samebits/reduction/wide_sum.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T, class... Factor>
-[[gnu::noinline]] SAMEBITS_ABI_TAG void add_one_by_one(wide_sum<T>& sum, std::size_t count,
-                                                       const T* x, const Factor*... y) noexcept {
+[[gnu::noinline]] void add_one_by_one(wide_sum<T>& sum, std::size_t count, const T* x,
+                                      const Factor*... y) noexcept {
   for (std::size_t i = 0; i < count; ++i) sum.add(x[i], y[i]...);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/exact_sum.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Adds x[0..count), or with `y` the unrounded products. It needs the default floating-point mode.
 template <real T, std::same_as<T>... Factor>
-SAMEBITS_ABI_TAG void add_exactly(wide_sum<T>& sum, std::size_t count, const T* x,
-                                  const Factor*... y) {
+void add_exactly(wide_sum<T>& sum, std::size_t count, const T* x, const Factor*... y) {
   SAMEBITS_DISPATCH(add_tiles(sum, count, x, y...));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -8,7 +8,7 @@
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// What a sum must remember about its terms besides their total. The sets combine by "or", and
 /// are part of the saved format.
@@ -96,4 +96,4 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE exact_term term_of(T x, Factor... y) noexce
   return term_of_finite(x, y...);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

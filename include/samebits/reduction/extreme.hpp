@@ -11,7 +11,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Gives the wanted element the least key. NaN comes first, and -0 lies below +0.
 template <number T>
@@ -65,24 +65,23 @@ struct better_element {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/extreme.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The least key of x[0..count). It needs the default floating-point mode.
 template <number T>
-SAMEBITS_ABI_TAG bits_t<T> least_key(const T* x, std::size_t count, ranking<T> order) {
+bits_t<T> least_key(const T* x, std::size_t count, ranking<T> order) {
   SAMEBITS_DISPATCH(least_key_of(x, count, order.flip));
 }
 
 /// The position of the first element that has `key`, as one does.
 template <number T>
-SAMEBITS_ABI_TAG std::size_t find_key(const T* x, std::size_t count, ranking<T> order,
-                                      bits_t<T> key) {
+std::size_t find_key(const T* x, std::size_t count, ranking<T> order, bits_t<T> key) {
   SAMEBITS_DISPATCH(first_with_key(x, count, order.flip, key));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -13,14 +13,14 @@
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/integer_sum.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The sum of x[0..count), or with `y` of the products x[i] * y[i].
 template <integer T, std::same_as<T>... Factor>
   requires(sizeof(T) < 8)
-SAMEBITS_ABI_TAG std::uint64_t sum_in_64_bits(std::size_t count, const T* x, const Factor*... y) {
+std::uint64_t sum_in_64_bits(std::size_t count, const T* x, const Factor*... y) {
   constexpr bool products = sizeof...(y) != 0;
   SAMEBITS_DISPATCH(sum_short_integers<T, products>(count, x, y...));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -13,7 +13,7 @@
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The longest lines that are quicker side by side than alone: of any lengths, and of one length.
 inline constexpr std::size_t short_line = 128;
@@ -46,16 +46,16 @@ struct ragged_rows {
   const std::size_t* lengths;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/line_tree.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Writes the trees of `count` rows, a multiple of `line_group`. An empty one gives the identity.
 template <pinned_operator Op, real T, template <class> class Rows>
-SAMEBITS_ABI_TAG void trees_of_short_rows(const Rows<T>& rows, std::size_t count, T* out) {
+void trees_of_short_rows(const Rows<T>& rows, std::size_t count, T* out) {
   SAMEBITS_DISPATCH(fold_short_rows<Op>(rows, count, out));
 }
 
@@ -64,13 +64,13 @@ inline constexpr std::size_t medium_line = 8 * short_line;
 
 /// Writes a short row with the same tree as x[0..count), and returns its length.
 template <pinned_operator Op, real T>
-SAMEBITS_ABI_TAG std::size_t shorten(const T* x, std::size_t count, T* out) {
+std::size_t shorten(const T* x, std::size_t count, T* out) {
   SAMEBITS_DISPATCH(shorten_row<Op>(x, count, out));
 }
 
 /// The trees of `width` neighbouring columns of `length` > 0 rows, which take rows as they come.
 template <pinned_operator Op, number T>
-class SAMEBITS_ABI_TAG column_trees {
+class column_trees {
  public:
   column_trees(std::size_t width, std::size_t length)
       : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {
@@ -119,4 +119,4 @@ class SAMEBITS_ABI_TAG column_trees {
   std::size_t done_ = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

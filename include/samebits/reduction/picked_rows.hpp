@@ -13,7 +13,7 @@
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The most columns whose estimates are made together.
 inline constexpr std::size_t picked_strip = 128;
@@ -33,33 +33,33 @@ struct picked_rows {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/picked_rows.inl>
 #include <samebits/simd/each_isa.inl>
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/picked_floats.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class T, class... Arguments>
-SAMEBITS_ABI_TAG void add_trees_of_picked(const picked_rows<T>& from, Arguments... arguments) {
+void add_trees_of_picked(const picked_rows<T>& from, Arguments... arguments) {
   SAMEBITS_DISPATCH(add_picked_trees(from, arguments...));
 }
 
 template <stored_real T, class... Arguments>
-SAMEBITS_ABI_TAG void copy_of_picked(const picked_rows<T>& from, Arguments... arguments) {
+void copy_of_picked(const picked_rows<T>& from, Arguments... arguments) {
   SAMEBITS_DISPATCH(copy_picked(from, arguments...));
 }
 
 template <class... Arguments>
-SAMEBITS_ABI_TAG bool estimate_picked_floats(Arguments... arguments) {
+bool estimate_picked_floats(Arguments... arguments) {
   SAMEBITS_DISPATCH(estimate_floats(arguments...));
 }
 
 template <class... Arguments>
-SAMEBITS_ABI_TAG bool add_rows_if_certain(Arguments... arguments) {
+bool add_rows_if_certain(Arguments... arguments) {
   SAMEBITS_DISPATCH(add_if_certain(arguments...));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -48,7 +48,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<bool> determinism_from_inside{false};
 
 }  // namespace program_state
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class R>
 concept builtin_reduction =
@@ -80,15 +80,15 @@ inline int parse_determinism(std::string_view text) {
 inline constexpr environment_setting determinism_from_outside{
     "SAMEBITS_DETERMINISTIC", parse_determinism, &program_state::determinism_from_outside};
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Makes every later `fast_atomic` call in the program take the fixed tree, or lets it go again.
 /// It cannot override SAMEBITS_DETERMINISTIC=1.
-inline void enable_determinism(bool enabled = true) noexcept {
+SAMEBITS_API inline void enable_determinism(bool enabled = true) noexcept {
   program_state::determinism_from_inside.store(enabled);
 }
 
-[[nodiscard]] inline bool determinism_enabled() {
+[[nodiscard]] SAMEBITS_API inline bool determinism_enabled() {
   return detail::determinism_from_outside.get() != 0 ||
          program_state::determinism_from_inside.load();
 }

@@ -5,6 +5,8 @@
 #include <span>
 #include <type_traits>
 
+#include <samebits/core/config.hpp>
+
 namespace samebits {
 
 /// Collects the pieces of one sequence of `T`. `add(values, offset)` takes the elements from
@@ -17,7 +19,7 @@ concept accumulator_of = std::move_constructible<A> &&
                            { a.result() } -> std::convertible_to<T>;
                          };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class R, class T>
 concept sums = accumulator_of<typename R::template accumulator<T>, T> &&
@@ -27,7 +29,7 @@ template <class R, class T, class Op>
 concept combines_with = accumulator_of<typename R::template accumulator<T, Op>, T> &&
                         std::constructible_from<typename R::template accumulator<T, Op>, Op>;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Decides how values combine. `R::accumulator<T>` sums, and the constant `R::reproducible` says
 /// whether its result depends on the input alone. A reduction that supports other operators also
@@ -37,7 +39,7 @@ concept reduction = requires { typename std::bool_constant<R::reproducible>; } &
                     (detail::sums<R, double> || detail::sums<R, float> ||
                      detail::sums<R, std::int64_t> || detail::sums<R, int>);
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Every call that combines values passes through here.
 template <class Reduction>
@@ -50,5 +52,5 @@ consteval bool allowed_reduction() noexcept {
   return true;
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -16,7 +16,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::array<char, 4> saved_magic{'S', 'B', 'A', 'C'};
 inline constexpr std::uint32_t saved_version = 1;
@@ -124,4 +124,4 @@ class byte_reader {
   std::span<const std::byte> rest_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

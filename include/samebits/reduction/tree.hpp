@@ -16,7 +16,7 @@
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The most elements that the kernels for 16-bit floats and for rows take in one call.
 template <number T>
@@ -48,12 +48,12 @@ struct leaves {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/tree.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// One node. With a pinned operator, a NaN is not yet the canonical one.
 template <class T, class Op>
@@ -78,8 +78,8 @@ SAMEBITS_INLINE T finished(T value) {
 /// The tree of `count` > 0 positions from `first`. `leaf(first, count)` gives the subtrees of up to
 /// `leaf_size` positions, a power of two, and is called from left to right.
 template <class T, class Op, class Leaf>
-SAMEBITS_ABI_TAG T fold_tree(const Op& op, std::size_t first, std::size_t count,
-                             std::size_t leaf_size, const Leaf& leaf) {
+T fold_tree(const Op& op, std::size_t first, std::size_t count, std::size_t leaf_size,
+            const Leaf& leaf) {
   if (count <= leaf_size) return leaf(first, count);
   const std::size_t half = floor_power_of_two(count - 1);
   T left = fold_tree<T>(op, first, half, leaf_size, leaf);
@@ -100,8 +100,7 @@ SAMEBITS_INLINE T fold_unrolled(const Op& op, std::size_t first, const Term& ter
 
 /// The tree of `term(i)` for `count` > 0 positions from `first`, with any type and operator.
 template <class T, class Op, class Term>
-SAMEBITS_ABI_TAG T tree_of_each(const Op& op, std::size_t first, std::size_t count,
-                                const Term& term) {
+T tree_of_each(const Op& op, std::size_t first, std::size_t count, const Term& term) {
   constexpr std::size_t unrolled = std::is_trivially_copyable_v<T> && sizeof(T) <= 32 ? 16 : 2;
   const auto single = [&](std::size_t i, std::size_t /*one*/) -> T { return term(i); };
   return fold_tree<T>(op, first, count, unrolled, [&](std::size_t from, std::size_t n) -> T {
@@ -111,8 +110,7 @@ SAMEBITS_ABI_TAG T tree_of_each(const Op& op, std::size_t first, std::size_t cou
 }
 
 template <pinned_operator Op, number T, class... Factor>
-SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far, const T* x,
-                                const Factor*... y) {
+T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far, const T* x, const Factor*... y) {
   constexpr bool products = sizeof...(y) != 0;
   if constexpr (integer<T>) {
     SAMEBITS_DISPATCH(fold_integers<Op, T, products>(count, x, y...));
@@ -123,14 +121,14 @@ SAMEBITS_ABI_TAG T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far,
 
 /// `tree_of` in float, for a multiple of `narrow_group` up to `tree_tile<float>`.
 template <pinned_operator Op, real16 Stored, std::same_as<Stored>... Factor>
-SAMEBITS_ABI_TAG float tree_of_narrow(std::size_t count, const Stored* x, const Factor*... y) {
+float tree_of_narrow(std::size_t count, const Stored* x, const Factor*... y) {
   constexpr bool products = sizeof...(y) != 0;
   SAMEBITS_DISPATCH(fold_narrow<Op, products>(count, x, y...));
 }
 
 /// The tree of x[0..count), or with `y` of the rounded products x[i] * y[i]. `count` is not 0.
 template <pinned_operator Op, number T, std::same_as<T>... Factor>
-SAMEBITS_ABI_TAG T tree_of(std::size_t count, const T* x, const Factor*... y) {
+T tree_of(std::size_t count, const T* x, const Factor*... y) {
   const bool is_far = count > near_bytes / sizeof(T) / (1 + sizeof...(y));
   if (count <= long_tile<T> || integer<T>) return tree_of_tile<Op>(count, is_far, x, y...);
   return fold_tree<T>(Op{}, 0, count, long_tile<T>, [&](std::size_t first, std::size_t n) -> T {
@@ -138,4 +136,4 @@ SAMEBITS_ABI_TAG T tree_of(std::size_t count, const T* x, const Factor*... y) {
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -203,8 +203,7 @@ SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_
 /// `count` is from 1 to `long_tile<T>`. Only input that `is_far` is prefetched: from L2, the
 /// processor does better by itself.
 template <pinned_operator Op, real T, bool Products>
-SAMEBITS_ABI_TAG inline T fold_reals(std::size_t count, leaves<T, Products> from,
-                                     bool is_far = false) noexcept {
+inline T fold_reals(std::size_t count, leaves<T, Products> from, bool is_far = false) noexcept {
   if (count <= lanes<T> << short_depth<T>) return fold_short<Op>(count, from);
   return fold_long<Op>(count, from, is_far);
 }

@@ -19,9 +19,9 @@
 #include <samebits/reduction/tree.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 struct accumulator_access;
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Builds the fixed tree of a sequence from pieces of any size, given in any order.
 ///
@@ -38,15 +38,15 @@ class tree_accumulator {
  public:
   using value_type = T;
 
-  tree_accumulator()
+  SAMEBITS_API tree_accumulator()
     requires std::default_initializable<Op>
       : tree_accumulator(Op{}) {}
 
-  explicit tree_accumulator(const Op& op) : op_(detail::pin<T>(op)) {}
+  SAMEBITS_API explicit tree_accumulator(const Op& op) : op_(detail::pin<T>(op)) {}
 
   /// Adds the elements at positions `offset` and up.
   template <integer Offset>
-  void add(std::span<const T> values, Offset offset) {
+  SAMEBITS_API void add(std::span<const T> values, Offset offset) {
     constexpr const char* call = "tree_accumulator::add";
     add_subtrees(call, detail::checked_offset(call, offset, values.size()), values.size(), !pinned,
                  [&](std::size_t first, std::size_t count) -> held {
@@ -61,11 +61,11 @@ class tree_accumulator {
   }
 
   /// Adds the elements after the last one so far.
-  void add(std::span<const T> values) { add(values, next_offset()); }
-  void add(const T& value) { add(std::span<const T>{&value, 1}); }
+  SAMEBITS_API void add(std::span<const T> values) { add(values, next_offset()); }
+  SAMEBITS_API void add(const T& value) { add(std::span<const T>{&value, 1}); }
 
   /// Adds the elements that `other` holds, at their positions.
-  void merge(const tree_accumulator& other) {
+  SAMEBITS_API void merge(const tree_accumulator& other) {
     for (const auto& [first, nodes] : other.runs_)
       check_free("tree_accumulator::merge", first, end_of(nodes) - first);
     detail::in_default_mode([&] {
@@ -80,7 +80,7 @@ class tree_accumulator {
   }
 
   /// The tree of the elements, which must leave no gap from position 0 on. An empty sum is +0.
-  [[nodiscard]] T result() const {
+  [[nodiscard]] SAMEBITS_API T result() const {
     constexpr const char* call = "tree_accumulator::result";
     std::uint64_t covered = 0;
     for (const auto& [first, nodes] : runs_) {
@@ -106,12 +106,12 @@ class tree_accumulator {
   }
 
   /// The position after the last element so far.
-  [[nodiscard]] std::uint64_t next_offset() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::uint64_t next_offset() const noexcept {
     return runs_.empty() ? 0 : end_of(runs_.rbegin()->second);
   }
 
   /// The same elements give the same bytes, however they were cut and merged.
-  [[nodiscard]] std::vector<std::byte> to_bytes() const
+  [[nodiscard]] SAMEBITS_API std::vector<std::byte> to_bytes() const
     requires pinned
   {
     detail::byte_writer<> writer{detail::saved_kind_of<'t', held, operation>};
@@ -126,7 +126,7 @@ class tree_accumulator {
   }
 
   /// Throws `format_error` if the bytes are damaged or come from another kind of accumulator.
-  [[nodiscard]] static tree_accumulator from_bytes(std::span<const std::byte> bytes)
+  [[nodiscard]] SAMEBITS_API static tree_accumulator from_bytes(std::span<const std::byte> bytes)
     requires pinned
   {
     detail::byte_reader<> reader{"tree_accumulator::from_bytes", bytes,
@@ -157,7 +157,7 @@ class tree_accumulator {
     held value;
   };
 
-  static bool are_siblings(const subtree& left, const subtree& right) noexcept {
+  SAMEBITS_API static bool are_siblings(const subtree& left, const subtree& right) noexcept {
     return left.size == right.size && (left.first ^ left.size) == right.first;
   }
 
@@ -166,30 +166,30 @@ class tree_accumulator {
   /// By first position. No run is empty, and there is a gap between each two.
   using run_map = std::map<std::uint64_t, run>;
 
-  static std::uint64_t end_of(const run& nodes) noexcept {
+  SAMEBITS_API static std::uint64_t end_of(const run& nodes) noexcept {
     return nodes.back().first + nodes.back().size;
   }
 
-  static run& with_room(run& nodes, std::size_t more) {
+  SAMEBITS_API static run& with_room(run& nodes, std::size_t more) {
     const std::size_t most = nodes.size() + more;
     if (nodes.capacity() < most) nodes.reserve(detail::larger(most, 2 * nodes.size()));
     return nodes;
   }
 
   /// Whether the last run ends at `position`.
-  [[nodiscard]] bool continues(std::uint64_t position) const noexcept {
+  [[nodiscard]] SAMEBITS_API bool continues(std::uint64_t position) const noexcept {
     return !runs_.empty() && position == next_offset();
   }
 
   /// The run that ends at `position`, or null.
-  static run* ending_at(run_map& runs, std::uint64_t position) noexcept {
+  SAMEBITS_API static run* ending_at(run_map& runs, std::uint64_t position) noexcept {
     const auto after = runs.lower_bound(position);
     if (after == runs.begin()) return nullptr;
     run& before = std::prev(after)->second;
     return end_of(before) == position ? &before : nullptr;
   }
 
-  void check_free(const char* call, std::uint64_t first, std::uint64_t count) const {
+  SAMEBITS_API void check_free(const char* call, std::uint64_t first, std::uint64_t count) const {
     auto next = runs_.upper_bound(first);
     if (next != runs_.begin() && end_of(std::prev(next)->second) > first) --next;
     if (count != 0 && next != runs_.end() && next->first < first + count) {
@@ -201,8 +201,8 @@ class tree_accumulator {
   /// Cuts `count` elements at `offset` into subtrees, whose values `tree(first, count)` gives.
   /// `may_throw` says whether that or the operator can fail.
   template <class Tree>
-  void add_subtrees(const char* call, std::uint64_t offset, std::size_t count, bool may_throw,
-                    const Tree& tree) {
+  SAMEBITS_API void add_subtrees(const char* call, std::uint64_t offset, std::size_t count,
+                                 bool may_throw, const Tree& tree) {
     if (count == 0) return;
     // A stream grows the last run in place, unless it could be left half done.
     const bool in_place = (!may_throw || count == 1) && continues(offset);
@@ -226,7 +226,7 @@ class tree_accumulator {
   }
 
   /// Joins `node` with its left sibling for as long as that is there, and then replaces them.
-  void append(run& nodes, subtree node) {
+  SAMEBITS_API void append(run& nodes, subtree node) {
     auto kept = nodes.end();
     for (; kept != nodes.begin() && are_siblings(*std::prev(kept), node); node.size *= 2) {
       node.first = (--kept)->first;
@@ -238,7 +238,7 @@ class tree_accumulator {
 
   /// Adds runs that overlap none of its own. They are joined with copies of their neighbours, so
   /// nothing changes until nothing can fail.
-  void absorb(const run_map& pieces) {
+  SAMEBITS_API void absorb(const run_map& pieces) {
     run_map joined;
     for (const auto& [first, nodes] : pieces) {
       run* grown = ending_at(joined, first);

@@ -16,7 +16,7 @@
 #include <samebits/reduction/tree.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Whether every order of operations gives the same bits, so that subtrees may be joined early.
 template <class Op, class T>
@@ -40,19 +40,18 @@ struct scan_carries {
   std::size_t position = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/reduction/tree_scan.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Scans the next `count` elements, and moves `carries` on. `out` may be `x`. Either their position
 /// is a multiple of 256, as `count` is if more are to follow, or they lie in one subtree that
 /// starts there.
 template <pinned_operator Op, number T>
-SAMEBITS_ABI_TAG void scan_array(scan_carries<T>& carries, bool exclusive, const T* x,
-                                 std::size_t count, T* out) {
+void scan_array(scan_carries<T>& carries, bool exclusive, const T* x, std::size_t count, T* out) {
   if constexpr (sizeof(T) >= 4) {
     SAMEBITS_DISPATCH(scan_groups<Op>(carries, exclusive, x, count, out));
   } else {
@@ -68,4 +67,4 @@ SAMEBITS_ABI_TAG void scan_array(scan_carries<T>& carries, bool exclusive, const
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #define SAMEBITS_OVER_LIMBS
 #endif
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class T>
 struct stored_format : own_t<T>::format {};
@@ -163,6 +163,6 @@ struct wide_sum {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #undef SAMEBITS_OVER_LIMBS

@@ -6,7 +6,9 @@
 #include <ctime>
 #include <mutex>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 
@@ -49,4 +51,4 @@ class condition {
   pthread_cond_t handle_ = PTHREAD_COND_INITIALIZER;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -9,7 +9,7 @@
 
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A path in a buffer of its own, so that looking for a quota cannot throw.
 class short_path {
@@ -152,4 +152,4 @@ class kernel_file {
   return limit;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

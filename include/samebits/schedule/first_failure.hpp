@@ -7,7 +7,7 @@
 
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Makes tasks that run in any order fail as a plain loop would: every task below the lowest one
 /// that throws still runs, and that one's exception is kept. Tasks above it may be skipped.
@@ -42,4 +42,4 @@ class first_failure {
   std::exception_ptr exception_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -6,7 +6,7 @@
 #include <samebits/schedule/loop_depth.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// What every parallel schedule does around its runtime. `run(task_ref)` gets a form of `body` that
 /// never throws, and the lowest index's exception is thrown once it has returned.
@@ -19,4 +19,4 @@ void guarded_loop(Body& body, const Run& run) {
   failure.rethrow();
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

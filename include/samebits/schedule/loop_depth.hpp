@@ -10,7 +10,7 @@ SAMEBITS_PROGRAM_WIDE thread_local int loop_depth = 0;
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 class in_loop {
  public:
@@ -21,4 +21,4 @@ class in_loop {
   in_loop& operator=(const in_loop&) = delete;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -26,16 +26,16 @@ namespace samebits {
 class openmp {
  public:
   /// As many threads as OpenMP offers at the time of each call.
-  openmp() = default;
+  SAMEBITS_API openmp() = default;
 
   /// At most `count` threads, the caller included. 0 asks for the default.
   template <integer Count>
-  constexpr explicit openmp(Count count)
+  SAMEBITS_API constexpr explicit openmp(Count count)
       : count_(detail::checked_size("openmp", "the thread count", count)) {}
 
   /// If bodies throw, the lowest index's exception reaches the caller.
   template <std::invocable<std::size_t> Body>
-  void for_each(std::size_t tasks, Body&& body) const {
+  SAMEBITS_API void for_each(std::size_t tasks, Body&& body) const {
     const std::size_t team = tasks <= 1 ? 1 : concurrency();
     if (team == 1) {
       sequential{}.for_each(tasks, body);
@@ -44,7 +44,7 @@ class openmp {
     detail::guarded_loop(body, [&](detail::task_ref task) { run(tasks, team, task); });
   }
 
-  [[nodiscard]] std::size_t concurrency() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::size_t concurrency() const noexcept {
     if (const auto team = static_cast<std::size_t>(omp_get_num_threads()); team > 1) {
       return count_ == 0 ? team : detail::smaller(count_, team);
     }
@@ -55,7 +55,8 @@ class openmp {
   }
 
  private:
-  static void run(std::size_t tasks, std::size_t team, detail::task_ref body) noexcept {
+  SAMEBITS_API static void run(std::size_t tasks, std::size_t team,
+                               detail::task_ref body) noexcept {
     detail::task_claims claims{tasks, team, body};
     const auto drain = [&] { claims.drain(static_cast<std::size_t>(omp_get_thread_num())); };
     if (omp_get_num_threads() == 1) {

@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstddef>
 
+#include <samebits/core/config.hpp>
+
 namespace samebits {
 
 /// A schedule that runs on the CPU. `for_each(tasks, body)` calls `body(i)` once for each i in
@@ -15,7 +17,7 @@ concept host_schedule = std::copy_constructible<S> &&
                           { s.concurrency() } -> std::convertible_to<std::size_t>;
                         };
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// Set by the schedule that has a back end of its own.
 template <class S>
@@ -25,7 +27,7 @@ inline constexpr bool is_device_schedule = false;
 template <class S>
 inline constexpr bool is_hostile_schedule = false;
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Decides who does the work and when, and so only the time taken.
 template <class S>

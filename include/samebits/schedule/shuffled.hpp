@@ -16,13 +16,13 @@ namespace samebits {
 /// fails the same way again with the same seed.
 class shuffled {
  public:
-  shuffled() = default;
+  SAMEBITS_API shuffled() = default;
 
   template <integer Seed>
-  constexpr explicit shuffled(Seed seed) noexcept : seed_(detail::to_uint64(seed)) {}
+  SAMEBITS_API constexpr explicit shuffled(Seed seed) noexcept : seed_(detail::to_uint64(seed)) {}
 
   template <std::invocable<std::size_t> Body>
-  void for_each(std::size_t tasks, Body&& body) const {
+  SAMEBITS_API void for_each(std::size_t tasks, Body&& body) const {
     const detail::in_loop marker;
     detail::first_failure failure;
     for (std::size_t turn = 0; turn < tasks; ++turn) failure.run(task_at(turn, tasks), body);
@@ -30,11 +30,13 @@ class shuffled {
   }
 
   /// A pretended thread count from 2 to 65, so that the seed also moves the cuts between tasks.
-  [[nodiscard]] constexpr std::size_t concurrency() const noexcept { return 2 + mix(seed_) % 64; }
+  [[nodiscard]] SAMEBITS_API constexpr std::size_t concurrency() const noexcept {
+    return 2 + mix(seed_) % 64;
+  }
 
  private:
   /// One output of SplitMix64.
-  static constexpr std::uint64_t mix(std::uint64_t x) noexcept {
+  SAMEBITS_API static constexpr std::uint64_t mix(std::uint64_t x) noexcept {
     x += 0x9e3779b97f4a7c15;
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
     x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
@@ -43,7 +45,8 @@ class shuffled {
 
   /// A Feistel network permutes a power of four; repeating it until the value is below `tasks`
   /// permutes those, without a table.
-  [[nodiscard]] constexpr std::size_t task_at(std::size_t turn, std::size_t tasks) const noexcept {
+  [[nodiscard]] SAMEBITS_API constexpr std::size_t task_at(std::size_t turn,
+                                                           std::size_t tasks) const noexcept {
     const int half_bits = detail::floor_log2(tasks) / 2 + 1;
     const std::uint64_t mask = (std::uint64_t{1} << half_bits) - 1;
     const std::uint64_t key = mix(seed_);

@@ -6,7 +6,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::size_t most_threads = 4096;
 
@@ -66,4 +66,4 @@ class task_claims {
   alignas(64) range ranges_[most_ranges];
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

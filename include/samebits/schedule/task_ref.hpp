@@ -3,7 +3,9 @@
 #include <concepts>
 #include <cstddef>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Refers to a task body of any type, which does not throw and outlives the reference.
 class task_ref {
@@ -21,4 +23,4 @@ class task_ref {
   void (*call_)(const void*, std::size_t) noexcept;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

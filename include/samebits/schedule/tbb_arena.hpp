@@ -22,14 +22,14 @@ namespace samebits {
 class tbb_arena {
  public:
   /// The arena that the calling thread is in at the time of each call.
-  tbb_arena() = default;
+  SAMEBITS_API tbb_arena() = default;
 
   /// `arena` must outlive the schedule and its copies.
-  explicit tbb_arena(oneapi::tbb::task_arena& arena) noexcept : arena_(&arena) {}
+  SAMEBITS_API explicit tbb_arena(oneapi::tbb::task_arena& arena) noexcept : arena_(&arena) {}
 
   /// If bodies throw, the lowest index's exception reaches the caller.
   template <std::invocable<std::size_t> Body>
-  void for_each(std::size_t tasks, Body&& body) const {
+  SAMEBITS_API void for_each(std::size_t tasks, Body&& body) const {
     if (tasks <= 1) {
       sequential{}.for_each(tasks, body);
       return;
@@ -37,14 +37,14 @@ class tbb_arena {
     detail::guarded_loop(body, [&](detail::task_ref task) { run(tasks, task); });
   }
 
-  [[nodiscard]] std::size_t concurrency() const {
+  [[nodiscard]] SAMEBITS_API std::size_t concurrency() const {
     return static_cast<std::size_t>(arena_ != nullptr
                                         ? arena_->max_concurrency()
                                         : oneapi::tbb::this_task_arena::max_concurrency());
   }
 
  private:
-  void run(std::size_t tasks, detail::task_ref body) const {
+  SAMEBITS_API void run(std::size_t tasks, detail::task_ref body) const {
     const auto in_this_arena = [&] {
       // A waiting thread must not take up another of the user's tasks, which may want a lock or a
       // thread-local value that the caller is using.

@@ -26,7 +26,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<bool> pool_watches_fork{false};
 
 }  // namespace samebits::program_state
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Sleeping and waking cost more than a short job, so every wait starts by polling briefly.
 template <class Condition>
@@ -214,4 +214,4 @@ class thread_pool {
   pthread_t workers_[most_threads]{};
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -26,7 +26,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<std::size_t> quota_in_processors{0};
 
 }  // namespace program_state
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 inline int parse_thread_count(std::string_view text) {
   std::size_t count = 0;
@@ -53,7 +53,7 @@ inline std::size_t usable_processors() noexcept {
   return smaller(allowed_processors(), quota);
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Runs the tasks on the calling thread and the library's pool, which starts on first need.
 /// Calls may nest, come from several threads at once, and follow a fork.
@@ -61,16 +61,16 @@ class threads {
  public:
   /// As many threads as SAMEBITS_THREADS says, or else one per processor that the caller's affinity
   /// mask and the process's CPU quota allow.
-  threads() = default;
+  SAMEBITS_API threads() = default;
 
   /// At most `count` threads, the caller included. 0 asks for the default.
   template <integer Count>
-  constexpr explicit threads(Count count)
+  SAMEBITS_API constexpr explicit threads(Count count)
       : count_(detail::checked_size("threads", "the thread count", count)) {}
 
   /// If bodies throw, the lowest index's exception reaches the caller.
   template <std::invocable<std::size_t> Body>
-  void for_each(std::size_t tasks, Body&& body) const {
+  SAMEBITS_API void for_each(std::size_t tasks, Body&& body) const {
     const std::size_t team = tasks <= 1 ? 1 : detail::smaller(tasks, concurrency());
     if (team == 1) {
       sequential{}.for_each(tasks, body);
@@ -80,7 +80,7 @@ class threads {
         body, [&](detail::task_ref task) { detail::thread_pool::run(tasks, team, task); });
   }
 
-  [[nodiscard]] std::size_t concurrency() const {
+  [[nodiscard]] SAMEBITS_API std::size_t concurrency() const {
     std::size_t count = count_;
     if (count == 0) count = static_cast<std::size_t>(detail::default_threads.get());
     if (count == 0) count = detail::usable_processors();

@@ -13,7 +13,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/task_claims.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline std::size_t online_processors() noexcept {
   return static_cast<std::size_t>(larger(sysconf(_SC_NPROCESSORS_ONLN), 1L));
@@ -130,4 +130,4 @@ struct worker_placement {
 
 #endif
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

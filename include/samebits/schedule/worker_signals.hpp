@@ -6,7 +6,9 @@
 #include <csignal>
 #include <initializer_list>
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 /// These come from a thread's own instructions. If it blocks one, no crash handler runs.
 inline constexpr int fault_signals[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
@@ -38,4 +40,4 @@ inline void accept_fault_signals() noexcept {
   pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

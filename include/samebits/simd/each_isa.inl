@@ -8,9 +8,9 @@
 
 #define SAMEBITS_VECTOR_BYTES 0
 #define SAMEBITS_LANEWISE SAMEBITS_HOST_DEVICE SAMEBITS_INLINE
-namespace samebits::detail::scalar {
+namespace samebits::SAMEBITS_DETAIL::scalar {
 #include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::detail::scalar
+}  // namespace samebits::SAMEBITS_DETAIL::scalar
 #undef SAMEBITS_LANEWISE
 #undef SAMEBITS_VECTOR_BYTES
 
@@ -25,9 +25,9 @@ namespace samebits::detail::scalar {
 #pragma GCC target("avx2,fma")
 #endif
 #define SAMEBITS_VECTOR_BYTES 32
-namespace samebits::detail::avx2 {
+namespace samebits::SAMEBITS_DETAIL::avx2 {
 #include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::detail::avx2
+}  // namespace samebits::SAMEBITS_DETAIL::avx2
 #undef SAMEBITS_VECTOR_BYTES
 
 #if defined(__clang__)
@@ -42,9 +42,9 @@ namespace samebits::detail::avx2 {
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #define SAMEBITS_VECTOR_BYTES 64
-namespace samebits::detail::avx512 {
+namespace samebits::SAMEBITS_DETAIL::avx512 {
 #include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::detail::avx512
+}  // namespace samebits::SAMEBITS_DETAIL::avx512
 #undef SAMEBITS_VECTOR_BYTES
 
 #if defined(__clang__)
@@ -57,9 +57,9 @@ namespace samebits::detail::avx512 {
 #elif defined(SAMEBITS_NEON_KERNELS)
 
 #define SAMEBITS_VECTOR_BYTES 16
-namespace samebits::detail::neon {
+namespace samebits::SAMEBITS_DETAIL::neon {
 #include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::detail::neon
+}  // namespace samebits::SAMEBITS_DETAIL::neon
 #undef SAMEBITS_VECTOR_BYTES
 
 #endif

@@ -18,7 +18,7 @@ enum class isa : std::uint8_t { scalar, neon, avx2, avx512 };
 inline constexpr std::array<isa, 4> all_isas{isa::scalar, isa::neon, isa::avx2, isa::avx512};
 
 /// The name that SAMEBITS_ISA takes.
-[[nodiscard]] constexpr std::string_view isa_name(isa set) noexcept {
+[[nodiscard]] SAMEBITS_API constexpr std::string_view isa_name(isa set) noexcept {
   constexpr std::array<std::string_view, all_isas.size()> names{"scalar", "neon", "avx2", "avx512"};
   return names[static_cast<std::size_t>(set)];
 }
@@ -30,7 +30,7 @@ SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
 
 }  // namespace program_state
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 #if defined(__x86_64__)
 /// The conversions of `half`. Older Clangs have no name for them in __builtin_cpu_supports.
@@ -78,15 +78,15 @@ inline int parse_isa_cap(std::string_view cap) {
 inline constexpr environment_setting available_isas{"SAMEBITS_ISA", parse_isa_cap,
                                                     &program_state::available_isas};
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 /// Whether this processor has `set` and SAMEBITS_ISA allows it.
-[[nodiscard]] inline bool isa_available(isa set) {
+[[nodiscard]] SAMEBITS_API inline bool isa_available(isa set) {
   return (detail::available_isas.get() >> static_cast<int>(set) & 1) != 0;
 }
 
 /// The widest available instruction set within the limit: the one that kernels use.
-[[nodiscard]] inline isa active_isa() {
+[[nodiscard]] SAMEBITS_API inline isa active_isa() {
   const int limit = static_cast<int>(program_state::isa_limit.load(std::memory_order_relaxed));
   const int usable = detail::available_isas.get() & ((2 << limit) - 1);
   return static_cast<isa>(detail::floor_log2(detail::to_uint64(usable)));
@@ -94,7 +94,7 @@ inline constexpr environment_setting available_isas{"SAMEBITS_ISA", parse_isa_ca
 
 /// Keeps every thread's kernels at or below `limit`, and returns the previous limit. It cannot
 /// lift the cap of SAMEBITS_ISA.
-inline isa limit_isa(isa limit) noexcept {
+SAMEBITS_API inline isa limit_isa(isa limit) noexcept {
   return program_state::isa_limit.exchange(limit, std::memory_order_relaxed);
 }
 

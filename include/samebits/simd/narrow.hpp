@@ -10,12 +10,12 @@
 #define SAMEBITS_KERNEL_FILE <samebits/simd/narrow.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Rounds floats, whose NaNs are canonical, to 16 bits. It needs the default floating-point mode.
 template <int Precision>
-SAMEBITS_ABI_TAG void narrow(const float* from, std::size_t count, float16<Precision>* to) {
+void narrow(const float* from, std::size_t count, float16<Precision>* to) {
   SAMEBITS_DISPATCH(narrow_all(from, count, to));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

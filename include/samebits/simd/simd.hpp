@@ -30,7 +30,7 @@
 #include <arm_neon.h>
 #endif
 
-#define SAMEBITS_ENTRY SAMEBITS_ABI_TAG __attribute__((noinline))
+#define SAMEBITS_ENTRY __attribute__((noinline))
 
 /// Returns the result of the call, made in the active instruction set's namespace.
 #if defined(SAMEBITS_X86_KERNELS)
@@ -49,7 +49,7 @@
   return scalar::__VA_ARGS__
 #endif
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The address `bytes` past `address`, which may lie beyond the array: only for `prefetch`.
 SAMEBITS_INLINE const void* past(const void* address, std::size_t bytes) noexcept {
@@ -64,7 +64,7 @@ SAMEBITS_INLINE void prefetch(const void* address, std::size_t bytes) noexcept {
 
 inline constexpr std::size_t cache_line = 64;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/simd/vector.inl>
 #include <samebits/simd/each_isa.inl>

@@ -13,14 +13,14 @@
 #define SAMEBITS_KERNEL_FILE <samebits/simd/widen.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Converts to a type of twice the size, as `convert` does. It needs the default floating-point
 /// mode.
 template <stored_real From, real To>
   requires(sizeof(To) == 2 * sizeof(From))
-SAMEBITS_ABI_TAG void widen(const From* from, std::size_t count, To* to) {
+void widen(const From* from, std::size_t count, To* to) {
   SAMEBITS_DISPATCH(widen_all(from, count, to));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

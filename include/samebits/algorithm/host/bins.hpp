@@ -13,18 +13,17 @@
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/host/bins.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
-SAMEBITS_ABI_TAG std::size_t confirmed_bins(const even_bin_finder& bins, const T* x,
-                                            std::size_t count, std::uint64_t* out) {
+std::size_t confirmed_bins(const even_bin_finder& bins, const T* x, std::size_t count,
+                           std::uint64_t* out) {
   SAMEBITS_DISPATCH(guess_bins(bins, x, count, out));
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void copy_terms(
-    const mapped_terms<std::uint64_t, const T*, even_bin_finder>& terms, std::size_t first,
-    std::size_t count, std::uint64_t* out) {
+void copy_terms(const mapped_terms<std::uint64_t, const T*, even_bin_finder>& terms,
+                std::size_t first, std::size_t count, std::uint64_t* out) {
   const even_bin_finder bins = terms.map;
   const T* const x = terms.first + first;
   for (std::size_t i = 0; i < count;) {
@@ -33,4 +32,4 @@ SAMEBITS_ABI_TAG void copy_terms(
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -10,7 +10,7 @@
 #include <samebits/core/scratch_array.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many parts of a chunk may be read in turns. Each has counters of its own, so the updates of
 /// a frequent digit do not all wait for each other.
@@ -98,4 +98,4 @@ SAMEBITS_INLINE void put_in_stream(T* place, T value, std::size_t ahead = cache_
   prefetch(place, ahead);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -8,7 +8,7 @@
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Refers to a host schedule of any type. By default it runs tasks in order on this thread.
 class any_schedule {
@@ -42,7 +42,7 @@ class any_schedule {
   std::size_t (*concurrency_)(const void*) = nullptr;
 };
 
-class SAMEBITS_ABI_TAG crew {
+class crew {
  public:
   template <host_schedule S>
   explicit crew(const backend<S>& on) noexcept
@@ -88,4 +88,4 @@ class SAMEBITS_ABI_TAG crew {
   bool hostile_ = false;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -5,7 +5,7 @@
 
 #include <samebits/schedule/task_ref.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// No algorithm makes more tasks than this for up to 1,024 threads. A user's loop may.
 inline constexpr std::size_t most_recorded_tasks = 8192;
@@ -35,4 +35,4 @@ void run_every_task(const Schedule& how, std::size_t tasks, task_ref body) {
   how.for_each(tasks, body);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

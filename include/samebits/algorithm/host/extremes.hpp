@@ -13,7 +13,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/reduction/extreme.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Terms>
 struct extreme_job {
@@ -25,8 +25,8 @@ struct extreme_job {
 
 /// Only the tile that holds the best key is searched for its place.
 template <bool Locate, class Terms, class T = typename Terms::value_type>
-SAMEBITS_ABI_TAG ranked_element<T> best_in_chunk(const extreme_job<Terms>& job, std::size_t first,
-                                                 std::size_t count) {
+ranked_element<T> best_in_chunk(const extreme_job<Terms>& job, std::size_t first,
+                                std::size_t count) {
   constexpr std::size_t tile = smaller(array_limit<Terms>, 16384 / sizeof(T));
   ranked_element<T> best;
   for (std::size_t from = first; from < first + count; from += tile) {
@@ -76,4 +76,4 @@ void extreme_into(const backend<S>& on, const extreme_job<Terms>& job, const ran
   out[0] = result_of<std::iter_value_t<Out>, Locate>(find_extreme<Locate>(on, job), job.order);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -24,7 +24,7 @@
 #include <samebits/reduction/wide_sum.hpp>
 #include <samebits/schedule/loop_depth.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Terms, class Op>
 inline constexpr std::size_t fold_grain =
@@ -41,8 +41,8 @@ inline constexpr bool suit_narrow_kernel<product_terms<X, X>> = are_stored_narro
 
 /// The tree of `count` > 0 terms from `first` on, on this thread.
 template <class Terms, class Op>
-SAMEBITS_ABI_TAG typename Terms::value_type tree_of_terms(const Terms& terms, std::size_t first,
-                                                          std::size_t count, const Op& op) {
+typename Terms::value_type tree_of_terms(const Terms& terms, std::size_t first, std::size_t count,
+                                         const Op& op) {
   using value = typename Terms::value_type;
   if constexpr (pinned_operator<Op> && suit_narrow_kernel<Terms>) {
     if (count % narrow_group == 0 && count <= tree_tile<float>) {
@@ -179,8 +179,8 @@ typename Terms::value_type fold_with_accumulators(const backend<S>& on,
 
 /// A job that is too short to share. As a call, it keeps its place among changes of the mode.
 template <class Op, class T, class... Factor>
-[[gnu::noinline, gnu::flatten]] SAMEBITS_ABI_TAG T fold_at_once(T init, std::size_t count,
-                                                                const T* x, const Factor*... y) {
+[[gnu::noinline, gnu::flatten]] T fold_at_once(T init, std::size_t count, const T* x,
+                                               const Factor*... y) {
   return finished<Op>(Op::apply(init, tree_of_tile<Op>(count, false, x, y...)));
 }
 
@@ -231,4 +231,4 @@ void fold_into(const backend<S>& on, const fold_job<Terms, Op>& job, const range
   out[0] = host_cast<stored>(fold<Reduction, narrow_or_void<stored>>(on, job));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

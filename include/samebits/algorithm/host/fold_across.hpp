@@ -13,7 +13,7 @@
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The most lines that are crossed at once: a page of memory.
 template <class T>
@@ -21,9 +21,8 @@ inline constexpr std::size_t panel_width = 4096 / sizeof(T);
 
 /// Gives `columns` the elements from `first` to below `last` of `width` lines from `line` on.
 template <class Columns, class Terms>
-SAMEBITS_ABI_TAG void feed_columns(Columns& columns, const Terms& terms, const even_lines& lines,
-                                   std::size_t line, std::size_t width, std::size_t first,
-                                   std::size_t last) {
+void feed_columns(Columns& columns, const Terms& terms, const even_lines& lines, std::size_t line,
+                  std::size_t width, std::size_t first, std::size_t last) {
   using value = typename Terms::value_type;
   if constexpr (are_stored<Terms>) {
     if (lines.spacing == 1) {
@@ -54,10 +53,9 @@ struct piece_state<exact, T> {
 /// Reduces the elements from `first` to below `last` of the lines from `line` to below `end`. With
 /// `partials`, which has a state for every line, they are a piece and go there instead of to `out`.
 template <class Reduction, class Op, class Terms, class State, class Out>
-[[gnu::noinline]] SAMEBITS_ABI_TAG void fold_panel(const Terms& terms, const even_lines& lines,
-                                                   std::size_t line, std::size_t end,
-                                                   std::size_t first, std::size_t last,
-                                                   State* partials, Out* out) {
+[[gnu::noinline]] void fold_panel(const Terms& terms, const even_lines& lines, std::size_t line,
+                                  std::size_t end, std::size_t first, std::size_t last,
+                                  State* partials, Out* out) {
   using value = typename Terms::value_type;
   for (; line < end; line += panel_width<value>) {
     const std::size_t width = smaller(panel_width<value>, end - line);
@@ -85,10 +83,9 @@ template <class Reduction, class Op, class Terms, class State, class Out>
 
 /// Joins the pieces of `width` lines from `first` on. `partials` has a row for each piece.
 template <class Reduction, class Op, class Terms, class State, class Out>
-[[gnu::noinline]] SAMEBITS_ABI_TAG void join_pieces([[maybe_unused]] const Terms& terms,
-                                                    const even_lines& lines, std::size_t first,
-                                                    std::size_t width, const State* partials,
-                                                    std::size_t pieces, Out* out) {
+[[gnu::noinline]] void join_pieces([[maybe_unused]] const Terms& terms, const even_lines& lines,
+                                   std::size_t first, std::size_t width, const State* partials,
+                                   std::size_t pieces, Out* out) {
   if constexpr (std::same_as<Reduction, exact>) {
     for (std::size_t line = first; line < first + width; ++line) {
       State sum = partials[line];
@@ -130,4 +127,4 @@ void fold_across(const backend<S>& on, const Terms& terms, const even_lines& lin
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

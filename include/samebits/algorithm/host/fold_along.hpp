@@ -17,11 +17,11 @@
 #include <samebits/reduction/policies.hpp>
 #include <samebits/schedule/sequential.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The reduction of `length` > 0 terms, as it is stored.
 template <class Reduction, class Op, class Out, host_schedule S, class Terms>
-SAMEBITS_ABI_TAG Out fold_whole(const backend<S>& on, const Terms& terms, std::size_t length) {
+Out fold_whole(const backend<S>& on, const Terms& terms, std::size_t length) {
   if constexpr (std::same_as<Reduction, exact>) {
     return sum_exactly(on, terms, length).template round_and_discard<Out>();
   } else if constexpr (!std::same_as<Reduction, fixed_tree>) {
@@ -48,7 +48,7 @@ SAMEBITS_INLINE Out fold_one_line(const backend<S>& on, const Terms& terms,
 
 /// `fold_one_line` on this thread.
 template <class Reduction, class Op, class Out, class Terms>
-[[gnu::noinline]] SAMEBITS_ABI_TAG Out fold_line_here(const Terms& terms, const line_place& place) {
+[[gnu::noinline]] Out fold_line_here(const Terms& terms, const line_place& place) {
   const sequential here;
   return fold_one_line<Reduction, Op, Out>(backend<sequential>{here, ""}, terms, place);
 }
@@ -64,7 +64,7 @@ SAMEBITS_INLINE void store_settled(const estimate<T>& sum, const Terms& terms, c
 
 /// Neighbouring lines, as rows for the kernels that take many. Those that are too long are empty.
 template <class T>
-struct SAMEBITS_ABI_TAG line_batch {
+struct line_batch {
   static constexpr std::size_t capacity = 2 * line_group;
 
   /// Takes the lines of up to `limit` elements where they lie.
@@ -141,8 +141,8 @@ SAMEBITS_INLINE T fold_few_integers(const T* x, std::size_t count) noexcept {
 
 /// Reduces `count` lines from `first` on, which are at most a batch.
 template <class Reduction, class Op, class Terms, class Lines, class Out>
-SAMEBITS_ABI_TAG void fold_batch(const Terms& terms, const Lines& lines, std::size_t first,
-                                 std::size_t count, Out* out) {
+void fold_batch(const Terms& terms, const Lines& lines, std::size_t first, std::size_t count,
+                Out* out) {
   using value = typename Terms::value_type;
   constexpr std::size_t capacity = line_batch<value>::capacity;
   constexpr bool is_exact = std::same_as<Reduction, exact>;
@@ -197,9 +197,8 @@ SAMEBITS_ABI_TAG void fold_batch(const Terms& terms, const Lines& lines, std::si
 
 /// Reduces the lines from `first` to below `last` on this thread.
 template <class Reduction, class Op, class Terms, class Lines, class Out>
-[[gnu::noinline]] SAMEBITS_ABI_TAG void fold_lines_here(const Terms& terms, const Lines& lines,
-                                                        std::size_t first, std::size_t last,
-                                                        Out* out) {
+[[gnu::noinline]] void fold_lines_here(const Terms& terms, const Lines& lines, std::size_t first,
+                                       std::size_t last, Out* out) {
   using value = typename Terms::value_type;
   if constexpr (std::same_as<Reduction, fixed_tree> && std::same_as<Lines, even_lines> &&
                 std::same_as<Terms, stored_terms<Out>> && real<value>) {
@@ -240,4 +239,4 @@ void fold_along(const backend<S>& on, const Terms& terms, const Lines& lines, Ou
       });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

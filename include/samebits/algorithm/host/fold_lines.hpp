@@ -16,7 +16,7 @@
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <host_schedule S, class Offsets>
 void check_offsets(const backend<S>& on, const segment_lines<Offsets>& lines) {
@@ -55,4 +55,4 @@ void fold_each_line(const backend<S>& on, const Terms& terms, const Lines& lines
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

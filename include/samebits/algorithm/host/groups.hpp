@@ -21,7 +21,7 @@
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Group g is aimed at cells[g], and has the items from offsets[g] to below offsets[g + 1]. No
 /// group is empty, the cells ascend, and kernels may read `short_line` items from any group's
@@ -117,7 +117,7 @@ struct sort_memory {
 
 /// Sorts buckets, one after another in the same memory, and hands their groups over.
 template <class Item>
-class SAMEBITS_ABI_TAG bucket_sorter {
+class bucket_sorter {
  public:
   /// `grain` is the least number of items that is worth a task of the sink's.
   bucket_sorter(const crew& team, const group_sink<Item>& sink, std::size_t grain,
@@ -235,10 +235,9 @@ struct index_bounds {
 
 /// Hands over `buckets` buckets of 2^`bits` cells each, from cell `least` on.
 template <class Item>
-SAMEBITS_ABI_TAG void sort_buckets(const crew& team, keyed<Item>* entries,
-                                   const std::size_t* starts, std::size_t buckets,
-                                   std::size_t least, int bits, std::size_t grain,
-                                   const group_sink<Item>& sink) {
+void sort_buckets(const crew& team, keyed<Item>* entries, const std::size_t* starts,
+                  std::size_t buckets, std::size_t least, int bits, std::size_t grain,
+                  const group_sink<Item>& sink) {
   const std::size_t chunk = team.chunk_size(starts[buckets], grain);
   std::size_t longest = 0;
   for (std::size_t b = 0; b < buckets; ++b) longest = larger(longest, starts[b + 1] - starts[b]);
@@ -268,9 +267,8 @@ SAMEBITS_ABI_TAG void sort_buckets(const crew& team, keyed<Item>* entries,
 
 /// Gives `sink` the groups of `count` > 0 items, of which source[i] is aimed at index[i].
 template <class Item, class Index, class Source>
-SAMEBITS_ABI_TAG void group_by_cell(const crew& team, const Index* index, std::size_t count,
-                                    index_bounds bounds, Source source, std::size_t grain,
-                                    const group_sink<Item>& sink) {
+void group_by_cell(const crew& team, const Index* index, std::size_t count, index_bounds bounds,
+                   Source source, std::size_t grain, const group_sink<Item>& sink) {
   constexpr int bucket_bits = 12;  // a bucket of 2^12 items is sorted within the nearest caches
   constexpr std::size_t cached = 1U << 16;  // so many cells, or items, need no buckets
   const std::size_t least = bounds.least;
@@ -316,4 +314,4 @@ SAMEBITS_ABI_TAG void group_by_cell(const crew& team, const Index* index, std::s
   sort_buckets(team, entries, starts, buckets, least, low_bits, grain, sink);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,13 +16,12 @@
 #include <samebits/core/scratch_array.hpp>
 #include <samebits/reduction/tree.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The terms in memory: where they are, or else computed into `spare`.
 template <class Terms, class T = typename Terms::value_type>
-SAMEBITS_ABI_TAG const T* array_of([[maybe_unused]] const crew& team, const Terms& terms,
-                                   [[maybe_unused]] std::size_t count,
-                                   [[maybe_unused]] scratch_array<T>& spare) {
+const T* array_of([[maybe_unused]] const crew& team, const Terms& terms,
+                  [[maybe_unused]] std::size_t count, [[maybe_unused]] scratch_array<T>& spare) {
   if constexpr (are_stored<Terms>) {
     return terms.data;
   } else {
@@ -37,7 +36,7 @@ SAMEBITS_ABI_TAG const T* array_of([[maybe_unused]] const crew& team, const Term
 /// The bounds of `count` > 0 indices. A negative one puts `least` above `greatest`, or both out of
 /// any range.
 template <integer Index>
-SAMEBITS_ABI_TAG index_bounds bounds_of(const crew& team, const Index* index, std::size_t count) {
+index_bounds bounds_of(const crew& team, const Index* index, std::size_t count) {
   Index least = index[0];
   Index greatest = index[0];
   std::mutex mutex;
@@ -60,7 +59,7 @@ SAMEBITS_ABI_TAG index_bounds bounds_of(const crew& team, const Index* index, st
 
 /// A job's indices, in memory and known to be in range.
 template <integer Index>
-class SAMEBITS_ABI_TAG checked_indices {
+class checked_indices {
  public:
   /// Throws for the first index that `limit` refuses.
   template <class Terms>
@@ -100,4 +99,4 @@ inline std::size_t row_grain(std::size_t columns) noexcept {
   return floor_power_of_two(larger<std::size_t>(kernel_grain / columns, 1));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -9,7 +9,7 @@
 #include <samebits/core/unloading.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// At least `bytes` of uninitialised memory, on a cache line, for the object's lifetime. A nested
 /// use finds the thread's buffer taken and makes its own, and the larger of the two stays.
@@ -49,4 +49,4 @@ class kept_scratch {
   program_state::buffer held_{};
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -12,7 +12,7 @@
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Cell k < `span` has counts[k] values, of which number r is values[r * pitch + k]. Both arrays
 /// are in whole vectors.
@@ -26,17 +26,17 @@ struct layered_cells {
 
 inline constexpr std::size_t most_layers = 32;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/host/layers.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Adds the trees to `out`, if that is not null, as far as the instruction set can, and returns how
 /// far. The other trees replace the first layer.
 template <real T>
-SAMEBITS_ABI_TAG std::size_t add_layers(const layered_cells<T>& cells, T* out) {
+std::size_t add_layers(const layered_cells<T>& cells, T* out) {
   SAMEBITS_DISPATCH(fold_layers(cells, out));
 }
 
@@ -90,4 +90,4 @@ class layer_memory {
   scratch_array<T> values_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

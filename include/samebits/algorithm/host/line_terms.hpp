@@ -13,7 +13,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/simd/narrow.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 SAMEBITS_INLINE line_place place_of(const even_lines& lines, std::size_t line) noexcept {
   return {line, line * lines.spacing, lines.stride, lines.length};
@@ -71,9 +71,8 @@ SAMEBITS_INLINE void copy_terms(const one_line<Terms>& line, std::size_t first, 
 /// Copies elements `first` to below first + rows of `width` lines from `line` on. The lines become
 /// the columns of `out`.
 template <class Terms>
-SAMEBITS_ABI_TAG void copy_across(const Terms& terms, const even_lines& lines, std::size_t line,
-                                  std::size_t width, std::size_t first, std::size_t rows,
-                                  typename Terms::value_type* out) {
+void copy_across(const Terms& terms, const even_lines& lines, std::size_t line, std::size_t width,
+                 std::size_t first, std::size_t rows, typename Terms::value_type* out) {
   if constexpr (!are_formula<Terms>) {
     if (lines.spacing == 1 && lines.stride == width) {
       copy_terms(terms, line + first * width, rows * width, out);
@@ -104,4 +103,4 @@ SAMEBITS_INLINE void store_results(const T* results, std::size_t count, Out* out
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/schedule/condition.hpp>
 #include <samebits/schedule/thread_pool.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A window that slides over the iterations. Each one in it has a slot for its result.
 ///
@@ -24,7 +24,7 @@ namespace samebits::detail {
 /// Whoever delivers the result that is due commits it, and those that queue behind it. So one
 /// worker can finish the loop alone, and a worker waits only for others that are running.
 template <class Lazily = void>  // so that files without a loop do not instantiate its vectors
-class SAMEBITS_ABI_TAG loop_window {
+class loop_window {
  public:
   loop_window(const loop_window&) = delete;
   loop_window& operator=(const loop_window&) = delete;
@@ -170,4 +170,4 @@ class SAMEBITS_ABI_TAG loop_window {
   bool ended_ = false;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

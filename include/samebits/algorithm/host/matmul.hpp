@@ -16,12 +16,12 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/schedule.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A planned product, which a team of workers shares. The caller holds all their scratch memory, so
 /// it does not matter which threads turn up, and nothing is written if there is not enough.
 template <real T>
-class SAMEBITS_ABI_TAG product_work {
+class product_work {
  public:
   /// With `finely`, even a small product is cut into many tasks.
   [[gnu::noinline]] product_work(host_product<T>& product, std::size_t team, bool finely)
@@ -121,8 +121,7 @@ class SAMEBITS_ABI_TAG product_work {
 };
 
 template <stored_real Stored, class T = arithmetic_t<Stored>>
-SAMEBITS_ABI_TAG erased_matrices<T, const std::byte> erased(
-    const strided_matrices<const Stored>& x) noexcept {
+erased_matrices<T, const std::byte> erased(const strided_matrices<const Stored>& x) noexcept {
   return {reinterpret_cast<const std::byte*>(x.data), x.strides, sizeof(Stored),
           copy_block<Stored, T>, multiply_row<Stored>};
 }
@@ -148,4 +147,4 @@ void multiply_matrices(const backend<S>& on, const matrix_product<A, B, C>& prod
                                        product.c.strides, sizeof(C), copy_block<T, C>, nullptr}});
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -17,7 +17,7 @@
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The members of some rows' `row_state`, as arrays. A vector may be read past the last row.
 template <class T>
@@ -51,28 +51,28 @@ struct term_tile {
   const T* bias;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/host/row_terms.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// For an exponential term, this gives the exponents.
 template <row_term Term, bool Across, real T>
-SAMEBITS_ABI_TAG void compute_tile(const term_tile<T>& tile) {
+void compute_tile(const term_tile<T>& tile) {
   SAMEBITS_DISPATCH(compute_lines<Term, Across>(tile));
 }
 
 template <row_term Term, real T>
-SAMEBITS_ABI_TAG void column_subtrees(const term_tile<T>& tile) {
+void column_subtrees(const term_tile<T>& tile) {
   SAMEBITS_DISPATCH(shrink_columns<Term>(tile));
 }
 
 /// After a plain pass. Returns whether it gave any row a zoom.
 template <row_update Update, real T>
-SAMEBITS_ABI_TAG bool update_rows(const T* totals, std::size_t count,
-                                  const row_constants<T>& constants, const row_arrays<T>& rows) {
+bool update_rows(const T* totals, std::size_t count, const row_constants<T>& constants,
+                 const row_arrays<T>& rows) {
   SAMEBITS_DISPATCH(update_each<Update>(totals, count, constants, rows));
 }
 
@@ -89,13 +89,13 @@ constexpr std::size_t subtree_pitch(std::size_t width) noexcept {
 
 /// Writes each row's subtrees of some power of two terms, and returns how many a row has.
 template <row_term Term, real T>
-SAMEBITS_ABI_TAG std::size_t row_subtrees(const term_tile<T>& tile) {
+std::size_t row_subtrees(const term_tile<T>& tile) {
   SAMEBITS_DISPATCH(shrink_rows<Term>(tile));
 }
 
 /// `count` is from 1 to `tree_tile<T>`.
 template <row_term Term, real T>
-SAMEBITS_ABI_TAG T tree_of_squares(const T* x, std::size_t count, const row_state<T>& row) {
+T tree_of_squares(const T* x, std::size_t count, const row_state<T>& row) {
   alignas(cache_line) T subtrees[subtree_pitch<T>(tree_tile<T>)];
   return tree_of<plus>(
       row_subtrees<Term, T>({x, 0, subtrees, 0, 1, count, arrays_of(row), nullptr, nullptr}),
@@ -104,7 +104,7 @@ SAMEBITS_ABI_TAG T tree_of_squares(const T* x, std::size_t count, const row_stat
 
 /// The kernels of one kind of term. As pointers, they let the reductions be built once for all.
 template <real T>
-struct SAMEBITS_ABI_TAG term_kernels {
+struct term_kernels {
   void (*compute)(const term_tile<T>&) = nullptr;
   void (*finish)(const T*, std::size_t, T*) = nullptr;  ///< what follows `compute`, if anything
   T (*tree)(const T*, std::size_t, const row_state<T>&) = nullptr;  ///< for a tile, if any
@@ -128,8 +128,8 @@ struct terms_of_row {
 };
 
 template <class Elements, class T = typename Elements::value_type>
-SAMEBITS_ABI_TAG void copy_terms(const terms_of_row<Elements>& terms, std::size_t first,
-                                 std::size_t count, typename Elements::value_type* out) {
+void copy_terms(const terms_of_row<Elements>& terms, std::size_t first, std::size_t count,
+                typename Elements::value_type* out) {
   with_arrays(terms.elements, first, count, [&](const T* x) {
     terms.kernels.compute({x, 0, out, 0, 1, count, arrays_of(terms.row), nullptr, nullptr});
   });
@@ -138,8 +138,8 @@ SAMEBITS_ABI_TAG void copy_terms(const terms_of_row<Elements>& terms, std::size_
 
 /// Squares go straight into the tree.
 template <real T>
-SAMEBITS_ABI_TAG T tree_of_terms(const terms_of_row<stored_terms<T>>& terms, std::size_t first,
-                                 std::size_t count, const plus& op) {
+T tree_of_terms(const terms_of_row<stored_terms<T>>& terms, std::size_t first, std::size_t count,
+                const plus& op) {
   const auto tree = terms.kernels.tree;
   return fold_tree<T>(op, first, count, tree != nullptr ? tree_tile<T> : stack_tile,
                       [&](std::size_t from, std::size_t n) -> T {
@@ -171,8 +171,8 @@ line_view<T> lines_of(const matrix_view<T>& view, bool across) noexcept {
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void copy_lines(line_view<const T> from, line_view<T> to, std::size_t lines,
-                                 std::size_t width) noexcept {
+void copy_lines(line_view<const T> from, line_view<T> to, std::size_t lines,
+                std::size_t width) noexcept {
   if (from.step == 1 && to.step == 1 && width >= 8) {
     for (std::size_t line = 0; line < lines; ++line) {
       std::memcpy(to.from(line, 0).data, from.from(line, 0).data, width * sizeof(T));
@@ -191,7 +191,7 @@ SAMEBITS_ABI_TAG void copy_lines(line_view<const T> from, line_view<T> to, std::
 
 /// One kind of term for a block of rows with any strides.
 template <real T>
-struct SAMEBITS_ABI_TAG block_terms {
+struct block_terms {
   template <row_term Term>
   static block_terms of(const row_job<T>& job, const row_arrays<const T>& states) noexcept {
     const bool across = rows_of(job.x).suit_crossing();
@@ -289,10 +289,10 @@ struct SAMEBITS_ABI_TAG block_terms {
 
 /// A whole tile of crossed lines takes one call of the kernel.
 template <real T>
-SAMEBITS_ABI_TAG void copy_across(const formula_terms<T, block_terms<T>>& terms,
-                                  const even_lines& /*lines*/, std::size_t line, std::size_t width,
-                                  std::size_t first, std::size_t count, T* out) {
+void copy_across(const formula_terms<T, block_terms<T>>& terms, const even_lines& /*lines*/,
+                 std::size_t line, std::size_t width, std::size_t first, std::size_t count,
+                 T* out) {
   terms.formula.compute(line, first, width, count, {out, width, 1});
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -20,14 +20,13 @@
 #include <samebits/reduction/tree_scan.hpp>
 #include <samebits/simd/narrow.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Scans `count` terms from `first` on with a kernel, through a tile on the stack if need be.
 template <class Terms, pinned_operator Op, class T, class Out>
-[[gnu::noinline]] SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& /*op*/,
-                                                   std::size_t first, std::size_t count,
-                                                   bool exclusive, scan_carries<T>& carries,
-                                                   const range_view<Out>& out) {
+[[gnu::noinline]] void scan_chunk(const Terms& terms, const Op& /*op*/, std::size_t first,
+                                  std::size_t count, bool exclusive, scan_carries<T>& carries,
+                                  const range_view<Out>& out) {
   carries.position = first;
   if constexpr (are_stored<Terms> && std::same_as<Out, T*>) {
     scan_array<Op>(carries, exclusive, terms.data + first, count, out.begin() + first);
@@ -69,10 +68,9 @@ struct scan_room {
 /// a tile the operations of one level are independent, so the processor can overlap them.
 template <class Terms, class Op, class T, class Out>
   requires(!pinned_operator<Op>)
-[[gnu::noinline]] SAMEBITS_ABI_TAG void scan_chunk(const Terms& terms, const Op& op,
-                                                   std::size_t first, std::size_t count,
-                                                   bool exclusive, scan_room<T> room,
-                                                   const range_view<Out>& out) {
+[[gnu::noinline]] void scan_chunk(const Terms& terms, const Op& op, std::size_t first,
+                                  std::size_t count, bool exclusive, scan_room<T> room,
+                                  const range_view<Out>& out) {
   constexpr std::size_t tile_size = scan_room<T>::tile_size;
   auto& left = room.left;
   auto& tile = room.tile;
@@ -116,7 +114,7 @@ template <class Terms, class Op, class T, class Out>
 /// A scan of one or more terms from the start of a subtree that holds them all. Making it reads the
 /// terms and takes the memory, and `write_after` allocates nothing.
 template <host_schedule S, class Terms, class Op, class Out>
-class SAMEBITS_ABI_TAG prepared_scan {
+class prepared_scan {
   using value = typename Terms::value_type;
 
  public:
@@ -231,4 +229,4 @@ void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

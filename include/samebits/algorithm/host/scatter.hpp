@@ -13,7 +13,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Calls `copy(source position, cell)` for the last item of each group.
 template <class Copy>
@@ -68,4 +68,4 @@ void copy_scattered(const backend<S>& on,
   index.group(team, source_positions{}, row_grain(job.out.columns()), last_item_sink{copy});
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

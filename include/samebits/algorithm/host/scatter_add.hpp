@@ -25,7 +25,7 @@
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The cells of an output range, or of one column of a matrix.
 template <class Iterator>
@@ -93,7 +93,7 @@ inline constexpr std::size_t most_parts = 256;
 
 /// `fold_in_order` for a sum, without allocating.
 template <class Terms, class T = typename Terms::value_type>
-SAMEBITS_ABI_TAG T shared_tree(const crew& team, const Terms& terms, std::size_t count) {
+T shared_tree(const crew& team, const Terms& terms, std::size_t count) {
   const std::size_t chunk =
       larger(team.chunk_size(count, kernel_grain), ceil_power_of_two(divide_up(count, most_parts)));
   if (chunk >= count) return tree_of_terms(terms, 0, count, plus{});
@@ -105,7 +105,7 @@ SAMEBITS_ABI_TAG T shared_tree(const crew& team, const Terms& terms, std::size_t
 }
 
 template <real T, class Out>
-SAMEBITS_ABI_TAG void add_trees(const crew& team, cell_groups<T> some, output_cells<Out> out) {
+void add_trees(const crew& team, cell_groups<T> some, output_cells<Out> out) {
   const group_batch<T> batch{some};
   out.fetch(some.cells, some.count);
   alignas(cache_line) T trees[group_batch<T>::capacity];
@@ -129,13 +129,13 @@ SAMEBITS_INLINE bool add_settled(estimate<T> total, std::size_t cell,
 }
 
 template <real T, class Out>
-SAMEBITS_ABI_TAG void add_wide(wide_sum<T> total, std::size_t cell, const output_cells<Out>& out) {
+void add_wide(wide_sum<T> total, std::size_t cell, const output_cells<Out>& out) {
   total.add(out.get(cell));
   out.set(cell, total.template round_and_discard<plain_t<typename output_cells<Out>::stored>>());
 }
 
 template <real T, class Out>
-SAMEBITS_ABI_TAG void add_exact_sums(const crew& team, cell_groups<T> some, output_cells<Out> out) {
+void add_exact_sums(const crew& team, cell_groups<T> some, output_cells<Out> out) {
   const group_batch<T> batch{some};
   out.fetch(some.cells, some.count);
   line_estimates<T, group_batch<T>::capacity> totals{some.count};
@@ -149,8 +149,8 @@ SAMEBITS_ABI_TAG void add_exact_sums(const crew& team, cell_groups<T> some, outp
 
 /// Adds one group, of any length, to its cell.
 template <class Policy, class Terms, class Out, class T = typename Terms::value_type>
-SAMEBITS_ABI_TAG void add_group(const crew& team, const Terms& terms, std::size_t count,
-                                std::size_t cell, const output_cells<Out>& out) {
+void add_group(const crew& team, const Terms& terms, std::size_t count, std::size_t cell,
+               const output_cells<Out>& out) {
   if constexpr (!builtin_reduction<Policy>) {
     const fold_job<Terms, plus> job{terms, count, identity<plus, T>(), plus{}};
     out.add(cell, fold<Policy>(team.on(), job));
@@ -163,8 +163,7 @@ SAMEBITS_ABI_TAG void add_group(const crew& team, const Terms& terms, std::size_
 
 /// Adds each group to its cell.
 template <class Policy, number T, class Out>
-SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
-                                 output_cells<Out> out) {
+void add_groups(const crew& team, const cell_groups<T>& some, output_cells<Out> out) {
   if constexpr (builtin_reduction<Policy> && real<T>) {
     constexpr std::size_t capacity = group_batch<T>::capacity;
     for (std::size_t first = 0; first < some.count; first += capacity) {
@@ -189,7 +188,7 @@ SAMEBITS_ABI_TAG void add_groups(const crew& team, const cell_groups<T>& some,
 
 /// Adds the tree of each occupied cell k to cell `base + k`.
 template <real T, class Out>
-SAMEBITS_ABI_TAG void add_layered(layered_cells<T> some, std::size_t base, output_cells<Out> out) {
+void add_layered(layered_cells<T> some, std::size_t base, output_cells<Out> out) {
   some.span = smaller(some.span, out.count - base);  // without a histogram's outsiders
   T* in_place = nullptr;
   if constexpr (std::same_as<Out, T*>) in_place = out.first + base;
@@ -206,7 +205,7 @@ SAMEBITS_ABI_TAG void add_layered(layered_cells<T> some, std::size_t base, outpu
 }
 
 template <class Policy, number T, class Out>
-class SAMEBITS_ABI_TAG value_adder final : public group_sink<T> {
+class value_adder final : public group_sink<T> {
  public:
   /// With `from_zero`, it begins by clearing `out`.
   value_adder(output_cells<Out> out, bool from_zero)
@@ -238,9 +237,8 @@ class SAMEBITS_ABI_TAG value_adder final : public group_sink<T> {
 /// Adds the values as they come, and returns true, unless sorting them would be quicker. Where the
 /// cells are few, each task has its own.
 template <class Index, number T, class Out>
-SAMEBITS_ABI_TAG bool add_on_arrival(const crew& team, const checked_indices<Index>& checked,
-                                     const T* values, const group_sink<T>& sink,
-                                     const output_cells<Out>& out) {
+bool add_on_arrival(const crew& team, const checked_indices<Index>& checked, const T* values,
+                    const group_sink<T>& sink, const output_cells<Out>& out) {
   const Index* const index = checked.data();
   const std::size_t count = checked.size();
   const std::size_t least = checked.bounds().least;
@@ -300,9 +298,8 @@ void add_all_or_nothing([[maybe_unused]] const EachCell& each_cell, const Add& a
 
 /// With `from_zero`, it clears `out` once nothing can fail.
 template <class Reduction, class Index, class Values, class Out>
-SAMEBITS_ABI_TAG void add_values(const crew& team,
-                                 const scatter_job<Index, Values, range_view<Out>>& job,
-                                 index_limit limit, bool from_zero) {
+void add_values(const crew& team, const scatter_job<Index, Values, range_view<Out>>& job,
+                index_limit limit, bool from_zero) {
   using value = summed_t<range_view<Out>>;
   const checked_indices index{team, job.index, job.values.size(), limit};
   scratch_array<value> spare;
@@ -355,4 +352,4 @@ void add_binned(const backend<S>& on, std::type_identity<Reduction> /*policy*/,
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -17,13 +17,12 @@
 #include <samebits/reduction/estimate.hpp>
 #include <samebits/reduction/picked_rows.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Adds each group's tree to its row of `out`, on this thread. Both have neighbouring columns.
 template <class Value, class Out>
-SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
-                                    const cell_groups<std::size_t>& some,
-                                    const matrix_view<Out>& out) {
+void add_row_trees(const matrix_view<const Value>& values, const cell_groups<std::size_t>& some,
+                   const matrix_view<Out>& out) {
   using sum = arithmetic_t<Value>;
   constexpr std::size_t per_line = cache_line / sizeof(sum);
   alignas(cache_line) sum memory[32768 / sizeof(sum)];
@@ -47,9 +46,8 @@ SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
 /// The same for integers that are added in another type than their own, which may go in any order.
 template <integer Value, integer Out>
   requires(!std::same_as<Value, Out>)
-SAMEBITS_ABI_TAG void add_row_trees(const matrix_view<const Value>& values,
-                                    const cell_groups<std::size_t>& some,
-                                    const matrix_view<Out>& out) {
+void add_row_trees(const matrix_view<const Value>& values, const cell_groups<std::size_t>& some,
+                   const matrix_view<Out>& out) {
   const std::size_t columns = out.columns();
   for (std::size_t g = 0; g < some.count; ++g) {
     Out* const to = &out(some.cells[g], 0);
@@ -78,7 +76,7 @@ template <real T>
 struct partial_sum_of<exact, T> : std::type_identity<estimate<T>> {};
 
 template <class Policy, class Value, class Out>
-class SAMEBITS_ABI_TAG row_adder final : public group_sink<std::size_t> {
+class row_adder final : public group_sink<std::size_t> {
  public:
   row_adder(const crew& team, const matrix_view<const Value>& values, const matrix_view<Out>& out)
       : values_(values), out_(out) {
@@ -296,4 +294,4 @@ void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*
       });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

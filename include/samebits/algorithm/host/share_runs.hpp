@@ -6,7 +6,7 @@
 
 #include <samebits/core/config.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A run is long if it has more work than this many tasks.
 inline constexpr std::size_t long_run = 4;
@@ -14,8 +14,8 @@ inline constexpr std::size_t long_run = 4;
 /// `work_before(r)` ascends from 0, for r up to `count`. Tasks call `short_runs(first, last)`. Each
 /// long run waits until those are done, and gets a call `one_long(r)` that may use the whole team.
 template <class Team, class Work, class Short, class Long>
-SAMEBITS_ABI_TAG void share_runs(const Team& team, std::size_t count, const Work& work_before,
-                                 std::size_t grain, const Short& short_runs, const Long& one_long) {
+void share_runs(const Team& team, std::size_t count, const Work& work_before, std::size_t grain,
+                const Short& short_runs, const Long& one_long) {
   const std::size_t total = work_before(count);
   const std::size_t chunk = team.chunk_size(total, grain);
   const auto first_from = [&](std::size_t work) {
@@ -47,4 +47,4 @@ SAMEBITS_ABI_TAG void share_runs(const Team& team, std::size_t count, const Work
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -23,7 +23,7 @@
 #include <samebits/reduction/line_tree.hpp>
 #include <samebits/reduction/policies.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// No order changes a maximum, so every policy finds it with the tree.
 template <class Reduction, class Pass>
@@ -73,7 +73,7 @@ void statistic_into(const backend<S>& on, Formula formula, const range_view<Iter
 
 /// Neighbouring rows that go through the passes together, while they are in the cache.
 template <class Reduction, real T>
-class SAMEBITS_ABI_TAG row_block {
+class row_block {
  public:
   static constexpr std::size_t most_rows = 4096 / sizeof(T);
   static constexpr std::size_t tile_size = 16384 / sizeof(T);
@@ -262,8 +262,8 @@ class SAMEBITS_ABI_TAG row_block {
 
 /// Runs the rows from `first` to below `last`, a block at a time.
 template <class Reduction, class Formula, real T>
-SAMEBITS_ABI_TAG void run_blocks(const any_schedule& how, const char* call, const row_job<T>& job,
-                                 std::size_t first, std::size_t last, std::size_t height) {
+void run_blocks(const any_schedule& how, const char* call, const row_job<T>& job, std::size_t first,
+                std::size_t last, std::size_t height) {
   const backend<any_schedule> on{how, call};
   for (; first < last; first += height) {
     row_block<Reduction, T>{on, job, first, smaller(height, last - first)}.run(Formula{});
@@ -306,4 +306,4 @@ void run_rows(const backend<S>& on, Formula formula, const row_job<T>& job) {
                &run_blocks<Reduction, Formula, T>);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

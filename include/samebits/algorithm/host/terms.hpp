@@ -13,7 +13,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/simd/widen.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Iterator>
 SAMEBITS_INLINE decltype(auto) element_at(const Iterator& first, std::size_t i) {
@@ -89,4 +89,4 @@ SAMEBITS_INLINE decltype(auto) with_arrays(const Terms& terms, std::size_t first
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/schedule.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// What `body()` throws, or null.
 template <class Body>
@@ -35,7 +35,7 @@ std::exception_ptr exception_of(const Body& body) noexcept {
 
 /// Keeps each work part's result, or its exception, until its turn to commit.
 template <class Result, class Work, class Loop>
-class SAMEBITS_ABI_TAG loop_results final : public loop_window<> {
+class loop_results final : public loop_window<> {
  public:
   loop_results(const Work& produce, Loop& loop, std::size_t slots, bool on_arrival)
       : loop_window(slots, loop.limit(), on_arrival),
@@ -104,4 +104,4 @@ void overlap(const backend<S>& on, const Stream& stream, const Work& work, Loop&
   window.rethrow();
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

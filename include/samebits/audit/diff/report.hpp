@@ -37,7 +37,7 @@ struct trace_difference {
 
 }  // namespace samebits::audit
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// What keeps two records from being values of the same thing, as in "step, shape".
 inline std::string unlike_parts(const audit::trace_record& a, const audit::trace_record& b) {
@@ -119,12 +119,12 @@ inline std::string hint_text(const audit::trace_difference& found) {
          "threads' number or timing.\n";
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit {
 
 /// What `samebits diff` prints.
-[[nodiscard]] inline std::string to_string(const trace_difference& found) {
+[[nodiscard]] SAMEBITS_API inline std::string to_string(const trace_difference& found) {
   return samebits::detail::in_default_mode([&] {
     const std::optional<trace_record>& record = found.a.record ? found.a.record : found.b.record;
     const std::string count = samebits::detail::records_text(found.agreeing);

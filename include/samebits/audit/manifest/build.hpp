@@ -10,7 +10,9 @@
 #define SAMEBITS_DOTTED(major, minor, patch) \
   SAMEBITS_VALUE_OF(major) "." SAMEBITS_VALUE_OF(minor) "." SAMEBITS_VALUE_OF(patch)
 
-namespace samebits::detail {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
 
 struct build_facts {
   const char* compiler;
@@ -107,4 +109,4 @@ std::string type_name() {
   return type_in_signature(signature_with<T>());
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -29,7 +29,7 @@ struct manifest_difference {
 
 }  // namespace samebits::audit
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct manifest_rule {
   std::string_view key;
@@ -88,14 +88,14 @@ inline manifest_rule rule_for(std::string_view key) {
 /// Whether the run may combine values in order of arrival.
 inline bool promises_nothing(const audit::manifest& run) { return run.get("reproducible") == "no"; }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit {
 
 /// The entries that differ, those that matter most first. If either run's reduction is not
 /// reproducible, every difference can change its results.
-[[nodiscard]] inline std::vector<manifest_difference> diff_manifests(const manifest& a,
-                                                                     const manifest& b) {
+[[nodiscard]] SAMEBITS_API inline std::vector<manifest_difference> diff_manifests(
+    const manifest& a, const manifest& b) {
   const bool unordered =
       samebits::detail::promises_nothing(a) || samebits::detail::promises_nothing(b);
   manifest both = a;
@@ -116,7 +116,8 @@ namespace samebits::audit {
 }
 
 /// The differences, under a heading for each impact. No differences give no text.
-[[nodiscard]] inline std::string to_string(const std::vector<manifest_difference>& differences) {
+[[nodiscard]] SAMEBITS_API inline std::string to_string(
+    const std::vector<manifest_difference>& differences) {
   const auto shown = [](const std::optional<std::string>& value) {
     return value ? samebits::detail::printable(*value) : "(not set)";
   };

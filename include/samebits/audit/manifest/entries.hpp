@@ -10,7 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/text.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Only these, since a manifest gets shared and other variables may hold secrets.
 inline constexpr const char* recorded_variables[]{"SAMEBITS_DETERMINISTIC",
@@ -29,7 +29,7 @@ inline constexpr const char* recorded_variables[]{"SAMEBITS_DETERMINISTIC",
                                                   "GLIBC_TUNABLES",
                                                   "LD_PRELOAD"};
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit {
 
@@ -43,11 +43,11 @@ class manifest {
     std::string key;
     std::string value;
 
-    friend bool operator==(const entry&, const entry&) = default;
+    SAMEBITS_API friend bool operator==(const entry&, const entry&) = default;
   };
 
   /// Adds an entry or replaces its value. Keys of your own can name a data set or a commit.
-  manifest& set(std::string_view key, std::string_view value) {
+  SAMEBITS_API manifest& set(std::string_view key, std::string_view value) {
     for (entry& known : entries_) {
       if (known.key != key) continue;
       known.value = value;
@@ -57,23 +57,23 @@ class manifest {
     return *this;
   }
 
-  [[nodiscard]] std::optional<std::string> get(std::string_view key) const {
+  [[nodiscard]] SAMEBITS_API std::optional<std::string> get(std::string_view key) const {
     for (const entry& known : entries_) {
       if (known.key == key) return known.value;
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] const std::vector<entry>& entries() const noexcept { return entries_; }
+  [[nodiscard]] SAMEBITS_API const std::vector<entry>& entries() const noexcept { return entries_; }
 
-  friend bool operator==(const manifest&, const manifest&) = default;
+  SAMEBITS_API friend bool operator==(const manifest&, const manifest&) = default;
 
  private:
   std::vector<entry> entries_;
 };
 
 /// One line for each entry, with the values aligned.
-[[nodiscard]] inline std::string to_string(const manifest& run) {
+[[nodiscard]] SAMEBITS_API inline std::string to_string(const manifest& run) {
   std::size_t width = 0;
   for (const manifest::entry& entry : run.entries()) {
     width = samebits::detail::larger(width, samebits::detail::printable(entry.key).size());

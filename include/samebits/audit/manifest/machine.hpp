@@ -14,7 +14,7 @@
 #include <samebits/audit/manifest/entries.hpp>
 #include <samebits/core/fp_scope.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The first argument of `add_device`, by which a later include's overload is found.
 struct for_manifest {
@@ -86,4 +86,4 @@ inline void add_environment(audit::manifest& run) {
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -9,7 +9,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/task_ref.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Real threads that take turns: each runs its share of the tasks, and then wakes the next. State
 /// that is kept per thread is split as a pool would split it, but the same way every time, and
@@ -80,4 +80,4 @@ class relay {
   bool stopping_ = false;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 class snapshot {
  public:
@@ -103,4 +103,4 @@ class snapshot {
   std::vector<std::size_t> sizes_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -29,7 +29,7 @@ struct variation {
   kind what = kind::repeat;
   std::size_t number = 0;
 
-  friend bool operator==(const variation&, const variation&) = default;
+  SAMEBITS_API friend bool operator==(const variation&, const variation&) = default;
 };
 
 /// Runs tasks as a `variation` says. Like `shuffled`, it has even small inputs cut into many tasks.
@@ -37,25 +37,25 @@ class varied_schedule {
   using kind = variation::kind;
 
  public:
-  varied_schedule() = default;
+  SAMEBITS_API varied_schedule() = default;
 
-  explicit varied_schedule(const variation& how) : how_(how) {
+  SAMEBITS_API explicit varied_schedule(const variation& how) : how_(how) {
     if (how.what == kind::threads_in_turn) relay_ = std::make_shared<detail::relay>(concurrency());
   }
 
   template <std::invocable<std::size_t> Body>
-  void for_each(std::size_t tasks, Body&& body) const {
+  SAMEBITS_API void for_each(std::size_t tasks, Body&& body) const {
     detail::guarded_loop(body, [&](detail::task_ref task) { run(tasks, task); });
   }
 
-  [[nodiscard]] std::size_t concurrency() const {
+  [[nodiscard]] SAMEBITS_API std::size_t concurrency() const {
     if (how_.what == kind::shuffled) return shuffled{how_.number}.concurrency();
     const bool many = how_.what == kind::threads_in_turn || how_.what == kind::threads_at_once;
     return many ? threads{how_.number}.concurrency() : 1;
   }
 
  private:
-  void run(std::size_t tasks, detail::task_ref body) const {
+  SAMEBITS_API void run(std::size_t tasks, detail::task_ref body) const {
     if (how_.what == kind::threads_in_turn) {
       relay_->run(tasks, body);
     } else if (how_.what == kind::shuffled) {

@@ -24,7 +24,7 @@
 #include <samebits/audit/self_test/inputs.hpp>
 #include <samebits/core/matrix_view.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 using floats = std::span<const float>;
 
@@ -114,4 +114,4 @@ void statistics_cases(bench<Schedule>& on, floats x, floats y) {
   on.answer("rms_norm", out);
 }
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

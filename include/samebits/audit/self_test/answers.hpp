@@ -13,7 +13,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 struct answer {
   std::string_view name;
@@ -111,4 +111,4 @@ class answer_sheet {
   std::array<xxh64, std::size(answers)> hashes_;
 };
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

@@ -10,7 +10,7 @@
 #include <samebits/audit/self_test/answers.hpp>
 #include <samebits/context.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 /// Owns copies of host data, where the schedule can reach them. device.cuh has the GPU's.
 template <class Schedule>
@@ -82,4 +82,4 @@ class bench {
   answer_sheet& sheet_;
 };
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

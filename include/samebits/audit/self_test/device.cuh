@@ -8,7 +8,7 @@
 #include <samebits/audit/self_test/bench.hpp>
 #include <samebits/cuda.cuh>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 template <>
 class memory<cuda_grid> {
@@ -42,4 +42,4 @@ class memory<cuda_grid> {
   std::vector<void*> blocks_;
 };
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

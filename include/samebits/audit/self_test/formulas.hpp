@@ -33,7 +33,7 @@
 #include <samebits/random/uniform.hpp>
 #include <samebits/random/uniform_int.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 inline constexpr std::array<std::string_view, 20> real_formulas{"strict",
                                                                 "fma",
@@ -196,4 +196,4 @@ void range_formula_cases(bench<Schedule>& on, std::size_t round, std::span<const
   on.answer_with("initializers", he_normal<float>(784 + round).stddev());
 }
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

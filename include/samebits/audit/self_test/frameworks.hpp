@@ -11,7 +11,7 @@
 #include <samebits/compat/pytorch.hpp>
 #include <samebits/compat/tensorflow/stateless.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 template <class Schedule>
 void framework_cases(bench<Schedule>& on) {
@@ -32,4 +32,4 @@ void framework_cases(bench<Schedule>& on) {
   on.answer_with("pytorch", on_host);
 }
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

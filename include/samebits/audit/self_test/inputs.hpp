@@ -11,7 +11,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 /// Each case runs once on each kind of data: ordinary values, whose sum changes with the order;
 /// subnormals and their neighbours; and values of any size, among them infinities and a NaN.
@@ -72,4 +72,4 @@ inline std::vector<std::int32_t> cell_indices() {
   return index;
 }
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

@@ -11,7 +11,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 namespace {  // NOLINT(cert-dcl59-cpp): each file must have a type of its own
 struct this_file {};
@@ -95,4 +95,4 @@ struct probe_into {
   }
 };
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test

@@ -37,19 +37,19 @@ struct self_test_report {
   std::size_t device_answers = 0;
   std::vector<finding> findings;
 
-  [[nodiscard]] bool has(symptom kind) const noexcept {
+  [[nodiscard]] SAMEBITS_API bool has(symptom kind) const noexcept {
     std::size_t found = 0;
     for (const finding& one : findings) found += one.kind == kind ? 1 : 0;
     return found != 0;
   }
 
   /// Whether the library keeps its promise here. The other findings do not break that.
-  explicit operator bool() const noexcept { return !has(symptom::wrong_answer); }
+  SAMEBITS_API explicit operator bool() const noexcept { return !has(symptom::wrong_answer); }
 };
 
 }  // namespace samebits::audit
 
-namespace samebits::detail::self_test {
+namespace samebits::SAMEBITS_DETAIL::self_test {
 
 using audit::symptom;
 
@@ -118,12 +118,12 @@ inline void add_answers(audit::self_test_report& report, std::string_view set,
            ". Report it as a bug, with the manifest"});
 }
 
-}  // namespace samebits::detail::self_test
+}  // namespace samebits::SAMEBITS_DETAIL::self_test
 
 namespace samebits::audit {
 
 /// A line for each place that was tested, then each finding with its remedy.
-[[nodiscard]] inline std::string to_string(const self_test_report& report) {
+[[nodiscard]] SAMEBITS_API inline std::string to_string(const self_test_report& report) {
   std::string text;
   for (const bool device : {false, true}) {
     const std::size_t checked = device ? report.device_answers : report.host_answers;
@@ -145,8 +145,8 @@ namespace samebits::audit {
 
 /// So that a test framework shows the report when a check on it fails.
 template <class Traits>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
-                                             const self_test_report& report) {
+SAMEBITS_API std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                          const self_test_report& report) {
   return out << to_string(report);
 }
 

@@ -14,7 +14,7 @@
 #include <samebits/core/pinned.hpp>
 #include <samebits/math/functions.hpp>
 
-namespace samebits::detail::stats {
+namespace samebits::SAMEBITS_DETAIL::stats {
 
 /// The chance that sqrt(n) D is at least `z`, as n grows without bound.
 inline wide kolmogorov_limit(wide z) {
@@ -153,4 +153,4 @@ inline wide two_sample_tail(std::int64_t n, std::int64_t m, std::int64_t gap) {
   return as_chance(left / scale);
 }
 
-}  // namespace samebits::detail::stats
+}  // namespace samebits::SAMEBITS_DETAIL::stats

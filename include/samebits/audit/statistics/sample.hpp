@@ -27,7 +27,7 @@ concept sample_range = indexed_range<Range> && detail::convertible_number<elemen
 
 }  // namespace samebits::audit
 
-namespace samebits::detail::stats {
+namespace samebits::SAMEBITS_DETAIL::stats {
 
 using values = std::span<const double>;
 
@@ -144,4 +144,4 @@ inline std::vector<double> sorted(values x) {
   return from;
 }
 
-}  // namespace samebits::detail::stats
+}  // namespace samebits::SAMEBITS_DETAIL::stats

@@ -8,7 +8,7 @@
 #include <samebits/core/strict.hpp>
 #include <samebits/math/functions.hpp>
 
-namespace samebits::detail::stats {
+namespace samebits::SAMEBITS_DETAIL::stats {
 
 using wide = strict<double>;
 
@@ -123,4 +123,4 @@ inline wide student_quantile(wide chance, wide freedom) {
   return from_bits<double>(high);
 }
 
-}  // namespace samebits::detail::stats
+}  // namespace samebits::SAMEBITS_DETAIL::stats

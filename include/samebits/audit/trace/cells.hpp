@@ -22,7 +22,7 @@
 #include <samebits/core/text.hpp>
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::string_view trace_signature = "samebits-trace=";
 inline constexpr std::string_view trace_version = "1";
@@ -149,4 +149,4 @@ inline std::uint64_t element_bits(std::span<const std::byte> bytes, std::size_t 
   return bits;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -17,7 +17,7 @@
 #include <samebits/core/file.hpp>
 #include <samebits/core/text.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 class trace_lines {
  public:
@@ -108,4 +108,4 @@ class trace_lines {
   bool after_return_ = false;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -19,7 +19,7 @@
 #include <samebits/core/file.hpp>
 #include <samebits/core/text.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr const char* trace_call = "audit::trace";
 
@@ -105,4 +105,4 @@ class trace_output {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

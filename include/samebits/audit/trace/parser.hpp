@@ -14,7 +14,7 @@
 #include <samebits/audit/trace/lines.hpp>
 #include <samebits/audit/trace/record.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Each `take` consumes the line's next cell, which must have that key.
 class trace_parser {
@@ -147,4 +147,4 @@ class trace_parser {
   std::uint64_t cut_line_ = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

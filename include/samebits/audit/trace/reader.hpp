@@ -22,26 +22,26 @@ namespace samebits::audit {
 /// whole records, and is then not `closed()`.
 class trace_reader {
  public:
-  explicit trace_reader(const std::string& path) : cells_(path) {
+  SAMEBITS_API explicit trace_reader(const std::string& path) : cells_(path) {
     if (!cells_.advance() || !read_manifest()) cells_.refuse("the file ends within its manifest");
   }
 
   /// The next record, or nothing after the last.
-  [[nodiscard]] std::optional<trace_record> next() {
+  [[nodiscard]] SAMEBITS_API std::optional<trace_record> next() {
     return samebits::detail::in_default_mode([&] { return read_next(); });
   }
 
   /// That of the run that wrote the last record read. It changes where a run was resumed.
-  [[nodiscard]] const audit::manifest& manifest() const noexcept { return manifest_; }
+  [[nodiscard]] SAMEBITS_API const audit::manifest& manifest() const noexcept { return manifest_; }
 
   /// The line on which the last record read starts.
-  [[nodiscard]] std::uint64_t line() const noexcept { return line_; }
+  [[nodiscard]] SAMEBITS_API std::uint64_t line() const noexcept { return line_; }
 
   /// After the last record: whether the writer finished the file.
-  [[nodiscard]] bool closed() const noexcept { return closed_; }
+  [[nodiscard]] SAMEBITS_API bool closed() const noexcept { return closed_; }
 
   /// After the last record: the line of one more that is incomplete, and otherwise 0.
-  [[nodiscard]] std::uint64_t cut_line() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::uint64_t cut_line() const noexcept {
     return cut_record_ != 0 ? cut_record_ : cells_.cut_line();
   }
 
@@ -51,7 +51,7 @@ class trace_reader {
     std::uint64_t line;
   };
 
-  std::optional<trace_record> read_next() {
+  SAMEBITS_API std::optional<trace_record> read_next() {
     while (!at_end_ && cells_.advance()) {
       if (cells_.has("manifest")) {
         if (!read_manifest()) break;
@@ -72,7 +72,7 @@ class trace_reader {
     return std::move(next.record);
   }
 
-  bool read_manifest() {
+  SAMEBITS_API bool read_manifest() {
     std::uint64_t entries = cells_.take_unsigned("manifest");
     cells_.end_line();
     if (entries > trace_limits::manifest_entries) {
@@ -90,14 +90,14 @@ class trace_reader {
     return true;
   }
 
-  void take_count(const char* key) {
+  SAMEBITS_API void take_count(const char* key) {
     const std::uint64_t stated = cells_.take_unsigned(key);
     if (stated == records_) return;
     cells_.refuse("the line belongs after ", stated, " records, but follows ", records_,
                   ": lines were removed, repeated or reordered");
   }
 
-  void read_end() {
+  SAMEBITS_API void read_end() {
     take_count("end");
     cells_.end_line();
     if (cells_.skip_line()) cells_.refuse("there is text after the end of the trace");
@@ -105,7 +105,7 @@ class trace_reader {
   }
 
   /// The records of a parallel loop that the writer did not live to sort.
-  void read_unsorted() {
+  SAMEBITS_API void read_unsorted() {
     do {
       const std::uint64_t line = cells_.line();
       std::optional<trace_record> record = read_record("unsorted");
@@ -117,7 +117,7 @@ class trace_reader {
     });
   }
 
-  std::optional<trace_record> read_record(const char* key) {
+  SAMEBITS_API std::optional<trace_record> read_record(const char* key) {
     take_count(key);
     trace_record record;
     record.step = cells_.take_unsigned("step");
@@ -142,7 +142,7 @@ class trace_reader {
   }
 
   /// Memory grows with the lines that are there, and not with what the shape claims.
-  bool read_data(trace_record& record) {
+  SAMEBITS_API bool read_data(trace_record& record) {
     const std::size_t size = samebits::detail::facts_of(record.type).size;
     const std::size_t count = samebits::detail::element_count(record.shape).value_or(0);
     if (count > trace_limits::data_bytes / size) {

@@ -68,7 +68,7 @@ struct trace_record {
 
 }  // namespace samebits::audit
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct element_facts {
   std::string_view name;
@@ -172,4 +172,4 @@ inline bool sorts_before(const audit::trace_record& a, const audit::trace_record
   return key(a) != key(b) ? key(a) < key(b) : a.shape < b.shape;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

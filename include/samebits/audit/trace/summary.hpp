@@ -15,10 +15,10 @@
 #include <samebits/core/xxh64.hpp>
 #include <samebits/reduction/exact_accumulator.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Takes whole elements, in pieces of any size. The statistics depend on no order and no context.
-class SAMEBITS_ABI_TAG record_summary {
+class record_summary {
  public:
   /// The record has its type, and has `data` if that is to be kept.
   explicit record_summary(audit::trace_record& record) noexcept : record_(record) {}
@@ -80,4 +80,4 @@ class SAMEBITS_ABI_TAG record_summary {
   std::int64_t greatest_ = lowest<std::int64_t>;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

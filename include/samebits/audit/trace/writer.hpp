@@ -18,7 +18,7 @@
 #include <samebits/audit/trace/record.hpp>
 #include <samebits/core/file.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Its calls need the default floating-point mode. After the first failure it writes nothing more,
 /// so the file reads as that of a crash, and `check` raises that failure.
@@ -187,4 +187,4 @@ class trace_writer {
   int error_ = 0;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -12,7 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/pinned.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Holds the value of any `integer`, as a Python int does.
 using any_integer = __int128_t;
@@ -107,4 +107,4 @@ void check_holds_indices(const char* call, std::size_t size) {
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

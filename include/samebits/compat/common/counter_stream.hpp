@@ -14,7 +14,7 @@
 #include <samebits/random/rng.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 SAMEBITS_HOST_DEVICE constexpr std::uint32_t low_word(std::uint64_t value) noexcept {
   return static_cast<std::uint32_t>(value);
@@ -69,8 +69,8 @@ struct counter_stream {
 
   /// Writes `count` whole blocks, `stride` apart from block `first` on, and fetches as many bytes
   /// at `next`.
-  SAMEBITS_ABI_TAG void write(std::uint64_t first, std::size_t count, std::byte* out,
-                              const void* next, std::uint32_t stride = 1) const {
+  void write(std::uint64_t first, std::size_t count, std::byte* out, const void* next,
+             std::uint32_t stride = 1) const {
     for (std::size_t done = 0; done < count;) {
       const block_type start = advanced(counter, first + done * stride);
       const std::size_t run = smaller<std::size_t>(count - done - 1, ~start[0] / stride) + 1;
@@ -80,8 +80,8 @@ struct counter_stream {
   }
 
  private:
-  SAMEBITS_ABI_TAG void write_run(block_type start, std::size_t count, std::byte* out,
-                                  const void* next, std::uint32_t stride) const {
+  void write_run(block_type start, std::size_t count, std::byte* out, const void* next,
+                 std::uint32_t stride) const {
     SAMEBITS_DISPATCH(fill_blocks<Engine::family>(key, start, count, out, next, stride));
   }
 };
@@ -111,7 +111,7 @@ struct counter_words {
     return __builtin_bit_cast(result, window);
   }
 
-  SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const {
     const std::size_t bytes = count * sizeof(Word);
     if (stream.used == 0 && count % group == 0) {
       stream.write(first / group, count / group, out, past(out, bytes));
@@ -159,4 +159,4 @@ class counter_reader {
   typename Engine::counter_type block_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

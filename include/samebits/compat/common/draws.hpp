@@ -28,13 +28,9 @@
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::size_t draw_tile = 1024;
-
-/// A default template argument that stands in for SAMEBITS_ABI_TAG, which nvcc does not keep on the
-/// member templates of a class template.
-struct SAMEBITS_ABI_TAG this_abi {};
 
 /// The type that is drawn for a range: its element type, or `T` for `strict<T>`.
 template <class Range>
@@ -66,18 +62,18 @@ struct word_fraction {
   using result_type = T;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/compat/common/draws.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline std::byte* bytes_at(void* address) noexcept { return static_cast<std::byte*>(address); }
 
 /// Replaces `count` words by their values, which are as wide.
 template <class Map>
-SAMEBITS_ABI_TAG void map_in_place(const Map& map, std::size_t count, std::byte* data) {
+void map_in_place(const Map& map, std::size_t count, std::byte* data) {
   SAMEBITS_DISPATCH(map_words(map, count, data));
 }
 
@@ -108,7 +104,7 @@ struct mapped_draws {
     return values;
   }
 
-  SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const {
     if constexpr (one_lane_map<Map, word>) {
       alignas(cache_line) word from[draw_tile];
       source.many(first, count, bytes_at(from));
@@ -134,8 +130,7 @@ inline constexpr bool takes_bytes_of =
 
 /// out[i] = value first + i, in ascending order, on this thread.
 template <class Draws, class Out>
-SAMEBITS_ABI_TAG void write_tiles(const Draws& draws, std::uint64_t first,
-                                  const range_view<Out>& out) {
+void write_tiles(const Draws& draws, std::uint64_t first, const range_view<Out>& out) {
   using value = typename Draws::result_type;
   for (std::size_t done = 0; done < out.size(); done += draw_tile) {
     const std::size_t count = smaller(draw_tile, out.size() - done);
@@ -179,8 +174,7 @@ struct group_writer {
 
 /// out[i] = value i. On the GPU it does not wait.
 template <class Schedule, class Draws, class Out>
-SAMEBITS_ABI_TAG void write_draws(const backend<Schedule>& on, const Draws& draws,
-                                  const range_view<Out>& out) {
+void write_draws(const backend<Schedule>& on, const Draws& draws, const range_view<Out>& out) {
   if constexpr (is_device_schedule<Schedule>) {
     run_indices(on, 0, divide_up(out.size(), Draws::group), 1,
                 group_writer<Draws, Out>{draws, out.begin(), out.size()});
@@ -194,8 +188,7 @@ SAMEBITS_ABI_TAG void write_draws(const backend<Schedule>& on, const Draws& draw
 
 /// `write_draws` for a call with nothing else to check. Returns how many values it wrote.
 template <any_context Context, class Draws, writable_range Out>
-SAMEBITS_ABI_TAG std::size_t fill_from(const Context& ctx, const char* call, const Draws& draws,
-                                       Out& out) {
+std::size_t fill_from(const Context& ctx, const char* call, const Draws& draws, Out& out) {
   const backend_for<Context> on{ctx.schedule(), call};
   const auto to = on.view(out, "out");
   write_draws(on, draws, to);
@@ -211,4 +204,4 @@ auto host_view(Range& range) -> decltype(view_of(range)) {
   return view_of(range);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

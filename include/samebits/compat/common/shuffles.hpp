@@ -12,7 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <class Range>
 concept swappable_range = indexed_range<Range> && std::indirectly_swappable<begin_t<Range>>;
@@ -35,8 +35,8 @@ void write_indices(const char* call, const range_view<Out>& out) {
 
 /// For i from 0 to n - 2, swaps element i with element i + word i mod min(window, n - i).
 template <class Words, class Iterator>
-SAMEBITS_ABI_TAG void shuffle_forward(const Words& source, const range_view<Iterator>& x,
-                                      std::size_t window = highest<std::size_t>) {
+void shuffle_forward(const Words& source, const range_view<Iterator>& x,
+                     std::size_t window = highest<std::size_t>) {
   std::uint32_t steps[draw_tile];
   for (std::size_t first = 0; first + 1 < x.size(); first += draw_tile) {
     const std::size_t count = smaller(draw_tile, x.size() - 1 - first);
@@ -66,4 +66,4 @@ void shuffle_backward(const range_view<Iterator>& x, const Candidate& candidate)
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -14,16 +14,16 @@
 #include <samebits/core/range.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::size_t twister_size = 624;
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/compat/common/twister.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 class twister {
  public:
@@ -54,19 +54,19 @@ class twister {
     return result;
   }
 
-  SAMEBITS_ABI_TAG std::uint32_t next32() {
+  std::uint32_t next32() {
     if (used_ == twister_size) refill();
     return tempered_[used_++];
   }
 
   /// The earlier word is the more significant.
-  SAMEBITS_ABI_TAG std::uint64_t next64() {
+  std::uint64_t next64() {
     const std::uint64_t high = next32();
     return high << 32 | next32();
   }
 
   /// The next `count` words.
-  SAMEBITS_ABI_TAG void write(std::size_t count, std::byte* out) {
+  void write(std::size_t count, std::byte* out) {
     while (count != 0) {
       if (used_ == twister_size) refill();
       const std::size_t run = smaller(count, twister_size - used_);
@@ -80,7 +80,7 @@ class twister {
   /// The `random()` of Python and of NumPy's legacy generator: 53 bits from two words.
   using fraction = word_fraction<double, fraction_from::halves>;
 
-  SAMEBITS_ABI_TAG double next_fraction() {
+  double next_fraction() {
     const std::uint64_t earlier = next32();
     return scalar::map_word({}, fraction{}, std::uint64_t{next32()} << 32 | earlier);
   }
@@ -90,9 +90,9 @@ class twister {
     return state_[i - 1] ^ state_[i - 1] >> 30;
   }
 
-  SAMEBITS_ABI_TAG void twist() { SAMEBITS_DISPATCH(twist_state(state_.data(), tempered_.data())); }
+  void twist() { SAMEBITS_DISPATCH(twist_state(state_.data(), tempered_.data())); }
 
-  SAMEBITS_ABI_TAG void refill() {
+  void refill() {
     twist();
     used_ = 0;
   }
@@ -110,15 +110,15 @@ struct twister_words {
 
   twister* source;
 
-  SAMEBITS_ABI_TAG void many(std::uint64_t /*first*/, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t /*first*/, std::size_t count, std::byte* out) const {
     source->write(count * (sizeof(Word) / 4), out);
   }
 };
 
 template <class Fraction, class Out>
-SAMEBITS_ABI_TAG void write_fractions(twister& source, Fraction map, const range_view<Out>& out) {
+void write_fractions(twister& source, Fraction map, const range_view<Out>& out) {
   using word = bits_t<typename Fraction::result_type>;
   in_default_mode([&] { write_tiles(mapped_draws{twister_words<word>{&source}, map}, 0, out); });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

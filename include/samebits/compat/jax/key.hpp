@@ -21,7 +21,7 @@ enum class mode : std::uint8_t { before_0_5, since_0_5, before_0_5_x64, since_0_
 
 }  // namespace jax
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 SAMEBITS_HOST_DEVICE constexpr bool is_partitionable(jax::mode mode) noexcept {
   return mode == jax::mode::since_0_5 || mode == jax::mode::since_0_5_x64;
@@ -31,7 +31,7 @@ SAMEBITS_HOST_DEVICE constexpr bool has_x64(jax::mode mode) noexcept {
   return mode == jax::mode::before_0_5_x64 || mode == jax::mode::since_0_5_x64;
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 namespace jax {
 
@@ -40,27 +40,31 @@ class key {
  public:
   /// `jax.random.key(seed)` or `PRNGKey(seed)`. Without x64, only the seed's low 32 bits count.
   template <integer Seed>
-  SAMEBITS_HOST_DEVICE constexpr key(Seed seed, jax::mode mode) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key(Seed seed, jax::mode mode) noexcept
       : data_{detail::has_x64(mode) ? detail::high_word(detail::to_uint64(seed)) : 0,
               detail::low_word(detail::to_uint64(seed))},
         mode_(mode) {}
 
   /// `wrap_key_data`.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE static constexpr key from_data(words<std::uint32_t, 2> data,
-                                                                    jax::mode mode) noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE static constexpr key from_data(
+      words<std::uint32_t, 2> data, jax::mode mode) noexcept {
     key result{0, mode};
     result.data_ = data;
     return result;
   }
 
   /// `key_data`.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr words<std::uint32_t, 2> data() const noexcept {
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr words<std::uint32_t, 2> data()
+      const noexcept {
     return data_;
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr jax::mode mode() const noexcept { return mode_; }
+  [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr jax::mode mode() const noexcept {
+    return mode_;
+  }
 
-  SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const key& a, const key& b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(const key& a,
+                                                                     const key& b) noexcept {
     return a.data_ == b.data_ && a.mode_ == b.mode_;
   }
 
@@ -71,7 +75,8 @@ class key {
 
 /// `data` must be from 0 to 2^32 - 1.
 template <integer Data>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr key fold_in(const key& parent, Data data) {
+[[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key fold_in(const key& parent,
+                                                                      Data data) {
   const std::uint64_t label = detail::checked_at_most("jax::fold_in", "data", data, 0xffffffff);
   return key::from_data(detail::threefry2x32(parent.data(), {0, detail::low_word(label)}),
                         parent.mode());
@@ -79,7 +84,8 @@ template <integer Data>
 
 /// `split(parent, num)[index]`, in constant time.
 template <integer Count, integer Index>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr key subkey(const key& parent, Count num, Index index) {
+[[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key subkey(const key& parent, Count num,
+                                                                     Index index) {
   const bool partitionable = detail::is_partitionable(parent.mode());
   const std::uint64_t count = detail::checked_at_most(
       "jax::subkey", "num", num, partitionable ? ~std::uint64_t{0} : detail::jax_segment / 2);
@@ -98,13 +104,13 @@ struct key_pair {
 };
 
 /// Two keys, as in `auto [next, sub] = split(parent)`.
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr key_pair split(const key& parent) {
+[[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key_pair split(const key& parent) {
   return {subkey(parent, 2, 0), subkey(parent, 2, 1)};
 }
 
 /// `num` keys, on the host. `num` must be below 2^31.
 template <integer Count>
-[[nodiscard]] std::vector<key> split(const key& parent, Count num) {
+[[nodiscard]] SAMEBITS_API std::vector<key> split(const key& parent, Count num) {
   const std::size_t count = detail::checked_at_most("jax::split", "num", num, 0x7fffffff);
   std::vector<key> keys;
   keys.reserve(count);
@@ -114,12 +120,12 @@ template <integer Count>
 
 }  // namespace jax
 
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 template <class Word>
 jax_words<Word> words_of_key(const jax::key& key, std::size_t size) noexcept {
   return {key.data(), is_partitionable(key.mode()), size};
 }
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

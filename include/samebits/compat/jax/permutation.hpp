@@ -19,22 +19,21 @@
 #include <samebits/compat/jax/sort.cuh>
 #endif
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// ceil(3 ln size / ln(2^32 - 1)), for a size from 2 to 2^32 - 1.
 constexpr std::size_t jax_sort_rounds(std::size_t size) noexcept {
   return size <= 1625 ? 1 : size <= 2642245 ? 2 : 3;
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
-namespace jax {
+namespace samebits::jax::inline SAMEBITS_ABI {
 
 /// `permutation(key, n)`: the integers 0 to n - 1 in a random order, for n below 2^32. JAX permutes
 /// an array `x` to `x[out]`. It needs 16 bytes of scratch memory for each element.
 template <any_context Context, detail::integer_output Out>
-SAMEBITS_ABI_TAG void permutation(const Context& ctx, key from, Out&& out) {
+void permutation(const Context& ctx, key from, Out&& out) {
   const detail::backend_for<Context> on{ctx.schedule(), "jax::permutation"};
   const auto to = on.view(out, "out");
   detail::checked_at_most(on.call(), "the size of out", to.size(), detail::highest<std::uint32_t>);
@@ -49,5 +48,4 @@ SAMEBITS_ABI_TAG void permutation(const Context& ctx, key from, Out&& out) {
   write_sorted_indices(on, rounds, to);
 }
 
-}  // namespace jax
-}  // namespace samebits
+}  // namespace samebits::jax::inline SAMEBITS_ABI

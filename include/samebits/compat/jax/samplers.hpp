@@ -20,7 +20,7 @@
 #include <samebits/math/kernels.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 using jax_fraction = word_fraction<T, fraction_from::top, float_format<T>::fraction_bits>;
@@ -43,13 +43,12 @@ struct jax_bernoulli {
   bits_t<T> threshold;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/compat/jax/samplers.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits {
-namespace detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// One word for each element of `out`. JAX makes 64-bit types only with x64, which also changes
 /// how a seed becomes a key.
@@ -64,27 +63,25 @@ jax_words<bits_t<T>> jax_words_for(const char* call, const jax::key& key, Out& o
 }
 
 template <class Context, class Map, class Out>
-SAMEBITS_ABI_TAG void jax_sample(const Context& ctx, const char* call, const jax::key& key, Map map,
-                                 Out& out) {
+void jax_sample(const Context& ctx, const char* call, const jax::key& key, Map map, Out& out) {
   const auto source = jax_words_for<typename Map::result_type>(call, key, out);
   fill_from(ctx, call, mapped_draws{source, map}, out);
 }
 
-}  // namespace detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
-namespace jax {
+namespace samebits::jax::inline SAMEBITS_ABI {
 
 /// 32-bit or 64-bit words. Before 0.5.0, every value depends on the size of `out`.
 template <any_context Context, detail::word_output Out>
-SAMEBITS_ABI_TAG void bits(const Context& ctx, const key& from, Out&& out) {
+void bits(const Context& ctx, const key& from, Out&& out) {
   constexpr const char* call = "jax::bits";
   detail::fill_from(ctx, call, detail::jax_words_for<element_t<Out>>(call, from, out), out);
 }
 
 /// Values in [minval, maxval). Rounding can give `maxval`, as in JAX.
 template <any_context Context, number Low, number High, detail::real_output Out>
-SAMEBITS_ABI_TAG void uniform(const Context& ctx, const key& from, Low minval, High maxval,
-                              Out&& out) {
+void uniform(const Context& ctx, const key& from, Low minval, High maxval, Out&& out) {
   using value = detail::drawn_t<Out>;
   const detail::jax_uniform<value> map{
       detail::checked_bounds<value>("jax::uniform", minval, maxval)};
@@ -93,13 +90,13 @@ SAMEBITS_ABI_TAG void uniform(const Context& ctx, const key& from, Low minval, H
 
 /// Values in [0, 1).
 template <any_context Context, detail::real_output Out>
-SAMEBITS_ABI_TAG void uniform(const Context& ctx, const key& from, Out&& out) {
+void uniform(const Context& ctx, const key& from, Out&& out) {
   jax::uniform(ctx, from, 0, 1, out);
 }
 
 /// Standard normals.
 template <any_context Context, detail::real_output Out>
-SAMEBITS_ABI_TAG void normal(const Context& ctx, const key& from, Out&& out) {
+void normal(const Context& ctx, const key& from, Out&& out) {
   detail::jax_sample(ctx, "jax::normal", from, detail::jax_normal<detail::drawn_t<Out>>{}, out);
 }
 
@@ -107,7 +104,7 @@ SAMEBITS_ABI_TAG void normal(const Context& ctx, const key& from, Out&& out) {
 /// is JAX's float32, and a double is a Python float, which counts as float32 without x64.
 template <any_context Context, real P, writable_range Out>
   requires std::integral<element_t<Out>>
-SAMEBITS_ABI_TAG void bernoulli(const Context& ctx, const key& from, P p, Out&& out) {
+void bernoulli(const Context& ctx, const key& from, P p, Out&& out) {
   constexpr const char* call = "jax::bernoulli";
   if (detail::is_nan(p) || detail::rank(p) < 0 || detail::rank(p) > detail::rank(P{1})) {
     detail::fail(call, "p is ", p, "; it must be from 0 to 1");
@@ -119,5 +116,4 @@ SAMEBITS_ABI_TAG void bernoulli(const Context& ctx, const key& from, P p, Out&& 
   }
 }
 
-}  // namespace jax
-}  // namespace samebits
+}  // namespace samebits::jax::inline SAMEBITS_ABI

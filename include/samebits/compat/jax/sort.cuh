@@ -17,7 +17,7 @@
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/runtime.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 struct index_writer {
   std::uint32_t* out;
@@ -51,4 +51,4 @@ void write_sorted_indices(const cuda_backend& on,
   write_terms(on, terms_of<std::iter_value_t<Out>>(range_view{indices.Current(), size}), out);
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -18,12 +18,12 @@
 #include <samebits/core/range.hpp>
 #include <samebits/schedule/schedule.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Moves `size` items to `to`, in stable order of their byte at bit `shift`.
 template <host_schedule S>
-SAMEBITS_ABI_TAG void sort_by_byte(const backend<S>& on, const std::uint64_t* from,
-                                   std::size_t size, int shift, std::uint64_t* to) {
+void sort_by_byte(const backend<S>& on, const std::uint64_t* from, std::size_t size, int shift,
+                  std::uint64_t* to) {
   constexpr std::size_t digits = 256;
   const std::size_t chunk = larger(on.chunk_size(size, kernel_grain), digits);
   std::vector<std::uint32_t> places(divide_up(size, chunk) * digits);  // by task, then digit
@@ -48,9 +48,8 @@ SAMEBITS_ABI_TAG void sort_by_byte(const backend<S>& on, const std::uint64_t* fr
 
 /// Writes 0, 1, 2, ... after sorting them stably by the words of each round in turn.
 template <host_schedule S, class Out>
-SAMEBITS_ABI_TAG void write_sorted_indices(const backend<S>& on,
-                                           const std::vector<jax_words<std::uint32_t>>& rounds,
-                                           const range_view<Out>& out) {
+void write_sorted_indices(const backend<S>& on, const std::vector<jax_words<std::uint32_t>>& rounds,
+                          const range_view<Out>& out) {
   const std::size_t size = out.size();
   const std::size_t chunk = on.chunk_size(size, kernel_grain);
   const auto memory = std::make_unique_for_overwrite<std::uint64_t[]>(2 * size);
@@ -78,4 +77,4 @@ SAMEBITS_ABI_TAG void write_sorted_indices(const backend<S>& on,
   });
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -11,7 +11,7 @@
 #include <samebits/random/engines.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 using word_pair = words<std::uint32_t, 2>;
 
@@ -24,12 +24,12 @@ struct threefry_run {
   std::uint64_t length;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/compat/jax/threefry.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 SAMEBITS_HOST_DEVICE constexpr word_pair threefry2x32(word_pair key, word_pair counter) noexcept {
   std::uint32_t x[1][2] = {{counter[0], counter[1]}};
@@ -116,7 +116,7 @@ struct jax_words {
     return {first_word_of<Word>(run(i))};
   }
 
-  SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const {
     for (std::size_t done = 0; done < count;) {
       std::byte* const to = out + done * sizeof(Word);
       if (has_runs()) {
@@ -131,10 +131,9 @@ struct jax_words {
   }
 
  private:
-  SAMEBITS_ABI_TAG static void write_run(const threefry_run& next, std::size_t count,
-                                         std::byte* out) {
+  static void write_run(const threefry_run& next, std::size_t count, std::byte* out) {
     SAMEBITS_DISPATCH(write_threefry_run<Word>(next, count, out));
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/cuda/backend.cuh>
 #include <samebits/cuda/elementwise.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// The sum of `value` over the threads before this one, and in `total` over the whole block.
 template <class T>
@@ -76,4 +76,4 @@ std::size_t write_accepted(const cuda_backend& on, const Source& source, lemire_
   return std::accumulate(counts.begin(), counts.end(), std::size_t{0});
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A draw masked to the bit length of `most`, which is not 0. It is rejected if it is greater.
 template <class Source>
@@ -26,7 +26,7 @@ SAMEBITS_INLINE std::uint64_t masked_draw(Source& source, std::uint64_t most) {
 }
 
 template <class Source, class X>
-SAMEBITS_ABI_TAG void numpy_shuffle(Source& source, X& x) {
+void numpy_shuffle(Source& source, X& x) {
   shuffle_backward(host_view(x), [&](std::size_t most) { return masked_draw(source, most); });
 }
 
@@ -57,8 +57,8 @@ class lemire_range {
 /// Tries as many words as `out` has elements, puts the values of those that are accepted at its
 /// front, and returns how many there are.
 template <host_schedule S, class Source, class Word, class Out>
-SAMEBITS_ABI_TAG std::size_t write_accepted(const backend<S>& on, const Source& source,
-                                            lemire_range<Word> range, const range_view<Out>& out) {
+std::size_t write_accepted(const backend<S>& on, const Source& source, lemire_range<Word> range,
+                           const range_view<Out>& out) {
   const std::size_t chunk = larger(on.output_chunk_size(out, kernel_grain), Source::group);
   std::vector<std::size_t> ends(divide_up(out.size(), chunk));
   on.for_chunks(out.size(), chunk, [&](std::size_t first, std::size_t count) {
@@ -86,4 +86,4 @@ SAMEBITS_ABI_TAG std::size_t write_accepted(const backend<S>& on, const Source& 
   return kept;
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

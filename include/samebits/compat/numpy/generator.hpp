@@ -24,7 +24,7 @@
 #endif
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// The same word at every index, as draws.
 template <class Word>
@@ -77,7 +77,7 @@ struct numpy_position {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 namespace numpy {
 
@@ -86,14 +86,15 @@ class philox {
  public:
   /// `Philox(seed)`.
   template <integer Seed>
-  explicit philox(Seed seed)
+  SAMEBITS_API explicit philox(Seed seed)
       : philox(seed_sequence{detail::checked_size("numpy::philox", "seed", seed)}) {}
 
-  explicit philox(const seed_sequence& seed) { seed.generate_state(start_.key.word); }
+  SAMEBITS_API explicit philox(const seed_sequence& seed) { seed.generate_state(start_.key.word); }
 
   /// `Philox(key=key, counter=counter)`, the least significant words first.
-  [[nodiscard]] static philox from_key(const std::array<std::uint64_t, 2>& key,
-                                       const std::array<std::uint64_t, 4>& counter = {}) noexcept {
+  [[nodiscard]] SAMEBITS_API static philox from_key(
+      const std::array<std::uint64_t, 2>& key,
+      const std::array<std::uint64_t, 4>& counter = {}) noexcept {
     philox result;
     result.start_ = {{key[0], key[1]}, {counter[0], counter[1], counter[2], counter[3]}};
     return result;
@@ -102,7 +103,7 @@ class philox {
  private:
   friend class generator;
 
-  philox() = default;
+  SAMEBITS_API philox() = default;
 
   detail::counter_stream<philox4x64> start_;
 };
@@ -112,21 +113,21 @@ class philox {
 class generator {
  public:
   /// NumPy steps the counter before each block.
-  explicit generator(const philox& bits) noexcept
+  SAMEBITS_API explicit generator(const philox& bits) noexcept
       : at_{detail::counter_reader<philox4x64>{
             {bits.start_.key, detail::advanced(bits.start_.counter, 1)}}} {}
 
   /// `bit_generator.random_raw(n)`.
   template <any_context Context, detail::word_output Out>
     requires(sizeof(element_t<Out>) == 8)
-  SAMEBITS_ABI_TAG void random_raw(const Context& ctx, Out&& out) {
+  SAMEBITS_API void random_raw(const Context& ctx, Out&& out) {
     at_.reader.discard(
         detail::fill_from(ctx, "numpy::random_raw", at_.ahead<std::uint64_t>(), out));
   }
 
   /// A value in [0, 1).
   template <real T = double>
-  T random() noexcept {
+  SAMEBITS_API T random() noexcept {
     if constexpr (sizeof(T) == 4) {
       return detail::scalar::map_word({}, fraction<T>{}, at_.next32());
     } else {
@@ -136,7 +137,7 @@ class generator {
 
   /// `random(n, dtype)`.
   template <any_context Context, detail::real_output Out>
-  SAMEBITS_ABI_TAG void random(const Context& ctx, Out&& out) {
+  SAMEBITS_API void random(const Context& ctx, Out&& out) {
     const detail::backend_for<Context> on{ctx.schedule(), "numpy::random"};
     using value = detail::drawn_t<Out>;
     write_mapped<detail::bits_t<value>>(on, fraction<value>{}, on.view(out, "out"));
@@ -144,7 +145,7 @@ class generator {
 
   /// `integers(low, high, n, dtype)`: integers in [low, high).
   template <any_context Context, integer Low, integer High, detail::word_output Out>
-  SAMEBITS_ABI_TAG void integers(const Context& ctx, Low low, High high, Out&& out) {
+  SAMEBITS_API void integers(const Context& ctx, Low low, High high, Out&& out) {
     const detail::backend_for<Context> on{ctx.schedule(), "numpy::integers"};
     const auto to = on.view(out, "out");
     const detail::integer_span range =
@@ -160,7 +161,7 @@ class generator {
 
   /// One integer in [low, high).
   template <integer Low, integer High>
-  std::int64_t integers(Low low, High high) {
+  SAMEBITS_API std::int64_t integers(Low low, High high) {
     const detail::integer_span range =
         detail::checked_span<std::int64_t>("numpy::integers", {"low", "high"}, low, high);
     if (range.span == 0) return static_cast<std::int64_t>(range.first);
@@ -171,13 +172,13 @@ class generator {
 
   /// Each swap depends on those before it, so this runs on the host.
   template <detail::swappable_range X>
-  SAMEBITS_ABI_TAG void shuffle(X&& x) {
+  SAMEBITS_API void shuffle(X&& x) {
     detail::numpy_shuffle(at_, x);
   }
 
   /// `permutation(n)`: the integers 0 to n - 1, shuffled.
   template <detail::integer_output Out>
-  SAMEBITS_ABI_TAG void permutation(Out&& out) {
+  SAMEBITS_API void permutation(Out&& out) {
     detail::write_indices("numpy::permutation", detail::host_view(out));
     shuffle(out);
   }
@@ -187,8 +188,8 @@ class generator {
   using fraction = detail::word_fraction<T, detail::fraction_from::top>;
 
   template <class Word>
-  std::int64_t draw(detail::lemire_range<Word> range,
-                    Word (detail::numpy_position::*next)() noexcept) noexcept {
+  SAMEBITS_API std::int64_t draw(detail::lemire_range<Word> range,
+                                 Word (detail::numpy_position::*next)() noexcept) noexcept {
     while (true) {
       const Word word = (at_.*next)();
       if (range.accepts(word)) return static_cast<std::int64_t>(range.one(word));
@@ -197,7 +198,7 @@ class generator {
 
   /// One draw for each element. The state moves only once all is written.
   template <class Word, class Backend, class Map, class Out>
-  SAMEBITS_ABI_TAG void write_mapped(const Backend& on, Map map, range_view<Out> out) {
+  SAMEBITS_API void write_mapped(const Backend& on, Map map, range_view<Out> out) {
     detail::numpy_position at = at_;
     if (sizeof(Word) == 4 && at.has_saved && out.size() != 0) {
       const detail::repeated_word<Word> saved{at.next32()};
@@ -212,8 +213,8 @@ class generator {
   /// A draw is accepted or not whatever came before it, and gives at most one element. So each
   /// round can try, in parallel, as many draws as there are elements missing.
   template <class Backend, class Word, class Out>
-  SAMEBITS_ABI_TAG void write_integers(const Backend& on, detail::lemire_range<Word> range,
-                                       range_view<Out> out) {
+  SAMEBITS_API void write_integers(const Backend& on, detail::lemire_range<Word> range,
+                                   range_view<Out> out) {
     if constexpr (requires { on.check_may_wait(); }) on.check_may_wait();
     detail::numpy_position at = at_;
     while (out.size() != 0) {

@@ -17,7 +17,7 @@ namespace samebits::numpy {
 class seed_sequence {
  public:
   template <integer Entropy>
-  explicit seed_sequence(Entropy entropy) {
+  SAMEBITS_API explicit seed_sequence(Entropy entropy) {
     append_entropy(entropy);
   }
 
@@ -25,19 +25,19 @@ class seed_sequence {
   /// of its 32-bit words, the least significant first.
   template <indexed_range Entropy>
     requires integer<element_t<const Entropy>>
-  explicit seed_sequence(const Entropy& entropy) {
+  SAMEBITS_API explicit seed_sequence(const Entropy& entropy) {
     const auto from = detail::host_view(entropy);
     for (std::size_t i = 0; i < from.size(); ++i) append_entropy(from[i]);
   }
 
   template <integer Entropy>
-  seed_sequence(std::initializer_list<Entropy> entropy) {
+  SAMEBITS_API seed_sequence(std::initializer_list<Entropy> entropy) {
     for (const Entropy value : entropy) append_entropy(value);
   }
 
   /// `spawn(index + 1)[index]` of a fresh sequence. It changes nothing here.
   template <integer Index>
-  [[nodiscard]] seed_sequence child(Index index) const {
+  [[nodiscard]] SAMEBITS_API seed_sequence child(Index index) const {
     seed_sequence result = *this;
     result.spawned_ = 0;
     if (result.words_.size() < pool_size) result.words_.resize(pool_size);
@@ -47,7 +47,7 @@ class seed_sequence {
 
   /// The next `n_children` children. A later call continues where this one ends.
   template <integer Count>
-  std::vector<seed_sequence> spawn(Count n_children) {
+  SAMEBITS_API std::vector<seed_sequence> spawn(Count n_children) {
     const std::size_t count =
         detail::checked_size("numpy::seed_sequence::spawn", "n_children", n_children);
     std::vector<seed_sequence> children;
@@ -59,7 +59,7 @@ class seed_sequence {
 
   /// `generate_state(n, dtype)`, for 32-bit or 64-bit elements.
   template <detail::word_output Out>
-  void generate_state(Out&& out) const {
+  SAMEBITS_API void generate_state(Out&& out) const {
     const auto to = detail::host_view(out);
     const std::array<std::uint32_t, pool_size> pool = mixed_pool();
     hasher hash{0x8b51f9dd, 0x58f38ded};
@@ -76,20 +76,22 @@ class seed_sequence {
  private:
   static constexpr std::size_t pool_size = 4;
 
-  static constexpr std::uint32_t fold(std::uint32_t value) noexcept { return value ^ value >> 16; }
+  SAMEBITS_API static constexpr std::uint32_t fold(std::uint32_t value) noexcept {
+    return value ^ value >> 16;
+  }
 
   struct hasher {
     std::uint32_t state;
     std::uint32_t multiplier;
 
-    std::uint32_t operator()(std::uint32_t value) noexcept {
+    SAMEBITS_API std::uint32_t operator()(std::uint32_t value) noexcept {
       value ^= state;
       state *= multiplier;
       return fold(value * state);
     }
   };
 
-  [[nodiscard]] std::array<std::uint32_t, pool_size> mixed_pool() const noexcept {
+  [[nodiscard]] SAMEBITS_API std::array<std::uint32_t, pool_size> mixed_pool() const noexcept {
     std::array<std::uint32_t, pool_size> pool{};
     hasher hash{0x43b0d7e5, 0x931e8875};
     for (std::size_t i = 0; i < pool_size; ++i) pool[i] = hash(i < words_.size() ? words_[i] : 0);
@@ -105,11 +107,11 @@ class seed_sequence {
   }
 
   template <integer Entropy>
-  void append_entropy(Entropy value) {
+  SAMEBITS_API void append_entropy(Entropy value) {
     append(detail::checked_size("numpy::seed_sequence", "entropy", value));
   }
 
-  void append(std::uint64_t value) {
+  SAMEBITS_API void append(std::uint64_t value) {
     words_.push_back(static_cast<std::uint32_t>(value));
     if (value >> 32 != 0) words_.push_back(static_cast<std::uint32_t>(value >> 32));
   }

@@ -26,7 +26,7 @@
 #include <samebits/core/pinned.hpp>
 #include <samebits/core/range.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Dropout of the `size` elements at `x`, as draws.
 template <real T, class In>
@@ -50,7 +50,7 @@ struct tf_dropped {
     return values;
   }
 
-  SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const {
     static_assert(draw_tile <= stack_tile);
     alignas(cache_line) bits_t<T> random[draw_tile];
     source.many(first, count, bytes_at(random));
@@ -64,9 +64,8 @@ struct tf_dropped {
 // drew.
 
 template <class Context, class Low, class High, class Out>
-SAMEBITS_ABI_TAG std::size_t tf_uniform(const Context& ctx, const char* call,
-                                        const tf_stream& stream, Low minval, High maxval,
-                                        Out& out) {
+std::size_t tf_uniform(const Context& ctx, const char* call, const tf_stream& stream, Low minval,
+                       High maxval, Out& out) {
   using value = drawn_t<Out>;
   if constexpr (real<value>) {
     const tf_real_range<value> map{checked_bounds<value>(call, minval, maxval)};
@@ -82,9 +81,8 @@ SAMEBITS_ABI_TAG std::size_t tf_uniform(const Context& ctx, const char* call,
 }
 
 template <template <real> class Normals, class Context, class Mean, class Deviation, class Out>
-SAMEBITS_ABI_TAG std::size_t tf_normal(const Context& ctx, const char* call,
-                                       const tf_stream& stream, Mean mean, Deviation stddev,
-                                       Out& out) {
+std::size_t tf_normal(const Context& ctx, const char* call, const tf_stream& stream, Mean mean,
+                      Deviation stddev, Out& out) {
   using value = drawn_t<Out>;
   const tf_rescale<value> map{
       {checked_finite<value>(call, "stddev", stddev), checked_finite<value>(call, "mean", mean)}};
@@ -93,8 +91,8 @@ SAMEBITS_ABI_TAG std::size_t tf_normal(const Context& ctx, const char* call,
 }
 
 template <class Context, class X, class Rate, class Out>
-SAMEBITS_ABI_TAG std::size_t tf_dropout(const Context& ctx, const char* call,
-                                        const tf_stream& stream, X& x, Rate rate, Out& out) {
+std::size_t tf_dropout(const Context& ctx, const char* call, const tf_stream& stream, X& x,
+                       Rate rate, Out& out) {
   using value = drawn_t<Out>;
   static_assert(std::same_as<drawn_t<X>, value>,
                 "samebits: x and out must both hold float or both hold double");
@@ -132,38 +130,38 @@ template <class Self>
 class tf_calls {
  public:
   /// Values in [0, 1).
-  template <any_context Context, real_output Out, class = this_abi>
+  template <any_context Context, real_output Out>
   void uniform(const Context& ctx, Out&& out) {
     uniform(ctx, 0, 1, out);
   }
 
   /// Values or integers in [minval, maxval). Rounding can give `maxval`, as in TensorFlow.
-  template <any_context Context, number Low, number High, real_or_word_output Out, class = this_abi>
+  template <any_context Context, number Low, number High, real_or_word_output Out>
   void uniform(const Context& ctx, Low minval, High maxval, Out&& out) {
     draw<Out>(tf_kernel::op::uniform, [&](const tf_stream& stream) {
       return tf_uniform(ctx, "tensorflow::uniform", stream, minval, maxval, out);
     });
   }
 
-  template <any_context Context, real_output Out, class = this_abi>
+  template <any_context Context, real_output Out>
   void normal(const Context& ctx, Out&& out) {
     normal(ctx, 0, 1, out);
   }
 
-  template <any_context Context, number Mean, number Deviation, real_output Out, class = this_abi>
+  template <any_context Context, number Mean, number Deviation, real_output Out>
   void normal(const Context& ctx, Mean mean, Deviation stddev, Out&& out) {
     draw<Out>(tf_kernel::op::normal, [&](const tf_stream& stream) {
       return tf_normal<tf_normals>(ctx, "tensorflow::normal", stream, mean, stddev, out);
     });
   }
 
-  template <any_context Context, real_output Out, class = this_abi>
+  template <any_context Context, real_output Out>
   void truncated_normal(const Context& ctx, Out&& out) {
     truncated_normal(ctx, 0, 1, out);
   }
 
   /// Normals within two `stddev` of `mean`.
-  template <any_context Context, number Mean, number Deviation, real_output Out, class = this_abi>
+  template <any_context Context, number Mean, number Deviation, real_output Out>
   void truncated_normal(const Context& ctx, Mean mean, Deviation stddev, Out&& out) {
     draw<Out>(tf_kernel::op::truncated_normal, [&](const tf_stream& stream) {
       return tf_normal<tf_truncated_normals>(ctx, "tensorflow::truncated_normal", stream, mean,
@@ -172,7 +170,7 @@ class tf_calls {
   }
 
   /// `tf.nn.dropout`, which draws as `uniform` does. `out` is `x` itself or apart from it.
-  template <any_context Context, indexed_range X, number Rate, real_output Out, class = this_abi>
+  template <any_context Context, indexed_range X, number Rate, real_output Out>
   void dropout(const Context& ctx, X&& x, Rate rate, Out&& out) {
     draw<Out>(tf_kernel::op::uniform, [&](const tf_stream& stream) {
       return tf_dropout(ctx, "tensorflow::dropout", stream, x, rate, out);
@@ -192,4 +190,4 @@ class tf_calls {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

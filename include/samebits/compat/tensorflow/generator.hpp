@@ -23,17 +23,17 @@ class generator : public detail::tf_calls<generator> {
 
   /// As in TensorFlow, the seed is the counter: nearby seeds give overlapping streams.
   template <integer Seed>
-  [[nodiscard]] static generator from_seed(Seed seed) noexcept {
+  [[nodiscard]] SAMEBITS_API static generator from_seed(Seed seed) noexcept {
     const std::int64_t sign = detail::is_negative(seed) ? -1 : 0;
     return from_state({static_cast<std::int64_t>(detail::to_uint64(seed)), sign, sign});
   }
 
-  [[nodiscard]] static generator from_state(const state_type& state) noexcept {
+  [[nodiscard]] SAMEBITS_API static generator from_state(const state_type& state) noexcept {
     const auto parts = __builtin_bit_cast(state_words, state);
     return generator{{{parts[4], parts[5]}, {parts[0], parts[1], parts[2], parts[3]}}};
   }
 
-  [[nodiscard]] state_type state() const noexcept {
+  [[nodiscard]] SAMEBITS_API state_type state() const noexcept {
     const state_words parts{stream_.counter[0], stream_.counter[1], stream_.counter[2],
                             stream_.counter[3], stream_.key[0],     stream_.key[1]};
     return __builtin_bit_cast(state_type, parts);
@@ -41,7 +41,7 @@ class generator : public detail::tf_calls<generator> {
 
   /// Integers of any value.
   template <any_context Context, detail::word_output Out>
-  SAMEBITS_ABI_TAG void uniform_full_int(const Context& ctx, Out&& out) {
+  SAMEBITS_API void uniform_full_int(const Context& ctx, Out&& out) {
     draw<Out>(detail::tf_kernel::op::uniform, [&](const detail::tf_stream& stream) {
       return detail::fill_from(ctx, "tensorflow::uniform_full_int",
                                detail::tf_words<element_t<Out>>{stream}, out);
@@ -53,10 +53,10 @@ class generator : public detail::tf_calls<generator> {
 
   using state_words = std::array<std::uint32_t, 6>;
 
-  explicit generator(const detail::tf_stream& stream) noexcept : stream_(stream) {}
+  SAMEBITS_API explicit generator(const detail::tf_stream& stream) noexcept : stream_(stream) {}
 
   template <class Use>
-  void run(int /*kernel*/, const Use& use) {
+  SAMEBITS_API void run(int /*kernel*/, const Use& use) {
     stream_.skip_blocks(use(stream_));
   }
 

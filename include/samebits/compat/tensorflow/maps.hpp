@@ -13,7 +13,7 @@
 #include <samebits/random/engines.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 using tf_stream = counter_stream<philox4x32>;
 
@@ -78,7 +78,7 @@ struct tf_keep_rule {
   T scale;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/compat/tensorflow/maps.inl>
 #include <samebits/simd/each_isa.inl>

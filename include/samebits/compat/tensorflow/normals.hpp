@@ -16,11 +16,11 @@
 #include <samebits/random/engine.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Replaces each of `pairs` pairs of words by two normals, by Box and Muller's method.
 template <real T>
-SAMEBITS_ABI_TAG void box_muller(bits_t<T>* data, std::size_t pairs) {
+void box_muller(bits_t<T>* data, std::size_t pairs) {
   alignas(cache_line) T first[draw_tile / 2];
   alignas(cache_line) T second[draw_tile / 2];
   alignas(cache_line) T sine[draw_tile / 2];
@@ -59,7 +59,7 @@ struct tf_normals {
     return values;
   }
 
-  SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const {
     alignas(cache_line) result_type values[draw_tile];
     stream.write(first / group, divide_up(count, group), bytes_at(values),
                  past(out, sizeof values));
@@ -99,7 +99,7 @@ struct tf_truncated_normals {
   }
 
   /// Every group that is still short takes its next block in the same round.
-  SAMEBITS_ABI_TAG void many(std::uint64_t first, std::size_t count, std::byte* out) const {
+  void many(std::uint64_t first, std::size_t count, std::byte* out) const {
     constexpr std::size_t row = 2 * group;  // room for a block more, so that no store needs a test
     alignas(cache_line) result_type normals[draw_tile];
     result_type rows[2 * draw_tile];
@@ -132,4 +132,4 @@ struct tf_truncated_normals {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

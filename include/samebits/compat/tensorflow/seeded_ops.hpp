@@ -20,7 +20,7 @@
 #include <samebits/core/range.hpp>
 
 namespace samebits {
-namespace detail {
+namespace SAMEBITS_DETAIL {
 
 /// The `seed` and `seed2` attributes of a random op.
 struct tf_seed_pair {
@@ -57,7 +57,7 @@ constexpr tf_seed_pair tf_seeds(std::optional<std::uint32_t> global, Seed op_see
 
 /// `tf.random.shuffle`. Returns how many blocks it used.
 template <class X>
-SAMEBITS_ABI_TAG std::uint64_t tf_shuffle(const tf_stream& stream, X& x) {
+std::uint64_t tf_shuffle(const tf_stream& stream, X& x) {
   const auto view = host_view(x);
   checked_at_most("tensorflow::shuffle", "the size of x", view.size(), highest<std::uint32_t>);
   shuffle_forward(tf_words<std::uint32_t>{stream}, view);
@@ -69,7 +69,7 @@ template <class Self>
 class tf_op_calls : public tf_calls<tf_op_calls<Self>> {
  public:
   /// `tf.random.shuffle`, in place. Each swap depends on those before it, so it runs on the host.
-  template <swappable_range X, class = this_abi>
+  template <swappable_range X>
   void shuffle(X&& x) {
     run(tf_kernel::id<X>(tf_kernel::op::shuffle),
         [&](const tf_stream& stream) { return tf_shuffle(stream, x); });
@@ -87,7 +87,7 @@ class tf_op_calls : public tf_calls<tf_op_calls<Self>> {
   }
 };
 
-}  // namespace detail
+}  // namespace SAMEBITS_DETAIL
 
 namespace tensorflow {
 
@@ -97,10 +97,10 @@ class random_op : public detail::tf_op_calls<random_op> {
   friend class graph;
   friend class detail::tf_op_calls<random_op>;
 
-  explicit random_op(detail::tf_seed_pair seeds) noexcept : stream_(seeds.stream()) {}
+  SAMEBITS_API explicit random_op(detail::tf_seed_pair seeds) noexcept : stream_(seeds.stream()) {}
 
   template <class Use>
-  void run_kernel(int /*kernel*/, const Use& use) {
+  SAMEBITS_API void run_kernel(int /*kernel*/, const Use& use) {
     stream_.skip_blocks(use(stream_));
   }
 
@@ -111,19 +111,20 @@ class random_op : public detail::tf_op_calls<random_op> {
 class graph {
  public:
   /// Without a global seed.
-  graph() = default;
+  SAMEBITS_API graph() = default;
 
   template <integer Seed>
-  explicit graph(Seed global_seed) noexcept : global_(detail::tf_reduced_seed(global_seed)) {}
+  SAMEBITS_API explicit graph(Seed global_seed) noexcept
+      : global_(detail::tf_reduced_seed(global_seed)) {}
 
   /// An op without `seed=`. Its op seed is the number of such ops before it.
-  [[nodiscard]] random_op op() {
+  [[nodiscard]] SAMEBITS_API random_op op() {
     if (!global_) detail::tf_fail_unseeded("tensorflow::graph::op");
     return op(unseeded_ops_++);
   }
 
   template <integer Seed>
-  [[nodiscard]] random_op op(Seed seed) const noexcept {
+  [[nodiscard]] SAMEBITS_API random_op op(Seed seed) const noexcept {
     return random_op{detail::tf_seeds(global_, seed)};
   }
 
@@ -137,7 +138,7 @@ class shuffled_dataset {
  public:
   /// Puts `x`, the dataset's elements, in the order of the given iteration, the first being 0.
   template <integer Epoch, detail::swappable_range X>
-  SAMEBITS_ABI_TAG void shuffle(Epoch epoch, X&& x) const {
+  SAMEBITS_API void shuffle(Epoch epoch, X&& x) const {
     const std::uint64_t e = detail::checked_size("tensorflow::shuffled_dataset", "epoch", epoch);
     detail::tf_seed_pair seeds = seeds_;
     if (reshuffle_) {
@@ -152,7 +153,7 @@ class shuffled_dataset {
   friend class eager;
 
   template <integer Size>
-  shuffled_dataset(detail::tf_seed_pair seeds, Size buffer_size, bool reshuffle)
+  SAMEBITS_API shuffled_dataset(detail::tf_seed_pair seeds, Size buffer_size, bool reshuffle)
       : seeds_(seeds), buffer_size_(detail::to_uint64(buffer_size)), reshuffle_(reshuffle) {
     if (buffer_size < 1) {
       detail::fail("tensorflow::dataset_shuffle", "buffer_size is ", buffer_size,
@@ -176,8 +177,8 @@ class eager : public detail::tf_op_calls<eager> {
   class seeded : public detail::tf_op_calls<seeded> {
    public:
     template <integer Size>
-    [[nodiscard]] shuffled_dataset dataset_shuffle(Size buffer_size,
-                                                   bool reshuffle_each_iteration = true) const {
+    [[nodiscard]] SAMEBITS_API shuffled_dataset
+    dataset_shuffle(Size buffer_size, bool reshuffle_each_iteration = true) const {
       return {seeds(), buffer_size, reshuffle_each_iteration};
     }
 
@@ -185,14 +186,14 @@ class eager : public detail::tf_op_calls<eager> {
     friend class eager;
     friend class detail::tf_op_calls<seeded>;
 
-    seeded(eager& owner, std::uint32_t seed) noexcept : owner_(&owner), seed_(seed) {}
+    SAMEBITS_API seeded(eager& owner, std::uint32_t seed) noexcept : owner_(&owner), seed_(seed) {}
 
-    [[nodiscard]] detail::tf_seed_pair seeds() const noexcept {
+    [[nodiscard]] SAMEBITS_API detail::tf_seed_pair seeds() const noexcept {
       return detail::tf_seeds(owner_->global_, seed_);
     }
 
     template <class Use>
-    void run_kernel(int kernel, const Use& use) {
+    SAMEBITS_API void run_kernel(int kernel, const Use& use) {
       const detail::tf_seed_pair pair = seeds();
       const auto entry = owner_->kernels_.try_emplace({kernel, pair.op}, pair.stream()).first;
       entry->second.skip_blocks(use(entry->second));
@@ -203,16 +204,16 @@ class eager : public detail::tf_op_calls<eager> {
   };
 
   /// Without a global seed.
-  eager() = default;
+  SAMEBITS_API eager() = default;
 
   template <integer Seed>
-  explicit eager(Seed global_seed) {
+  SAMEBITS_API explicit eager(Seed global_seed) {
     set_seed(global_seed);
   }
 
   /// Starts every stream again.
   template <integer Seed>
-  SAMEBITS_ABI_TAG void set_seed(Seed global_seed) {
+  SAMEBITS_API void set_seed(Seed global_seed) {
     global_ = detail::tf_reduced_seed(global_seed);
     op_seeds_ = detail::twister::seeded_as_python(detail::magnitude_of(global_seed));
     kernels_.clear();
@@ -220,14 +221,14 @@ class eager : public detail::tf_op_calls<eager> {
   }
 
   template <integer Seed>
-  [[nodiscard]] seeded with_seed(Seed seed) & noexcept {
+  [[nodiscard]] SAMEBITS_API seeded with_seed(Seed seed) & noexcept {
     return {*this, detail::tf_reduced_seed(seed)};
   }
 
   /// `Dataset.shuffle(buffer_size, reshuffle_each_iteration=...)`.
   template <integer Size>
-  [[nodiscard]] shuffled_dataset dataset_shuffle(Size buffer_size,
-                                                 bool reshuffle_each_iteration = true) {
+  [[nodiscard]] SAMEBITS_API shuffled_dataset
+  dataset_shuffle(Size buffer_size, bool reshuffle_each_iteration = true) {
     const shuffled_dataset order = next_op().dataset_shuffle(buffer_size, reshuffle_each_iteration);
     draw_op_seed();
     return order;
@@ -236,20 +237,20 @@ class eager : public detail::tf_op_calls<eager> {
  private:
   friend class detail::tf_op_calls<eager>;
 
-  [[nodiscard]] seeded next_op() {
+  [[nodiscard]] SAMEBITS_API seeded next_op() {
     if (!global_) detail::tf_fail_unseeded("tensorflow::eager");
     return with_seed(next_op_seed_);
   }
 
   /// The seed is drawn one call ahead, so that a call that fails does not use it up.
-  SAMEBITS_ABI_TAG void draw_op_seed() {
+  SAMEBITS_API void draw_op_seed() {
     do {
       next_op_seed_ = op_seeds_.next32();
     } while (next_op_seed_ > detail::tf_seed_modulus);
   }
 
   template <class Use>
-  void run_kernel(int kernel, const Use& use) {
+  SAMEBITS_API void run_kernel(int kernel, const Use& use) {
     next_op().run_kernel(kernel, use);
     draw_op_seed();
   }

@@ -13,7 +13,7 @@
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/matmul/job.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// How many steps of a chain are read before any is used.
 inline constexpr std::size_t chain_loads = 8;
@@ -115,4 +115,4 @@ __global__ void __launch_bounds__(block_threads)
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -8,7 +8,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/runtime.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A product whose runs are cut into `parts` subtrees of `part_runs`, for different blocks.
 template <class A, class B, class C>
@@ -43,4 +43,4 @@ struct device_product : matrix_product<A, B, C> {
   }
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

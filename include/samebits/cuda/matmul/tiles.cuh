@@ -15,7 +15,7 @@
 #include <samebits/cuda/elementwise.cuh>
 #include <samebits/cuda/matmul/job.cuh>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
 struct alignas(16) four_values {
@@ -299,4 +299,4 @@ __global__ void __launch_bounds__(block_threads, 2)
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -16,7 +16,7 @@
 #include <samebits/nn/npz.hpp>
 #include <samebits/nn/tensor.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 inline constexpr std::string_view version_name = "samebits_checkpoint_version";
 inline constexpr std::int64_t checkpoint_version = 1;
@@ -149,4 +149,4 @@ class saved_arrays {
   nn::npz_arrays left_;
 };
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

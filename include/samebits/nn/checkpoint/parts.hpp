@@ -18,7 +18,7 @@
 #include <samebits/nn/pipeline.hpp>
 #include <samebits/nn/tensor.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 /// Assignments that wait until the whole file is known to fit. They allocate nothing.
 class changes {
@@ -148,4 +148,4 @@ void prepare_part(saved_arrays& file, const std::string& name, nn::pipeline<Engi
   pending.add([&data, state] { data.restore(state); });
 }
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

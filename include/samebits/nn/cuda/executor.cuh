@@ -22,7 +22,7 @@
 #include <samebits/nn/cuda/memory.cuh>
 #include <samebits/nn/runtime/executor.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// A thread for each element, running the host's kernel at one lane.
 template <class Job>
@@ -165,4 +165,4 @@ struct executor_choice<T, Engine, Reduction, cuda_grid> {
   using type = device_executor<T, Engine, Reduction>;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -7,7 +7,7 @@
 #include <samebits/cuda/runtime.cuh>
 #include <samebits/nn/runtime/memory.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <>
 struct memory_of<cuda_grid> {
@@ -71,4 +71,4 @@ struct memory_of<cuda_grid> {
   }
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -10,7 +10,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// A matrix, or one row, column or element that is repeated. Without `data` it is `constant`.
 template <real T>
@@ -232,4 +232,4 @@ struct adam_job {
   T epsilon;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -27,10 +27,10 @@ struct npy_type {
   char kind = 'f';       // NumPy's letter: b, i, u, f, c, S (bytes) or U (code points)
   std::size_t size = 4;  // bytes in an element
 
-  friend bool operator==(const npy_type&, const npy_type&) = default;
+  SAMEBITS_API friend bool operator==(const npy_type&, const npy_type&) = default;
 
   /// Such as "bool", "uint8", "float32" or "U5".
-  [[nodiscard]] std::string name() const {
+  [[nodiscard]] SAMEBITS_API std::string name() const {
     if (kind == 'b') return "bool";
     if (kind == 'S' || kind == 'U') return kind + std::to_string(kind == 'U' ? size / 4 : size);
     const char* const family = kind == 'i'   ? "int"
@@ -54,7 +54,7 @@ inline constexpr npy_type npy_type_of{std::same_as<T, bool> ? 'b'
 
 }  // namespace samebits::nn
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 inline constexpr std::size_t max_dimensions = 64;  // as in NumPy 2
 
@@ -116,7 +116,7 @@ std::vector<std::byte> bytes_of(const Range& values) {
   return bytes;
 }
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz
 
 namespace samebits::nn {
 
@@ -124,9 +124,10 @@ namespace samebits::nn {
 class npy_array {
  public:
   /// No elements.
-  npy_array() : shape_(1) {}
+  SAMEBITS_API npy_array() : shape_(1) {}
 
-  npy_array(npy_type type, std::vector<std::size_t> shape, std::vector<std::byte> bytes)
+  SAMEBITS_API npy_array(npy_type type, std::vector<std::size_t> shape,
+                         std::vector<std::byte> bytes)
       : type_(type), shape_(std::move(shape)), bytes_(std::move(bytes)) {
     if (!detail::npz::is_supported(type)) {
       detail::fail("nn::npy_array", "there is no type of kind ",
@@ -144,37 +145,41 @@ class npy_array {
 
   template <indexed_range Range>
     requires npy_element<element_t<const Range>>
-  npy_array(const Range& values, std::vector<std::size_t> shape)
+  SAMEBITS_API npy_array(const Range& values, std::vector<std::size_t> shape)
       : npy_array(npy_type_of<element_t<const Range>>, std::move(shape),
                   detail::npz::bytes_of(values)) {}
 
   /// One dimension.
   template <indexed_range Range>
     requires npy_element<element_t<const Range>>
-  npy_array(const Range& values)
+  SAMEBITS_API npy_array(const Range& values)
       : npy_array(values, {static_cast<std::size_t>(std::size(values))}) {}
 
   /// No dimensions.
   template <npy_element T>
-  npy_array(T value) : npy_array(std::span<const T>{&value, 1}, {}) {}
+  SAMEBITS_API npy_array(T value) : npy_array(std::span<const T>{&value, 1}, {}) {}
 
   /// No dimensions, and a Python string made from UTF-8.
   template <std::convertible_to<std::string_view> Text>
-  npy_array(const Text& text) : npy_array(from_text(text)) {}
+  SAMEBITS_API npy_array(const Text& text) : npy_array(from_text(text)) {}
 
-  [[nodiscard]] npy_type type() const noexcept { return type_; }
-  [[nodiscard]] const std::vector<std::size_t>& shape() const noexcept { return shape_; }
-  [[nodiscard]] std::size_t size() const noexcept { return bytes_.size() / type_.size; }
-  [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
+  [[nodiscard]] SAMEBITS_API npy_type type() const noexcept { return type_; }
+  [[nodiscard]] SAMEBITS_API const std::vector<std::size_t>& shape() const noexcept {
+    return shape_;
+  }
+  [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept {
+    return bytes_.size() / type_.size;
+  }
+  [[nodiscard]] SAMEBITS_API std::span<const std::byte> bytes() const noexcept { return bytes_; }
 
   /// Such as "float32 (3, 4)".
-  [[nodiscard]] std::string description() const {
+  [[nodiscard]] SAMEBITS_API std::string description() const {
     return detail::npz::description_of(type_, shape_);
   }
 
   /// The elements. `T` must be their type: nothing is converted.
   template <npy_element T>
-  [[nodiscard]] std::vector<T> values() const {
+  [[nodiscard]] SAMEBITS_API std::vector<T> values() const {
     expect(type_ == npy_type_of<T>, "nn::npy_array::values", npy_type_of<T>.name());
     std::vector<T> result(size());
     for (std::size_t i = 0; i < result.size(); ++i) result[i] = element<T>(i);
@@ -183,14 +188,14 @@ class npy_array {
 
   /// The only element.
   template <npy_element T>
-  [[nodiscard]] T value() const {
+  [[nodiscard]] SAMEBITS_API T value() const {
     expect(type_ == npy_type_of<T> && size() == 1, "nn::npy_array::value",
            "one " + npy_type_of<T>.name());
     return element<T>(0);
   }
 
   /// The only string, as UTF-8. A code point that is no character becomes U+FFFD.
-  [[nodiscard]] std::string text() const {
+  [[nodiscard]] SAMEBITS_API std::string text() const {
     expect((type_.kind == 'U' || type_.kind == 'S') && size() == 1, "nn::npy_array::text",
            "one string");
     std::string result;
@@ -207,10 +212,10 @@ class npy_array {
   }
 
   /// Compares bits, so a NaN equals itself and the zeros differ.
-  friend bool operator==(const npy_array&, const npy_array&) = default;
+  SAMEBITS_API friend bool operator==(const npy_array&, const npy_array&) = default;
 
  private:
-  static npy_array from_text(std::string_view text) {
+  SAMEBITS_API static npy_array from_text(std::string_view text) {
     std::optional<std::u32string> codes = detail::npz::decode_utf8(text);
     if (!codes || text.ends_with('\0')) {  // NumPy pads with zeros
       detail::fail("nn::npy_array", "the text ", detail::npz::in_quotes(text),
@@ -220,12 +225,12 @@ class npy_array {
     return {{'U', 4 * codes->size()}, {}, detail::npz::bytes_of(*codes)};
   }
 
-  void expect(bool holds, const char* call, const std::string& wanted) const {
+  SAMEBITS_API void expect(bool holds, const char* call, const std::string& wanted) const {
     if (!holds) detail::fail<format_error>(call, "the array is ", description(), ", not ", wanted);
   }
 
   template <class T>
-  [[nodiscard]] T element(std::size_t i) const noexcept {
+  [[nodiscard]] SAMEBITS_API T element(std::size_t i) const noexcept {
     detail::bits_t<T> bits = 0;
     std::memcpy(&bits, &bytes_[i * sizeof bits], sizeof bits);
     if constexpr (std::same_as<T, bool>) {

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <span>
 
-namespace samebits::detail::npz {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 struct crc_tables {
   std::uint32_t followed_by[16][256]{};  // the remainder of a byte that so many zero bytes follow
@@ -41,4 +43,4 @@ inline std::uint32_t crc32_of(std::span<const std::byte> bytes, std::uint32_t be
   return ~rest;
 }
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

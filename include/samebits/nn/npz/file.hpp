@@ -16,7 +16,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/nn/npz/text.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 /// The bytes of a file or of memory, by position.
 class byte_source {
@@ -74,4 +74,4 @@ struct memory_sink {
   }
 };
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

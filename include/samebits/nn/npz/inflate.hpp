@@ -9,7 +9,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/nn/npz/text.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 /// Two bits can repeat 258 bytes.
 inline constexpr std::uint64_t max_expansion = 1032;
@@ -214,4 +214,4 @@ class inflater {
   bool fixed_ = false;
 };
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

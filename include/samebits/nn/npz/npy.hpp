@@ -14,7 +14,7 @@
 #include <samebits/nn/npz/array.hpp>
 #include <samebits/nn/npz/text.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
@@ -234,4 +234,4 @@ inline nn::npy_array parse_npy(const place& where, std::vector<std::byte> bytes)
   return {layout.type, std::move(layout.shape), std::move(bytes)};
 }
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

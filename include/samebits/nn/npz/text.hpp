@@ -9,7 +9,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/text.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 /// Empty if `text` is not UTF-8.
 inline std::optional<std::u32string> decode_utf8(std::string_view text) {
@@ -57,4 +57,4 @@ struct place {
   }
 };
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace samebits::detail::npz {
+#include <samebits/core/config.hpp>
+
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 /// The first four bytes of each kind of record.
 enum class zip_record : std::uint32_t {
@@ -26,4 +28,4 @@ inline constexpr std::size_t zip_end_size = 22;
 inline constexpr std::uint32_t zip_elsewhere = 0xffffffff;
 inline constexpr std::uint16_t zip64_tag = 1;
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

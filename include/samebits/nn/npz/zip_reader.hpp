@@ -19,7 +19,7 @@
 #include <samebits/nn/npz/text.hpp>
 #include <samebits/nn/npz/zip.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 /// Hands out the fields of records from left to right.
 class field_reader {
@@ -190,4 +190,4 @@ inline std::vector<std::byte> read_zip_member(const byte_source& source, const z
   return bytes;
 }
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

@@ -13,7 +13,7 @@
 #include <samebits/nn/npz/crc32.hpp>
 #include <samebits/nn/npz/zip.hpp>
 
-namespace samebits::detail::npz {
+namespace samebits::SAMEBITS_DETAIL::npz {
 
 inline std::span<const std::byte> bytes_in(std::string_view text) noexcept {
   return std::as_bytes(std::span{text});
@@ -91,4 +91,4 @@ class zip_writer {
   std::uint64_t count_ = 0;
 };
 
-}  // namespace samebits::detail::npz
+}  // namespace samebits::SAMEBITS_DETAIL::npz

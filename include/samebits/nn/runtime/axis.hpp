@@ -6,7 +6,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/nn/shape.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// A tensor seen as (outer, length, inner) around one of its axes.
 struct axis_view {
@@ -23,4 +23,4 @@ axis_view around(const char* call, const nn::shape& sizes, Axis which) {
   return {axis, sizes.count(0, axis), sizes[axis], sizes.count(axis + 1, sizes.rank())};
 }
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -17,10 +17,10 @@
 #include <samebits/random/rng.hpp>
 #include <samebits/reduction/extreme.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <real T, class Job>
-SAMEBITS_ABI_TAG void run_some(const Job& job, std::size_t first, std::size_t count) {
+void run_some(const Job& job, std::size_t first, std::size_t count) {
   if constexpr (requires { Job::has_one_lane; }) {
     scalar::layers::apply_to_some<T>(job, first, count);
   } else {
@@ -29,13 +29,12 @@ SAMEBITS_ABI_TAG void run_some(const Job& job, std::size_t first, std::size_t co
 }
 
 template <real T, class Function>
-SAMEBITS_ABI_TAG void run_some(const function_job<T, Function>& job, std::size_t first,
-                               std::size_t count) {
+void run_some(const function_job<T, Function>& job, std::size_t first, std::size_t count) {
   SAMEBITS_DISPATCH(math::apply_all<Function>(job.x + first, count, job.out + first));
 }
 
 template <real T, class Job>
-SAMEBITS_ABI_TAG void run_on_host(const crew& team, const Job& job) {
+void run_on_host(const crew& team, const Job& job) {
   const std::size_t count = job.rows * job.columns;
   team.for_chunks(count, team.chunk_size(count, kernel_grain / Job::cost),
                   [&](std::size_t first, std::size_t n) { run_some<T>(job, first, n); });
@@ -43,13 +42,12 @@ SAMEBITS_ABI_TAG void run_on_host(const crew& team, const Job& job) {
 
 /// Calls `body(first, count)` for runs of rows that are worth a task.
 template <class Body>
-SAMEBITS_ABI_TAG void share_rows(const crew& team, std::size_t rows, std::size_t columns,
-                                 const Body& body) {
+void share_rows(const crew& team, std::size_t rows, std::size_t columns, const Body& body) {
   team.for_chunks(rows, divide_up(team.chunk_size(rows * columns, kernel_grain), columns), body);
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void run_on_host(const crew& team, const copy_job<T>& job) {
+void run_on_host(const crew& team, const copy_job<T>& job) {
   share_rows(team, job.rows, job.columns, [&](std::size_t first, std::size_t count) {
     copy_block<T, T>({&job.from(first, 0),
                       {0, job.from.row_stride(), job.from.column_stride()},
@@ -61,7 +59,7 @@ SAMEBITS_ABI_TAG void run_on_host(const crew& team, const copy_job<T>& job) {
 }
 
 template <real T>
-SAMEBITS_ABI_TAG void run_on_host(const crew& team, const row_maximum_job<T>& job) {
+void run_on_host(const crew& team, const row_maximum_job<T>& job) {
   const auto order = ranking<T>::of(true);
   share_rows(team, job.rows, job.columns, [&](std::size_t first, std::size_t count) {
     for (std::size_t row = first; row < first + count; ++row) {
@@ -159,16 +157,16 @@ class executor {
 
   void sum(const T* x, std::size_t count, T* out) const { sum_columns({x, count, 1}, out); }
 
-  [[gnu::noinline]] SAMEBITS_ABI_TAG void map(write how, const matrix_view<T>& out, formula what,
-                                              const operand<T>& a, const operand<T>& b = {}) const {
+  [[gnu::noinline]] void map(write how, const matrix_view<T>& out, formula what,
+                             const operand<T>& a, const operand<T>& b = {}) const {
     run(map_job<T>{out.rows(), out.columns(), what, how, out.data(), out.row_stride(), a, b});
   }
 
-  [[gnu::noinline]] SAMEBITS_ABI_TAG void add(T* to, const T* x, std::size_t count) const {
+  [[gnu::noinline]] void add(T* to, const T* x, std::size_t count) const {
     map(write::add, {to, 1, count}, formula::first, rows_at(x));
   }
 
-  SAMEBITS_ABI_TAG void copy(const matrix_view<const T>& from, const matrix_view<T>& to) const {
+  void copy(const matrix_view<const T>& from, const matrix_view<T>& to) const {
     run(copy_job<T>{to.rows(), to.columns(), from, to});
   }
 
@@ -193,4 +191,4 @@ class executor {
 template <real T, class Engine, class Reduction, class Schedule>
 struct executor_choice;
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

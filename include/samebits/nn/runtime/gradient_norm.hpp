@@ -9,11 +9,10 @@
 #include <samebits/nn/runtime/executor.hpp>
 #include <samebits/nn/runtime/memory.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <real T>
-SAMEBITS_ABI_TAG void sum_squares(const executor<T>& on, arena& scratch,
-                                  const squares_job<T>& job) {
+void sum_squares(const executor<T>& on, arena& scratch, const squares_job<T>& job) {
   if (on.team() == nullptr) {
     on.launch(job);
     return;
@@ -34,8 +33,8 @@ SAMEBITS_ABI_TAG void sum_squares(const executor<T>& on, arena& scratch,
 /// The host takes the second pass only if it has a zoom. The GPU cannot be asked without waiting,
 /// and always does; with a zoom of 1 it finds the same.
 template <real T, class Parameters>
-SAMEBITS_ABI_TAG const norm_state<T>* gradient_norm(const executor<T>& on, arena& scratch,
-                                                    const Parameters& all, T limit) {
+const norm_state<T>* gradient_norm(const executor<T>& on, arena& scratch, const Parameters& all,
+                                   T limit) {
   T* const sums = scratch.take<T>(all.size() + 1);
   auto* const found = scratch.take<norm_state<T>>(2);
   const auto pass = [&](const T* zoom, norm_state<T>* out) {
@@ -50,4 +49,4 @@ SAMEBITS_ABI_TAG const norm_state<T>* gradient_norm(const executor<T>& on, arena
   return pass(&found->better_zoom, found + 1);
 }
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

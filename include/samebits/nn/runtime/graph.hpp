@@ -19,7 +19,7 @@
 #include <samebits/nn/shape.hpp>
 #include <samebits/nn/tensor.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <real T>
 matrix_view<T> flat(T* data, std::size_t count) {
@@ -290,4 +290,4 @@ class graph {
   bool spent_ = false;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -15,7 +15,7 @@
 #include <samebits/reduction/policies.hpp>
 #include <samebits/schedule/sequential.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// On one thread, `column_sums` keeps this many bytes of subtrees on the stack.
 inline constexpr std::size_t subtree_bytes = 8192;
@@ -28,15 +28,14 @@ std::size_t columns_on_stack(std::size_t rows) noexcept {
 }
 
 template <class Reduction, real T>
-[[gnu::noinline]] SAMEBITS_ABI_TAG void sum_columns_here(const matrix_view<const T>& x, T* out) {
+[[gnu::noinline]] void sum_columns_here(const matrix_view<const T>& x, T* out) {
   samebits::column_sums(context<philox4x32, Reduction, sequential>{}, x,
                         std::span<T>{out, x.columns()});
 }
 
 /// Tasks take whole columns, so there are no pieces to keep.
 template <class Reduction, real T>
-SAMEBITS_ABI_TAG void sum_columns_in_order(const crew& team, const matrix_view<const T>& x,
-                                           T* out) {
+void sum_columns_in_order(const crew& team, const matrix_view<const T>& x, T* out) {
   constexpr std::size_t per_line = cache_line / sizeof(T);
   const std::size_t most = columns_on_stack<T>(x.rows());
   const std::size_t share = divide_up(team.chunk_size(x.size(), kernel_grain), x.rows());
@@ -51,8 +50,7 @@ SAMEBITS_ABI_TAG void sum_columns_in_order(const crew& team, const matrix_view<c
 
 /// Tasks take runs of rows, and add their sums to `out` as they finish.
 template <real T>
-SAMEBITS_ABI_TAG void sum_columns_on_arrival(const crew& team, const matrix_view<const T>& x,
-                                             T* out) {
+void sum_columns_on_arrival(const crew& team, const matrix_view<const T>& x, T* out) {
   memory_space{}.clear(out, x.columns());
   std::mutex mutex;
   share_rows(team, x.rows(), x.columns(), [&](std::size_t row, std::size_t rows) {
@@ -69,7 +67,7 @@ SAMEBITS_ABI_TAG void sum_columns_on_arrival(const crew& team, const matrix_view
 }
 
 template <real T, class Reduction, host_schedule Schedule>
-class SAMEBITS_ABI_TAG host_executor final : public executor<T> {
+class host_executor final : public executor<T> {
  public:
   explicit host_executor(const Schedule& how)
       : executor<T>(&crew_), context_(how), crew_(backend<Schedule>{context_.schedule(), "nn"}) {}
@@ -105,4 +103,4 @@ struct executor_choice<T, Engine, Reduction, Schedule> {
   using type = host_executor<T, Reduction, Schedule>;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -7,7 +7,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/nn/runtime/memory.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// A copy of a host range of integers below `limit`, which counts `things`.
 template <indexed_range Indices>
@@ -30,4 +30,4 @@ std::size_t* checked_indices(const char* call, const char* name, Indices& indice
   return copy;
 }
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

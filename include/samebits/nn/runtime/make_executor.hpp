@@ -12,14 +12,13 @@
 #include <samebits/nn/cuda/executor.cuh>
 #endif
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <real T, class Engine, class Reduction, class Schedule>
-SAMEBITS_ABI_TAG std::unique_ptr<const executor<T>> make_executor(
-    const context<Engine, Reduction, Schedule>& ctx) {
+std::unique_ptr<const executor<T>> make_executor(const context<Engine, Reduction, Schedule>& ctx) {
   static_assert(allowed_reduction<Reduction>());
   using chosen = typename executor_choice<T, Engine, Reduction, Schedule>::type;
   return std::make_unique<chosen>(ctx.schedule());
 }
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -12,7 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/schedule/schedule.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// What the GPU's runtime does for memory. Copies and clearing are only enqueued.
 struct device_memory {
@@ -170,4 +170,4 @@ class arena {
   position next_;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

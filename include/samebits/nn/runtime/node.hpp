@@ -15,7 +15,7 @@ class parameter;
 
 }  // namespace samebits::nn
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 template <real T>
 class graph;
@@ -108,4 +108,4 @@ step<T>* backward_order(step<T>* last) noexcept {
   return finished;
 }
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -12,12 +12,12 @@
 #include <samebits/nn/runtime/graph.hpp>
 #include <samebits/schedule/sequential.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// The right-hand factor of many products. The host's `matmul` would copy it to panels of columns
 /// in each. This does that once, and hands the panels over as a batch.
 template <real T>
-class SAMEBITS_ABI_TAG repeated_factor {
+class repeated_factor {
  public:
   repeated_factor(graph<T>& g, const matrix_view<const T>& b, std::size_t uses, std::size_t rows)
       : on_(g.on()), b_(b) {
@@ -53,7 +53,7 @@ class SAMEBITS_ABI_TAG repeated_factor {
 
 /// Calls `body(t)` for each step.
 template <class Body>
-SAMEBITS_ABI_TAG void for_steps(std::size_t steps, const Body& body) {
+void for_steps(std::size_t steps, const Body& body) {
   std::size_t step = 0;
   samebits::while_loop(
       context<philox4x32, fixed_tree, sequential>{}, [&](std::size_t t) { return t < steps; },
@@ -61,7 +61,7 @@ SAMEBITS_ABI_TAG void for_steps(std::size_t steps, const Body& body) {
 }
 
 template <real T, cell_kind Kind>
-struct SAMEBITS_ABI_TAG recurrence {
+struct recurrence {
   static constexpr bool is_lstm = Kind == cell_kind::lstm;
 
   std::size_t steps;
@@ -170,4 +170,4 @@ struct SAMEBITS_ABI_TAG recurrence {
   }
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

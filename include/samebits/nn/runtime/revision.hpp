@@ -9,7 +9,7 @@
 
 #include <samebits/core/xxh64.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// Counts a tensor's changes. The library reports its own. A pointer that is handed out may serve
 /// for reading or for writing, so while a recording relies on the elements, their digest decides.
@@ -52,4 +52,4 @@ class revision {
   std::uint64_t digest_ = 0;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -6,7 +6,7 @@
 
 #include <samebits/nn/runtime/memory.hpp>
 
-namespace samebits::detail::net {
+namespace samebits::SAMEBITS_DETAIL::net {
 
 /// CUDA may read the source of a copy as late as the copy's turn in the stream, also from pageable
 /// memory. So the sources must stay as they are until `finish`.
@@ -41,4 +41,4 @@ class uploads {
   bool pending_ = false;
 };
 
-}  // namespace samebits::detail::net
+}  // namespace samebits::SAMEBITS_DETAIL::net

@@ -12,7 +12,7 @@
 #include <samebits/simd/simd.hpp>
 #include <samebits/simd/storage.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Copies a block of a matrix, changing its format and layout. The copy is cut into panels of
 /// `panel` columns, which lie `panel_stride` apart.
@@ -82,7 +82,7 @@ struct product_kernels {
   T (*multiply_runs)(const T*, const T*) noexcept;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/host/matmul/copy.inl>
 #include <samebits/simd/each_isa.inl>
@@ -91,21 +91,21 @@ struct product_kernels {
 #define SAMEBITS_KERNEL_FILE <samebits/algorithm/host/matmul/row.inl>
 #include <samebits/simd/each_isa.inl>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
-SAMEBITS_ABI_TAG product_kernels<T> active_product_kernels() {
+product_kernels<T> active_product_kernels() {
   SAMEBITS_DISPATCH(kernels_for_products<T>);
 }
 
 template <stored_real From, stored_real To>
-SAMEBITS_ABI_TAG void copy_block(const block_copy& job) {
+void copy_block(const block_copy& job) {
   SAMEBITS_DISPATCH(copy_panels<From, To>(job));
 }
 
 template <stored_real B>
-SAMEBITS_ABI_TAG void multiply_row(const row_product<arithmetic_t<B>>& job) {
+void multiply_row(const row_product<arithmetic_t<B>>& job) {
   SAMEBITS_DISPATCH(multiply_one_row<B>(job));
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -11,7 +11,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// A matrix without its element type, so that planning and tiling are built once for each `T`.
 /// `Byte` is const for a factor.
@@ -205,4 +205,4 @@ inline void divide_work(product_plan& plan, const product_shape& shape, std::siz
   }
 }
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL

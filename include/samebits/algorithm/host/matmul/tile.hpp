@@ -10,7 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/simd/simd.hpp>
 
-namespace samebits::detail {
+namespace samebits::SAMEBITS_DETAIL {
 
 /// Some outputs of one matrix, and the range of k that is summed for them.
 struct product_tile {
@@ -37,7 +37,7 @@ void write_tile_to(const erased_matrices<T, std::byte>& c, const product_tile& t
 /// Computes tiles of one product, in scratch memory that holds a packed block of each factor and a
 /// stack of subtrees.
 template <real T>
-class SAMEBITS_ABI_TAG tile_multiplier {
+class tile_multiplier {
  public:
   tile_multiplier(const host_product<T>& product, const product_plan& plan,
                   const product_kernels<T>& kernels) noexcept
@@ -214,4 +214,4 @@ class SAMEBITS_ABI_TAG tile_multiplier {
   std::size_t size_;
 };
 
-}  // namespace samebits::detail
+}  // namespace samebits::SAMEBITS_DETAIL
