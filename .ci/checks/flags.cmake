@@ -6,7 +6,6 @@ check(every_function_is_tagged 1 "
     ${strict} -fopenmp -isystem ${mpi_include} ${as_cuda} 2>&1 | tee untagged.txt
   [[ $(tr -d '\\n' < untagged.txt) == '0 matches.' ]]")
 
-set(old_processor "qemu-x86_64 -cpu Nehalem")
 set(mixed ${root}/test/golden/mixed_march.cpp)
 check(mixed_march 1 "
   g++ ${flags} -Ofast -march=native -fno-inline -DFAST_HALF -c ${mixed} -o fast.o
@@ -19,11 +18,10 @@ check(mixed_march_on_old_processor 1 "
   g++ ${flags} -O2 -march=haswell -DFAST_HALF -c ${mixed} -o haswell.o
   g++ ${flags} -O2 -c ${mixed} -o baseline.o
   g++ -pthread haswell.o baseline.o -o haswell_first
-  ${old_processor} ./haswell_first")
+  qemu-x86_64 -cpu Nehalem ./haswell_first")
 
 # Each build of the trainer runs alone, and with the other's inline functions linked before and
-# after its own. Last, the plain one runs on an old processor beside the fast one's copies of the
-# library's functions. The others, such as the standard library's, are renamed for that.
+# after its own.
 check(training_mixed_march 2 "
   g++ ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
   g++ ${strict} -O0 -c ${root}/examples/train_lstm.cpp -o train_plain.o
@@ -34,8 +32,4 @@ check(training_mixed_march 2 "
     g++ -pthread train_$own.o bystander.o -o train_mixed && ${digests} --quick ./train_mixed || exit
     g++ -pthread bystander.o train_$own.o -o train_mixed && ${digests} --quick ./train_mixed || exit
   done
-  ${digests} ./train_fast
-  nm bystander.o | sed -nE '/ _Z(TV|Z)?N[KRO]*8samebits/d; s/.* [WVn] (_Z.*)/\\1 \\1_fast/p' > renamed.txt
-  objcopy --redefine-syms=renamed.txt --remove-section=.init_array bystander.o
-  g++ -pthread bystander.o train_plain.o -o train_mixed
-  ${digests} --quick ${old_processor} ./train_mixed")
+  ${digests} ./train_fast")

@@ -8,7 +8,8 @@
 //   SAMEBITS_API                     any other function, unless it is SAMEBITS_INLINE
 //
 // Public types are outside of these, so that such files can pass them to each other. They have no
-// virtual function but a destructor, since the table of those is shared too.
+// virtual function but a destructor, since the table of those is shared too. One that owns private
+// objects has SAMEBITS_SPECIAL_MEMBERS, as those that the compiler makes would have no tag.
 #pragma once
 
 #if defined(__APX_F__)
@@ -95,8 +96,18 @@
 #define SAMEBITS_ABI SAMEBITS_WITH_FLAGS(built_for)
 #define SAMEBITS_API SAMEBITS_TAGGED(SAMEBITS_ABI)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it names a class
+#define SAMEBITS_SPECIAL_MEMBERS(name)                 \
+  SAMEBITS_API name(const name&) = default;            \
+  SAMEBITS_API name(name&&) = default;                 \
+  SAMEBITS_API name& operator=(const name&) = default; \
+  SAMEBITS_API name& operator=(name&&) = default;      \
+  SAMEBITS_API ~name() = default
+// NOLINTEND(bugprone-macro-parentheses)
+
 #if defined(__NVCC__) && defined(__CUDACC__)
-#pragma nv_diag_suppress 2648, 2651  // it takes a member template's tag for a second one, but keeps it
+#pragma nv_diag_suppress 2648, \
+    2651  // it takes a member template's tag for a second one, but keeps it
 #endif
 
 namespace samebits {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -34,6 +33,9 @@ concept checkpoint_part =
 class checkpoint {
  public:
   static constexpr std::int64_t version = detail::npz::checkpoint_version;
+
+  SAMEBITS_API checkpoint() = default;
+  SAMEBITS_SPECIAL_MEMBERS(checkpoint);
 
   /// `name` is new, is not empty and has no slash.
   template <checkpoint_part Part>
@@ -80,11 +82,7 @@ class checkpoint {
   }
 
  private:
-  struct tracked {
-    std::string name;
-    std::function<void(npz_arrays&)> save;
-    std::function<void(detail::npz::saved_arrays&, detail::npz::changes&)> prepare;
-  };
+  using tracked = detail::npz::tracked_part;
 
   [[nodiscard]] SAMEBITS_API npz_arrays arrays() const {
     npz_arrays all;

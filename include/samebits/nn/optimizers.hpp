@@ -149,6 +149,8 @@ class sgd final : public optimizer<T> {
       : optimizer<T>(call, update, all, {"velocity"}, options.learning_rate, options.weight_decay),
         momentum_(detail::net::checked_fraction(call, "the momentum", options.momentum)) {}
 
+  SAMEBITS_API ~sgd() override = default;
+
  private:
   static constexpr const char* call = "nn::sgd";
 
@@ -182,6 +184,8 @@ class adam final : public optimizer<T> {
         beta2_(detail::net::checked_fraction(call, "beta2", options.beta2)),
         epsilon_(detail::in_default_mode(
             [&] { return detail::positive_parameter<T>(call, "epsilon", options.epsilon); })) {}
+
+  SAMEBITS_API ~adam() override = default;
 
  private:
   static constexpr const char* call = "nn::adam";

@@ -49,6 +49,8 @@ namespace nn {
 template <real T>
 class parameter {
  public:
+  SAMEBITS_SPECIAL_MEMBERS(parameter);
+
   [[nodiscard]] SAMEBITS_API const std::string& name() const noexcept { return name_; }
   [[nodiscard]] SAMEBITS_API const nn::shape& shape() const noexcept { return shape_; }
   [[nodiscard]] SAMEBITS_API tensor<T>& value() noexcept { return value_; }

@@ -194,6 +194,8 @@ class tape {
   template <any_context Context>
   SAMEBITS_API explicit tape(const Context& ctx) : inside_(detail::net::make_executor<T>(ctx)) {}
 
+  SAMEBITS_SPECIAL_MEMBERS(tape);
+
   /// A copy of values on the host, for which no gradient is computed.
   [[nodiscard]] SAMEBITS_API var<T> constant(std::span<const T> values, const shape& sizes) {
     detail::net::check_count("nn::tape::constant", sizes, values.size());

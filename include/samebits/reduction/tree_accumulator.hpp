@@ -20,7 +20,17 @@
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {
+
 struct accumulator_access;
+
+/// `size` is a power of two that divides `first`.
+template <class T>
+struct placed_subtree {
+  std::uint64_t first;
+  std::uint64_t size;
+  T value;
+};
+
 }  // namespace SAMEBITS_DETAIL
 
 /// Builds the fixed tree of a sequence from pieces of any size, given in any order.
@@ -43,6 +53,8 @@ class tree_accumulator {
       : tree_accumulator(Op{}) {}
 
   SAMEBITS_API explicit tree_accumulator(const Op& op) : op_(detail::pin<T>(op)) {}
+
+  SAMEBITS_SPECIAL_MEMBERS(tree_accumulator);
 
   /// Adds the elements at positions `offset` and up.
   template <integer Offset>
@@ -150,12 +162,7 @@ class tree_accumulator {
  private:
   friend struct detail::accumulator_access;
 
-  /// `size` is a power of two that divides `first`.
-  struct subtree {
-    std::uint64_t first;
-    std::uint64_t size;
-    held value;
-  };
+  using subtree = detail::placed_subtree<held>;
 
   SAMEBITS_API static bool are_siblings(const subtree& left, const subtree& right) noexcept {
     return left.size == right.size && (left.first ^ left.size) == right.first;

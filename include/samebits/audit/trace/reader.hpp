@@ -15,6 +15,15 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/xxh64.hpp>
 
+namespace samebits::SAMEBITS_DETAIL {
+
+struct placed_record {
+  audit::trace_record record;
+  std::uint64_t line;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
 namespace samebits::audit {
 
 /// Throws `file_error` if the file cannot be read, and `format_error`, with the file, the line and
@@ -25,6 +34,10 @@ class trace_reader {
   SAMEBITS_API explicit trace_reader(const std::string& path) : cells_(path) {
     if (!cells_.advance() || !read_manifest()) cells_.refuse("the file ends within its manifest");
   }
+
+  SAMEBITS_API trace_reader(trace_reader&&) = default;
+  SAMEBITS_API trace_reader& operator=(trace_reader&&) = default;
+  SAMEBITS_API ~trace_reader() = default;
 
   /// The next record, or nothing after the last.
   [[nodiscard]] SAMEBITS_API std::optional<trace_record> next() {
@@ -46,10 +59,7 @@ class trace_reader {
   }
 
  private:
-  struct placed_record {
-    trace_record record;
-    std::uint64_t line;
-  };
+  using placed_record = samebits::detail::placed_record;
 
   SAMEBITS_API std::optional<trace_record> read_next() {
     while (!at_end_ && cells_.advance()) {

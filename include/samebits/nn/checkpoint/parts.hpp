@@ -148,4 +148,11 @@ void prepare_part(saved_arrays& file, const std::string& name, nn::pipeline<Engi
   pending.add([&data, state] { data.restore(state); });
 }
 
+/// A variable of a checkpoint, of any type.
+struct tracked_part {
+  std::string name;
+  std::function<void(nn::npz_arrays&)> save;
+  std::function<void(saved_arrays&, changes&)> prepare;
+};
+
 }  // namespace samebits::SAMEBITS_DETAIL::npz
