@@ -10,6 +10,7 @@ namespace examples {
 struct cell {
   std::string text;
   std::size_t line = 0;
+  std::size_t numbers_above = 0;  // in its column
 };
 
 struct column {
@@ -27,7 +28,7 @@ struct column {
       auto& list = found.kind == kind::word      ? words
                    : found.kind == kind::missing ? gap
                                                  : not_finite;
-      list.push_back({std::string(text), line});
+      list.push_back({std::string(text), line, numbers.size()});
     }
   }
 
@@ -39,6 +40,8 @@ struct column {
 struct sheet {
   std::vector<column> columns;
   std::size_t rows = 0;
+  std::vector<std::string> headings;  // the lines above the rows, the header among them
+  char separator = 0;
   bool has_header = false;         // without one, the names may come from a "#" line
   std::size_t guessed_header = 0;  // the line of pandas' 0,1,2, if that could also be a row
 };
@@ -99,10 +102,14 @@ inline void find_numbered_header(layout& parts, bool trust_fractions, std::size_
   sheet result;
   find_numbered_header(parts, trust_fractions, result.guessed_header);
   result.has_header = !parts.names.empty();
+  result.headings.assign(parts.headings.begin(), parts.headings.end());
+  result.separator = parts.separator;
   cells found = result.has_header ? parts.names : split(parts.first.text, parts.separator);
   const std::size_t width = std::max<std::size_t>(width_of(found), 1);
   std::vector<column>& all = result.columns;
   all.resize(result.has_header ? width : std::max(found.size(), width));
+  const auto lines = static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+  for (column& each : all) each.numbers.reserve(std::min(lines + 1, text.size() / 2 / all.size()));
 
   char mark = parts.decimal;
   line marked;  // the first number that has it, unless it was stated

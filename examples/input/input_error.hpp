@@ -7,13 +7,13 @@
 
 namespace examples {
 
-/// Input that cannot be read. `what()` is "FILE:LINE: cause", or "FILE: cause" without a line.
+/// Input that cannot be read. `what()` is "FILE:LINE: cause", or "FILE: cause" for line 0.
 class input_error : public std::runtime_error {
  public:
   input_error(std::string_view file, const std::string& cause)
       : std::runtime_error(std::string(file) + ": " + cause) {}
   input_error(std::string_view file, std::size_t line, const std::string& cause)
-      : input_error(std::string(file) + ':' + std::to_string(line), cause) {}
+      : input_error(std::string(file) + (line == 0 ? "" : ':' + std::to_string(line)), cause) {}
 };
 
 namespace detail {

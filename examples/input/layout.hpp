@@ -15,6 +15,7 @@ struct layout {
   char separator = 0;
   char decimal = 0;  // from a "decimal=" line
   cells names;       // of the header, or none
+  cells headings;    // all lines above the rows
   line first;        // row
 };
 
@@ -109,13 +110,15 @@ inline char settle_commas(const layout& parts, bool has_two_names) {
     suggested =
         suggested || contains(text, mark == "," ? '.' : ',') || text.find(mark + '0') != npos;
     if (!contains(example.text, ',')) example = row;
+    if (!contains(text, ',')) {
+      ++without_comma;
+      continue;
+    }
     std::string_view decimals = text.substr(text.find(',') + 1);
     const bool starts_with_zero = decimals.starts_with('0');
     const std::size_t digits = skip_digits(decimals);
-    if (!contains(text, ',')) ++without_comma;
-    if (contains(text, ',')) shortest = std::min(shortest, digits);
-    if (contains(text, ',') && starts_with_zero)
-      longest_with_zero = std::max(longest_with_zero, digits);
+    shortest = std::min(shortest, digits);
+    if (starts_with_zero) longest_with_zero = std::max(longest_with_zero, digits);
   }
   if (shortest == npos && mark == ",") return ',';
   // One line without a comma could be a short row. The "05" of "1,05" is no zero-padded integer if
@@ -193,6 +196,7 @@ inline layout find_layout(std::string_view text, std::string_view file) {
     }
   }
   parts.first = head[at];
+  for (std::size_t i = 0; i < at; ++i) parts.headings.push_back(head[i].text);
   const auto names_two = [&](std::string_view above) {
     return count(split(above, ','), is_filled) > 1 && !is_phrase(above, parts.first.text);
   };

@@ -154,9 +154,8 @@ inline reading read_plain(std::string_view text) {
                       : reading{cell_kind::number, mark, false, value};
 }
 
-inline reading read_cell(std::string_view cell) {
-  const reading plain = read_plain(cell);
-  if (plain.kind == cell_kind::number || plain.out_of_range) return plain;
+/// For a cell that is no plain number.
+inline reading read_spelled(std::string_view cell) {
   const std::string_view text = unwrap(cell);
   if (is_one_of(text, {"", "-", "?", ".", "na", "n/a", "<na>", "null", "none", "missing", "#N/A",
                        "#NV"})) {
@@ -177,6 +176,15 @@ inline reading read_cell(std::string_view cell) {
   }
   const reading inner = read_plain(ascii);
   return inner.mark == ',' && text != cell ? reading{} : inner;  // [1,5] has two elements
+}
+
+inline reading read_cell(std::string_view cell) {
+  std::uint32_t whole = 0;  // much quicker to read than a double, and exact in one
+  const auto [end, fault] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
+  if (fault == std::errc{} && end == cell.data() + cell.size())
+    return {cell_kind::number, 0, false, static_cast<double>(whole)};
+  const reading plain = read_plain(cell);
+  return plain.kind == cell_kind::number || plain.out_of_range ? plain : read_spelled(cell);
 }
 
 inline bool is_number(std::string_view cell) { return read_cell(cell).kind == cell_kind::number; }

@@ -215,6 +215,7 @@ TEST_CASE("read_table: numbers are correctly rounded") {
       7,
       {0x1.999999999999ap-4, std::bit_cast<double>(std::uint64_t{1} << 63U), 0x1.52d02c7e14af6p+76,
        0x1p53, 0x1.0000000000001p53, 0x1.fffffffffffffp1023, 0x1p-1022});
+  check_reads({"007 4294967295 4294967296 12e1"}, 4, {7, 4294967295, 4294967296, 120});
   check_reads({"4.9e-324", "2,5e-324;"}, 1, {std::bit_cast<double>(std::uint64_t{1})});
   check_refuses({"1\n1e309", "1\n-1e-400", "1\n1e99999999999999999999"},
                 "f:2: ", "outside the range of a double");
