@@ -48,6 +48,21 @@ void check_seeds(const tool::metrics& file) {
   }
 }
 
+/// In a long table, as from pandas' melt, one column holds the values of several metrics.
+void check_not_long(const tool::metrics& file, const tool::column& values) {
+  if (!tool::input::is_one_of(values.name, {"value"})) return;
+  for (const tool::column& each : file.columns) {
+    if (!tool::input::is_one_of(each.name, {"variable", "metric", "tag", "key"})) continue;
+    for (const examples::cell& word : each.words) {
+      if (word.text == each.words[0].text) continue;
+      throw input_error(file.path, word.line,
+                        "column " + quoted_name(values.name) + " holds both " +
+                            quoted_name(each.words[0].text) + " and " + quoted_name(word.text) +
+                            "; give each a column (pandas: pivot), or pool them with --column");
+    }
+  }
+}
+
 void check_sample(const tool::metrics& file, const tool::column& each) {
   const std::string it = "column " + (file.named ? quoted_name(each.name) : each.name);
   const std::string others =
@@ -131,6 +146,8 @@ judgement judge(const tool::metrics& a, const tool::column_pair& pair,
                 const tool::margin_option* margin, audit::comparison_options how) {
   const std::vector<double>& x = pair.a->numbers;
   const std::vector<double>& y = pair.b->numbers;
+  if (!pair.a->not_finite.empty() && tool::has_same_values(*pair.a, *pair.b))
+    return {verdict::identical, "the same values in the same order", ""};
   const bool constants = is_constant(x) && is_constant(y);
   const stats::wide distance = abs(stats::wide{x[0]} - y[0]);
   if (constants && distance == 0)
@@ -184,6 +201,14 @@ int tool::run_compare(const compare_request& request) {
 
   const std::vector<column_pair> pairs = pair_columns(a, b, request.columns, with_margins);
   for (const column_pair& pair : pairs) {
+    const bool is_same = has_same_values(*pair.a, *pair.b);
+    if (!is_same && request.columns.empty()) {
+      check_not_long(a, *pair.a);
+      check_not_long(b, *pair.b);
+    }
+    // A metric that is NaN throughout both files does not keep the others from a verdict.
+    const bool is_all_nan = pair.a->not_finite.size() == pair.a->filled() && pair.a->filled() != 0;
+    if (is_same && is_all_nan && pair.b->words.empty() && pairs.size() > 1) continue;
     check_sample(a, *pair.a);
     check_sample(b, *pair.b);
   }
@@ -191,7 +216,7 @@ int tool::run_compare(const compare_request& request) {
   if (pairs.empty()) {
     for (const metrics* file : {&a, &b}) {
       for (const column& each : file->columns) {
-        if (role_of(*file, each) == "empty") check_sample(*file, each);
+        if (each.filled() == 0) check_sample(*file, each);
       }
     }
     throw input_error(a.path,
@@ -209,7 +234,7 @@ int tool::run_compare(const compare_request& request) {
     judgement found = judge(a, pair, margin_for(margins, pair.a->name),
                             {.alpha = alpha, .metrics = pairs.size()});
     // A run that diverged is a result, so the others alone cannot show agreement.
-    if (found.outcome != audit::verdict::different &&
+    if (found.outcome != audit::verdict::different && !has_same_values(*pair.a, *pair.b) &&
         pair.a->not_finite.size() + pair.b->not_finite.size() != 0) {
       found = {audit::verdict::inconclusive, "some values are not finite", found.figures,
                " If a value that is not finite only marks a gap, write NA or null for it."};

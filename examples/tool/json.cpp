@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -15,6 +16,7 @@
 namespace {
 
 constexpr std::size_t max_json_path = 4096;
+constexpr std::size_t max_json_depth = 64;
 
 /// Python writes NaN, Infinity and -Infinity, which JSON lacks. They become strings.
 std::string with_python_words_quoted(std::string_view text) {
@@ -34,24 +36,40 @@ std::string with_python_words_quoted(std::string_view text) {
   return result;
 }
 
-/// Takes the parser's events. It builds no tree, so no depth of lists can exhaust the stack.
+/// Takes the parser's events, and builds no tree.
 struct flattener {
+  struct level {
+    tool::json_field field;
+    bool is_list = false;
+    bool holds_objects = false;
+  };
   const std::function<void(const tool::json_field&)>* take = nullptr;
-  tool::json_field field;
-  std::vector<std::size_t> lengths;  // of field.parent, outside each open object
-  std::size_t lists = 0;
+  std::vector<level> open;
+  std::size_t objects = 0;  // among those
   std::string fault = "is not one whole JSON object";
 
-  bool value(const std::string& text) {
-    if (lengths.empty()) return false;
-    field.values.push_back(text);
-    return finish();
-  }
-  bool finish() {
-    if (lists != 0) return true;
+  bool value(std::string text) {
+    if (open.empty()) return false;
+    tool::json_field& field = open.back().field;
+    field.values.push_back(std::move(text));
+    if (open.back().is_list) return true;
     (*take)(field);
     field.values.clear();
     return true;
+  }
+  bool start(bool is_list) {
+    level next{{}, is_list};
+    if (!open.empty()) {
+      const tool::json_field& outer = open.back().field;
+      next.field = {outer.parent, outer.key, {}, outer.is_in_list || open.back().is_list};
+      if (!is_list && objects != 0) next.field.parent += outer.key + '/';
+      open.back().holds_objects |= !is_list;
+    }
+    open.push_back(std::move(next));
+    objects += is_list ? 0 : 1;
+    if (open.size() <= max_json_depth) return true;
+    fault = "is nested deeper than the limit of " + std::to_string(max_json_depth);
+    return false;
   }
 
   bool null() { return value("null"); }
@@ -62,28 +80,25 @@ struct flattener {
   bool string(const std::string& text) { return value(text); }
   static bool binary(const nlohmann::json::binary_t& /*not in text*/) { return false; }
 
-  bool start_array(std::size_t /*size*/) {
-    ++lists;
-    return !lengths.empty();
-  }
+  bool start_array(std::size_t /*size*/) { return start(true); }
+  bool start_object(std::size_t /*size*/) { return start(false); }
   bool end_array() {
-    --lists;
-    return finish();
-  }
-  bool start_object(std::size_t /*size*/) {
-    if (lists != 0) return true;
-    lengths.push_back(field.parent.size());
-    if (lengths.size() > 1) field.parent += field.key + '/';
+    const level list = std::move(open.back());
+    open.pop_back();
+    if (list.holds_objects && list.field.values.empty()) return true;
+    // The rows of a matrix must not run together into one sample.
+    if (!open.empty() && open.back().is_list) return value(tool::as_one_value(list.field.values));
+    (*take)(list.field);
     return true;
   }
   bool end_object() {
-    if (lists != 0) return true;
-    field.parent.resize(lengths.back());
-    lengths.pop_back();
+    open.pop_back();
+    --objects;
     return true;
   }
   bool key(const std::string& name) {
-    if (lists == 0) field.key = name;
+    tool::json_field& field = open.back().field;
+    field.key = name;
     if (field.parent.size() + field.key.size() <= max_json_path) return true;
     fault = "has a name longer than the limit of " + std::to_string(max_json_path) + " bytes";
     return false;

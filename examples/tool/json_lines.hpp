@@ -1,4 +1,4 @@
-// JSON Lines as a table: an object for each row, and a column for each key.
+// JSON Lines, or one JSON document, as a table with a column for each key.
 #pragma once
 
 #include <algorithm>
@@ -20,63 +20,61 @@ inline bool is_json(std::string_view text) {
          (text[second] == '"' || text[second] == '}');
 }
 
-inline std::string list_text(const std::vector<std::string>& values) {
-  std::string text;
-  for (const std::string& value : values) text.append(text.empty() ? "[" : ", ") += value;
-  return values.empty() ? text : text + ']';
-}
-
-/// A key that a line lacks is a gap. If there is one line, as in Keras' history, each list is a
-/// column. Reading stops past `max_columns`.
+/// A key that a line lacks is a gap. In one document, such as Keras' history or the Hugging Face
+/// Trainer's state, all values of a key are its column. Reading stops past `max_columns`.
 inline examples::sheet parse_json_lines(std::string_view text, const std::string& file,
                                         std::size_t max_columns) {
-  const std::string advice =
-      "; JSON Lines has an object on each line (pandas: orient='records', lines=True)";
-  if (text.find('[') < text.find('{')) throw examples::input_error(file, "is a JSON list" + advice);
+  namespace input = examples::detail;
+  const std::size_t start = text.find_first_of("[{");
+  const std::size_t end = text.find_first_of("\r\n", start);
+  const bool is_document = text.find_first_not_of(" \t\r\n", end) == input::npos ||
+                           text[start] == '[' || !input::trim(text.substr(0, end)).ends_with('}');
   examples::sheet result;
   result.has_header = true;
-  struct use {
-    std::size_t column;
-    std::size_t line;  // the last
-  };
-  std::map<std::string, use> uses;
-  const std::size_t end = text.find_first_of("\r\n", text.find('{'));
-  const bool is_alone = text.find_first_not_of(" \t\r\n", end) == std::string_view::npos;
+  std::map<std::string, std::size_t> places;  // of the columns
   for (std::size_t line = 1; !text.empty(); ++line) {
-    const std::string_view object = text.substr(0, text.find_first_of("\r\n"));
+    const std::string_view object = is_document ? text : text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(object.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
-    if (examples::detail::trim(object).empty()) continue;
-    const std::string place = file + ':' + std::to_string(line);
-    for_each_json_field(examples::detail::trim(object), place, [&](const json_field& field) {
+    if (input::trim(object).empty()) continue;
+    const std::string place = is_document ? file : file + ':' + std::to_string(line);
+    const auto add = [&](std::size_t j, const std::string& cell) {
+      const input::reading value = input::read_cell(cell);
+      result.columns[j].add(value.mark == ',' ? input::reading{} : value, cell,
+                            is_document ? 0 : line);
+    };
+    std::map<std::size_t, std::vector<std::string>> row;
+    for_each_json_field(input::trim(object), place, [&](const json_field& field) {
       const std::string name = field.parent + field.key;
-      const auto [found, is_new] = uses.try_emplace(name, use{uses.size(), 0});
-      if (uses.size() > max_columns) {
+      const auto [column, is_new] = places.try_emplace(name, places.size());
+      if (places.size() > max_columns) {
         throw examples::input_error(
             place, "has more keys than the limit of " + std::to_string(max_columns));
       }
-      if (found->second.line == line) {
-        throw examples::input_error(place,
-                                    "has the key " + examples::detail::excerpt(name) + " twice");
-      }
-      found->second.line = line;
       if (is_new) result.columns.emplace_back().name = name;
-      auto& column = result.columns[found->second.column];
-      const auto add = [&](const std::string& cell) {
-        const examples::detail::reading value = examples::detail::read_cell(cell);
-        column.add(value.mark == ',' ? examples::detail::reading{} : value, cell, line);
-      };
-      if (is_alone) {
-        for (const std::string& value : field.values) add(value);
-        result.rows = std::max(result.rows, field.values.size());
+      if (row.contains(column->second) && !field.is_in_list)
+        throw examples::input_error(place, "has the key " + input::excerpt(name) + " twice");
+      std::vector<std::string>& values = row[column->second];
+      if (field.is_in_list) {
+        values.push_back(as_one_value(field.values));
       } else {
-        add(field.values.size() == 1 ? field.values[0] : list_text(field.values));
+        values = field.values;
       }
     });
-    if (!is_alone) ++result.rows;
+    for (const auto& [j, values] : row) {
+      if (is_document) {
+        for (const std::string& value : values) add(j, value);
+        result.rows = std::max(result.rows, values.size());
+      } else {
+        add(j, as_one_value(values));
+      }
+    }
+    if (!is_document) ++result.rows;
   }
   if (result.rows < 2 || result.columns.empty()) {
-    throw examples::input_error(file, "has no two values under one key" + advice);
+    throw examples::input_error(file,
+                                "has no two values under one key; save a list for each metric, or "
+                                "an object for each row (pandas: orient='records')");
   }
   return result;
 }

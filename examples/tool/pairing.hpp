@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -17,7 +18,15 @@ namespace tool {
 /// Finds a file's columns by name.
 class column_finder {
  public:
-  explicit column_finder(const metrics& file) : file_(&file), prefix_(run_prefix(file)) {}
+  explicit column_finder(const metrics& file) : file_(&file), prefix_(run_prefix(file)) {
+    for (std::size_t j = 0; j < file.columns.size(); ++j) {
+      const column& each = file.columns[j];
+      exact_[each.name] = &each;
+      if (!file.has_header) exact_.try_emplace(std::to_string(j + 1), &each);
+      const auto [alike, is_first] = alike_.try_emplace(lower(short_name(each)), &each);
+      if (!is_first) alike->second = nullptr;
+    }
+  }
 
   /// Without the name of the run.
   [[nodiscard]] std::string short_name(const column& each) const {
@@ -27,14 +36,9 @@ class column_finder {
   /// The column of that name, or else the only one whose name differs from it just in case.
   /// Without a header, its number names it too.
   [[nodiscard]] const column* find(const std::string& name) const {
-    const std::string full = std::string{prefix_} + name;
-    std::vector<const column*> alike;
-    for (const column& each : file_->columns) {
-      const auto number = &each - file_->columns.data() + 1;
-      if (each.name == name || (!file_->has_header && name == std::to_string(number))) return &each;
-      if (input::is_one_of(each.name, {name, full})) alike.push_back(&each);
-    }
-    return alike.size() == 1 ? alike[0] : nullptr;
+    if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
+    const auto found = alike_.find(lower(name));
+    return found == alike_.end() ? nullptr : found->second;
   }
 
   [[nodiscard]] const column& at(const std::string& name) const {
@@ -53,7 +57,14 @@ class column_finder {
   }
 
  private:
+  static std::string lower(std::string name) {
+    std::transform(name.begin(), name.end(), name.begin(), input::to_lower);
+    return name;
+  }
+
   const metrics* file_;
+  std::map<std::string, const column*> exact_;
+  std::map<std::string, const column*> alike_;  // null if there are several
   std::string_view prefix_;
 };
 
@@ -65,8 +76,9 @@ struct column_pair {
 
 inline std::vector<const column*> metrics_in(const metrics& file) {
   std::vector<const column*> found;
-  for (const column& each : file.columns) {
-    if (role_of(file, each).empty()) found.push_back(&each);
+  const std::vector<std::string_view> roles = roles_in(file);
+  for (std::size_t j = 0; j < roles.size(); ++j) {
+    if (roles[j].empty()) found.push_back(&file.columns[j]);
   }
   return found;
 }
@@ -111,12 +123,12 @@ inline std::vector<column_pair> pair_columns(const metrics& a, const metrics& b,
   }
 
   std::vector<column_pair> pairs;
+  std::set<std::pair<const column*, const column*>> paired;
   const auto add = [&](const column& x, const column& y, bool renamed = false) {
-    const auto is_same = [&](const column_pair& pair) { return pair.a == &x && pair.b == &y; };
-    if (std::any_of(pairs.begin(), pairs.end(), is_same)) return;
+    if (!paired.emplace(&x, &y).second) return;
+    const std::string title = renamed ? x.name + " and " + y.name : in_a.short_name(x);
     pairs.push_back(
-        {&x, &y,
-         (a.named ? "" : "column ") + (renamed ? x.name + " and " + y.name : in_a.short_name(x))});
+        {&x, &y, title.empty() ? "the unnamed column" : (a.named ? "" : "column ") + title});
   };
   const auto add_from_a = [&](const column& x) { add(x, in_b.at(in_a.short_name(x))); };
   for (const std::string& name : chosen) {
@@ -140,9 +152,12 @@ inline std::vector<column_pair> pair_columns(const metrics& a, const metrics& b,
 /// Text that may be results is no more to be passed over than numbers, unless both files agree on
 /// it.
 inline void check_text(const metrics& file, const column& each, const column* twin) {
-  const auto& words = each.words;
+  const std::vector<examples::cell>& words = each.words;
   const auto measured = std::count_if(words.begin(), words.end(), looks_measured);
-  if (is_label(each) || std::cmp_less_equal(2 * measured, words.size())) return;
+  const auto with_digits = std::count_if(words.begin(), words.end(), [](const auto& word) {
+    return std::any_of(word.text.begin(), word.text.end(), input::is_digit);
+  });
+  if (is_label(each) || 2 * measured <= with_digits) return;
   const auto texts = [](const column& from) {
     std::vector<std::string_view> all;
     all.reserve(from.words.size());
@@ -174,11 +189,12 @@ inline std::string left_out(const metrics& a, const metrics& b,
   for (const metrics* file : {&a, &b}) {
     const column_finder own{*file};
     const column_finder other{file == &a ? b : a};
-    for (const column& each : file->columns) {
+    const std::vector<std::string_view> roles = roles_in(*file);
+    for (std::size_t j = 0; j < roles.size(); ++j) {
+      const column& each = file->columns[j];
       if (compared.contains(&each)) continue;
-      const std::string_view role = role_of(*file, each);
-      if (role == "text") check_text(*file, each, other.find(own.short_name(each)));
-      list(own.short_name(each), role);
+      if (roles[j] == "text") check_text(*file, each, other.find(own.short_name(each)));
+      list(own.short_name(each), roles[j]);
     }
     for (const std::string& name : file->pickled) list(name, "pickled");
   }

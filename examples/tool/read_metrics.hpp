@@ -12,6 +12,7 @@
 
 #include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
+#include <samebits/core/strict.hpp>
 #include <samebits/core/text.hpp>
 #include <samebits/nn/npz.hpp>
 
@@ -49,12 +50,35 @@ inline std::string quoted_name(const std::string& name) {
 inline void turn_row(examples::sheet& read) {
   column all;
   for (const column& each : read.columns) {
+    for (const examples::cell& bad : each.not_finite)
+      all.not_finite.push_back({bad.text, bad.line, all.numbers.size()});
     all.numbers.insert(all.numbers.end(), each.numbers.begin(), each.numbers.end());
     all.words.insert(all.words.end(), each.words.begin(), each.words.end());
-    all.not_finite.insert(all.not_finite.end(), each.not_finite.begin(), each.not_finite.end());
   }
   read.rows = read.columns.size();
   read.columns = {std::move(all)};
+}
+
+/// pandas writes a line for each level of the columns' names, and then one for the index's name.
+inline void join_levels(examples::sheet& read) {
+  std::vector<std::string> names(read.columns.size());
+  std::size_t levels = 0;
+  for (auto text = read.headings.rbegin(); text != read.headings.rend(); ++text) {
+    const input::cells level = input::split(*text, read.separator);
+    if (level.size() != names.size()) break;
+    if (text == read.headings.rbegin() && input::width_of(level) == 1) {
+      names[0] = level[0];
+    } else if (level[0].empty() && input::count(level, input::is_filled) + 1 == level.size()) {
+      for (std::size_t j = 1; j < names.size(); ++j)
+        names[j].insert(0, std::string{level[j]} + (levels == 0 ? "" : "/"));
+      ++levels;
+    } else {
+      break;
+    }
+  }
+  if (levels < 2) return;
+  read.has_header = true;
+  for (std::size_t j = 0; j < names.size(); ++j) read.columns[j].name = names[j];
 }
 
 /// The mean or the total of the rows is no further result.
@@ -81,6 +105,7 @@ inline void check_column_count(const std::string& path, std::size_t columns) {
 inline metrics metrics_of(const std::string& path, examples::sheet read) {
   if (read.rows == 1 && !read.has_header && read.guessed_header == 0) turn_row(read);
   check_column_count(path, read.columns.size());
+  join_levels(read);
   metrics file{std::move(read), path, false, {}};
   std::set<std::string_view> seen;
   for (std::size_t j = 0; j < file.columns.size(); ++j) {
@@ -147,7 +172,9 @@ inline void add_number(column& to, double value) {
   if (samebits::detail::is_finite(value)) {
     to.numbers.push_back(value);
   } else {
-    to.not_finite.push_back({samebits::detail::is_nan(value) ? "nan" : "inf", 0});
+    const char* const infinity = samebits::strict{value} < 0 ? "-inf" : "inf";
+    to.not_finite.push_back(
+        {samebits::detail::is_nan(value) ? "nan" : infinity, 0, to.numbers.size()});
   }
 }
 
@@ -187,7 +214,9 @@ inline metrics read_metrics(const std::string& path) {
   const bool is_matrix = array.shape().size() == 2 && array.shape()[0] != 1;
   const std::size_t columns = is_matrix ? array.shape()[1] : 1;
   check_column_count(path, columns);
-  examples::sheet read{std::vector<column>(columns), values.size() / columns};
+  examples::sheet read;
+  read.columns.resize(columns);
+  read.rows = values.size() / columns;
   for (std::size_t i = 0; i < values.size(); ++i) add_number(read.columns[i % columns], values[i]);
   return metrics_of(path, std::move(read));
 }

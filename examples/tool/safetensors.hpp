@@ -89,15 +89,16 @@ inline archive open(const std::shared_ptr<const npz::byte_source>& source) {
                  " bytes, and the limit is ", max_header);
   }
   std::map<std::string, entry> entries;
-  for_each_json_field(npz::as_text(source->read(sizeof length, length)),
-                      where.what + ": the header", [&](const json_field& field) {
-                        if (field.parent.empty() && field.key != "__metadata__") {
-                          where.array(field.key).refuse("is described by no JSON object");
-                        }
-                        if (field.parent.empty() || field.parent == "__metadata__/") return;
-                        const std::string name = field.parent.substr(0, field.parent.size() - 1);
-                        add_field(entries[name], field, where.array(name));
-                      });
+  for_each_json_field(
+      npz::as_text(source->read(sizeof length, length)), where.what + ": the header",
+      [&](const json_field& field) {
+        if (field.is_in_list || (field.parent.empty() && field.key != "__metadata__")) {
+          where.array(field.key).refuse("is described by no JSON object");
+        }
+        if (field.parent.empty() || field.parent == "__metadata__/") return;
+        const std::string name = field.parent.substr(0, field.parent.size() - 1);
+        add_field(entries[name], field, where.array(name));
+      });
 
   const std::uint64_t start = sizeof length + length;
   archive members;
