@@ -79,6 +79,57 @@ TEST_CASE("nn on the GPU: steps after the first neither allocate nor wait") {
   CHECK(bits_of(kit.all.digest()) == test::nn::golden_adam<float>);
 }
 
+TEST_CASE("nn on the GPU: a write through a pointer gives the right gradient or an error") {
+  const test::own_stream stream;
+  const test::gpu_context<> gpu{42, sb::cuda_grid{stream.get()}};
+  const auto square = [&](nn::parameter<float>& p) {
+    const std::span<float> out = p.value().values();
+    const std::span<const float> in = out;
+    sb::transform(gpu, in, in, out, sb::multiplies{});
+  };
+  nn::tape<float> tape{gpu};
+  const auto loss_of = [&](nn::parameter<float>& p) {
+    tape.clear();
+    const nn::var<float> w = tape.use(p);
+    return w * w + nn::matmul(w, w) + nn::linear(w, w) + nn::log(w);
+  };
+  nn::parameters<float> all{gpu};
+  for (const char* name : {"written", "read", "captured"})
+    all.add(name, {1, 1}).value().assign(floats{2});
+
+  nn::var<float> loss = loss_of(all[0]);
+  square(all[0]);
+  CHECK(test::message_of([&] { tape.backward(loss); }).find("has changed") != std::string::npos);
+
+  loss = loss_of(all[1]);
+  CHECK(all[1].value().values().size() == 1);
+  tape.backward(loss);
+  CHECK(all[1].gradient().to_vector() == floats{12.5});
+
+  // Its first pointer is taken during a capture, and its first copies are made during the next.
+  const test::captured_graph first{stream.get(), [&] {
+                                     tape.backward(loss_of(all[2]));
+                                     square(all[2]);
+                                   }};
+  first.launch();
+  CHECK(all[2].gradient().to_vector() == floats{12.5});
+  const auto late_step = [&] {
+    all.zero_gradients();
+    loss = loss_of(all[2]);
+    square(all[2]);
+    tape.backward(loss);
+  };
+  const test::captured_graph second{stream.get(), late_step};
+  for (const float right : {24.25F, 96.0625F}) {
+    second.launch();
+    CHECK(all[2].gradient().to_vector() == floats{right});
+  }
+  const std::size_t capacity = tape.capacity();
+  late_step();
+  CHECK(all[2].gradient().to_vector() == floats{1536.00390625F});
+  CHECK(tape.capacity() == capacity);
+}
+
 TEST_CASE("nn on the GPU: a tape keeps the host's values until the device has them") {
   const test::own_stream stream;
   const test::gpu_context<> gpu{42, sb::cuda_grid{stream.get()}};

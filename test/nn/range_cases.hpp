@@ -47,6 +47,22 @@ void check_clipping(samebits::nn::parameters<T>& all) {
   }
 }
 
+/// Small gradients beside a norm that overflows, with a factor that is normal and one that is not.
+template <class T>
+void check_small_clipped(samebits::nn::parameters<T>& all) {
+  constexpr int top = top_exponent<T>;
+  samebits::nn::tensor<T>& gradient = all.add("mixed", {5}).gradient();
+  all.zero_gradients();
+  for (const int limit : {top - 20, 20, 1}) {
+    CAPTURE(limit);
+    std::vector<T> values(5, std::ldexp(T{1}, top - 1));
+    values[4] = std::ldexp(T{1} + std::numeric_limits<T>::epsilon(), 3 - limit);
+    gradient.assign(values);
+    all.clip_gradient_norm(std::ldexp(T{1}, limit));
+    CHECK(difference(gradient.to_vector(), scaled(values, limit - top)) == "");
+  }
+}
+
 template <class T>
 void check_means(samebits::nn::tape<T>& tape) {
   namespace nn = samebits::nn;
@@ -67,6 +83,11 @@ void check_means(samebits::nn::tape<T>& tape) {
   CHECK(is(nn::mse(error * 1.5, tape.zeros({4})), {std::numeric_limits<T>::infinity()}, 0));
   const nn::var<T> logits = tape.constant(scaled<T>({0, 3, 2, 0}, top - 2), {2, 2});
   CHECK(is(nn::softmax_cross_entropy(logits, std::vector{0, 1}), {2.5}, top - 2));
+  // The last row's loss is past the range, and the mean is unless there are enough rows.
+  const nn::var<T> wide = tape.constant(scaled<T>({0, 0, 0, 1, 0, 0, -3, 3}, top - 2), {4, 2});
+  CHECK(is(nn::softmax_cross_entropy(wide, std::vector{0, 0, 0, 0}), {1.75}, top - 2));
+  CHECK(is(nn::softmax_cross_entropy(nn::slice(wide, 3, 1), std::vector{0}),
+           {std::numeric_limits<T>::infinity()}, 0));
   tape.backward(loss);
   CHECK(difference(error.gradient().to_vector(), scaled<T>({1.5, 0, 0, 0.5}, top / 2 - 1)) == "");
 }
@@ -97,6 +118,7 @@ template <class T, class Context>
 void check_range(const Context& ctx) {
   samebits::nn::parameters<T> clipped{ctx};
   check_clipping(clipped);
+  check_small_clipped(clipped);
   samebits::nn::tape<T> tape{ctx};
   check_means(tape);
   samebits::nn::parameters<T> trained{ctx};

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <new>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -187,6 +188,46 @@ TEST_CASE("nn: every way to change a parameter is noticed, and reading it is non
   }));
   CHECK(!refuses_after([&] { CHECK(w.value().values()[0] == 3); }));
   CHECK(!refuses_after([&] { all.zero_gradients(); }));
+}
+
+TEST_CASE("nn: a write through a pointer is noticed, whenever the pointer was taken") {
+  for (const int taken : {0, 1, 2}) {
+    for (const float written : {3.0F, -3.0F}) {
+      CAPTURE(taken);
+      nn::parameters<float> all{test::nn::serial()};
+      nn::parameter<float>& w = all.add("w", {});
+      nn::tensor<float> three{test::nn::serial(), {}, floats{3}};
+      std::span<float> elements;
+      if (taken == 0) elements = three.values();
+      w.value() = std::move(three);
+      nn::tape<float> first{test::nn::serial()};
+      nn::tape<float> second{test::nn::serial()};
+      const var a = first.use(w) * first.use(w);
+      const var b = second.use(w) * second.use(w);
+      if (taken == 1) elements = w.value().values();
+      first.backward(a);
+      if (taken == 2) elements = w.value().values();
+      elements[0] = written;
+      all.zero_gradients();
+      const std::string message = test::message_of([&] { second.backward(b); });
+      CHECK((message.find("has changed") != std::string::npos) == (written != 3));
+      CHECK(w.gradient().to_vector() == floats{written == 3 ? 6.0F : 0.0F});
+
+      first.clear();
+      all.zero_gradients();
+      first.backward(first.use(w) * first.use(w));
+      CHECK(w.gradient().to_vector() == floats{2 * written});
+    }
+  }
+}
+
+TEST_CASE("nn: the library's own writers leave tapes nothing to compare") {
+  test::nn::library_kit<float> kit{test::nn::serial(), {2, 3, 4, 2}};
+  for (const bool adam : {false, true}) static_cast<void>(kit.train(adam));
+  kit.all.at("a").value() = kit.use("a").to_tensor();
+  kit.all[1].value() = nn::tensor<float>{kit.all[1].value()};
+  for (const auto& p : kit.all)
+    CHECK(!sb::detail::net::access::revision_of(p.value()).is_handed_out());
 }
 
 TEST_CASE("nn: a tape's memory follows its largest step, however slowly the steps grow") {

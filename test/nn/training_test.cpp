@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -162,6 +163,40 @@ TEST_CASE_TEMPLATE("nn: norms, clipping, means and losses leave the range only w
   test::for_each_isa([] { test::nn::check_range<T>(on_threads(1)); });
   const test::in_mode mode{test::fp_modes.back()};
   test::nn::check_range<T>(hostile(1));
+}
+
+TEST_CASE_TEMPLATE("nn: clipping agrees with long double, for all sizes of limits and gradients", T,
+                   float, double) {
+  using limits = std::numeric_limits<T>;
+  if (std::numeric_limits<long double>::max_exponent < 4 * limits::max_exponent) return;
+  std::vector<T> sizes{limits::denorm_min(), 1, limits::max()};
+  for (int e = limits::min_exponent - limits::digits + 2; e < limits::max_exponent;
+       e += limits::max_exponent / 32 - 1) {
+    sizes.push_back(std::ldexp(static_cast<T>(1.37), e));
+  }
+  samebits::nn::parameters<T> all{on_threads(1)};
+  samebits::nn::tensor<T>& gradient = all.add("p", {sizes.size() + 1}).gradient();
+  long double worst = 0;
+  for (const T largest : sizes) {
+    std::vector<T> values{-largest};
+    for (const T size : sizes) values.push_back(size <= largest ? size : 0);
+    long double squares = 0;
+    for (const long double g : values) squares += g * g;
+    for (const T limit : sizes) {
+      gradient.assign(values);
+      all.clip_gradient_norm(limit);
+      const std::vector<T> clipped = gradient.to_vector();
+      const long double factor = std::min(limit / std::sqrt(squares), 1.0L);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const long double right = values[i] * factor;
+        const long double unit =
+            std::max<long double>(std::abs(right), limits::min()) * limits::epsilon();
+        const long double error = std::abs(clipped[i] - right) / unit;
+        if (std::isnan(error) || error > worst) worst = error;
+      }
+    }
+  }
+  CHECK(worst < 3);
 }
 
 TEST_CASE("nn: huge and tiny gradients train with the reference's bits") {

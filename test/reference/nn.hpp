@@ -390,8 +390,12 @@ var<T> softmax_cross_entropy(var<T> x, const std::vector<int>& labels) {
   const std::vector<T> logs = log_softmax(detach(x))->data;
   const auto label = [=](std::size_t row) { return static_cast<std::size_t>(labels[row]); };
   const auto total = [&](T s) {
-    return std::vector{x->on->sum(listed<T>(
-        labels.size(), [&](std::size_t row) { return logs[row * width + label(row)] * s; }))};
+    return std::vector{x->on->sum(listed<T>(labels.size(), [&](std::size_t row) {
+      const std::size_t place = row * width + label(row);
+      if (!std::isinf(logs[place])) return logs[place] * s;
+      const T* const logits = &x->data[row * width];
+      return x->data[place] * s - *std::max_element(logits, logits + width) * s;
+    }))};
   };
   const auto rows = static_cast<T>(labels.size());
   const var<T> loss =
@@ -401,7 +405,7 @@ var<T> softmax_cross_entropy(var<T> x, const std::vector<int>& labels) {
           return (i % width == label(i / width) ? p - 1 : p) * (dy[0] / rows);
         }));
       });
-  return in_range(loss, -rows, true, total);
+  return in_range(loss, -rows, false, total);
 }
 
 }  // namespace reference::nn

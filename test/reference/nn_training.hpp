@@ -164,10 +164,10 @@ void clip(const std::vector<var<T>>& all, double limit) {
   const T s = std::isinf(plain) ? 1 / big : plain < tiny ? big : 1;
   const T root = std::sqrt(squares(s));
   const auto most = static_cast<T>(limit);
-  const T factor = std::min(most / (root / s), T{1});
+  const T factor = std::min(std::isinf(root / s) ? most / root * s : most / (root / s), T{1});
   for (const var<T> p : all) {
     for (T& g : p->gradient)
-      g = factor < std::numeric_limits<T>::min() ? g / root * s * most : g * factor;
+      g = factor < std::numeric_limits<T>::min() ? g / root * most * s : g * factor;
   }
 }
 

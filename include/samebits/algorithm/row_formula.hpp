@@ -163,6 +163,16 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T term_in_row(row_state<T> row, T x) noexce
   }
 }
 
+/// A mean from the sum of its zoomed terms. If those were within range before the zoom, only
+/// rounding can take the mean past it, which is undone.
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T mean_of_zoomed(T total, T count, T zoom,
+                                                      bool terms_in_range) noexcept {
+  const T mean = pinned::divide(pinned::divide(total, count), zoom);
+  const bool by_rounding = terms_in_range && is_finite(total) && !is_finite(mean);
+  return from_bits<T>(by_rounding ? to_bits(mean) - 1 : to_bits(mean));
+}
+
 /// The sum of squares about shift + rest, from that about `shift`. A constant row loses its `rest`,
 /// which can only be a rounding error.
 template <real T>
@@ -201,16 +211,12 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> standardizing(row_state<T> row
 template <row_update Update, real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_zoomed_pass(
     row_state<T> row, T total, const row_constants<T>& constants) noexcept {
-  using format = float_format<T>;
   using pinned::add, pinned::divide, pinned::multiply, pinned::subtract;
   const T count = constants.count;
   if (!has_zoom(row)) {
     if constexpr (Update == row_update::inverse_deviation) row.zoom = T{1};
   } else if constexpr (Update == row_update::mean) {
-    row.shift = divide(divide(total, count), row.zoom);
-    if (is_finite(total) && !is_finite(row.shift)) {  // by rounding, as no element is that large
-      row.shift = from_bits<T>((to_bits(total) & format::sign) | (format::infinity - 1));
-    }
+    row.shift = mean_of_zoomed(total, count, row.zoom, true);
   } else if constexpr (Update == row_update::norm) {
     row.shift = divide(pinned::square_root(total), row.zoom);
   } else if constexpr (Update == row_update::centre) {

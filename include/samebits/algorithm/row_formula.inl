@@ -81,6 +81,19 @@ SAMEBITS_LANEWISE vec<T> zoom_to(vec<T> x) noexcept {
   return as<vec<T>>(both - (as<vec<bits_t<T>>>(x) & format::infinity));
 }
 
+/// The zoom under which `count` elements cannot overflow their sum. The count's sign is ignored.
+template <real T>
+SAMEBITS_LANEWISE vec<T> mean_zoom(vec<T> count) noexcept {
+  return zoom_to<-2, T>(count);
+}
+
+/// The zoom for a norm whose plain sum of squares is this, or `plain` if that serves.
+template <real T>
+SAMEBITS_LANEWISE vec<T> norm_zoom(vec<T> squares, vec<T> plain) noexcept {
+  return if_smaller<T>(squares, range_mark<-10, T>(), range_mark<12, T>(),
+                       if_finite<T>(squares, plain, range_mark<-12, T>()));
+}
+
 /// Below this variance, the rounding error of `mean` would show in the result. It adds its square
 /// to a variance, but itself to each standardized element.
 template <row_update Result, real T>
@@ -121,7 +134,7 @@ SAMEBITS_LANEWISE row_state<T> updated_lanes(
     row.shift = divide(total, count);
   } else if constexpr (Update == row_update::mean) {
     row.shift = divide(total, count);
-    row = with_zoom<T>(row, if_finite<T>(total, zero, zoom_to<-2, T>(count)));
+    row = with_zoom<T>(row, if_finite<T>(total, zero, mean_zoom<T>(count)));
   } else if constexpr (Update == row_update::variance) {
     const vec<T> variance = divide(total, count);
     const vec<T> zoom = deviations_zoom<Update, T>(row.shift, variance, variance);
@@ -134,8 +147,7 @@ SAMEBITS_LANEWISE row_state<T> updated_lanes(
     row = with_zoom<T>(row, deviations_zoom<Update, T>(row.shift, variance, padded));
   } else if constexpr (Update == row_update::norm) {
     row.shift = square_root(total);
-    row = with_zoom<T>(row, if_smaller<T>(total, range_mark<-10, T>(), range_mark<12, T>(),
-                                          if_finite<T>(total, zero, range_mark<-12, T>())));
+    row = with_zoom<T>(row, norm_zoom<T>(total, zero));
   } else if constexpr (Update == row_update::peak) {
     row.shift = total;
   } else if constexpr (Update == row_update::log_total_and_peak) {

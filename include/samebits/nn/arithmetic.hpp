@@ -181,8 +181,8 @@ nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, node<T>* weight, no
   if (bias != nullptr) g.on().map(write::add, out, formula::first, rows_at(bias->value));
   g.record(y, std::array{x, weight, bias}, [=](graph<T>& back) {
     const matrix_view<const T> dy = out.over(y->gradient);
-    back.contribute_product(x, dy, w);
-    back.contribute_product(weight, dy.transposed(), in);
+    back.contribute_product(x, dy, w.over(weight->value));
+    back.contribute_product(weight, dy.transposed(), in.over(x->value));
     if (bias != nullptr) back.contribute_column_sums(bias, dy);
   });
   g.needs_factors(y, x, weight);
@@ -265,8 +265,8 @@ template <real T>
   const matrix_view<T> out{y->value, x.rows(), w.columns()};
   g.on().multiply(x, w, out);
   g.record(y, std::array{left, right}, [=](graph<T>& back) {
-    back.contribute_product(left, out.over(y->gradient), w.transposed());
-    back.contribute_product(right, x.transposed(), out.over(y->gradient));
+    back.contribute_product(left, out.over(y->gradient), w.over(right->value).transposed());
+    back.contribute_product(right, x.over(left->value).transposed(), out.over(y->gradient));
   });
   g.needs_factors(y, left, right);
   return var_of(g, y);

@@ -81,7 +81,7 @@ template <class Forward, class Backward, real T, std::same_as<var<T>>... More>
     for (std::size_t i = 0; i < count; ++i)
       back.contribute(inputs[i], operands[1 + i].gradient.data());
   });
-  for (const net::node<T>* const x : inputs) g.needs_value(y, x);
+  for (net::node<T>* const x : inputs) g.needs_value(y, x);
   return var_of(g, y);
 }
 

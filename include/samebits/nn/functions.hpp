@@ -22,10 +22,10 @@ nn::var<T> elementwise(const char* call, const nn::var<T>& input, formula slope)
   } else {
     g.on().template apply<Function>(x->value, x->count(), y->value);
   }
-  const T* const at = std::same_as<Function, log_function> ? x->value : y->value;
+  const node<T>* const at = std::same_as<Function, log_function> ? x : y;
   g.record(y, std::array{x}, [=](graph<T>& back) {
     back.on().map(write::add, flat(back.gradient_of(x), x->count()), slope, rows_at(y->gradient),
-                  rows_at(at));
+                  rows_at(at->value));
   });
   if constexpr (std::same_as<Function, log_function>) g.needs_value(y, x);
   return var_of(g, y);

@@ -39,8 +39,11 @@ nn::var<T> cross_entropy(graph<T>& g, node<T>* logits, const matrix_view<T>& x,
     on.map(write::add, flat(back.gradient_of(logits), x.size()), formula::product, rows_at(logs),
            one_for_all(scale));
   });
-  return mean_from<T>(g, var_of(g, y), -static_cast<std::int64_t>(rows),
-                      {picked, single_axis(rows)});
+  return mean_from<T>(g, var_of(g, y), -static_cast<std::int64_t>(rows), single_axis(rows), false,
+                      [&](const matrix_view<T>& out, T zoom) {
+                        g.on().run(zoomed_logs_job<T>{rows, 1, x.data(), x.columns(), places,
+                                                      picked, zoom, out.data()});
+                      });
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::net
@@ -58,16 +61,23 @@ template <real T>
     detail::fail(call, "the prediction is ", sizes.text(), " but the target is ",
                  target.shape().text());
   }
-  const var<T> d = detail::net::binary(call, detail::net::formula::difference, prediction, target);
-  return detail::net::mean_from<T>(detail::net::graph_of(call, d), nn::sum(d * d),
-                                   static_cast<std::int64_t>(d.size()),
-                                   {d.values().data(), detail::net::single_axis(d.size()), true});
+  using namespace detail::net;
+  const var<T> d = binary(call, formula::difference, prediction, target);
+  graph<T>& g = graph_of(call, d);
+  const auto write_squares = [&](const matrix_view<T>& out, T zoom) {
+    const auto errors = rows_at(d.values().data());
+    g.on().map(write::replace, out, formula::product, errors, constant(zoom));
+    g.on().map(write::replace, out, formula::product, rows_at(out.data()), errors);
+  };
+  return mean_from<T>(g, nn::sum(d * d), static_cast<std::int64_t>(d.size()), single_axis(d.size()),
+                      false, write_squares);
 }
 
 /// The mean over the rows of -log(softmax(row)[label]). The classes are on the last axis of
 /// `logits`. `labels` has an integer for each row, on the host.
 ///
-/// Bits: S(log_softmax(row)[label]) / -rows, where S is the context's sum.
+/// Bits: S(log_softmax(row)[label]) / -rows, where S is the context's sum. It overflows only if
+///       its value does.
 template <real T, indexed_range Labels>
 [[nodiscard]] var<T> softmax_cross_entropy(const var<T>& logits, Labels&& labels) {
   using namespace detail::net;

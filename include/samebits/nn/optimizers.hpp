@@ -157,9 +157,10 @@ class sgd final : public optimizer<T> {
   SAMEBITS_API static void update(const optimizer<T>& base, const detail::net::executor<T>& on,
                                   parameter<T>& p, named_tensor<T>* moments, T decay) {
     const auto& self = static_cast<const sgd&>(base);
-    on.run(detail::net::sgd_job<T>{
-        1, p.value().size(), p.value().data(), p.gradient().data(), moments[0].value.data(), decay,
-        detail::convert<T>(self.learning_rate()), static_cast<T>(self.momentum_)});
+    on.run(detail::net::sgd_job<T>{1, p.value().size(), detail::net::access::address_of(p.value()),
+                                   p.gradient().data(), moments[0].value.data(), decay,
+                                   detail::convert<T>(self.learning_rate()),
+                                   static_cast<T>(self.momentum_)});
   }
 
   strict<double> momentum_;
@@ -198,9 +199,9 @@ class adam final : public optimizer<T> {
     const strict<double> correction =
         1 / sqrt(detail::net::one_less_power(self.beta2_, self.steps()));
     on.run(detail::net::adam_job<T>{
-        1, p.value().size(), p.value().data(), p.gradient().data(), moments[0].value.data(),
-        moments[1].value.data(), decay, static_cast<T>(rate), static_cast<T>(self.beta1_),
-        static_cast<T>(1 - self.beta1_), static_cast<T>(self.beta2_),
+        1, p.value().size(), detail::net::access::address_of(p.value()), p.gradient().data(),
+        moments[0].value.data(), moments[1].value.data(), decay, static_cast<T>(rate),
+        static_cast<T>(self.beta1_), static_cast<T>(1 - self.beta1_), static_cast<T>(self.beta2_),
         static_cast<T>(1 - self.beta2_), static_cast<T>(correction), self.epsilon_});
   }
 

@@ -172,7 +172,8 @@ class parameters {
   /// Scales all gradients by one factor, so that their norm is at most about `limit`. It does not
   /// wait for the GPU.
   ///
-  /// Bits:  g * min(limit / gradient_norm(), 1), unless that factor underflows; see docs/nn.md.
+  /// Bits:  g * min(limit / gradient_norm(), 1), unless the norm or that factor leaves the range;
+  ///        see docs/nn.md.
   /// Edges: a norm that is NaN makes every gradient NaN.
   template <number Limit>
   SAMEBITS_API void clip_gradient_norm(Limit limit) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <samebits/algorithm/row_formula.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/float_bits.hpp>
 #include <samebits/nn/arithmetic.hpp>
@@ -43,23 +44,16 @@ nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& at, const nn::sha
   return var_of(g, y);
 }
 
-/// What was summed: `x` or its squares, around an axis.
-template <real T>
-struct summed_terms {
-  const T* x;
-  axis_view at;
-  bool are_squared = false;
-};
-
 /// `total / divisor`, where the divisor is the number of terms, or minus that. A sum that has
 /// overflowed is taken again with a zoom, under which it cannot unless the mean does. The GPU
 /// cannot be asked without waiting, so it always takes both.
-template <real T>
+///
+/// `write_terms(out, zoom)` writes the terms times the zoom, in the order of `at`.
+template <real T, class WriteTerms>
 nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std::int64_t divisor,
-                     const summed_terms<T>& terms) {
+                     const axis_view& at, bool terms_in_range, const WriteTerms& write_terms) {
   const nn::var<T> result = total / divisor;
   T* const means = access::inside(result).target->value;
-  const axis_view& at = terms.at;
   const arena::scope scope{g.scratch()};
   const std::size_t count = at.outer * at.inner;
   const matrix_view<T> zoomed = flat(g.borrow(count * at.length), count * at.length);
@@ -69,14 +63,10 @@ nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std::int64_t divisor,
   if (!is_needed || zoomed.empty()) return result;
 
   const T n = number_side<T>(divisor).number;
-  const auto exponent = static_cast<int>(magnitude_bits(n) >> float_format<T>::fraction_bits) -
-                        (float_format<T>::max_exponent - 1);
-  const T zoom = power_of_two<T>(-2 - exponent);
-  g.on().map(write::replace, zoomed, formula::product, rows_at(terms.x), constant(zoom));
-  if (terms.are_squared)
-    g.on().map(write::replace, zoomed, formula::product, rows_at(zoomed.data()), rows_at(terms.x));
+  const T zoom = scalar::mean_zoom<T>(n);
+  write_terms(zoomed, zoom);
   write_sums(g.on(), zoomed.data(), at, sums);
-  g.on().run(mended_mean_job<T>{1, count, means, sums, n, zoom, !terms.are_squared});
+  g.on().run(mended_mean_job<T>{1, count, means, sums, n, zoom, terms_in_range});
   return result;
 }
 
@@ -91,8 +81,11 @@ nn::var<T> sum_all(const char* call, const nn::var<T>& input) {
 
 template <real T>
 nn::var<T> mean_along(graph<T>& g, node<T>* x, const axis_view& at, const nn::shape& result) {
-  return mean_from<T>(g, sum_along(g, x, at, result), static_cast<std::int64_t>(at.length),
-                      {x->value, at});
+  return mean_from<T>(g, sum_along(g, x, at, result), static_cast<std::int64_t>(at.length), at,
+                      true, [&](const matrix_view<T>& out, T zoom) {
+                        g.on().map(write::replace, out, formula::product, rows_at(x->value),
+                                   constant(zoom));
+                      });
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::net

@@ -112,7 +112,7 @@ class var {
 
   [[nodiscard]] SAMEBITS_API tensor<T> copy_of(const T* elements) const {
     auto result = detail::net::access::make<tensor<T>>(memory(), shape());
-    memory().copy(result.data(), elements, size());
+    memory().copy(detail::net::access::address_of(result), elements, size());
     return result;
   }
 
@@ -149,7 +149,7 @@ template <real T>
 node<T>* node_of(const char* call, graph<T>& g, nn::parameter<T>& p) {
   check_unchanged(call, p, g.on().memory());
   node<T>* const x = g.make_at(access::address_of(p.value()), p.shape(), true);
-  x->gradient = p.gradient().data();
+  x->gradient = access::address_of(p.gradient());
   x->is_leaf = true;
   x->source = &p;
   return x;
@@ -169,8 +169,9 @@ void check_source(const char* call, const node<T>& x) {
 
 template <real T>
 void check_needed(const char* call, const needed_value<T>& value) {
-  if (access::rely_on(value.source->value()) == value.revision) return;
-  fail(call, "the value of \"", value.source->name(),
+  const nn::parameter<T>& p = *value.x->source;
+  if (access::revision_of(p.value()).holds(value.mark, access::contents_of(p.value()))) return;
+  fail(call, "the value of \"", p.name(),
        "\" has changed since the forward pass, and the gradient needs the old one; call backward "
        "before the optimiser's step or other change, or record again after it");
 }

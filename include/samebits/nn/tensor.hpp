@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
@@ -68,7 +67,7 @@ class tensor {
   }
 
   SAMEBITS_API tensor(const tensor& other) : tensor(other.space_, other.shape_) {
-    space_.copy(data(), other.data(), size());
+    space_.copy(address(), other.data(), size());
   }
 
   // NOLINTNEXTLINE(bugprone-exception-escape): the shape (0) passes its checks
@@ -85,22 +84,21 @@ class tensor {
   [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return shape_.count(); }
   [[nodiscard]] SAMEBITS_API bool on_device() const noexcept { return space_.on_device(); }
 
-  /// The elements where they lie, for the algorithms and for kernels.
-  [[nodiscard]] SAMEBITS_API T* data() noexcept {
-    if (revision_.is_relied_on()) revision_.hand_out(host_bytes());
-    return static_cast<T*>(memory_.get());
+  /// The elements where they lie, for the algorithms and for kernels. Once a parameter's value has
+  /// given out a writable pointer, tapes have to guard against it; see docs/nn.md.
+  [[nodiscard]] SAMEBITS_API T* data() {
+    if (!revision_.is_handed_out()) revision_.hand_out(contents());
+    return address();
   }
-  [[nodiscard]] SAMEBITS_API const T* data() const noexcept {
-    return static_cast<const T*>(memory_.get());
-  }
-  [[nodiscard]] SAMEBITS_API std::span<T> values() noexcept { return {data(), size()}; }
+  [[nodiscard]] SAMEBITS_API const T* data() const noexcept { return address(); }
+  [[nodiscard]] SAMEBITS_API std::span<T> values() { return {data(), size()}; }
   [[nodiscard]] SAMEBITS_API std::span<const T> values() const noexcept { return {data(), size()}; }
 
   /// Overwrites the elements with as many on the host.
   SAMEBITS_API void assign(std::span<const T> values) {
     detail::net::check_count("nn::tensor::assign", shape_, values.size());
     revision_.advance();
-    space_.copy_and_wait(data(), values.data(), size());
+    space_.copy_and_wait(address(), values.data(), size());
   }
 
   /// Copies the elements to as many on the host.
@@ -122,11 +120,11 @@ class tensor {
     if (joined.count() > capacity_) {
       const std::size_t capacity = detail::larger(joined.count(), 2 * capacity_);
       detail::net::owned_memory wider = space_.allocate(capacity * sizeof(T));
-      space_.copy_and_wait(static_cast<T*>(wider.get()), data(), size());
+      space_.copy_and_wait(static_cast<T*>(wider.get()), address(), size());
       memory_ = std::move(wider);
       capacity_ = capacity;
     }
-    rows.copy_into(space_, data() + size());
+    rows.copy_into(space_, address() + size());
     shape_ = joined;
   }
 
@@ -138,7 +136,7 @@ class tensor {
         shape_(sizes),
         capacity_(size()),
         memory_(space.allocate(size() * sizeof(T))) {
-    space_.clear(data(), size());
+    space_.clear(address(), size());
   }
 
   /// It waits unless both sides are on one stream.
@@ -151,13 +149,14 @@ class tensor {
     (target.on_device() ? target : space_).copy_and_wait(to, data(), size());
   }
 
-  [[nodiscard]] SAMEBITS_API std::span<const std::byte> host_bytes() const noexcept {
-    return std::as_bytes(values().first(on_device() ? 0 : size()));
+  [[nodiscard]] SAMEBITS_API T* address() const noexcept { return static_cast<T*>(memory_.get()); }
+
+  [[nodiscard]] SAMEBITS_API detail::net::contents contents() const noexcept {
+    return {space_, std::as_bytes(values())};
   }
 
   SAMEBITS_API void swap(tensor& other) noexcept {
-    revision_.advance();
-    other.revision_.advance();
+    revision_.swap(other.revision_);
     std::swap(space_, other.space_);
     std::swap(shape_, other.shape_);
     std::swap(capacity_, other.capacity_);
@@ -192,10 +191,10 @@ struct access {
     from.copy_into(target, to);
   }
 
-  /// `data()` for one who only reads.
+  /// `data()` for the library, which reports its changes to a parameter's value itself.
   template <number T>
   static T* address_of(nn::tensor<T>& values) noexcept {
-    return static_cast<T*>(values.memory_.get());
+    return values.address();
   }
 
   template <number T>
@@ -204,8 +203,8 @@ struct access {
   }
 
   template <number T>
-  static std::uint64_t rely_on(const nn::tensor<T>& values) noexcept {
-    return values.revision_.rely_on(values.host_bytes());
+  static contents contents_of(const nn::tensor<T>& values) noexcept {
+    return values.contents();
   }
 
   template <class Public>

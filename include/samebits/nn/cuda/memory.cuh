@@ -12,8 +12,17 @@ namespace samebits::SAMEBITS_DETAIL::net {
 template <>
 struct memory_of<cuda_grid> {
   static memory_space space(const cuda_grid& grid) noexcept {
-    static constexpr device_memory runtime{allocate,   release,       copy,   clear,         wait,
-                                           make_event, release_event, record, wait_for_event};
+    static constexpr device_memory runtime{allocate,
+                                           release,
+                                           copy,
+                                           clear,
+                                           wait,
+                                           make_event,
+                                           release_event,
+                                           record,
+                                           wait_for_event,
+                                           is_capturing,
+                                           exchange_capture_mode};
     return {&runtime, grid.stream()};
   }
 
@@ -52,22 +61,33 @@ struct memory_of<cuda_grid> {
     static_cast<void>(cudaEventDestroy(static_cast<cudaEvent_t>(event)));
   }
 
-  static bool record(void* stream, void* event) {
-    const auto queue = static_cast<cudaStream_t>(stream);
+  static bool is_capturing(void* stream) {
     cudaStreamCaptureStatus capture{};
-    check_cuda("nn", "recording an event", cudaStreamIsCapturing(queue, &capture));
-    if (capture != cudaStreamCaptureStatusNone) return false;
-    check_cuda("nn", "recording an event", cudaEventRecord(static_cast<cudaEvent_t>(event), queue));
+    check_cuda("nn", "asking about a capture",
+               cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &capture));
+    return capture != cudaStreamCaptureStatusNone;
+  }
+
+  static int exchange_capture_mode(int wanted) noexcept {
+    static_assert(relaxed_capture::mode == cudaStreamCaptureModeRelaxed);
+    auto mode = static_cast<cudaStreamCaptureMode>(wanted);
+    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+    return mode;
+  }
+
+  static bool record(void* stream, void* event) {
+    if (is_capturing(stream)) return false;
+    check_cuda("nn", "recording an event",
+               cudaEventRecord(static_cast<cudaEvent_t>(event), static_cast<cudaStream_t>(stream)));
     return true;
   }
 
   /// The event precedes any capture that is under way, so waiting for it is safe, but only the
   /// relaxed mode allows it. A failure of the device is left for the next call to report.
   static void wait_for_event(void* event) noexcept {
-    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+    const int before = exchange_capture_mode(relaxed_capture::mode);
     static_cast<void>(cudaEventSynchronize(static_cast<cudaEvent_t>(event)));
-    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+    exchange_capture_mode(before);
   }
 };
 

@@ -122,7 +122,22 @@ struct mended_mean_job {
   const T* sums;
   T divisor;
   T zoom;
-  bool is_bounded;  ///< whether the terms are elements, so that only rounding can pass the range
+  bool terms_in_range;  ///< before the zoom
+};
+
+/// The log-probability of each row's label times `zoom`, also where it has overflowed. One column.
+template <real T>
+struct zoomed_logs_job {
+  static constexpr std::size_t cost = 1;
+  static constexpr bool has_one_lane = true;
+  std::size_t rows;
+  std::size_t columns;
+  const T* logits;
+  std::size_t classes;
+  const std::size_t* places;  ///< of the labels, among all logits
+  const T* logs;
+  T zoom;
+  T* out;
 };
 
 /// What follows from a sum of zoomed squares.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <samebits/algorithm/row_formula.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>

@@ -5,31 +5,43 @@ template <real T>
 SAMEBITS_LANEWISE void apply(const net::mended_mean_job<T>& job, std::size_t /*row*/, std::size_t i,
                              std::size_t /*one*/) noexcept {
   if (is_finite(job.means[i])) return;
-  const T zoomed = divide(job.sums[i], job.divisor);
-  const T mean = divide(zoomed, job.zoom);
-  const bool by_rounding = job.is_bounded && is_finite(zoomed) && !is_finite(mean);
-  job.means[i] = by_rounding ? from_bits<T>(to_bits(mean) - 1) : canonical(mean);
+  job.means[i] = canonical(mean_of_zoomed(job.sums[i], job.divisor, job.zoom, job.terms_in_range));
 }
 
-/// The zooms and their thresholds are those of `samebits::norm`.
+/// A logarithm overflows as the logit less its row's greatest; the rest of it is then too small to
+/// show.
+template <real T>
+SAMEBITS_LANEWISE void apply(const net::zoomed_logs_job<T>& job, std::size_t row, std::size_t /*i*/,
+                             std::size_t /*one*/) noexcept {
+  if (is_finite(job.logs[row]) || is_nan(job.logs[row])) {
+    job.out[row] = multiply(job.logs[row], job.zoom);
+    return;
+  }
+  const T* const logits = job.logits + row * job.classes;
+  std::size_t peak = 0;
+  for (std::size_t i = 1; i < job.classes; ++i) {
+    if (rank(logits[i]) > rank(logits[peak])) peak = i;
+  }
+  job.out[row] =
+      subtract(multiply(job.logits[job.places[row]], job.zoom), multiply(logits[peak], job.zoom));
+}
+
 template <real T>
 SAMEBITS_LANEWISE void apply(const net::norm_job<T>& job, std::size_t /*row*/, std::size_t /*i*/,
                              std::size_t /*one*/) noexcept {
-  constexpr int eighth = float_format<T>::max_exponent / 8;
-  constexpr T tiny = power_of_two<T>(-5 * eighth);
-  constexpr T up = power_of_two<T>(6 * eighth);
-  constexpr T down = power_of_two<T>(-6 * eighth);
   const T squares = *job.squares;
   net::norm_state<T>& out = *job.out;
   out.zoom = job.zoom == nullptr ? T{1} : *job.zoom;
   out.root = square_root(squares);
   out.norm = canonical(divide(out.root, out.zoom));
-  out.factor = capped<T>(divide(job.limit, out.norm), 1);
-  out.better_zoom = from_bits<T>(to_bits(squares) == float_format<T>::infinity ? to_bits(down)
-                                 : to_bits(squares) < to_bits(tiny)            ? to_bits(up)
-                                                                               : to_bits(T{1}));
+  out.factor = capped<T>(is_finite(out.norm) ? divide(job.limit, out.norm)
+                                             : multiply(divide(job.limit, out.root), out.zoom),
+                         1);
+  out.better_zoom = norm_zoom<T>(squares, T{1});
 }
 
+/// Where the factor underflows, zoom and limit * zoom are at most 1. So in this order, nothing that
+/// has underflowed is magnified in the result.
 template <real T>
 SAMEBITS_LANEWISE void apply(const net::clip_job<T>& job, std::size_t /*row*/, std::size_t i,
                              std::size_t /*one*/) noexcept {
@@ -37,5 +49,5 @@ SAMEBITS_LANEWISE void apply(const net::clip_job<T>& job, std::size_t /*row*/, s
   const T g = job.gradient[i];
   job.gradient[i] = canonical(
       found.factor_serves() ? multiply(g, found.factor)
-                            : multiply(multiply(divide(g, found.root), found.zoom), job.limit));
+                            : multiply(multiply(divide(g, found.root), job.limit), found.zoom));
 }

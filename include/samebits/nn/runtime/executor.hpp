@@ -107,7 +107,7 @@ using launchers =
                  function_job<T, sigmoid_function>, cell_job<T, cell_kind::lstm>,
                  cell_job<T, cell_kind::gru>, cell_gradient_job<T, cell_kind::lstm>,
                  cell_gradient_job<T, cell_kind::gru>, sgd_job<T>, adam_job<T>, dropout_job<T>,
-                 squares_job<T>, norm_job<T>, clip_job<T>, mended_mean_job<T>>;
+                 squares_job<T>, norm_job<T>, clip_job<T>, mended_mean_job<T>, zoomed_logs_job<T>>;
 
 template <real T>
 class executor {

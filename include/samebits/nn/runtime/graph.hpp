@@ -33,6 +33,7 @@ class graph {
       : on_(std::move(on)),
         values_(on_->memory()),
         scratch_(on_->memory()),
+        copies_(on_->memory()),
         uploads_(on_->memory()) {}
 
   graph(const graph&) = delete;
@@ -52,7 +53,7 @@ class graph {
   [[nodiscard]] arena& scratch() noexcept { return scratch_; }
 
   [[nodiscard]] std::size_t capacity() const noexcept {
-    return values_.capacity() + scratch_.capacity() + records_.capacity();
+    return values_.capacity() + scratch_.capacity() + copies_.capacity() + records_.capacity();
   }
 
   [[nodiscard]] T* keep(std::size_t count) { return values_.take<T>(count); }
@@ -186,15 +187,19 @@ class graph {
     });
   }
 
-  /// Says that the step which made `y`, if any, reads the value of `x`.
-  [[gnu::noinline]] void needs_value(const node<T>* y, const node<T>* x) {
+  /// Says that the step which made `y`, if any, reads the value of `x`. It must take the address
+  /// from `x` when it runs, and may then find a copy.
+  [[gnu::noinline]] void needs_value(const node<T>* y, node<T>* x) {
     if (y->maker == nullptr || x->source == nullptr) return;
+    const nn::tensor<T>& value = x->source->value();
+    const revision_mark mark = access::revision_of(value).rely_on(access::contents_of(value));
+    T* const for_step = mark.needs_copy(on_->memory()) ? device_copy_of(x) : x->value;
     y->maker->needs = new (records_.take<needed_value<T>>(1))
-        needed_value<T>{x->source, access::rely_on(x->source->value()), y->maker->needs};
+        needed_value<T>{x, mark, x->value, for_step, y->maker->needs};
   }
 
   /// The same for a product, in which the gradient of each factor needs the other's value.
-  void needs_factors(const node<T>* y, const node<T>* a, const node<T>* b) {
+  void needs_factors(const node<T>* y, node<T>* a, node<T>* b) {
     if (b->needs_gradient) needs_value(y, a);
     if (a->needs_gradient) needs_value(y, b);
   }
@@ -221,7 +226,11 @@ class graph {
       on_->map(write::add, flat(gradient_of(loss), 1), formula::first, constant(T{1}));
       for (step<T>* next = first; next != nullptr; next = next->next) {
         const arena::scope scope{scratch_};
+        for (const auto* value = next->needs; value != nullptr; value = value->next)
+          value->x->value = value->for_step;
         next->run(*next, *this);
+        for (const auto* value = next->needs; value != nullptr; value = value->next)
+          value->x->value = value->in_parameter;
       }
     });
   }
@@ -233,12 +242,22 @@ class graph {
       done->destroy(*done);
     }
     values_.clear();
+    copies_.clear();
     records_.clear();
     spent_ = false;
     ++generation_;
   }
 
  private:
+  /// A hand-written optimiser takes its first pointer at the end of the first step. So the second
+  /// is the first to need this memory, and may be a captured one.
+  T* device_copy_of(const node<T>* x) {
+    const relaxed_capture allowed{*on_->memory().device};
+    T* const copy = copies_.take<T>(x->count());
+    on_->memory().copy(copy, x->value, x->count());
+    return copy;
+  }
+
   void add_waiting(const node<T>* x, T* to) {
     for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
       on_->add(to + part->first, part->values, part->count);
@@ -283,6 +302,7 @@ class graph {
   std::unique_ptr<const executor<T>> on_;
   arena values_;
   arena scratch_;
+  arena copies_;
   arena records_;
   uploads uploads_;
   step<T>* last_ = nullptr;

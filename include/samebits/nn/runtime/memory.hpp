@@ -27,6 +27,27 @@ struct device_memory {
   /// Returns false, and does nothing, if the stream is being captured in a graph.
   bool (*record)(void* stream, void* event);
   void (*wait_for_event)(void* event) noexcept;
+
+  bool (*is_capturing)(void* stream);
+  /// Sets the thread's mode, and returns the one before.
+  int (*exchange_capture_mode)(int mode) noexcept;
+};
+
+/// While it lives, the thread may allocate although a graph is being captured.
+class relaxed_capture {
+ public:
+  static constexpr int mode = 2;
+
+  explicit relaxed_capture(const device_memory& device) noexcept
+      : device_(device), before_(device.exchange_capture_mode(mode)) {}
+  ~relaxed_capture() { device_.exchange_capture_mode(before_); }
+
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+
+ private:
+  const device_memory& device_;
+  int before_;
 };
 
 inline constexpr std::size_t memory_alignment = 64;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
 #include <samebits/core/number.hpp>
+#include <samebits/nn/runtime/revision.hpp>
 #include <samebits/nn/shape.hpp>
 
 namespace samebits::nn {
@@ -59,12 +59,13 @@ struct node {
   [[nodiscard]] std::size_t count() const noexcept { return sizes.count(); }
 };
 
-/// A parameter whose value a step will read, and its revision when the step was recorded, in a
-/// list.
+/// A node in a parameter's memory whose value a step will read, in a list.
 template <real T>
 struct needed_value {
-  const nn::parameter<T>* source;
-  std::uint64_t revision;
+  node<T>* x;
+  revision_mark mark;
+  T* in_parameter;
+  T* for_step;  ///< the same, or a copy
   const needed_value* next;
 };
 

@@ -1,55 +1,104 @@
 // Tells whether a tensor has changed since a recording read it.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 
+#include <samebits/core/config.hpp>
 #include <samebits/core/xxh64.hpp>
+#include <samebits/nn/runtime/memory.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-/// Counts a tensor's changes. The library reports its own. A pointer that is handed out may serve
-/// for reading or for writing, so while a recording relies on the elements, their digest decides.
+/// A tensor's elements, where they lie.
+struct contents {
+  memory_space space;
+  std::span<const std::byte> bytes;
+
+  /// It waits for the device, and so has no result while the stream is being captured.
+  [[nodiscard]] std::optional<std::uint64_t> digest() const {
+    if (!space.on_device()) return xxh64::of(bytes);
+    if (space.device->is_capturing(space.stream)) return std::nullopt;
+    xxh64 hash;
+    std::array<std::byte, std::size_t{32} << 10> piece{};
+    for (std::size_t done = 0; done < bytes.size(); done += piece.size()) {
+      const std::size_t count = smaller(piece.size(), bytes.size() - done);
+      space.copy_and_wait(piece.data(), bytes.data() + done, count);
+      hash.add({piece.data(), count});
+    }
+    return hash.result();
+  }
+};
+
+/// What a recording notes of a value that it relies on.
+struct revision_mark {
+  std::uint64_t number;
+  bool was_handed_out;
+  std::uint64_t digest;  ///< on the host, if it was handed out
+
+  /// On the device, where a digest would have to wait, the recording keeps a copy instead.
+  [[nodiscard]] bool needs_copy(const memory_space& space) const noexcept {
+    return was_handed_out && space.on_device();
+  }
+};
+
+/// Counts the changes that the library makes to a tensor. Once a writable pointer has been handed
+/// out, others may come at any time, or never, so from then on the contents decide.
 ///
-/// `elements` is empty for the device, whose memory cannot be read without waiting. Only `advance`
-/// needs the tensor to itself.
+/// Only `advance` and `swap` need the tensor to themselves.
 class revision {
  public:
   void advance() noexcept {
     ++number_;
-    state_.store(state::unread, std::memory_order_relaxed);
+    is_relied_on_ = false;
   }
 
-  /// Whether `hand_out` has anything to do.
-  [[nodiscard]] bool is_relied_on() const noexcept {
-    return state_.load(std::memory_order_acquire) == state::relied_on;
+  /// For tensors that exchange their memory, which the pointers follow.
+  void swap(revision& other) noexcept {
+    advance();
+    other.advance();
+    is_handed_out_ = other.is_handed_out_.exchange(is_handed_out_);
   }
 
-  [[gnu::noinline]] void hand_out(std::span<const std::byte> elements) noexcept {
+  [[nodiscard]] bool is_handed_out() const noexcept {
+    return is_handed_out_.load(std::memory_order_acquire);
+  }
+
+  [[gnu::noinline]] void hand_out(const contents& now) {
     const std::lock_guard lock{mutex_};
-    if (!is_relied_on()) return;
-    digest_ = xxh64::of(elements);
-    state_.store(state::handed_out, std::memory_order_release);
+    if (is_handed_out()) return;
+    if (is_relied_on_) first_digest_ = now.digest();
+    is_handed_out_ = true;
   }
 
-  /// A number that differs after a change.
-  [[nodiscard, gnu::noinline]] std::uint64_t rely_on(std::span<const std::byte> elements) noexcept {
-    const std::lock_guard lock{mutex_};
-    if (state_ == state::handed_out && xxh64::of(elements) != digest_) ++number_;
-    state_.store(state::relied_on, std::memory_order_release);
-    return number_;
+  [[nodiscard, gnu::noinline]] revision_mark rely_on(const contents& now) {
+    if (!is_handed_out()) {
+      const std::lock_guard lock{mutex_};
+      is_relied_on_ = true;
+      if (!is_handed_out()) return {number_, false, 0};
+    }
+    return {number_, true, now.space.on_device() ? 0 : xxh64::of(now.bytes)};
+  }
+
+  /// Whether the recording that took `mark` still has its value.
+  [[nodiscard, gnu::noinline]] bool holds(const revision_mark& mark, const contents& now) const {
+    if (mark.number != number_) return false;
+    if (!is_handed_out() || mark.needs_copy(now.space)) return true;
+    if (mark.was_handed_out) return now.digest() == mark.digest;
+    return first_digest_.has_value() && now.digest() == first_digest_;
   }
 
  private:
-  enum class state : std::uint8_t { unread, relied_on, handed_out };
-
   std::mutex mutex_;
-  std::atomic<state> state_{state::unread};
+  std::atomic<bool> is_handed_out_{false};
+  bool is_relied_on_ = false;
   std::uint64_t number_ = 0;
-  std::uint64_t digest_ = 0;
+  std::optional<std::uint64_t> first_digest_;  ///< for the marks from before the first pointer
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL::net
