@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <span>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -257,6 +258,17 @@ TEST_CASE("a lack of memory leaves a scan's input as it was") {
   CHECK(test::damaged_by_lack_of_memory(
             std::vector<std::string>(70, "too long for a string's own bytes"),
             [](auto& x) { sb::exclusive_scan(alone.context(), x, x, x[0], std::plus<>{}); }) == 0);
+
+  struct boxed {  // copied without allocating, but not combined
+    std::shared_ptr<const int> number;
+    bool operator==(const boxed& other) const { return *number == *other.number; }
+  };
+  const auto boxed_sum = [](const boxed& a, const boxed& b) {
+    return boxed{std::make_shared<const int>(*a.number + *b.number)};
+  };
+  CHECK(test::damaged_by_lack_of_memory(
+            std::vector<boxed>(70, {std::make_shared<const int>(1)}),
+            [&](auto& x) { sb::inclusive_scan(alone.context(), x, x, boxed_sum); }) == 0);
 }
 
 TEST_CASE("no kernel touches memory outside its arguments") {

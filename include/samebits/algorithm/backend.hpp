@@ -96,11 +96,16 @@ class backend {
     first_failure failure;
     const auto guarded = [&](std::size_t task) noexcept { failure.run(task, run); };
     // Behind a pointer, the schedule's code is built once and not for every algorithm.
-    run_every_task(schedule_, divide_up(count, chunk), task_ref{guarded});
+    run_tasks(divide_up(count, chunk), task_ref{guarded});
     failure.rethrow();
   }
 
  private:
+  /// Apart, as GCC would warn of a reference to a schedule that has no members to initialise.
+  [[gnu::noinline]] void run_tasks(std::size_t tasks, task_ref body) const {
+    run_every_task(schedule_, tasks, body);
+  }
+
   const Schedule& schedule_;
   const char* call_;
 };

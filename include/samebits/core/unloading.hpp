@@ -23,9 +23,11 @@ __attribute__((weakref("dladdr"))) static int find_library(const void*, Dl_info*
 __attribute__((weakref("dlsym"))) static void* find_symbol(void*, const char*) noexcept;
 
 /// dlclose runs this before the destructors of static objects, for which it is too late to stay.
+/// It runs for every file, whatever its flags, so it has only instructions that any processor has.
 [[gnu::destructor]] static void note_closing() noexcept {
-  code_holder before = code_holder::unknown;
-  this_holder.compare_exchange_strong(before, code_holder::closing_library);
+  if (this_holder.load(std::memory_order_relaxed) == code_holder::unknown) {
+    this_holder.store(code_holder::closing_library, std::memory_order_relaxed);
+  }
 }
 
 #endif

@@ -214,7 +214,8 @@ void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
                 const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
   using value = typename Terms::value_type;
   if (out.size() == 0) return;
-  if constexpr (std::is_nothrow_copy_constructible_v<value>) {
+  if constexpr (std::is_trivially_copy_constructible_v<value> &&
+                std::is_trivially_destructible_v<value>) {
     write_scan(on, terms, op, init, out);
   } else {
     // Such values, like strings, allocate as they are combined. So the scan is made in a copy.
@@ -224,7 +225,14 @@ void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
       for (std::size_t i = 0; i < out.size(); ++i) copy.push_back(term_at(terms, i));
       write_scan(on, stored_terms<value>{copy.data()}, op, init,
                  range_view{copy.data(), copy.size()});
-      for (std::size_t i = 0; i < out.size(); ++i) out[i] = std::move(copy[i]);
+      for (std::size_t i = 0; i < out.size(); ++i) {
+        if constexpr (std::is_nothrow_swappable_with_v<std::iter_reference_t<Out>, value&>) {
+          using std::swap;
+          swap(out[i], copy[i]);
+        } else {
+          out[i] = std::move(copy[i]);
+        }
+      }
     });
   }
 }
