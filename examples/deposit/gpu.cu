@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include <samebits/cuda/digest.cuh>
-#include <samebits/cuda/totals.cuh>
+#include <samebits/detail/ops/digest/device.cuh>
+#include <samebits/detail/ops/totals/device.cuh>
 
 #include "cloud.hpp"
 #include "gpu.hpp"

@@ -1,7 +1,7 @@
 #include <optional>
 
-#include <samebits/audit/manifest.cuh>
 #include <samebits/audit/self_test.hpp>
+#include <samebits/detail/audit/manifest.cuh>
 
 #include "doctor.hpp"
 

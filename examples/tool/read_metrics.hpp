@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/strict.hpp>
-#include <samebits/core/text.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/text.hpp>
 #include <samebits/nn/npz.hpp>
 
 #include "archive.hpp"

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include <samebits/audit/trace/cells.hpp>
+#include <samebits/detail/io/trace/cells.hpp>
 #include <samebits/nn/npz.hpp>
 
 #include "archive.hpp"

@@ -1,9 +1,9 @@
 #include <memory>
 #include <stdexcept>
 
-#include <samebits/audit/manifest.cuh>
 #include <samebits/cuda/cuda_grid.cuh>
 #include <samebits/cuda/runtime.cuh>
+#include <samebits/detail/audit/manifest.cuh>
 
 #include "options.hpp"
 #include "workbench.hpp"

@@ -2,5 +2,5 @@
 #pragma once
 
 #include <samebits/audit.hpp>
-#include <samebits/audit/manifest.cuh>
-#include <samebits/cuda/digest.cuh>
+#include <samebits/detail/audit/manifest.cuh>
+#include <samebits/detail/ops/digest/device.cuh>

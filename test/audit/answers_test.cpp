@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include <samebits/audit/self_test/answers.hpp>
-#include <samebits/audit/self_test/inputs.hpp>
 #include <samebits/audit/self_test/report.hpp>
+#include <samebits/detail/audit/self_test/answers.hpp>
+#include <samebits/detail/audit/self_test/inputs.hpp>
 
 #include "reference/exact.hpp"
 #include "reference/float16.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <samebits/audit/self_test/probes.hpp>
+#include <samebits/detail/audit/self_test/probes.hpp>
 
 #if defined(WITH_STATISTICS)
 #include "audit/statistics_cases.hpp"

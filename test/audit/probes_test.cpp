@@ -3,7 +3,7 @@
 
 #include <cfenv>
 
-#include <samebits/audit/self_test/probes.hpp>
+#include <samebits/detail/audit/self_test/probes.hpp>
 
 #include "support/fp_modes.hpp"
 

@@ -18,8 +18,8 @@
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/cuda/cuda_grid.cuh>
-#include <samebits/cuda/elementwise.cuh>
-#include <samebits/cuda/fold.cuh>
+#include <samebits/detail/prim/elementwise.cuh>
+#include <samebits/detail/prim/fold/device.cuh>
 #include <samebits/schedule/sequential.hpp>
 
 #include "reference/tree.hpp"

@@ -11,8 +11,8 @@
 
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/algorithm/transform.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
+#include <samebits/detail/platform/convert.hpp>
 
 #include "matmul/foreign_half.hpp"
 #include "matmul/narrow_sums.hpp"

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <samebits/cuda/fold.cuh>
+#include <samebits/detail/prim/fold/device.cuh>
 #include <samebits/mpi/slice.hpp>
 #include <samebits/mpi/sum.hpp>
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <samebits/math/coefficients.hpp>
+#include <samebits/detail/ops/elementary/coefficients.hpp>
 
 namespace reference::math {
 

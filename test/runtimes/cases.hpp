@@ -11,9 +11,9 @@
 #include <thread>
 #include <vector>
 
-#include <samebits/algorithm/host/kept_scratch.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/context.hpp>
+#include <samebits/detail/exec/kept_scratch.hpp>
 
 #include "reference/tree.hpp"
 #include "support/bits.hpp"

@@ -8,10 +8,10 @@
 #include <exception>
 #include <vector>
 
-#include <samebits/algorithm/host/crew.hpp>
+#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/thread_pool.hpp>
 #include <samebits/schedule/openmp.hpp>
 #include <samebits/schedule/tbb_arena.hpp>
-#include <samebits/schedule/thread_pool.hpp>
 
 #include "golden/all.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include <samebits/algorithm/host/kept_scratch.hpp>
+#include <samebits/detail/exec/kept_scratch.hpp>
 #include <samebits/schedule/threads.hpp>
 
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include <samebits/schedule/cpu_quota.hpp>
+#include <samebits/detail/platform/cpu_quota.hpp>
 
 #include "support/scratch.hpp"
 

@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/fold.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/fold/host.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/reduction/exact_accumulator.hpp>
 #include <samebits/reduction/tree_accumulator.hpp>
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/fold_lines.hpp>
-#include <samebits/algorithm/lines.hpp>
-#include <samebits/algorithm/reachable.hpp>
-#include <samebits/algorithm/terms.hpp>
-#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/prim/lines/job.hpp>
+#include <samebits/detail/prim/lines/lines.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

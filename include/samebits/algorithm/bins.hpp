@@ -6,12 +6,12 @@
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/pinned.hpp>
 
 namespace samebits {
 

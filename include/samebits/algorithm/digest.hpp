@@ -5,13 +5,13 @@
 #include <span>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/terms.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/core/xxh64.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/terms/host.hpp>
+#include <samebits/detail/prim/xxh64.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

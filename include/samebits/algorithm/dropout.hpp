@@ -6,29 +6,29 @@
 #include <iterator>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/generate.hpp>
-#include <samebits/algorithm/host/terms.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/prim/terms/host.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/bernoulli.hpp>
-#include <samebits/random/method.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/random/rng.hpp>
-#include <samebits/simd/simd.hpp>
 
-#define SAMEBITS_KERNEL_FILE <samebits/algorithm/dropout.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/dropout/kernel.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {
 

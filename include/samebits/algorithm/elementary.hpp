@@ -8,16 +8,16 @@
 #include <cstddef>
 #include <iterator>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/terms.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/terms/host.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/math/functions.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -10,15 +10,15 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/fold.hpp>
-#include <samebits/algorithm/host/extremes.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/extremes/host.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/fold/job.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -3,10 +3,10 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/exec/backend.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -6,14 +6,14 @@
 #include <cstring>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/random/blocks.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/generate/blocks.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/platform/convert.hpp>
 #include <samebits/random/distribution.hpp>
-#include <samebits/random/method.hpp>
 #include <samebits/random/rng.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {

@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/bins.hpp>
-#include <samebits/algorithm/host/scatter_add.hpp>
-#include <samebits/algorithm/scatter_job.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/scatter/host.hpp>
+#include <samebits/detail/ops/scatter/job.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -8,15 +8,15 @@
 #include <concepts>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/row_formula.hpp>
-#include <samebits/algorithm/rows.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/statistics/definition.hpp>
+#include <samebits/detail/ops/statistics/job.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

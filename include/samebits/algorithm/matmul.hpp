@@ -4,18 +4,18 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/matmul.hpp>
-#include <samebits/algorithm/product.hpp>
-#include <samebits/algorithm/reachable.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/footprint.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/matrix_batch.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/ops/matmul/host.hpp>
+#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/footprint.hpp>
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {

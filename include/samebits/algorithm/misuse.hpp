@@ -6,9 +6,9 @@
 #include <type_traits>
 
 #include <samebits/context.hpp>
-#include <samebits/core/foreign.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/prim/foreign.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -3,11 +3,11 @@
 #include <concepts>
 #include <utility>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/fold.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/fold/job.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

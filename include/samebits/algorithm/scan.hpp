@@ -5,18 +5,18 @@
 #include <type_traits>
 #include <utility>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/fold.hpp>
-#include <samebits/algorithm/host/scan.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/algorithm/transform.hpp>
-#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/scan/host.hpp>
+#include <samebits/detail/ops/scan/kernel.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/fold/job.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 #include <samebits/reduction/policies.hpp>
-#include <samebits/reduction/tree_scan.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -3,12 +3,12 @@
 #include <concepts>
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/scatter.hpp>
-#include <samebits/algorithm/scatter_job.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/scatter/host_copy.hpp>
+#include <samebits/detail/ops/scatter/job.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -2,13 +2,13 @@
 
 #include <type_traits>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/scatter_add.hpp>
-#include <samebits/algorithm/host/scatter_rows.hpp>
-#include <samebits/algorithm/scatter_job.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/scatter/host.hpp>
+#include <samebits/detail/ops/scatter/host_rows.hpp>
+#include <samebits/detail/ops/scatter/job.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
 #include <samebits/random/permutation.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/simd/isa.hpp>

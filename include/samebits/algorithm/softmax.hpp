@@ -5,13 +5,13 @@
 // -infinity masks an element. The forms with an `out` do not wait on the GPU.
 #pragma once
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/row_formula.hpp>
-#include <samebits/algorithm/rows.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/statistics/definition.hpp>
+#include <samebits/detail/ops/statistics/job.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -5,14 +5,14 @@
 // The forms with an `out` do not wait on the GPU.
 #pragma once
 
-#include <samebits/algorithm/row_formula.hpp>
-#include <samebits/algorithm/rows.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/statistics/definition.hpp>
+#include <samebits/detail/ops/statistics/job.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

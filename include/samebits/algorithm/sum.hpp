@@ -1,11 +1,11 @@
 #pragma once
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/fold.hpp>
-#include <samebits/algorithm/terms.hpp>
-#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/fold/job.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

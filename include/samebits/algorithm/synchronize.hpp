@@ -1,7 +1,7 @@
 #pragma once
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/context.hpp>
+#include <samebits/detail/exec/backend.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

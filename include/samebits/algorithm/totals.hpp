@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <iterator>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/platform/convert.hpp>
 #include <samebits/reduction/atomic_cells.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {

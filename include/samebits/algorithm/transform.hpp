@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <utility>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/terms.hpp>
-#include <samebits/algorithm/terms.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/terms/host.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -3,10 +3,10 @@
 #include <concepts>
 #include <utility>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/fold.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/fold/job.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

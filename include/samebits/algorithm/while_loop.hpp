@@ -3,20 +3,20 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/host/while_loop.hpp>
 #include <samebits/algorithm/loop_options.hpp>
-#include <samebits/algorithm/loop_state.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/ops/while_loop/host.hpp>
+#include <samebits/detail/ops/while_loop/state.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/reduction/policies.hpp>
 #include <samebits/reduction/reduction.hpp>
-#include <samebits/schedule/loop_depth.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

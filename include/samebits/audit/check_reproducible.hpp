@@ -11,12 +11,12 @@
 #include <type_traits>
 #include <vector>
 
-#include <samebits/audit/isa_scope.hpp>
-#include <samebits/audit/rerun/snapshot.hpp>
 #include <samebits/audit/rerun/varied_schedule.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/audit/isa_scope.hpp>
+#include <samebits/detail/audit/snapshot.hpp>
 #include <samebits/simd/isa.hpp>
 
 namespace samebits::audit {

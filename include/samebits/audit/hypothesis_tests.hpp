@@ -10,13 +10,13 @@
 #include <cstdint>
 #include <vector>
 
-#include <samebits/audit/statistics/kolmogorov.hpp>
 #include <samebits/audit/statistics/sample.hpp>
-#include <samebits/audit/statistics/tails.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/audit/kolmogorov.hpp>
+#include <samebits/detail/audit/tails.hpp>
 
 namespace samebits::audit {
 

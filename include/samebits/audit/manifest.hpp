@@ -4,12 +4,12 @@
 #include <concepts>
 #include <string>
 
-#include <samebits/audit/manifest/build.hpp>
 #include <samebits/audit/manifest/compare.hpp>
 #include <samebits/audit/manifest/entries.hpp>
-#include <samebits/audit/manifest/machine.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
+#include <samebits/detail/audit/build.hpp>
+#include <samebits/detail/audit/machine.hpp>
 #include <samebits/reduction/policies.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/simd/isa.hpp>

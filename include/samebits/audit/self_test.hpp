@@ -3,18 +3,18 @@
 
 #include <cstddef>
 
-#include <samebits/audit/isa_scope.hpp>
-#include <samebits/audit/self_test/algorithms.hpp>
-#include <samebits/audit/self_test/formulas.hpp>
-#include <samebits/audit/self_test/frameworks.hpp>
-#include <samebits/audit/self_test/probes.hpp>
 #include <samebits/audit/self_test/report.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/detail/audit/isa_scope.hpp>
+#include <samebits/detail/audit/self_test/algorithms.hpp>
+#include <samebits/detail/audit/self_test/formulas.hpp>
+#include <samebits/detail/audit/self_test/frameworks.hpp>
+#include <samebits/detail/audit/self_test/probes.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/threads.hpp>
 
 #if defined(__CUDACC__)
-#include <samebits/audit/self_test/device.cuh>
+#include <samebits/detail/audit/self_test/device.cuh>
 #endif
 
 namespace samebits::SAMEBITS_DETAIL::self_test {

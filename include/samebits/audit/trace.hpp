@@ -14,16 +14,16 @@
 #include <utility>
 #include <vector>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/audit/manifest.hpp>
 #include <samebits/audit/trace/reader.hpp>
 #include <samebits/audit/trace/record.hpp>
-#include <samebits/audit/trace/summary.hpp>
-#include <samebits/audit/trace/writer.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/io/trace/summary.hpp>
+#include <samebits/detail/io/trace/writer.hpp>
 #include <samebits/schedule/sequential.hpp>
 
 namespace samebits::program_state {

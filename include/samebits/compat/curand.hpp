@@ -5,17 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/common/draws.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/engines.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -36,8 +36,8 @@ struct curand_coarse_unit {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/compat/curand.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/frameworks/curand.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::curand {
 

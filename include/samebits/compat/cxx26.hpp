@@ -11,11 +11,11 @@
 #include <ostream>
 #include <type_traits>
 
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/common/draws.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/engines.hpp>
 

@@ -5,13 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/common/shuffles.hpp>
-#include <samebits/compat/common/twister.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/shuffles.hpp>
+#include <samebits/detail/ops/frameworks/twister.hpp>
 
 namespace samebits::python {
 

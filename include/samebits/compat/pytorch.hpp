@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/common/shuffles.hpp>
-#include <samebits/compat/common/twister.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/shuffles.hpp>
+#include <samebits/detail/ops/frameworks/twister.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

@@ -45,4 +45,4 @@
 // defines it even if only its plugins use it.
 #define SAMEBITS_PROGRAM_WIDE __attribute__((used, visibility("default"))) inline constinit
 
-#include <samebits/core/abi.hpp>
+#include <samebits/detail/platform/abi.hpp>

@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 
 // CUDA's types are only named here, so host code needs no CUDA header.
 struct __half;

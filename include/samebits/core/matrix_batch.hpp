@@ -3,9 +3,9 @@
 #include <cstddef>
 
 #include <samebits/core/error.hpp>
-#include <samebits/core/footprint.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/prim/footprint.hpp>
 
 namespace samebits {
 

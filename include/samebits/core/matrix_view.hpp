@@ -8,11 +8,11 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/footprint.hpp>
-#include <samebits/core/foreign.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/prim/footprint.hpp>
+#include <samebits/detail/prim/foreign.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

@@ -9,10 +9,10 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/footprint.hpp>
-#include <samebits/core/foreign.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/strided_iterator.hpp>
+#include <samebits/detail/prim/footprint.hpp>
+#include <samebits/detail/prim/foreign.hpp>
+#include <samebits/detail/prim/strided_iterator.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

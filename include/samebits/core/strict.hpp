@@ -4,11 +4,11 @@
 #include <limits>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
-#include <samebits/core/unflushed.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

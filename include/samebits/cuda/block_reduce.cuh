@@ -5,13 +5,13 @@
 #include <type_traits>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/cuda/block_exact.cuh>
-#include <samebits/cuda/block_layout.cuh>
-#include <samebits/cuda/block_tree.cuh>
-#include <samebits/cuda/values.cuh>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/fold/block_exact.cuh>
+#include <samebits/detail/prim/fold/block_layout.cuh>
+#include <samebits/detail/prim/fold/block_tree.cuh>
+#include <samebits/detail/prim/values.cuh>
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits {

@@ -4,15 +4,15 @@
 #include <type_traits>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/cuda/block_layout.cuh>
-#include <samebits/cuda/block_prefix.cuh>
-#include <samebits/cuda/block_tree.cuh>
-#include <samebits/cuda/values.cuh>
+#include <samebits/detail/ops/scan/block_prefix.cuh>
+#include <samebits/detail/ops/scan/kernel.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/fold/block_layout.cuh>
+#include <samebits/detail/prim/fold/block_tree.cuh>
+#include <samebits/detail/prim/values.cuh>
 #include <samebits/reduction/policies.hpp>
-#include <samebits/reduction/tree_scan.hpp>
 
 namespace samebits {
 

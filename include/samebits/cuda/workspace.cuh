@@ -3,13 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/cuda/error_record.cuh>
-#include <samebits/cuda/memory.cuh>
 #include <samebits/cuda/runtime.cuh>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/error_record.cuh>
+#include <samebits/detail/exec/memory.cuh>
 
 namespace samebits {
 

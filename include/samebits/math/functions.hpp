@@ -10,13 +10,13 @@
 #include <concepts>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
-#include <samebits/core/float_bits.hpp>
-#include <samebits/core/fused.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict.hpp>
-#include <samebits/core/unflushed.hpp>
-#include <samebits/math/kernels.hpp>
+#include <samebits/detail/ops/elementary/kernels.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/fused.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

@@ -3,8 +3,8 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/mpi/collective.hpp>
-#include <samebits/mpi/signature.hpp>
+#include <samebits/detail/mpi/collective.hpp>
+#include <samebits/detail/mpi/signature.hpp>
 
 namespace samebits::mpi::inline SAMEBITS_ABI {
 

@@ -8,18 +8,18 @@
 #include <type_traits>
 #include <vector>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/algorithm/reachable.hpp>
 #include <samebits/algorithm/transform.hpp>
-#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/mpi/collective.hpp>
-#include <samebits/mpi/shard_plan.hpp>
-#include <samebits/mpi/shard_sum.hpp>
-#include <samebits/mpi/signature.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/mpi/collective.hpp>
+#include <samebits/detail/mpi/shard_plan.hpp>
+#include <samebits/detail/mpi/shard_sum.hpp>
+#include <samebits/detail/mpi/signature.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <vector>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/scan.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/mpi/collective.hpp>
-#include <samebits/mpi/signature.hpp>
-#include <samebits/mpi/subtrees.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/mpi/collective.hpp>
+#include <samebits/detail/mpi/signature.hpp>
+#include <samebits/detail/mpi/subtrees.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -5,7 +5,7 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/mpi/communicator.hpp>
+#include <samebits/detail/mpi/communicator.hpp>
 
 namespace samebits::mpi {
 

@@ -2,16 +2,16 @@
 
 #include <concepts>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/sum.hpp>
-#include <samebits/algorithm/working_type.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/mpi/collective.hpp>
-#include <samebits/mpi/signature.hpp>
-#include <samebits/mpi/subtrees.hpp>
-#include <samebits/reduction/wide_sum.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/mpi/collective.hpp>
+#include <samebits/detail/mpi/signature.hpp>
+#include <samebits/detail/mpi/subtrees.hpp>
+#include <samebits/detail/prim/fold/wide_sum.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

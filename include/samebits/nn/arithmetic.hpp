@@ -10,9 +10,9 @@
 #include <type_traits>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/detail/platform/convert.hpp>
 #include <samebits/nn/tape.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {

@@ -9,9 +9,9 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/xxh64.hpp>
-#include <samebits/nn/checkpoint/arrays.hpp>
-#include <samebits/nn/checkpoint/parts.hpp>
+#include <samebits/detail/io/checkpoint/arrays.hpp>
+#include <samebits/detail/io/checkpoint/parts.hpp>
+#include <samebits/detail/prim/xxh64.hpp>
 #include <samebits/nn/npz.hpp>
 #include <samebits/nn/parameters.hpp>
 

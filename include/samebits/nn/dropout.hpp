@@ -8,8 +8,8 @@
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/nn/tape.hpp>
-#include <samebits/random/parameters.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 

@@ -8,7 +8,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/nn/runtime/indices.hpp>
+#include <samebits/detail/nn/indices.hpp>
 #include <samebits/nn/tape.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {

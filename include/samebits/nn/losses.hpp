@@ -8,9 +8,9 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/nn/indices.hpp>
 #include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/functions.hpp>
-#include <samebits/nn/runtime/indices.hpp>
 #include <samebits/nn/sums.hpp>
 #include <samebits/nn/tape.hpp>
 

@@ -12,14 +12,14 @@
 #include <vector>
 
 #include <samebits/core/error.hpp>
-#include <samebits/core/file.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/io/npz/file.hpp>
+#include <samebits/detail/io/npz/npy.hpp>
+#include <samebits/detail/io/npz/text.hpp>
+#include <samebits/detail/io/npz/zip_reader.hpp>
+#include <samebits/detail/io/npz/zip_writer.hpp>
+#include <samebits/detail/platform/file.hpp>
 #include <samebits/nn/npz/array.hpp>
-#include <samebits/nn/npz/file.hpp>
-#include <samebits/nn/npz/npy.hpp>
-#include <samebits/nn/npz/text.hpp>
-#include <samebits/nn/npz/zip_reader.hpp>
-#include <samebits/nn/npz/zip_writer.hpp>
 
 namespace samebits::nn {
 

@@ -12,9 +12,9 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/nn/parameters.hpp>
 #include <samebits/nn/tensor.hpp>
-#include <samebits/random/parameters.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL::net {

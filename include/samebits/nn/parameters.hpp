@@ -13,11 +13,11 @@
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/xxh64.hpp>
-#include <samebits/nn/runtime/gradient_norm.hpp>
-#include <samebits/nn/runtime/make_executor.hpp>
+#include <samebits/detail/nn/gradient_norm.hpp>
+#include <samebits/detail/nn/make_executor.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/prim/xxh64.hpp>
 #include <samebits/nn/tensor.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/schedule/sequential.hpp>
 
 namespace samebits {

@@ -6,12 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/backend.hpp>
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/exec/backend.hpp>
 #include <samebits/nn/pipeline_state.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/permutation.hpp>

@@ -9,9 +9,9 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/detail/nn/recurrence.hpp>
 #include <samebits/nn/layers.hpp>
 #include <samebits/nn/parameters.hpp>
-#include <samebits/nn/runtime/recurrence.hpp>
 #include <samebits/nn/tape.hpp>
 
 namespace samebits {

@@ -6,7 +6,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/nn/runtime/axis.hpp>
+#include <samebits/detail/nn/axis.hpp>
 #include <samebits/nn/tape.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/row_formula.hpp>
 #include <samebits/core/config.hpp>
-#include <samebits/core/float_bits.hpp>
+#include <samebits/detail/nn/axis.hpp>
+#include <samebits/detail/ops/statistics/definition.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/nn/arithmetic.hpp>
-#include <samebits/nn/runtime/axis.hpp>
 #include <samebits/nn/tape.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {

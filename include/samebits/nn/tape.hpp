@@ -10,9 +10,9 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/detail/nn/graph.hpp>
+#include <samebits/detail/nn/make_executor.hpp>
 #include <samebits/nn/parameters.hpp>
-#include <samebits/nn/runtime/graph.hpp>
-#include <samebits/nn/runtime/make_executor.hpp>
 #include <samebits/nn/shape.hpp>
 #include <samebits/nn/tensor.hpp>
 

@@ -8,12 +8,12 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/nn/runtime/memory.hpp>
-#include <samebits/nn/runtime/revision.hpp>
+#include <samebits/detail/nn/memory.hpp>
+#include <samebits/detail/nn/revision.hpp>
 #include <samebits/nn/shape.hpp>
 
 #if defined(__CUDACC__)
-#include <samebits/nn/cuda/memory.cuh>
+#include <samebits/detail/nn/memory.cuh>
 #endif
 
 namespace samebits {

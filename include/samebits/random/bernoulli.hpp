@@ -4,15 +4,15 @@
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/random/method.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/random/rng.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -44,8 +44,8 @@ SAMEBITS_HOST_DEVICE T finish(const bernoulli_method<T>& method, words<std::uint
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/bernoulli.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/bernoulli.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

@@ -8,13 +8,13 @@
 #include <vector>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
-#include <samebits/core/fused.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/fused.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/distribution.hpp>
 #include <samebits/random/rng.hpp>

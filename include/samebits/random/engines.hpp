@@ -6,8 +6,8 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -37,8 +37,8 @@ struct threefry_constants {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/rounds.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/rounds.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

@@ -6,13 +6,13 @@
 #pragma once
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/pinned.hpp>
 #include <samebits/random/normal.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/random/truncated_normal.hpp>
 #include <samebits/random/uniform.hpp>
 

@@ -3,15 +3,15 @@
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/fused.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/unflushed.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/ops/generate/variates.hpp>
+#include <samebits/detail/platform/fused.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/random/method.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/random/rng.hpp>
-#include <samebits/random/variates.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -40,8 +40,8 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T finish(const normal_method<T>& method,
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/normal.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/normal.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

@@ -6,11 +6,11 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/random/method.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/random/uniform_int.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -31,8 +31,8 @@ inline constexpr std::size_t cell_run = 16;
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/permutation.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/shuffle/kernel.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

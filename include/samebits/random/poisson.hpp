@@ -4,17 +4,17 @@
 #include <numbers>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/detail/ops/generate/coefficients.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/ops/generate/variates.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/math/functions.hpp>
-#include <samebits/random/coefficients.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/random/method.hpp>
-#include <samebits/random/parameters.hpp>
-#include <samebits/random/variates.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -73,8 +73,8 @@ SAMEBITS_HOST_DEVICE poisson_methods<T> poisson_methods_for(double given) {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/poisson.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/poisson.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

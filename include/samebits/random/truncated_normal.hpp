@@ -4,19 +4,19 @@
 #include <numbers>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict.hpp>
-#include <samebits/core/unflushed.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/ops/generate/variates.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/math/functions.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/random/method.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/random/rng.hpp>
-#include <samebits/random/variates.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -70,8 +70,8 @@ struct truncated_rejection {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/truncated_normal.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/truncated_normal.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

@@ -4,17 +4,17 @@
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/unflushed.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/distribution.hpp>
-#include <samebits/random/parameters.hpp>
 #include <samebits/random/rng.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -27,8 +27,8 @@ struct interval {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/uniform.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/uniform.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

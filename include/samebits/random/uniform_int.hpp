@@ -5,10 +5,10 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/engine.hpp>
-#include <samebits/random/method.hpp>
-#include <samebits/random/parameters.hpp>
-#include <samebits/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -25,8 +25,8 @@ struct uniform_int_method {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/random/uniform_int.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/generate/uniform_int.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

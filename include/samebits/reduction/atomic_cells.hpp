@@ -7,13 +7,13 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/core/pinned.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>
-#include <samebits/reduction/exact_term.hpp>
-#include <samebits/reduction/wide_sum.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/prim/fold/exact_term.hpp>
+#include <samebits/detail/prim/fold/wide_sum.hpp>
 
 namespace samebits {
 

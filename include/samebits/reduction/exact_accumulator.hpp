@@ -7,16 +7,16 @@
 #include <vector>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/reduction/exact_sum.hpp>
-#include <samebits/reduction/saved_bytes.hpp>
-#include <samebits/reduction/tree.hpp>
-#include <samebits/reduction/wide_sum.hpp>
+#include <samebits/detail/io/saved_accumulator.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/fold/exact_sum.hpp>
+#include <samebits/detail/prim/fold/tree.hpp>
+#include <samebits/detail/prim/fold/wide_sum.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

@@ -7,9 +7,9 @@
 #include <type_traits>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/environment.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/detail/platform/environment.hpp>
 #include <samebits/reduction/exact_accumulator.hpp>
 #include <samebits/reduction/reduction.hpp>
 #include <samebits/reduction/tree_accumulator.hpp>

@@ -12,10 +12,10 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/schedule/guarded_loop.hpp>
+#include <samebits/detail/exec/guarded_loop.hpp>
+#include <samebits/detail/exec/task_claims.hpp>
+#include <samebits/detail/exec/task_ref.hpp>
 #include <samebits/schedule/sequential.hpp>
-#include <samebits/schedule/task_claims.hpp>
-#include <samebits/schedule/task_ref.hpp>
 
 namespace samebits {
 

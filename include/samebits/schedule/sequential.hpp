@@ -3,7 +3,7 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/detail/exec/loop_depth.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include <samebits/core/number.hpp>
-#include <samebits/schedule/first_failure.hpp>
-#include <samebits/schedule/loop_depth.hpp>
+#include <samebits/detail/exec/first_failure.hpp>
+#include <samebits/detail/exec/loop_depth.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {

@@ -12,9 +12,9 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/schedule/guarded_loop.hpp>
+#include <samebits/detail/exec/guarded_loop.hpp>
+#include <samebits/detail/exec/task_ref.hpp>
 #include <samebits/schedule/sequential.hpp>
-#include <samebits/schedule/task_ref.hpp>
 
 namespace samebits {
 

@@ -6,17 +6,17 @@
 #include <string_view>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/environment.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/schedule/cpu_quota.hpp>
-#include <samebits/schedule/guarded_loop.hpp>
+#include <samebits/detail/exec/guarded_loop.hpp>
+#include <samebits/detail/exec/task_claims.hpp>
+#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/thread_pool.hpp>
+#include <samebits/detail/platform/cpu_quota.hpp>
+#include <samebits/detail/platform/environment.hpp>
+#include <samebits/detail/platform/worker_placement.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/sequential.hpp>
-#include <samebits/schedule/task_claims.hpp>
-#include <samebits/schedule/task_ref.hpp>
-#include <samebits/schedule/thread_pool.hpp>
-#include <samebits/schedule/worker_placement.hpp>
 
 namespace samebits {
 namespace program_state {

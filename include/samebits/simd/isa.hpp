@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include <samebits/core/config.hpp>
-#include <samebits/core/environment.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/detail/platform/environment.hpp>
 
 namespace samebits {
 

@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include <samebits/audit/trace/cells.hpp>
 #include <samebits/audit/trace/record.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
+#include <samebits/detail/io/trace/cells.hpp>
+#include <samebits/detail/platform/convert.hpp>
 
 namespace samebits::audit {
 

@@ -8,9 +8,9 @@
 
 #include <samebits/audit/diff/elements.hpp>
 #include <samebits/audit/manifest/compare.hpp>
-#include <samebits/audit/trace/cells.hpp>
 #include <samebits/audit/trace/record.hpp>
-#include <samebits/core/text.hpp>
+#include <samebits/detail/io/trace/cells.hpp>
+#include <samebits/detail/platform/text.hpp>
 
 namespace samebits::audit {
 

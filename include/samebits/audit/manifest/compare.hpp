@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <samebits/audit/manifest/entries.hpp>
-#include <samebits/core/text.hpp>
+#include <samebits/detail/platform/text.hpp>
 
 namespace samebits::audit {
 

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <memory>
 
-#include <samebits/audit/rerun/relay.hpp>
-#include <samebits/schedule/guarded_loop.hpp>
+#include <samebits/detail/audit/relay.hpp>
+#include <samebits/detail/exec/guarded_loop.hpp>
+#include <samebits/detail/exec/task_ref.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/shuffled.hpp>
-#include <samebits/schedule/task_ref.hpp>
 #include <samebits/schedule/threads.hpp>
 
 namespace samebits::audit {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include <samebits/audit/self_test/answers.hpp>
+#include <samebits/detail/audit/self_test/answers.hpp>
 
 namespace samebits::audit {
 

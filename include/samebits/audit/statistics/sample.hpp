@@ -11,12 +11,12 @@
 #include <vector>
 
 #include <samebits/algorithm/transform_reduce.hpp>
-#include <samebits/audit/statistics/tails.hpp>
-#include <samebits/core/convert.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/audit/tails.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 
 namespace samebits::audit {
 

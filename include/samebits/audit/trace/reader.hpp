@@ -10,10 +10,10 @@
 #include <vector>
 
 #include <samebits/audit/manifest/entries.hpp>
-#include <samebits/audit/trace/parser.hpp>
 #include <samebits/audit/trace/record.hpp>
 #include <samebits/core/fp_scope.hpp>
-#include <samebits/core/xxh64.hpp>
+#include <samebits/detail/io/trace/parser.hpp>
+#include <samebits/detail/prim/xxh64.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

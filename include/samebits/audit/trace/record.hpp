@@ -12,9 +12,9 @@
 #include <type_traits>
 #include <vector>
 
-#include <samebits/core/convert.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/platform/convert.hpp>
 
 namespace samebits::audit {
 

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <vector>
 
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/jax/threefry.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/jax/threefry.hpp>
 #include <samebits/random/engine.hpp>
 
 namespace samebits {

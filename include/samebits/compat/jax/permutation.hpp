@@ -4,19 +4,19 @@
 #include <cstdint>
 #include <vector>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/draws.hpp>
 #include <samebits/compat/jax/key.hpp>
-#include <samebits/compat/jax/sort.hpp>
-#include <samebits/compat/jax/threefry.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/jax/sort.hpp>
+#include <samebits/detail/ops/frameworks/jax/threefry.hpp>
 
 #if defined(__CUDACC__)
-#include <samebits/compat/jax/sort.cuh>
+#include <samebits/detail/ops/frameworks/jax/sort.cuh>
 #endif
 
 namespace samebits::SAMEBITS_DETAIL {

@@ -7,18 +7,18 @@
 #include <iterator>
 #include <type_traits>
 
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/draws.hpp>
 #include <samebits/compat/jax/key.hpp>
-#include <samebits/compat/jax/threefry.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/float_bits.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/math/kernels.hpp>
-#include <samebits/simd/simd.hpp>
+#include <samebits/detail/ops/elementary/kernels.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/jax/threefry.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -45,8 +45,8 @@ struct jax_bernoulli {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/compat/jax/samplers.inl>
-#include <samebits/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/frameworks/jax/samplers.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {
 

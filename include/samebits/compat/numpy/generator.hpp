@@ -5,22 +5,22 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/backend.hpp>
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/common/shuffles.hpp>
-#include <samebits/compat/numpy/bounded.hpp>
 #include <samebits/compat/numpy/seed_sequence.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/numpy/bounded.hpp>
+#include <samebits/detail/ops/frameworks/shuffles.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/engines.hpp>
 
 #if defined(__CUDACC__)
-#include <samebits/compat/numpy/bounded.cuh>
+#include <samebits/detail/ops/frameworks/numpy/bounded.cuh>
 #endif
 
 namespace samebits {

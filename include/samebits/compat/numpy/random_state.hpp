@@ -4,14 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/common/shuffles.hpp>
-#include <samebits/compat/common/twister.hpp>
-#include <samebits/compat/numpy/bounded.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/numpy/bounded.hpp>
+#include <samebits/detail/ops/frameworks/shuffles.hpp>
+#include <samebits/detail/ops/frameworks/twister.hpp>
 
 namespace samebits::numpy {
 

@@ -6,10 +6,10 @@
 #include <initializer_list>
 #include <vector>
 
-#include <samebits/compat/common/draws.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
 
 namespace samebits::numpy {
 

@@ -3,14 +3,14 @@
 #include <array>
 #include <cstdint>
 
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/tensorflow/calls.hpp>
-#include <samebits/compat/tensorflow/maps.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/calls.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/maps.hpp>
 
 namespace samebits::tensorflow {
 

@@ -7,17 +7,17 @@
 #include <optional>
 #include <utility>
 
-#include <samebits/compat/common/arguments.hpp>
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/common/shuffles.hpp>
-#include <samebits/compat/common/twister.hpp>
-#include <samebits/compat/tensorflow/calls.hpp>
-#include <samebits/compat/tensorflow/maps.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/frameworks/arguments.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/shuffles.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/calls.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/maps.hpp>
+#include <samebits/detail/ops/frameworks/twister.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {

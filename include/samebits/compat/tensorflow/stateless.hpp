@@ -3,15 +3,15 @@
 
 #include <cstdint>
 
-#include <samebits/compat/common/counter_stream.hpp>
-#include <samebits/compat/common/draws.hpp>
-#include <samebits/compat/tensorflow/calls.hpp>
-#include <samebits/compat/tensorflow/maps.hpp>
-#include <samebits/compat/tensorflow/normals.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/ops/frameworks/counter_stream.hpp>
+#include <samebits/detail/ops/frameworks/draws.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/calls.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/maps.hpp>
+#include <samebits/detail/ops/frameworks/tensorflow/normals.hpp>
 #include <samebits/random/engines.hpp>
 
 namespace samebits {

@@ -18,7 +18,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/nn/npz/text.hpp>
+#include <samebits/detail/io/npz/text.hpp>
 
 namespace samebits::nn {
 

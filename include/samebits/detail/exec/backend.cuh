@@ -1,0 +1,244 @@
+// The back end of cuda_grid: views, launches, scratch memory and waiting.
+#pragma once
+
+#include <thrust/version.h>
+#if THRUST_MAJOR_VERSION < 3
+#include <thrust/type_traits/is_contiguous_iterator.h>
+#else
+#include <thrust/type_traits/unwrap_contiguous_iterator.h>
+#endif
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/cuda/cuda_grid.cuh>
+#include <samebits/cuda/runtime.cuh>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/error_record.cuh>
+#include <samebits/detail/exec/memory.cuh>
+#include <samebits/detail/platform/convert.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// The block size of every device-wide kernel.
+inline constexpr int block_threads = 256;
+
+/// A launch bound that allows 128 registers. Left to choose, ptxas spills a few in some kernels, to
+/// fit one more block on a multiprocessor.
+inline constexpr int least_blocks = 2;
+
+/// For a kernel's template argument that may be a pointer. nvcc would spell it with the program's
+/// own alias, as in `real*`, in a stub inside this namespace, where that name means something else.
+template <class T>
+using unaliased = std::type_identity_t<T>;
+
+template <class T>
+class device_scratch;
+
+template <>
+class backend<cuda_grid> {
+ public:
+  backend(const cuda_grid& how, const char* call) noexcept : grid_(how), call_(call) {}
+
+  [[nodiscard]] const char* call() const noexcept { return call_; }
+  [[nodiscard]] cudaStream_t stream() const noexcept { return grid_.stream(); }
+
+  template <indexed_range Range>
+  [[nodiscard]] auto view(Range& range, const char* name) const {
+    static_assert(
+        !host_container<std::remove_const_t<Range>>,
+        "samebits: this range is in host memory, but the context runs on the GPU; copy it "
+        "to a thrust::device_vector, or use a context with a host schedule");
+    const auto whole = view_of(range);
+    static_assert(!views_host<Range, decltype(whole.begin())>,
+                  "samebits: the GPU cannot call the iterators of a standard view or an Eigen "
+                  "expression; use "
+                  "samebits::range_view over Thrust's iterators, or samebits::transform_reduce");
+    const range_view raw{thrust::try_unwrap_contiguous_iterator(whole.begin()), whole.size()};
+    if (raw.size() != 0) check_on_device(call_, name, raw.begin());
+    return raw;
+  }
+
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), std::size_t blocks,
+              std::type_identity_t<Parameters>... arguments) const {
+    void* addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    check("launching a kernel",
+          cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(blocks),
+                           block_threads, addresses, 0, grid_.stream()));
+  }
+
+  /// For a kernel that strides over `tiles`, and pays for each block: enough to fill the device.
+  [[nodiscard]] std::size_t resident_blocks(std::size_t tiles) const {
+    const int processors = attribute("counting multiprocessors", cudaDevAttrMultiProcessorCount);
+    return smaller(tiles, 16 * static_cast<std::size_t>(processors));
+  }
+
+  /// The most bytes that a `device_scratch` could still take, for work that can do with less.
+  [[nodiscard]] std::size_t scratch_left() const noexcept {
+    const cuda_workspace* const workspace = grid_.workspace();
+    if (workspace == nullptr) return highest<std::size_t>;
+    return workspace->size() - smaller(workspace->size(), scratch_in_use_ + 16);
+  }
+
+  template <class T>
+  void clear(T* memory, std::size_t count) const {
+    check("clearing memory", cudaMemsetAsync(memory, 0, count * sizeof(T), grid_.stream()));
+  }
+
+  /// For memory that kernels will fill and the host will fetch. Storing a value may leave its
+  /// padding unwritten, and compute-sanitizer's initcheck reports a copy of such bytes.
+  template <class T>
+  void clear_padding([[maybe_unused]] T* memory, [[maybe_unused]] std::size_t count) const {
+    if constexpr (!convertible_number<T> && !std::has_unique_object_representations_v<T>) {
+      clear(memory, count);
+    }
+  }
+
+  /// A call that will wait starts with this, so that it leaves a capture intact.
+  void check_may_wait() const {
+    if (is_capturing()) {
+      fail(call_,
+           "the stream is being captured in a graph, and this call waits for it; use a call "
+           "that does not, such as sum_into");
+    }
+  }
+
+  /// Copies to the host, and waits.
+  template <class T>
+  void fetch(const T* from, std::size_t count, T* to) const {
+    check("the work on the stream",
+          cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, grid_.stream()));
+    wait();
+  }
+
+  /// Where this call's kernels report a bad argument; see `device_check`.
+  [[nodiscard]] error_record* record() const {
+    error_record* found = nullptr;
+    with_error_slot(true, [&](error_slot& slot) { found = slot.on_device(call_); });
+    return found;
+  }
+
+  void synchronize() const {
+    check_may_wait();
+    wait();
+  }
+
+ private:
+  template <class T>
+  friend class device_scratch;
+
+  void check(const char* action, cudaError_t status) const { check_cuda(call_, action, status); }
+
+  [[nodiscard]] int attribute(const char* action, cudaDeviceAttr which) const {
+    int device = 0;
+    int value = 0;
+    check("finding the device", cudaGetDevice(&device));
+    check(action, cudaDeviceGetAttribute(&value, which, device));
+    return value;
+  }
+
+  [[nodiscard]] bool is_capturing() const {
+    cudaStreamCaptureStatus capture{};
+    check("querying the stream", cudaStreamIsCapturing(grid_.stream(), &capture));
+    return capture != cudaStreamCaptureStatusNone;
+  }
+
+  void wait() const {
+    check("the work on the stream", cudaStreamSynchronize(grid_.stream()));
+    with_error_slot(false, [](error_slot& slot) { slot.raise_and_clear(); });
+  }
+
+  template <class Use>
+  void with_error_slot(bool create, const Use& use) const {
+    if (cuda_workspace* const workspace = grid_.workspace()) {
+      use(workspace->errors_);
+    } else {
+      with_stream_slot(call_, grid_.stream(), create, use);
+    }
+  }
+
+  const cuda_grid& grid_;
+  const char* call_;
+  mutable std::size_t scratch_in_use_ = 0;  // bytes of the workspace
+};
+
+using cuda_backend = backend<cuda_grid>;
+
+/// Uninitialised device memory for the work that is enqueued during its lifetime. Lifetimes nest.
+template <class T>
+class device_scratch {
+ public:
+  device_scratch(const cuda_backend& on, std::size_t count)
+      : on_(on), in_use_before_(on.scratch_in_use_) {
+    const cuda_workspace* const workspace = on.grid_.workspace();
+    if (count == 0) return;
+    if (workspace == nullptr) {
+      allocate(count * sizeof(T));
+      return;
+    }
+    constexpr std::size_t alignment = larger<std::size_t>(alignof(T), 16);
+    const std::uintptr_t free =
+        reinterpret_cast<std::uintptr_t>(workspace->data()) + in_use_before_;
+    const std::size_t start = in_use_before_ + (0 - free) % alignment;
+    const std::size_t end = start + count * sizeof(T);
+    if (end > workspace->size()) {
+      fail(on.call(), "the workspace has ", workspace->size(),
+           " bytes, and the call needs at least ", end);
+    }
+    memory_ = static_cast<std::byte*>(workspace->data()) + start;
+    on.scratch_in_use_ = end;
+  }
+
+  ~device_scratch() {
+    on_.scratch_in_use_ = in_use_before_;
+    if (memory_ == nullptr || on_.grid_.workspace() != nullptr) return;
+    if (from_pool_) {
+      static_cast<void>(cudaFreeAsync(memory_, on_.stream()));
+    } else {
+      static_cast<void>(cudaStreamSynchronize(on_.stream()));  // cudaFree does not promise to wait
+      static_cast<void>(cudaFree(memory_));
+    }
+  }
+
+  device_scratch(const device_scratch&) = delete;
+  device_scratch& operator=(const device_scratch&) = delete;
+
+  [[nodiscard]] T* data() const noexcept { return static_cast<T*>(memory_); }
+
+ private:
+  void allocate(std::size_t bytes) {
+    from_pool_ = on_.attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0;
+    if (!from_pool_ && on_.is_capturing()) {
+      fail(on_.call(),
+           "this GPU has no memory pools, so a graph cannot allocate the call's scratch memory; "
+           "give cuda_grid a cuda_workspace");
+    }
+    on_.check("allocating scratch memory", from_pool_
+                                               ? cudaMallocAsync(&memory_, bytes, on_.stream())
+                                               : cudaMalloc(&memory_, bytes));
+  }
+
+  const cuda_backend& on_;
+  std::size_t in_use_before_;
+  void* memory_ = nullptr;
+  bool from_pool_ = false;
+};
+
+/// The value that `produce(slot)` has the device write to `slot`.
+template <class T, class Produce>
+T computed_on_device(const cuda_backend& on, const Produce& produce) {
+  on.check_may_wait();
+  const device_scratch<T> slot{on, 1};
+  on.clear_padding(slot.data(), 1);
+  produce(slot.data());
+  T value{};
+  on.fetch(slot.data(), 1, &value);
+  return value;
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

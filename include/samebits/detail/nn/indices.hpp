@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+#include <samebits/core/error.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/detail/nn/memory.hpp>
+
+namespace samebits::SAMEBITS_DETAIL::net {
+
+/// A copy of a host range of integers below `limit`, which counts `things`.
+template <indexed_range Indices>
+std::size_t* checked_indices(const char* call, const char* name, Indices& indices,
+                             std::size_t limit, const char* things, arena& host) {
+  static_assert(integer<element_t<Indices>>,
+                "samebits: labels and tokens are integers of up to 64 bits");
+  static_assert(
+      !reaches_device_memory<begin_t<Indices>>(),
+      "samebits: labels and tokens are read on the host, also under cuda_grid; copy them there");
+  const auto from = view_of(indices);
+  auto* const copy = host.take<std::size_t>(from.size());
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    const element_t<Indices> index = from[i];
+    if (is_negative(index) || to_uint64(index) >= limit) {
+      fail(call, name, "[", i, "] is ", index, ", but there are ", limit, " ", things);
+    }
+    copy[i] = to_uint64(index);
+  }
+  return copy;
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL::net

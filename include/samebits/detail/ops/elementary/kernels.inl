@@ -1,0 +1,24 @@
+// Each elementary function is two overloads on its tag, both over lanes of doubles:
+//
+//   evaluate<Last>(f, x)   the double function. Its operations and their order are the definition,
+//                          which docs/math.md spells out, and must never change.
+//   estimate(f, x)         the function of a float, within `estimate_error`. It may change, if
+//                          test/math/exhaustive.cpp still passes.
+
+using i64s = vec<std::int64_t>;
+
+namespace math {
+
+using namespace coefficients;
+
+// clang-format off
+#include <samebits/detail/ops/elementary/lanes.inl>
+#include <samebits/detail/ops/elementary/exponential.inl>
+#include <samebits/detail/ops/elementary/logarithm.inl>
+#include <samebits/detail/ops/elementary/circular.inl>
+#include <samebits/detail/ops/elementary/erf.inl>
+#include <samebits/detail/ops/elementary/rsqrt.inl>
+#include <samebits/detail/ops/elementary/apply.inl>
+// clang-format on
+
+}  // namespace math

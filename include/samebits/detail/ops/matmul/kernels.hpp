@@ -1,0 +1,111 @@
+// The host's matrix kernels, and the plain data that describes their work.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/simd/simd.hpp>
+#include <samebits/detail/simd/storage.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// Copies a block of a matrix, changing its format and layout. The copy is cut into panels of
+/// `panel` columns, which lie `panel_stride` apart.
+struct block_copy {
+  const void* from;
+  matrix_strides from_strides;
+  void* to;
+  matrix_strides to_strides;
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t panel = highest<std::size_t> / 2;
+  std::size_t panel_stride = 0;
+};
+
+/// Up to one run of k, for a block of outputs. Each takes `depth` fused multiply-adds, from its
+/// element of `start` or else from +0; joins `joins` subtrees, from `subtree` down; and goes to
+/// `out`.
+template <real T>
+struct block_product {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t depth;
+  const T* a;
+  std::size_t a_row_stride;
+  std::size_t a_step;
+  const T* b;
+  std::size_t b_step;
+  std::size_t b_panel_stride;
+  const T* start;
+  const T* subtree;
+  std::size_t joins;
+  std::size_t sums_stride;   ///< between the rows of `start` and of a subtree
+  std::size_t level_stride;  ///< between subtrees
+  T* out;
+  std::size_t out_stride;
+};
+
+/// Up to one run of k, for one row of a and a b whose rows or columns are contiguous.
+/// `out` is padded to whole vectors.
+template <real T>
+struct row_product {
+  const T* a;
+  const void* b;
+  matrix_strides b_strides;
+  std::size_t columns;
+  std::size_t depth;
+  T* out;
+};
+
+/// `address + elements`, perhaps past the array's end, and hidden from the optimiser, which would
+/// otherwise keep a pointer for each of many rows, and spill them.
+template <class T>
+SAMEBITS_INLINE T* stepped(T* address, std::size_t elements) noexcept {
+  const void* const next = opaque_bits(past(address, elements * sizeof(T)));
+  return const_cast<T*>(static_cast<const T*>(next));
+}
+
+/// How many runs of one output `multiply_runs` takes side by side.
+inline constexpr std::size_t parallel_runs = 16;
+
+/// What one instruction set offers.
+template <real T>
+struct product_kernels {
+  std::size_t lanes;
+  std::size_t panel;  ///< how many columns the widest kernel takes
+  void (*multiply_block)(const block_product<T>&) noexcept;
+  T (*multiply_runs)(const T*, const T*) noexcept;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/copy.inl>
+#include <samebits/detail/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/multiply.inl>
+#include <samebits/detail/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/row.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <real T>
+product_kernels<T> active_product_kernels() {
+  SAMEBITS_DISPATCH(kernels_for_products<T>);
+}
+
+template <stored_real From, stored_real To>
+void copy_block(const block_copy& job) {
+  SAMEBITS_DISPATCH(copy_panels<From, To>(job));
+}
+
+template <stored_real B>
+void multiply_row(const row_product<arithmetic_t<B>>& job) {
+  SAMEBITS_DISPATCH(multiply_one_row<B>(job));
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

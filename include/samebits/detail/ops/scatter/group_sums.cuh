@@ -1,0 +1,322 @@
+// Adds each group of sorted items to its cell.
+//
+// A thread folds up to 16 items of one column, which finishes most groups. For longer ones it
+// leaves a node, and each later launch joins 16 nodes in place. Pieces are counted from the start
+// of their group, so together they make its tree.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/ops/scatter/sorted_items.cuh>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/elementwise.cuh>
+#include <samebits/detail/prim/fold/block_exact.cuh>
+#include <samebits/detail/prim/fold/estimate.hpp>
+#include <samebits/detail/prim/fold/wide_sum.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+inline constexpr unsigned group_fan = 16;
+
+template <number T>
+struct tree_nodes {
+  using value = T;
+  using node = T;
+  static constexpr bool always_decide = true;
+
+  __device__ SAMEBITS_INLINE static node leaf(T x) noexcept { return x; }
+  __device__ SAMEBITS_INLINE static node join(node a, node b) noexcept { return plus::apply(a, b); }
+
+  template <class Stored>
+  __device__ SAMEBITS_INLINE static bool add_to(Stored& cell, node total) noexcept {
+    cell = convert<Stored>(plus{}(convert<T>(cell), total));
+    return true;
+  }
+};
+
+template <real T>
+struct exact_nodes {
+  using value = T;
+  using node = estimate<T>;
+  static constexpr bool always_decide = false;
+
+  __device__ SAMEBITS_INLINE static node leaf(T x) noexcept { return {{convert<double>(x)}, 0}; }
+  __device__ SAMEBITS_INLINE static node join(node a, node b) noexcept { return joined(a, b); }
+
+  /// Returns false if only a wide_sum can tell the result.
+  template <class Stored>
+  __device__ SAMEBITS_INLINE static bool add_to(Stored& cell, node total) noexcept {
+    scalar::absorb(total, convert<double>(cell));
+    return settle(total, cell);
+  }
+};
+
+/// The tree of `get(k)` for `count` > 0 values of k from `first` on.
+template <class Nodes, unsigned Size = group_fan, class Get>
+__device__ SAMEBITS_INLINE typename Nodes::node fold_nodes(const Get& get, unsigned count,
+                                                           unsigned first = 0) {
+  if constexpr (Size == 1) {
+    return get(first);
+  } else {
+    const typename Nodes::node left = fold_nodes<Nodes, Size / 2>(get, count, first);
+    if (count <= Size / 2) return left;
+    return Nodes::join(left, fold_nodes<Nodes, Size / 2>(get, count - Size / 2, first + Size / 2));
+  }
+}
+
+/// Where a group lies among the sorted items.
+struct group_span {
+  std::size_t first;
+  std::size_t last;
+};
+
+/// Window w holds the span of the group that has item w * group_fan.
+struct window_finder {
+  sorted_items items;
+  group_span* windows;
+
+  __device__ void operator()(std::size_t w) const {
+    const std::size_t p = w * group_fan;
+    const std::size_t cell = items.cell(p);
+    const bool starts_near = p != 0 && items.cell(p - group_fan) != cell;
+    const bool ends_near = p + group_fan < items.count && items.cell(p + group_fan) != cell;
+    windows[w] = {items.search(starts_near ? p - group_fan : 0, p, cell),
+                  items.search(p + 1, ends_near ? p + group_fan : items.count, cell + 1)};
+  }
+};
+
+/// A single value of 4 bytes goes through the sort in place of its position, which saves a read
+/// from a random place afterwards.
+template <number T, class Values>
+struct item_payload {
+  Values values;
+  bool is_value;
+
+  item_payload(const Values& all, std::size_t cells) noexcept
+      : values(all), is_value(sizeof(T) == 4 && all.columns == 1 && bits_below(cells) <= 32) {}
+
+  [[nodiscard]] int bits(std::size_t count) const noexcept {
+    return is_value ? 32 : bits_below(count);
+  }
+
+  __device__ SAMEBITS_INLINE std::uint64_t operator()(std::size_t i) const {
+    if constexpr (sizeof(T) == 4) {
+      if (is_value) return __builtin_bit_cast(std::uint32_t, convert<T>(values.get(i, 0)));
+    }
+    return i;
+  }
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE T value_of(std::uint64_t payload,
+                                                      std::size_t column) const {
+    if constexpr (sizeof(T) == 4) {
+      if (is_value) return __builtin_bit_cast(T, static_cast<std::uint32_t>(payload));
+    }
+    return convert<T>(values.get(payload, column));
+  }
+};
+
+template <class Nodes, class Values, class Out>
+struct group_sums {
+  using value = typename Nodes::value;
+  using node = typename Nodes::node;
+  using stored = plain_t<typename Out::value_type>;
+
+  sorted_items items;
+  item_payload<value, Values> source;
+  Out out;
+  row_threads threads;
+  check_verdict verdict;
+  const group_span* windows;
+  node* nodes;
+  unsigned long long* undecided;  // a count, and then first item * columns + column for each
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE value item(std::size_t p, std::size_t column) const {
+    return source.value_of(items.payload(p), column);
+  }
+
+  /// The tree of `count` items, from 1 to `Most`.
+  template <unsigned Most>
+  [[nodiscard]] __device__ SAMEBITS_INLINE node piece(std::size_t first, unsigned count,
+                                                      std::size_t column) const {
+    value x[Most];  // all loads are under way before the first sum needs one
+#pragma unroll
+    for (unsigned k = 0; k < Most; ++k) {
+      if (k < count) x[k] = item(first + k, column);
+    }
+    return fold_nodes<Nodes, Most>([&](unsigned k) { return Nodes::leaf(x[k]); }, count);
+  }
+
+  /// The node of the piece that starts at item p. Among a window's items, at most one long group
+  /// starts, and at most one later piece.
+  [[nodiscard]] __device__ SAMEBITS_INLINE node& node_at(std::size_t p, bool starts_group,
+                                                         std::size_t column) const {
+    return nodes[(p / group_fan * 2 + (starts_group ? 1 : 0)) * out.columns + column];
+  }
+
+  __device__ SAMEBITS_INLINE bool finish(std::size_t cell, std::size_t column, node total) const {
+    auto sum = static_cast<stored>(out.get(cell, column));
+    if (!Nodes::add_to(sum, total)) return false;
+    out.set(cell, column, sum);
+    return true;
+  }
+
+  template <real T>
+  __device__ __noinline__ void finish(std::size_t cell, std::size_t column,
+                                      wide_sum<T>& total) const {
+    total.add(convert<value>(out.get(cell, column)));
+    out.set(cell, column, total.template round_and_discard<stored>());
+  }
+};
+
+/// Task p < count takes the first piece of the group that starts at item p, if one does. The other
+/// tasks take the later piece that starts in their window, if one does.
+template <class Nodes, class Values, class Out>
+__global__ void __launch_bounds__(block_threads, least_blocks)
+    first_pieces_kernel(const group_sums<Nodes, Values, Out> job, std::size_t tasks) {
+  if (job.verdict.failed()) return;
+  const sorted_items& items = job.items;
+  for (std::size_t task = job.threads.first_row(); task < tasks; task += job.threads.row_step()) {
+    const bool starts_group = task < items.count;
+    std::size_t first = task;
+    std::size_t last = task + 1;
+    if (starts_group) {
+      const std::size_t cell = items.cell(first);
+      if (first != 0 && items.cell(first - 1) == cell) continue;
+      while (last < items.count && last - first <= group_fan && items.cell(last) == cell) ++last;
+    } else {
+      const group_span group = job.windows[task - items.count];
+      first = (task - items.count) * group_fan + group.first % group_fan;
+      last = group.last;
+      if (first == group.first || first >= last) continue;
+    }
+    const std::size_t cell = items.cell(first);
+    if (cell >= job.out.rows) continue;  // a histogram's outsiders
+    const bool whole = starts_group && last - first <= group_fan;
+    const auto count = static_cast<unsigned>(smaller<std::size_t>(last - first, group_fan));
+
+    for (std::size_t column = job.threads.first_column(); column < job.out.columns;
+         column += job.threads.column_step()) {
+      const auto total = count <= 4 ? job.template piece<4>(first, count, column)
+                                    : job.template piece<group_fan>(first, count, column);
+      if (!whole) {
+        job.node_at(first, starts_group, column) = total;
+      } else if (!job.finish(cell, column, total)) {
+        if constexpr (!Nodes::always_decide) {
+          wide_sum<typename Nodes::value> wide{};
+#pragma unroll 1
+          for (std::size_t p = first; p < last; ++p) wide.add(job.item(p, column));
+          job.finish(cell, column, wide);
+        }
+      }
+    }
+  }
+}
+
+/// Joins nodes of `step` items each. Task t takes the run of nodes whose first holds item t * step.
+template <class Nodes, class Values, class Out>
+__global__ void __launch_bounds__(block_threads, least_blocks)
+    join_pieces_kernel(const group_sums<Nodes, Values, Out> job, std::size_t tasks,
+                       std::size_t step) {
+  if (job.verdict.failed()) return;
+  for (std::size_t task = job.threads.first_row(); task < tasks; task += job.threads.row_step()) {
+    const group_span group = job.windows[task * (step / group_fan)];
+    const std::size_t past = (task * step - group.first) & (step * group_fan - 1);
+    const std::size_t first = task * step - past;
+    if (past >= step || group.last - first <= step) continue;
+    const std::size_t cell = job.items.cell(first);
+    if (cell >= job.out.rows) continue;
+    const bool starts_group = first == group.first;
+    const std::size_t left = divide_up(group.last - first, step);
+
+    for (std::size_t column = job.threads.first_column(); column < job.out.columns;
+         column += job.threads.column_step()) {
+      const auto total = fold_nodes<Nodes>(
+          [&](unsigned k) { return job.node_at(first + k * step, starts_group && k == 0, column); },
+          static_cast<unsigned>(smaller<std::size_t>(left, group_fan)));
+      if (!starts_group || left > group_fan) {
+        job.node_at(first, starts_group, column) = total;
+      } else if (!job.finish(cell, column, total)) {
+        job.undecided[1 + atomicAdd(job.undecided, 1)] = first * job.out.columns + column;
+      }
+    }
+  }
+}
+
+/// A block adds each undecided column of a long group again, in a wide_sum.
+template <class Nodes, class Values, class Out>
+__global__ void __launch_bounds__(block_threads, least_blocks)
+    undecided_kernel(const group_sums<Nodes, Values, Out> job) {
+  using value = typename Nodes::value;
+  constexpr int per_thread = 4;
+  __shared__ typename block_exact<value, block_threads>::storage shared;
+  for (std::size_t task = blockIdx.x; task < job.undecided[0]; task += gridDim.x) {
+    const std::size_t start = job.undecided[1 + task] / job.out.columns;
+    const std::size_t column = job.undecided[1 + task] % job.out.columns;
+    const group_span group = job.windows[divide_up(start, group_fan)];
+    block_exact<value, block_threads> block{shared, static_cast<int>(threadIdx.x)};
+    for (std::size_t first = start; first < group.last; first += per_thread * block_threads) {
+      value x[per_thread];
+#pragma unroll
+      for (int k = 0; k < per_thread; ++k) {
+        const std::size_t p = first + threadIdx.x + to_uint64(block_threads * k);
+        x[k] = p < group.last ? job.item(p, column) : identity<plus, value>();
+      }
+      block.add(exact_parts<value, per_thread, false>{x});
+    }
+    if (threadIdx.x == 0) job.finish(job.items.cell(start), column, shared.sum);
+    __syncthreads();
+  }
+}
+
+/// Sorts the items, of which there is at least one, and adds them to `out`. An index may be up to
+/// `cells`, and those past `out` are left out. `prepare()` enqueues what must happen to `out`
+/// first, once nothing can throw.
+template <class Nodes, class Index, class Values, class Out, class Prepare>
+void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Index& index,
+                        std::size_t cells, const Values& values, const Out& out,
+                        const Prepare& prepare) {
+  using node = typename Nodes::node;
+  using word = std::uint64_t;
+  const std::size_t count = values.rows;
+  const std::size_t window_count = divide_up(count, group_fan);
+  const std::size_t slots = count > group_fan ? window_count * out.columns : 0;
+  const std::size_t sort_words = radix_plan{count}.words();
+  const std::size_t node_words = divide_up(2 * slots * sizeof(node), sizeof(word));
+  const device_scratch<word> memory{
+      on, sort_words + 2 * window_count + node_words + (Nodes::always_decide ? 0 : slots + 1)};
+  word* const after_sort = memory.data() + sort_words;
+  auto* const windows = reinterpret_cast<group_span*>(after_sort);
+  word* const nodes = after_sort + 2 * window_count;
+
+  const item_payload<typename Nodes::value, Values> source{values, cells};
+  const group_sums<Nodes, Values, Out> job{
+      sort_items(on, index, count, cells, memory.data(), source),
+      source,
+      out,
+      row_threads{out.columns},
+      verdict,
+      windows,
+      reinterpret_cast<node*>(nodes),
+      reinterpret_cast<unsigned long long*>(nodes + node_words)};
+  prepare();
+  run_indices(on, 0, window_count, 1, window_finder{job.items, windows});
+  on.launch(first_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(count + window_count), job,
+            count + window_count);
+  if (slots == 0) return;
+  if constexpr (!Nodes::always_decide) on.clear(job.undecided, 1);
+  for (std::size_t step = group_fan; step < count; step *= group_fan) {
+    const std::size_t tasks = divide_up(count, step);
+    on.launch(join_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(tasks), job, tasks, step);
+  }
+  if constexpr (!Nodes::always_decide) {
+    on.launch(undecided_kernel<Nodes, Values, Out>, on.resident_blocks(slots), job);
+  }
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

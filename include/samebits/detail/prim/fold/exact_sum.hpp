@@ -1,0 +1,36 @@
+// Adds arrays to a wide_sum, on the host.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/prim/fold/exact_term.hpp>
+#include <samebits/detail/prim/fold/wide_sum.hpp>
+#include <samebits/detail/simd/simd.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <real T, class... Factor>
+[[gnu::noinline]] void add_one_by_one(wide_sum<T>& sum, std::size_t count, const T* x,
+                                      const Factor*... y) noexcept {
+  for (std::size_t i = 0; i < count; ++i) sum.add(x[i], y[i]...);
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/prim/fold/exact_sum.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// Adds x[0..count), or with `y` the unrounded products. It needs the default floating-point mode.
+template <real T, std::same_as<T>... Factor>
+void add_exactly(wide_sum<T>& sum, std::size_t count, const T* x, const Factor*... y) {
+  SAMEBITS_DISPATCH(add_tiles(sum, count, x, y...));
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

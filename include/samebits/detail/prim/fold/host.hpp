@@ -1,0 +1,234 @@
+// Reductions on a host schedule.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/prim/fold/exact_sum.hpp>
+#include <samebits/detail/prim/fold/integer_sum.hpp>
+#include <samebits/detail/prim/fold/tree.hpp>
+#include <samebits/detail/prim/fold/wide_sum.hpp>
+#include <samebits/detail/prim/terms/host.hpp>
+#include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/reduction/policies.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <class Terms, class Op>
+inline constexpr std::size_t fold_grain =
+    (are_stored<Terms> || are_stored_narrow<Terms> || are_stored_short<Terms>) &&
+            pinned_operator<Op>
+        ? kernel_grain
+        : callable_grain;
+
+/// Whether the terms are an array of 16-bit floats, or the products of two in one format.
+template <class Terms>
+inline constexpr bool suit_narrow_kernel = are_stored_narrow<Terms> && !are_products<Terms>;
+template <class X>
+inline constexpr bool suit_narrow_kernel<product_terms<X, X>> = are_stored_narrow<X>;
+
+/// The tree of `count` > 0 terms from `first` on, on this thread.
+template <class Terms, class Op>
+typename Terms::value_type tree_of_terms(const Terms& terms, std::size_t first, std::size_t count,
+                                         const Op& op) {
+  using value = typename Terms::value_type;
+  if constexpr (pinned_operator<Op> && suit_narrow_kernel<Terms>) {
+    if (count % narrow_group == 0 && count <= tree_tile<float>) {
+      if constexpr (are_products<Terms>) {
+        return tree_of_narrow<Op>(count, terms.x.first + first, terms.y.first + first);
+      } else {
+        return tree_of_narrow<Op>(count, terms.first + first);
+      }
+    }
+    if (count > stack_tile) {
+      const std::size_t left = floor_power_of_two(count - 1);
+      const float tree = tree_of_terms(terms, first, left, op);
+      return Op::apply(tree, tree_of_terms(terms, first + left, count - left, op));
+    }
+  }
+  if constexpr (std::same_as<Op, plus> && are_stored_short<Terms>) {
+    if constexpr (are_products<Terms>) {
+      return static_cast<value>(
+          sum_in_64_bits(count, terms.x.first + first, terms.y.first + first));
+    } else {
+      return static_cast<value>(sum_in_64_bits(count, terms.first + first));
+    }
+  } else if constexpr (pinned_operator<Op>) {
+    return fold_tree<value>(
+        op, first, count, array_limit<Terms>, [&](std::size_t from, std::size_t n) {
+          return with_arrays(terms, from, n,
+                             [n](const auto*... arrays) { return tree_of<Op>(n, arrays...); });
+        });
+  } else {
+    return tree_of_each<value>(op, first, count, [&](std::size_t i) { return term_at(terms, i); });
+  }
+}
+
+/// The tree of `count` > 0 terms from `first` on. Chunks are powers of two, so each is a subtree.
+template <host_schedule S, class Terms, class Op>
+typename Terms::value_type fold_in_order(const backend<S>& on, const Terms& terms,
+                                         std::size_t first, std::size_t count, const Op& op) {
+  using value = typename Terms::value_type;
+  const std::size_t chunk = on.chunk_size(count, fold_grain<Terms, Op>);
+  if (chunk >= count) return tree_of_terms(terms, first, count, op);
+  std::vector<std::optional<value>> subtrees(divide_up(count, chunk));
+  on.for_chunks(count, chunk, [&](std::size_t from, std::size_t n) {
+    subtrees[from / chunk].emplace(tree_of_terms(terms, first + from, n, op));
+  });
+  return fold_tree<value>(
+      op, 0, subtrees.size(), 1,
+      [&](std::size_t i, std::size_t /*one*/) -> value { return std::move(*subtrees[i]); });
+}
+
+template <host_schedule S, class Terms, class Op>
+typename Terms::value_type fold_on_arrival(const backend<S>& on, const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  value total = job.init;
+  std::mutex mutex;
+  on.for_chunks(job.count, on.chunk_size(job.count, fold_grain<Terms, Op>),
+                [&](std::size_t first, std::size_t count) {
+                  value part = tree_of_terms(job.terms, first, count, job.op);
+                  const std::lock_guard lock{mutex};
+                  total = combine<value>(job.op, total, std::move(part));
+                });
+  return total;
+}
+
+template <host_schedule S, class Terms>
+wide_sum<typename Terms::value_type> sum_exactly(const backend<S>& on, const Terms& terms,
+                                                 std::size_t count) {
+  wide_sum<typename Terms::value_type> total{};
+  std::mutex mutex;
+  const auto add = [&](auto& sum, std::size_t first, std::size_t last) {
+    while (first < last) {
+      const std::size_t n = smaller(last - first, array_limit<Terms>);
+      with_arrays(terms, first, n, [&](const auto*... arrays) { add_exactly(sum, n, arrays...); });
+      first += n;
+    }
+  };
+  on.for_chunks(count, on.chunk_size(count, fold_grain<Terms, plus>),
+                [&](std::size_t first, std::size_t n) {
+                  if (n == count) {
+                    add(total, 0, count);
+                    return;
+                  }
+                  decltype(total) part{};
+                  add(part, first, first + n);
+                  const std::lock_guard lock{mutex};
+                  total.merge(part);
+                });
+  return total;
+}
+
+template <class Reduction, class T, class Op>
+auto new_accumulator([[maybe_unused]] const Op& op) {
+  if constexpr (std::same_as<Op, plus> && sums<Reduction, T>) {
+    return typename Reduction::template accumulator<T>{};
+  } else {
+    static_assert(combines_with<Reduction, T, Op>,
+                  "samebits: the context's reduction has no accumulator for this type and "
+                  "operator; give it an accumulator<T, Op>, or use samebits::fixed_tree");
+    return typename Reduction::template accumulator<T, Op>(op);
+  }
+}
+
+/// A user's accumulators see pieces that depend on the count alone, and merge from left to right.
+/// So any accumulator gives one result under every schedule.
+template <class Reduction, host_schedule S, class Terms, class Op>
+typename Terms::value_type fold_with_accumulators(const backend<S>& on,
+                                                  const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  const std::size_t chunk =
+      larger<std::size_t>(16384, ceil_power_of_two(divide_up(job.count, 256)));
+  using accumulator = decltype(new_accumulator<Reduction, value>(job.op));
+  std::vector<std::optional<accumulator>> parts(divide_up(job.count, chunk));
+  on.for_chunks(job.count, chunk, [&](std::size_t first, std::size_t count) {
+    accumulator part = new_accumulator<Reduction, value>(job.op);
+    if constexpr (number<value>) {
+      value tile[stack_tile];
+      for (std::size_t from = first; from < first + count; from += stack_tile) {
+        const std::size_t n = smaller(stack_tile, first + count - from);
+        copy_terms(job.terms, from, n, tile);
+        part.add(std::span<const value>{tile, n}, std::uint64_t{from});
+      }
+    } else {
+      for (std::size_t i = first; i < first + count; ++i) {
+        const value term = term_at(job.terms, i);
+        part.add(std::span<const value>{&term, 1}, std::uint64_t{i});
+      }
+    }
+    parts[first / chunk].emplace(std::move(part));
+  });
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): each chunk has filled its part
+  for (std::size_t i = 1; i < parts.size(); ++i) parts[0]->merge(*parts[i]);
+  return parts[0]->result();
+  // NOLINTEND(bugprone-unchecked-optional-access)
+}
+
+/// A job that is too short to share. As a call, it keeps its place among changes of the mode.
+template <class Op, class T, class... Factor>
+[[gnu::noinline, gnu::flatten]] T fold_at_once(T init, std::size_t count, const T* x,
+                                               const Factor*... y) {
+  return finished<Op>(Op::apply(init, tree_of_tile<Op>(count, false, x, y...)));
+}
+
+/// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded
+/// straight to that, so that converting it later changes nothing.
+template <class Reduction, class Narrow = void, host_schedule S, class Terms, class Op>
+typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  if (job.count == 0) return job.init;
+  if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> &&
+                (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op> &&
+                !is_hostile_schedule<S>) {
+    static_assert(kernel_grain <= long_tile<double>);
+    // No code of the user's runs, so a mode that is right needs no second look afterwards.
+    if (job.count <= kernel_grain && fp_mode::suits_kernels()) {
+      // It would change nothing here, but a bad setting is refused at any size.
+      if constexpr (std::same_as<Reduction, fast_atomic>) static_cast<void>(determinism_enabled());
+      if constexpr (are_stored<Terms>) {
+        return with_arrays(job.terms, 0, job.count, [&](const auto*... arrays) {
+          return fold_at_once<Op>(job.init, job.count, arrays...);
+        });
+      } else {
+        return Op::apply(job.init, tree_of_terms(job.terms, 0, job.count, job.op));
+      }
+    }
+  }
+  const in_loop marker;  // also where one task does it all
+  return finished<Op>(in_default_mode([&]() -> value {
+    if constexpr (!builtin_reduction<Reduction>) {
+      return combine<value>(job.op, job.init, fold_with_accumulators<Reduction>(on, job));
+    } else if constexpr (std::same_as<Reduction, exact> && real<value>) {
+      wide_sum<value> total = sum_exactly(on, job.terms, job.count);
+      total.add(job.init);
+      return convert<value>(
+          total.template round_and_discard<std::conditional_t<real16<Narrow>, Narrow, value>>());
+    } else {
+      if constexpr (std::same_as<Reduction, fast_atomic>) {
+        if (!determinism_enabled()) return fold_on_arrival(on, job);
+      }
+      return combine<value>(job.op, job.init, fold_in_order(on, job.terms, 0, job.count, job.op));
+    }
+  }));
+}
+
+template <class Reduction, host_schedule S, class Terms, class Op, class Out>
+void fold_into(const backend<S>& on, const fold_job<Terms, Op>& job, const range_view<Out>& out) {
+  using stored = std::iter_value_t<Out>;
+  out[0] = host_cast<stored>(fold<Reduction, narrow_or_void<stored>>(on, job));
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -1,0 +1,58 @@
+// One reduction for each line, on a host schedule.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+#include <type_traits>
+#include <vector>
+
+#include <samebits/algorithm/transform.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/lines/fold_across.hpp>
+#include <samebits/detail/prim/lines/fold_along.hpp>
+#include <samebits/detail/prim/lines/line_terms.hpp>
+#include <samebits/detail/prim/lines/lines.hpp>
+#include <samebits/detail/prim/lines/offsets.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <host_schedule S, class Offsets>
+void check_offsets(const backend<S>& on, const segment_lines<Offsets>& lines) {
+  const std::size_t count = lines.count + 1;
+  on.for_chunks(count, on.chunk_size(count, kernel_grain), [&](std::size_t first, std::size_t n) {
+    std::size_t previous = first == 0 ? 0 : elements_before(lines, first - 1);
+    for (std::size_t i = first; i < first + n; ++i) {
+      const offset_fault offset{i, elements_before(lines, i), previous, lines.positions,
+                                std::is_signed_v<std::iter_value_t<Offsets>>};
+      if (offset.is_broken()) offset.raise(on.call());
+      previous = offset.value;
+    }
+  });
+}
+
+/// Results are rounded to `Stored`, and then converted to out's type if that is another.
+template <class Reduction, class Op, class Stored, host_schedule S, class Terms, class Lines,
+          class Out>
+void fold_each_line(const backend<S>& on, const Terms& terms, const Lines& lines,
+                    const range_view<Out>& out) {
+  if constexpr (!std::same_as<Out, Stored*>) {
+    std::vector<Stored> held(out.size());
+    const range_view results{held.data(), held.size()};
+    fold_each_line<Reduction, Op, Stored>(on, terms, lines, results);
+    write_terms(on, terms_of<std::iter_value_t<Out>>(results), out);
+  } else {
+    if constexpr (!std::same_as<Lines, even_lines>) {
+      check_offsets(on, lines);
+    } else if constexpr (builtin_reduction<Reduction>) {
+      if (lines.length != 0 && lines.suit_crossing()) {
+        fold_across<Reduction, Op>(on, terms, lines, out.begin());
+        return;
+      }
+    }
+    fold_along<Reduction, Op>(on, terms, lines, out.begin());
+  }
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

@@ -1,0 +1,122 @@
+// Many trees at once on the host, one in each lane.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
+#include <samebits/detail/exec/scratch_array.hpp>
+#include <samebits/detail/prim/fold/tree.hpp>
+#include <samebits/detail/simd/simd.hpp>
+#include <samebits/detail/simd/storage.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// The longest lines that are quicker side by side than alone: of any lengths, and of one length.
+inline constexpr std::size_t short_line = 128;
+inline constexpr std::size_t longest_even_row = 256;
+
+/// Short lines go to a kernel in multiples of this, which is a whole number of vectors.
+inline constexpr std::size_t line_group = 16;
+
+/// How many rows are read at once to sum columns.
+inline constexpr std::size_t column_step = 8;
+
+/// How far ahead to fetch in a matrix whose rows are `row_bytes` apart: whole steps, and a page.
+SAMEBITS_INLINE std::size_t bytes_ahead(std::size_t row_bytes) noexcept {
+  return larger<std::size_t>(column_step * row_bytes, 4096);
+}
+
+/// Row j has `length` elements, from x[j * spacing] on.
+template <class T>
+struct even_rows {
+  const T* x;
+  std::size_t spacing;
+  std::size_t length;
+};
+
+/// Row j has lengths[j] elements from starts[j] on. The tree reads whole vectors as far as the
+/// longest row needs, so `short_line` elements from each start must be there.
+template <class T>
+struct ragged_rows {
+  const T* const* starts;
+  const std::size_t* lengths;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/prim/lines/line_tree.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// Writes the trees of `count` rows, a multiple of `line_group`. An empty one gives the identity.
+template <pinned_operator Op, real T, template <class> class Rows>
+void trees_of_short_rows(const Rows<T>& rows, std::size_t count, T* out) {
+  SAMEBITS_DISPATCH(fold_short_rows<Op>(rows, count, out));
+}
+
+/// The longest row that `shorten` makes short on every instruction set.
+inline constexpr std::size_t medium_line = 8 * short_line;
+
+/// Writes a short row with the same tree as x[0..count), and returns its length.
+template <pinned_operator Op, real T>
+std::size_t shorten(const T* x, std::size_t count, T* out) {
+  SAMEBITS_DISPATCH(shorten_row<Op>(x, count, out));
+}
+
+/// The trees of `width` neighbouring columns of `length` > 0 rows, which take rows as they come.
+template <pinned_operator Op, number T>
+class column_trees {
+ public:
+  column_trees(std::size_t width, std::size_t length)
+      : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {
+    const std::size_t depth = depth_for(length);
+    if (depth * pitch_ > std::size(near_)) {
+      subtrees_ = far_.reserve(depth * pitch_ / per_line)->values;
+    }
+  }
+
+  column_trees(const column_trees&) = delete;
+  column_trees& operator=(const column_trees&) = delete;
+
+  /// Up to so many columns of this length, nothing is allocated.
+  [[nodiscard]] static std::size_t width_at_hand(std::size_t length) noexcept {
+    return sizeof(near_) / cache_line / depth_for(length) * per_line;
+  }
+
+  /// `rows` is a multiple of `column_step`, unless these are the last.
+  void add(const T* x, std::size_t stride, std::size_t rows) {
+    const std::size_t first = done_;
+    done_ += rows;
+    SAMEBITS_DISPATCH(
+        fold_columns<Op>(x, stride, width_, first, done_, length_, subtrees_, pitch_));
+  }
+
+  /// After the last row.
+  [[nodiscard]] const T* results() const noexcept { return subtrees_; }
+
+ private:
+  static constexpr std::size_t per_line = cache_line / sizeof(T);
+
+  static std::size_t depth_for(std::size_t length) noexcept {
+    return static_cast<std::size_t>(floor_log2(divide_up(length, column_step))) + 1;
+  }
+
+  struct alignas(cache_line) line {
+    T values[per_line];
+  };
+
+  alignas(cache_line) T near_[8192 / sizeof(T)];
+  scratch_array<line> far_;
+  T* subtrees_ = near_;
+  std::size_t width_;
+  std::size_t length_;
+  std::size_t pitch_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
