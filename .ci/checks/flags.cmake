@@ -1,8 +1,8 @@
 # Files with different flags in one program share no function of the library's.
 list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE includes)
-file(WRITE ${PROJECT_BINARY_DIR}/every_header.cpp ${includes})
+file(WRITE ${PROJECT_BINARY_DIR}/host_and_device.cpp ${includes})
 check(every_function_is_tagged 1 "
-  clang-query-19 -f ${CMAKE_CURRENT_LIST_DIR}/untagged.query every_header.cpp -- \
+  clang-query-19 -f ${CMAKE_CURRENT_LIST_DIR}/untagged.query host_and_device.cpp -- \
     ${strict} -fopenmp -isystem ${mpi_include} ${as_cuda} 2>&1 | tee untagged.txt
   [[ $(tr -d '\\n' < untagged.txt) == '0 matches.' ]]")
 

@@ -1,36 +1,15 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <type_traits>
 
 #include <samebits/context.hpp>
-#include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/digest/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
-#include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/xxh64.hpp>
-
-namespace samebits::SAMEBITS_DETAIL {
-
-/// Passes the elements' bytes to `hash.add`, in order and in pieces of whole elements.
-template <host_schedule S, class Iterator, class Hash>
-void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, Hash& hash) {
-  if constexpr (std::is_pointer_v<Iterator>) {
-    hash.add(std::as_bytes(std::span{x.begin(), x.size()}));
-  } else {
-    in_default_mode([&] {
-      for (std::size_t i = 0; i < x.size(); ++i) {
-        const std::iter_value_t<Iterator> value = x[i];
-        hash.add(std::as_bytes(std::span{&value, 1}));
-      }
-    });
-  }
-}
-
-}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::inline SAMEBITS_ABI {
 

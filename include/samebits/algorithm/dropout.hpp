@@ -1,87 +1,23 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <iterator>
-#include <type_traits>
 
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/ops/generate/method.hpp>
+#include <samebits/detail/ops/dropout/host.hpp>
 #include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/detail/platform/convert.hpp>
-#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/pinned.hpp>
-#include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
-#include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/bernoulli.hpp>
 #include <samebits/random/rng.hpp>
-
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/dropout/kernel.inl>
-#include <samebits/detail/simd/each_isa.inl>
-
-namespace samebits::SAMEBITS_DETAIL {
-
-template <real T>
-struct dropout_plan {
-  method_sampler<bernoulli_method<bits_t<T>>> dropped;
-  T scale;
-};
-
-/// One element, in the type in which it is stored.
-template <stored_real Stored, real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Stored drop_one(Stored x, bits_t<T> dropped,
-                                                     T scale) noexcept {
-  const T value = scalar::sampling::after_dropout<T>(widened(x), dropped, scale);
-  if constexpr (real16<Stored>) {
-    return narrowed<Stored>(value);
-  } else {
-    return value;
-  }
-}
-
-template <real T>
-void drop_all(const T* x, const bits_t<T>* dropped, T scale, std::size_t count, T* out) {
-  SAMEBITS_DISPATCH(sampling::drop_all(x, dropped, scale, count, out));
-}
-
-template <host_schedule S, engine Engine, real T, class Terms, class Out>
-void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropout_plan<T>& plan,
-                   std::uint64_t offset, const Terms& x, const range_view<Out>& out) {
-  const auto tile = [&](std::size_t first, std::size_t count) {
-    alignas(cache_line) bits_t<T> dropped[stack_tile];
-    sample_tiles(stream, plan.dropped, offset + first, range_view{&dropped[0], count});
-    if constexpr (are_stored<Terms> && std::same_as<Out, T*>) {
-      drop_all(x.data + first, dropped, plan.scale, count, out.begin() + first);
-    } else {
-      for (std::size_t i = 0; i < count; ++i) {
-        out[first + i] =
-            std::iter_value_t<Out>(drop_one(term_at(x, first + i), dropped[i], plan.scale));
-      }
-    }
-  };
-  on.for_chunks(out.size(), on.output_chunk_size(out, kernel_grain),
-                [&](std::size_t first, std::size_t count) {
-                  for (std::size_t i = first; i < first + count;) {
-                    const std::size_t size = smaller<std::size_t>(
-                        stack_tile - (offset + i) % stack_tile, first + count - i);
-                    tile(i, size);
-                    i += size;
-                  }
-                });
-}
-
-}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -6,48 +6,17 @@
 
 #include <concepts>
 #include <cstddef>
-#include <iterator>
 
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
-#include <samebits/core/config.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
-#include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
-#include <samebits/detail/simd/simd.hpp>
 #include <samebits/math/functions.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-template <class F, real T>
-void apply_to_array(const T* x, std::size_t count, T* out) {
-  SAMEBITS_DISPATCH(math::apply_all<F>(x, count, out));
-}
-
-/// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
-template <class F, class Terms, class Out>
-void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
-                    const range_view<Out>& out) {
-  using value = typename Terms::value_type;
-  constexpr bool direct = std::same_as<Out, value*>;
-  constexpr std::size_t limit = direct ? array_limit<Terms> : stack_tile;
-  for (std::size_t done = 0; done < count; done += limit) {
-    const std::size_t start = first + done;
-    const std::size_t size = smaller(limit, count - done);
-    with_arrays(terms, start, size, [&](const value* x) {
-      if constexpr (direct) {
-        apply_to_array<F>(x, size, out.begin() + start);
-      } else {
-        alignas(cache_line) value tile[stack_tile];
-        apply_to_array<F>(x, size, tile);
-        for (std::size_t i = 0; i < size; ++i) out[start + i] = std::iter_value_t<Out>(tile[i]);
-      }
-    });
-  }
-}
-
 template <class F, class Context, class X, class Out>
 void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
   using value = plain_t<element_t<Out>>;

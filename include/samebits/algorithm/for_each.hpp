@@ -1,27 +1,12 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/backend.hpp>
-
-namespace samebits::SAMEBITS_DETAIL {
-
-template <host_schedule S, class Body>
-void run_indices(const backend<S>& on, std::size_t first, std::size_t count, std::size_t grain,
-                 const Body& body) {
-  static_assert(std::invocable<const Body&, std::size_t>,
-                "samebits: the body must take a std::size_t index, and be const: calls run in no "
-                "fixed order, so it cannot be a mutable lambda");
-  on.for_chunks(count, on.loop_chunk_size(count, grain), [&](std::size_t from, std::size_t n) {
-    for (std::size_t i = first + from; i != first + from + n; ++i) body(std::size_t{i});
-  });
-}
-
-}  // namespace samebits::SAMEBITS_DETAIL
+#include <samebits/detail/prim/elementwise.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -1,67 +1,14 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <iterator>
 
 #include <samebits/context.hpp>
-#include <samebits/core/config.hpp>
-#include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/ops/totals/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/reduction/atomic_cells.hpp>
-
-namespace samebits::SAMEBITS_DETAIL {
-
-/// `atomic_exact` or `atomic_fixed`.
-template <class Cells>
-concept atomic_cells = std::same_as<Cells, atomic_exact<typename Cells::value_type>> ||
-                       std::same_as<Cells, atomic_fixed<typename Cells::value_type>>;
-
-struct cell_fault {
-  std::size_t cell;
-  cell_status status;
-
-  [[noreturn]] void raise(const char* call) const {
-    fail(call, "cell ", cell,
-         status == cell_status::overflow   ? " has overflowed"
-         : status == cell_status::infinity ? " was given an infinity"
-                                           : " was given a NaN, or infinities of both signs");
-  }
-};
-
-template <atomic_cells Cells>
-struct finite_cells_rule {
-  Cells cells;
-
-  [[nodiscard]] SAMEBITS_HOST_DEVICE bool broken_at(std::size_t j) const {
-    return cells.status(j) != cell_status::ok;
-  }
-  [[nodiscard]] SAMEBITS_HOST_DEVICE cell_fault fault_at(std::size_t j) const {
-    return {j, cells.status(j)};
-  }
-};
-
-template <host_schedule S, atomic_cells Cells, class Out>
-void write_totals(const backend<S>& on, const Cells& cells, const range_view<Out>& out) {
-  const std::size_t chunk = on.chunk_size(out.size(), callable_grain);
-  const finite_cells_rule<Cells> rule{cells};
-  on.for_chunks(out.size(), chunk, [&](std::size_t first, std::size_t count) {
-    for (std::size_t j = first; j < first + count; ++j) {
-      if (rule.broken_at(j)) rule.fault_at(j).raise(on.call());
-    }
-  });
-  on.for_chunks(out.size(), chunk, [&](std::size_t first, std::size_t count) {
-    for (std::size_t j = first; j < first + count; ++j) {
-      out[j] = std::iter_value_t<Out>{cells.total(j)};
-    }
-  });
-}
-
-}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -1,34 +1,14 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <utility>
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
-
-namespace samebits::SAMEBITS_DETAIL {
-
-template <host_schedule S, class Terms, class Out>
-void write_terms(const backend<S>& on, const Terms& terms, const range_view<Out>& out) {
-  on.for_chunks(out.size(), on.output_chunk_size(out, callable_grain),
-                [&](std::size_t first, std::size_t count) {
-                  for (std::size_t i = first; i < first + count; ++i) out[i] = term_at(terms, i);
-                });
-}
-
-template <class Backend, indexed_range Input, class Out>
-auto input_for(const Backend& on, Input& input, const char* name, const range_view<Out>& out) {
-  auto view = read_only(on.view(input, name));
-  check_same_size(on.call(), name, view.size(), "out", out.size());
-  check_in_place_or_apart(on.call(), name, view, out);
-  return view;
-}
-
-}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -19,6 +19,8 @@ concept host_schedule = std::copy_constructible<S> &&
 
 namespace SAMEBITS_DETAIL {
 
+inline constexpr std::size_t most_threads = 4096;
+
 /// Set by the schedule that has a back end of its own.
 template <class S>
 inline constexpr bool is_device_schedule = false;

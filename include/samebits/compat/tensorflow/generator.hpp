@@ -15,7 +15,7 @@
 namespace samebits::tensorflow {
 
 /// `tf.random.Generator` with Philox. Its `uniform`, `normal`, `truncated_normal` and `dropout`
-/// are in calls.hpp.
+/// are those of `detail::tf_calls`.
 class generator : public detail::tf_calls<generator> {
  public:
   /// The counter's low and high halves, and the key, as in `Generator.state`.

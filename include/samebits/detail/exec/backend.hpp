@@ -1,8 +1,9 @@
 // What stands between an algorithm and a schedule.
 //
 // A public call makes a `backend`, turns its ranges into views with it, checks them, and calls a
-// function that takes the back end first. Those functions are overloaded: host/ has them for every
-// host schedule, and cuda/ for its own specialisation of `backend`.
+// function that takes the back end first. Those functions are overloaded: an operation's host.hpp
+// has them for every host schedule, and its device.cuh for the specialisation of `backend` for the
+// GPU.
 #pragma once
 
 #include <concepts>

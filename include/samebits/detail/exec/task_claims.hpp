@@ -8,8 +8,6 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-inline constexpr std::size_t most_threads = 4096;
-
 /// Hands the tasks of a loop out to a team, any member of which can finish it alone.
 ///
 /// Each member starts on a range of its own, and then helps with the others'. So it finds in its

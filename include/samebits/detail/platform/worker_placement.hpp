@@ -11,7 +11,7 @@
 #include <span>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/task_claims.hpp>
+#include <samebits/schedule/schedule.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <iterator>
 
-#include <samebits/algorithm/dropout.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/ops/dropout/definition.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>

@@ -7,9 +7,9 @@
 
 #include <cub/block/block_reduce.cuh>
 
-#include <samebits/algorithm/extremes.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/ops/extremes/host.hpp>
 #include <samebits/detail/ops/extremes/kernel.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/device.cuh>

@@ -16,7 +16,6 @@
 #include <iterator>
 #include <type_traits>
 
-#include <samebits/algorithm/for_each.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -24,6 +23,7 @@
 #include <samebits/detail/exec/backend.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/schedule/schedule.hpp>

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/algorithm/bins.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/scatter/bin_finders.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/simd/simd.hpp>
 

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <samebits/algorithm/bins.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/ops/scatter/bin_finders.hpp>
 #include <samebits/detail/ops/scatter/group_sums.cuh>
 #include <samebits/detail/ops/scatter/job.hpp>
 #include <samebits/detail/ops/scatter/sorted_items.cuh>

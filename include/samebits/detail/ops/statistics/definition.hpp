@@ -2,7 +2,7 @@
 //
 // A row has a few numbers, its `row_state`. Each pass reduces one term of every element, and
 // updates those numbers from the total. The result is then one more term of every element, or else
-// `shift`. row_formula.inl has the arithmetic.
+// `shift`. definition.inl has the arithmetic.
 //
 // The last plain pass judges the row. If a sum has left the range, or the mean's rounding error
 // would show, it gives the row a `zoom`: a power of two for its elements. The zoomed passes then

@@ -7,13 +7,13 @@
 #include <iterator>
 #include <type_traits>
 
-#include <samebits/algorithm/elementary.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
 #include <samebits/detail/exec/crew.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
+#include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/kernel.hpp>
 #include <samebits/detail/platform/out_of_memory.hpp>

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <utility>
 
-#include <samebits/algorithm/elementary.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/matrix_view.hpp>
+#include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <iterator>
 
-#include <samebits/algorithm/totals.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/ops/totals/definition.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {

@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <vector>
 
-#include <samebits/algorithm/transform.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/lines/fold_across.hpp>
 #include <samebits/detail/prim/lines/fold_along.hpp>
 #include <samebits/detail/prim/lines/line_terms.hpp>

@@ -8,7 +8,6 @@
 #include <iterator>
 #include <type_traits>
 
-#include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
@@ -23,6 +22,7 @@
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <utility>
 
-#include <samebits/algorithm/elementary.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/tensorflow/maps.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
