@@ -35,7 +35,7 @@ function(samebits_export_state interface list)
 endfunction()
 samebits_export_state(BUILD_INTERFACE ${exports})
 
-set(trace_helper ${PROJECT_SOURCE_DIR}/examples/tool/samebitsTraceTest.cmake)
+set(trace_helper ${PROJECT_SOURCE_DIR}/tools/samebitsTraceTest.cmake)
 include(${trace_helper})
 
 if(SAMEBITS_INSTALL)
@@ -152,6 +152,9 @@ endfunction()
 
 if(SAMEBITS_EXAMPLES)
   add_subdirectory(examples)
+endif()
+if(SAMEBITS_EXAMPLES AND SAMEBITS_TOOL)
+  add_subdirectory(tools)
 endif()
 if(SAMEBITS_TESTS)
   enable_testing()

@@ -21,9 +21,10 @@ execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
 string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
 
 set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I${root}/include")
-set(flags "${strict} -I${root}/test -I${root}/examples -isystem ${built}/doctest/usr/include \
-  -isystem ${test_tree}/examples/tool/CLI11/usr/include \
-  -isystem ${test_tree}/examples/tool/nlohmann_json/usr/include \
+set(flags "${strict} -I${root} -I${root}/test -I${root}/examples \
+  -isystem ${built}/doctest/usr/include \
+  -isystem ${test_tree}/tools/CLI11/usr/include \
+  -isystem ${test_tree}/tools/nlohmann_json/usr/include \
   -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
 
 # The vector kernels are most of what a compiler sees, so checks of other things leave them out.
@@ -90,7 +91,8 @@ sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-d
   ${one_lane} -march=native" ${unit})
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
-file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/docs/*.cpp)
+file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/tools/*.cpp
+     ${root}/docs/*.cpp)
 list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support|mpi|runtimes)/")
 samebits_unify(source tidy.cpp ${programs})
 set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
@@ -116,7 +118,7 @@ find_program(nvcc nvcc REQUIRED)
 file(REAL_PATH ${nvcc}/../.. toolkit)
 set(as_cuda "${one_lane} -x cuda --cuda-host-only -nocudalib --cuda-path=${toolkit} \
   -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
-file(GLOB_RECURSE device_programs ${root}/test/*.cu ${root}/examples/*.cu)
+file(GLOB_RECURSE device_programs ${root}/test/*.cu ${root}/examples/*.cu ${root}/tools/*.cu)
 list(FILTER device_programs EXCLUDE REGEX "/test/compile_fail/|/cccl\\.cu$")
 samebits_unify(source tidy_cuda.cpp ${device_programs})
 check(tidy_cuda 4 "${tidy} ${source} -- ${lint_flags} ${as_cuda} -Wno-return-type")

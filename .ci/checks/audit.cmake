@@ -59,5 +59,5 @@ block()
   set_tests_properties(probes_on_the_device PROPERTIES SKIP_RETURN_CODE 77)
 endblock()
 
-fuzz(metrics "test/audit/fuzz_metrics.cpp ${root}/examples/tool/json.cpp" -O0 test/audit/metrics
+fuzz(metrics "test/audit/fuzz_metrics.cpp ${root}/tools/json.cpp" -O0 test/audit/metrics
      -max_total_time=4 -max_len=512 -timeout=5 -seed_inputs=${root}/test/trace/arrays/a.safetensors)

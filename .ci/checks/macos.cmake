@@ -38,7 +38,7 @@ foreach(page IN LISTS pages)
   endforeach()
 endforeach()
 samebits_join_snippets(manual.cpp ${blocks})
-file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/docs/*.cpp)
+file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/tools/*.cpp ${root}/docs/*.cpp)
 samebits_unify(source macos_examples.cpp ${sources})
 check(macos_examples_and_manual 2 "${for_macos} ${one_lane} -Wno-everything -Wformat \
   ${specialising} -include snippets/manual.cpp -c ${source} -o macos/examples.o")

@@ -8,8 +8,8 @@
 
 #include <samebits/audit/compare_samples.hpp>
 
-#include "tool/pairing.hpp"
-#include "tool/safetensors.hpp"
+#include "tools/pairing.hpp"
+#include "tools/safetensors.hpp"
 
 namespace {
 

@@ -17,6 +17,6 @@ set_tests_properties(tool_compare PROPERTIES LABELS host)
 
 # This halves its time to compile, and `golden` covers the build's own level. -Ofast would be undone.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-O")
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/examples/tool/doctor.cpp
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/tools/doctor.cpp
                               TARGET_DIRECTORY samebits_tool PROPERTIES COMPILE_OPTIONS -O1)
 endif()

@@ -32,7 +32,7 @@ elseif(HOW STREQUAL add_subdirectory)
 elseif(HOW STREQUAL fetch_content)
   # A repository of the working tree, which may differ from its last commit, or have none.
   need(git)
-  foreach(part CMakeLists.txt bench examples include test)
+  foreach(part CMakeLists.txt bench cmake examples include test tools)
     file(COPY ${checkout}/${part} DESTINATION ${work}/repository)
   endforeach()
   set(git git -C repository -c user.name=consumer -c user.email= -c commit.gpgsign=false)

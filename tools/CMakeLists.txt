@@ -8,14 +8,16 @@ samebits_obtain_headers(nlohmann_json 3.10 HEADER nlohmann/json.hpp DEBIAN nlohm
   SHA256 0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406
   INCLUDES json-3.11.3/include/nlohmann WITHOUT SAMEBITS_TOOL)
 
-# The command-line tool. Its target has another name, because the library has taken that one.
+# The command-line tool. Its target has another name, because the library has taken that one.find_package(Iconv REQUIRED)
+
 samebits_glob(sources *.cpp *.cu)
 add_executable(samebits_tool ${sources})
 set_target_properties(samebits_tool PROPERTIES OUTPUT_NAME samebits)
-target_link_libraries(samebits_tool PRIVATE samebits_program CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(samebits_tool PRIVATE samebits_program CLI11::CLI11 nlohmann_json::nlohmann_json
+                                            Iconv::Iconv)
 # Optimising the command line's parser would take longer than all its runs.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_include_directories(samebits_tool PRIVATE ..)
+target_include_directories(samebits_tool PRIVATE ../examples)  # for the table reader
 if(sources MATCHES "\\.cu(;|$)")
   target_compile_definitions(samebits_tool PRIVATE SAMEBITS_EXAMPLE_CUDA)
   set_target_properties(samebits_tool PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
