@@ -1,0 +1,1 @@
+check(layers 0 "python3 ${CMAKE_CURRENT_LIST_DIR}/layers.py")
