@@ -15,15 +15,18 @@
 
 namespace {
 
-void require(bool holds, const char* what) {
-  if (holds) return;
+[[noreturn]] void fail(const char* what) {
   static_cast<void>(std::fprintf(stderr, "it is not true that %s\n", what));
   std::abort();
 }
 
+void require(bool holds, const char* what) {
+  if (!holds) fail(what);
+}
+
 int threads_in_process() {
   DIR* const folder = opendir("/proc/self/task");
-  require(folder != nullptr, "the threads can be listed");
+  if (folder == nullptr) fail("the threads can be listed");
   int count = 0;
   while (const dirent* entry = readdir(folder)) count += entry->d_name[0] != '.' ? 1 : 0;
   closedir(folder);
@@ -38,7 +41,7 @@ bool comes_down_to(int threads) {
 
 void* load_call_unload(void* path) {
   void* const plugin = dlopen(static_cast<const char*>(path), RTLD_NOW);
-  require(plugin != nullptr, "the plugin loads");
+  if (plugin == nullptr) fail("the plugin loads");
   reinterpret_cast<void (*)()>(dlsym(plugin, "call_plugin"))();
   require(dlclose(plugin) == 0, "the plugin closes");
   return nullptr;
