@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints include/samebits/detail/ops/generate/coefficients.hpp, before clang-format. It needs mpmath.
+"""Prints detail/ops/generate/coefficients.hpp, before clang-format. It needs mpmath.
 
 Each polynomial interpolates its function at the Chebyshev points of its interval.
 """
