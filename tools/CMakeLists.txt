@@ -8,8 +8,9 @@ samebits_obtain_headers(nlohmann_json 3.10 HEADER nlohmann/json.hpp DEBIAN nlohm
   SHA256 0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406
   INCLUDES json-3.11.3/include/nlohmann WITHOUT SAMEBITS_TOOL)
 
-# The command-line tool. Its target has another name, because the library has taken that one.find_package(Iconv REQUIRED)
+find_package(Iconv REQUIRED)  # for the table reader
 
+# The command-line tool. Its target has another name, because the library has taken that one.
 samebits_glob(sources *.cpp *.cu)
 add_executable(samebits_tool ${sources})
 set_target_properties(samebits_tool PROPERTIES OUTPUT_NAME samebits)
