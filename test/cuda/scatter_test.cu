@@ -45,7 +45,7 @@ TEST_CASE("the sort's blocks take several tiles each") {
   std::vector<std::uint64_t> words = order_sensitive<std::uint64_t>(plan.words());
   auto memory = device.array(words);
   const std::uint64_t* const sorted =
-      plan.enqueue(sb::detail::cuda_backend{grid, "sort"}, memory.data().get(), 48, 16);
+      plan.enqueue(sb::detail::cuda_executor{grid, "sort"}, memory.data().get(), 48, 16);
   words.resize(count);
   std::stable_sort(words.begin(), words.end(), [](auto a, auto b) { return a >> 48 < b >> 48; });
   const std::vector<std::uint64_t> all = test::read(memory);

@@ -8,7 +8,7 @@
 #include <exception>
 #include <vector>
 
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/thread_pool.hpp>
 #include <samebits/schedule/openmp.hpp>
 #include <samebits/schedule/tbb_arena.hpp>
@@ -20,8 +20,8 @@ namespace {
 namespace sb = samebits;
 
 /// One type for both schedules, so that the cases are compiled once.
-struct either : sb::detail::any_schedule {
-  using any_schedule::any_schedule;
+struct either : sb::detail::executor {
+  using executor::executor;
 };
 
 }  // namespace
@@ -34,7 +34,7 @@ namespace {
 
 template <class Schedule>
 bool passes(const char* name, const Schedule& how) {
-  golden::platform<either, std::vector> on{either{&how}};
+  golden::platform<either, std::vector> on{either{how, ""}};
   golden::run_all(on);
   const bool started = sb::program_state::running_pool.load() != nullptr;
   std::printf("%s: %zu checks\n%s%s", name, on.checks(), on.failures().c_str(),

@@ -345,12 +345,12 @@ void check_formula(const Platform& on, const shape& s, const Formula& formula,
     expected[r] = reference::tree<float>(line, reference_op);
   }
   const auto ctx = on.context();
-  const sb::detail::backend_for<decltype(ctx)> backend{ctx.schedule(), "test"};
+  const sb::detail::executor_for<decltype(ctx)> team{ctx.schedule(), "test"};
   auto out = on.array(unwritten<float>(s.rows));
   sb::detail::run_line_folds<sb::fixed_tree, Op>(
-      backend, sb::detail::formula_terms<float, Formula>{formula},
+      team, sb::detail::formula_terms<float, Formula>{formula},
       sb::detail::even_lines{s.rows, s.columns, s.row_stride, s.column_stride},
-      backend.view(out, "out"));
+      team.view(out, "out"));
   expect_none(difference(on.read(out), expected), s.name());
 }
 

@@ -209,8 +209,7 @@ TEST_CASE("cells past 2^32 are told apart, without a table of that size") {
   constexpr std::uint64_t far = std::uint64_t{1} << 32;
   const std::vector<std::uint64_t> index{far << 9, 5, far + 5, far - 1, 5, far + 5, far << 9};
   const sb::threads one{1};
-  const sb::detail::backend<sb::threads> on{one, "test"};
-  const sb::detail::crew workers{on};
+  const sb::detail::executor workers{one, "test"};
   std::vector<std::uint64_t> winners;
   sb::detail::group_by_cell(workers, index.data(), index.size(), {5, far << 9},
                             sb::detail::source_positions{}, 1,

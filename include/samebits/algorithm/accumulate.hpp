@@ -7,7 +7,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/reduction/exact_accumulator.hpp>
@@ -16,8 +16,8 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 struct accumulator_access {
-  template <class Backend, class Iterator, class T, class Op>
-  static void add(const Backend& on, const range_view<Iterator>& x, tree_accumulator<T, Op>& into,
+  template <class Executor, class Iterator, class T, class Op>
+  static void add(const Executor& on, const range_view<Iterator>& x, tree_accumulator<T, Op>& into,
                   std::uint64_t offset) {
     const auto terms = terms_of<typename tree_accumulator<T, Op>::held>(x);
     into.add_subtrees(on.call(), offset, x.size(), true, [&](std::size_t first, std::size_t count) {
@@ -25,8 +25,8 @@ struct accumulator_access {
     });
   }
 
-  template <class Backend, class Iterator, class T>
-  static void add(const Backend& on, const range_view<Iterator>& x, exact_accumulator<T>& into) {
+  template <class Executor, class Iterator, class T>
+  static void add(const Executor& on, const range_view<Iterator>& x, exact_accumulator<T>& into) {
     if (x.size() == 0) return;
     if constexpr (real<plain_t<T>>) {
       into.sum_.merge(sum_exactly(on, terms_of<plain_t<T>>(x), x.size()));
@@ -45,7 +45,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// Elements are converted to the accumulator's type. The context's reduction plays no part.
 template <any_context Context, indexed_range X, class T, class Op, integer Offset>
 void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into, Offset offset) {
-  const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};
+  const detail::executor_for<Context> on{ctx.schedule(), "accumulate"};
   const auto values = on.view(x, "x");
   detail::accumulator_access::add(on, values, into,
                                   detail::checked_offset(on.call(), offset, values.size()));
@@ -59,7 +59,7 @@ void accumulate(const Context& ctx, X&& x, tree_accumulator<T, Op>& into) {
 
 template <any_context Context, indexed_range X, class T, integer Offset = int>
 void accumulate(const Context& ctx, X&& x, exact_accumulator<T>& into, Offset offset = 0) {
-  const detail::backend_for<Context> on{ctx.schedule(), "accumulate"};
+  const detail::executor_for<Context> on{ctx.schedule(), "accumulate"};
   const auto values = on.view(x, "x");
   detail::checked_offset(on.call(), offset, values.size());
   detail::accumulator_access::add(on, values, into);

@@ -4,8 +4,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/lines/job.hpp>
 #include <samebits/detail/prim/lines/lines.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -18,8 +17,8 @@ template <any_context Context, class T, writable_range Out>
 void sum_each_row(const Context& ctx, const char* call, const char* axis,
                   const matrix_view<const T>& x, Out& out) {
   static_assert(allowed_widening<T, element_t<Out>>());
-  const backend_for<Context> on{ctx.schedule(), call};
-  check_reachable(on, x, "x");
+  const executor_for<Context> on{ctx.schedule(), call};
+  on.check_reachable(x, "x");
   const range_view first_element{x.data(), x.empty() ? 0 : 1};
   const auto terms = terms_of<working_t<element_t<Out>>>(own_view(first_element));
   const auto to = on.view(out, "out");

@@ -6,7 +6,7 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/digest/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/xxh64.hpp>
@@ -21,7 +21,7 @@ template <any_context Context, indexed_range X>
                     std::has_unique_object_representations_v<element_t<X>>,
                 "samebits: digest takes numbers, or types in which no byte can be padding; digest "
                 "the members one array at a time, or pass std::as_bytes of the range");
-  const detail::backend_for<Context> on{ctx.schedule(), "digest"};
+  const detail::executor_for<Context> on{ctx.schedule(), "digest"};
   detail::xxh64 hash;
   hash_elements(on, detail::read_only(on.view(x, "x")), hash);
   return hash.result();

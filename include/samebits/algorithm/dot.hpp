@@ -4,15 +4,15 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/working_type.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-template <class Out, class Backend, indexed_range X, indexed_range Y>
-auto dot_job(const Backend& on, X& x, Y& y) {
+template <class Out, class Executor, indexed_range X, indexed_range Y>
+auto dot_job(const Executor& on, X& x, Y& y) {
   static_assert(std::same_as<working_t<element_t<X>>, working_t<element_t<Y>>>,
                 "samebits: dot needs two ranges of one element type; convert one of them first, "
                 "with samebits::transform or a transforming view");
@@ -34,7 +34,7 @@ namespace samebits::inline SAMEBITS_ABI {
 ///        real sum of the unrounded products, rounded once. Otherwise as `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
 [[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
-  const detail::backend_for<Context> on{ctx.schedule(), "dot"};
+  const detail::executor_for<Context> on{ctx.schedule(), "dot"};
   using total = detail::total_t<element_t<X>>;
   return detail::run_fold<Context, total>(on, detail::dot_job<total>(on, x, y));
 }
@@ -49,7 +49,7 @@ template <indexed_range X, indexed_range Y>
 /// not wait.
 template <any_context Context, indexed_range X, indexed_range Y, writable_range Out>
 void dot_into(const Context& ctx, X&& x, Y&& y, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "dot_into"};
+  const detail::executor_for<Context> on{ctx.schedule(), "dot_into"};
   detail::run_fold_into<Context>(on, detail::dot_job<element_t<Out>>(on, x, y), out);
 }
 

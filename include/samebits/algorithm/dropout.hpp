@@ -10,7 +10,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/dropout/host.hpp>
 #include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/detail/platform/convert.hpp>
@@ -38,7 +38,7 @@ void dropout(const Context& ctx, const rng<Engine>& stream, Rate rate, X&& x, Ou
   using value = detail::plain_t<element_t<Out>>;
   static_assert(std::same_as<detail::plain_t<element_t<X>>, value>,
                 "samebits: x and out must have the same element type");
-  const detail::backend_for<Context> on{ctx.schedule(), "dropout"};
+  const detail::executor_for<Context> on{ctx.schedule(), "dropout"};
   const auto plan = detail::in_default_mode([&] {
     namespace pinned = detail::pinned;
     const double p = detail::probability_parameter(on.call(), "rate", rate);

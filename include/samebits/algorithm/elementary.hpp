@@ -10,7 +10,7 @@
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -23,7 +23,7 @@ void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
   static_assert(real<value> && std::same_as<plain_t<element_t<X>>, value>,
                 "samebits: x and out must both hold float or both hold double, plain or strict; "
                 "to convert on the way, call the scalar function in samebits::transform");
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto to = on.view(out, "out");
   const auto from = input_for(on, x, "x", to);
   if constexpr (is_device_schedule<typename Context::schedule_type>) {

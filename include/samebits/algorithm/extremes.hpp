@@ -14,7 +14,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/extremes/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
@@ -22,8 +22,8 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-template <class Backend, indexed_range X>
-auto extreme_job_of(const Backend& on, X& x, bool greatest) {
+template <class Executor, indexed_range X>
+auto extreme_job_of(const Executor& on, X& x, bool greatest) {
   using value = plain_t<element_t<X>>;
   static_assert(number<value>,
                 "samebits: min, max, argmin and argmax take float, double, strict<T> or integers "
@@ -36,14 +36,14 @@ auto extreme_job_of(const Backend& on, X& x, bool greatest) {
 
 template <class Result, bool Locate, class Context, class X>
 Result run_extreme(const Context& ctx, const char* call, X& x, bool greatest) {
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto job = extreme_job_of(on, x, greatest);
   return result_of<Result, Locate>(find_extreme<Locate>(on, job), job.order);
 }
 
 template <bool Locate, class Context, class X, class Out>
 void run_extreme_into(const Context& ctx, const char* call, X& x, bool greatest, Out& out) {
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto job = extreme_job_of(on, x, greatest);
   if constexpr (Locate) {
     static_assert(integer<element_t<Out>>, "samebits: out must hold an integer, for the position");

@@ -5,7 +5,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
@@ -17,7 +17,7 @@ namespace samebits::inline SAMEBITS_ABI {
 template <any_context Context, integer First, integer Last, class Body, integer Grain = int>
   requires(!integer<Body>)
 void for_each(const Context& ctx, First first, Last last, const Body& body, Grain grain = 1) {
-  const detail::backend_for<Context> on{ctx.schedule(), "for_each"};
+  const detail::executor_for<Context> on{ctx.schedule(), "for_each"};
   const std::size_t from = detail::checked_size(on.call(), "first", first);
   const std::size_t to = detail::checked_size(on.call(), "last", last);
   if (to < from) detail::fail(on.call(), "last (", to, ") is below first (", from, ")");

@@ -7,7 +7,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/generate/host.hpp>
 #include <samebits/detail/ops/generate/method.hpp>
 #include <samebits/detail/platform/convert.hpp>
@@ -26,7 +26,7 @@ void generate(const Context& ctx, const rng<Engine>& stream, const D& dist, Out&
       std::same_as<detail::plain_t<element_t<Out>>, detail::plain_t<typename D::result_type>>,
       "samebits: out's elements must have the distribution's result_type; name that "
       "type in the distribution, as in samebits::uniform<double>");
-  const detail::backend_for<Context> on{ctx.schedule(), "generate"};
+  const detail::executor_for<Context> on{ctx.schedule(), "generate"};
   const auto to = on.view(out, "out");
   const std::uint64_t first = detail::checked_offset(on.call(), offset, to.size());
   if constexpr (requires { detail::word_sampler<D>::table(dist); }) {

@@ -8,7 +8,7 @@
 #include <samebits/algorithm/bins.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/scatter/host.hpp>
 #include <samebits/detail/ops/scatter/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -31,8 +31,8 @@ struct ones {
   SAMEBITS_HOST_DEVICE ones operator+(difference_type /*i*/) const noexcept { return {}; }
 };
 
-template <class Backend, histogram_bins Bins, class Out>
-auto bin_finder(const Backend& on, Bins& bins, const Out& out) {
+template <class Executor, histogram_bins Bins, class Out>
+auto bin_finder(const Executor& on, Bins& bins, const Out& out) {
   if (out.size() == 0) fail(on.call(), "out is empty; a histogram has at least one bin");
   if constexpr (indexed_range<Bins>) {
     const auto edges = on.view(bins, "edges");
@@ -49,8 +49,8 @@ auto bin_finder(const Backend& on, Bins& bins, const Out& out) {
   }
 }
 
-template <class Reduction, class Backend, indexed_range X, class Bins, class Weights, class Out>
-void run_histogram(const Backend& on, X& x, Bins& bins, const Weights& weights, Out& out) {
+template <class Reduction, class Executor, indexed_range X, class Bins, class Weights, class Out>
+void run_histogram(const Executor& on, X& x, Bins& bins, const Weights& weights, Out& out) {
   static_assert(convertible_number<element_t<X>>, "samebits: a histogram sorts numbers into bins");
   static_assert(allowed_addends<Reduction, typename view_element<Weights>::type, element_t<Out>>());
   const auto numbers = own_view(on.view(x, "x"));
@@ -77,7 +77,7 @@ namespace samebits::inline SAMEBITS_ABI {
 template <any_context Context, indexed_range X, detail::histogram_bins Bins, indexed_range Weights,
           writable_range Out>
 void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&& weights, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "histogram"};
+  const detail::executor_for<Context> on{ctx.schedule(), "histogram"};
   const auto addends = detail::read_only(detail::own_view(on.view(weights, "weights")));
   detail::run_histogram<typename Context::reduction_type>(on, x, bins, addends, out);
 }
@@ -86,7 +86,7 @@ void histogram(const Context& ctx, X&& x, Bins&& bins, Weights&& weights, Out&& 
 template <any_context Context, indexed_range X, detail::histogram_bins Bins, writable_range Out>
   requires integer<element_t<Out>>
 void histogram(const Context& ctx, X&& x, Bins&& bins, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "histogram"};
+  const detail::executor_for<Context> on{ctx.schedule(), "histogram"};
   const range_view addends{detail::ones<element_t<Out>>{}, std::size(x)};
   detail::run_histogram<typename Context::reduction_type>(on, x, bins, addends, out);
 }

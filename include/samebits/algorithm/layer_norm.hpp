@@ -13,7 +13,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/job.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
@@ -32,8 +32,8 @@ constexpr double machine_epsilon() noexcept {
   }
 }
 
-template <class Backend, real T, class Range>
-const T* column_parameters(const Backend& on, const row_job<T>& job, Range& range,
+template <class Executor, real T, class Range>
+const T* column_parameters(const Executor& on, const row_job<T>& job, Range& range,
                            const char* name) {
   static_assert(!is_strided<begin_t<Range>>,
                 "samebits: weight and bias must be contiguous; copy a strided one first");
@@ -52,7 +52,7 @@ const T* column_parameters(const Backend& on, const row_job<T>& job, Range& rang
 template <class Formula, class Context, class X, class Out, class... Parameters>
 void normalize(const Context& ctx, const char* call, X& x, Out& out, double epsilon,
                Parameters&... parameters) {
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   auto job = mapping_job(on, x, out, epsilon);
   if (!is_finite(job.constants.epsilon) || rank(epsilon) < 0) {
     fail(call, "epsilon is ", epsilon, "; it must be finite in the type of x, and not negative");

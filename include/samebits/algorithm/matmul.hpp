@@ -10,8 +10,7 @@
 #include <samebits/core/matrix_batch.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/matmul/host.hpp>
 #include <samebits/detail/ops/matmul/job.hpp>
 #include <samebits/detail/platform/convert.hpp>
@@ -82,8 +81,8 @@ auto first_matrix(const matrix_batch<T>& batch) noexcept {
 }
 
 /// A range as a matrix of one column.
-template <class Backend, indexed_range Range>
-auto column_of(const Backend& on, Range& range, const char* name) {
+template <class Executor, indexed_range Range>
+auto column_of(const Executor& on, Range& range, const char* name) {
   const auto view = on.view(range, name);
   static_assert(addressed<decltype(view.begin())>,
                 "samebits: matmul needs a vector that is in memory; copy the range first");
@@ -164,10 +163,10 @@ void run_product(const Context& ctx, const A& a, const B& b, const C& c) {
   using product = matrix_product<product_element<typename A::element_type>,
                                  product_element<typename B::element_type>,
                                  product_element<typename C::element_type>>;
-  const backend_for<Context> on{ctx.schedule(), "matmul"};
-  check_reachable(on, first_matrix(a), "a");
-  check_reachable(on, first_matrix(b), "b");
-  check_reachable(on, first_matrix(c), "c");
+  const executor_for<Context> on{ctx.schedule(), "matmul"};
+  on.check_reachable(first_matrix(a), "a");
+  on.check_reachable(first_matrix(b), "b");
+  on.check_reachable(first_matrix(c), "c");
   multiply_matrices(on, product{shape,
                                 {first_matrix(a).data(), left.strides},
                                 {first_matrix(b).data(), right.strides},
@@ -196,7 +195,7 @@ void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
 template <any_context Context, any_matrix A, indexed_range B, indexed_range C>
   requires(!any_matrix<B> || !any_matrix<C>)
 void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
-  const detail::backend_for<Context> on{ctx.schedule(), "matmul"};
+  const detail::executor_for<Context> on{ctx.schedule(), "matmul"};
   detail::run_product(ctx, matrix_view{a}, detail::column_of(on, b, "b"),
                       detail::column_of(on, c, "c"));
 }

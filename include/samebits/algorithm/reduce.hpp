@@ -5,7 +5,7 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 
@@ -20,7 +20,7 @@ namespace samebits::inline SAMEBITS_ABI {
 ///        inside an operator of your own is reproducible if it is written with `strict<T>`.
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op>
 [[nodiscard]] T reduce(const Context& ctx, X&& x, T init, Op op) {
-  const detail::backend_for<Context> on{ctx.schedule(), "reduce"};
+  const detail::executor_for<Context> on{ctx.schedule(), "reduce"};
   return detail::run_fold<Context, T>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, detail::unmapped{}));
 }
@@ -34,7 +34,7 @@ template <indexed_range X, std::copyable T, std::copy_constructible Op>
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op,
           writable_range Out>
 void reduce_into(const Context& ctx, X&& x, T init, Op op, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "reduce_into"};
+  const detail::executor_for<Context> on{ctx.schedule(), "reduce_into"};
   detail::run_fold_into<Context>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, detail::unmapped{}), out);
 }

@@ -9,7 +9,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/scan/host.hpp>
 #include <samebits/detail/ops/scan/kernel.hpp>
 #include <samebits/detail/platform/convert.hpp>
@@ -28,7 +28,7 @@ void run_scan(const Context& ctx, const char* call, X& x, Out& out,
   using value = folded_t<operand, Op>;
   static_assert(allowed_scan<typename Context::reduction_type, pinned_t<Op, operand>, value>());
   static_assert(allowed_widening<element_t<X>, element_t<Out>>());
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto to = on.view(out, "out");
   const auto from = own_view(input_for(on, x, "x", to));
   std::optional<value> start;

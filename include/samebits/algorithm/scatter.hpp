@@ -6,7 +6,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/scatter/host_copy.hpp>
 #include <samebits/detail/ops/scatter/job.hpp>
 
@@ -14,7 +14,7 @@ namespace samebits::SAMEBITS_DETAIL {
 
 template <any_context Context, class Index, class Values, class Out>
 void run_scatter(const Context& ctx, Index& index, Values& values, Out& out) {
-  const backend_for<Context> on{ctx.schedule(), "scatter"};
+  const executor_for<Context> on{ctx.schedule(), "scatter"};
   const auto job = scatter_job_of(on, index, values, out);
   static_assert(std::same_as<typename view_element<decltype(job.values)>::type,
                              typename view_element<decltype(job.out)>::type>,

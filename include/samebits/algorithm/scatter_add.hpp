@@ -5,7 +5,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/scatter/host.hpp>
 #include <samebits/detail/ops/scatter/host_rows.hpp>
 #include <samebits/detail/ops/scatter/job.hpp>
@@ -24,7 +24,7 @@ template <any_context Context, indexed_range Index, indexed_range Values, writab
 void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) {
   using reduction = typename Context::reduction_type;
   static_assert(detail::allowed_addends<reduction, element_t<Values>, element_t<Out>>());
-  const detail::backend_for<Context> on{ctx.schedule(), "scatter_add"};
+  const detail::executor_for<Context> on{ctx.schedule(), "scatter_add"};
   add_scattered(on, std::type_identity<reduction>{},
                 detail::scatter_job_of(on, index, values, out));
 }
@@ -39,7 +39,7 @@ void scatter_add(const Context& ctx, Index&& index, Values&& values, Out&& out) 
   using reduction = typename Context::reduction_type;
   static_assert(detail::allowed_addends<reduction, typename decltype(from)::value_type,
                                         typename decltype(to)::value_type>());
-  const detail::backend_for<Context> on{ctx.schedule(), "scatter_add"};
+  const detail::executor_for<Context> on{ctx.schedule(), "scatter_add"};
   add_scattered(on, std::type_identity<reduction>{}, detail::scatter_job_of(on, index, from, to));
 }
 

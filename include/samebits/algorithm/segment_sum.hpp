@@ -4,7 +4,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/lines/job.hpp>
 #include <samebits/detail/prim/lines/lines.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -24,7 +24,7 @@ void segment_sum(const Context& ctx, Offsets&& offsets, X&& x, Out&& out) {
   static_assert(integer<element_t<Offsets>>,
                 "samebits: the offsets are integers; the order is context, offsets, x, out");
   static_assert(detail::allowed_widening<element_t<X>, element_t<Out>>());
-  const detail::backend_for<Context> on{ctx.schedule(), "segment_sum"};
+  const detail::executor_for<Context> on{ctx.schedule(), "segment_sum"};
   const auto bounds = detail::read_only(on.view(offsets, "offsets"));
   const auto values = detail::own_view(on.view(x, "x"));
   const auto to = on.view(out, "out");

@@ -8,7 +8,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/shuffle/host.hpp>
 #include <samebits/random/permutation.hpp>
 #include <samebits/random/rng.hpp>
@@ -21,7 +21,7 @@ namespace samebits::inline SAMEBITS_ABI {
 template <any_context Context, writable_range Out, integer Offset = int>
   requires integer<element_t<Out>>
 void generate(const Context& ctx, const permutation& order, Out&& out, Offset offset = 0) {
-  const detail::backend_for<Context> on{ctx.schedule(), "generate"};
+  const detail::executor_for<Context> on{ctx.schedule(), "generate"};
   const auto to = on.view(out, "out");
   const std::uint64_t first = detail::checked_offset(on.call(), offset, to.size());
   if (first + to.size() > order.size()) {
@@ -41,7 +41,7 @@ void generate(const Context& ctx, const permutation& order, Out&& out, Offset of
 /// all of `x`. On the GPU the call does not wait.
 template <any_context Context, engine Engine, writable_range X>
 void shuffle(const Context& ctx, const rng<Engine>& stream, X&& x) {
-  const detail::backend_for<Context> on{ctx.schedule(), "shuffle"};
+  const detail::executor_for<Context> on{ctx.schedule(), "shuffle"};
   const auto elements = on.view(x, "x");
   put_in_order(on, permutation{stream, elements.size()}, elements);
 }
@@ -52,7 +52,7 @@ template <any_context Context, engine Engine, indexed_range X, writable_range Ou
 void shuffle(const Context& ctx, const rng<Engine>& stream, X&& x, Out&& out) {
   static_assert(std::same_as<element_t<X>, element_t<Out>>,
                 "samebits: x and out must have the same element type");
-  const detail::backend_for<Context> on{ctx.schedule(), "shuffle"};
+  const detail::executor_for<Context> on{ctx.schedule(), "shuffle"};
   const auto to = on.view(out, "out");
   const auto from = detail::input_for(on, x, "x", to);
   const permutation order{stream, to.size()};

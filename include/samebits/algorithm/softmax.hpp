@@ -9,7 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/job.hpp>
 
@@ -21,14 +21,14 @@ namespace samebits::inline SAMEBITS_ABI {
 /// Edges: if m is not finite, as in a row that is all masked, the whole row is NaN.
 template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
 void softmax(const Context& ctx, X&& x, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "softmax"};
+  const detail::executor_for<Context> on{ctx.schedule(), "softmax"};
   detail::run_row_job<detail::softmax_formula, Context>(on, detail::mapping_job(on, x, out));
 }
 
 /// Bits:  (x - m) - log(S(e)). Otherwise as `softmax`.
 template <any_context Context, detail::matrix_or_row X, detail::matrix_or_row Out>
 void log_softmax(const Context& ctx, X&& x, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "log_softmax"};
+  const detail::executor_for<Context> on{ctx.schedule(), "log_softmax"};
   detail::run_row_job<detail::log_softmax_formula, Context>(on, detail::mapping_job(on, x, out));
 }
 

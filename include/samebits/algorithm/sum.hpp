@@ -2,15 +2,15 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/working_type.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-template <class Out, class Backend, indexed_range X>
-auto sum_job(const Backend& on, X& x) {
+template <class Out, class Executor, indexed_range X>
+auto sum_job(const Executor& on, X& x) {
   const auto values = on.view(x, "x");
   return addition_of(addends_of<Out>(values), values.size());
 }
@@ -26,7 +26,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// Edges:       an empty range gives +0, a NaN is the canonical one, and integers wrap at 2^64.
 template <any_context Context, indexed_range X>
 [[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
-  const detail::backend_for<Context> on{ctx.schedule(), "sum"};
+  const detail::executor_for<Context> on{ctx.schedule(), "sum"};
   using total = detail::total_t<element_t<X>>;
   return detail::run_fold<Context, total>(on, detail::sum_job<total>(on, x));
 }
@@ -41,7 +41,7 @@ template <indexed_range X>
 /// not wait.
 template <any_context Context, indexed_range X, writable_range Out>
 void sum_into(const Context& ctx, X&& x, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "sum_into"};
+  const detail::executor_for<Context> on{ctx.schedule(), "sum_into"};
   detail::run_fold_into<Context>(on, detail::sum_job<element_t<Out>>(on, x), out);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <samebits/context.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 
@@ -9,7 +9,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// host schedule there is nothing to wait for.
 template <any_context Context>
 void synchronize(const Context& ctx) {
-  detail::backend_for<Context>{ctx.schedule(), "synchronize"}.synchronize();
+  detail::executor_for<Context>{ctx.schedule(), "synchronize"}.synchronize();
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

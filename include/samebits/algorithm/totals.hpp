@@ -5,7 +5,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/totals/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/reduction/atomic_cells.hpp>
@@ -18,7 +18,7 @@ template <any_context Context, detail::atomic_cells Cells, writable_range Out>
 void totals(const Context& ctx, const Cells& cells, Out&& out) {
   static_assert(std::same_as<detail::plain_t<element_t<Out>>, typename Cells::value_type>,
                 "samebits: out must have the cells' type, to which the totals are rounded once");
-  const detail::backend_for<Context> on{ctx.schedule(), "totals"};
+  const detail::executor_for<Context> on{ctx.schedule(), "totals"};
   const range_view words{cells.data(), Cells::words_for(cells.size())};
   const auto result = on.view(out, "out");
   detail::check_same_size(on.call(), "cells", cells.size(), "out", result.size());

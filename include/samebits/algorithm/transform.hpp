@@ -5,7 +5,7 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -18,7 +18,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// with `strict<T>`. On the GPU the call does not wait.
 template <any_context Context, indexed_range X, writable_range Out, std::copy_constructible F>
 void transform(const Context& ctx, X&& x, Out&& out, F f) {
-  const detail::backend_for<Context> on{ctx.schedule(), "transform"};
+  const detail::executor_for<Context> on{ctx.schedule(), "transform"};
   const auto to = on.view(out, "out");
   write_terms(on, detail::terms_of<element_t<Out>>(detail::input_for(on, x, "x", to), std::move(f)),
               to);
@@ -28,7 +28,7 @@ void transform(const Context& ctx, X&& x, Out&& out, F f) {
 template <any_context Context, indexed_range X, indexed_range Y, writable_range Out,
           std::copy_constructible F>
 void transform(const Context& ctx, X&& x, Y&& y, Out&& out, F f) {
-  const detail::backend_for<Context> on{ctx.schedule(), "transform"};
+  const detail::executor_for<Context> on{ctx.schedule(), "transform"};
   const auto to = on.view(out, "out");
   auto first = detail::input_for(on, x, "x", to).begin();
   auto second = detail::input_for(on, y, "y", to).begin();

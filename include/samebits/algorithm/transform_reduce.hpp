@@ -5,7 +5,7 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
@@ -14,7 +14,7 @@ namespace samebits::inline SAMEBITS_ABI {
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op,
           std::copy_constructible F>
 [[nodiscard]] T transform_reduce(const Context& ctx, X&& x, T init, Op op, F f) {
-  const detail::backend_for<Context> on{ctx.schedule(), "transform_reduce"};
+  const detail::executor_for<Context> on{ctx.schedule(), "transform_reduce"};
   return detail::run_fold<Context, T>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, std::move(f)));
 }
@@ -28,7 +28,7 @@ template <indexed_range X, std::copyable T, std::copy_constructible Op, std::cop
 template <any_context Context, indexed_range X, std::copyable T, std::copy_constructible Op,
           std::copy_constructible F, writable_range Out>
 void transform_reduce_into(const Context& ctx, X&& x, T init, Op op, F f, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "transform_reduce_into"};
+  const detail::executor_for<Context> on{ctx.schedule(), "transform_reduce_into"};
   detail::run_fold_into<Context>(
       on, detail::reduction_of(on.view(x, "x"), std::move(init), op, std::move(f)), out);
 }

@@ -9,7 +9,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/loop_depth.hpp>
 #include <samebits/detail/ops/while_loop/host.hpp>
 #include <samebits/detail/ops/while_loop/state.hpp>
@@ -52,7 +52,7 @@ std::size_t while_loop(const Context& ctx, const rng<Engine>& stream, Condition&
   using reduction_type = typename Context::reduction_type;
   static_assert(detail::allowed_reduction<reduction_type>());
   constexpr std::size_t widest = std::size_t{1} << 18;  // more than any device runs at once
-  const detail::backend_for<Context> on{ctx.schedule(), detail::loop_call};
+  const detail::executor_for<Context> on{ctx.schedule(), detail::loop_call};
   const detail::in_loop marker;
   if (options.parallel_iterations == 0) {
     detail::fail(on.call(), "parallel_iterations is 0; it must be at least 1");

@@ -20,7 +20,7 @@
 #include <samebits/audit/trace/record.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/loop_depth.hpp>
 #include <samebits/detail/io/trace/summary.hpp>
 #include <samebits/detail/io/trace/writer.hpp>
@@ -104,7 +104,7 @@ class trace {
     requires traceable<element_t<X>>
   SAMEBITS_API void record(const Context& ctx, Step step, std::string_view name, X&& x,
                            record_options options = {}) {
-    const samebits::detail::backend_for<Context> on{ctx.schedule(), call};
+    const samebits::detail::executor_for<Context> on{ctx.schedule(), call};
     const auto elements = samebits::detail::read_only(on.view(x, "x"));
     if (options.shape.empty()) options.shape = {elements.size()};
     add(on, samebits::detail::checked_size(call, "the step", step), name, elements,
@@ -115,10 +115,8 @@ class trace {
   template <any_context Context, integer Step, traceable T>
   SAMEBITS_API void record(const Context& /*ctx*/, Step step, std::string_view name, T value,
                            record_options options = {}) {
-    const sequential here;
-    add(samebits::detail::backend<sequential>{here, call},
-        samebits::detail::checked_size(call, "the step", step), name,
-        range_view<const T*>{&value, 1}, std::move(options));
+    add(samebits::detail::executor{call}, samebits::detail::checked_size(call, "the step", step),
+        name, range_view<const T*>{&value, 1}, std::move(options));
   }
 
   /// Records a single value, or a range in host memory.
@@ -147,8 +145,8 @@ class trace {
  private:
   static constexpr const char* call = "audit::trace::record";
 
-  template <class Backend, class Iterator>
-  SAMEBITS_API void add(const Backend& on, std::uint64_t step, std::string_view name,
+  template <class Executor, class Iterator>
+  SAMEBITS_API void add(const Executor& on, std::uint64_t step, std::string_view name,
                         const range_view<Iterator>& x, record_options options) {
     using element = std::remove_cv_t<std::iter_value_t<Iterator>>;
     trace_record made =

@@ -9,7 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/frameworks/counter_stream.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/platform/pinned.hpp>

@@ -7,11 +7,14 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/runtime.cuh>
-#include <samebits/detail/exec/backend.hpp>
 #include <samebits/detail/exec/error_record.cuh>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/memory.cuh>
 
 namespace samebits {
+namespace SAMEBITS_DETAIL {
+class cuda_executor;
+}
 
 /// Scratch memory on the device, so that calls allocate nothing, and the record of their first
 /// asynchronous error. It serves one stream at a time, and must outlive the work and the graphs
@@ -49,8 +52,7 @@ class cuda_workspace {
   [[nodiscard]] SAMEBITS_API std::size_t size() const noexcept { return size_; }
 
  private:
-  template <class Schedule>
-  friend class detail::backend;
+  friend class detail::cuda_executor;
 
   static constexpr const char* call = "cuda_workspace";
 

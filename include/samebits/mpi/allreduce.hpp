@@ -13,8 +13,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/mpi/collective.hpp>
 #include <samebits/detail/mpi/shard_plan.hpp>
 #include <samebits/detail/mpi/shard_sum.hpp>
@@ -64,8 +63,8 @@ void enter_shards(const collective& team, const range_view<Ids>& ids, std::size_
 }
 
 /// `table` has this rank's entries, and `held` is the number of rows on all ranks.
-template <class Reduction, host_schedule S, class In, class Out>
-void sum_shards(const backend<S>& on, collective& team, const matrix_view<const In>& shards,
+template <class Reduction, class In, class Out>
+void sum_shards(const executor& on, collective& team, const matrix_view<const In>& shards,
                 shard_table& table, std::uint64_t held, const range_view<Out>& out) {
   using element = std::iter_value_t<Out>;
   using stored = std::conditional_t<real16<element>, own_t<element>, working_t<element>>;
@@ -73,7 +72,7 @@ void sum_shards(const backend<S>& on, collective& team, const matrix_view<const 
       std::conditional_t<std::same_as<Reduction, exact> && !integer<stored>, exact, fixed_tree>;
   constexpr bool direct = std::same_as<Out, stored*>;
   complete_table(team, table, held);
-  std::optional<shard_sum<policy, S, In, stored>> sum;
+  std::optional<shard_sum<policy, In, stored>> sum;
   std::vector<stored> staged;
   team.attempt([&] {
     if (!table.empty()) sum.emplace(on, team, shards, table, out.size());
@@ -107,11 +106,11 @@ void run_allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, [[maybe
   if constexpr (allowed_schedule_across_ranks<Context>()) {
     constexpr bool numbered = !std::same_as<Ids, const in_rank_order>;
     collective team{"mpi::allreduce", comm};
-    const backend_for<Context> on{ctx.schedule(), team.call()};
+    const executor_for<Context> on{ctx.schedule(), team.call()};
     const auto to = team.prepare([&] { return on.view(out, "out"); });
     const auto shards = team.prepare([&] { return read_only(matrix_view{matrix}); });
     shard_table table = team.prepare([&] {
-      check_reachable(on, shards, "shards");
+      on.check_reachable(shards, "shards");
       check_shards(team.call(), shards, to);
       const std::size_t count = checked_size(team.call(), "shard_count", shard_count);
       if (count > std::size_t{highest<int>}) {

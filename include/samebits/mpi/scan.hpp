@@ -10,7 +10,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/mpi/collective.hpp>
 #include <samebits/detail/mpi/signature.hpp>
 #include <samebits/detail/mpi/subtrees.hpp>
@@ -19,15 +19,15 @@ namespace samebits::SAMEBITS_DETAIL {
 
 /// A rank learns the subtrees on its left. Each of its own is then a scan that follows some.
 /// `init` is null for an inclusive scan.
-template <class T, host_schedule S, class In, class Op, class Out>
-void scan_over_ranks(const backend<S>& on, collective& team, const call_signature& signature,
+template <class T, class In, class Op, class Out>
+void scan_over_ranks(const executor& on, collective& team, const call_signature& signature,
                      const range_view<In>& x, const Op& op, const T* init,
                      const range_view<Out>& out) {
   using run = subtree_run<T>;
   const std::uint64_t offset = team.agree(signature, x.size()).offset;
   run own;
   constexpr std::size_t most_carries = 65;  // init, and a subtree for each bit of a position
-  std::vector<prepared_scan<S, decltype(terms_of<T>(x)), Op, Out>> scans;
+  std::vector<prepared_scan<decltype(terms_of<T>(x)), Op, Out>> scans;
   // Every rank has its memory before the round, so none writes unless all can.
   team.attempt([&] {
     own = subtrees_of(on, terms_of<T>(x), x.size(), offset, op);
@@ -68,7 +68,7 @@ void run_scan_over_ranks(const Context& ctx, const char* call, MPI_Comm comm, X&
   static_assert(allowed_widening<element_t<X>, element_t<Out>>());
   if constexpr (allowed_schedule_across_ranks<Context>()) {
     collective team{call, comm};
-    const backend_for<Context> on{ctx.schedule(), call};
+    const executor_for<Context> on{ctx.schedule(), call};
     const auto to = team.prepare([&] { return on.view(out, "out"); });
     const auto from = team.prepare([&] { return own_view(input_for(on, x, "x", to)); });
     call_signature signature = signature_of(ctx, call);

@@ -6,7 +6,7 @@
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/mpi/collective.hpp>
 #include <samebits/detail/mpi/signature.hpp>
 #include <samebits/detail/mpi/subtrees.hpp>
@@ -16,8 +16,8 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 /// There is no race to win between ranks, so fast_atomic takes the tree. Integers are exact in it.
-template <class Reduction, class Backend, class Terms>
-typename Terms::value_type sum_over_ranks(const Backend& on, collective& team,
+template <class Reduction, class Executor, class Terms>
+typename Terms::value_type sum_over_ranks(const Executor& on, collective& team,
                                           const call_signature& signature,
                                           const fold_job<Terms, plus>& job) {
   static_assert(allowed_across_ranks<Reduction>());
@@ -55,7 +55,7 @@ namespace samebits::mpi::inline SAMEBITS_ABI {
 template <any_context Context, indexed_range X>
 [[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, MPI_Comm comm, X&& x) {
   detail::collective team{"mpi::sum", comm};
-  const detail::backend_for<Context> on{ctx.schedule(), team.call()};
+  const detail::executor_for<Context> on{ctx.schedule(), team.call()};
   using total = detail::total_t<element_t<X>>;
   const auto job = team.prepare([&] { return detail::sum_job<total>(on, x); });
   detail::call_signature signature = detail::signature_of(ctx, team.call());
@@ -68,7 +68,7 @@ template <any_context Context, indexed_range X>
 template <any_context Context, indexed_range X, indexed_range Y>
 [[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, MPI_Comm comm, X&& x, Y&& y) {
   detail::collective team{"mpi::dot", comm};
-  const detail::backend_for<Context> on{ctx.schedule(), team.call()};
+  const detail::executor_for<Context> on{ctx.schedule(), team.call()};
   using total = detail::total_t<element_t<X>>;
   const auto job = team.prepare([&] { return detail::dot_job<total>(on, x, y); });
   detail::call_signature signature = detail::signature_of(ctx, team.call());

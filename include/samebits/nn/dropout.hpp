@@ -19,7 +19,7 @@ void run_dropout(const executor<T>& on, const dropout_job<T>& job) {
     on.launch(job);
     return;
   }
-  const context<Engine, fixed_tree, any_schedule> ctx{on.team()->on().schedule()};
+  const context<Engine, fixed_tree, detail::executor> ctx{*on.team()};
   samebits::dropout(ctx, rng<Engine>{job.stream}, job.rate, job.x, job.out, job.offset);
 }
 

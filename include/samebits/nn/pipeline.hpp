@@ -11,7 +11,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/nn/pipeline_state.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/permutation.hpp>

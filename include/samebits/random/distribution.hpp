@@ -31,7 +31,7 @@ struct word_sampler;
 template <class D>
 concept samples_words = requires { typename word_sampler<D>::word; };
 
-// The back ends sample through these two, which method.hpp overloads for samplers that may retry.
+// The executors sample through these two, which method.hpp overloads for samplers that may retry.
 
 /// Element `i`, whose word is piece `place` of `block`.
 template <samples_words D, class Block, class Stream>

@@ -21,7 +21,7 @@ namespace SAMEBITS_DETAIL {
 
 inline constexpr std::size_t most_threads = 4096;
 
-/// Set by the schedule that has a back end of its own.
+/// Set by the schedule that has an executor of its own.
 template <class S>
 inline constexpr bool is_device_schedule = false;
 

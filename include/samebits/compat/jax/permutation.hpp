@@ -9,7 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/frameworks/arguments.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/jax/sort.hpp>
@@ -34,7 +34,7 @@ namespace samebits::jax::inline SAMEBITS_ABI {
 /// an array `x` to `x[out]`. It needs 16 bytes of scratch memory for each element.
 template <any_context Context, detail::integer_output Out>
 void permutation(const Context& ctx, key from, Out&& out) {
-  const detail::backend_for<Context> on{ctx.schedule(), "jax::permutation"};
+  const detail::executor_for<Context> on{ctx.schedule(), "jax::permutation"};
   const auto to = on.view(out, "out");
   detail::checked_at_most(on.call(), "the size of out", to.size(), detail::highest<std::uint32_t>);
   detail::check_holds_indices<element_t<Out>>(on.call(), to.size());

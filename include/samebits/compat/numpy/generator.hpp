@@ -10,7 +10,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/frameworks/arguments.hpp>
 #include <samebits/detail/ops/frameworks/counter_stream.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
@@ -138,7 +138,7 @@ class generator {
   /// `random(n, dtype)`.
   template <any_context Context, detail::real_output Out>
   SAMEBITS_API void random(const Context& ctx, Out&& out) {
-    const detail::backend_for<Context> on{ctx.schedule(), "numpy::random"};
+    const detail::executor_for<Context> on{ctx.schedule(), "numpy::random"};
     using value = detail::drawn_t<Out>;
     write_mapped<detail::bits_t<value>>(on, fraction<value>{}, on.view(out, "out"));
   }
@@ -146,7 +146,7 @@ class generator {
   /// `integers(low, high, n, dtype)`: integers in [low, high).
   template <any_context Context, integer Low, integer High, detail::word_output Out>
   SAMEBITS_API void integers(const Context& ctx, Low low, High high, Out&& out) {
-    const detail::backend_for<Context> on{ctx.schedule(), "numpy::integers"};
+    const detail::executor_for<Context> on{ctx.schedule(), "numpy::integers"};
     const auto to = on.view(out, "out");
     const detail::integer_span range =
         detail::checked_span<element_t<Out>>(on.call(), {"low", "high"}, low, high);
@@ -197,8 +197,8 @@ class generator {
   }
 
   /// One draw for each element. The state moves only once all is written.
-  template <class Word, class Backend, class Map, class Out>
-  SAMEBITS_API void write_mapped(const Backend& on, Map map, range_view<Out> out) {
+  template <class Word, class Executor, class Map, class Out>
+  SAMEBITS_API void write_mapped(const Executor& on, Map map, range_view<Out> out) {
     detail::numpy_position at = at_;
     if (sizeof(Word) == 4 && at.has_saved && out.size() != 0) {
       const detail::repeated_word<Word> saved{at.next32()};
@@ -212,8 +212,8 @@ class generator {
 
   /// A draw is accepted or not whatever came before it, and gives at most one element. So each
   /// round can try, in parallel, as many draws as there are elements missing.
-  template <class Backend, class Word, class Out>
-  SAMEBITS_API void write_integers(const Backend& on, detail::lemire_range<Word> range,
+  template <class Executor, class Word, class Out>
+  SAMEBITS_API void write_integers(const Executor& on, detail::lemire_range<Word> range,
                                    range_view<Out> out) {
     if constexpr (requires { on.check_may_wait(); }) on.check_may_wait();
     detail::numpy_position at = at_;

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/error_record.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/exec/ordered_access.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -60,10 +60,10 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
 class device_check {
  public:
   /// For a call with nothing to check, whose kernels still ask.
-  explicit device_check(const cuda_backend& on) : state_(on, 1) { on.clear(state_.data(), 1); }
+  explicit device_check(const cuda_executor& on) : state_(on, 1) { on.clear(state_.data(), 1); }
 
   template <class Rule>
-  device_check(const cuda_backend& on, std::size_t count, const Rule& rule) : device_check(on) {
+  device_check(const cuda_executor& on, std::size_t count, const Rule& rule) : device_check(on) {
     using fault = decltype(rule.fault_at(0));
     static_assert(std::is_trivially_copyable_v<fault> &&
                   sizeof(fault) <= error_record::largest_fault);

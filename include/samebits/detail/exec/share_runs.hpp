@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <samebits/core/config.hpp>
+#include <samebits/detail/exec/executor.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -13,11 +14,11 @@ inline constexpr std::size_t long_run = 4;
 
 /// `work_before(r)` ascends from 0, for r up to `count`. Tasks call `short_runs(first, last)`. Each
 /// long run waits until those are done, and gets a call `one_long(r)` that may use the whole team.
-template <class Team, class Work, class Short, class Long>
-void share_runs(const Team& team, std::size_t count, const Work& work_before, std::size_t grain,
+template <class Work, class Short, class Long>
+void share_runs(const executor& on, std::size_t count, const Work& work_before, std::size_t grain,
                 const Short& short_runs, const Long& one_long) {
   const std::size_t total = work_before(count);
-  const std::size_t chunk = team.chunk_size(total, grain);
+  const std::size_t chunk = on.chunk_size(total, grain);
   const auto first_from = [&](std::size_t work) {
     if (work == 0 || work >= total) return work == 0 ? 0 : count;
     std::size_t low = 0;
@@ -35,7 +36,7 @@ void share_runs(const Team& team, std::size_t count, const Work& work_before, st
   const auto ends_long = [&](std::size_t first, std::size_t last) {
     return first < last && work_before(last) - work_before(last - 1) > long_run * chunk;
   };
-  team.for_chunks(total, chunk, [&](std::size_t from, std::size_t n) {
+  on.for_chunks(total, chunk, [&](std::size_t from, std::size_t n) {
     const std::size_t first = first_from(from);
     std::size_t last = first_from(from + n);
     if (ends_long(first, last)) --last;

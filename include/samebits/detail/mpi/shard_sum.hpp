@@ -10,7 +10,7 @@
 
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/kept_scratch.hpp>
 #include <samebits/detail/mpi/collective.hpp>
 #include <samebits/detail/mpi/shard_plan.hpp>
@@ -30,12 +30,12 @@ inline std::size_t columns_per_rank(std::size_t length, std::size_t ranks,
 }
 
 /// `Reduction` is fixed_tree or exact. Shards hold `In`, and are added as `working_t<Out>`.
-template <class Reduction, host_schedule S, class In, class Out>
+template <class Reduction, class In, class Out>
 class shard_sum {
   using value = working_t<Out>;
 
  public:
-  shard_sum(const backend<S>& on, collective& team, const matrix_view<const In>& shards,
+  shard_sum(const executor& on, collective& team, const matrix_view<const In>& shards,
             const shard_table& table, std::size_t length)
       : on_(on),
         team_(team),
@@ -172,7 +172,7 @@ class shard_sum {
                              team_.comm()));
   }
 
-  const backend<S>& on_;
+  const executor& on_;
   collective& team_;
   matrix_view<const In> shards_;
   shard_plan plan_;

@@ -73,8 +73,8 @@ struct subtree_run {
 };
 
 /// The run of `count` terms whose first has the position `offset`, on the host or the device.
-template <class Backend, class Terms, class Op>
-subtree_run<typename Terms::value_type> subtrees_of(const Backend& on, const Terms& terms,
+template <class Executor, class Terms, class Op>
+subtree_run<typename Terms::value_type> subtrees_of(const Executor& on, const Terms& terms,
                                                     std::size_t count, std::uint64_t offset,
                                                     const Op& op) {
   subtree_run<typename Terms::value_type> run{offset, offset};

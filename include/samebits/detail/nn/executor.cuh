@@ -13,7 +13,7 @@
 #include <samebits/algorithm/dropout.hpp>
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/transform_reduce.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/nn/executor.hpp>
 #include <samebits/detail/nn/memory.cuh>
 #include <samebits/detail/ops/dropout/device.cuh>
@@ -85,12 +85,12 @@ struct zoomed_square {
 };
 
 template <class Job>
-void enqueue(const cuda_backend& on, const Job& job) {
+void enqueue(const cuda_executor& on, const Job& job) {
   on.launch(job_kernel<Job>, blocks_for(job.rows * job.columns), job);
 }
 
 template <real T>
-void enqueue(const cuda_backend& on, const row_maximum_job<T>& job) {
+void enqueue(const cuda_executor& on, const row_maximum_job<T>& job) {
   on.launch(row_maximum_kernel<T>, blocks_for(job.rows, block_threads / warp_size), job,
             ranking<T>::of(true));
 }
@@ -116,7 +116,7 @@ class device_executor final : public executor<T> {
       // Longer runs keep the threads that contend for one column few.
       const std::size_t run = larger<std::size_t>(32, divide_up(x.rows(), 32));
       if (x.column_stride() == 1 && x.columns() > 1 && x.rows() > run && !determinism_enabled()) {
-        const cuda_backend on{grid_, "nn"};
+        const cuda_executor on{grid_, "nn"};
         on.clear(out, x.columns());
         on.launch(arrival_kernel<T>, blocks_for(divide_up(x.rows(), run) * x.columns()), x, run,
                   out);
@@ -146,7 +146,7 @@ class device_executor final : public executor<T> {
       samebits::transform_reduce_into(self.template with<ordered>(), job.x, T{0}, plus{},
                                       zoomed_square<T>{job.zoom}, std::span<T>{job.out, 1});
     } else {
-      enqueue(cuda_backend{self.grid_, "nn"}, job);
+      enqueue(cuda_executor{self.grid_, "nn"}, job);
     }
   }
 

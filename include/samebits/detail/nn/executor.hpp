@@ -9,8 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/matrix_batch.hpp>
 #include <samebits/core/matrix_view.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/nn/memory.hpp>
 #include <samebits/detail/ops/extremes/kernel.hpp>
 #include <samebits/detail/ops/layers/kernels.hpp>
@@ -34,7 +33,7 @@ void run_some(const function_job<T, Function>& job, std::size_t first, std::size
 }
 
 template <real T, class Job>
-void run_on_host(const crew& team, const Job& job) {
+void run_on_host(const detail::executor& team, const Job& job) {
   const std::size_t count = job.rows * job.columns;
   team.for_chunks(count, team.chunk_size(count, kernel_grain / Job::cost),
                   [&](std::size_t first, std::size_t n) { run_some<T>(job, first, n); });
@@ -42,12 +41,13 @@ void run_on_host(const crew& team, const Job& job) {
 
 /// Calls `body(first, count)` for runs of rows that are worth a task.
 template <class Body>
-void share_rows(const crew& team, std::size_t rows, std::size_t columns, const Body& body) {
+void share_rows(const detail::executor& team, std::size_t rows, std::size_t columns,
+                const Body& body) {
   team.for_chunks(rows, divide_up(team.chunk_size(rows * columns, kernel_grain), columns), body);
 }
 
 template <real T>
-void run_on_host(const crew& team, const copy_job<T>& job) {
+void run_on_host(const detail::executor& team, const copy_job<T>& job) {
   share_rows(team, job.rows, job.columns, [&](std::size_t first, std::size_t count) {
     copy_block<T, T>({&job.from(first, 0),
                       {0, job.from.row_stride(), job.from.column_stride()},
@@ -59,7 +59,7 @@ void run_on_host(const crew& team, const copy_job<T>& job) {
 }
 
 template <real T>
-void run_on_host(const crew& team, const row_maximum_job<T>& job) {
+void run_on_host(const detail::executor& team, const row_maximum_job<T>& job) {
   const auto order = ranking<T>::of(true);
   share_rows(team, job.rows, job.columns, [&](std::size_t first, std::size_t count) {
     for (std::size_t row = first; row < first + count; ++row) {
@@ -130,7 +130,7 @@ class executor {
   [[nodiscard]] const memory_space& memory() const noexcept { return memory_; }
 
   /// Null on the GPU.
-  [[nodiscard]] const crew* team() const noexcept { return team_; }
+  [[nodiscard]] const detail::executor* team() const noexcept { return team_; }
 
   /// The `fingerprint` of the engine that the GPU's dropout was built for.
   [[nodiscard]] std::uint64_t device_engine() const noexcept { return device_engine_; }
@@ -176,13 +176,13 @@ class executor {
   }
 
  protected:
-  explicit executor(const crew* team) noexcept : team_(team) {}
+  explicit executor(const detail::executor* team) noexcept : team_(team) {}
   executor(memory_space memory, const launchers<T>& kernels, std::uint64_t engine) noexcept
       : memory_(memory), launchers_(kernels), device_engine_(engine) {}
 
  private:
   memory_space memory_;
-  const crew* team_ = nullptr;
+  const detail::executor* team_ = nullptr;
   launchers<T> launchers_{};
   std::uint64_t device_engine_ = 0;
 };

@@ -10,7 +10,7 @@
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/nn/executor.hpp>
 #include <samebits/reduction/policies.hpp>
 #include <samebits/schedule/sequential.hpp>
@@ -35,7 +35,7 @@ template <class Reduction, real T>
 
 /// Tasks take whole columns, so there are no pieces to keep.
 template <class Reduction, real T>
-void sum_columns_in_order(const crew& team, const matrix_view<const T>& x, T* out) {
+void sum_columns_in_order(const detail::executor& team, const matrix_view<const T>& x, T* out) {
   constexpr std::size_t per_line = cache_line / sizeof(T);
   const std::size_t most = columns_on_stack<T>(x.rows());
   const std::size_t share = divide_up(team.chunk_size(x.size(), kernel_grain), x.rows());
@@ -50,7 +50,7 @@ void sum_columns_in_order(const crew& team, const matrix_view<const T>& x, T* ou
 
 /// Tasks take runs of rows, and add their sums to `out` as they finish.
 template <real T>
-void sum_columns_on_arrival(const crew& team, const matrix_view<const T>& x, T* out) {
+void sum_columns_on_arrival(const detail::executor& team, const matrix_view<const T>& x, T* out) {
   memory_space{}.clear(out, x.columns());
   std::mutex mutex;
   share_rows(team, x.rows(), x.columns(), [&](std::size_t row, std::size_t rows) {
@@ -70,7 +70,7 @@ template <real T, class Reduction, host_schedule Schedule>
 class host_executor final : public executor<T> {
  public:
   explicit host_executor(const Schedule& how)
-      : executor<T>(&crew_), context_(how), crew_(backend<Schedule>{context_.schedule(), "nn"}) {}
+      : executor<T>(&team_), context_(how), team_(context_.schedule(), "nn") {}
 
   void multiply_each(const matrix_batch<const T>& a, const matrix_batch<const T>& b,
                      const matrix_batch<T>& c) const override {
@@ -81,11 +81,11 @@ class host_executor final : public executor<T> {
     if (x.empty()) {
       this->memory().clear(out, x.columns());
     } else if constexpr (!std::same_as<Reduction, fast_atomic>) {
-      sum_columns_in_order<Reduction>(crew_, x, out);
+      sum_columns_in_order<Reduction>(team_, x, out);
     } else if (x.column_stride() == 1 && !determinism_enabled()) {
-      sum_columns_on_arrival(crew_, x, out);
+      sum_columns_on_arrival(team_, x, out);
     } else {
-      sum_columns_in_order<fixed_tree>(crew_, x, out);
+      sum_columns_in_order<fixed_tree>(team_, x, out);
     }
   }
 
@@ -95,7 +95,7 @@ class host_executor final : public executor<T> {
 
  private:
   context<philox4x32, fixed_tree, Schedule> context_;
-  crew crew_;
+  detail::executor team_;
 };
 
 template <real T, class Engine, class Reduction, host_schedule Schedule>

@@ -8,7 +8,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -21,7 +21,7 @@ inline std::size_t blocks_for(std::size_t count, std::size_t per_block = block_t
 /// A block for each task, for a kernel that has no registers to spare for a loop. Its last
 /// parameter is the task of block 0.
 template <class Kernel, class... Arguments>
-void launch_each(const cuda_backend& on, Kernel kernel, std::size_t tasks,
+void launch_each(const cuda_executor& on, Kernel kernel, std::size_t tasks,
                  const Arguments&... arguments) {
   for (std::size_t first = 0; first < tasks; first += blocks_for(tasks - first, 1)) {
     on.launch(kernel, blocks_for(tasks - first, 1), arguments..., first);
@@ -85,7 +85,7 @@ __global__ void store_kernel(T value, T* out) {
 }
 
 template <class T>
-void store_value(const cuda_backend& on, const T& value, T* out) {
+void store_value(const cuda_executor& on, const T& value, T* out) {
   on.launch(store_kernel<T>, 1, value, out);
 }
 
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
 }
 
 template <class Terms, class Out>
-void write_terms(const cuda_backend& on, const Terms& terms, const range_view<Out>& out) {
+void write_terms(const cuda_executor& on, const Terms& terms, const range_view<Out>& out) {
   if (out.size() == 0) return;
   on.launch(write_kernel<Terms, unaliased<Out>>, blocks_for(out.size(), write_tile), terms,
             out.size(), out.begin());
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <class Body>
-void run_indices(const cuda_backend& on, std::size_t first, std::size_t count,
+void run_indices(const cuda_executor& on, std::size_t first, std::size_t count,
                  std::size_t /*grain*/, const Body& body) {
   if (count != 0) on.launch(index_kernel<Body>, blocks_for(count), first, count, body);
 }

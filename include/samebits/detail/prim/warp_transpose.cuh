@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include <samebits/core/config.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>
 

@@ -9,7 +9,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/xxh64.hpp>
@@ -17,7 +17,7 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 template <class Iterator, class Hash>
-void hash_elements(const cuda_backend& on, const range_view<Iterator>& x, Hash& hash) {
+void hash_elements(const cuda_executor& on, const range_view<Iterator>& x, Hash& hash) {
   using value = std::iter_value_t<Iterator>;
   constexpr bool stored = std::is_pointer_v<Iterator>;
   constexpr std::size_t copy_bytes =

@@ -8,13 +8,13 @@
 
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
 /// Passes the elements' bytes to `hash.add`, in order and in pieces of whole elements.
-template <host_schedule S, class Iterator, class Hash>
-void hash_elements(const backend<S>& /*on*/, const range_view<Iterator>& x, Hash& hash) {
+template <class Iterator, class Hash>
+void hash_elements(const executor& /*on*/, const range_view<Iterator>& x, Hash& hash) {
   if constexpr (std::is_pointer_v<Iterator>) {
     hash.add(std::as_bytes(std::span{x.begin(), x.size()}));
   } else {

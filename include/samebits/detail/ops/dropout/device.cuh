@@ -8,7 +8,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/dropout/definition.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <engine Engine, real T, class Terms, class Out>
-void write_dropout(const cuda_backend& on, const rng<Engine>& stream, const dropout_plan<T>& plan,
+void write_dropout(const cuda_executor& on, const rng<Engine>& stream, const dropout_plan<T>& plan,
                    std::uint64_t offset, const Terms& x, const range_view<Out>& out) {
   if (out.size() == 0) return;
   constexpr std::size_t per_block = words_per_block<std::uint16_t, Engine>;

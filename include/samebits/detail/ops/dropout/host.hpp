@@ -8,7 +8,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/dropout/definition.hpp>
 #include <samebits/detail/ops/generate/host.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
@@ -23,8 +23,8 @@ void drop_all(const T* x, const bits_t<T>* dropped, T scale, std::size_t count, 
   SAMEBITS_DISPATCH(sampling::drop_all(x, dropped, scale, count, out));
 }
 
-template <host_schedule S, engine Engine, real T, class Terms, class Out>
-void write_dropout(const backend<S>& on, const rng<Engine>& stream, const dropout_plan<T>& plan,
+template <engine Engine, real T, class Terms, class Out>
+void write_dropout(const executor& on, const rng<Engine>& stream, const dropout_plan<T>& plan,
                    std::uint64_t offset, const Terms& x, const range_view<Out>& out) {
   const auto tile = [&](std::size_t first, std::size_t count) {
     alignas(cache_line) bits_t<T> dropped[stack_tile];

@@ -8,7 +8,7 @@
 #include <cub/block/block_reduce.cuh>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/extremes/host.hpp>
 #include <samebits/detail/ops/extremes/kernel.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
@@ -80,7 +80,7 @@ struct write_extreme {
 };
 
 template <class Terms, class Deliver, class T = typename Terms::value_type>
-void enqueue_extreme(const cuda_backend& on, const extreme_job<Terms>& job, Deliver deliver) {
+void enqueue_extreme(const cuda_executor& on, const extreme_job<Terms>& job, Deliver deliver) {
   const std::size_t blocks = on.resident_blocks(divide_up(job.count, tile_shape<Terms, 16>::size));
   const device_scratch<ranked_element<T>> bests{on, blocks};
   on.launch(extreme_kernel<Terms>, blocks, job, bests.data());
@@ -88,13 +88,13 @@ void enqueue_extreme(const cuda_backend& on, const extreme_job<Terms>& job, Deli
 }
 
 template <bool Locate, class Terms, class T = typename Terms::value_type>
-ranked_element<T> find_extreme(const cuda_backend& on, const extreme_job<Terms>& job) {
+ranked_element<T> find_extreme(const cuda_executor& on, const extreme_job<Terms>& job) {
   return computed_on_device<ranked_element<T>>(
       on, [&](ranked_element<T>* slot) { enqueue_extreme(on, job, keep_best<T>{slot}); });
 }
 
 template <bool Locate, class Terms, class Out>
-void extreme_into(const cuda_backend& on, const extreme_job<Terms>& job,
+void extreme_into(const cuda_executor& on, const extreme_job<Terms>& job,
                   const range_view<Out>& out) {
   enqueue_extreme(on, job,
                   write_extreme<Locate, typename Terms::value_type, Out>{job.order, out.begin()});

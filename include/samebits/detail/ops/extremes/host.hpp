@@ -8,7 +8,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/extremes/kernel.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -46,8 +46,8 @@ ranked_element<T> best_in_chunk(const extreme_job<Terms>& job, std::size_t first
 }
 
 /// Without `Locate`, the index means nothing.
-template <bool Locate, host_schedule S, class Terms, class T = typename Terms::value_type>
-ranked_element<T> find_extreme(const backend<S>& on, const extreme_job<Terms>& job) {
+template <bool Locate, class Terms, class T = typename Terms::value_type>
+ranked_element<T> find_extreme(const executor& on, const extreme_job<Terms>& job) {
   ranked_element<T> best;
   std::mutex mutex;
   on.for_chunks(job.count,
@@ -71,8 +71,8 @@ SAMEBITS_HOST_DEVICE Result result_of(ranked_element<T> best, ranking<T> order) 
   }
 }
 
-template <bool Locate, host_schedule S, class Terms, class Out>
-void extreme_into(const backend<S>& on, const extreme_job<Terms>& job, const range_view<Out>& out) {
+template <bool Locate, class Terms, class Out>
+void extreme_into(const executor& on, const extreme_job<Terms>& job, const range_view<Out>& out) {
   out[0] = result_of<std::iter_value_t<Out>, Locate>(find_extreme<Locate>(on, job), job.order);
 }
 

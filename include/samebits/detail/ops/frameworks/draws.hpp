@@ -20,7 +20,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
@@ -173,9 +173,9 @@ struct group_writer {
 };
 
 /// out[i] = value i. On the GPU it does not wait.
-template <class Schedule, class Draws, class Out>
-void write_draws(const backend<Schedule>& on, const Draws& draws, const range_view<Out>& out) {
-  if constexpr (is_device_schedule<Schedule>) {
+template <class Executor, class Draws, class Out>
+void write_draws(const Executor& on, const Draws& draws, const range_view<Out>& out) {
+  if constexpr (!std::same_as<Executor, executor>) {
     run_indices(on, 0, divide_up(out.size(), Draws::group), 1,
                 group_writer<Draws, Out>{draws, out.begin(), out.size()});
   } else {
@@ -189,7 +189,7 @@ void write_draws(const backend<Schedule>& on, const Draws& draws, const range_vi
 /// `write_draws` for a call with nothing else to check. Returns how many values it wrote.
 template <any_context Context, class Draws, writable_range Out>
 std::size_t fill_from(const Context& ctx, const char* call, const Draws& draws, Out& out) {
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto to = on.view(out, "out");
   write_draws(on, draws, to);
   return to.size();

@@ -8,7 +8,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/random/distribution.hpp>
 #include <samebits/random/rng.hpp>
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <engine Engine, class D, class Out>
-void write_samples(const cuda_backend& on, const rng<Engine>& stream, const D& dist,
+void write_samples(const cuda_executor& on, const rng<Engine>& stream, const D& dist,
                    std::uint64_t offset, const range_view<Out>& out) {
   if (out.size() == 0) return;
   if constexpr (samples_words<D>) {

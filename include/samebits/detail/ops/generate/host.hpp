@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/generate/blocks.hpp>
 #include <samebits/detail/ops/generate/method.hpp>
 #include <samebits/random/distribution.hpp>
@@ -47,8 +47,8 @@ void sample_tiles(const rng<Engine>& stream, const D& dist, std::uint64_t offset
   }
 }
 
-template <host_schedule S, engine Engine, class D, class Out>
-void write_samples(const backend<S>& on, const rng<Engine>& stream, const D& dist,
+template <engine Engine, class D, class Out>
+void write_samples(const executor& on, const rng<Engine>& stream, const D& dist,
                    std::uint64_t offset, const range_view<Out>& out) {
   const std::size_t chunk =
       on.output_chunk_size(out, samples_words<D> ? kernel_grain : callable_grain);
@@ -63,15 +63,15 @@ void write_samples(const backend<S>& on, const rng<Engine>& stream, const D& dis
   });
 }
 
-template <class Backend, engine Engine, class Method, class Out>
-void write_by_method(const Backend& on, const rng<Engine>& stream, const Method& method,
+template <class Executor, engine Engine, class Method, class Out>
+void write_by_method(const Executor& on, const rng<Engine>& stream, const Method& method,
                      std::uint64_t offset, const range_view<Out>& out) {
   constexpr bool whole = fills_blocks<typename Method::input, Engine>;
   write_samples(on, stream, method_sampler<Method, whole>{method}, offset, out);
 }
 
-template <class Backend, engine Engine, class First, class Second, class Out>
-void write_by_method(const Backend& on, const rng<Engine>& stream,
+template <class Executor, engine Engine, class First, class Second, class Out>
+void write_by_method(const Executor& on, const rng<Engine>& stream,
                      const either_method<First, Second>& methods, std::uint64_t offset,
                      const range_view<Out>& out) {
   if (methods.uses_first) {

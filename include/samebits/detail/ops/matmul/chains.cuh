@@ -7,7 +7,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/matmul/job.cuh>
 #include <samebits/detail/ops/matmul/job.hpp>
 #include <samebits/detail/platform/fused.hpp>

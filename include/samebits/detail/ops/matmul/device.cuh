@@ -6,7 +6,7 @@
 
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/exec/memory.cuh>
 #include <samebits/detail/ops/matmul/chains.cuh>
 #include <samebits/detail/ops/matmul/job.cuh>
@@ -24,7 +24,7 @@ std::size_t tiles_of(const product_shape& shape) noexcept {
 /// Halves the parts, down to `least_runs`, while that leaves fewer than `wanted` of `blocks` each
 /// and their sums fit the scratch memory.
 template <class Job>
-void cut_runs(const cuda_backend& on, Job& job, std::size_t blocks, std::size_t wanted,
+void cut_runs(const cuda_executor& on, Job& job, std::size_t blocks, std::size_t wanted,
               std::size_t least_runs) {
   const std::size_t room = on.scratch_left() / sizeof(typename Job::value_type) / job.outputs();
   job.part_runs = job.shape.runs();
@@ -39,7 +39,7 @@ void cut_runs(const cuda_backend& on, Job& job, std::size_t blocks, std::size_t 
 }
 
 template <class A, class B, class C>
-void enqueue_chains(const cuda_backend& on, const device_product<A, B, C>& job, bool joining) {
+void enqueue_chains(const cuda_executor& on, const device_product<A, B, C>& job, bool joining) {
   const std::size_t width = leaves_per_block(job.outputs(), joining ? job.parts : job.part_runs);
   const std::size_t tasks =
       divide_up(job.outputs(), block_threads / width) * (joining ? 1 : job.parts);
@@ -48,13 +48,13 @@ void enqueue_chains(const cuda_backend& on, const device_product<A, B, C>& job, 
 }
 
 template <class Tile, class A, class B, class C>
-void enqueue_tiles(const cuda_backend& on, const device_product<A, B, C>& job) {
+void enqueue_tiles(const cuda_executor& on, const device_product<A, B, C>& job) {
   const std::size_t tasks = tiles_of<Tile>(job.shape) * job.parts;
   launch_each(on, product_tile_kernel<Tile, A, B, C>, tasks, job);
 }
 
 template <class A, class B, class C>
-void multiply_matrices(const cuda_backend& on, const matrix_product<A, B, C>& product) {
+void multiply_matrices(const cuda_executor& on, const matrix_product<A, B, C>& product) {
   using T = arithmetic_t<C>;
   using small = square_tile<T, 4>;
   const product_shape& shape = product.shape;

@@ -8,7 +8,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/kept_scratch.hpp>
 #include <samebits/detail/ops/matmul/job.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
@@ -126,19 +126,18 @@ erased_matrices<T, const std::byte> erased(const strided_matrices<const Stored>&
           copy_block<Stored, T>, multiply_row<Stored>};
 }
 
-template <host_schedule S, real T>
-void multiply_erased(const backend<S>& on, host_product<T>&& product) {
-  const std::size_t useful =
-      is_hostile_schedule<S> ? highest<std::size_t> : useful_threads(product.shape);
+template <real T>
+void multiply_erased(const executor& on, host_product<T>&& product) {
+  const std::size_t useful = on.is_hostile() ? highest<std::size_t> : useful_threads(product.shape);
   product_work<T> shared{product, useful <= 1 ? 1 : smaller(useful, on.concurrency()),
-                         is_hostile_schedule<S>};
+                         on.is_hostile()};
   on.for_chunks(shared.workers(), 1,
                 [&](std::size_t worker, std::size_t /*one*/) { shared.work(worker); });
   if (shared.has_parts()) in_default_mode([&] { shared.join_parts(); });
 }
 
-template <host_schedule S, class A, class B, class C>
-void multiply_matrices(const backend<S>& on, const matrix_product<A, B, C>& product) {
+template <class A, class B, class C>
+void multiply_matrices(const executor& on, const matrix_product<A, B, C>& product) {
   using T = arithmetic_t<C>;
   multiply_erased(on, host_product<T>{product.shape,
                                       erased(product.a),

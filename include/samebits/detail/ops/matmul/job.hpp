@@ -1,4 +1,4 @@
-// Describes a batch of matrix products to a back end, as plain data.
+// Describes a batch of matrix products to an executor, as plain data.
 #pragma once
 
 #include <cstddef>

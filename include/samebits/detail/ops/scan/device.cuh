@@ -17,7 +17,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/exec/ordered_access.cuh>
 #include <samebits/detail/ops/scan/block_prefix.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
@@ -181,7 +181,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <bool Exclusive, class Terms, class Op, class Out>
-void scan_terms(const cuda_backend& on, const Terms& terms, const Op& op,
+void scan_terms(const cuda_executor& on, const Terms& terms, const Op& op,
                 const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
   using value = typename Terms::value_type;
   static_assert(allowed_on_device<value>());

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/scan/kernel.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
@@ -113,12 +113,12 @@ template <class Terms, class Op, class T, class Out>
 
 /// A scan of one or more terms from the start of a subtree that holds them all. Making it reads the
 /// terms and takes the memory, and `write_after` allocates nothing.
-template <host_schedule S, class Terms, class Op, class Out>
+template <class Terms, class Op, class Out>
 class prepared_scan {
   using value = typename Terms::value_type;
 
  public:
-  prepared_scan(const backend<S>& on, const Terms& terms, const Op& op, std::size_t most_carries,
+  prepared_scan(const executor& on, const Terms& terms, const Op& op, std::size_t most_carries,
                 const range_view<Out>& out)
       : on_(on),
         terms_(terms),
@@ -141,7 +141,7 @@ class prepared_scan {
   void write_after(std::span<const value> carries, bool exclusive) {
     const std::size_t last = subtrees_.size();
     on_.for_chunks(last + 1, 1, [&](std::size_t task, std::size_t /*one*/) {
-      const std::size_t k = backwards ? last - task : task;
+      const std::size_t k = backwards() ? last - task : task;
       const std::size_t count = k == last ? out_.size() - k * chunk_ : chunk_;
       const auto for_each_on_the_left = [&](const auto& use) {
         for (const value& carry : carries) use(carry);
@@ -164,13 +164,14 @@ class prepared_scan {
  private:
   // The first pass is spared the last chunk, so that one grows to a thread's whole share, and must
   // then start first. Where a task can throw, the tasks keep their order instead.
-  static constexpr bool backwards = are_stored<Terms> && pinned_operator<Op> &&
-                                    std::same_as<Out, value*> && !is_hostile_schedule<S>;
+  static constexpr bool cannot_throw =
+      are_stored<Terms> && pinned_operator<Op> && std::same_as<Out, value*>;
+  [[nodiscard]] bool backwards() const noexcept { return cannot_throw && !on_.is_hostile(); }
 
   [[nodiscard]] std::size_t last_task() const {
     const std::size_t count = out_.size();
     const std::size_t last = divide_up(count, chunk_) - 1;
-    if (!backwards || last == 0) return last;
+    if (!backwards() || last == 0) return last;
     return smaller(last, divide_up(count - count / on_.concurrency(), chunk_));
   }
 
@@ -188,7 +189,7 @@ class prepared_scan {
     });
   }
 
-  const backend<S>& on_;
+  const executor& on_;
   Terms terms_;
   const Op& op_;
   range_view<Out> out_;
@@ -198,9 +199,9 @@ class prepared_scan {
   std::vector<scan_room<value>> rooms_;
 };
 
-template <host_schedule S, class Terms, class Op, class Out, class T = typename Terms::value_type>
-void write_scan(const backend<S>& on, const Terms& terms, const Op& op,
-                const std::optional<T>& init, const range_view<Out>& out) {
+template <class Terms, class Op, class Out, class T = typename Terms::value_type>
+void write_scan(const executor& on, const Terms& terms, const Op& op, const std::optional<T>& init,
+                const range_view<Out>& out) {
   const auto carries =
       init ? std::span<const T>{__builtin_addressof(*init), 1} : std::span<const T>{};
   prepared_scan{on, terms, op, carries.size(), out}.write_after(carries, init.has_value());
@@ -209,8 +210,8 @@ void write_scan(const backend<S>& on, const Terms& terms, const Op& op,
 }
 
 /// Only an exclusive scan has an `init`.
-template <bool Exclusive, host_schedule S, class Terms, class Op, class Out>
-void scan_terms(const backend<S>& on, const Terms& terms, const Op& op,
+template <bool Exclusive, class Terms, class Op, class Out>
+void scan_terms(const executor& on, const Terms& terms, const Op& op,
                 const std::optional<typename Terms::value_type>& init, const range_view<Out>& out) {
   using value = typename Terms::value_type;
   if (out.size() == 0) return;

@@ -8,8 +8,8 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/scatter/bin_finders.hpp>
 #include <samebits/detail/ops/scatter/group_sums.cuh>
 #include <samebits/detail/ops/scatter/job.hpp>
@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <class Index, class Values, class Out>
-void copy_scattered(const cuda_backend& on, const scatter_job<Index, Values, Out>& job) {
+void copy_scattered(const cuda_executor& on, const scatter_job<Index, Values, Out>& job) {
   auto values = device_rows_of(job.values);
   auto out = device_rows_of(job.out);
   const device_check check = check_indices(on, job);
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// Integers are exact in any order. Types that have no atomic addition are sorted.
 template <class Reduction, class Index, class Values, class Out, class Prepare>
-void enqueue_additions(const cuda_backend& on, check_verdict verdict,
+void enqueue_additions(const cuda_executor& on, check_verdict verdict,
                        const scatter_job<Index, Values, Out>& job, std::size_t cells,
                        const Prepare& prepare) {
   using value = summed_t<Out>;
@@ -113,7 +113,7 @@ void enqueue_additions(const cuda_backend& on, check_verdict verdict,
 }
 
 template <class Reduction, class Index, class Values, class Out>
-void add_scattered(const cuda_backend& on, std::type_identity<Reduction> /*policy*/,
+void add_scattered(const cuda_executor& on, std::type_identity<Reduction> /*policy*/,
                    const scatter_job<Index, Values, Out>& job) {
   const device_check check = check_indices(on, job);
   enqueue_additions<Reduction>(on, check.verdict(), job, items_of(job.out), [] {});
@@ -130,7 +130,7 @@ struct zero_writer {
 };
 
 template <class Reduction, class Index, class Values, class Out>
-void add_binned(const cuda_backend& on, std::type_identity<Reduction> /*policy*/,
+void add_binned(const cuda_executor& on, std::type_identity<Reduction> /*policy*/,
                 const scatter_job<Index, Values, range_view<Out>>& job) {
   const std::size_t bins = job.out.size();
   const device_check check = [&] {

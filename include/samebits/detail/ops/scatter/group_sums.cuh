@@ -11,8 +11,8 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/scatter/sorted_items.cuh>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
@@ -278,7 +278,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
 /// `cells`, and those past `out` are left out. `prepare()` enqueues what must happen to `out`
 /// first, once nothing can throw.
 template <class Nodes, class Index, class Values, class Out, class Prepare>
-void enqueue_group_sums(const cuda_backend& on, check_verdict verdict, const Index& index,
+void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const Index& index,
                         std::size_t cells, const Values& values, const Out& out,
                         const Prepare& prepare) {
   using node = typename Nodes::node;

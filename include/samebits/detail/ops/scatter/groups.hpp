@@ -13,7 +13,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/exec/share_runs.hpp>
 #include <samebits/detail/ops/scatter/layers.hpp>
@@ -66,7 +66,7 @@ class group_sink {
   virtual void take_layers(layered_cells<Item> /*some*/, std::size_t /*base*/) const {}
 
   /// `team` is alone, unless there is one group that is worth sharing.
-  virtual void take(const crew& team, const cell_groups<Item>& some) const = 0;
+  virtual void take(const executor& on, const cell_groups<Item>& some) const = 0;
 
  protected:
   ~group_sink() = default;
@@ -75,12 +75,12 @@ class group_sink {
 /// `share_runs` for runs that lie from offsets[r] to offsets[r + 1]. They go to
 /// `use(team, first, n)`, whose team is alone unless the run is long.
 template <class Use>
-void share_items(const crew& team, const std::size_t* offsets, std::size_t count, std::size_t grain,
-                 const Use& use) {
+void share_items(const executor& on, const std::size_t* offsets, std::size_t count,
+                 std::size_t grain, const Use& use) {
   share_runs(
-      team, count, [=](std::size_t r) { return offsets[r] - offsets[0]; }, grain,
-      [&](std::size_t first, std::size_t last) { use(team.alone(), first, last - first); },
-      [&](std::size_t r) { use(team, r, 1); });
+      on, count, [=](std::size_t r) { return offsets[r] - offsets[0]; }, grain,
+      [&](std::size_t first, std::size_t last) { use(on.alone(), first, last - first); },
+      [&](std::size_t r) { use(on, r, 1); });
 }
 
 /// The items of rows: their positions in the source.
@@ -120,9 +120,9 @@ template <class Item>
 class bucket_sorter {
  public:
   /// `grain` is the least number of items that is worth a task of the sink's.
-  bucket_sorter(const crew& team, const group_sink<Item>& sink, std::size_t grain,
+  bucket_sorter(const executor& on, const group_sink<Item>& sink, std::size_t grain,
                 sort_memory<Item>& memory) noexcept
-      : team_(team), sink_(sink), grain_(grain), memory_(memory) {}
+      : on_(on), sink_(sink), grain_(grain), memory_(memory) {}
 
   /// Item `item(i)` is aimed at cell `base + key(i)`, where the key is below `span`.
   template <class Key, class Get>
@@ -131,7 +131,7 @@ class bucket_sorter {
     Item* const items = memory_.items.reserve(count + short_line);
     const std::size_t ahead = count < 64 * span ? 0 : cache_line;
     const std::size_t* const starts = counting_sort(
-        team_, count, span, memory_.table, key,
+        on_, count, span, memory_.table, key,
         [=](std::size_t i, std::size_t place) { put_in_stream(items + place, item(i), ahead); });
     const std::size_t most = smaller(count, span) + 1;
     std::size_t* const cells = memory_.cells.reserve(2 * most);
@@ -172,7 +172,7 @@ class bucket_sorter {
                [[maybe_unused]] const Key& key, [[maybe_unused]] const Get& item,
                [[maybe_unused]] layered_cells<Item>& result) {
     if constexpr (real<Item>) {
-      return sink_.takes_layers() && team_.chunk_size(count, grain_) >= count &&
+      return sink_.takes_layers() && on_.chunk_size(count, grain_) >= count &&
              memory_.layers.fill(count, span, key, item, result);
     } else {
       return false;
@@ -180,9 +180,9 @@ class bucket_sorter {
   }
 
   void hand_over(const cell_groups<Item>& all) const {
-    share_items(team_, all.offsets, all.count, grain_,
-                [&](const crew& team, std::size_t first, std::size_t n) {
-                  sink_.take(team, all.slice(first, n));
+    share_items(on_, all.offsets, all.count, grain_,
+                [&](const executor& part, std::size_t first, std::size_t n) {
+                  sink_.take(part, all.slice(first, n));
                 });
   }
 
@@ -196,7 +196,7 @@ class bucket_sorter {
     keyed<Item>* to = memory_.spare.reserve(count);
     for (int shift = 0; shift < bits; shift += width) {
       counting_sort(
-          team_, count, std::size_t{mask} + 1, memory_.table,
+          on_, count, std::size_t{mask} + 1, memory_.table,
           [=](std::size_t i) { return from[i].key >> shift & mask; },
           [=](std::size_t i, std::size_t place) { to[place] = from[i]; });
       std::swap(from, to);
@@ -221,7 +221,7 @@ class bucket_sorter {
     hand_over({found, cells, offsets, items});
   }
 
-  const crew& team_;
+  const executor& on_;
   const group_sink<Item>& sink_;
   std::size_t grain_;
   sort_memory<Item>& memory_;
@@ -235,14 +235,14 @@ struct index_bounds {
 
 /// Hands over `buckets` buckets of 2^`bits` cells each, from cell `least` on.
 template <class Item>
-void sort_buckets(const crew& team, keyed<Item>* entries, const std::size_t* starts,
+void sort_buckets(const executor& on, keyed<Item>* entries, const std::size_t* starts,
                   std::size_t buckets, std::size_t least, int bits, std::size_t grain,
                   const group_sink<Item>& sink) {
-  const std::size_t chunk = team.chunk_size(starts[buckets], grain);
+  const std::size_t chunk = on.chunk_size(starts[buckets], grain);
   std::size_t longest = 0;
   for (std::size_t b = 0; b < buckets; ++b) longest = larger(longest, starts[b + 1] - starts[b]);
   const std::size_t tasks = divide_up(starts[buckets], chunk);
-  const std::size_t workers = tasks == 1 ? 1 : smaller(tasks, team.on().concurrency());
+  const std::size_t workers = tasks == 1 ? 1 : smaller(tasks, on.concurrency());
   scratch_array<sort_memory<Item>> pool;
   sort_memory<Item>* const memory = pool.reserve(workers);
   // Long buckets come one at a time, and so get the first worker's.
@@ -252,7 +252,7 @@ void sort_buckets(const crew& team, keyed<Item>* entries, const std::size_t* sta
   }
   sink.begin();
   share_items(
-      team, starts, buckets, grain, [&](const crew& part, std::size_t first, std::size_t n) {
+      on, starts, buckets, grain, [&](const executor& part, std::size_t first, std::size_t n) {
         std::size_t w = 0;
         while (w < workers && memory[w].is_taken.exchange(true, std::memory_order_acquire)) ++w;
         sort_memory<Item> extra;  // for a schedule that runs more tasks at once than it said
@@ -267,7 +267,7 @@ void sort_buckets(const crew& team, keyed<Item>* entries, const std::size_t* sta
 
 /// Gives `sink` the groups of `count` > 0 items, of which source[i] is aimed at index[i].
 template <class Item, class Index, class Source>
-void group_by_cell(const crew& team, const Index* index, std::size_t count, index_bounds bounds,
+void group_by_cell(const executor& on, const Index* index, std::size_t count, index_bounds bounds,
                    Source source, std::size_t grain, const group_sink<Item>& sink) {
   constexpr int bucket_bits = 12;  // a bucket of 2^12 items is sorted within the nearest caches
   constexpr std::size_t cached = 1U << 16;  // so many cells, or items, need no buckets
@@ -279,7 +279,7 @@ void group_by_cell(const crew& team, const Index* index, std::size_t count, inde
   const bool wants_buckets = sink.takes_layers() && span > cached / 4 && count / 16 < span;
   if (is_dense(count, span) && smaller(span, count) <= cached && !wants_buckets) {
     sort_memory<Item> memory;
-    bucket_sorter<Item> whole{team, sink, grain, memory};
+    bucket_sorter<Item> whole{on, sink, grain, memory};
     const std::size_t ends[] = {0, count};
     cell_groups<Item> all{1, &least, ends, nullptr};
     if constexpr (std::is_pointer_v<Source>) {
@@ -307,11 +307,11 @@ void group_by_cell(const crew& team, const Index* index, std::size_t count, inde
   scratch_array<std::size_t> table;
   keyed<Item>* const entries = memory.reserve(count);
   const std::size_t* const starts = counting_sort(
-      team, count, buckets, table, [=](std::size_t i) { return key(i) >> low_bits; },
+      on, count, buckets, table, [=](std::size_t i) { return key(i) >> low_bits; },
       [=](std::size_t i, std::size_t place) {
         put_in_stream(entries + place, {static_cast<std::uint32_t>(key(i) & mask), source[i]});
       });
-  sort_buckets(team, entries, starts, buckets, least, low_bits, grain, sink);
+  sort_buckets(on, entries, starts, buckets, least, low_bits, grain, sink);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

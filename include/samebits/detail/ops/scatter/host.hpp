@@ -10,8 +10,7 @@
 #include <vector>
 
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/ops/scatter/bins.hpp>
 #include <samebits/detail/ops/scatter/groups.hpp>
@@ -93,26 +92,26 @@ inline constexpr std::size_t most_parts = 256;
 
 /// `fold_in_order` for a sum, without allocating.
 template <class Terms, class T = typename Terms::value_type>
-T shared_tree(const crew& team, const Terms& terms, std::size_t count) {
+T shared_tree(const executor& on, const Terms& terms, std::size_t count) {
   const std::size_t chunk =
-      larger(team.chunk_size(count, kernel_grain), ceil_power_of_two(divide_up(count, most_parts)));
+      larger(on.chunk_size(count, kernel_grain), ceil_power_of_two(divide_up(count, most_parts)));
   if (chunk >= count) return tree_of_terms(terms, 0, count, plus{});
   T subtrees[most_parts];
-  team.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
+  on.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
     subtrees[first / chunk] = tree_of_terms(terms, first, n, plus{});
   });
   return tree_of<plus>(divide_up(count, chunk), &subtrees[0]);
 }
 
 template <real T, class Out>
-void add_trees(const crew& team, cell_groups<T> some, output_cells<Out> out) {
+void add_trees(const executor& on, cell_groups<T> some, output_cells<Out> out) {
   const group_batch<T> batch{some};
   out.fetch(some.cells, some.count);
   alignas(cache_line) T trees[group_batch<T>::capacity];
   trees_of_short_rows<plus>(batch.rows(), batch.padded, trees);
   for (std::size_t g = 0; batch.any_long && g < some.count; ++g) {
     if (batch.lengths[g] != 0) continue;
-    trees[g] = shared_tree(team, stored_terms<T>{some.items_of(g)}, some.size(g));
+    trees[g] = shared_tree(on, stored_terms<T>{some.items_of(g)}, some.size(g));
   }
   for (std::size_t g = 0; g < some.count; ++g) out.add(some.cells[g], trees[g]);
 }
@@ -135,43 +134,42 @@ void add_wide(wide_sum<T> total, std::size_t cell, const output_cells<Out>& out)
 }
 
 template <real T, class Out>
-void add_exact_sums(const crew& team, cell_groups<T> some, output_cells<Out> out) {
+void add_exact_sums(const executor& on, cell_groups<T> some, output_cells<Out> out) {
   const group_batch<T> batch{some};
   out.fetch(some.cells, some.count);
   line_estimates<T, group_batch<T>::capacity> totals{some.count};
   totals.assign(batch.rows());
   for (std::size_t g = 0; g < some.count; ++g) {
     if (batch.lengths[g] != 0 && add_settled(totals[g], some.cells[g], out)) continue;
-    add_wide(sum_exactly(team.on(), stored_terms<T>{some.items_of(g)}, some.size(g)), some.cells[g],
-             out);
+    add_wide(sum_exactly(on, stored_terms<T>{some.items_of(g)}, some.size(g)), some.cells[g], out);
   }
 }
 
 /// Adds one group, of any length, to its cell.
 template <class Policy, class Terms, class Out, class T = typename Terms::value_type>
-void add_group(const crew& team, const Terms& terms, std::size_t count, std::size_t cell,
+void add_group(const executor& on, const Terms& terms, std::size_t count, std::size_t cell,
                const output_cells<Out>& out) {
   if constexpr (!builtin_reduction<Policy>) {
     const fold_job<Terms, plus> job{terms, count, identity<plus, T>(), plus{}};
-    out.add(cell, fold<Policy>(team.on(), job));
+    out.add(cell, fold<Policy>(on, job));
   } else if constexpr (std::same_as<Policy, exact> && real<T>) {
-    add_wide(sum_exactly(team.on(), terms, count), cell, out);
+    add_wide(sum_exactly(on, terms, count), cell, out);
   } else {
-    out.add(cell, shared_tree(team, terms, count));
+    out.add(cell, shared_tree(on, terms, count));
   }
 }
 
 /// Adds each group to its cell.
 template <class Policy, number T, class Out>
-void add_groups(const crew& team, const cell_groups<T>& some, output_cells<Out> out) {
+void add_groups(const executor& on, const cell_groups<T>& some, output_cells<Out> out) {
   if constexpr (builtin_reduction<Policy> && real<T>) {
     constexpr std::size_t capacity = group_batch<T>::capacity;
     for (std::size_t first = 0; first < some.count; first += capacity) {
       const cell_groups<T> batch = some.slice(first, smaller(capacity, some.count - first));
       if constexpr (std::same_as<Policy, exact>) {
-        add_exact_sums(team, batch, out);
+        add_exact_sums(on, batch, out);
       } else {
-        add_trees(team, batch, out);
+        add_trees(on, batch, out);
       }
     }
   } else {
@@ -180,7 +178,7 @@ void add_groups(const crew& team, const cell_groups<T>& some, output_cells<Out> 
       if (builtin_reduction<Policy> && some.size(g) <= line_group) {
         for (std::size_t i = 0; i < some.size(g); ++i) out.add(some.cells[g], terms.data[i]);
       } else {
-        add_group<Policy>(team, terms, some.size(g), some.cells[g], out);
+        add_group<Policy>(on, terms, some.size(g), some.cells[g], out);
       }
     }
   }
@@ -222,9 +220,9 @@ class value_adder final : public group_sink<T> {
     if constexpr (has_layers) add_layered(some, base, out_);
   }
 
-  void take(const crew& team, const cell_groups<T>& some) const override {
+  void take(const executor& on, const cell_groups<T>& some) const override {
     const bool has_outsiders = some.cells[some.count - 1] == out_.count;  // of a histogram
-    add_groups<Policy>(team, some.slice(0, some.count - (has_outsiders ? 1 : 0)), out_);
+    add_groups<Policy>(on, some.slice(0, some.count - (has_outsiders ? 1 : 0)), out_);
   }
 
  private:
@@ -237,15 +235,15 @@ class value_adder final : public group_sink<T> {
 /// Adds the values as they come, and returns true, unless sorting them would be quicker. Where the
 /// cells are few, each task has its own.
 template <class Index, number T, class Out>
-bool add_on_arrival(const crew& team, const checked_indices<Index>& checked, const T* values,
+bool add_on_arrival(const executor& on, const checked_indices<Index>& checked, const T* values,
                     const group_sink<T>& sink, const output_cells<Out>& out) {
   const Index* const index = checked.data();
   const std::size_t count = checked.size();
   const std::size_t least = checked.bounds().least;
   const std::size_t span = checked.bounds().greatest - least + 1;
-  const std::size_t chunk = larger(team.chunk_size(count, kernel_grain), 8 * smaller(span, count));
+  const std::size_t chunk = larger(on.chunk_size(count, kernel_grain), 8 * smaller(span, count));
   if (chunk >= count) {
-    if (team.gains_from_sorting(count)) return false;
+    if (on.gains_from_sorting(count)) return false;
     sink.begin();
     const output_cells<Out> cells = out;  // a copy that the stores cannot change
     for (std::size_t i = 0; i < count; ++i) {
@@ -258,7 +256,7 @@ bool add_on_arrival(const crew& team, const checked_indices<Index>& checked, con
   T* const tables = memory.reserve(divide_up(count, chunk) * pitch);
   sink.begin();
   std::mutex mutex;
-  team.for_chunks(count, chunk, [=, &mutex](std::size_t first, std::size_t n) {
+  on.for_chunks(count, chunk, [=, &mutex](std::size_t first, std::size_t n) {
     T* const sums = tables + first / chunk * pitch;
     for (std::size_t k = 0; k < span; ++k) sums[k] = identity<plus, T>();
     for (std::size_t i = first; i < first + n; ++i) {
@@ -298,19 +296,19 @@ void add_all_or_nothing([[maybe_unused]] const EachCell& each_cell, const Add& a
 
 /// With `from_zero`, it clears `out` once nothing can fail.
 template <class Reduction, class Index, class Values, class Out>
-void add_values(const crew& team, const scatter_job<Index, Values, range_view<Out>>& job,
+void add_values(const executor& on, const scatter_job<Index, Values, range_view<Out>>& job,
                 index_limit limit, bool from_zero) {
   using value = summed_t<range_view<Out>>;
-  const checked_indices index{team, job.index, job.values.size(), limit};
+  const checked_indices index{on, job.index, job.values.size(), limit};
   scratch_array<value> spare;
-  const value* const values = array_of(team, terms_of<value>(job.values), index.size(), spare);
+  const value* const values = array_of(on, terms_of<value>(job.values), index.size(), spare);
   const output_cells<Out> out{job.out.begin(), job.out.size()};
   [[maybe_unused]] const bool any_order =
       std::same_as<Reduction, fast_atomic> && !determinism_enabled();
   if (from_zero) {
     // These read the environment, and may refuse it.
     static_cast<void>(active_isa());
-    static_cast<void>(team.on().concurrency());
+    static_cast<void>(on.concurrency());
   }
   const value_adder<group_policy_t<Reduction, value>, value, Out> adder{out, from_zero};
   if (index.size() == 0) {
@@ -318,9 +316,9 @@ void add_values(const crew& team, const scatter_job<Index, Values, range_view<Ou
     return;
   }
   if constexpr (builtin_reduction<Reduction> && integer<value>) {
-    if (add_on_arrival(team, index, values, adder, out)) return;
+    if (add_on_arrival(on, index, values, adder, out)) return;
   } else if constexpr (std::same_as<Reduction, fast_atomic> && !real16<std::iter_value_t<Out>>) {
-    if (any_order && add_on_arrival(team, index, values, adder, out)) return;
+    if (any_order && add_on_arrival(on, index, values, adder, out)) return;
   }
   add_all_or_nothing<Reduction, std::iter_value_t<Out>>(
       [&](const auto& use) {
@@ -328,17 +326,17 @@ void add_values(const crew& team, const scatter_job<Index, Values, range_view<Ou
           use(job.out[from_zero ? i : to_uint64(index.data()[i])]);
         }
       },
-      [&] { index.group(team, values, kernel_grain, adder); });
+      [&] { index.group(on, values, kernel_grain, adder); });
 }
 
-template <host_schedule S, class Reduction, class Index, class Values, class Out>
-void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*/,
+template <class Reduction, class Index, class Values, class Out>
+void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,
                    const scatter_job<Index, Values, range_view<Out>>& job) {
-  in_default_mode([&] { add_values<Reduction>(crew{on}, job, index_limit{job.out}, false); });
+  in_default_mode([&] { add_values<Reduction>(on, job, index_limit{job.out}, false); });
 }
 
-template <host_schedule S, class Reduction, class Index, class Values, class Out>
-void add_binned(const backend<S>& on, std::type_identity<Reduction> /*policy*/,
+template <class Reduction, class Index, class Values, class Out>
+void add_binned(const executor& on, std::type_identity<Reduction> /*policy*/,
                 const scatter_job<Index, Values, range_view<Out>>& job) {
   in_default_mode([&] {
     if constexpr (!std::same_as<decltype(job.index.map), even_bin_finder>) {
@@ -348,7 +346,7 @@ void add_binned(const backend<S>& on, std::type_identity<Reduction> /*policy*/,
     }
     index_limit limit{job.out};
     ++limit.cells;  // for the outsiders
-    add_values<Reduction>(crew{on}, job, limit, true);
+    add_values<Reduction>(on, job, limit, true);
   });
 }
 

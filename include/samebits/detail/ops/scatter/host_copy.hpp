@@ -7,8 +7,7 @@
 
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/scatter/groups.hpp>
 #include <samebits/detail/ops/scatter/indices.hpp>
 #include <samebits/detail/ops/scatter/job.hpp>
@@ -21,7 +20,7 @@ class last_item_sink final : public group_sink<std::size_t> {
  public:
   explicit last_item_sink(Copy copy) : copy_(copy) {}
 
-  void take(const crew& /*team*/, const cell_groups<std::size_t>& some) const override {
+  void take(const executor& /*on*/, const cell_groups<std::size_t>& some) const override {
     for (std::size_t g = 0; g < some.count; ++g) {
       copy_(some.items[some.offsets[g + 1] - 1], some.cells[g]);
     }
@@ -31,17 +30,16 @@ class last_item_sink final : public group_sink<std::size_t> {
   Copy copy_;
 };
 
-template <host_schedule S, class Index, class Values, class Out>
-void copy_scattered(const backend<S>& on,
+template <class Index, class Values, class Out>
+void copy_scattered(const executor& on,
                     const scatter_job<Index, range_view<Values>, range_view<Out>>& job) {
-  const crew team{on};
-  const checked_indices index{team, job.index, job.values.size(), index_limit{job.out}};
+  const checked_indices index{on, job.index, job.values.size(), index_limit{job.out}};
   const auto copy = [values = job.values, out = job.out](std::size_t i, std::size_t cell) {
     out[cell] = values[i];
   };
   // Behind a proxy, neighbouring elements may share a word.
-  if (std::is_reference_v<std::iter_reference_t<Out>> && team.gains_from_sorting(index.size())) {
-    index.group(team, source_positions{}, kernel_grain, last_item_sink{copy});
+  if (std::is_reference_v<std::iter_reference_t<Out>> && on.gains_from_sorting(index.size())) {
+    index.group(on, source_positions{}, kernel_grain, last_item_sink{copy});
   } else {
     in_default_mode([&] {
       for (std::size_t i = 0; i < index.size(); ++i) copy(i, to_uint64(index.data()[i]));
@@ -50,11 +48,10 @@ void copy_scattered(const backend<S>& on,
 }
 
 /// Rows are always sorted first, so that only the winners are copied.
-template <host_schedule S, class Index, class T>
-void copy_scattered(const backend<S>& on,
+template <class Index, class T>
+void copy_scattered(const executor& on,
                     const scatter_job<Index, matrix_view<const T>, matrix_view<T>>& job) {
-  const crew team{on};
-  const checked_indices index{team, job.index, job.values.rows(), index_limit{job.out}};
+  const checked_indices index{on, job.index, job.values.rows(), index_limit{job.out}};
   if (job.values.empty()) return;
   const auto copy = [values = job.values, out = job.out](std::size_t i, std::size_t cell) {
     if constexpr (std::is_trivially_copyable_v<T>) {
@@ -65,7 +62,7 @@ void copy_scattered(const backend<S>& on,
     }
     for (std::size_t c = 0; c < out.columns(); ++c) out(cell, c) = values(i, c);
   };
-  index.group(team, source_positions{}, row_grain(job.out.columns()), last_item_sink{copy});
+  index.group(on, source_positions{}, row_grain(job.out.columns()), last_item_sink{copy});
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

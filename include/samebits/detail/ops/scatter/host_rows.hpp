@@ -7,8 +7,7 @@
 #include <type_traits>
 
 #include <samebits/core/matrix_view.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/ops/scatter/groups.hpp>
 #include <samebits/detail/ops/scatter/host.hpp>
@@ -78,21 +77,20 @@ struct partial_sum_of<exact, T> : std::type_identity<estimate<T>> {};
 template <class Policy, class Value, class Out>
 class row_adder final : public group_sink<std::size_t> {
  public:
-  row_adder(const crew& team, const matrix_view<const Value>& values, const matrix_view<Out>& out)
+  row_adder(const executor& on, const matrix_view<const Value>& values, const matrix_view<Out>& out)
       : values_(values), out_(out) {
     const std::size_t rows = values.rows();
-    if (!has_rows() || team.chunk_size(rows, row_grain(out.columns())) >= rows) return;
-    room_ =
-        smaller(divide_up(rows, column_step), smaller(16 * team.on().concurrency(), most_parts));
+    if (!has_rows() || on.chunk_size(rows, row_grain(out.columns())) >= rows) return;
+    room_ = smaller(divide_up(rows, column_step), smaller(16 * on.concurrency(), most_parts));
     parts_ = memory_.reserve(room_ * out.columns());
   }
 
-  void take(const crew& team, const cell_groups<std::size_t>& some) const override {
+  void take(const executor& on, const cell_groups<std::size_t>& some) const override {
     if constexpr (builtin_reduction<Policy>) {
       if (has_rows()) {
-        const std::size_t chunk = chunk_for(team, some.item_count());
+        const std::size_t chunk = chunk_for(on, some.item_count());
         if (chunk < some.item_count()) {
-          add_shared(team, some, chunk);
+          add_shared(on, some, chunk);
         } else if constexpr (std::same_as<Policy, exact>) {
           add_estimates(some);
         } else {
@@ -101,7 +99,7 @@ class row_adder final : public group_sink<std::size_t> {
         return;
       }
     }
-    add_by_columns(team, some);
+    add_by_columns(on, some);
   }
 
  private:
@@ -115,8 +113,8 @@ class row_adder final : public group_sink<std::size_t> {
            out_.columns() > 1;
   }
 
-  [[nodiscard]] std::size_t chunk_for(const crew& team, std::size_t rows) const {
-    return larger(team.chunk_size(rows, row_grain(out_.columns())),
+  [[nodiscard]] std::size_t chunk_for(const executor& on, std::size_t rows) const {
+    return larger(on.chunk_size(rows, row_grain(out_.columns())),
                   larger(ceil_power_of_two(divide_up(rows, room_)), column_step));
   }
 
@@ -125,7 +123,7 @@ class row_adder final : public group_sink<std::size_t> {
   }
 
   /// As many groups at once as fit in a tile, or else one.
-  void add_by_columns(const crew& team, const cell_groups<std::size_t>& some) const {
+  void add_by_columns(const executor& on, const cell_groups<std::size_t>& some) const {
     sum items[stack_tile + short_line];
     std::size_t offsets[stack_tile + 1];
     offsets[0] = 0;
@@ -137,10 +135,10 @@ class row_adder final : public group_sink<std::size_t> {
         const mapped_terms<sum, const std::size_t*, column_reader<Value>> terms{
             some.items_of(g), {&values_(0, column), values_.row_stride()}};
         if (n == 0) {
-          add_group<Policy>(team, terms, some.size(g), some.cells[g], column_of_out(column));
+          add_group<Policy>(on, terms, some.size(g), some.cells[g], column_of_out(column));
         } else {
           copy_terms(terms, 0, offsets[n], &items[0]);
-          add_groups<Policy>(team.alone(), cell_groups<sum>{n, some.cells + g, offsets, items},
+          add_groups<Policy>(on.alone(), cell_groups<sum>{n, some.cells + g, offsets, items},
                              column_of_out(column));
         }
       }
@@ -148,12 +146,12 @@ class row_adder final : public group_sink<std::size_t> {
   }
 
   /// One group, whose chunks are subtrees.
-  void add_shared(const crew& team, const cell_groups<std::size_t>& one, std::size_t chunk) const
+  void add_shared(const executor& on, const cell_groups<std::size_t>& one, std::size_t chunk) const
     requires std::same_as<Policy, fixed_tree>
   {
     const std::size_t parts = divide_up(one.item_count(), chunk);
     const matrix_view<sum> part_rows{parts_, parts, out_.columns()};
-    team.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
+    on.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
       const std::size_t part = first / chunk;
       const std::size_t offsets[] = {first, first + count};
       for (std::size_t c = 0; c < out_.columns(); ++c) part_rows(part, c) = identity<plus, sum>();
@@ -165,11 +163,11 @@ class row_adder final : public group_sink<std::size_t> {
     add_row_trees(read_only(part_rows), {1, one.cells, offsets, numbers}, out_);
   }
 
-  void add_shared(const crew& team, const cell_groups<std::size_t>& one, std::size_t chunk) const
+  void add_shared(const executor& on, const cell_groups<std::size_t>& one, std::size_t chunk) const
     requires std::same_as<Policy, exact>
   {
     const std::size_t columns = out_.columns();
-    team.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
+    on.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
       estimate<sum>* const mine = &parts_[first / chunk * columns];
       for (std::size_t left = 0; left < columns;) {
         const picked_rows<Value> from = strip_of(one.items_of(0) + first, left);
@@ -270,16 +268,15 @@ class row_adder final : public group_sink<std::size_t> {
   partial* parts_ = nullptr;  // shared groups come one at a time
 };
 
-template <host_schedule S, class Reduction, class Index, class Value, class Out>
-void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*/,
+template <class Reduction, class Index, class Value, class Out>
+void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,
                    const scatter_job<Index, matrix_view<const Value>, matrix_view<Out>>& job) {
   using number_in = plain_t<Value>;
   using number_out = plain_t<Out>;
-  const crew team{on};
-  const checked_indices index{team, job.index, job.values.rows(), index_limit{job.out}};
+  const checked_indices index{on, job.index, job.values.rows(), index_limit{job.out}};
   if (job.values.empty()) return;
   const row_adder<group_policy_t<Reduction, number_in>, number_in, number_out> adder{
-      team, job.values.over(reinterpret_cast<const number_in*>(job.values.data())),
+      on, job.values.over(reinterpret_cast<const number_in*>(job.values.data())),
       job.out.over(reinterpret_cast<number_out*>(job.out.data()))};
   add_all_or_nothing<Reduction, Out>(
       [&](const auto& use) {
@@ -290,7 +287,7 @@ void add_scattered(const backend<S>& on, std::type_identity<Reduction> /*policy*
       },
       [&] {
         in_default_mode(
-            [&] { index.group(team, source_positions{}, row_grain(job.out.columns()), adder); });
+            [&] { index.group(on, source_positions{}, row_grain(job.out.columns()), adder); });
       });
 }
 

@@ -1,4 +1,4 @@
-// What the scattering calls share: the checks before a back end gets its job.
+// What the scattering calls share: the checks before an executor gets its job.
 #pragma once
 
 #include <concepts>
@@ -13,7 +13,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/working_type.hpp>
@@ -89,8 +89,8 @@ struct index_limit {
   }
 };
 
-template <class Backend, indexed_range Index, class Values, class Out>
-auto checked_scatter(const Backend& on, Index& index, const Values& values, const Out& out,
+template <class Executor, indexed_range Index, class Values, class Out>
+auto checked_scatter(const Executor& on, Index& index, const Values& values, const Out& out,
                      const char* item_name) {
   static_assert(integer<element_t<Index>>,
                 "samebits: an index is an integer of up to 64 bits; to find cells for other "
@@ -106,22 +106,22 @@ auto checked_scatter(const Backend& on, Index& index, const Values& values, cons
   return scatter_job<std::remove_const_t<decltype(terms)>, Values, Out>{terms, values, out};
 }
 
-template <class Backend, indexed_range Index, indexed_range Values, writable_range Out>
-auto scatter_job_of(const Backend& on, Index& index, Values& values, Out& out) {
+template <class Executor, indexed_range Index, indexed_range Values, writable_range Out>
+auto scatter_job_of(const Executor& on, Index& index, Values& values, Out& out) {
   const auto source = read_only(own_view(on.view(values, "values")));
   return checked_scatter(on, index, source, own_view(on.view(out, "out")), "");
 }
 
-template <class Backend, indexed_range Index, class Value, class Out>
-auto scatter_job_of(const Backend& on, Index& index, const matrix_view<Value>& values,
+template <class Executor, indexed_range Index, class Value, class Out>
+auto scatter_job_of(const Executor& on, Index& index, const matrix_view<Value>& values,
                     const matrix_view<Out>& out) {
   static_assert(!std::is_const_v<Out>, "samebits: out is a view of const elements");
   if (values.columns() != out.columns()) {
     fail(on.call(), "values has ", values.columns(), " columns but out has ", out.columns());
   }
   check_distinct_elements(on.call(), "out", out);
-  check_reachable(on, values, "values");
-  check_reachable(on, out, "out");
+  on.check_reachable(values, "values");
+  on.check_reachable(out, "out");
   return checked_scatter(on, index, read_only(as_own(values)), as_own(out), " rows");
 }
 

@@ -9,8 +9,8 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/scatter/job.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/sort/radix_sort.cuh>
@@ -32,7 +32,7 @@ struct index_rule {
 };
 
 template <class Index, class Values, class Out>
-device_check check_indices(const cuda_backend& on, const scatter_job<Index, Values, Out>& job) {
+device_check check_indices(const cuda_executor& on, const scatter_job<Index, Values, Out>& job) {
   return {on, items_of(job.values), index_rule<Index>{job.index, index_limit{job.out}}};
 }
 
@@ -148,7 +148,7 @@ struct word_writer {
 /// Enqueues the sort of `count` > 0 indices below `cells`, in `radix_plan{count}.words()` of
 /// memory. Other indices give a wrong order, but no access out of bounds.
 template <class Index, class Payload = source_position>
-sorted_items sort_items(const cuda_backend& on, const Index& index, std::size_t count,
+sorted_items sort_items(const cuda_executor& on, const Index& index, std::size_t count,
                         std::size_t cells, std::uint64_t* memory, const Payload& payload = {}) {
   const int payload_bits = payload.bits(count);
   if (payload_bits + bits_below(cells) > 64) {

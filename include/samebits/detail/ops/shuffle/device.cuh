@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <class Out>
-void write_order(const cuda_backend& on, const permutation& order, std::uint64_t offset,
+void write_order(const cuda_executor& on, const permutation& order, std::uint64_t offset,
                  const range_view<Out>& out) {
   if (out.size() == 0) return;
   on.launch(order_kernel<unaliased<Out>>, blocks_for(out.size()), order, offset, out.size(),
@@ -41,7 +41,7 @@ void write_order(const cuda_backend& on, const permutation& order, std::uint64_t
 }
 
 template <class In, class Out>
-void gather_in_order(const cuda_backend& on, const permutation& order, const range_view<In>& x,
+void gather_in_order(const cuda_executor& on, const permutation& order, const range_view<In>& x,
                      const range_view<Out>& out) {
   if (out.size() == 0) return;
   on.launch(gather_kernel<unaliased<In>, unaliased<Out>>, blocks_for(out.size()), order, x.begin(),
@@ -49,7 +49,8 @@ void gather_in_order(const cuda_backend& on, const permutation& order, const ran
 }
 
 template <class Iterator>
-void put_in_order(const cuda_backend& on, const permutation& order, const range_view<Iterator>& x) {
+void put_in_order(const cuda_executor& on, const permutation& order,
+                  const range_view<Iterator>& x) {
   using value = std::iter_value_t<Iterator>;
   static_assert(std::is_trivially_destructible_v<value>,
                 "samebits: on the GPU, shuffling in place needs plain elements; shuffle into a "

@@ -9,15 +9,15 @@
 #include <vector>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/random/permutation.hpp>
 #include <samebits/simd/isa.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
 /// out[i] = value(order[offset + i]).
-template <host_schedule S, class Out, class Value>
-void write_in_order(const backend<S>& on, const permutation& order, std::uint64_t offset,
+template <class Out, class Value>
+void write_in_order(const executor& on, const permutation& order, std::uint64_t offset,
                     const range_view<Out>& out, const Value& value) {
   on.for_chunks(out.size(), on.output_chunk_size(out, callable_grain),
                 [&](std::size_t first, std::size_t count) {
@@ -29,21 +29,21 @@ void write_in_order(const backend<S>& on, const permutation& order, std::uint64_
                 });
 }
 
-template <host_schedule S, class Out>
-void write_order(const backend<S>& on, const permutation& order, std::uint64_t offset,
+template <class Out>
+void write_order(const executor& on, const permutation& order, std::uint64_t offset,
                  const range_view<Out>& out) {
   write_in_order(on, order, offset, out,
                  [](std::uint64_t e) { return static_cast<std::iter_value_t<Out>>(e); });
 }
 
-template <host_schedule S, class In, class Out>
-void gather_in_order(const backend<S>& on, const permutation& order, const range_view<In>& x,
+template <class In, class Out>
+void gather_in_order(const executor& on, const permutation& order, const range_view<In>& x,
                      const range_view<Out>& out) {
   write_in_order(on, order, 0, out, [x](std::uint64_t e) -> decltype(auto) { return x[e]; });
 }
 
-template <host_schedule S, class Iterator>
-void put_in_order(const backend<S>& on, const permutation& order, const range_view<Iterator>& x) {
+template <class Iterator>
+void put_in_order(const executor& on, const permutation& order, const range_view<Iterator>& x) {
   using value = std::iter_value_t<Iterator>;
   if constexpr (!std::is_trivially_copyable_v<value>) {
     // These may throw on first use, and must do so before the elements are moved out.

@@ -1,4 +1,4 @@
-// The statistics of a row, as data that each back end runs in its own way.
+// The statistics of a row, as data that each executor runs in its own way.
 //
 // A row has a few numbers, its `row_state`. Each pass reduces one term of every element, and
 // updates those numbers from the total. The result is then one more term of every element, or else

@@ -7,7 +7,7 @@
 #include <iterator>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/held_rows.cuh>
 #include <samebits/detail/ops/statistics/job.hpp>
@@ -84,7 +84,7 @@ struct shift_writer {
 
 /// `fold(pass, states, totals)` enqueues a pass's reductions, and `use(states)` what follows them.
 template <class... Passes, real T, class Fold, class Use>
-void enqueue_passes(const cuda_backend& on, std::size_t rows, const row_constants<T>& constants,
+void enqueue_passes(const cuda_executor& on, std::size_t rows, const row_constants<T>& constants,
                     const Fold& fold, const Use& use) {
   constexpr std::size_t numbers = sizeof(row_state<T>) / sizeof(T);
   const device_scratch<T> memory{on, (numbers + 1) * rows};
@@ -97,7 +97,7 @@ void enqueue_passes(const cuda_backend& on, std::size_t rows, const row_constant
 }
 
 template <class Reduction, class... Passes, class Iterator, real T, class Out>
-void statistic_into(const cuda_backend& on, row_formula<row_term::none, Passes...> /*formula*/,
+void statistic_into(const cuda_executor& on, row_formula<row_term::none, Passes...> /*formula*/,
                     const range_view<Iterator>& x, const row_constants<T>& constants,
                     const range_view<Out>& out) {
   enqueue_passes<Passes...>(
@@ -118,7 +118,7 @@ void statistic_into(const cuda_backend& on, row_formula<row_term::none, Passes..
 }
 
 template <class Reduction, class Formula, class Iterator, real T>
-T statistic(const cuda_backend& on, Formula formula, const range_view<Iterator>& x,
+T statistic(const cuda_executor& on, Formula formula, const range_view<Iterator>& x,
             const row_constants<T>& constants) {
   return computed_on_device<T>(on, [&](T* slot) {
     statistic_into<Reduction>(on, formula, x, constants, range_view{slot, 1});
@@ -162,7 +162,8 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <row_term Output, real T>
-void enqueue_row_output(const cuda_backend& on, const row_job<T>& job, const row_state<T>* states) {
+void enqueue_row_output(const cuda_executor& on, const row_job<T>& job,
+                        const row_state<T>* states) {
   if constexpr (Output == row_term::none) {
     run_indices(on, 0, job.x.rows(), 1, shift_writer<T, T*>{states, job.out.data()});
   } else {
@@ -179,7 +180,7 @@ void enqueue_row_output(const cuda_backend& on, const row_job<T>& job, const row
 }
 
 template <class Reduction, row_term Output, class... Passes, real T>
-void run_rows(const cuda_backend& on, row_formula<Output, Passes...> /*formula*/,
+void run_rows(const cuda_executor& on, row_formula<Output, Passes...> /*formula*/,
               const row_job<T>& job) {
   const std::size_t rows = job.x.rows();
   if constexpr (std::same_as<Reduction, fixed_tree>) {

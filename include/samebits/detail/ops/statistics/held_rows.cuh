@@ -7,7 +7,7 @@
 #include <cub/util_ptx.cuh>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>

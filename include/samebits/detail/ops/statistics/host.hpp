@@ -10,8 +10,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
@@ -50,8 +49,8 @@ auto terms_for(const Elements& x, [[maybe_unused]] row_state<typename Elements::
   }
 }
 
-template <class Reduction, host_schedule S, class... Passes, class Iterator, real T>
-T statistic(const backend<S>& on, row_formula<row_term::none, Passes...> /*formula*/,
+template <class Reduction, class... Passes, class Iterator, real T>
+T statistic(const executor& on, row_formula<row_term::none, Passes...> /*formula*/,
             const range_view<Iterator>& x, const row_constants<T>& constants) {
   return in_default_mode([&]() -> T {
     row_state<T> row = initial_state<T>();
@@ -65,8 +64,8 @@ T statistic(const backend<S>& on, row_formula<row_term::none, Passes...> /*formu
   });
 }
 
-template <class Reduction, host_schedule S, class Formula, class Iterator, real T, class Out>
-void statistic_into(const backend<S>& on, Formula formula, const range_view<Iterator>& x,
+template <class Reduction, class Formula, class Iterator, real T, class Out>
+void statistic_into(const executor& on, Formula formula, const range_view<Iterator>& x,
                     const row_constants<T>& constants, const range_view<Out>& out) {
   out[0] = std::iter_value_t<Out>(statistic<Reduction>(on, formula, x, constants));
 }
@@ -87,8 +86,8 @@ class row_block {
                                : smaller(height - height % line_group, most_rows);
   }
 
-  [[gnu::noinline]] row_block(const backend<any_schedule>& on, const row_job<T>& job,
-                              std::size_t first, std::size_t rows)
+  [[gnu::noinline]] row_block(const executor& on, const row_job<T>& job, std::size_t first,
+                              std::size_t rows)
       : on_(on), job_(job), rows_(rows) {
     job_.x = job.x.row_slice(first, rows);
     job_.out = job.out.row_slice(first, rows);
@@ -254,7 +253,7 @@ class row_block {
   alignas(cache_line) T scale_[most_rows + padding];
   alignas(cache_line) T zoom_[most_rows + padding];
   alignas(cache_line) T rest_[most_rows + padding];
-  const backend<any_schedule>& on_;
+  const executor& on_;
   row_job<T> job_;
   std::size_t rows_;
   bool any_zoom_ = false;
@@ -262,35 +261,34 @@ class row_block {
 
 /// Runs the rows from `first` to below `last`, a block at a time.
 template <class Reduction, class Formula, real T>
-void run_blocks(const any_schedule& how, const char* call, const row_job<T>& job, std::size_t first,
-                std::size_t last, std::size_t height) {
-  const backend<any_schedule> on{how, call};
+void run_blocks(const executor& on, const row_job<T>& job, std::size_t first, std::size_t last,
+                std::size_t height) {
   for (; first < last; first += height) {
     row_block<Reduction, T>{on, job, first, smaller(height, last - first)}.run(Formula{});
   }
 }
 
 /// Tasks take whole blocks. Where those are too few to share out, each block has all threads.
-template <host_schedule S, real T, class Run>
-[[gnu::noinline]] void share_blocks(const backend<S>& on, const row_job<T>& job, std::size_t height,
+template <real T, class Run>
+[[gnu::noinline]] void share_blocks(const executor& on, const row_job<T>& job, std::size_t height,
                                     Run* run) {
   const std::size_t rows = job.x.rows();
   const std::size_t length = larger<std::size_t>(job.x.columns(), 1);
   const std::size_t share = on.chunk_size(rows * length, kernel_grain);
   height = smaller(height, rows);
-  if constexpr (is_hostile_schedule<S>) height = smaller(height, divide_up(share, length));
+  if (on.is_hostile()) height = smaller(height, divide_up(share, length));
   if (height * length / 4 > share) {
-    in_default_mode([&] { run(any_schedule{&on.schedule()}, on.call(), job, 0, rows, height); });
+    in_default_mode([&] { run(on, job, 0, rows, height); });
   } else {
     on.for_chunks(rows, divide_up(share, height * length) * height,
                   [&](std::size_t first, std::size_t count) {
-                    run({}, on.call(), job, first, first + count, height);
+                    run(on.alone(), job, first, first + count, height);
                   });
   }
 }
 
-template <class Reduction, host_schedule S, class Formula, real T>
-void run_rows(const backend<S>& on, Formula formula, const row_job<T>& job) {
+template <class Reduction, class Formula, real T>
+void run_rows(const executor& on, Formula formula, const row_job<T>& job) {
   if constexpr (!builtin_reduction<Reduction>) {
     if (job.out.data() == job.x.data()) {  // a user's accumulators may throw at any point
       scratch_array<T> results;

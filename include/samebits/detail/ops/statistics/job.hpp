@@ -1,4 +1,4 @@
-// What the statistics share: the checks before a back end gets its job.
+// What the statistics share: the checks before an executor gets its job.
 #pragma once
 
 #include <concepts>
@@ -10,8 +10,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/reachable.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
@@ -38,8 +37,8 @@ using row_policy =
     std::enable_if_t<allowed_reduction<Reduction>(), group_policy_t<Reduction, float>>;
 
 /// The matrix of the plain numbers in `rows`.
-template <class Backend, matrix_or_row Rows>
-auto matrix_of(const Backend& on, Rows& rows, const char* name) {
+template <class Executor, matrix_or_row Rows>
+auto matrix_of(const Executor& on, Rows& rows, const char* name) {
   if constexpr (indexed_range<Rows>) {
     const auto row = on.view(rows, name);
     static_assert(addressed<decltype(row.begin())>,
@@ -59,15 +58,15 @@ auto matrix_of(const Backend& on, Rows& rows, const char* name) {
     using element = typename Rows::element_type;
     using plain = plain_t<typename Rows::value_type>;
     static_assert(allowed_in_statistics<plain>());
-    check_reachable(on, rows, name);
+    on.check_reachable(rows, name);
     return rows.over(
         reinterpret_cast<std::conditional_t<std::is_const_v<element>, const plain, plain>*>(
             rows.data()));
   }
 }
 
-template <class T, class Backend, matrix_or_row Out>
-matrix_view<T> output_matrix(const Backend& on, Out& out) {
+template <class T, class Executor, matrix_or_row Out>
+matrix_view<T> output_matrix(const Executor& on, Out& out) {
   const auto to = matrix_of(on, out, "out");
   static_assert(std::same_as<decltype(to.data()), T*>,
                 "samebits: out must be writable, and have the element type of x");
@@ -84,8 +83,8 @@ template <real T>
   return {x, out, constants_for<T>(x.columns(), 0, epsilon)};
 }
 
-template <class Backend, class X, class Out>
-auto mapping_job(const Backend& on, X& x, Out& out, double epsilon = 0) {
+template <class Executor, class X, class Out>
+auto mapping_job(const Executor& on, X& x, Out& out, double epsilon = 0) {
   const auto from = read_only(matrix_of(on, x, "x"));
   using value = typename decltype(from)::value_type;
   return checked_mapping(on.call(), from, output_matrix<value>(on, out), epsilon);
@@ -104,7 +103,7 @@ template <real T>
 }
 
 template <class Formula, class Context, real T>
-void run_row_job(const backend_for<Context>& on, const row_job<T>& job) {
+void run_row_job(const executor_for<Context>& on, const row_job<T>& job) {
   if (!job.out.empty()) run_rows<row_policy<Context>>(on, Formula{}, job);
 }
 
@@ -112,7 +111,7 @@ template <class Formula, class Context, class T, class Out>
 void statistic_of_each(const Context& ctx, const char* call, const char* axis,
                        const matrix_view<T>& x, Out& out, std::size_t correction = 0) {
   using value = plain_t<std::remove_const_t<T>>;
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto from = read_only(matrix_of(on, x, "x"));
   run_row_job<Formula, Context>(
       on, checked_summary(call, axis, from, output_matrix<value>(on, out), correction));
@@ -122,7 +121,7 @@ template <class Formula, class Context, class X>
 element_t<X> statistic_of(const Context& ctx, const char* call, X& x, std::size_t correction = 0) {
   using policy = typename Context::reduction_type;
   static_assert(allowed_reduction<policy>() && allowed_in_statistics<element_t<X>>());
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto values = read_only(on.view(x, "x"));
   return statistic<policy>(on, Formula{}, values,
                            constants_for<plain_t<element_t<X>>>(values.size(), correction));
@@ -136,7 +135,7 @@ void write_statistic(const Context& ctx, const char* call, X& x, Out& out,
   static_assert(allowed_reduction<policy>() && allowed_in_statistics<value>());
   static_assert(std::same_as<plain_t<element_t<Out>>, value>,
                 "samebits: out must have the element type of x");
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto values = read_only(on.view(x, "x"));
   statistic_into<policy>(on, Formula{}, values, constants_for<value>(values.size(), correction),
                          single_output(on, out));

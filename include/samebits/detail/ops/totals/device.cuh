@@ -5,8 +5,8 @@
 #include <iterator>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/totals/definition.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 
@@ -24,7 +24,7 @@ struct total_writer {
 };
 
 template <atomic_cells Cells, class Out>
-void write_totals(const cuda_backend& on, const Cells& cells, const range_view<Out>& out) {
+void write_totals(const cuda_executor& on, const Cells& cells, const range_view<Out>& out) {
   const device_check check{on, out.size(), finite_cells_rule<Cells>{cells}};
   run_indices(on, 0, out.size(), 1, total_writer<Cells, Out>{cells, out.begin(), check.verdict()});
 }

@@ -6,13 +6,13 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/totals/definition.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-template <host_schedule S, atomic_cells Cells, class Out>
-void write_totals(const backend<S>& on, const Cells& cells, const range_view<Out>& out) {
+template <atomic_cells Cells, class Out>
+void write_totals(const executor& on, const Cells& cells, const range_view<Out>& out) {
   const std::size_t chunk = on.chunk_size(out.size(), callable_grain);
   const finite_cells_rule<Cells> rule{cells};
   on.for_chunks(out.size(), chunk, [&](std::size_t first, std::size_t count) {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// A window's results arrive together, so their order of arrival is that of the iterations.
 template <class Stream, class Work, class Loop>
-void overlap(const cuda_backend& on, const Stream& stream, const Work& work, Loop& loop,
+void overlap(const cuda_executor& on, const Stream& stream, const Work& work, Loop& loop,
              std::size_t width, bool /*on_arrival*/) {
   static_assert(shows_its_result<Work>,
                 "samebits: the host cannot see what this __device__ lambda returns; give it a "

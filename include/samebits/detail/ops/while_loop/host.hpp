@@ -11,8 +11,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/while_loop/window.hpp>
 #include <samebits/schedule/schedule.hpp>
 
@@ -77,8 +76,8 @@ class loop_results final : public loop_window<> {
 };
 
 /// Runs `loop`, whose first iteration is due, to its end.
-template <host_schedule S, class Stream, class Work, class Loop>
-void overlap(const backend<S>& on, const Stream& stream, const Work& work, Loop& loop,
+template <class Stream, class Work, class Loop>
+void overlap(const executor& on, const Stream& stream, const Work& work, Loop& loop,
              std::size_t width, bool on_arrival) {
   static_assert(std::invocable<const Work&, std::size_t, Stream>,
                 "samebits: the work part must take a std::size_t index and an rng, and be const: "
@@ -96,10 +95,10 @@ void overlap(const backend<S>& on, const Stream& stream, const Work& work, Loop&
     return;
   }
   loop_results<result, decltype(produce), Loop> window{produce, loop, width, on_arrival};
-  if constexpr (is_hostile_schedule<S>) {
-    window.step(crew{on});
+  if (on.is_hostile()) {
+    window.step(on);
   } else {
-    window.slide(crew{on});
+    window.slide(on);
   }
   window.rethrow();
 }

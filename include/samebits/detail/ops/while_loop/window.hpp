@@ -12,7 +12,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/thread_pool.hpp>
 #include <samebits/detail/platform/condition.hpp>
 
@@ -30,20 +30,20 @@ class loop_window {
   loop_window& operator=(const loop_window&) = delete;
 
   /// Returns when a commit has ended the loop, and all work that had begun has returned.
-  void slide(const crew& team) {
-    workers_.resize(smaller(team.on().concurrency(), width()));
+  void slide(const executor& on) {
+    workers_.resize(smaller(on.concurrency(), width()));
     while (!ended_) {
       regroup_ = false;
-      team.for_chunks(workers_.size(), 1, [this](std::size_t task, std::size_t) { serve(task); });
+      on.for_chunks(workers_.size(), 1, [this](std::size_t task, std::size_t) { serve(task); });
     }
   }
 
   /// For a hostile schedule: the whole window works in that schedule's order, and then commits.
-  void step(const crew& team) {
+  void step(const executor& on) {
     while (!ended_) {
       const std::size_t count = smaller(width(), limit_ - next_);
       for (std::size_t i = 0; i < count; ++i) claim();
-      team.for_chunks(count, 1, [this](std::size_t slot, std::size_t) {
+      on.for_chunks(count, 1, [this](std::size_t slot, std::size_t) {
         work(slot, iteration_[slot]);
         const auto held = lock_eagerly(mutex_);
         deliver(slot);

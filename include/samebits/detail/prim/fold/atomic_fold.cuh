@@ -6,7 +6,7 @@
 #include <cub/block/block_reduce.cuh>
 
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>
@@ -41,7 +41,7 @@ __global__ void atomic_finish_kernel(const double* total, T init, T* out) {
 }
 
 template <class Terms>
-void enqueue_atomic_sum(const cuda_backend& on, const fold_job<Terms, plus>& job,
+void enqueue_atomic_sum(const cuda_executor& on, const fold_job<Terms, plus>& job,
                         typename Terms::value_type* out) {
   const device_scratch<double> total{on, 1};
   store_value(on, identity<plus, double>(), total.data());

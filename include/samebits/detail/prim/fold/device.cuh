@@ -6,7 +6,7 @@
 #include <iterator>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/atomic_fold.cuh>
 #include <samebits/detail/prim/fold/exact_fold.cuh>
@@ -19,7 +19,7 @@ namespace samebits::SAMEBITS_DETAIL {
 
 /// Integers are exact in any order, and only sums have atomic instructions: the rest is the tree's.
 template <class Reduction, class Narrow = void, class Terms, class Op>
-void enqueue_fold(const cuda_backend& on, const fold_job<Terms, Op>& job,
+void enqueue_fold(const cuda_executor& on, const fold_job<Terms, Op>& job,
                   typename Terms::value_type* out) {
   constexpr bool adds_reals = real<typename Terms::value_type> && std::same_as<Op, plus>;
   if (job.count == 0) {
@@ -38,14 +38,15 @@ void enqueue_fold(const cuda_backend& on, const fold_job<Terms, Op>& job,
 }
 
 template <class Reduction, class Narrow = void, class Terms, class Op>
-typename Terms::value_type fold(const cuda_backend& on, const fold_job<Terms, Op>& job) {
+typename Terms::value_type fold(const cuda_executor& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   return computed_on_device<value>(
       on, [&](value* slot) { enqueue_fold<Reduction, Narrow>(on, job, slot); });
 }
 
 template <class Reduction, class Terms, class Op, class Out>
-void fold_into(const cuda_backend& on, const fold_job<Terms, Op>& job, const range_view<Out>& out) {
+void fold_into(const cuda_executor& on, const fold_job<Terms, Op>& job,
+               const range_view<Out>& out) {
   using value = typename Terms::value_type;
   if constexpr (std::same_as<Out, value*>) {
     enqueue_fold<Reduction>(on, job, out.begin());
@@ -58,7 +59,7 @@ void fold_into(const cuda_backend& on, const fold_job<Terms, Op>& job, const ran
 
 /// The tree of `count` > 0 terms from `first` on.
 template <class Terms, class Op>
-typename Terms::value_type fold_in_order(const cuda_backend& on, const Terms& terms,
+typename Terms::value_type fold_in_order(const cuda_executor& on, const Terms& terms,
                                          std::size_t first, std::size_t count, const Op& op) {
   using value = typename Terms::value_type;
   return computed_on_device<value>(on, [&](value* slot) {

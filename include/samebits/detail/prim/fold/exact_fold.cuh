@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/fold/block_exact.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>
 #include <samebits/detail/prim/fold/exact_term.hpp>
@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// Enqueues the sum of `count` > 0 terms.
 template <class Terms>
-void enqueue_wide_sum(const cuda_backend& on, const Terms& terms, std::size_t count,
+void enqueue_wide_sum(const cuda_executor& on, const Terms& terms, std::size_t count,
                       wide_sum<typename Terms::value_type>* total) {
   on.clear(total, 1);
   on.launch(exact_kernel<Terms>, on.resident_blocks(divide_up(count, exact_shape<Terms>::size)),
@@ -100,7 +100,7 @@ void enqueue_wide_sum(const cuda_backend& on, const Terms& terms, std::size_t co
 }
 
 template <class Narrow, class Terms>
-void enqueue_exact(const cuda_backend& on, const fold_job<Terms, plus>& job,
+void enqueue_exact(const cuda_executor& on, const fold_job<Terms, plus>& job,
                    typename Terms::value_type* out) {
   using value = typename Terms::value_type;
   const device_scratch<wide_sum<value>> total{on, 1};
@@ -110,7 +110,7 @@ void enqueue_exact(const cuda_backend& on, const fold_job<Terms, plus>& job,
 }
 
 template <class Terms>
-wide_sum<typename Terms::value_type> sum_exactly(const cuda_backend& on, const Terms& terms,
+wide_sum<typename Terms::value_type> sum_exactly(const cuda_executor& on, const Terms& terms,
                                                  std::size_t count) {
   using sum = wide_sum<typename Terms::value_type>;
   return computed_on_device<sum>(on,

@@ -14,7 +14,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/loop_depth.hpp>
 #include <samebits/detail/prim/fold/exact_sum.hpp>
 #include <samebits/detail/prim/fold/integer_sum.hpp>
@@ -77,9 +77,9 @@ typename Terms::value_type tree_of_terms(const Terms& terms, std::size_t first, 
 }
 
 /// The tree of `count` > 0 terms from `first` on. Chunks are powers of two, so each is a subtree.
-template <host_schedule S, class Terms, class Op>
-typename Terms::value_type fold_in_order(const backend<S>& on, const Terms& terms,
-                                         std::size_t first, std::size_t count, const Op& op) {
+template <class Terms, class Op>
+typename Terms::value_type fold_in_order(const executor& on, const Terms& terms, std::size_t first,
+                                         std::size_t count, const Op& op) {
   using value = typename Terms::value_type;
   const std::size_t chunk = on.chunk_size(count, fold_grain<Terms, Op>);
   if (chunk >= count) return tree_of_terms(terms, first, count, op);
@@ -92,8 +92,8 @@ typename Terms::value_type fold_in_order(const backend<S>& on, const Terms& term
       [&](std::size_t i, std::size_t /*one*/) -> value { return std::move(*subtrees[i]); });
 }
 
-template <host_schedule S, class Terms, class Op>
-typename Terms::value_type fold_on_arrival(const backend<S>& on, const fold_job<Terms, Op>& job) {
+template <class Terms, class Op>
+typename Terms::value_type fold_on_arrival(const executor& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   value total = job.init;
   std::mutex mutex;
@@ -106,8 +106,8 @@ typename Terms::value_type fold_on_arrival(const backend<S>& on, const fold_job<
   return total;
 }
 
-template <host_schedule S, class Terms>
-wide_sum<typename Terms::value_type> sum_exactly(const backend<S>& on, const Terms& terms,
+template <class Terms>
+wide_sum<typename Terms::value_type> sum_exactly(const executor& on, const Terms& terms,
                                                  std::size_t count) {
   wide_sum<typename Terms::value_type> total{};
   std::mutex mutex;
@@ -146,8 +146,8 @@ auto new_accumulator([[maybe_unused]] const Op& op) {
 
 /// A user's accumulators see pieces that depend on the count alone, and merge from left to right.
 /// So any accumulator gives one result under every schedule.
-template <class Reduction, host_schedule S, class Terms, class Op>
-typename Terms::value_type fold_with_accumulators(const backend<S>& on,
+template <class Reduction, class Terms, class Op>
+typename Terms::value_type fold_with_accumulators(const executor& on,
                                                   const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   const std::size_t chunk =
@@ -186,16 +186,15 @@ template <class Op, class T, class... Factor>
 
 /// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded
 /// straight to that, so that converting it later changes nothing.
-template <class Reduction, class Narrow = void, host_schedule S, class Terms, class Op>
-typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>& job) {
+template <class Reduction, class Narrow = void, class Terms, class Op>
+typename Terms::value_type fold(const executor& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
   if (job.count == 0) return job.init;
   if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> &&
-                (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op> &&
-                !is_hostile_schedule<S>) {
+                (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op>) {
     static_assert(kernel_grain <= long_tile<double>);
     // No code of the user's runs, so a mode that is right needs no second look afterwards.
-    if (job.count <= kernel_grain && fp_mode::suits_kernels()) {
+    if (job.count <= kernel_grain && !on.is_hostile() && fp_mode::suits_kernels()) {
       // It would change nothing here, but a bad setting is refused at any size.
       if constexpr (std::same_as<Reduction, fast_atomic>) static_cast<void>(determinism_enabled());
       if constexpr (are_stored<Terms>) {
@@ -225,8 +224,8 @@ typename Terms::value_type fold(const backend<S>& on, const fold_job<Terms, Op>&
   }));
 }
 
-template <class Reduction, host_schedule S, class Terms, class Op, class Out>
-void fold_into(const backend<S>& on, const fold_job<Terms, Op>& job, const range_view<Out>& out) {
+template <class Reduction, class Terms, class Op, class Out>
+void fold_into(const executor& on, const fold_job<Terms, Op>& job, const range_view<Out>& out) {
   using stored = std::iter_value_t<Out>;
   out[0] = host_cast<stored>(fold<Reduction, narrow_or_void<stored>>(on, job));
 }

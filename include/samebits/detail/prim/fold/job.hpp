@@ -1,4 +1,4 @@
-// What the reductions share: the checks before a back end gets its job.
+// What the reductions share: the checks before an executor gets its job.
 #pragma once
 
 #include <concepts>
@@ -11,7 +11,7 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -97,21 +97,21 @@ auto reduction_of(const range_view<Iterator>& x, T init, const Op& op, Map map) 
 
 /// `Result` is the job's type, strict<T> of that, or a 16-bit type where that is float.
 template <any_context Context, class Result, class Terms, class Op>
-Result run_fold(const backend_for<Context>& on, const fold_job<Terms, Op>& job) {
+Result run_fold(const executor_for<Context>& on, const fold_job<Terms, Op>& job) {
   static_assert(allowed_operator<typename Context::reduction_type, Op>());
   return host_cast<Result>(fold<typename Context::reduction_type, narrow_or_void<Result>>(on, job));
 }
 
 /// The view of the one element that an `_into` call writes.
-template <class Backend, writable_range Out>
-auto single_output(const Backend& on, Out& out) {
+template <class Executor, writable_range Out>
+auto single_output(const Executor& on, Out& out) {
   const auto result = on.view(out, "out");
   if (result.size() != 1) fail(on.call(), "out has ", result.size(), " elements; it must have 1");
   return result;
 }
 
 template <any_context Context, class Terms, class Op, writable_range Out>
-void run_fold_into(const backend_for<Context>& on, const fold_job<Terms, Op>& job, Out& out) {
+void run_fold_into(const executor_for<Context>& on, const fold_job<Terms, Op>& job, Out& out) {
   static_assert(allowed_operator<typename Context::reduction_type, Op>());
   using value = plain_t<typename Terms::value_type>;
   static_assert(std::same_as<plain_t<element_t<Out>>, value> ||

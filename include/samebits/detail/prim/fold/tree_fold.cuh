@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1
 
 /// Enqueues the tree of `count` > 0 terms.
 template <class Terms, class Op>
-void enqueue_tree(const cuda_backend& on, const Terms& terms, std::size_t count, const Op& op,
+void enqueue_tree(const cuda_executor& on, const Terms& terms, std::size_t count, const Op& op,
                   const tree_output<typename Terms::value_type>& out) {
   using value = typename Terms::value_type;
   static_assert(allowed_on_device<value>());

@@ -8,8 +8,8 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/lines/line_kernels.cuh>
 #include <samebits/detail/prim/lines/line_terms.cuh>
@@ -32,7 +32,7 @@ std::size_t piece_length(std::size_t elements) noexcept {
 }
 
 template <class Method, class Terms, class Lines, class Verdict, class Out>
-void enqueue_along(const cuda_backend& on, const Terms& terms, const Lines& lines,
+void enqueue_along(const cuda_executor& on, const Terms& terms, const Lines& lines,
                    std::size_t usual_length, const line_pieces<Method>& pieces, Verdict verdict,
                    Out* out) {
   const std::size_t lanes =
@@ -43,7 +43,7 @@ void enqueue_along(const cuda_backend& on, const Terms& terms, const Lines& line
 }
 
 template <class Method, class Terms, class Out>
-void enqueue_lines(const cuda_backend& on, const Terms& terms, const even_lines& lines,
+void enqueue_lines(const cuda_executor& on, const Terms& terms, const even_lines& lines,
                    no_check verdict, Out* out) {
   using state = typename Method::state;
   const bool crosses = lines.length != 0 && lines.suit_crossing();
@@ -80,7 +80,7 @@ void enqueue_lines(const cuda_backend& on, const Terms& terms, const even_lines&
 }
 
 template <class Method, class Terms, class Offsets, class Out>
-void enqueue_lines(const cuda_backend& on, const Terms& terms, const segment_lines<Offsets>& lines,
+void enqueue_lines(const cuda_executor& on, const Terms& terms, const segment_lines<Offsets>& lines,
                    check_verdict verdict, Out* out) {
   const std::size_t length = piece_length<Method>(lines.positions);
   const std::size_t count = lines.positions / length + (lines.positions > length ? 1 : 0);
@@ -121,7 +121,7 @@ struct copy_if_passed {
 
 template <class Reduction, class Op, class Stored, class Terms, class Lines, class Verdict,
           class Out>
-void enqueue_line_folds(const cuda_backend& on, const Terms& terms, const Lines& lines,
+void enqueue_line_folds(const cuda_executor& on, const Terms& terms, const Lines& lines,
                         Verdict verdict, Out out) {
   using value = typename Terms::value_type;
   if (lines.count == 0) return;
@@ -144,7 +144,7 @@ void enqueue_line_folds(const cuda_backend& on, const Terms& terms, const Lines&
 
 /// Results are rounded to `Stored`, and then converted to out's type if that is another.
 template <class Reduction, class Op, class Stored, class Terms, class Lines, class Out>
-void fold_each_line(const cuda_backend& on, const Terms& terms, const Lines& lines,
+void fold_each_line(const cuda_executor& on, const Terms& terms, const Lines& lines,
                     const range_view<Out>& out) {
   if constexpr (std::same_as<Lines, even_lines>) {
     enqueue_line_folds<Reduction, Op, Stored>(on, terms, lines, no_check{}, out.begin());

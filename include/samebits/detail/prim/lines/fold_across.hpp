@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/lines/fold_along.hpp>
@@ -101,12 +101,12 @@ template <class Reduction, class Op, class Terms, class State, class Out>
 
 /// A task takes a panel of neighbouring lines. Where panels are too few to share out, it takes a
 /// piece of their length, a power of two, and the pieces are joined afterwards.
-template <class Reduction, class Op, host_schedule S, class Terms, class Out>
-void fold_across(const backend<S>& on, const Terms& terms, const even_lines& lines, Out* out) {
+template <class Reduction, class Op, class Terms, class Out>
+void fold_across(const executor& on, const Terms& terms, const even_lines& lines, Out* out) {
   using value = typename Terms::value_type;
   using state = typename piece_state<Reduction, value>::type;
   const std::size_t share = on.chunk_size(lines.count * lines.length, fold_grain<Terms, Op>);
-  const std::size_t narrowest = is_hostile_schedule<S> ? 3 : panel_width<value> / 2;
+  const std::size_t narrowest = on.is_hostile() ? 3 : panel_width<value> / 2;
   const std::size_t panel = smaller(lines.count, larger(share / lines.length, narrowest));
   const std::size_t piece = ceil_power_of_two(share / panel);
   const std::size_t pieces = divide_up(lines.length, piece);

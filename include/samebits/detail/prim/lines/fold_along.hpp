@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include <samebits/core/half.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/share_runs.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
@@ -15,28 +15,24 @@
 #include <samebits/detail/prim/lines/line_tree.hpp>
 #include <samebits/detail/prim/lines/lines.hpp>
 #include <samebits/reduction/policies.hpp>
-#include <samebits/schedule/sequential.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
 /// The reduction of `length` > 0 terms, as it is stored.
-template <class Reduction, class Op, class Out, host_schedule S, class Terms>
-Out fold_whole(const backend<S>& on, const Terms& terms, std::size_t length) {
+template <class Reduction, class Op, class Out, class Terms>
+Out fold_whole(const executor& on, const Terms& terms, std::size_t length) {
   if constexpr (std::same_as<Reduction, exact>) {
     return sum_exactly(on, terms, length).template round_and_discard<Out>();
   } else if constexpr (!std::same_as<Reduction, fixed_tree>) {
     const fold_job<Terms, Op> job{terms, length, identity<Op, typename Terms::value_type>(), Op{}};
     return narrowed<Out>(fold<Reduction>(on, job));
-  } else if constexpr (std::same_as<S, sequential>) {
-    return narrowed<Out>(tree_of_terms(terms, 0, length, Op{}));
   } else {
     return narrowed<Out>(fold_in_order(on, terms, 0, length, Op{}));
   }
 }
 
-template <class Reduction, class Op, class Out, host_schedule S, class Terms>
-SAMEBITS_INLINE Out fold_one_line(const backend<S>& on, const Terms& terms,
-                                  const line_place& place) {
+template <class Reduction, class Op, class Out, class Terms>
+SAMEBITS_INLINE Out fold_one_line(const executor& on, const Terms& terms, const line_place& place) {
   if (place.length == 0) return __builtin_bit_cast(Out, opaque_bits(bits_t<Out>{0}));
   if constexpr (are_stored<Terms>) {
     if (place.stride == 1) {
@@ -49,8 +45,7 @@ SAMEBITS_INLINE Out fold_one_line(const backend<S>& on, const Terms& terms,
 /// `fold_one_line` on this thread.
 template <class Reduction, class Op, class Out, class Terms>
 [[gnu::noinline]] Out fold_line_here(const Terms& terms, const line_place& place) {
-  const sequential here;
-  return fold_one_line<Reduction, Op, Out>(backend<sequential>{here, ""}, terms, place);
+  return fold_one_line<Reduction, Op, Out>(executor{}, terms, place);
 }
 
 /// Stores the exact sum of a line, from its estimate if that decides it.
@@ -222,8 +217,8 @@ template <class Reduction, class Op, class Terms, class Lines, class Out>
   }
 }
 
-template <class Reduction, class Op, host_schedule S, class Terms, class Lines, class Out>
-void fold_along(const backend<S>& on, const Terms& terms, const Lines& lines, Out* out) {
+template <class Reduction, class Op, class Terms, class Lines, class Out>
+void fold_along(const executor& on, const Terms& terms, const Lines& lines, Out* out) {
   constexpr std::size_t line_cost = 4;  // in elements
   const auto work_before = [&](std::size_t line) {
     return elements_before(lines, line) - elements_before(lines, 0) + line * line_cost;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/lines/fold_across.hpp>
 #include <samebits/detail/prim/lines/fold_along.hpp>
@@ -18,8 +18,8 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-template <host_schedule S, class Offsets>
-void check_offsets(const backend<S>& on, const segment_lines<Offsets>& lines) {
+template <class Offsets>
+void check_offsets(const executor& on, const segment_lines<Offsets>& lines) {
   const std::size_t count = lines.count + 1;
   on.for_chunks(count, on.chunk_size(count, kernel_grain), [&](std::size_t first, std::size_t n) {
     std::size_t previous = first == 0 ? 0 : elements_before(lines, first - 1);
@@ -33,9 +33,8 @@ void check_offsets(const backend<S>& on, const segment_lines<Offsets>& lines) {
 }
 
 /// Results are rounded to `Stored`, and then converted to out's type if that is another.
-template <class Reduction, class Op, class Stored, host_schedule S, class Terms, class Lines,
-          class Out>
-void fold_each_line(const backend<S>& on, const Terms& terms, const Lines& lines,
+template <class Reduction, class Op, class Stored, class Terms, class Lines, class Out>
+void fold_each_line(const executor& on, const Terms& terms, const Lines& lines,
                     const range_view<Out>& out) {
   if constexpr (!std::same_as<Out, Stored*>) {
     std::vector<Stored> held(out.size());

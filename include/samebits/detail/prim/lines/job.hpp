@@ -1,4 +1,4 @@
-// One reduction for each line: the checks before a back end gets its job.
+// One reduction for each line: the checks before an executor gets its job.
 #pragma once
 
 #include <concepts>
@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/lines/host.hpp>
 #include <samebits/detail/prim/lines/lines.hpp>
 #include <samebits/detail/prim/working_type.hpp>
@@ -16,9 +16,9 @@ namespace samebits::SAMEBITS_DETAIL {
 
 /// Writes the reduction of each line's terms to `out`, which has an element for each line. An empty
 /// line gives 0. `Terms` are read by position, or are `formula_terms`.
-template <class Reduction, pinned_operator Op = plus, class Backend, class Terms, class Lines,
+template <class Reduction, pinned_operator Op = plus, class Executor, class Terms, class Lines,
           class Out>
-void run_line_folds(const Backend& on, const Terms& terms, const Lines& lines,
+void run_line_folds(const Executor& on, const Terms& terms, const Lines& lines,
                     const range_view<Out>& out) {
   using value = typename Terms::value_type;
   using element = std::iter_value_t<Out>;

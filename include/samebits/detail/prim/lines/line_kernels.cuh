@@ -8,8 +8,8 @@
 #include <cub/util_ptx.cuh>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
 #include <samebits/detail/exec/device_check.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/block_exact.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>

@@ -1,5 +1,5 @@
 // Describes many reductions at once: the rows or columns of a matrix, or the segments of a range.
-// Like the terms, these are plain data, which each back end reads with code of its own.
+// Like the terms, these are plain data, which each executor reads with code of its own.
 #pragma once
 
 #include <concepts>
@@ -47,7 +47,7 @@ struct segment_lines {
 };
 
 /// Terms that are computed as they are read: element i of line r is `formula(r, i)`, converted to
-/// `T`. The lines' strides then only tell the back end which way memory runs.
+/// `T`. The lines' strides then only tell the executor which way memory runs.
 ///
 /// On the host, a formula may also have either of these, to compute many terms with one kernel:
 ///

@@ -1,4 +1,4 @@
-// A stable sort by one digit, which a crew shares.
+// A stable sort by one digit, which threads share.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/crew.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
@@ -52,18 +52,18 @@ constexpr std::size_t longest_table(std::size_t count, std::size_t digits) noexc
 /// A stable sort by `digit(i)` < `digits`, which calls `move(i, place)` for each i < `count`.
 /// Returns the `digits` + 1 places at which the digits start, which lie in `table`.
 template <class Digit, class Move>
-const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_t digits,
+const std::size_t* counting_sort(const executor& on, std::size_t count, std::size_t digits,
                                  scratch_array<std::size_t>& table, const Digit& digit,
                                  const Move& move) {
-  std::size_t chunk = larger(team.chunk_size(count, kernel_grain), 4 * digits);
+  std::size_t chunk = larger(on.chunk_size(count, kernel_grain), 4 * digits);
   // One thread adds up all the chunks' counters.
   if (chunk < smaller(count, 64 * digits)) {
-    chunk = larger(chunk, smaller(64 * digits, divide_up(count, team.on().concurrency())));
+    chunk = larger(chunk, smaller(64 * digits, divide_up(count, on.concurrency())));
   }
   const std::size_t ways = digits <= few_digits && chunk >= 32 * digits ? sort_ways : 1;
   const std::size_t parts = divide_up(count, chunk) * ways;
   std::size_t* const places = table.reserve(parts * digits + 1) + 1;
-  team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
+  on.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
     std::size_t* const mine = places + first / chunk * ways * digits;
     __builtin_memset(mine, 0, ways * digits * sizeof *mine);
     number_parts(first, n, ways, mine, digits, digit,
@@ -77,7 +77,7 @@ const std::size_t* counting_sort(const crew& team, std::size_t count, std::size_
       for (std::size_t p = 0; p < parts; ++p) next += std::exchange(places[p * digits + d], next);
     }
   }
-  team.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
+  on.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
     std::size_t* const mine = places + first / chunk * ways * digits;
     // With a constant, the loop has registers enough.
     if (ways == 1) {

@@ -10,7 +10,7 @@
 #include <cub/block/block_scan.cuh>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -140,7 +140,7 @@ class radix_plan {
   /// Enqueues the sort by the bits from `low` up, of which only `bits` may differ. Returns where
   /// the result will be.
   template <class Word>
-  const Word* enqueue(const cuda_backend& on, Word* memory, int low, int bits) const {
+  const Word* enqueue(const cuda_executor& on, Word* memory, int low, int bits) const {
     Word* from = memory;
     Word* to = memory + count_;
     for (int shift = low; shift < low + bits; shift += radix_bits) {

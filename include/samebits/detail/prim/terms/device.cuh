@@ -10,7 +10,7 @@
 #include <cub/block/block_load.cuh>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/values.cuh>
 

@@ -1,4 +1,4 @@
-// Describes the values that an algorithm reads. These are plain data: each back end has its own
+// Describes the values that an algorithm reads. These are plain data: each executor has its own
 // code to read them, so that nvcc refuses a host-only callable where it would otherwise only warn.
 #pragma once
 

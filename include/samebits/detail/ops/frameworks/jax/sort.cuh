@@ -11,7 +11,7 @@
 
 #include <samebits/core/range.hpp>
 #include <samebits/cuda/runtime.cuh>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/jax/threefry.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
@@ -26,7 +26,7 @@ struct index_writer {
 };
 
 template <class Out>
-void write_sorted_indices(const cuda_backend& on,
+void write_sorted_indices(const cuda_executor& on,
                           const std::vector<jax_words<std::uint32_t>>& rounds,
                           const range_view<Out>& out) {
   using word = std::enable_if_t<sizeof(Out) != 0, std::uint32_t>;  // so that CUB is built on use

@@ -12,7 +12,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/frameworks/counter_stream.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/jax/threefry.hpp>
@@ -21,9 +21,8 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 /// Moves `size` items to `to`, in stable order of their byte at bit `shift`.
-template <host_schedule S>
-void sort_by_byte(const backend<S>& on, const std::uint64_t* from, std::size_t size, int shift,
-                  std::uint64_t* to) {
+inline void sort_by_byte(const executor& on, const std::uint64_t* from, std::size_t size, int shift,
+                         std::uint64_t* to) {
   constexpr std::size_t digits = 256;
   const std::size_t chunk = larger(on.chunk_size(size, kernel_grain), digits);
   std::vector<std::uint32_t> places(divide_up(size, chunk) * digits);  // by task, then digit
@@ -47,8 +46,8 @@ void sort_by_byte(const backend<S>& on, const std::uint64_t* from, std::size_t s
 }
 
 /// Writes 0, 1, 2, ... after sorting them stably by the words of each round in turn.
-template <host_schedule S, class Out>
-void write_sorted_indices(const backend<S>& on, const std::vector<jax_words<std::uint32_t>>& rounds,
+template <class Out>
+void write_sorted_indices(const executor& on, const std::vector<jax_words<std::uint32_t>>& rounds,
                           const range_view<Out>& out) {
   const std::size_t size = out.size();
   const std::size_t chunk = on.chunk_size(size, kernel_grain);

@@ -12,7 +12,7 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/frameworks/numpy/bounded.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <class Source, class Word, class Out>
-std::size_t write_accepted(const cuda_backend& on, const Source& source, lemire_range<Word> range,
+std::size_t write_accepted(const cuda_executor& on, const Source& source, lemire_range<Word> range,
                            const range_view<Out>& out) {
   constexpr std::size_t tile = block_threads * Source::group;
   const std::size_t tiles = divide_up(out.size(), tile);

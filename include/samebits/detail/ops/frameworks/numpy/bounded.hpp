@@ -9,7 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/frameworks/arguments.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/shuffles.hpp>
@@ -56,8 +56,8 @@ class lemire_range {
 
 /// Tries as many words as `out` has elements, puts the values of those that are accepted at its
 /// front, and returns how many there are.
-template <host_schedule S, class Source, class Word, class Out>
-std::size_t write_accepted(const backend<S>& on, const Source& source, lemire_range<Word> range,
+template <class Source, class Word, class Out>
+std::size_t write_accepted(const executor& on, const Source& source, lemire_range<Word> range,
                            const range_view<Out>& out) {
   const std::size_t chunk = larger(on.output_chunk_size(out, kernel_grain), Source::group);
   std::vector<std::size_t> ends(divide_up(out.size(), chunk));

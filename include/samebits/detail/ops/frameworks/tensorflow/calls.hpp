@@ -14,7 +14,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/backend.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/frameworks/arguments.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/tensorflow/maps.hpp>
@@ -96,7 +96,7 @@ std::size_t tf_dropout(const Context& ctx, const char* call, const tf_stream& st
   using value = drawn_t<Out>;
   static_assert(std::same_as<drawn_t<X>, value>,
                 "samebits: x and out must both hold float or both hold double");
-  const backend_for<Context> on{ctx.schedule(), call};
+  const executor_for<Context> on{ctx.schedule(), call};
   const auto to = on.view(out, "out");
   const auto from = input_for(on, x, "x", to);
   const auto share = checked_finite<double>(call, "rate", rate);

@@ -1,4 +1,4 @@
-// The back end of cuda_grid: views, launches, scratch memory and waiting.
+// The executor of cuda_grid: views, launches, scratch memory and waiting.
 #pragma once
 
 #include <thrust/version.h>
@@ -17,8 +17,8 @@
 #include <samebits/core/range.hpp>
 #include <samebits/cuda/cuda_grid.cuh>
 #include <samebits/cuda/runtime.cuh>
-#include <samebits/detail/exec/backend.hpp>
 #include <samebits/detail/exec/error_record.cuh>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/memory.cuh>
 #include <samebits/detail/platform/convert.hpp>
 
@@ -39,10 +39,9 @@ using unaliased = std::type_identity_t<T>;
 template <class T>
 class device_scratch;
 
-template <>
-class backend<cuda_grid> {
+class cuda_executor {
  public:
-  backend(const cuda_grid& how, const char* call) noexcept : grid_(how), call_(call) {}
+  cuda_executor(const cuda_grid& how, const char* call) noexcept : grid_(how), call_(call) {}
 
   [[nodiscard]] const char* call() const noexcept { return call_; }
   [[nodiscard]] cudaStream_t stream() const noexcept { return grid_.stream(); }
@@ -61,6 +60,12 @@ class backend<cuda_grid> {
     const range_view raw{thrust::try_unwrap_contiguous_iterator(whole.begin()), whole.size()};
     if (raw.size() != 0) check_on_device(call_, name, raw.begin());
     return raw;
+  }
+
+  template <class T>
+  void check_reachable(const matrix_view<T>& matrix, const char* name) const {
+    const range_view first_element{matrix.data(), 1};
+    if (!matrix.empty()) static_cast<void>(view(first_element, name));
   }
 
   template <class... Parameters>
@@ -167,13 +172,16 @@ class backend<cuda_grid> {
   mutable std::size_t scratch_in_use_ = 0;  // bytes of the workspace
 };
 
-using cuda_backend = backend<cuda_grid>;
+template <>
+struct executor_of<cuda_grid> {
+  using type = cuda_executor;
+};
 
 /// Uninitialised device memory for the work that is enqueued during its lifetime. Lifetimes nest.
 template <class T>
 class device_scratch {
  public:
-  device_scratch(const cuda_backend& on, std::size_t count)
+  device_scratch(const cuda_executor& on, std::size_t count)
       : on_(on), in_use_before_(on.scratch_in_use_) {
     const cuda_workspace* const workspace = on.grid_.workspace();
     if (count == 0) return;
@@ -223,7 +231,7 @@ class device_scratch {
                                                : cudaMalloc(&memory_, bytes));
   }
 
-  const cuda_backend& on_;
+  const cuda_executor& on_;
   std::size_t in_use_before_;
   void* memory_ = nullptr;
   bool from_pool_ = false;
@@ -231,7 +239,7 @@ class device_scratch {
 
 /// The value that `produce(slot)` has the device write to `slot`.
 template <class T, class Produce>
-T computed_on_device(const cuda_backend& on, const Produce& produce) {
+T computed_on_device(const cuda_executor& on, const Produce& produce) {
   on.check_may_wait();
   const device_scratch<T> slot{on, 1};
   on.clear_padding(slot.data(), 1);
