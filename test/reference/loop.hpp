@@ -1,4 +1,4 @@
-// The overlapped loop of docs/loops.md and the input pipeline of docs/pipeline.md.
+// The overlapped loop and the input pipeline of docs/specification.md.
 #pragma once
 
 #include <cstdint>

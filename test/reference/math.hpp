@@ -1,5 +1,5 @@
-// The double functions as docs/math.md defines them. It takes only the tables from the library, and
-// needs flags that round as written.
+// The double functions as docs/specification.md defines them. It takes only the tables from the
+// library, and needs flags that round as written.
 #pragma once
 
 #include <algorithm>

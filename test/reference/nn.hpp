@@ -1,4 +1,4 @@
-// The tape and the operations of docs/nn.md, an element at a time.
+// The tape and the operations of docs/specification.md, an element at a time.
 #pragma once
 
 #include <algorithm>

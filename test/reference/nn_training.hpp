@@ -1,4 +1,4 @@
-// The recurrent layers, clipping and optimisers of docs/nn.md, an element at a time.
+// The recurrent layers, clipping and optimisers of docs/specification.md, an element at a time.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// The distributions, dropout and permutations of docs/random.md. Each distribution is a function
-// of a `stream` and an index.
+// The distributions, dropout and permutations of docs/specification.md. Each distribution is a
+// function of a `stream` and an index.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// scatter_add, scatter, histogram and the fixed-point cells, as docs/scatter.md words them.
+// scatter_add, scatter, histogram and the fixed-point cells, as docs/specification.md words them.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The statistics of one row, as docs/statistics.md words them.
+// The statistics of one row, as docs/specification.md words them.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The frozen approximations of docs/random.md. It needs a compiler that rounds as written.
+// The frozen approximations of docs/specification.md. It needs a compiler that rounds as written.
 #pragma once
 
 #include <cmath>

@@ -70,7 +70,7 @@ void normalize(const Context& ctx, const char* call, X& x, Out& out, double epsi
 namespace samebits::inline SAMEBITS_ABI {
 
 /// Bits:  ((x - mean) * r) * weight + bias, with r = 1 / sqrt(variance + epsilon). A row that is
-///        huge, tiny or nearly constant gets more careful passes: see docs/statistics.md.
+///        huge, tiny or nearly constant gets more careful passes: see docs/specification.md.
 template <any_context Context, detail::matrix_or_row X, indexed_range Weight, indexed_range Bias,
           detail::matrix_or_row Out>
 void layer_norm(const Context& ctx, X&& x, Weight&& weight, Bias&& bias, Out&& out,

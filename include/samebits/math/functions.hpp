@@ -1,7 +1,7 @@
 // The elementary functions of one `float`, `double` or `strict<T>`, on the host and the device.
 //
 // Bits:        a float result is correctly rounded, to nearest even. A double result is within
-//              1 ulp, by the frozen algorithms of docs/math.md.
+//              1 ulp, by the frozen algorithms of docs/specification.md.
 // Same across: compilers, flags, instruction sets, flush-to-zero modes, CPU and GPU.
 // Edges:       as in IEEE 754. Subnormals are kept, every NaN result is the canonical one, and
 //              errno is never set. After `fesetround`, they need an `fp_scope`.

@@ -1,4 +1,4 @@
-// The state of a run, saved as an .npz file. docs/checkpoints.md defines the format.
+// The state of a run, saved as an .npz file. docs/specification.md defines the format.
 #pragma once
 
 #include <cstdint>

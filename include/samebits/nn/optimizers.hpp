@@ -174,7 +174,7 @@ struct adam_options {
   double weight_decay = 0;  ///< decoupled from the gradient, which makes it AdamW
 };
 
-/// Kingma and Ba (2015), with epsilon where PyTorch has it. docs/nn.md gives the bits.
+/// Kingma and Ba (2015), with epsilon where PyTorch has it. docs/specification.md gives the bits.
 template <real T>
 class adam final : public optimizer<T> {
  public:

@@ -173,7 +173,7 @@ class parameters {
   /// wait for the GPU.
   ///
   /// Bits:  g * min(limit / gradient_norm(), 1), unless the norm or that factor leaves the range;
-  ///        see docs/nn.md.
+  ///        see docs/specification.md.
   /// Edges: a norm that is NaN makes every gradient NaN.
   template <number Limit>
   SAMEBITS_API void clip_gradient_norm(Limit limit) {

@@ -1,5 +1,6 @@
 // The input pipeline: shuffle, batch, shard and map. It deals in sample numbers and never touches
-// the data, so it serves any storage, on the host or the device. docs/pipeline.md defines the bits.
+// the data, so it serves any storage, on the host or the device. docs/specification.md defines the
+// bits.
 #pragma once
 
 #include <concepts>

@@ -237,7 +237,7 @@ class tape {
   /// parameters that went into it. A recording can be differentiated once.
   ///
   /// Bits: the order in which gradients are added follows from how the operations are connected,
-  ///       and not from when they were recorded. docs/nn.md defines it.
+  ///       and not from when they were recorded. docs/specification.md defines it.
   /// Edges: if it needs the value of a parameter that has changed since, it raises an error and
   ///       changes no gradient.
   SAMEBITS_API void backward(const var<T>& loss) {

@@ -1,4 +1,4 @@
-// How values are spelled in a trace. docs/traces.md defines the format.
+// How values are spelled in a trace. docs/specification.md defines the format.
 //
 // A line is cells of the form key=value, in ASCII without any character that a spreadsheet could
 // take for a separator or a quote. So no cell looks like a number, a date or a formula, and the

@@ -1,5 +1,5 @@
-// The arithmetic of the statistics, as docs/statistics.md defines it. The callers apply exp to an
-// exponential term and log to a total, since those are quicker over an array.
+// The arithmetic of the statistics, as docs/specification.md defines it. The callers apply exp to
+// an exponential term and log to a total, since those are quicker over an array.
 
 template <real T>
 struct row_state {
