@@ -35,8 +35,11 @@ function(samebits_export_state interface list)
 endfunction()
 samebits_export_state(BUILD_INTERFACE ${exports})
 
-set(trace_helper ${PROJECT_SOURCE_DIR}/tools/samebitsTraceTest.cmake)
-include(${trace_helper})
+set(helpers ${PROJECT_SOURCE_DIR}/cmake/samebitsCompiled.cmake
+            ${PROJECT_SOURCE_DIR}/tools/samebitsTraceTest.cmake)
+foreach(helper IN LISTS helpers)
+  include(${helper})
+endforeach()
 
 if(SAMEBITS_INSTALL)
   include(GNUInstallDirs)
@@ -51,6 +54,7 @@ if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
 endif()
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/samebitsCompiled.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
 ]])
   # A program that was written against one release works with every later one.
@@ -58,7 +62,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
                                    ARCH_INDEPENDENT)
   install(TARGETS samebits EXPORT samebitsTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT samebitsTargets NAMESPACE samebits:: DESTINATION ${package_dir})
-  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake ${trace_helper} ${exports}
+  install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake ${helpers} ${exports}
                 ${PROJECT_BINARY_DIR}/samebitsConfigVersion.cmake DESTINATION ${package_dir})
   install(DIRECTORY include/samebits TYPE INCLUDE)
   install(FILES LICENSE TYPE DOC)

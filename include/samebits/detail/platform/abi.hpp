@@ -84,6 +84,13 @@
 #define SAMEBITS_ABI_MATH
 #endif
 
+// Some functions of such a file only pass the call on: see prebuilt.hpp.
+#if defined(SAMEBITS_COMPILED) && !defined(SAMEBITS_IMPLEMENT)
+#define SAMEBITS_ABI_NAME(name) name##_compiled
+#else
+#define SAMEBITS_ABI_NAME(name) name
+#endif
+
 #define SAMEBITS_PASTE(a, b, c, d, e, f) a##b##c##d##e##f
 #define SAMEBITS_QUOTE(name) #name
 #define SAMEBITS_EXPAND(macro, ...) macro(__VA_ARGS__)
@@ -92,8 +99,8 @@
   SAMEBITS_EXPAND(SAMEBITS_PASTE, name, SAMEBITS_ABI_VECTOR, SAMEBITS_ABI_FMA, SAMEBITS_ABI_BITS, \
                   SAMEBITS_ABI_AMD, SAMEBITS_ABI_MATH)
 
-#define SAMEBITS_DETAIL SAMEBITS_WITH_FLAGS(detail)
-#define SAMEBITS_ABI SAMEBITS_WITH_FLAGS(built_for)
+#define SAMEBITS_DETAIL SAMEBITS_WITH_FLAGS(SAMEBITS_ABI_NAME(detail))
+#define SAMEBITS_ABI SAMEBITS_WITH_FLAGS(SAMEBITS_ABI_NAME(built_for))
 #define SAMEBITS_API SAMEBITS_TAGGED(SAMEBITS_ABI)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it names a class

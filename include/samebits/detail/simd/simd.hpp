@@ -18,6 +18,7 @@
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/fused.hpp>
 #include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/platform/prebuilt.hpp>
 #include <samebits/simd/isa.hpp>
 
 // nvcc's device pass never runs host code, so it is spared the vector kernels.

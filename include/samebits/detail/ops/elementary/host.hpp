@@ -14,8 +14,16 @@ namespace samebits::SAMEBITS_DETAIL {
 
 template <class F, real T>
 void apply_to_array(const T* x, std::size_t count, T* out) {
-  SAMEBITS_DISPATCH(math::apply_all<F>(x, count, out));
+  SAMEBITS_UNLESS_PREBUILT(apply_to_array, (F, T), x, count, out) {
+    SAMEBITS_DISPATCH(math::apply_all<F>(x, count, out));
+  }
 }
+SAMEBITS_PREBUILD(
+    apply_to_array,
+    every<types<exp_function, expm1_function, log_function, log1p_function, sin_function,
+                cos_function, sinpi_function, cospi_function, tanh_function, sigmoid_function,
+                erf_function, sqrt_function, rsqrt_function>,
+          reals>);
 
 /// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
 template <class F, class Terms, class Out>

@@ -26,16 +26,19 @@ concept has_block_kernel = std::same_as<Engine, philox4x32> || std::same_as<Engi
 template <engine Engine>
 void write_blocks(const rng<Engine>& stream, std::uint64_t first, std::size_t count, std::byte* out,
                   [[maybe_unused]] const void* next) {
-  if constexpr (has_block_kernel<Engine>) {
-    SAMEBITS_DISPATCH(fill_blocks<Engine::family>(stream_key<Engine>(stream.identity()),
-                                                  stream_counter<Engine>(stream.identity(), first),
-                                                  count, out, next));
-  } else {
-    for (std::size_t i = 0; i < count; ++i) {
-      const typename Engine::counter_type block = stream.block(first + i);
-      std::memcpy(out + i * sizeof block, &block, sizeof block);
+  SAMEBITS_UNLESS_PREBUILT(write_blocks, (Engine), stream, first, count, out, next) {
+    if constexpr (has_block_kernel<Engine>) {
+      SAMEBITS_DISPATCH(fill_blocks<Engine::family>(
+          stream_key<Engine>(stream.identity()), stream_counter<Engine>(stream.identity(), first),
+          count, out, next));
+    } else {
+      for (std::size_t i = 0; i < count; ++i) {
+        const typename Engine::counter_type block = stream.block(first + i);
+        std::memcpy(out + i * sizeof block, &block, sizeof block);
+      }
     }
   }
 }
+SAMEBITS_PREBUILD(write_blocks, every<types<philox4x32, philox4x64, threefry4x32, threefry4x64>>);
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -116,11 +116,29 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename Method::result_type sample_one(
   return draw_from(dist.method, input_of<typename Method::input>(block, place), stream, i);
 }
 
+template <real T>
+struct normal_method;
+template <real T>
+struct exponential_method;
+template <real T>
+struct gamma_method;
+template <real T>
+struct truncated_inversion;
+template <real T>
+struct truncated_rejection;
+
+template <real T>
+using real_methods = types<normal_method<T>, exponential_method<T>, gamma_method<T>,
+                           truncated_inversion<T>, truncated_rejection<T>>;
+
 template <class Method>
 std::size_t attempt_all(const Method& method, const std::byte* from, std::size_t count,
                         typename Method::result_type* out, std::uint32_t* open) {
-  SAMEBITS_DISPATCH(sampling::attempt_all(method, from, count, out, open));
+  SAMEBITS_UNLESS_PREBUILT(attempt_all, (Method), method, from, count, out, open) {
+    SAMEBITS_DISPATCH(sampling::attempt_all(method, from, count, out, open));
+  }
 }
+SAMEBITS_PREBUILD(attempt_all, every<real_methods<float>>, every<real_methods<double>>);
 
 /// Attempts the `left` places in `open` again, together, until none is open.
 template <std::size_t Room, class Method, engine Engine>

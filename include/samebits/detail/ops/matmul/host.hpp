@@ -127,23 +127,28 @@ erased_matrices<T, const std::byte> erased(const strided_matrices<const Stored>&
 }
 
 template <real T>
-void multiply_erased(const executor& on, host_product<T>&& product) {
-  const std::size_t useful = on.is_hostile() ? highest<std::size_t> : useful_threads(product.shape);
-  product_work<T> shared{product, useful <= 1 ? 1 : smaller(useful, on.concurrency()),
-                         on.is_hostile()};
-  on.for_chunks(shared.workers(), 1,
-                [&](std::size_t worker, std::size_t /*one*/) { shared.work(worker); });
-  if (shared.has_parts()) in_default_mode([&] { shared.join_parts(); });
+void multiply_erased(const executor& on, host_product<T>& product) {
+  SAMEBITS_UNLESS_PREBUILT(multiply_erased, (T), on, product) {
+    const std::size_t useful =
+        on.is_hostile() ? highest<std::size_t> : useful_threads(product.shape);
+    product_work<T> shared{product, useful <= 1 ? 1 : smaller(useful, on.concurrency()),
+                           on.is_hostile()};
+    on.for_chunks(shared.workers(), 1,
+                  [&](std::size_t worker, std::size_t /*one*/) { shared.work(worker); });
+    if (shared.has_parts()) in_default_mode([&] { shared.join_parts(); });
+  }
 }
+SAMEBITS_PREBUILD(multiply_erased, every<reals>);
 
 template <class A, class B, class C>
 void multiply_matrices(const executor& on, const matrix_product<A, B, C>& product) {
   using T = arithmetic_t<C>;
-  multiply_erased(on, host_product<T>{product.shape,
-                                      erased(product.a),
-                                      erased(product.b),
-                                      {reinterpret_cast<std::byte*>(product.c.data),
-                                       product.c.strides, sizeof(C), copy_block<T, C>, nullptr}});
+  host_product<T> whole{product.shape,
+                        erased(product.a),
+                        erased(product.b),
+                        {reinterpret_cast<std::byte*>(product.c.data), product.c.strides, sizeof(C),
+                         copy_block<T, C>, nullptr}};
+  multiply_erased(on, whole);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -100,12 +100,17 @@ product_kernels<T> active_product_kernels() {
 
 template <stored_real From, stored_real To>
 void copy_block(const block_copy& job) {
-  SAMEBITS_DISPATCH(copy_panels<From, To>(job));
+  SAMEBITS_UNLESS_PREBUILT(copy_block, (From, To), job) {
+    SAMEBITS_DISPATCH(copy_panels<From, To>(job));
+  }
 }
+SAMEBITS_PREBUILD(copy_block, every<types<float, half, bfloat16>, types<float>>,
+                  every<types<float>, types<half, bfloat16>>, types<types<double, double>>);
 
 template <stored_real B>
 void multiply_row(const row_product<arithmetic_t<B>>& job) {
-  SAMEBITS_DISPATCH(multiply_one_row<B>(job));
+  SAMEBITS_UNLESS_PREBUILT(multiply_row, (B), job) { SAMEBITS_DISPATCH(multiply_one_row<B>(job)); }
 }
+SAMEBITS_PREBUILD(multiply_row, every<types<float, double, half, bfloat16>>);
 
 }  // namespace samebits::SAMEBITS_DETAIL

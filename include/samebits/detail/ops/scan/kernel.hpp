@@ -52,19 +52,23 @@ namespace samebits::SAMEBITS_DETAIL {
 /// starts there.
 template <pinned_operator Op, number T>
 void scan_array(scan_carries<T>& carries, bool exclusive, const T* x, std::size_t count, T* out) {
-  if constexpr (sizeof(T) >= 4) {
-    SAMEBITS_DISPATCH(scan_groups<Op>(carries, exclusive, x, count, out));
-  } else {
-    T total = identity<Op, T>();
-    for (std::size_t k = 0; k < carries.depth; ++k) total = Op::apply(total, carries.subtrees[k]);
-    for (std::size_t i = 0; i < count; ++i) {
-      const T before = total;
-      total = Op::apply(total, x[i]);
-      out[i] = exclusive ? before : total;
+  SAMEBITS_UNLESS_PREBUILT(scan_array, (Op, T), carries, exclusive, x, count, out) {
+    if constexpr (sizeof(T) >= 4) {
+      SAMEBITS_DISPATCH(scan_groups<Op>(carries, exclusive, x, count, out));
+    } else {
+      T total = identity<Op, T>();
+      for (std::size_t k = 0; k < carries.depth; ++k) total = Op::apply(total, carries.subtrees[k]);
+      for (std::size_t i = 0; i < count; ++i) {
+        const T before = total;
+        total = Op::apply(total, x[i]);
+        out[i] = exclusive ? before : total;
+      }
+      carries.subtrees[0] = total;
+      carries.depth = 1;
     }
-    carries.subtrees[0] = total;
-    carries.depth = 1;
   }
 }
+SAMEBITS_PREBUILD(scan_array, every<sums_and_extremes, reals>, every<types<multiplies>, reals>,
+                  every<types<plus>, whole_numbers>);
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -49,19 +49,38 @@ auto terms_for(const Elements& x, [[maybe_unused]] row_state<typename Elements::
   }
 }
 
-template <class Reduction, class... Passes, class Iterator, real T>
-T statistic(const executor& on, row_formula<row_term::none, Passes...> /*formula*/,
-            const range_view<Iterator>& x, const row_constants<T>& constants) {
+template <class Reduction, class... Passes, class Terms, real T>
+T run_passes(const executor& on, row_formula<row_term::none, Passes...> /*formula*/, const Terms& x,
+             std::size_t count, const row_constants<T>& constants) {
   return in_default_mode([&]() -> T {
     row_state<T> row = initial_state<T>();
     const auto run = [&]<class Pass>(Pass /*pass*/) {
       if (is_zoomed<Pass::term> && !has_zoom(row)) return;
-      const auto job = pass_job<Pass>(terms_for<Pass::term>(terms_of<T>(x), row), x.size());
+      const auto job = pass_job<Pass>(terms_for<Pass::term>(x, row), count);
       row = after_pass<Pass>(row, fold<policy_for<Reduction, Pass>>(on, job), constants);
     };
     (run(Passes{}), ...);
     return canonical(row.shift);
   });
+}
+
+using summaries = types<mean_formula, variance_formula, norm_formula, logsumexp_formula>;
+
+template <class Reduction, class Formula, class Terms, real T>
+T summarise(const executor& on, const Terms& x, std::size_t count,
+            const row_constants<T>& constants) {
+  SAMEBITS_UNLESS_PREBUILT(summarise, (Reduction, Formula, Terms, T), on, x, count, constants) {
+    return run_passes<Reduction>(on, Formula{}, x, count, constants);
+  }
+}
+SAMEBITS_PREBUILD(summarise,
+                  every<ordered_reductions, summaries, types<stored_terms<float>>, types<float>>,
+                  every<ordered_reductions, summaries, types<stored_terms<double>>, types<double>>);
+
+template <class Reduction, class Formula, class Iterator, real T>
+T statistic(const executor& on, Formula /*formula*/, const range_view<Iterator>& x,
+            const row_constants<T>& constants) {
+  return summarise<Reduction, Formula>(on, terms_of<T>(x), x.size(), constants);
 }
 
 template <class Reduction, class Formula, class Iterator, real T, class Out>
@@ -288,6 +307,19 @@ template <real T, class Run>
 }
 
 template <class Reduction, class Formula, real T>
+void run_formula(const executor& on, const row_job<T>& job) {
+  SAMEBITS_UNLESS_PREBUILT(run_formula, (Reduction, Formula, T), on, job) {
+    share_blocks(on, job, row_block<Reduction, T>::height_for(job.x),
+                 &run_blocks<Reduction, Formula, T>);
+  }
+}
+SAMEBITS_PREBUILD(run_formula,
+                  every<ordered_reductions,
+                        concatenated<summaries, types<softmax_formula, log_softmax_formula,
+                                                      layer_norm_formula, rms_norm_formula>>,
+                        reals>);
+
+template <class Reduction, class Formula, real T>
 void run_rows(const executor& on, Formula formula, const row_job<T>& job) {
   if constexpr (!builtin_reduction<Reduction>) {
     if (job.out.data() == job.x.data()) {  // a user's accumulators may throw at any point
@@ -300,8 +332,7 @@ void run_rows(const executor& on, Formula formula, const row_job<T>& job) {
       return;
     }
   }
-  share_blocks(on, job, row_block<Reduction, T>::height_for(job.x),
-               &run_blocks<Reduction, Formula, T>);
+  run_formula<Reduction, Formula>(on, job);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

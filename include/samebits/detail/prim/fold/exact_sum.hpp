@@ -30,7 +30,10 @@ namespace samebits::SAMEBITS_DETAIL {
 /// Adds x[0..count), or with `y` the unrounded products. It needs the default floating-point mode.
 template <real T, std::same_as<T>... Factor>
 void add_exactly(wide_sum<T>& sum, std::size_t count, const T* x, const Factor*... y) {
-  SAMEBITS_DISPATCH(add_tiles(sum, count, x, y...));
+  SAMEBITS_UNLESS_PREBUILT(add_exactly, (T, Factor...), sum, count, x, y...) {
+    SAMEBITS_DISPATCH(add_tiles(sum, count, x, y...));
+  }
 }
+SAMEBITS_PREBUILD(add_exactly, every<reals>, types<types<float, float>, types<double, double>>);
 
 }  // namespace samebits::SAMEBITS_DETAIL

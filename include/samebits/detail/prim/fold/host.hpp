@@ -26,6 +26,8 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
+using ordered_reductions = types<fixed_tree, exact>;
+
 template <class Terms, class Op>
 inline constexpr std::size_t fold_grain =
     (are_stored<Terms> || are_stored_narrow<Terms> || are_stored_short<Terms>) &&

@@ -18,6 +18,8 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
+using sums_and_extremes = types<plus, minimum, maximum>;
+
 /// The most elements that the kernels for 16-bit floats and for rows take in one call.
 template <number T>
 inline constexpr std::size_t tree_tile = (std::size_t{1} << 16) / sizeof(T);
@@ -111,20 +113,29 @@ T tree_of_each(const Op& op, std::size_t first, std::size_t count, const Term& t
 
 template <pinned_operator Op, number T, class... Factor>
 T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far, const T* x, const Factor*... y) {
-  constexpr bool products = sizeof...(y) != 0;
-  if constexpr (integer<T>) {
-    SAMEBITS_DISPATCH(fold_integers<Op, T, products>(count, x, y...));
-  } else {
-    SAMEBITS_DISPATCH(fold_reals<Op>(count, leaves<T, products>{x, y...}, is_far));
+  SAMEBITS_UNLESS_PREBUILT(tree_of_tile, (Op, T, Factor...), count, is_far, x, y...) {
+    constexpr bool products = sizeof...(y) != 0;
+    if constexpr (integer<T>) {
+      SAMEBITS_DISPATCH(fold_integers<Op, T, products>(count, x, y...));
+    } else {
+      SAMEBITS_DISPATCH(fold_reals<Op>(count, leaves<T, products>{x, y...}, is_far));
+    }
   }
 }
+SAMEBITS_PREBUILD(tree_of_tile, every<sums_and_extremes, reals>, every<types<multiplies>, reals>,
+                  every<types<plus>, whole_numbers>,
+                  types<types<plus, float, float>, types<plus, double, double>>);
 
 /// `tree_of` in float, for a multiple of `narrow_group` up to `tree_tile<float>`.
 template <pinned_operator Op, real16 Stored, std::same_as<Stored>... Factor>
 float tree_of_narrow(std::size_t count, const Stored* x, const Factor*... y) {
-  constexpr bool products = sizeof...(y) != 0;
-  SAMEBITS_DISPATCH(fold_narrow<Op, products>(count, x, y...));
+  SAMEBITS_UNLESS_PREBUILT(tree_of_narrow, (Op, Stored, Factor...), count, x, y...) {
+    constexpr bool products = sizeof...(y) != 0;
+    SAMEBITS_DISPATCH(fold_narrow<Op, products>(count, x, y...));
+  }
 }
+SAMEBITS_PREBUILD(tree_of_narrow, every<types<plus>, types<half, bfloat16>>,
+                  types<types<plus, half, half>, types<plus, bfloat16, bfloat16>>);
 
 /// The tree of x[0..count), or with `y` of the rounded products x[i] * y[i]. `count` is not 0.
 template <pinned_operator Op, number T, std::same_as<T>... Factor>

@@ -18,6 +18,9 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
+using common_lines =
+    types<even_lines, segment_lines<const int*>, segment_lines<const std::size_t*>>;
+
 template <class Offsets>
 void check_offsets(const executor& on, const segment_lines<Offsets>& lines) {
   const std::size_t count = lines.count + 1;
@@ -32,6 +35,27 @@ void check_offsets(const executor& on, const segment_lines<Offsets>& lines) {
   });
 }
 
+template <class Reduction, class Op, class Terms, class Lines, class Stored>
+void fold_lines(const executor& on, const Terms& terms, const Lines& lines, Stored* out) {
+  SAMEBITS_UNLESS_PREBUILT(fold_lines, (Reduction, Op, Terms, Lines, Stored), on, terms, lines,
+                           out) {
+    if constexpr (!std::same_as<Lines, even_lines>) {
+      check_offsets(on, lines);
+    } else if constexpr (builtin_reduction<Reduction>) {
+      if (lines.length != 0 && lines.suit_crossing()) {
+        fold_across<Reduction, Op>(on, terms, lines, out);
+        return;
+      }
+    }
+    fold_along<Reduction, Op>(on, terms, lines, out);
+  }
+}
+SAMEBITS_PREBUILD(
+    fold_lines,
+    every<ordered_reductions, types<plus>, types<stored_terms<float>>, common_lines, types<float>>,
+    every<ordered_reductions, types<plus>, types<stored_terms<double>>, common_lines,
+          types<double>>);
+
 /// Results are rounded to `Stored`, and then converted to out's type if that is another.
 template <class Reduction, class Op, class Stored, class Terms, class Lines, class Out>
 void fold_each_line(const executor& on, const Terms& terms, const Lines& lines,
@@ -42,15 +66,7 @@ void fold_each_line(const executor& on, const Terms& terms, const Lines& lines,
     fold_each_line<Reduction, Op, Stored>(on, terms, lines, results);
     write_terms(on, terms_of<std::iter_value_t<Out>>(results), out);
   } else {
-    if constexpr (!std::same_as<Lines, even_lines>) {
-      check_offsets(on, lines);
-    } else if constexpr (builtin_reduction<Reduction>) {
-      if (lines.length != 0 && lines.suit_crossing()) {
-        fold_across<Reduction, Op>(on, terms, lines, out.begin());
-        return;
-      }
-    }
-    fold_along<Reduction, Op>(on, terms, lines, out.begin());
+    fold_lines<Reduction, Op>(on, terms, lines, out.begin());
   }
 }
 

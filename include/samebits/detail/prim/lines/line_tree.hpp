@@ -54,10 +54,15 @@ struct ragged_rows {
 namespace samebits::SAMEBITS_DETAIL {
 
 /// Writes the trees of `count` rows, a multiple of `line_group`. An empty one gives the identity.
-template <pinned_operator Op, real T, template <class> class Rows>
-void trees_of_short_rows(const Rows<T>& rows, std::size_t count, T* out) {
-  SAMEBITS_DISPATCH(fold_short_rows<Op>(rows, count, out));
+template <pinned_operator Op, real T, class Rows>
+void trees_of_short_rows(const Rows& rows, std::size_t count, T* out) {
+  SAMEBITS_UNLESS_PREBUILT(trees_of_short_rows, (Op, T, Rows), rows, count, out) {
+    SAMEBITS_DISPATCH(fold_short_rows<Op>(rows, count, out));
+  }
 }
+SAMEBITS_PREBUILD(trees_of_short_rows,
+                  every<types<plus>, types<float>, types<even_rows<float>, ragged_rows<float>>>,
+                  every<types<plus>, types<double>, types<even_rows<double>, ragged_rows<double>>>);
 
 /// The longest row that `shorten` makes short on every instruction set.
 inline constexpr std::size_t medium_line = 8 * short_line;
