@@ -3,6 +3,7 @@
 # Builds and runs a user's project in a temporary folder, which stays if that fails. obtain.cmake
 # has the values of HOW. -DNVCC=nvcc adds the CUDA part, and -DEMULATOR=command runs it. CMake
 # builds that for -DARCHITECTURES=75;90 or the like; a build by hand assembles it for every GPU.
+# -DCOMPILED=ON links samebits::compiled, which has only its portable kernels here.
 cmake_minimum_required(VERSION 3.25)
 
 file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR}/../.. checkout)
@@ -38,6 +39,9 @@ set(definitions -DSAMEBITS_REQUIRE_DETERMINISM)
 if(NVCC)
   list(APPEND definitions -DWITH_CUDA)
 endif()
+if(COMPILED)
+  list(APPEND definitions -DSAMEBITS_ONE_LANE)
+endif()
 set(cxx_flags ${host_flags} -Wpedantic ${definitions})
 # The code that nvcc generates does not pass -Wpedantic.
 string(JOIN , for_host ${host_flags})
@@ -49,9 +53,13 @@ endif()
 # Fails if the compiler got an option beyond the user's, other than the standard and a path.
 function(check_flags)
   file(READ ${work}/build/compile_commands.json commands)
+  string(REGEX REPLACE "[^\n]*samebits_compiled[^\n]*" "" commands "${commands}")  # not the user's file
   string(REGEX MATCHALL " -[^ ]+" options "${commands}")
   list(TRANSFORM options STRIP)
   list(REMOVE_ITEM options ${cxx_flags} ${cuda_flags} -c -o -x -pthread)
+  if(COMPILED)
+    list(REMOVE_ITEM options -DSAMEBITS_COMPILED)
+  endif()
   list(FILTER options EXCLUDE REGEX
        "^-(std=|I|isystem|Dplugin_EXPORTS|-generate-code|-options-file|forward-unknown)")
   if(options)
@@ -61,7 +69,7 @@ endfunction()
 
 if(cmake_source)
   string(JOIN " " flags ${cxx_flags})
-  set(settings -DCMAKE_CXX_COMPILER=${CXX} -DCMAKE_CXX_FLAGS=${flags})
+  set(settings -DCMAKE_CXX_COMPILER=${CXX} -DCMAKE_CXX_FLAGS=${flags} -DCOMPILED=${COMPILED})
   if(NVCC)
     string(JOIN " " flags ${cuda_flags})
     list(APPEND settings -DWITH_CUDA=ON -DCMAKE_CUDA_COMPILER=${NVCC} -DCMAKE_CUDA_FLAGS=${flags}
@@ -73,6 +81,9 @@ if(cmake_source)
       ${settings} ${cmake_source})
   check_flags()
   run(${CMAKE_COMMAND} --build build)
+  if(output MATCHES "samebits_compiled" AND NOT COMPILED)
+    message(FATAL_ERROR "samebits::compiled was built, though nothing links it")
+  endif()
   if(NOT NVCC)
     file(GLOB plugin ${work}/build/libplugin.*)
     run(build/loader ${plugin})
