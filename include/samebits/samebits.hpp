@@ -36,6 +36,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/math/functions.hpp>
 #include <samebits/random/bernoulli.hpp>
 #include <samebits/random/bit_generator.hpp>

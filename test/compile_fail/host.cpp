@@ -81,6 +81,17 @@ void not_ranges(std::vector<float>& x, std::list<float>& list, sb::matrix_view<f
   sb::generate(ctx, ctx.rng(), sb::uniform<float>{}, matrix);
 }
 
+void not_tensors(std::vector<float>& x, sb::tensor_view<float> cube,
+                 sb::tensor_view<const float> fixed) {
+  const sb::context<> ctx;
+  // error: this call takes no tensor_view, or not beside other arrays
+  sb::transform(ctx, cube, x, std::negate<>{});
+  // error: this call takes no tensor_view
+  sb::row_sums(ctx, cube, x);
+  // error: this call writes to out, whose elements are const
+  sb::transform(ctx, cube, fixed, std::negate<>{});
+}
+
 void elementary(std::vector<float>& x, std::vector<double>& y) {
   // error: x and out must both hold float or both hold double
   sb::exp(sb::context<>{}, x, y);

@@ -8,6 +8,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/detail/prim/foreign.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -42,7 +43,7 @@ template <class T>
 concept matrix_only = !indexed_range<T> && (any_matrix<T> || eigen_dense<T>);
 
 template <class T>
-concept misfit = lone_iterator<T> || serial_range<T> || unusable_mdspan<T>;
+concept misfit = lone_iterator<T> || serial_range<T> || unusable_mdspan<T> || is_tensor_view<T>;
 
 template <class T>
 concept misfit_for_range = misfit<T> || matrix_only<T>;
@@ -56,6 +57,8 @@ template <class... Arguments>
 inline constexpr bool no_serial_range = !(serial_range<Arguments> || ...);
 template <class... Arguments>
 inline constexpr bool no_unusable_mdspan = !(unusable_mdspan<Arguments> || ...);
+template <class... Arguments>
+inline constexpr bool no_tensor = !(is_tensor_view<Arguments> || ...);
 template <class... Arguments>
 inline constexpr bool no_matrix = !(matrix_only<Arguments> || ...);
 template <class... Arguments>
@@ -73,6 +76,9 @@ consteval bool explained() noexcept {
   static_assert(no_unusable_mdspan<Arguments...>,
                 "samebits: an mdspan needs rank 1 or 2, a strided layout and a plain accessor; "
                 "pass a slice of it, or samebits::range_view{x.data_handle(), x.size()}");
+  static_assert(no_tensor<Arguments...>,
+                "samebits: this call takes no tensor_view, or not beside other arrays; pass "
+                "x.as_matrix() or a range, or give transform a tensor_view for each array");
   static_assert(TakesMatrices || no_matrix<Arguments...>,
                 "samebits: this call takes a range, and a matrix has no one order; pass "
                 "samebits::range_view{pointer, count}, or Eigen's x.reshaped()");

@@ -5,10 +5,25 @@
 
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/transform/host.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/prim/walk.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// Each of `in` is what `tensor_input` gave for `out`.
+template <class Executor, class F, class Out, class... In>
+void transform_tensors(const Executor& on, const F& f, const tensor_view<Out>& out,
+                       const tensor_view<const In>&... in) {
+  const walk views{walk_order::memory, out.shape(), out.strides(), in.strides()...};
+  map_elements(on, views, std::index_sequence_for<In...>{}, f, out.data(), in.data()...);
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::inline SAMEBITS_ABI {
 
@@ -34,6 +49,23 @@ void transform(const Context& ctx, X&& x, Y&& y, Out&& out, F f) {
   auto second = detail::input_for(on, y, "y", to).begin();
   using terms = detail::paired_terms<element_t<Out>, decltype(first), decltype(second), F>;
   write_terms(on, terms{first, second, std::move(f)}, to);
+}
+
+/// The same for tensors of any strides. Each input is broadcast to the shape of `out`.
+template <any_context Context, class X, class Out, std::copy_constructible F>
+void transform(const Context& ctx, const tensor_view<X>& x, const tensor_view<Out>& out, F f) {
+  const detail::executor_for<Context> on{ctx.schedule(), "transform"};
+  detail::check_tensor_output(on, out);
+  detail::transform_tensors(on, f, out, detail::tensor_input(on, x, "x", out));
+}
+
+template <any_context Context, class X, class Y, class Out, std::copy_constructible F>
+void transform(const Context& ctx, const tensor_view<X>& x, const tensor_view<Y>& y,
+               const tensor_view<Out>& out, F f) {
+  const detail::executor_for<Context> on{ctx.schedule(), "transform"};
+  detail::check_tensor_output(on, out);
+  const auto first = detail::tensor_input(on, x, "x", out);
+  detail::transform_tensors(on, f, out, first, detail::tensor_input(on, y, "y", out));
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

@@ -37,6 +37,9 @@ inline constexpr std::size_t most_elements = std::size_t{highest<std::int64_t>} 
 
 }  // namespace SAMEBITS_DETAIL
 
+template <class T>
+class tensor_view;
+
 /// A matrix in host or device memory that it does not own. Element (i, j) is
 /// `data[i * row_stride + j * column_stride]`; without strides the matrix is row-major.
 ///
@@ -158,6 +161,7 @@ class matrix_view {
  private:
   template <class Other>
   friend class matrix_view;
+  friend class tensor_view<T>;
 
   template <class Element>
   SAMEBITS_API explicit matrix_view(const detail::matrix_parts<Element>& parts)
@@ -236,7 +240,10 @@ matrix_view<const T> read_only(const matrix_view<T>& view) noexcept {
   return view;
 }
 
-inline footprint footprint_of(const footprint& memory) noexcept { return memory; }
+template <std::size_t Axes>
+basic_footprint<Axes> footprint_of(const basic_footprint<Axes>& memory) noexcept {
+  return memory;
+}
 
 template <class T>
 footprint footprint_of(const matrix_view<T>& view) noexcept {
@@ -266,12 +273,12 @@ void check_distinct_elements(const char* call, const char* name, const matrix_vi
   }
 }
 
-/// Each of `out` and `in` is a `matrix_view`, a `range_view` or a `footprint`.
+/// Each of `out` and `in` is a `matrix_view`, a `range_view` or a footprint.
 template <class Out, class In>
 void check_apart(const char* call, const char* out_name, const Out& out, const char* in_name,
                  const In& in, const char* rule = "they must be apart") {
-  const footprint written = footprint_of(out);
-  const footprint read = footprint_of(in);
+  const auto written = footprint_of(out);
+  const auto read = footprint_of(in);
   if (overlap(written, read)) {
     fail(call, out_name, " overlaps ", in_name, " at a distance of ",
          static_cast<std::int64_t>(written.first - read.first), " bytes; ", rule);

@@ -58,10 +58,10 @@ class executor {
     return view_of(range);
   }
 
-  /// Refuses a matrix that is known to lie where the schedule cannot touch it.
-  template <class T>
-  void check_reachable(const matrix_view<T>& matrix, const char* name) const {
-    if (!matrix.empty() && matrix.is_device_only()) {
+  /// Refuses a matrix or tensor that is known to lie where the schedule cannot touch it.
+  template <class View>
+  void check_reachable(const View& array, const char* name) const {
+    if (array.is_device_only() && !array.empty()) {
       fail(call_, name,
            " is in device memory, but the context runs on the host; use a context with "
            "samebits::cuda_grid, or copy the matrix to the host");

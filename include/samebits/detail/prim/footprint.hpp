@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -17,18 +18,26 @@ struct byte_axis {
   [[nodiscard]] constexpr std::size_t reach() const noexcept { return steps * stride; }
 };
 
-struct footprint {
+template <std::size_t Axes>
+struct basic_footprint {
   std::uintptr_t first = 0;
   std::size_t element_bytes = 0;  ///< 0 for an empty array
-  std::array<byte_axis, 3> axes{};
+  std::array<byte_axis, Axes> axes{};
 
   /// The distance from the first element to the last.
   [[nodiscard]] constexpr std::size_t reach() const noexcept {
-    return axes[0].reach() + axes[1].reach() + axes[2].reach();
+    std::size_t sum = 0;
+    SAMEBITS_UNROLL
+    for (std::size_t i = 0; i < Axes; ++i) sum += axes[i].reach();
+    return sum;
   }
 };
 
+/// Enough for a batch of matrices. Small calls would pay for the axes of a tensor.
+using footprint = basic_footprint<3>;
+
 /// Sums of multiples of some strides, each multiple within its axis.
+template <std::size_t Axes>
 class stride_sums {
  public:
   /// Keeps the strides distinct and in descending order.
@@ -75,32 +84,36 @@ class stride_sums {
     return a;
   }
 
-  std::array<byte_axis, 6> axes_{};
+  std::array<byte_axis, Axes> axes_{};
   std::size_t count_ = 0;
 };
 
 /// For two arrays whose spans meet. Counting b's elements from its last makes every stride
 /// positive.
-[[gnu::noinline]] inline bool interleaved_overlap(const footprint& a, const footprint& b) noexcept {
-  stride_sums sums;
+template <std::size_t A, std::size_t B>
+[[gnu::noinline]] bool interleaved_overlap(const basic_footprint<A>& a,
+                                           const basic_footprint<B>& b) noexcept {
+  stride_sums<A + B> sums;
   for (const byte_axis axis : a.axes) sums.add(axis);
   for (const byte_axis axis : b.axes) sums.add(axis);
   const std::size_t high = b.first + b.reach() + b.element_bytes - 1 - a.first;
   return sums.any_within(high - smaller(high, a.element_bytes + b.element_bytes - 2), high);
 }
 
-inline bool overlap(const footprint& a, const footprint& b) noexcept {
+template <std::size_t A, std::size_t B>
+bool overlap(const basic_footprint<A>& a, const basic_footprint<B>& b) noexcept {
   return a.element_bytes != 0 && b.element_bytes != 0 &&
          a.first < b.first + b.reach() + b.element_bytes &&
          b.first < a.first + a.reach() + a.element_bytes && interleaved_overlap(a, b);
 }
 
 /// Whether, on some axis, the first slice meets a later one.
-[[gnu::noinline]] inline bool slices_overlap(footprint slice) noexcept {
+template <std::size_t Axes>
+[[gnu::noinline]] bool slices_overlap(basic_footprint<Axes> slice) noexcept {
   for (std::size_t i = slice.axes.size(); i-- > 0;) {
     const byte_axis axis = slice.axes[i];
     if (axis.steps == 0) continue;
-    footprint later = slice;
+    auto later = slice;
     later.first += axis.stride;
     later.axes[i].steps -= 1;
     slice.axes[i] = {};

@@ -1,0 +1,36 @@
+// `transform` of tensors on cuda_grid.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <samebits/detail/exec/executor.cuh>
+#include <samebits/detail/prim/elementwise.cuh>
+#include <samebits/detail/prim/values.cuh>
+#include <samebits/detail/prim/walk.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <std::size_t Views, std::size_t... Inputs, class F, class Out, class... In>
+__device__ SAMEBITS_INLINE void map_element(const typename walk<Views>::offsets& place,
+                                            std::index_sequence<Inputs...> /*inputs*/, const F& f,
+                                            Out* out, const In*... in) {
+  out[place.of[0]] = device_cast<Out>(f(in[place.of[1 + Inputs]]...));
+}
+
+template <std::size_t Views, class F, class Out, class... In>
+__global__ void __launch_bounds__(block_threads)
+    map_kernel(const walk<Views> views, const F f, Out* out, const In*... in) {
+  for (std::size_t i = grid_thread(); i < views.size(); i += grid_threads()) {
+    map_element<Views>(views.at(i), std::index_sequence_for<In...>{}, f, out, in...);
+  }
+}
+
+template <std::size_t Views, class Inputs, class F, class Out, class... In>
+void map_elements(const cuda_executor& on, const walk<Views>& views, Inputs /*inputs*/, const F& f,
+                  Out* out, const In*... in) {
+  if (views.size() == 0) return;
+  on.launch(map_kernel<Views, F, Out, In...>, blocks_for(views.size()), views, f, out, in...);
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL

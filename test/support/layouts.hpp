@@ -1,0 +1,60 @@
+// Seeded shapes and strides of tensors.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "reference/tensor.hpp"
+#include "support/data.hpp"
+
+namespace test {
+
+/// Every layout below stays within an array of this size.
+inline constexpr std::size_t layout_room = 1 << 14;
+
+/// Of rank 0 to 8 and at most 300 elements, now and then none.
+inline reference::sizes some_shape(dice& roll) {
+  reference::sizes shape(roll.below(9));
+  std::size_t count = 1;
+  for (std::size_t& size : shape) {
+    size = 1 + roll.below(shape.size() < 4 ? 9 : 3);
+    if (count * size > 300) size = 1;
+    count *= size;
+  }
+  if (!shape.empty() && roll.below(20) == 0) shape[roll.below(shape.size())] = 0;
+  return shape;
+}
+
+/// Distinct elements: row-major or with the axes in any order, and with a few gaps.
+inline reference::layout some_layout(dice& roll, const reference::sizes& shape) {
+  reference::sizes order;
+  const bool shuffles = roll.below(2) == 0;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    order.push_back(axis);
+    if (shuffles) std::swap(order.back(), order[roll.below(order.size())]);
+  }
+  reference::layout layout{shape, shape};
+  std::size_t stride = 1;
+  std::size_t gaps = roll.below(4);
+  for (const std::size_t axis : order) {
+    if (gaps != 0 && roll.below(3) == 0) {
+      stride += 1 + roll.below(stride + 1);
+      --gaps;
+    }
+    layout.strides[axis] = shape[axis] == 1 ? roll.below(100) : stride;
+    stride *= shape[axis];
+  }
+  return layout;
+}
+
+/// The layout of an input that broadcasts to `whole`.
+inline reference::layout some_part(dice& roll, reference::sizes whole) {
+  if (roll.below(2) == 0) {
+    whole.erase(whole.begin(),
+                whole.end() - static_cast<std::ptrdiff_t>(roll.below(whole.size() + 1)));
+  }
+  for (std::size_t& size : whole) size = roll.below(4) == 0 ? 1 : size;
+  return some_layout(roll, whole);
+}
+
+}  // namespace test
