@@ -4,23 +4,19 @@
 // The quantity is the expected peak of a Gaussian random walk, for which Kac gave a formula. The
 // program fails if two runs differ in any bit, or if the estimate is far from that answer.
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <exception>
 #include <numbers>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-#include <system_error>
 
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/while_loop.hpp>
 #include <samebits/core/strict.hpp>
 #include <samebits/random/normal.hpp>
 #include <samebits/schedule/sequential.hpp>
+
+#include "input/arguments.hpp"
 
 namespace {
 
@@ -129,41 +125,26 @@ bool compare_runs(const options& chosen) {
   return same && errors < 6;
 }
 
-void set_option(options& chosen, const std::string& name, std::string_view text) {
-  std::uint64_t* const field = name == "--threads"     ? &chosen.threads
-                               : name == "--width"     ? &chosen.width
-                               : name == "--precision" ? &chosen.precision
-                               : name == "--seed"      ? &chosen.seed
-                                                       : nullptr;
-  if (field == nullptr) throw std::invalid_argument{"unknown option '" + name + "'"};
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  const auto read = std::from_chars(begin, end, *field);
-  const bool is_seed = field == &chosen.seed;
-  if (read.ec != std::errc{} || read.ptr != end || (*field == 0 && !is_seed)) {
-    throw std::invalid_argument{name + " takes a whole number" + (is_seed ? "" : " above 0") +
-                                ", not '" + std::string{text} + "'"};
+options options_from(const examples::command_line& line) {
+  if (!line.file.empty()) throw examples::usage_error{"unknown option '" + line.file + "'"};
+  options chosen;
+  for (const examples::option& given : line.options) {
+    // clang-format off
+    if (given.name == "--threads") chosen.threads = given.number(1, 4096);
+    else if (given.name == "--width") chosen.width = given.number(1);
+    else if (given.name == "--precision") chosen.precision = given.number(1);
+    else if (given.name == "--seed") chosen.seed = given.number();
+    else throw given.unknown();
+    // clang-format on
   }
+  return chosen;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  options chosen;
-  for (int i = 1; i < argc; ++i) {
-    const std::string argument = argv[i];
-    if (argument == "--help" || argument == "-h") {
-      std::printf("%s", usage);
-      return 0;
-    }
-    if (const std::size_t equals = argument.find('='); equals != std::string::npos) {
-      set_option(chosen, argument.substr(0, equals), argument.substr(equals + 1));
-    } else {
-      set_option(chosen, argument, ++i < argc ? argv[i] : "");
-    }
-  }
-  return compare_runs(chosen) ? 0 : 1;
-} catch (const std::exception& failure) {
-  static_cast<void>(std::fprintf(stderr, "monte_carlo: %s; see --help\n", failure.what()));
-  return 2;
+int main(int argc, char** argv) {
+  const auto run = [](const examples::command_line& line) {
+    return compare_runs(options_from(line)) ? 0 : 1;
+  };
+  return examples::run_program("monte_carlo", usage, argc, argv, run);
 }

@@ -131,7 +131,7 @@ endif()
 # Each example runs without arguments, and reports a wrong result in its exit status.
 if(SAMEBITS_EXAMPLES)
   get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
-  list(FILTER examples EXCLUDE REGEX "^run_")
+  list(FILTER examples EXCLUDE REGEX "^run_|_mpi$")
   foreach(example IN LISTS examples)
     add_test(NAME example_${example} COMMAND ${example})
     set_tests_properties(example_${example} PROPERTIES LABELS example)

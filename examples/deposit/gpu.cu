@@ -5,11 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include <samebits/detail/ops/digest/device.cuh>
-#include <samebits/detail/ops/totals/device.cuh>
+#include <samebits/cuda.cuh>
 
-#include "cloud.hpp"
-#include "gpu.hpp"
+#include "../deposit.cpp"
 
 namespace deposit {
 namespace {

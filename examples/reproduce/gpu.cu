@@ -4,8 +4,7 @@
 
 #include <samebits/cuda.cuh>
 
-#include "gpu.hpp"
-#include "measure.hpp"
+#include "../reproduce.cpp"
 
 namespace reproduce {
 

@@ -2,14 +2,15 @@
 // training loop are compiled once for every reduction, and for both the host and the GPU.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <stdexcept>
+#include <string_view>
 
 #include <samebits/audit/manifest.hpp>
 #include <samebits/context.hpp>
 #include <samebits/nn/parameters.hpp>
 #include <samebits/nn/tape.hpp>
-
-#include "options.hpp"
 
 namespace train_lstm {
 
@@ -27,16 +28,25 @@ struct workbench {
 };
 
 template <class Reduction, class Schedule>
-std::unique_ptr<workbench> workbench_with(const options& chosen, const Schedule& how) {
-  return std::make_unique<workbench>(
-      sb::context<sb::philox4x32, Reduction, Schedule>{chosen.seed, how});
+std::unique_ptr<workbench> workbench_with(std::uint64_t seed, const Schedule& how) {
+  return std::make_unique<workbench>(sb::context<sb::philox4x32, Reduction, Schedule>{seed, how});
 }
 
 template <class Schedule>
-std::unique_ptr<workbench> workbench_on(const options& chosen, const Schedule& how) {
-  if (chosen.reduction == "exact") return workbench_with<sb::exact>(chosen, how);
-  if (chosen.reduction == "fast_atomic") return workbench_with<sb::fast_atomic>(chosen, how);
-  return workbench_with<sb::fixed_tree>(chosen, how);
+std::unique_ptr<workbench> workbench_on(std::string_view reduction, std::uint64_t seed,
+                                        const Schedule& how) {
+  if (reduction == "exact") return workbench_with<sb::exact>(seed, how);
+  if (reduction == "fast_atomic") return workbench_with<sb::fast_atomic>(seed, how);
+  return workbench_with<sb::fixed_tree>(seed, how);
 }
+
+#if defined(SAMEBITS_EXAMPLE_CUDA) || defined(__CUDACC__)
+std::unique_ptr<workbench> gpu_workbench(std::string_view reduction, std::uint64_t seed);
+#else
+inline std::unique_ptr<workbench> gpu_workbench(std::string_view /*reduction*/,
+                                                std::uint64_t /*seed*/) {
+  throw std::runtime_error{"this program was built without CUDA; leave out --device"};
+}
+#endif
 
 }  // namespace train_lstm

@@ -19,7 +19,7 @@
 
 #include <samebits/schedule/threads.hpp>
 
-#include "reproduce/report.hpp"
+#include "reproduce/table.hpp"
 
 namespace {
 

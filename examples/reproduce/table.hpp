@@ -6,14 +6,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <iomanip>
+#include <map>
 #include <ostream>
 #include <sstream>
 #include <string>
 #include <string_view>
 
-#include "outcome.hpp"
-
 namespace reproduce {
+
+/// What the runs of one row gave.
+struct outcome {
+  std::map<std::uint64_t, std::size_t> runs_by_bits;
+  double bytes_per_second = 0;  // 0 if there is no figure
+};
 
 template <class... Parts>
 std::string text_of(const Parts&... parts) {
