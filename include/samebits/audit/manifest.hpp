@@ -2,17 +2,40 @@
 #pragma once
 
 #include <concepts>
+#include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include <samebits/audit/manifest/compare.hpp>
 #include <samebits/audit/manifest/entries.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
-#include <samebits/detail/audit/build.hpp>
-#include <samebits/detail/audit/machine.hpp>
+#include <samebits/detail/platform/facts.hpp>
 #include <samebits/reduction/policies.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/simd/isa.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// The first argument of `add_device`, by which a later include's overload is found.
+struct for_manifest {
+  audit::manifest& run;
+};
+
+inline void add_surroundings(audit::manifest& run) {
+  run.set("c_library", c_library_name());
+  run.set("architecture", architecture_name);
+  run.set("cpu", processor_name());
+  run.set("fp.rounding", rounding_direction());
+  if (const char* fate = fate_of_subnormals()) run.set("fp.subnormals", fate);
+  for (const char* name : recorded_variables) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && *value != '\0')
+      run.set(std::string{"env."} + name, std::string_view{value}.substr(0, 1024));
+  }
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::audit::inline SAMEBITS_ABI {
 
@@ -48,9 +71,7 @@ template <any_context Context = context<>>
   run.set("compiler", build.compiler);
   run.set("flags", build.flags + 1);
   run.set("standard_library", build.standard_library);
-  samebits::detail::add_machine(run);
-  samebits::detail::add_fp_mode(run);
-  samebits::detail::add_environment(run);
+  samebits::detail::add_surroundings(run);
   return run;
 }
 

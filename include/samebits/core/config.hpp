@@ -1,22 +1,12 @@
-// The few macros that the library needs, and the platforms that it refuses.
+// The public macros.
 #pragma once
+
+#include <samebits/detail/platform/abi.hpp>
+#include <samebits/detail/platform/compiler.hpp>
 
 #define SAMEBITS_VERSION_MAJOR 2
 #define SAMEBITS_VERSION_MINOR 0
 #define SAMEBITS_VERSION_PATCH 0
-
-#if __cplusplus < 202002L
-#error "samebits needs C++20: compile with -std=c++20"
-#endif
-#if !defined(__GNUC__)
-#error "samebits pins its arithmetic with GNU inline assembly: compile with GCC or Clang"
-#endif
-#if __FLT_EVAL_METHOD__ == 2
-#error "samebits cannot round x87 arithmetic as written: compile with -mfpmath=sse"
-#endif
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_SIZE_T__ != 8
-#error "samebits needs a 64-bit little-endian target"
-#endif
 
 /// Marks a function, such as a user's engine or operator, as callable on the host and the device.
 #if defined(__CUDACC__)
@@ -24,25 +14,3 @@
 #else
 #define SAMEBITS_HOST_DEVICE
 #endif
-
-#define SAMEBITS_INLINE __attribute__((always_inline)) inline
-
-#if defined(__CUDA_ARCH__) || defined(__clang__)
-#define SAMEBITS_UNROLL _Pragma("unroll")
-#else
-#define SAMEBITS_UNROLL _Pragma("GCC unroll 32")
-#endif
-
-// Whether the file's macros show fast-math, so that its program may flush subnormals to zero.
-// `strict<T>` then has other code.
-#if defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || __FINITE_MATH_ONLY__
-#define SAMEBITS_FAST_MATH 1
-#else
-#define SAMEBITS_FAST_MATH 0
-#endif
-
-// State that a program shares with its shared libraries, also under -fvisibility=hidden. A program
-// defines it even if only its plugins use it.
-#define SAMEBITS_PROGRAM_WIDE __attribute__((used, visibility("default"))) inline constinit
-
-#include <samebits/detail/platform/abi.hpp>

@@ -5,13 +5,6 @@
 #include <concepts>
 #include <type_traits>
 
-// Only std::plus and std::multiplies are needed, and the rest is slow to compile.
-#if defined(__GLIBCXX__) && __has_include(<bits/stl_function.h>)
-#include <bits/stl_function.h>
-#else
-#include <functional>
-#endif
-
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict.hpp>

@@ -12,6 +12,8 @@
 // objects has SAMEBITS_SPECIAL_MEMBERS, as those that the compiler makes would have no tag.
 #pragma once
 
+#include <samebits/detail/platform/compiler.hpp>
+
 #if defined(__APX_F__)
 #define SAMEBITS_ABI_VECTOR _apx
 #elif defined(__AVX512FP16__)

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,7 +28,41 @@ namespace samebits::SAMEBITS_DETAIL {
 /// Some systems refuse to move 2 GiB in one call.
 inline constexpr std::size_t max_transfer = std::size_t{1} << 30;
 
-/// Calls that return false set errno.
+/// What a path or a descriptor leads to.
+class file_facts {
+ public:
+  /// Nothing, with errno set, if the system does not tell.
+  static std::optional<file_facts> of(const std::string& path) noexcept {
+    file_facts facts;
+    return ::stat(path.c_str(), &facts.status_) == 0 ? std::optional{facts} : std::nullopt;
+  }
+
+  static std::optional<file_facts> of(int descriptor) noexcept {
+    file_facts facts;
+    return ::fstat(descriptor, &facts.status_) == 0 ? std::optional{facts} : std::nullopt;
+  }
+
+  [[nodiscard]] std::uint64_t size() const noexcept { return to_uint64(status_.st_size); }
+  [[nodiscard]] mode_t permissions() const noexcept { return status_.st_mode & 0777; }
+  [[nodiscard]] bool is_regular() const noexcept { return S_ISREG(status_.st_mode); }
+
+  [[nodiscard]] const char* irregularity() const noexcept {
+    return S_ISDIR(status_.st_mode) ? "it is a directory" : "it is not a regular file";
+  }
+
+ private:
+  struct stat status_{};
+};
+
+enum class open_for : std::uint32_t {  // NOLINT(performance-enum-size): the system has the values
+  reading = O_RDONLY,
+  reading_at_once = O_RDONLY | O_NONBLOCK,  ///< a pipe does not wait for a writer
+  appending = O_WRONLY | O_CREAT | O_APPEND,
+  creating = O_WRONLY | O_CREAT | O_EXCL,
+  folder = O_RDONLY | O_DIRECTORY,
+};
+
+/// Calls that return false or nothing set errno.
 class descriptor {
  public:
   descriptor() = default;
@@ -33,10 +70,11 @@ class descriptor {
   descriptor& operator=(const descriptor&) = delete;
   ~descriptor() { close(); }
 
-  [[nodiscard]] int get() const noexcept { return number_; }
+  [[nodiscard]] bool is_open() const noexcept { return number_ >= 0; }
+  [[nodiscard]] std::optional<file_facts> facts() const noexcept { return file_facts::of(number_); }
 
-  bool open(const std::string& path, int flags) noexcept {
-    number_ = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+  bool open(const std::string& path, open_for purpose) noexcept {
+    number_ = ::open(path.c_str(), static_cast<int>(purpose) | O_CLOEXEC, 0666);
     return number_ >= 0;
   }
 
@@ -44,6 +82,18 @@ class descriptor {
   bool duplicate(int other) noexcept {
     number_ = ::fcntl(other, F_DUPFD_CLOEXEC, 0);
     return number_ >= 0;
+  }
+
+  /// How many bytes came, which is 0 at the end. Without an offset it goes on from the last read.
+  [[nodiscard]] std::optional<std::size_t> read(
+      void* to, std::size_t most, std::optional<std::uint64_t> offset = {}) const noexcept {
+    most = smaller(most, max_transfer);
+    for (;;) {
+      const ssize_t got = offset ? ::pread(number_, to, most, static_cast<off_t>(*offset))
+                                 : ::read(number_, to, most);
+      if (got >= 0) return to_uint64(got);
+      if (errno != EINTR) return std::nullopt;
+    }
   }
 
   [[nodiscard]] bool write(std::span<const std::byte> bytes) const noexcept {
@@ -54,6 +104,20 @@ class descriptor {
     }
     return true;
   }
+
+  [[nodiscard]] bool truncate(std::uint64_t size) const noexcept {
+    return ::ftruncate(number_, static_cast<off_t>(size)) == 0;
+  }
+
+  /// Some file systems have no permissions to keep.
+  void try_permissions(mode_t mode) const noexcept { static_cast<void>(::fchmod(number_, mode)); }
+
+  /// False if another holds the lock. A file system without locks is no reason to stop.
+  [[nodiscard]] bool lock() const noexcept {
+    return ::flock(number_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  }
+
+  void unlock() const noexcept { static_cast<void>(::flock(number_, LOCK_UN)); }
 
   /// Waits for the disk. EINVAL comes from a file system that has no such call.
   [[nodiscard]] bool synchronize() const noexcept {
@@ -86,10 +150,6 @@ inline std::string last_system_error() { return std::generic_category().message(
   fail<file_error>(call, "cannot ", action, " ", printable(path), ": ", cause);
 }
 
-inline const char* irregularity(const struct stat& status) noexcept {
-  return S_ISDIR(status.st_mode) ? "it is a directory" : "it is not a regular file";
-}
-
 inline void check_path(const char* call, const std::string& path) {
   if (path.empty()) fail(call, "the path is empty");
   if (path.find('\0') != std::string::npos) fail(call, "the path has a zero byte in it");
@@ -100,10 +160,9 @@ class atomic_file {
  public:
   atomic_file(const char* call, const std::string& path) : call_(call), path_(path), target_(path) {
     check_path(call, path);
-    struct stat old{};
-    const bool replaces = ::stat(path.c_str(), &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode)) fail_on_file(call, "write", path, irregularity(old));
-    if (replaces) {  // a symbolic link stays one, and a write-protected file stays
+    const std::optional<file_facts> old = file_facts::of(path);
+    if (old && !old->is_regular()) fail_on_file(call, "write", path, old->irregularity());
+    if (old) {  // a symbolic link stays one, and a write-protected file stays
       const std::unique_ptr<char, void (*)(void*)> real{::realpath(path.c_str(), nullptr),
                                                         std::free};
       require(real != nullptr && ::access(real.get(), W_OK) == 0);
@@ -113,14 +172,13 @@ class atomic_file {
     const std::string stem = folder_ + ".samebits-" + std::to_string(::getpid()) + '-';
     for (unsigned attempt = 0; temporary_.empty(); ++attempt) {
       std::string name = stem + std::to_string(attempt) + ".tmp";
-      if (file_.open(name, O_WRONLY | O_CREAT | O_EXCL)) {
+      if (file_.open(name, open_for::creating)) {
         temporary_ = std::move(name);
       } else {
         require(errno == EEXIST);
       }
     }
-    // Some file systems have no permissions to keep.
-    if (replaces) static_cast<void>(::fchmod(file_.get(), old.st_mode & 0777));
+    if (old) file_.try_permissions(old->permissions());
   }
 
   atomic_file(const atomic_file&) = delete;
@@ -137,7 +195,7 @@ class atomic_file {
     require(std::rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();
     descriptor folder;  // one may write to a folder that one may not open
-    if (folder.open(folder_ + '.', O_RDONLY | O_DIRECTORY)) require(folder.synchronize());
+    if (folder.open(folder_ + '.', open_for::folder)) require(folder.synchronize());
   }
 
  private:

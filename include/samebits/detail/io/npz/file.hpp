@@ -1,13 +1,9 @@
 // Where an array's bytes come from and go to, in a file or in memory.
 #pragma once
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,13 +22,10 @@ class byte_source {
 
   byte_source(const char* call, const std::string& path) : where_{call, path} {
     check_path(call, path);
-    struct stat status{};
-    // Without O_NONBLOCK, opening a pipe would wait for a writer.
-    if (!file_.open(path, O_RDONLY | O_NONBLOCK) || ::fstat(file_.get(), &status) != 0) {
-      fail_on_file(call, "open", path);
-    }
-    if (!S_ISREG(status.st_mode)) fail_on_file(call, "read", path, irregularity(status));
-    size_ = to_uint64(status.st_size);
+    const auto facts = file_.open(path, open_for::reading_at_once) ? file_.facts() : std::nullopt;
+    if (!facts) fail_on_file(call, "open", path);
+    if (!facts->is_regular()) fail_on_file(call, "read", path, facts->irregularity());
+    size_ = facts->size();
   }
 
   [[nodiscard]] const place& where() const noexcept { return where_; }
@@ -43,18 +36,13 @@ class byte_source {
       where_.refuse("is damaged or cut short: it has ", size_, " bytes, and refers to ", count,
                     " at position ", offset);
     }
-    if (file_.get() < 0) return {memory_ + offset, memory_ + offset + count};
+    if (!file_.is_open()) return {memory_ + offset, memory_ + offset + count};
     std::vector<std::byte> bytes(count);
     for (std::size_t done = 0; done < count;) {
-      const ssize_t got =
-          ::pread(file_.get(), &bytes[done], smaller<std::size_t>(count - done, max_transfer),
-                  static_cast<off_t>(offset + done));
-      if (got > 0) {
-        done += to_uint64(got);
-      } else if (got == 0 || errno != EINTR) {
-        fail_on_file(where_.call, "read", where_.what,
-                     got == 0 ? "it shrank meanwhile" : last_system_error());
-      }
+      const auto got = file_.read(&bytes[done], count - done, offset + done);
+      if (!got) fail_on_file(where_.call, "read", where_.what);
+      if (*got == 0) fail_on_file(where_.call, "read", where_.what, "it shrank meanwhile");
+      done += *got;
     }
     return bytes;
   }

@@ -1,12 +1,8 @@
 // Cuts a trace into lines of cells, whatever a program that saved it did to the text.
 #pragma once
 
-#include <sys/stat.h>
-
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,10 +21,8 @@ class trace_lines {
 
   explicit trace_lines(const std::string& path) : path_(path), buffer_(std::size_t{1} << 16U) {
     check_path(call, path);
-    file_.reset(std::fopen(path.c_str(), "rbe"));
-    if (!file_) fail_on_file(call, "open", path);
-    struct stat facts{};
-    if (fstat(fileno(file_.get()), &facts) == 0) check_size(to_uint64(facts.st_size));
+    if (!file_.open(path, open_for::reading)) fail_on_file(call, "open", path);
+    if (const auto facts = file_.facts()) check_size(facts->size());
   }
 
   /// Moves to the next line that has cells and is no comment. False at the end of the file.
@@ -49,10 +43,6 @@ class trace_lines {
   }
 
  private:
-  struct closer {
-    void operator()(std::FILE* file) const noexcept { static_cast<void>(std::fclose(file)); }
-  };
-
   void check_size(std::uint64_t bytes) const {
     if (bytes <= audit::trace_limits::file_bytes) return;
     fail<format_error>(call, printable(path_), ": the file is larger than the limit of ",
@@ -60,11 +50,11 @@ class trace_lines {
   }
 
   bool refill() {
-    const std::size_t size = std::fread(buffer_.data(), 1, buffer_.size(), file_.get());
-    if (std::ferror(file_.get()) != 0) fail_on_file(call, "read", path_);
-    check_size(bytes_read_ += size);
-    unread_ = {buffer_.data(), size};
-    return size != 0;
+    const auto size = file_.read(buffer_.data(), buffer_.size());
+    if (!size) fail_on_file(call, "read", path_);
+    check_size(bytes_read_ += *size);
+    unread_ = {buffer_.data(), *size};
+    return *size != 0;
   }
 
   /// Dropping null bytes turns ASCII in UTF-16 or UTF-32 into ASCII. Any other run of characters
@@ -99,7 +89,7 @@ class trace_lines {
   }
 
   std::string path_;
-  std::unique_ptr<std::FILE, closer> file_;
+  descriptor file_;
   std::vector<char> buffer_;
   std::string_view unread_;
   std::string text_;

@@ -1,13 +1,9 @@
 // The file that a trace is written to.
 #pragma once
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,10 +24,10 @@ inline constexpr const char* trace_call = "audit::trace";
 inline void check_replaceable(const std::string& path) {
   descriptor file;
   std::string start(4096, '\0');
-  const ssize_t size =
-      file.open(path, O_RDONLY) ? ::read(file.get(), start.data(), start.size()) : -1;
-  if (size < 0) fail_on_file(trace_call, "read", path);
-  start.resize(to_uint64(size));
+  const auto size =
+      file.open(path, open_for::reading) ? file.read(start.data(), start.size()) : std::nullopt;
+  if (!size) fail_on_file(trace_call, "read", path);
+  start.resize(*size);
   if (trace_signature.starts_with(start)) return;
   std::erase(start, '\0');
   if (start.find(trace_signature) != std::string::npos) return;
@@ -47,16 +43,14 @@ class trace_output {
     check_path(trace_call, path);
     // A standard stream may lead to a log, whose earlier text must stay.
     const int stream = path == "/dev/stdout" ? 1 : path == "/dev/stderr" ? 2 : 0;
-    if (!(stream != 0 ? file_.duplicate(stream)
-                      : file_.open(path, O_WRONLY | O_CREAT | O_APPEND))) {
+    if (!(stream != 0 ? file_.duplicate(stream) : file_.open(path, open_for::appending))) {
       fail_on_file(trace_call, "write", path);
     }
-    struct stat facts{};
-    regular_ = stream == 0 && fstat(file_.get(), &facts) == 0 && S_ISREG(facts.st_mode);
-    if (!regular_) return;
-    size_ = to_uint64(facts.st_size);
-    // A file system without locks is no reason to stop.
-    if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    const auto facts = file_.facts();
+    if (stream != 0 || !facts || !facts->is_regular()) return;
+    regular_ = true;
+    size_ = facts->size();
+    if (!file_.lock()) {
       fail<file_error>(trace_call, "another trace is writing to ", printable(path),
                        "; give each process a file of its own");
     }
@@ -88,14 +82,14 @@ class trace_output {
 
   [[nodiscard]] bool truncate(std::uint64_t size) noexcept {
     size_ = size;
-    return !regular_ || ftruncate(file_.get(), static_cast<off_t>(size)) == 0;
+    return !regular_ || file_.truncate(size);
   }
 
   [[nodiscard]] bool sync() const noexcept { return !regular_ || file_.synchronize(); }
 
   [[nodiscard]] bool close() noexcept {
     // A fork would keep the lock.
-    if (regular_ && file_.get() >= 0) static_cast<void>(::flock(file_.get(), LOCK_UN));
+    if (regular_ && file_.is_open()) file_.unlock();
     return file_.close();
   }
 
