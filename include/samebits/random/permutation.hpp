@@ -7,32 +7,10 @@
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/ops/generate/method.hpp>
-#include <samebits/detail/simd/simd.hpp>
+#include <samebits/detail/ops/shuffle/network.hpp>
 #include <samebits/random/engine.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/random/uniform_int.hpp>
-
-namespace samebits::SAMEBITS_DETAIL {
-
-/// A Feistel network on a grid of rows * 2^column_bits cells, whose last row may be partly unused.
-/// Each round moves a cell within its column, and then within its row.
-struct feistel_network {
-  static constexpr std::size_t most_rounds = 12;
-
-  std::uint64_t size;  // of the part in use
-  std::uint32_t rows;
-  std::uint32_t column_bits;
-  std::uint32_t rounds;
-  std::uint32_t keys[2 * most_rounds];
-};
-
-/// The kernel takes cells in aligned runs of this many, which never span rows.
-inline constexpr std::size_t cell_run = 16;
-
-}  // namespace samebits::SAMEBITS_DETAIL
-
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/shuffle/kernel.inl>
-#include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits {
 

@@ -1,124 +1,128 @@
 // The operations listed in vector.inl, for AVX-512.
 
-SAMEBITS_LANEWISE f32s to_real(u32s v) noexcept { return _mm512_cvtepi32_ps(as<__m512i>(v)); }
+#include <samebits/detail/simd/x86.inl>
+
+/// An instruction on integers of each size. The arguments are those of `asm`, around the suffix.
+#define SAMEBITS_ON_INTEGERS(V, instruction, ...) \
+  if constexpr (sizeof(lane_of<V>) == 1) {        \
+    asm(instruction "b " __VA_ARGS__);            \
+  } else if constexpr (sizeof(lane_of<V>) == 2) { \
+    asm(instruction "w " __VA_ARGS__);            \
+  } else if constexpr (sizeof(lane_of<V>) == 4) { \
+    asm(instruction "d " __VA_ARGS__);            \
+  } else {                                        \
+    asm(instruction "q " __VA_ARGS__);            \
+  }
 
 SAMEBITS_LANEWISE f64s to_real(u64s v) noexcept {
   return __builtin_convertvector(as<vec<std::int64_t>>(v), f64s);
 }
 
+SAMEBITS_LANEWISE f32s narrowed(f64s v) noexcept {
+  f32s floats;
+  asm("vcvtpd2ps {%1, %t0|%t0, %1}" : "=v"(floats) : "v"(v));
+  return floats;
+}
+
+SAMEBITS_LANEWISE half_vec<std::uint16_t> shortened(u32s v) noexcept {
+  half_vec<std::uint16_t> packed;
+  asm("vpmovdw {%1, %0|%0, %1}" : "=v"(packed) : "v"(v));
+  return packed;
+}
+
+/// The table takes the first operand for a quiet or signalling NaN, and else the second.
 template <real T>
-SAMEBITS_LANEWISE vec<T> load_partial(const T* from, std::size_t count, vec<T> fill) noexcept {
-  const auto wanted = static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
-  return as<vec<T>>(_mm512_mask_loadu_epi32(as<__m512i>(fill), wanted, from));
+SAMEBITS_LANEWISE vec<T> with_canonical_nans(vec<T> v) noexcept {
+  const vec<bits_t<T>> table = broadcast(bits_t<T>{0x11111100});
+  vec<bits_t<T>> result = broadcast(float_format<T>::nan);
+  SAMEBITS_ON_REALS(vec<T>, "vfixupimm", "{$0, %2, %1, %0|%0, %1, %2, 0}" : "+v"(result) : "v"(v),
+                    "v"(table))
+  return as<vec<T>>(result);
 }
 
-SAMEBITS_LANEWISE f64s load_widened(const float* from) noexcept {
-  return _mm512_cvtps_pd(_mm256_loadu_ps(from));
-}
-
-/// Picks 32-bit lanes: 0 to 15 from `a`, and 16 to 31 from `b`. Only this set has it.
-template <class T>
-SAMEBITS_LANEWISE vec<T> permute(vec<T> a, vec<T> b, u32s order) noexcept {
-  return as<vec<T>>(_mm512_permutex2var_epi32(as<__m512i>(a), as<__m512i>(order), as<__m512i>(b)));
-}
-
-/// Two quick shuffles within 16 bytes where those will do. Otherwise a blend, which can use any
-/// vector port, and one permutation, which cannot.
-template <int Level, real T>
-SAMEBITS_LANEWISE vec_pair<T> pair_up(vec<T> a, vec<T> b) noexcept {
-  constexpr std::uint32_t stride = sizeof(T) / 4 << Level;  // in 32-bit lanes
-  constexpr __mmask16 from_b = stride == 1   ? 0xaaaa
-                               : stride == 2 ? 0xcccc
-                               : stride == 4 ? 0xf0f0
-                                             : 0xff00;
-  const auto x = as<__m512>(a);
-  const auto y = as<__m512>(b);
-  const auto blend = as<vec<T>>(_mm512_mask_blend_ps(from_b, x, y));
-  if constexpr (sizeof(T) == 4 && stride <= 2) {
-    return {_mm512_shuffle_ps(x, y, 0x88), _mm512_shuffle_ps(x, y, 0xdd)};
-  } else if constexpr (stride == 2) {
-    return {blend, as<vec<T>>(_mm512_shuffle_ps(x, y, 0x4e))};
-  } else if constexpr (stride == 8) {
-    return {blend, as<vec<T>>(_mm512_shuffle_f32x4(x, y, 0x4e))};
-  } else {
-    const u32s numbers = lane_numbers<std::uint32_t>();
-    return {blend, permute<T>(a, b, (numbers ^ stride) + (numbers & stride) * (16 / stride))};
-  }
-}
-
-template <integer T>
-SAMEBITS_LANEWISE vec_pair<T> interleave(vec<T> a, vec<T> b) noexcept {
-  const vec<T> numbers = lane_numbers<T>();
-  const vec<T> front = (numbers >> 1) + (numbers & 1) * T{lanes<T>};
-  const auto first = as<__m512i>(front);
-  const auto second = as<__m512i>(front + T{lanes<T> / 2});
-  const auto x = as<__m512i>(a);
-  const auto y = as<__m512i>(b);
-  if constexpr (sizeof(T) == 4) {
-    return {as<vec<T>>(_mm512_permutex2var_epi32(x, first, y)),
-            as<vec<T>>(_mm512_permutex2var_epi32(x, second, y))};
-  } else {
-    return {as<vec<T>>(_mm512_permutex2var_epi64(x, first, y)),
-            as<vec<T>>(_mm512_permutex2var_epi64(x, second, y))};
-  }
-}
-
-SAMEBITS_LANEWISE u64s multiply_halves(u64s a, u64s b) noexcept {
-  return as<u64s>(_mm512_mul_epu32(as<__m512i>(a), as<__m512i>(b)));
-}
-
-template <std::size_t Bytes>
-SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
-  const auto x = as<__m512i>(v);
-  constexpr int order = Bytes == 32 || Bytes == 8 ? 0x4e : 0xb1;
-  if constexpr (Bytes >= 16) {
-    return as<u64s>(_mm512_shuffle_i64x2(x, x, order));
-  } else {
-    return as<u64s>(_mm512_shuffle_epi32(x, static_cast<_MM_PERM_ENUM>(order)));
-  }
-}
-
-SAMEBITS_LANEWISE u32s pick(u32s a, u32s order) noexcept {
-  return as<u32s>(_mm512_permutexvar_epi32(as<__m512i>(order), as<__m512i>(a)));
-}
-
-SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
-  return permute<std::uint32_t>(a, b, order);
-}
-
-template <int Order>
-SAMEBITS_LANEWISE u32s pick_in_quads(u32s a) noexcept {
-  return as<u32s>(_mm512_shuffle_epi32(as<__m512i>(a), static_cast<_MM_PERM_ENUM>(Order)));
-}
-
-/// Adds `b` to the lanes of `a` whose bits are set in `Lanes`. Only this set has it.
-template <std::uint32_t Lanes, class Reals>
-SAMEBITS_LANEWISE Reals add_where(Reals a, Reals b) noexcept {
-  const __mmask16 mask = Lanes;
-  if constexpr (sizeof(a[0]) == 4) {
-    asm("vaddps {%1, %0, %0%{%2%}|%0%{%2%}, %0, %1}" : "+v"(a) : "v"(b), "Yk"(mask));
-  } else {
-    asm("vaddpd {%1, %0, %0%{%2%}|%0%{%2%}, %0, %1}" : "+v"(a) : "v"(b), "Yk"(mask));
-  }
+template <class V>
+SAMEBITS_LANEWISE V pick(V a, V b, u32s order) noexcept {
+  asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a) : "v"(order), "v"(b));
   return a;
 }
 
-template <int Lanes>
-SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
-  return as<u32s>(_mm512_mask_blend_epi32(Lanes, as<__m512i>(a), as<__m512i>(b)));
+SAMEBITS_LANEWISE f64s look_up(const double* table, u64s index) noexcept {
+  f64s front = load<double>(table);
+  const f64s back = load<double>(table + 8);
+#if defined(__clang__)
+  asm("vpermt2pd {%2, %1, %0|%0, %1, %2}" : "+v"(front) : "v"(index), "v"(back));
+  return front;
+#else
+  return __builtin_shuffle(front, back, index);
+#endif
 }
 
-SAMEBITS_LANEWISE bool any_set(u64s v) noexcept {
-  return _mm512_test_epi64_mask(as<__m512i>(v), as<__m512i>(v)) != 0;
+template <relation Relation, class V>
+SAMEBITS_LANEWISE mask<lane_of<V>> compare(V a, V b) noexcept {
+  constexpr int code = static_cast<int>(Relation);
+  decltype(mask<lane_of<V>>::bits) bits = 0;
+#define SAMEBITS_OPERANDS "{%3, %2, %1, %0|%0, %1, %2, %3}" : "=k"(bits) : "v"(a), "v"(b), "i"(code)
+  if constexpr (real<lane_of<V>>) {
+    SAMEBITS_ON_REALS(V, "vcmp", SAMEBITS_OPERANDS)
+  } else if constexpr (std::is_signed_v<lane_of<V>>) {
+    SAMEBITS_ON_INTEGERS(V, "vpcmp", SAMEBITS_OPERANDS)
+  } else {
+    SAMEBITS_ON_INTEGERS(V, "vpcmpu", SAMEBITS_OPERANDS)
+  }
+#undef SAMEBITS_OPERANDS
+  return {bits};
 }
 
-/// The 32-bit lanes that are all ones in `wanted`, and zeros. Only the x86 sets have these two.
-SAMEBITS_LANEWISE u32s load_where(const void* from, u32s wanted) noexcept {
-  const auto mask = as<__m512i>(wanted);
-  return as<u32s>(_mm512_maskz_loadu_epi32(_mm512_test_epi32_mask(mask, mask), from));
+template <std::size_t Bytes, class V>
+SAMEBITS_LANEWISE V select_bits(lane_mask<Bytes> where, V yes, V no) noexcept {
+  SAMEBITS_ON_INTEGERS(V, "vpblendm", "{%2, %1, %0%{%3%}|%0%{%3%}, %1, %2}" : "=v"(no) : "v"(no),
+                       "v"(yes), "Yk"(where.bits))
+  return no;
 }
 
-SAMEBITS_LANEWISE void store_where(void* to, u32s wanted, u32s v) noexcept {
-  const auto mask = as<__m512i>(wanted);
-  _mm512_mask_storeu_epi32(to, _mm512_test_epi32_mask(mask, mask), as<__m512i>(v));
+template <class V>
+SAMEBITS_LANEWISE V add_where(mask<lane_of<V>> where, V a, V b) noexcept {
+  SAMEBITS_ON_REALS(V, "vadd", "{%1, %0, %0%{%2%}|%0%{%2%}, %0, %1}" : "+v"(a) : "v"(b),
+                    "Yk"(where.bits))
+  return a;
 }
+
+template <class T>
+SAMEBITS_LANEWISE mask<T> mask_from(std::uint64_t bits) noexcept {
+  return {static_cast<decltype(mask<T>::bits)>(bits)};
+}
+
+template <std::size_t Bytes>
+inline constexpr std::size_t flags_per_lane = 1;
+
+template <std::size_t Bytes>
+SAMEBITS_LANEWISE auto flags_of(lane_mask<Bytes> m) noexcept {
+  return m.bits;
+}
+
+template <class V, std::size_t Bytes>
+SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from) noexcept {
+  V v;
+  asm("vmovdqu%c3 {%1, %0%{%2%}%{z%}|%0%{%2%}%{z%}, %1}"
+      : "=v"(v)
+      : "m"(*static_cast<const in_memory*>(from)), "Yk"(where.bits), "i"(8 * Bytes));
+  return v;
+}
+
+template <class V, std::size_t Bytes>
+SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from, V fill) noexcept {
+  asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
+      : "+v"(fill)
+      : "m"(*static_cast<const in_memory*>(from)), "Yk"(where.bits), "i"(8 * Bytes));
+  return fill;
+}
+
+template <class V, std::size_t Bytes>
+SAMEBITS_LANEWISE void masked_store(lane_mask<Bytes> where, void* to, V v) noexcept {
+  asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
+      : "+m"(*static_cast<in_memory*>(to))
+      : "v"(v), "Yk"(where.bits), "i"(8 * Bytes));
+}
+
+#undef SAMEBITS_ON_INTEGERS
+#undef SAMEBITS_ON_REALS

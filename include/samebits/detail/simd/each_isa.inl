@@ -1,5 +1,5 @@
-// Includes SAMEBITS_KERNEL_FILE once for each instruction set, in that set's namespace and with
-// its target options. SAMEBITS_VECTOR_BYTES is 0 for the one-lane case, which is also device code.
+// Includes SAMEBITS_KERNEL_FILE once for each instruction set. SAMEBITS_VECTOR_BYTES is 0 for the
+// one-lane case, which is also device code.
 
 #if defined(__NVCC__) && defined(__CUDACC__)
 #pragma nv_diagnostic push
@@ -14,59 +14,8 @@ namespace samebits::SAMEBITS_DETAIL::scalar {
 #undef SAMEBITS_LANEWISE
 #undef SAMEBITS_VECTOR_BYTES
 
-#define SAMEBITS_LANEWISE SAMEBITS_INLINE
-
-#if defined(SAMEBITS_X86_KERNELS)
-
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
-#else
-#pragma GCC push_options
-#pragma GCC target("avx2,fma")
-#endif
-#define SAMEBITS_VECTOR_BYTES 32
-namespace samebits::SAMEBITS_DETAIL::avx2 {
-#include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::SAMEBITS_DETAIL::avx2
-#undef SAMEBITS_VECTOR_BYTES
-
-#if defined(__clang__)
-#pragma clang attribute pop
-#pragma clang attribute push( \
-    __attribute__((target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl"))), apply_to = function)
-#else
-#pragma GCC target("avx512f,avx512dq,avx512bw,avx512vl")
-// GCC 12's intrinsics start from a vector that they leave undefined on purpose.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#define SAMEBITS_VECTOR_BYTES 64
-namespace samebits::SAMEBITS_DETAIL::avx512 {
-#include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::SAMEBITS_DETAIL::avx512
-#undef SAMEBITS_VECTOR_BYTES
-
-#if defined(__clang__)
-#pragma clang attribute pop
-#else
-#pragma GCC diagnostic pop
-#pragma GCC pop_options
-#endif
-
-#elif defined(SAMEBITS_NEON_KERNELS)
-
-#define SAMEBITS_VECTOR_BYTES 16
-namespace samebits::SAMEBITS_DETAIL::neon {
-#include SAMEBITS_KERNEL_FILE
-}  // namespace samebits::SAMEBITS_DETAIL::neon
-#undef SAMEBITS_VECTOR_BYTES
-
-#endif
-
 #if defined(__NVCC__) && defined(__CUDACC__)
 #pragma nv_diagnostic pop
 #endif
 
-#undef SAMEBITS_LANEWISE
-#undef SAMEBITS_KERNEL_FILE
+#include <samebits/detail/simd/each_vector_isa.inl>

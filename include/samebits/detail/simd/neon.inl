@@ -1,6 +1,14 @@
 // The operations listed in vector.inl, for AArch64's NEON.
 
-#define SAMEBITS_VECTOR_INSTRUCTION(name, instruction)                  \
+/// An instruction on three vectors of floats or of doubles. The arguments are its operands.
+#define SAMEBITS_ON_REALS(V, instruction, ...)             \
+  if constexpr (sizeof(lane_of<V>) == 4) {                 \
+    asm(instruction " %0.4s, %1.4s, %2.4s" : __VA_ARGS__); \
+  } else {                                                 \
+    asm(instruction " %0.2d, %1.2d, %2.2d" : __VA_ARGS__); \
+  }
+
+#define SAMEBITS_OF_TWO(name, instruction)                              \
   SAMEBITS_LANEWISE f32s name(f32s a, f32s b) noexcept {                \
     asm(instruction " %0.4s, %1.4s, %2.4s" : "=w"(a) : "w"(a), "w"(b)); \
     return a;                                                           \
@@ -10,13 +18,13 @@
     return a;                                                           \
   }
 
-SAMEBITS_VECTOR_INSTRUCTION(add, "fadd")
-SAMEBITS_VECTOR_INSTRUCTION(subtract, "fsub")
-SAMEBITS_VECTOR_INSTRUCTION(multiply, "fmul")
-SAMEBITS_VECTOR_INSTRUCTION(divide, "fdiv")
-SAMEBITS_VECTOR_INSTRUCTION(lesser, "fmin")
-SAMEBITS_VECTOR_INSTRUCTION(greater, "fmax")
-#undef SAMEBITS_VECTOR_INSTRUCTION
+SAMEBITS_OF_TWO(add, "fadd")
+SAMEBITS_OF_TWO(subtract, "fsub")
+SAMEBITS_OF_TWO(multiply, "fmul")
+SAMEBITS_OF_TWO(divide, "fdiv")
+SAMEBITS_OF_TWO(lesser, "fmin")
+SAMEBITS_OF_TWO(greater, "fmax")
+#undef SAMEBITS_OF_TWO
 
 SAMEBITS_LANEWISE f32s square_root(f32s a) noexcept {
   asm("fsqrt %0.4s, %0.4s" : "+w"(a));
@@ -28,13 +36,20 @@ SAMEBITS_LANEWISE f64s square_root(f64s a) noexcept {
   return a;
 }
 
-SAMEBITS_LANEWISE f32s fused_multiply_add(f32s a, f32s b, f32s c) noexcept {
-  asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+template <class V>
+SAMEBITS_LANEWISE V fused_multiply_add(V a, V b, V c) noexcept {
+  SAMEBITS_ON_REALS(V, "fmla", "+w"(c) : "w"(a), "w"(b))
   return c;
 }
 
-SAMEBITS_LANEWISE f64s fused_multiply_add(f64s a, f64s b, f64s c) noexcept {
-  asm("fmla %0.2d, %1.2d, %2.2d" : "+w"(c) : "w"(a), "w"(b));
+template <class V>
+SAMEBITS_LANEWISE V fused(V a, V b, V c) noexcept {
+  return fused_multiply_add(a, b, c);
+}
+
+template <class V>
+SAMEBITS_LANEWISE V residual(V a, V b, V c) noexcept {
+  SAMEBITS_ON_REALS(V, "fmls", "+w"(c) : "w"(a), "w"(b))
   return c;
 }
 
@@ -44,82 +59,71 @@ SAMEBITS_LANEWISE vec<T> minimum_of(vec<T> a, vec<T> b) noexcept {
   return lesser(a, b);
 }
 
-SAMEBITS_LANEWISE f32s to_real(u32s v) noexcept { return vcvtq_f32_u32(as<uint32x4_t>(v)); }
-SAMEBITS_LANEWISE f64s to_real(u64s v) noexcept { return vcvtq_f64_u64(as<uint64x2_t>(v)); }
-
-template <real T>
-SAMEBITS_LANEWISE vec<T> load_partial(const T* from, std::size_t count, vec<T> fill) noexcept {
-  auto bits = as<vec<bits_t<T>>>(fill);
-  SAMEBITS_UNROLL
-  for (std::size_t i = 0; i < lanes<T>; ++i) {
-    if (i < count) bits[i] = to_bits(from[i]);
-  }
-  return as<vec<T>>(bits);
-}
-
-SAMEBITS_LANEWISE f64s load_widened(const float* from) noexcept {
-  return vcvt_f64_f32(vld1_f32(from));
-}
-
-template <int Level, real T>
-SAMEBITS_LANEWISE vec_pair<T> pair_up(vec<T> a, vec<T> b) noexcept {
-  if constexpr (sizeof(T) == 4) {
-    return {vuzp1q_f32(a, b), vuzp2q_f32(a, b)};
-  } else {
-    return {vuzp1q_f64(a, b), vuzp2q_f64(a, b)};
-  }
-}
-
-template <integer T>
-SAMEBITS_LANEWISE vec_pair<T> interleave(vec<T> a, vec<T> b) noexcept {
-  if constexpr (sizeof(T) == 4) {
-    return {vzip1q_u32(a, b), vzip2q_u32(a, b)};
-  } else {
-    return {vzip1q_u64(a, b), vzip2q_u64(a, b)};
-  }
-}
+SAMEBITS_LANEWISE f64s to_real(u64s v) noexcept { return __builtin_convertvector(v, f64s); }
 
 SAMEBITS_LANEWISE u64s multiply_halves(u64s a, u64s b) noexcept {
-  return vmull_u32(vmovn_u64(a), vmovn_u64(b));
+  asm("umull %0.2d, %1.2s, %2.2s"
+      : "=w"(a)
+      : "w"(__builtin_convertvector(a, half_vec<std::uint32_t>)),
+        "w"(__builtin_convertvector(b, half_vec<std::uint32_t>)));
+  return a;
+}
+
+#define SAMEBITS_CONVERSION(To, name, From, instruction) \
+  SAMEBITS_LANEWISE To name(From from) noexcept {        \
+    To to;                                               \
+    asm(instruction : "=w"(to) : "w"(from));             \
+    return to;                                           \
+  }
+
+SAMEBITS_CONVERSION(f64s, extended, half_vec<float>, "fcvtl %0.2d, %1.2s")
+SAMEBITS_CONVERSION(u32s, extended, half_vec<std::uint16_t>, "uxtl %0.4s, %1.4h")
+SAMEBITS_CONVERSION(half_vec<float>, shortened, f64s, "fcvtn %0.2s, %1.2d")
+SAMEBITS_CONVERSION(half_vec<std::uint16_t>, shortened, u32s, "xtn %0.4h, %1.4s")
+SAMEBITS_CONVERSION(f32s, narrowed, f64s, "fcvtn %0.2s, %1.2d")
+SAMEBITS_CONVERSION(f32s, from_halves, half_vec<std::uint16_t>, "fcvtl %0.4s, %1.4h")
+SAMEBITS_CONVERSION(half_vec<std::uint16_t>, to_halves, f32s, "fcvtn %0.4h, %1.4s")
+#undef SAMEBITS_CONVERSION
+
+template <class V>
+SAMEBITS_LANEWISE V pick(V a, u32s order) noexcept {
+  asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(a) : "w"(a), "w"(order * 0x04040404U + 0x03020100U));
+  return a;
+}
+
+template <relation Relation, class V>
+SAMEBITS_LANEWISE V compare_reals(V a, V b) noexcept {
+  if constexpr (Relation == relation::unordered) {
+    a = greater(a, b);
+    return as<V>(~as<u64s>(compare_reals<relation::equal>(a, a)));
+  } else if constexpr (Relation == relation::equal) {
+    SAMEBITS_ON_REALS(V, "fcmeq", "=w"(a) : "w"(b), "w"(a))
+  } else if constexpr (Relation == relation::less) {
+    SAMEBITS_ON_REALS(V, "fcmgt", "=w"(a) : "w"(b), "w"(a))
+  } else {
+    SAMEBITS_ON_REALS(V, "fcmge", "=w"(a) : "w"(b), "w"(a))
+  }
+  return a;
+}
+
+template <std::size_t Bytes, class V>
+SAMEBITS_LANEWISE V select_bits(lane_mask<Bytes> where, V yes, V no) noexcept {
+  return no ^ ((no ^ yes) & as<V>(where.bits));
 }
 
 template <std::size_t Bytes>
-SAMEBITS_LANEWISE u64s swap_lanes(u64s v) noexcept {
-  if constexpr (Bytes == 8) {
-    return vextq_u64(v, v, 1);
-  } else {
-    return as<u64s>(vrev64q_u32(as<uint32x4_t>(v)));
-  }
+inline constexpr std::size_t flags_per_lane = 4 * Bytes;
+
+template <std::size_t Bytes>
+SAMEBITS_LANEWISE std::uint64_t flags_of(lane_mask<Bytes> m) noexcept {
+  half_vec<std::uint8_t> flags;
+  asm("shrn %0.8b, %1.8h, #4" : "=w"(flags) : "w"(m.bits));
+  return as<std::uint64_t>(flags);
 }
 
-SAMEBITS_LANEWISE u32s pick(u32s a, u32s order) noexcept {
-  return as<u32s>(vqtbl1q_u8(as<uint8x16_t>(a), as<uint8x16_t>(order * 0x04040404U + 0x03020100U)));
-}
+#undef SAMEBITS_ON_REALS
 
-SAMEBITS_LANEWISE u32s pick(u32s a, u32s b, u32s order) noexcept {
-  return order < 4 ? pick(a, order) : pick(b, order - 4);
-}
+template <class V, class... Arguments>
+V masked_load(Arguments...) = delete;
 
-template <int Order>
-SAMEBITS_LANEWISE u32s pick_in_quads(u32s a) noexcept {
-  return pick(a, broadcast(std::uint32_t{Order}) >> (2 * lane_numbers<std::uint32_t>()) & 3);
-}
-
-template <int Lanes>
-SAMEBITS_LANEWISE u32s blend(u32s a, u32s b) noexcept {
-  return (broadcast(std::uint32_t{Lanes}) >> lane_numbers<std::uint32_t>() & 1) != 0 ? b : a;
-}
-
-/// Sets the bits of those lanes.
-template <class Reals>
-SAMEBITS_LANEWISE u64s either_is_nan(Reals a, Reals b) noexcept {
-  a = greater(a, b);
-  if constexpr (sizeof(a[0]) == 4) {
-    asm("fcmeq %0.4s, %0.4s, %0.4s" : "+w"(a));
-  } else {
-    asm("fcmeq %0.2d, %0.2d, %0.2d" : "+w"(a));
-  }
-  return ~as<u64s>(a);
-}
-
-SAMEBITS_LANEWISE bool any_set(u64s v) noexcept { return vmaxvq_u32(as<uint32x4_t>(v)) != 0; }
+#include <samebits/detail/simd/vector_masks.inl>

@@ -4,6 +4,9 @@
 //   #include <samebits/detail/simd/each_isa.inl>
 //   ... SAMEBITS_DISPATCH(entry(pointer, size));
 //
+// vector.inl lists what a kernel can use. One that is only for vectors goes through
+// each_vector_isa.inl, and its header gives the entry in `namespace scalar`.
+//
 // A kernel file includes nothing, and has no lambdas: GCC does not give them the region's target.
 // Its helpers are SAMEBITS_LANEWISE, and its SAMEBITS_ENTRY functions take only pointers and
 // scalars. A vector that reaches a function outside the region is passed with the wrong ABI.
@@ -12,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -19,16 +23,16 @@
 #include <samebits/detail/platform/fused.hpp>
 #include <samebits/detail/platform/pinned.hpp>
 #include <samebits/detail/platform/prebuilt.hpp>
+#include <samebits/detail/platform/processor.hpp>
+#include <samebits/detail/simd/tuning.hpp>
 #include <samebits/simd/isa.hpp>
 
 // nvcc's device pass never runs host code, so it is spared the vector kernels.
 #if defined(__CUDA_ARCH__) || defined(SAMEBITS_ONE_LANE)
 #elif defined(__x86_64__)
 #define SAMEBITS_X86_KERNELS
-#include <samebits/detail/simd/intrinsics.hpp>
 #elif defined(__aarch64__)
 #define SAMEBITS_NEON_KERNELS
-#include <arm_neon.h>
 #endif
 
 #define SAMEBITS_ENTRY __attribute__((noinline))
@@ -64,6 +68,17 @@ SAMEBITS_INLINE void prefetch(const void* address, std::size_t bytes) noexcept {
 }
 
 inline constexpr std::size_t cache_line = 64;
+
+/// The values are those of x86's comparisons.
+enum class relation : std::uint8_t { equal, less, at_most, unordered };
+
+#if defined(__SANITIZE_ADDRESS__)
+inline constexpr bool has_address_sanitizer = true;
+#elif defined(__clang__)
+inline constexpr bool has_address_sanitizer = __has_feature(address_sanitizer);
+#else
+inline constexpr bool has_address_sanitizer = false;
+#endif
 
 }  // namespace samebits::SAMEBITS_DETAIL
 

@@ -5,12 +5,8 @@ namespace sampling {
 /// `dropped` is 0 or 1.
 template <real T>
 SAMEBITS_LANEWISE vec<T> after_dropout(vec<T> x, vec<bits_t<T>> dropped, T scale) noexcept {
-  using format = float_format<T>;
-  constexpr auto infinity = static_cast<std::make_signed_t<bits_t<T>>>(format::infinity);
-  const auto product = as<vec<bits_t<T>>>(multiply(x, broadcast(scale)));
-  const vec<bits_t<T>> kept =
-      as<signed_lanes<T>>(product & ~format::sign) > infinity ? broadcast(format::nan) : product;
-  return as<vec<T>>(kept & (dropped - 1));
+  const vec<T> kept = with_canonical_nans<T>(multiply(x, broadcast(scale)));
+  return as<vec<T>>(as<vec<bits_t<T>>>(kept) & (dropped - 1));
 }
 
 template <real T>
@@ -22,9 +18,8 @@ SAMEBITS_ENTRY void drop_all(const T* x, const bits_t<T>* dropped, T scale, std:
     prefetch(out + i, 4096);
     store(out + i, after_dropout<T>(load<T>(x + i), load<bits_t<T>>(dropped + i), scale));
   }
-#if SAMEBITS_VECTOR_BYTES != 0
-  if (i != count) scalar::sampling::drop_all(x + i, dropped + i, scale, count - i, out + i);
-#endif
+  if (has_lanes && i != count)
+    scalar::sampling::drop_all(x + i, dropped + i, scale, count - i, out + i);
 }
 
 }  // namespace sampling

@@ -13,33 +13,6 @@ SAMEBITS_LANEWISE pair times_pi(f64s high, f64s low) noexcept {
           fused(low, broadcast(pi_high), fused(high, broadcast(pi_middle), product.low))};
 }
 
-#if SAMEBITS_VECTOR_BYTES == 0
-/// Payne and Hanek's reduction: the fraction of a / (2 pi) in 128 bits, of which no double cancels
-/// more than 64. Infinity and NaN give NaN.
-template <std::same_as<double> Double>
-SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE angle reduce_huge(Double a) noexcept {
-  const std::uint64_t bits = bits_of(a);
-  if (bits >= binary64::infinity) return {0, {subtract(a, a), 0}};
-  const std::uint64_t digits = (bits & (binary64::hidden_bit - 1)) | binary64::hidden_bit;
-  const std::uint64_t skipped = (bits >> 52) - 1075 + 64;
-  const std::uint64_t* const words = inverse_turn() + skipped / 64;
-  wide_product<std::uint64_t> parts[3];
-  for (int i = 0; i < 3; ++i) {
-    const std::uint64_t word = words[i] << skipped % 64 | words[i + 1] >> 1 >> (63 - skipped % 64);
-    parts[i] = multiply_wide(digits, word);
-  }
-  const std::uint64_t low = parts[1].low + parts[2].high;
-  const std::uint64_t high = parts[0].low + parts[1].high + (low < parts[1].low ? 1 : 0);
-  // The 123 bits below the steps, as a signed number of half turns, in three exact pieces.
-  const auto first = static_cast<double>(static_cast<std::int64_t>(high << 5) >> 23);
-  const double second = to_real((high & 0x3ffff) << 23 | low >> 41);
-  const double third = to_real(low & 0x1ffffffffff);
-  const pair front = exact_sum(multiply(first, 0x1p-45), multiply(second, 0x1p-86));
-  const pair t = ordered_sum(front.high, fused(third, 0x1p-127, front.low));
-  return {((high >> 58) + 1) >> 1, times_pi(t.high, t.low)};
-}
-#endif
-
 inline constexpr double huge_angle = 0x1p30;
 
 template <std::same_as<double> Double = double>
@@ -51,18 +24,15 @@ SAMEBITS_LANEWISE angle reduce_radians(f64s a) noexcept {
   const pair r = exact_sum(near, middle.high);
   angle reduced{bits_of(shifted),
                 {r.high, fused(n, broadcast(-pi_low / 16), add(r.low, middle.low))}};
-  if (any_reaches(bits_of(a), as<std::uint64_t>(huge_angle))) [[unlikely]] {
-#if SAMEBITS_VECTOR_BYTES == 0
-    reduced = reduce_huge<Double>(a);
-#else
+  const mask<double> huge = is_at_least(bits_of(a), as<std::uint64_t>(huge_angle));
+  if (any(huge)) [[unlikely]] {
     for (std::size_t i = 0; i < lanes<double>; ++i) {
-      if (bits_of(a)[i] < as<std::uint64_t>(huge_angle)) continue;
-      const auto one = scalar::math::reduce_huge<Double>(a[i]);
-      reduced.steps[i] = one.steps;
-      reduced.r.high[i] = one.r.high;
-      reduced.r.low[i] = one.r.low;
+      if (!is_true(huge, i)) continue;
+      const auto one = scalar::math::reduce_huge(lane<Double>(a, i));
+      set_lane(reduced.steps, i, one.steps);
+      set_lane(reduced.r.high, i, one.r.high);
+      set_lane(reduced.r.low, i, one.r.low);
     }
-#endif
   }
   return reduced;
 }
@@ -127,9 +97,9 @@ SAMEBITS_LANEWISE f64s estimate_radians(f64s a) noexcept {
   f64s first = broadcast(inverse_pi_first()[0]);
   f64s second = broadcast(inverse_pi_second()[0]);
   f64s rest = broadcast(inverse_pi_rest()[0]);
-  if (any_reaches(bits_of(a), as<std::uint64_t>(0x1p32))) [[unlikely]] {
+  if (any(is_at_least(bits_of(a), as<std::uint64_t>(0x1p32)))) [[unlikely]] {
     const u64s row =
-        if_below(bits_of(a), binary64::one, u64s{}, (bits_of(a) - binary64::one) >> 55);
+        select(is_below(bits_of(a), binary64::one), u64s{}, (bits_of(a) - binary64::one) >> 55);
     first = look_up(inverse_pi_first(), row);
     second = look_up(inverse_pi_second(), row);
     rest = look_up(inverse_pi_rest(), row);

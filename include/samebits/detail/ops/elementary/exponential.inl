@@ -35,7 +35,7 @@ SAMEBITS_LANEWISE f64s times_power(f64s v, u64s exponent) noexcept {
 
 /// 2^k for k + 1023, but at least 2^-200, below which it makes no difference beside 1.
 SAMEBITS_LANEWISE f64s power_beside_one(u64s biased) noexcept {
-  return with_exponent(if_below(biased, 823, broadcast(std::uint64_t{823}), biased));
+  return with_exponent(select(is_below(biased, 823), broadcast(std::uint64_t{823}), biased));
 }
 
 /// (e^x - 1) / 2^k.
@@ -76,11 +76,10 @@ SAMEBITS_LANEWISE f64s evaluate(sigmoid_function /*f*/, f64s x) noexcept {
   const pair e = ordered_sum(linear.high, add(linear.low, parts.rest));
   const f64s power = power_beside_one(parts.exponent - 1023);
   const pair sum = ordered_sum(broadcast(1.0), multiply(e.high, power));
-  const u64s bits = bits_of(x);
-  const pair top{real_of(if_below(bits, 0, bits_of(e.high), broadcast(binary64::one))),
-                 real_of(if_below(bits, 0, bits_of(e.low), u64s{}))};
+  const mask<double> negative = is_below(bits_of(x), 0);
+  const pair top{select(negative, e.high, broadcast(1.0)), select(negative, e.low, f64s{})};
   return times_power(finish<Last>(quotient(top, {sum.high, fused(e.low, power, sum.low)})),
-                     if_below(bits, 0, parts.exponent, broadcast(std::uint64_t{2046})));
+                     select(negative, parts.exponent, broadcast(std::uint64_t{2046})));
 }
 
 /// e^(scale * x) + shift, where the exponent is within about 110 of 0.

@@ -34,7 +34,80 @@ using binary64 = float_format<double>;
 /// Rounding to odd truncates, and sets the last bit if that changed the value.
 enum class rounding : std::uint8_t { nearest, odd };
 
+/// An estimate is within this fraction of the true value.
+inline constexpr double estimate_error = 0x1p-36;
+
+namespace scalar::math {
+
+struct angle;
+
+template <std::same_as<double> Double>
+SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE angle reduce_huge(Double a) noexcept;
+
+}  // namespace scalar::math
+
 }  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/elementary/kernels.inl>
 #include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL::scalar::math {
+
+/// Payne and Hanek's reduction: the fraction of a / (2 pi) in 128 bits, of which no double cancels
+/// more than 64. Infinity and NaN give NaN.
+template <std::same_as<double> Double>
+SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE angle reduce_huge(Double a) noexcept {
+  const std::uint64_t bits = bits_of(a);
+  if (bits >= binary64::infinity) return {0, {subtract(a, a), 0}};
+  const std::uint64_t digits = (bits & (binary64::hidden_bit - 1)) | binary64::hidden_bit;
+  const std::uint64_t skipped = (bits >> 52) - 1075 + 64;
+  const std::uint64_t* const words = inverse_turn() + skipped / 64;
+  wide_product<std::uint64_t> parts[3];
+  for (int i = 0; i < 3; ++i) {
+    const std::uint64_t word = words[i] << skipped % 64 | words[i + 1] >> 1 >> (63 - skipped % 64);
+    parts[i] = multiply_wide(digits, word);
+  }
+  const std::uint64_t low = parts[1].low + parts[2].high;
+  const std::uint64_t high = parts[0].low + parts[1].high + (low < parts[1].low ? 1 : 0);
+  // The 123 bits below the steps, as a signed number of half turns, in three exact pieces.
+  const auto first = static_cast<double>(static_cast<std::int64_t>(high << 5) >> 23);
+  const double second = to_real((high & 0x3ffff) << 23 | low >> 41);
+  const double third = to_real(low & 0x1ffffffffff);
+  const pair front = exact_sum(multiply(first, 0x1p-45), multiply(second, 0x1p-86));
+  const pair t = ordered_sum(front.high, fused(third, 0x1p-127, front.low));
+  return {((high >> 58) + 1) >> 1, times_pi(t.high, t.low)};
+}
+
+/// The float result from the double algorithm. Rounding to odd first leaves the second rounding
+/// with what it needs to break a near tie.
+template <class F>
+SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE float settle(float x) noexcept {
+  return pinned::round_to<float>(evaluate<rounding::odd>(F{}, pinned::round_to<double>(x)));
+}
+
+template <class F, real T>
+SAMEBITS_HOST_DEVICE inline T apply(T x) noexcept {
+  if constexpr (std::same_as<F, sqrt_function>) {
+    return canonical(square_root(x));
+  } else if constexpr (std::same_as<T, double>) {
+    return canonical(evaluate<rounding::nearest>(F{}, x));
+  } else {
+    const double y = estimate(F{}, pinned::round_to<double>(x));
+    const auto inner = pinned::round_to<float>(multiply(y, 1 - estimate_error));
+    const auto outer = pinned::round_to<float>(multiply(y, 1 + estimate_error));
+    if (to_bits(inner) != to_bits(outer)) [[unlikely]] {
+      return settle<F>(x);
+    }
+    return canonical(inner);
+  }
+}
+
+template <class F, real T>
+SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
+  for (std::size_t i = 0; i < count; ++i) out[i] = apply<F>(x[i]);
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL::scalar::math
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/elementary/apply.inl>
+#include <samebits/detail/simd/each_vector_isa.inl>

@@ -5,8 +5,6 @@
 //   estimate(f, x)         the function of a float, within `estimate_error`. It may change, if
 //                          test/math/exhaustive.cpp still passes.
 
-using i64s = vec<std::int64_t>;
-
 namespace math {
 
 using namespace coefficients;
@@ -18,7 +16,6 @@ using namespace coefficients;
 #include <samebits/detail/ops/elementary/circular.inl>
 #include <samebits/detail/ops/elementary/erf.inl>
 #include <samebits/detail/ops/elementary/rsqrt.inl>
-#include <samebits/detail/ops/elementary/apply.inl>
 // clang-format on
 
 }  // namespace math

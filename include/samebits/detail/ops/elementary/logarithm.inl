@@ -2,16 +2,17 @@
 
 /// Whether any lane is not a positive normal number.
 SAMEBITS_LANEWISE bool any_outside_log(f64s x) noexcept {
-  return any_reaches(bits_of(x) - binary64::hidden_bit, binary64::infinity - binary64::hidden_bit);
+  return any(
+      is_at_least(bits_of(x) - binary64::hidden_bit, binary64::infinity - binary64::hidden_bit));
 }
 
 /// `value` where x is positive and finite, and elsewhere the logarithm of x.
 SAMEBITS_LANEWISE f64s with_log_edges(f64s value, f64s x) noexcept {
   const u64s bits = bits_of(x);
-  u64s result = if_below(bits, binary64::infinity, bits_of(value), bits);
-  result = if_below(bits, 0, broadcast(binary64::nan), result);
-  return real_of(
-      if_below(bits_of(absolute(x)), 1, broadcast(binary64::infinity | binary64::sign), result));
+  u64s result = select(is_below(bits, binary64::infinity), bits_of(value), bits);
+  result = select(is_below(bits, 0), broadcast(binary64::nan), result);
+  return real_of(select(is_below(bits_of(absolute(x)), 1),
+                        broadcast(binary64::infinity | binary64::sign), result));
 }
 
 /// An exponent field as a number, less `bias`.
@@ -51,8 +52,9 @@ SAMEBITS_LANEWISE f64s evaluate(log_function /*f*/, f64s x) noexcept {
   f64s normal = x;
   f64s shift{};
   if (outside) [[unlikely]] {
-    normal = if_small(x, 0x1p-1022, multiply(x, broadcast(0x1p52)), x);
-    shift = if_small(x, 0x1p-1022, broadcast(-52.0), shift);
+    const mask<double> subnormal = is_small(x, 0x1p-1022);
+    normal = select(subnormal, multiply(x, broadcast(0x1p52)), x);
+    shift = select(subnormal, broadcast(-52.0), shift);
   }
   const f64s value = join_log<Last>(split_log(normal, shift));
   return outside ? with_log_edges(value, x) : value;
@@ -63,8 +65,9 @@ template <rounding Last>
 SAMEBITS_LANEWISE f64s evaluate(log1p_function /*f*/, f64s x) noexcept {
   const pair u = exact_sum(broadcast(1.0), x);
   log_parts parts = split_log(u.high, f64s{});
-  parts.r = if_small(x, 0x1p-7, x, parts.r);
-  parts.rest = if_small(x, 0x1p-7, f64s{}, add(parts.rest, divide(u.low, u.high)));
+  const mask<double> near_zero = is_small(x, 0x1p-7);
+  parts.r = select(near_zero, x, parts.r);
+  parts.rest = select(near_zero, f64s{}, add(parts.rest, divide(u.low, u.high)));
   const f64s value = signed_like(join_log<Last>(parts), x);
   return any_outside_log(u.high) ? with_log_edges(value, u.high) : value;
 }

@@ -11,5 +11,6 @@ SAMEBITS_LANEWISE f64s evaluate(rsqrt_function f, f64s x) noexcept {
   const f64s y = estimate(f, x);
   const pair root = fused_pair(x, y, f64s{});
   const f64s error = residual(root.low, y, residual(root.high, y, broadcast(1.0)));
-  return if_small(error, 1, finish<Last>({y, multiply(multiply(y, broadcast(0.5)), error)}), y);
+  return select(is_small(error, 1), finish<Last>({y, multiply(multiply(y, broadcast(0.5)), error)}),
+                y);
 }

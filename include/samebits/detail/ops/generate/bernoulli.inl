@@ -6,8 +6,8 @@ template <class T>
 SAMEBITS_LANEWISE outcome<std::uint16_t> attempt(
     const bernoulli_method<T>& method, lane_words<words<std::uint16_t, 1>> random) noexcept {
   using word = std::uint16_t;
-  return {static_cast<vec<word>>(mask_of<word>(random.word[0] < method.head) & 1),
-          mask_of<word>(random.word[0] == method.head)};
+  return {select(is_less(random.word[0], method.head), broadcast(word{1}), vec<word>{}),
+          is_equal(random.word[0], method.head)};
 }
 
 }  // namespace sampling

@@ -1,7 +1,5 @@
 // Runs of consecutive engine blocks.
 
-#if SAMEBITS_VECTOR_BYTES != 0
-
 /// Writes the blocks held as four vectors of words, one block after another.
 template <class Word>
 SAMEBITS_LANEWISE void store_blocks(std::byte* out, const vec<Word> (&x)[4]) noexcept {
@@ -42,7 +40,7 @@ SAMEBITS_LANEWISE std::size_t fill_groups(Key key, words<Word, 4> counter, std::
     }
     SAMEBITS_UNROLL
     for (std::size_t line = 0; line < Ways * lanes<held> * sizeof counter; line += cache_line) {
-      prefetch(next, done * sizeof counter + line);
+      read_ahead(next, done * sizeof counter + line);
     }
     if constexpr (Cipher == cipher::philox) {
       philox_rounds(key, x);
@@ -62,8 +60,6 @@ SAMEBITS_LANEWISE std::size_t fill_groups(Key key, words<Word, 4> counter, std::
   return done;
 }
 
-#endif
-
 /// Writes the blocks at `count` counters, `stride` apart, among which word 0 does not wrap. The
 /// vector code meanwhile fetches as many bytes at `next`.
 template <cipher Cipher, class Word>
@@ -72,9 +68,8 @@ SAMEBITS_ENTRY void fill_blocks(typename builtin_engine<Cipher, Word>::key_type 
                                 [[maybe_unused]] const void* next,
                                 std::uint32_t stride = 1) noexcept {
   std::size_t done = 0;
-#if SAMEBITS_VECTOR_BYTES != 0
   // No vector unit has a 128-bit product, and building one is no faster than the scalar multiplier.
-  if constexpr (Cipher == cipher::threefry || sizeof(Word) == 4) {
+  if constexpr (has_lanes && (Cipher == cipher::threefry || sizeof(Word) == 4)) {
     constexpr std::size_t group = 2 * lanes<Word>;
     constexpr std::size_t ways = Cipher == cipher::threefry ? 2 : 4;  // Philox has wider lanes
     done = fill_groups<ways, Cipher>(key, counter, count, out, next, Word{stride});
@@ -87,7 +82,6 @@ SAMEBITS_ENTRY void fill_blocks(typename builtin_engine<Cipher, Word>::key_type 
       return;
     }
   }
-#endif
   counter[0] += static_cast<Word>(done * stride);
   for (; done < count; ++done, counter[0] += stride) {
     store(out + done * sizeof counter, builtin_engine<Cipher, Word>::block(key, counter));

@@ -7,7 +7,7 @@ SAMEBITS_LANEWISE outcome<T> attempt(const exponential_method<T>& method,
                                      lane_words<words<bits_t<T>, 1>> random) noexcept {
   const fractions<T> parts = fractions_of<T>(random.word[0]);
   return {multiply(standard_exponential<T>(parts), broadcast(method.mean)),
-          sizeof(T) == 4 ? is_under_power<T, -12>(parts.q) : vec<bits_t<T>>{}};
+          sizeof(T) == 4 ? is_under_power<T, -12>(parts.q) : mask<T>{}};
 }
 
 }  // namespace sampling

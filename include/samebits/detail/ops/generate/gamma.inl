@@ -10,7 +10,7 @@ SAMEBITS_LANEWISE vec<T> scaled_down(vec<T> x, vec<T> power) noexcept {
   const vec<T> limited = lesser(power, constant<T, 2 * (format::max_exponent - 2)>());
   const vec<T> shifted = add(limited, broadcast(rounder));
   const vec<T> rest = subtract(subtract(shifted, broadcast(rounder)), limited);
-  const vec<bits_t<T>> whole = bits_of<T>(shifted) & (format::hidden_bit - 1);
+  const vec<bits_t<T>> whole = word_of<T>(shifted) & (format::hidden_bit - 1);
   x = multiply(x, evaluate<sampler::exp2_polynomial<T>, T>(rest));
   x = multiply(x, as<vec<T>>(format::one - ((whole >> 1) << format::fraction_bits)));
   return multiply(x, as<vec<T>>(format::one - (((whole + 1) >> 1) << format::fraction_bits)));
@@ -26,7 +26,7 @@ SAMEBITS_LANEWISE vec<T> gamma_loss(vec<T> base) noexcept {
       multiply(multiply(square, square), evaluate<sampler::gamma_polynomial<T>, T>(y));
   const vec<T> elsewhere = fused_multiply_add(subtract(y, log_of<T>(base)), constant<T, 3>(),
                                               multiply(square, subtract(y, broadcast(T{1.5}))));
-  return choose<T>(is_under_power<T, -8>(square), near_zero, elsewhere);
+  return select(is_under_power<T, -8>(square), near_zero, elsewhere);
 }
 
 template <real T>
@@ -43,9 +43,8 @@ SAMEBITS_LANEWISE outcome<T> attempt(const gamma_method<T>& method,
   if (to_bits(method.decay) != 0) {
     value = scaled_down<T>(value, multiply(excess, broadcast(method.decay)));
   }
-  return {
-      multiply(value, broadcast(method.scale)),
-      mask_of<T>(as<signed_lanes<T>>(base) <= 0) | mask_of<T>(as<signed_lanes<T>>(excess) <= 0)};
+  return {multiply(value, broadcast(method.scale)),
+          is_at_most(as<signed_lanes<T>>(base), 0) | is_at_most(as<signed_lanes<T>>(excess), 0)};
 }
 
 }  // namespace sampling

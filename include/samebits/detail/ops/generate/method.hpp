@@ -67,7 +67,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_ENTRY typename Method::result_type settle(
     for (std::uint64_t number = 1;; ++number) {
       const auto outcome = scalar::sampling::attempt_one(
           method, read_input<typename Method::input>(stream.retry(number), i));
-      if (outcome.open == 0) return static_cast<typename Method::result_type>(outcome.value);
+      if (!any(outcome.open)) return static_cast<typename Method::result_type>(outcome.value);
     }
   } else {
     return finish(method, input, stream, i);
@@ -80,7 +80,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE typename Method::result_type draw_from(
     const Method& method, typename Method::input input, const rng<Engine>& stream,
     std::uint64_t i) {
   const auto outcome = scalar::sampling::attempt_one(method, input);
-  if (outcome.open != 0) return settle(method, input, stream, i);
+  if (any(outcome.open)) return settle(method, input, stream, i);
   return static_cast<typename Method::result_type>(outcome.value);
 }
 

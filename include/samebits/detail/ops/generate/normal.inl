@@ -16,29 +16,27 @@ SAMEBITS_LANEWISE outcome<T> attempt(const normal_method<T>& method,
   return {scaled(method, z), is_in_tail<T>(gap)};
 }
 
-#if SAMEBITS_VECTOR_BYTES != 0
-
 /// One attempt is a chain too long for the processor to overlap with the next. So this takes
 /// `attempt` a stage at a time over many inputs, as far as whole batches go.
 template <real T>
 SAMEBITS_LANEWISE std::size_t attempt_in_stages(const normal_method<T>& method,
                                                 const std::byte* from, std::size_t count, T* out,
                                                 open_list& open) noexcept {
-  constexpr std::size_t ways = SAMEBITS_VECTOR_BYTES == 32 ? 4 : 2;
-  constexpr std::size_t batch = 16;  // in vectors
+  constexpr std::size_t ways = 64 / tuning.registers;  // that share each load of a coefficient
+  constexpr std::size_t batch = 16;                    // in vectors
   std::size_t first = 0;
   for (; first + batch * lanes<T> <= count; first += batch * lanes<T>) {
     vec<T> signed_t[batch];
     vec<T> gaps[batch];
     log_parts<T> logs[batch];
-    vec<bits_t<T>> any_open{};
+    mask<T> any_open{};
     for (std::size_t v = 0; v < batch; ++v) {
       const auto word = load<bits_t<T>>(from + (first + v * lanes<T>)*sizeof(T));
       const fractions<T> parts = fractions_of<T>(word);
       signed_t[v] = signed_by<T>(word, parts.t);
       gaps[v] = gap_of<T>(parts);
       logs[v] = log_parts_of<T>(gaps[v]);
-      any_open |= is_in_tail<T>(gaps[v]);
+      any_open = any_open | is_in_tail<T>(gaps[v]);
     }
     vec<T> arguments[batch];
     for (std::size_t v = 0; v < batch; v += ways) {
@@ -61,13 +59,11 @@ SAMEBITS_LANEWISE std::size_t attempt_in_stages(const normal_method<T>& method,
         store(out + first + (v + w) * lanes<T>, scaled(method, multiply(signed_t[v + w], x[w])));
       }
     }
-    for (std::size_t v = 0; v < batch && any_lane(any_open); ++v) {
+    for (std::size_t v = 0; v < batch && any(any_open); ++v) {
       list_open<T>(is_in_tail<T>(gaps[v]), first + v * lanes<T>, open);
     }
   }
   return first;
 }
-
-#endif
 
 }  // namespace sampling

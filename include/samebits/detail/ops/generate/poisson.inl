@@ -12,15 +12,15 @@ SAMEBITS_LANEWISE outcome<std::uint64_t> attempt(
   f64s left = fused_multiply_add(unit, broadcast(method.total), term);
   f64s k = constant<double, 0>();
   u64s count{};
-  u64s going = ~bits_of<double>(left) >> 63;
-  for (int step = 0; step < 127 && any_lane(going); ++step) {
+  u64s going = ~word_of<double>(left) >> 63;
+  for (int step = 0; step < 127 && any(is_equal(going, 1)); ++step) {
     count += going;
     k = add(k, constant<double, 1>());
     term = multiply(term, broadcast(method.mean));
     left = fused_multiply_add(left, k, term);
-    going = ~bits_of<double>(left) >> 63;
+    going = ~word_of<double>(left) >> 63;
   }
-  return {count, going};
+  return {count, is_equal(going, 1)};
 }
 
 /// -log of the probability of k > 0, less log(2 pi k) / 2. It has no large terms that cancel.
@@ -55,10 +55,10 @@ SAMEBITS_LANEWISE outcome<std::uint64_t> attempt(
   const f64s log_level =
       log_of<double>(multiply(multiply(level, level), multiply(k, broadcast(method.height))));
   const f64s loss = fused_multiply_add(log_level, broadcast(0.5), poisson_surprise(k, method.mean));
-  return {bits_of<double>(shifted) - bits_of<double>(rounder),
+  return {word_of<double>(shifted) - word_of<double>(rounder),
           is_below<double>(k, constant<double, 1>()) |
               is_below<double>(broadcast(poisson_limit<T>), k) |
-              mask_of<double>(as<signed_lanes<double>>(loss) >= 0)};
+              is_at_least(as<signed_lanes<double>>(loss), 0)};
 }
 
 }  // namespace sampling

@@ -2,30 +2,6 @@
 // easy as 1, 2, 3", 2011), on `Ways` independent sets of four words. `V` is one word or a vector of
 // them. Taking the sets together hides the latency of each round.
 
-#if SAMEBITS_VECTOR_BYTES == 0
-using detail::multiply_wide;
-#else
-struct vector_product {
-  u64s high;
-  u64s low;
-};
-
-/// Each 32-bit word is the low half of a 64-bit lane, whose high half is ignored.
-SAMEBITS_LANEWISE vector_product multiply_wide(u64s a, std::uint32_t b) noexcept {
-  const u64s product = multiply_halves(a, broadcast(std::uint64_t{b}));
-  return {swap_lanes<4>(product), product};
-}
-#endif
-
-/// Makes the compiler have `v` ready here. GCC would otherwise finish one set's chain before it
-/// starts the next, and spill the rest.
-template <class V>
-SAMEBITS_LANEWISE constexpr void in_turn([[maybe_unused]] V& v) noexcept {
-#if SAMEBITS_VECTOR_BYTES >= 32
-  asm volatile("" : "+v"(v));
-#endif
-}
-
 template <class Word, class V, std::size_t Ways>
 SAMEBITS_LANEWISE constexpr void philox_rounds(words<Word, 2> key, V (&x)[Ways][4]) noexcept {
   using constants = philox_constants<Word>;

@@ -5,8 +5,8 @@ namespace sampling {
 /// Rounding can carry a value just past a bound.
 template <real T>
 SAMEBITS_LANEWISE vec<T> clamped(const truncation<T>& bounds, vec<T> x) noexcept {
-  x = choose<T>(is_below<T>(x, broadcast(bounds.low)), broadcast(bounds.low), x);
-  return choose<T>(is_below<T>(broadcast(bounds.high), x), broadcast(bounds.high), x);
+  x = select(is_below<T>(x, broadcast(bounds.low)), broadcast(bounds.low), x);
+  return select(is_below<T>(broadcast(bounds.high), x), broadcast(bounds.high), x);
 }
 
 template <real T>
@@ -18,13 +18,13 @@ SAMEBITS_LANEWISE vec<T> placed(const truncation<T>& bounds, vec<T> z) noexcept 
 template <real T>
 SAMEBITS_LANEWISE vec_pair<T> point_in(const truncated_inversion<T>& method, vec<bits_t<T>> word,
                                        fractions<T> parts) noexcept {
-  const vec<bits_t<T>> from_low = mask_of<T>(as<signed_lanes<T>>(word) < 0);
+  const mask<T> from_low = is_less(as<signed_lanes<T>>(word), 0);
   const vec<T> below = broadcast(method.room_below);
   const vec<T> above = broadcast(method.room_above);
   const vec<T> radius = broadcast(method.radius);
-  const vec<T> nearer = fused_multiply_add(parts.q, radius, choose<T>(from_low, below, above));
+  const vec<T> nearer = fused_multiply_add(parts.q, radius, select(from_low, below, above));
   const vec<T> farther =
-      fused_multiply_add(add(parts.t, constant<T, 1>()), radius, choose<T>(from_low, above, below));
+      fused_multiply_add(add(parts.t, constant<T, 1>()), radius, select(from_low, above, below));
   return {fused_multiply_add(signed_by<T>(word, parts.t), radius, broadcast(method.centre)),
           multiply(nearer, farther)};
 }

@@ -28,8 +28,6 @@ SAMEBITS_ENTRY void fill_uniform(interval<T> range, const std::byte* random, std
       store(out + i, stretch<T>(unit_from<T>(load<word>(random + i * sizeof(T))), range));
     }
   }
-#if SAMEBITS_VECTOR_BYTES != 0
   if (whole != count)
     scalar::fill_uniform(range, random + whole * sizeof(T), count - whole, out + whole);
-#endif
 }

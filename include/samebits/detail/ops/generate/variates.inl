@@ -9,54 +9,35 @@ SAMEBITS_LANEWISE vec<T> constant() noexcept {
   return broadcast(value);
 }
 
+/// `bits_of` without the hiding, which numbers that are finite do not need.
 template <real T>
-SAMEBITS_LANEWISE vec<bits_t<T>> bits_of(vec<T> x) noexcept {
+SAMEBITS_LANEWISE vec<bits_t<T>> word_of(vec<T> x) noexcept {
   return as<vec<bits_t<T>>>(x);
 }
 
 /// `x` with its sign flipped where the top bit of `word` is set.
 template <real T>
 SAMEBITS_LANEWISE vec<T> signed_by(vec<bits_t<T>> word, vec<T> x) noexcept {
-  return as<vec<T>>(bits_of<T>(x) ^ (word & float_format<T>::sign));
+  return as<vec<T>>(word_of<T>(x) ^ (word & float_format<T>::sign));
 }
 
 template <real T>
 SAMEBITS_LANEWISE vec<T> negated(vec<T> x) noexcept {
-  return as<vec<T>>(bits_of<T>(x) ^ float_format<T>::sign);
+  return as<vec<T>>(word_of<T>(x) ^ float_format<T>::sign);
 }
 
-/// Whether a - b has its sign bit set. The difference must not be NaN in a lane that counts.
+/// Where a - b has its sign bit set. The difference must not be NaN in a lane that counts.
 template <real T>
-SAMEBITS_LANEWISE vec<bits_t<T>> is_below(vec<T> a, vec<T> b) noexcept {
-  return mask_of<T>(as<signed_lanes<T>>(subtract(a, b)) < 0);
+SAMEBITS_LANEWISE mask<T> is_below(vec<T> a, vec<T> b) noexcept {
+  return is_less(as<signed_lanes<T>>(subtract(a, b)), 0);
 }
 
-/// Whether `x`, which is not negative, is below 2^Exponent.
+/// Where `x`, which is not negative, is below 2^Exponent.
 template <real T, int Exponent>
-SAMEBITS_LANEWISE vec<bits_t<T>> is_under_power(vec<T> x) noexcept {
+SAMEBITS_LANEWISE mask<T> is_under_power(vec<T> x) noexcept {
   constexpr auto bound =
       __builtin_bit_cast(std::make_signed_t<bits_t<T>>, power_of_two<T>(Exponent));
-  return mask_of<T>(as<signed_lanes<T>>(x) < bound);
-}
-
-template <real T>
-SAMEBITS_LANEWISE vec<T> choose(vec<bits_t<T>> mask, vec<T> if_set, vec<T> if_clear) noexcept {
-  return as<vec<T>>(mask != 0 ? bits_of<T>(if_set) : bits_of<T>(if_clear));
-}
-
-/// `fused_multiply_add` in the form that overwrites `sum`, and so needs no copy of the coefficient.
-template <class Reals>
-SAMEBITS_LANEWISE Reals horner_step(Reals sum, Reals x, Reals coefficient) noexcept {
-#if SAMEBITS_VECTOR_BYTES >= 32
-  if constexpr (sizeof(sum[0]) == 4) {
-    asm("vfmadd213ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(x), "v"(coefficient));
-  } else {
-    asm("vfmadd213pd {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(x), "v"(coefficient));
-  }
-  return sum;
-#else
-  return fused_multiply_add(sum, x, coefficient);
-#endif
+  return is_less(as<signed_lanes<T>>(x), bound);
 }
 
 /// Horner's rule in x^2 on the even and on the odd terms, which halves the latency. It replaces
@@ -78,8 +59,7 @@ SAMEBITS_LANEWISE void evaluate_each(vec<T> (&x)[Ways]) noexcept {
     const std::size_t k = size - 1 - done;
     SAMEBITS_UNROLL
     for (std::size_t way = 0; way < Ways; ++way) {
-      sums[way][k % 2] =
-          horner_step(sums[way][k % 2], squares[way], broadcast(terms.coefficient[k]));
+      sums[way][k % 2] = fused(sums[way][k % 2], squares[way], broadcast(terms.coefficient[k]));
     }
   }
   SAMEBITS_UNROLL
@@ -128,7 +108,7 @@ template <real T>
 SAMEBITS_LANEWISE log_parts<T> log_parts_of(vec<T> x) noexcept {
   using format = float_format<T>;
   constexpr auto least = __builtin_bit_cast(bits_t<T>, static_cast<T>(0x1.6a09e667f3bcdp-1));
-  const vec<bits_t<T>> shifted = bits_of<T>(x) + (format::one - least);
+  const vec<bits_t<T>> shifted = word_of<T>(x) + (format::one - least);
   return {
       subtract(to_real(shifted >> format::fraction_bits), constant<T, format::max_exponent - 1>()),
       subtract(as<vec<T>>((shifted & (format::hidden_bit - 1)) + least), constant<T, 1>())};
@@ -157,7 +137,7 @@ SAMEBITS_LANEWISE vec<T> log_of(vec<T> x) noexcept {
 template <real T>
 SAMEBITS_LANEWISE vec<T> standard_exponential(fractions<T> parts) noexcept {
   log_parts<T> x = log_parts_of<T>(parts.q);
-  x.fraction = choose<T>(mask_of<T>(bits_of<T>(x.exponent) == 0), negated<T>(parts.t), x.fraction);
+  x.fraction = select(is_equal(word_of<T>(x.exponent), 0), negated<T>(parts.t), x.fraction);
   return negated<T>(log_from<T>(x));
 }
 
@@ -170,7 +150,7 @@ SAMEBITS_LANEWISE vec<T> gap_of(fractions<T> parts) noexcept {
 }
 
 template <real T>
-SAMEBITS_LANEWISE vec<bits_t<T>> is_in_tail(vec<T> gap) noexcept {
+SAMEBITS_LANEWISE mask<T> is_in_tail(vec<T> gap) noexcept {
   return is_under_power<T, -11>(gap);
 }
 
@@ -194,11 +174,11 @@ template <real T>
 SAMEBITS_LANEWISE vec<T> normal_quantile(vec<T> t, vec<T> gap) noexcept {
   const vec<T> log_gap = log_of<T>(gap);
   vec<T> factor = central_factor<T>(log_gap);
-  if (any_lane(is_in_tail<T>(gap))) {
+  if (any(is_in_tail<T>(gap))) {
     const vec<T> root = square_root(negated<T>(log_gap));
     const vec<T> x = subtract(divide(constant<T, 1>(), root), broadcast(T{0.25}));
     const vec<T> tail = multiply(root, evaluate<sampler::tail_polynomial<T>, T>(x));
-    factor = choose<T>(is_in_tail<T>(gap), tail, factor);
+    factor = select(is_in_tail<T>(gap), tail, factor);
   }
   return multiply(t, factor);
 }

@@ -2,15 +2,13 @@
 // width of a vector nor the shape of a register tile can change a result.
 
 /// The widest register tile leaves room for a row of b and an element of a.
-inline constexpr std::size_t tile_vectors =
-    SAMEBITS_VECTOR_BYTES == 64 || SAMEBITS_VECTOR_BYTES == 16 ? 4 : 2;
+inline constexpr std::size_t tile_vectors = tuning.registers / 8;
 
 /// The fewest rows whose chains hide the latency of a multiply-add, and the most that fit.
 template <std::size_t Vectors>
-inline constexpr std::size_t low_tile = SAMEBITS_VECTOR_BYTES == 0 ? 2 : divide_up(8, Vectors);
+inline constexpr std::size_t low_tile = has_lanes ? divide_up(8, Vectors) : 2;
 template <std::size_t Vectors>
-inline constexpr std::size_t tall_tile =
-    SAMEBITS_VECTOR_BYTES == 0 ? 2 : larger<std::size_t>(6, low_tile<Vectors>);
+inline constexpr std::size_t tall_tile = has_lanes ? larger<std::size_t>(6, low_tile<Vectors>) : 2;
 
 /// Vector `v` of a tile's row. At the matrix's `Edge`, the last has only `tail` lanes.
 template <std::size_t Vectors, bool Edge, real T>
@@ -26,23 +24,19 @@ inline constexpr std::size_t fetch_interval = 32;
 /// Every `fetch_interval` steps, a tile asks for its share of what the strip below will need: a
 /// piece of the subtrees, which are contiguous, and of one row of a.
 template <std::size_t Rows, real T>
-SAMEBITS_LANEWISE void fetch_next_strip([[maybe_unused]] const block_product<T>& job,
-                                        [[maybe_unused]] std::size_t row,
-                                        [[maybe_unused]] std::size_t column,
-                                        [[maybe_unused]] std::size_t k) noexcept {
-#if SAMEBITS_VECTOR_BYTES != 0
+SAMEBITS_INLINE void fetch_next_strip(const block_product<T>& job, std::size_t row,
+                                      std::size_t column, std::size_t k) noexcept {
   constexpr std::size_t panel = tile_vectors * lanes<T>;
   constexpr std::size_t pace = Rows * panel * sizeof(T) * fetch_interval / run_length;
   const void* const sums = past(
       job.joins != 0 ? job.subtree : job.out,
       ((row + Rows) * job.sums_stride + column * Rows) * sizeof(T) + k / fetch_interval * pace);
   SAMEBITS_UNROLL
-  for (std::size_t at = 0; at < pace; at += cache_line) prefetch(sums, at);
+  for (std::size_t at = 0; at < pace; at += cache_line) read_ahead(sums, at);
   const void* const a =
       past(job.a, ((row + Rows + column / panel) * job.a_row_stride + k) * sizeof(T));
   SAMEBITS_UNROLL
-  for (std::size_t at = 0; at < fetch_interval * sizeof(T); at += cache_line) prefetch(a, at);
-#endif
+  for (std::size_t at = 0; at < fetch_interval * sizeof(T); at += cache_line) read_ahead(a, at);
 }
 
 /// The tiles of `Rows` rows from `row` on, between two columns. Rows past the end of the block
@@ -160,7 +154,7 @@ SAMEBITS_ENTRY void multiply_block(const block_product<T>& job) noexcept {
       multiply_tiles<low, tile_vectors, false>(job, row, 0, whole);
     if (row < job.rows) multiply_tiles<1, tile_vectors, false>(job, row, 0, whole);
   }
-  multiply_edge<lanes<T> == 1 ? tile_vectors - 1 : tile_vectors>(job, whole);
+  multiply_edge<has_lanes ? tile_vectors : tile_vectors - 1>(job, whole);
 }
 
 /// The tree of `parallel_runs` whole runs of one output. Row i of `a` and `b` holds factor i of
@@ -168,14 +162,15 @@ SAMEBITS_ENTRY void multiply_block(const block_product<T>& job) noexcept {
 template <real T>
 SAMEBITS_ENTRY T multiply_runs(const T* a, const T* b) noexcept {
   constexpr std::size_t vectors = parallel_runs / lanes<T>;
+  constexpr std::size_t unrolled = has_lanes ? vectors : 1;
   vec<T> chains[vectors]{};
   for (std::size_t i = 0; i < run_length * parallel_runs; i += parallel_runs) {
-#if SAMEBITS_VECTOR_BYTES != 0
-    SAMEBITS_UNROLL
-#endif
-    for (std::size_t v = 0; v < vectors; ++v) {
-      chains[v] = fused_multiply_add(load<T>(a + i + v * lanes<T>), load<T>(b + i + v * lanes<T>),
-                                     chains[v]);
+    for (std::size_t first = 0; first < vectors; first += unrolled) {
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < unrolled; ++k) {
+        const std::size_t at = i + (first + k) * lanes<T>;
+        chains[first + k] = fused_multiply_add(load<T>(a + at), load<T>(b + at), chains[first + k]);
+      }
     }
   }
   T sums[parallel_runs];

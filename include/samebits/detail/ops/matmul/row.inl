@@ -44,7 +44,7 @@ SAMEBITS_INLINE void add_rows(const T* a, const B* b, std::size_t stride, std::s
 /// For a b whose rows are contiguous.
 template <stored_real B, real T>
 SAMEBITS_INLINE void multiply_by_rows(const row_product<T>& job) noexcept {
-  constexpr std::size_t rows = lanes<T> == 1 ? 1 : 8;
+  constexpr std::size_t rows = has_lanes ? 8 : 1;
   const auto* const b = static_cast<const B*>(job.b);
   const std::size_t stride = job.b_strides.row;
   const std::size_t head = smaller(first_piece(b, stride) % lanes<T>, job.columns);

@@ -1,67 +1,61 @@
 // The Sklansky network on a group of vectors that stays in registers.
 
-inline constexpr std::size_t scan_vectors =
-    SAMEBITS_VECTOR_BYTES == 64 || SAMEBITS_VECTOR_BYTES == 16 ? 16 : 8;
+inline constexpr std::size_t scan_vectors = tuning.registers / 2;
+
+/// In each subtree of twice `Half` words, the last lane of the left half, which has `Words` words.
+template <std::uint32_t Half, std::uint32_t Words>
+constexpr std::uint32_t last_of_left(std::uint32_t j) noexcept {
+  return (j & ~(2 * Half - 1)) + Half - Words + j % Words;
+}
+
+/// The words of b where they lie in a right half, and else those of a.
+template <std::uint32_t Half>
+constexpr std::uint32_t right_from_b(std::uint32_t j) noexcept {
+  return (j & Half) == 0 ? j : j + std::uint32_t{lanes<std::uint32_t>};
+}
+
+/// The even 64-bit lanes of a and b by turns.
+constexpr std::uint32_t even_lanes(std::uint32_t j) noexcept { return right_from_b<2>(j) & ~2U; }
+
+/// The words of a and b, from the last `Words` of a on.
+template <std::uint32_t Words>
+constexpr std::uint32_t from_last(std::uint32_t j) noexcept {
+  return j + std::uint32_t{lanes<std::uint32_t>} - Words;
+}
 
 /// The last lane, in all lanes.
 template <class T>
 SAMEBITS_LANEWISE vec<T> spread_last(vec<T> v) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0
+  if constexpr (has_lanes) v = shuffle<last_of_left<lanes<std::uint32_t>, sizeof(T) / 4>>(v, v);
   return v;
-#else
-  constexpr std::uint32_t words = sizeof(T) / 4;
-  constexpr std::uint32_t last = lanes<std::uint32_t> - words;
-  return as<vec<T>>(pick(as<u32s>(v), (lane_numbers<std::uint32_t>() & (words - 1)) + last));
-#endif
 }
 
 /// `v` moved up by one lane, after the last lane of `before`.
 template <class T>
 SAMEBITS_LANEWISE vec<T> shift_in(vec<T> before, [[maybe_unused]] vec<T> v) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0
+  if constexpr (has_lanes) before = shuffle<from_last<sizeof(T) / 4>>(before, v);
   return before;
-#else
-  constexpr std::uint32_t words = sizeof(T) / 4;
-  constexpr std::uint32_t last = lanes<std::uint32_t> - words;
-  return as<vec<T>>(pick(as<u32s>(before), as<u32s>(v), lane_numbers<std::uint32_t>() + last));
-#endif
 }
 
-#if SAMEBITS_VECTOR_BYTES != 0
-
-/// One level within a vector: in each subtree, the right `Half` 32-bit words take in the left.
+/// One level within a vector: in each subtree, the right `Half` words take in the left.
 template <class Op, class T, std::uint32_t Half>
 SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) noexcept {
   constexpr std::uint32_t words = sizeof(T) / 4;
-  u32s left;
-  if constexpr (Half < 4) {
-    constexpr int order = Half == 1 ? 0xa0 : words == 1 ? 0x54 : 0x44;
-    left = pick_in_quads<order>(as<u32s>(v));
-  } else {
-    const u32s word = lane_numbers<std::uint32_t>();
-    left = pick(as<u32s>(v), (word & ~(2 * Half - 1)) + (Half - words) + (word & (words - 1)));
-  }
-#if SAMEBITS_VECTOR_BYTES == 64
-  if constexpr (real<T> && std::same_as<Op, plus>) {
+  [[maybe_unused]] const vec<T> left = shuffle<last_of_left<Half, words>>(v, v);
+  if constexpr (tuning.has_masked_arithmetic && real<T> && std::same_as<Op, plus>) {
     constexpr std::uint32_t right_lanes = 0xffffU / ((1U << (Half / words)) + 1) << (Half / words);
-    return add_where<right_lanes>(v, as<vec<T>>(left));
+    return add_where(mask_from<T>(right_lanes), v, left);
+  } else if constexpr (Half == 2 && words == 2) {  // one instruction for the move and the padding
+    return combine_lanes<Op, T>(shuffle<even_lanes>(padding, v), v);
+  } else {
+    return combine_lanes<Op, T>(shuffle<right_from_b<Half>>(padding, left), v);
   }
-#elif SAMEBITS_VECTOR_BYTES == 32
-  if constexpr (Half == 2 && words == 2) {  // one instruction for the move and the padding
-    return combine_lanes<Op, T>(as<vec<T>>(even_lanes(as<u64s>(padding), as<u64s>(v))), v);
-  }
-#endif
-  constexpr int right_words = Half == 1 ? 0xaaaa : Half == 2 ? 0xcccc : Half == 4 ? 0xf0f0 : 0xff00;
-  return combine_lanes<Op, T>(as<vec<T>>(blend<right_words>(as<u32s>(padding), left)), v);
 }
-
-#endif
 
 /// Scans each of `Count` vectors by itself, level by level, so that the steps can overlap.
 template <class Op, class T, std::size_t Count, std::uint32_t Half = sizeof(T) / 4>
 SAMEBITS_LANEWISE void scan_lanes([[maybe_unused]] vec<T> padding,
                                   [[maybe_unused]] vec<T>* group) noexcept {
-#if SAMEBITS_VECTOR_BYTES != 0
   if constexpr (Half < lanes<std::uint32_t>) {
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < Count; ++k) {
@@ -69,7 +63,6 @@ SAMEBITS_LANEWISE void scan_lanes([[maybe_unused]] vec<T> padding,
     }
     scan_lanes<Op, T, Count, 2 * Half>(padding, group);
   }
-#endif
 }
 
 /// Joins `left` to each of `Count` vectors. Every other sum is a multiply-add by 1, which has the
@@ -78,7 +71,7 @@ template <class Op, class T, std::size_t Count>
 SAMEBITS_LANEWISE void join_to_each(vec<T> left, vec<T>* group) noexcept {
   SAMEBITS_UNROLL
   for (std::size_t k = 0; k < Count; ++k) {
-    if constexpr (lanes<T> > 1 && real<T> && std::same_as<Op, plus>) {
+    if constexpr (has_lanes && real<T> && std::same_as<Op, plus>) {
       if (k % 2 == 0 && Count > 1) {
         group[k] = fused_multiply_add(left, broadcast(T{1}), group[k]);
         continue;
@@ -109,20 +102,18 @@ SAMEBITS_LANEWISE void scan_group(vec<T> padding, vec<T>* group) noexcept {
 /// then the last prefix, which holds them all, is not finite either.
 template <class Op, real T>
 SAMEBITS_LANEWISE bool may_hold_nan([[maybe_unused]] const vec<T>* group) noexcept {
-#if SAMEBITS_VECTOR_BYTES != 0
   if constexpr (std::same_as<Op, plus>) {
     constexpr bits_t<T> field = float_format<T>::infinity;
-    return any_set(as<u64s>((as<vec<bits_t<T>>>(group[scan_vectors - 1]) & field) == field));
+    return any(is_equal(bits_of(group[scan_vectors - 1]) & field, field));
+  } else if constexpr (tuning.has_cheap_canonical_nans) {
+    return true;
+  } else {
+    mask<T> found{};
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < scan_vectors; k += 2)
+      found = found | is_unordered(group[k], group[k + 1]);
+    return any(found);
   }
-#endif
-#if SAMEBITS_VECTOR_BYTES == 16 || SAMEBITS_VECTOR_BYTES == 32
-  u64s found{};
-  SAMEBITS_UNROLL
-  for (std::size_t k = 0; k < scan_vectors; k += 2) found |= either_is_nan(group[k], group[k + 1]);
-  return any_set(found);
-#else
-  return true;
-#endif
 }
 
 template <pinned_operator Op, number T>
@@ -155,9 +146,9 @@ SAMEBITS_ENTRY void scan_groups(scan_carries<T>& carries, bool exclusive, const 
     vec<held> group[scan_vectors];
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < scan_vectors; ++k) {
-      if (lanes<held> > 1 && k * sizeof(vec<held>) % cache_line == 0) {
-        prefetch(from + k * lanes<held>, 4096);
-        prefetch(to + k * lanes<held>, 2048);
+      if (k * sizeof(vec<held>) % cache_line == 0) {
+        read_ahead(from + k * lanes<held>, 4096);
+        read_ahead(to + k * lanes<held>, 2048);
       }
       group[k] = load_once<held>(from + k * lanes<held>);
     }

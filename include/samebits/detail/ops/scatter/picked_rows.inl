@@ -16,7 +16,7 @@ SAMEBITS_LANEWISE picked_lanes<T> load_columns(const T* from, std::size_t count)
 template <bool Whole, class T>
 SAMEBITS_LANEWISE void store_columns(T* to, picked_lanes<T> v, std::size_t count) noexcept {
   if constexpr (integer<T>) {
-    __builtin_memcpy(to, &v, Whole ? sizeof v : count * sizeof(T));
+    Whole ? store(to, v) : store_partial(to, v, count);
   } else if constexpr (Whole) {
     store_rounded(to, with_canonical_nans<arithmetic_t<T>>(v));
   } else {
@@ -143,8 +143,6 @@ SAMEBITS_ENTRY void copy_picked(const picked_rows<T>& given, std::size_t first, 
   }
 }
 
-#if SAMEBITS_VECTOR_BYTES != 0
-
 /// Stores the sums, rounded to `T`. Returns zeros where that is the exact sum rounded once, and
 /// with `Exactly` has not rounded at all.
 template <bool Exactly, real T>
@@ -153,50 +151,36 @@ SAMEBITS_LANEWISE u64s store_certain(estimate<T> sum, T* to) noexcept {
   u64s open = as<u64s>(sum.doubt);
   if constexpr (sizeof(T) == 8) {
     const u64s total = as<u64s>(add(sum.parts[0], sum.parts[1]));
-    store(to, (as<u64s>(sum.parts[1]) & ~format::sign) == 0 ? as<u64s>(sum.parts[0]) : total);
+    store(to, select(is_equal(as<u64s>(sum.parts[1]) & ~format::sign, 0), as<u64s>(sum.parts[0]),
+                     total));
   } else {
-    // NOLINTNEXTLINE(modernize-use-using)
-    typedef float half_vector __attribute__((vector_size(SAMEBITS_VECTOR_BYTES / 2)));
-    const half_vector rounded = __builtin_convertvector(sum.parts[0], half_vector);
-    __builtin_memcpy(to, &rounded, sizeof rounded);
-    if constexpr (Exactly) {
-      asm("" : : "r"(to) : "memory");  // fast math would cancel the two conversions
-      open |= as<u64s>(load_widened(to)) ^ as<u64s>(sum.parts[0]);
-    }
+    store_narrowed(to, sum.parts[0]);
+    if constexpr (Exactly) open |= as<u64s>(load_widened(to)) ^ as<u64s>(sum.parts[0]);
   }
   return open;
 }
 
-#endif
-
 /// Adds `count` > 0 rows of `tile` exactly to `out`, and returns true, if the estimates of all
 /// columns have no doubt. An infinity or NaN makes the doubt NaN. The row after them is scratch.
 template <stored_real Out>
-SAMEBITS_ENTRY bool add_if_certain([[maybe_unused]] arithmetic_t<Out>* tile,
-                                   [[maybe_unused]] std::size_t pitch,
-                                   [[maybe_unused]] std::size_t count,
-                                   [[maybe_unused]] std::size_t columns,
-                                   [[maybe_unused]] Out* out) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0
-  return false;
-#else
+SAMEBITS_ENTRY bool add_if_certain(arithmetic_t<Out>* tile, std::size_t pitch, std::size_t count,
+                                   std::size_t columns, Out* out) noexcept {
   using held = arithmetic_t<Out>;
   held* const sums = tile + count * pitch;
   copy_row(out, columns, sums);
   u64s open{};
   for (std::size_t column = 0; column < columns; column += lanes<double>) {
-    estimate<held> sum{{load_for_estimate(sums + column, lanes<double>)}, f64s{}};
+    estimate<held> sum{{load_widened(sums + column)}, f64s{}};
     for (std::size_t i = 0; i < count; ++i) {
-      absorb(sum, load_for_estimate(tile + i * pitch + column, lanes<double>));
+      absorb(sum, load_widened(tile + i * pitch + column));
     }
     open |= store_certain<real16<Out>>(sum, sums + column);
   }
-  if (any_set(open)) return false;
+  if (!all(is_equal(open, 0))) return false;
   std::size_t column = 0;
   for (; column + lanes<held> <= columns; column += lanes<held>) {
     store_rounded(out + column, load<held>(sums + column));
   }
   if (column != columns) store_rounded(out + column, load<held>(sums + column), columns - column);
   return true;
-#endif
 }

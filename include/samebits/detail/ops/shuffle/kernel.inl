@@ -11,15 +11,7 @@ SAMEBITS_LANEWISE u32s scrambled(u32s x) noexcept {
 /// How far a round moves the cells of a column: less than `rows`.
 SAMEBITS_LANEWISE u32s row_step(const feistel_network& network, std::size_t round,
                                 u32s column) noexcept {
-  const u32s fraction = scrambled(column + network.keys[2 * round]);
-#if SAMEBITS_VECTOR_BYTES == 0
-  return detail::multiply_wide(fraction, network.rows).high;
-#else
-  const u64s rows = broadcast(std::uint64_t{network.rows});
-  const u64s even = multiply_halves(as<u64s>(fraction), rows);
-  const u64s odd = multiply_halves(as<u64s>(fraction) >> 32, rows);
-  return as<u32s>(even >> 32 | (odd & 0xffffffff00000000U));
-#endif
+  return multiply_high(scrambled(column + network.keys[2 * round]), network.rows);
 }
 
 SAMEBITS_LANEWISE u32s column_step(const feistel_network& network, std::size_t round,
@@ -33,8 +25,7 @@ SAMEBITS_LANEWISE std::uint32_t last_column(const feistel_network& network) noex
 
 /// `row` modulo `rows`, given that it is below twice that.
 SAMEBITS_LANEWISE u32s wrapped(const feistel_network& network, u32s row) noexcept {
-  const u32s less = row - network.rows;
-  return less < row ? less : row;
+  return lesser(row, row - network.rows);
 }
 
 template <std::size_t Ways>
@@ -52,57 +43,26 @@ SAMEBITS_LANEWISE void run_rounds(const feistel_network& network, u32s (&rows)[W
   }
 }
 
-#if SAMEBITS_VECTOR_BYTES == 0
-
 SAMEBITS_LANEWISE void store_cells(std::uint64_t* to, u32s row, u32s column,
                                    std::uint32_t column_bits) noexcept {
-  *to = std::uint64_t{row} << column_bits | column;
-}
-
-/// Follows the cycle of `cell` to the next cell that is in use.
-SAMEBITS_HOST_DEVICE inline std::uint64_t walk_on(const feistel_network& network,
-                                                  std::uint64_t cell) noexcept {
-  u32s row[1] = {static_cast<std::uint32_t>(cell >> network.column_bits)};
-  u32s column[1] = {static_cast<std::uint32_t>(cell) & last_column(network)};
-  do {
-    run_rounds(network, row, column);
-    store_cells(&cell, row[0], column[0], network.column_bits);
-  } while (cell >= network.size);
-  return cell;
-}
-
-SAMEBITS_HOST_DEVICE inline std::uint64_t walk_back(const feistel_network& network,
-                                                    std::uint64_t cell) noexcept {
-  auto row = static_cast<std::uint32_t>(cell >> network.column_bits);
-  auto column = static_cast<std::uint32_t>(cell);
-  do {
-    for (std::size_t round = network.rounds; round-- != 0;) {
-      column = (column - column_step(network, round, row)) & last_column(network);
-      row = wrapped(network, row + network.rows - row_step(network, round, column));
-    }
-    store_cells(&cell, row, column, network.column_bits);
-  } while (cell >= network.size);
-  return cell;
-}
-
-#else
-
-SAMEBITS_LANEWISE void store_cells(std::uint64_t* to, u32s row, u32s column,
-                                   std::uint32_t column_bits) noexcept {
+  struct cells {
+    u64s part[sizeof(vec_pair<std::uint32_t>) / sizeof(u64s)];
+  };
   const std::uint32_t gap = 32 - column_bits;
-  const vec_pair<std::uint32_t> cells = interleave<std::uint32_t>(column << gap, row);
-  store(to, as<u64s>(cells.first) >> gap);
-  store(to + lanes<std::uint64_t>, as<u64s>(cells.second) >> gap);
+  const auto joined = as<cells>(interleave<std::uint32_t>(column << gap, row));
+  SAMEBITS_UNROLL
+  for (const u64s& part : joined.part) {
+    store(to, part >> gap);
+    to += lanes<std::uint64_t>;
+  }
 }
-
-#endif
 
 /// Writes the elements at the positions from `first` on, which starts a run. `out` has room for
 /// `count` rounded up to 8 runs.
 template <class Network>
 SAMEBITS_ENTRY void walk_all(Network network, std::uint64_t first, std::size_t count,
                              std::uint64_t* out) noexcept {
-  constexpr std::size_t ways = SAMEBITS_VECTOR_BYTES == 64 ? 8 : 4;
+  constexpr std::size_t ways = larger<std::size_t>(4, lanes<std::uint32_t> / 2);
   constexpr std::size_t width = lanes<std::uint32_t>;
   const auto last_in_use = static_cast<std::uint32_t>((network.size - 1) & last_column(network));
   for (std::size_t i = 0; i < count; i += ways * width) {
@@ -116,14 +76,14 @@ SAMEBITS_ENTRY void walk_all(Network network, std::uint64_t first, std::size_t c
           lane_numbers<std::uint32_t>() + (static_cast<std::uint32_t>(cell) & last_column(network));
     }
     run_rounds(network, rows, columns);
-    u32s unused{};
+    mask<std::uint32_t> unused{};
     SAMEBITS_UNROLL
     for (std::size_t way = 0; way < ways; ++way) {
       store_cells(out + i + way * width, rows[way], columns[way], network.column_bits);
-      unused |= mask_of<std::uint32_t>(rows[way] == network.rows - 1) &
-                mask_of<std::uint32_t>(columns[way] > last_in_use);
+      unused =
+          unused | (is_equal(rows[way], network.rows - 1) & is_greater(columns[way], last_in_use));
     }
-    if (!any_lane(unused)) continue;
+    if (!any(unused)) continue;
     for (std::size_t j = i; j < smaller(i + ways * width, count); ++j) {
       if (out[j] >= network.size) out[j] = scalar::sampling::walk_on(network, out[j]);
     }

@@ -39,17 +39,11 @@ SAMEBITS_LANEWISE vec<T> term_lanes([[maybe_unused]] row_state<T> row, vec<T> x)
   }
 }
 
-/// `yes` in the lanes where `x` is nearer to 0 than `limit`, and else `no`. NaN is the farthest.
+/// Where `x` is nearer to 0 than `limit`. NaN is the farthest.
 template <real T>
-SAMEBITS_LANEWISE vec<T> if_smaller(vec<T> x, vec<T> limit, vec<T> yes, vec<T> no) noexcept {
-  if constexpr (lanes<T> == 1) {
-    return from_bits<T>(magnitude_bits(x) < magnitude_bits(limit) ? to_bits(yes) : to_bits(no));
-  } else {
-    using bits = vec<bits_t<T>>;
-    constexpr bits_t<T> magnitude = ~float_format<T>::sign;
-    return as<vec<T>>((as<bits>(x) & magnitude) < (as<bits>(limit) & magnitude) ? as<bits>(yes)
-                                                                                : as<bits>(no));
-  }
+SAMEBITS_LANEWISE mask<T> is_nearer(vec<T> x, vec<T> limit) noexcept {
+  constexpr bits_t<T> magnitude = ~float_format<T>::sign;
+  return is_less(bits_of(x) & magnitude, bits_of(limit) & magnitude);
 }
 
 template <real T>
@@ -58,13 +52,13 @@ SAMEBITS_LANEWISE vec<T> with_bits(bits_t<T> bits) noexcept {
 }
 
 template <real T>
-SAMEBITS_LANEWISE vec<T> if_finite(vec<T> x, vec<T> yes, vec<T> no) noexcept {
-  return if_smaller<T>(x, with_bits<T>(float_format<T>::infinity), yes, no);
+SAMEBITS_LANEWISE mask<T> where_finite(vec<T> x) noexcept {
+  return is_nearer<T>(x, with_bits<T>(float_format<T>::infinity));
 }
 
 template <real T>
-SAMEBITS_LANEWISE vec<T> if_zero(vec<T> x, vec<T> yes, vec<T> no) noexcept {
-  return if_smaller<T>(x, with_bits<T>(1), yes, no);
+SAMEBITS_LANEWISE mask<T> where_zero(vec<T> x) noexcept {
+  return is_nearer<T>(x, with_bits<T>(1));
 }
 
 /// The power of two whose exponent is that many sixteenths of the one that overflows.
@@ -90,8 +84,8 @@ SAMEBITS_LANEWISE vec<T> mean_zoom(vec<T> count) noexcept {
 /// The zoom for a norm whose plain sum of squares is this, or `plain` if that serves.
 template <real T>
 SAMEBITS_LANEWISE vec<T> norm_zoom(vec<T> squares, vec<T> plain) noexcept {
-  return if_smaller<T>(squares, range_mark<-10, T>(), range_mark<12, T>(),
-                       if_finite<T>(squares, plain, range_mark<-12, T>()));
+  return select(is_nearer<T>(squares, range_mark<-10, T>()), range_mark<12, T>(),
+                select(where_finite<T>(squares), plain, range_mark<-12, T>()));
 }
 
 /// Below this variance, the rounding error of `mean` would show in the result. It adds its square
@@ -108,20 +102,24 @@ SAMEBITS_LANEWISE vec<T> deviations_zoom(vec<T> mean, vec<T> variance, vec<T> pa
   using format = float_format<T>;
   const vec<T> least_normal = with_bits<T>(format::hidden_bit);
   const vec<T> tiny = range_mark<-9, T>();
-  const vec<T> zoom = zoom_to<format::max_exponent / 4, T>(if_smaller<T>(mean, tiny, tiny, mean));
-  vec<T> chosen = if_smaller<T>(variance, least_variance<Result, T>(mean), zoom, with_bits<T>(0));
+  const vec<T> zoom =
+      zoom_to<format::max_exponent / 4, T>(select(is_nearer<T>(mean, tiny), tiny, mean));
+  vec<T> chosen =
+      select(is_nearer<T>(variance, least_variance<Result, T>(mean)), zoom, with_bits<T>(0));
   if constexpr (Result == row_update::inverse_deviation) {
     // A variance that underflowed cannot tell whether the row is nearly constant.
-    chosen = if_smaller<T>(if_zero<T>(mean, padded, variance), least_normal, zoom, chosen);
+    chosen = select(is_nearer<T>(select(where_zero<T>(mean), padded, variance), least_normal), zoom,
+                    chosen);
   }
-  return if_finite<T>(padded, chosen, range_mark<-12, T>());
+  return select(where_finite<T>(padded), chosen, range_mark<-12, T>());
 }
 
 /// A judged row that has a zoom starts afresh.
 template <real T>
 SAMEBITS_LANEWISE row_state<T> with_zoom(row_state<T> row, vec<T> zoom) noexcept {
   const vec<T> zero = with_bits<T>(0);
-  return {if_zero<T>(zoom, row.shift, zero), if_zero<T>(zoom, row.scale, zero), zoom, zero};
+  return {select(where_zero<T>(zoom), row.shift, zero),
+          select(where_zero<T>(zoom), row.scale, zero), zoom, zero};
 }
 
 /// The numbers after a plain pass.
@@ -134,7 +132,7 @@ SAMEBITS_LANEWISE row_state<T> updated_lanes(
     row.shift = divide(total, count);
   } else if constexpr (Update == row_update::mean) {
     row.shift = divide(total, count);
-    row = with_zoom<T>(row, if_finite<T>(total, zero, mean_zoom<T>(count)));
+    row = with_zoom<T>(row, select(where_finite<T>(total), zero, mean_zoom<T>(count)));
   } else if constexpr (Update == row_update::variance) {
     const vec<T> variance = divide(total, count);
     const vec<T> zoom = deviations_zoom<Update, T>(row.shift, variance, variance);
@@ -151,7 +149,7 @@ SAMEBITS_LANEWISE row_state<T> updated_lanes(
   } else if constexpr (Update == row_update::peak) {
     row.shift = total;
   } else if constexpr (Update == row_update::log_total_and_peak) {
-    row.shift = if_finite<T>(row.shift, add(row.shift, total), row.shift);
+    row.shift = select(where_finite<T>(row.shift), add(row.shift, total), row.shift);
   } else {
     row.scale = total;
   }

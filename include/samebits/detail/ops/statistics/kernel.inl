@@ -64,8 +64,6 @@ SAMEBITS_LANEWISE void compute_lanes(const term_tile<T>& tile, std::size_t line,
   }
 }
 
-#if SAMEBITS_VECTOR_BYTES != 0
-
 inline constexpr std::size_t widest_packed = 64;
 
 /// Repeats `width` values, if there are any, so that a vector can start at each.
@@ -75,11 +73,6 @@ SAMEBITS_LANEWISE void repeat(const T* values, std::size_t width, T* to) noexcep
   for (std::size_t i = 0, k = 0; i < width + lanes<T>; ++i, k = k + 1 == width ? 0 : k + 1) {
     to[i] = values[k];
   }
-}
-
-template <real T>
-SAMEBITS_LANEWISE vec<T> spread(vec<T> values, u32s order) noexcept {
-  return as<vec<T>>(pick(as<u32s>(values), order));
 }
 
 /// Takes narrow lines that adjoin as one array, which fills every lane. Apart, a load in place
@@ -109,11 +102,11 @@ SAMEBITS_LANEWISE void compute_packed(const term_tile<T>& tile, std::size_t line
       const std::size_t count = smaller(lines - line, lanes<T>);
       row.shift = load<T>(by_place[0] + place);
       row.scale = load<T>(by_place[1] + place);
-      weight = spread<T>(load_parameter<Term, false, false>(tile.weight, line, count), order);
-      bias = spread<T>(load_parameter<Term, false, false>(tile.bias, line, count), order);
+      weight = pick(load_parameter<Term, false, false>(tile.weight, line, count), order);
+      bias = pick(load_parameter<Term, false, false>(tile.bias, line, count), order);
     } else {
-      row.shift = spread<T>(load<T>(tile.rows.shift + line), order);
-      row.scale = spread<T>(load<T>(tile.rows.scale + line), order);
+      row.shift = pick(load<T>(tile.rows.shift + line), order);
+      row.scale = pick(load<T>(tile.rows.scale + line), order);
       if (weighs && tile.weight != nullptr) weight = load<T>(by_place[0] + place);
       if (weighs && tile.bias != nullptr) bias = load<T>(by_place[1] + place);
     }
@@ -124,22 +117,18 @@ SAMEBITS_LANEWISE void compute_packed(const term_tile<T>& tile, std::size_t line
   }
 }
 
-#endif
-
 template <row_term Term, bool Across, real T>
 SAMEBITS_ENTRY void compute_lines(const term_tile<T>& given) noexcept {
   const term_tile<T> tile = given;  // a copy that the stores cannot change
   const std::size_t whole = tile.width - tile.width % lanes<T>;
   std::size_t line = 0;
-#if SAMEBITS_VECTOR_BYTES != 0
-  if constexpr (!is_zoomed<Term>) {
+  if constexpr (has_lanes && !is_zoomed<Term>) {
     if (whole != tile.width && tile.width < widest_packed && tile.lines >= 2 * lanes<T> &&
         tile.x_pitch == tile.width && tile.out_pitch == tile.width) {
       line = tile.lines - tile.lines % lanes<T>;
       compute_packed<Term, Across>(tile, line);
     }
   }
-#endif
   for (; line < tile.lines; ++line) {
     row_state<T> row{};
     if constexpr (!Across) row = states_at<Term, true>(tile.rows, line);
@@ -155,7 +144,7 @@ template <row_term Term, std::size_t Lines, bool Whole, real T>
 SAMEBITS_LANEWISE vec<T> fold_term_lines(const T* x, std::size_t pitch, std::size_t lines,
                                          std::size_t count, row_state<T> row) noexcept {
   if constexpr (Lines == 1) {
-    if constexpr (lanes<T> > 1) prefetch(x, column_step * pitch * sizeof(T));
+    read_ahead(x, column_step * pitch * sizeof(T));
     return term_lanes<Term, T>(row, load_some<Whole>(x, count));
   } else {
     constexpr std::size_t middle = Lines / 2;
@@ -206,11 +195,7 @@ SAMEBITS_ENTRY bool update_each(const T* totals, std::size_t count, const row_co
       zooms |= as<vec<bits_t<T>>>(row.zoom);
     }
   }
-  if constexpr (lanes<T> == 1) {
-    return zooms != 0;
-  } else {
-    return any_set(as<u64s>(zooms));
-  }
+  return !all(is_equal(zooms, 0));
 }
 
 /// `fold_group` of the terms of the elements at `x`.

@@ -43,21 +43,16 @@ SAMEBITS_LANEWISE estimate<T> joined(estimate<T> a, const estimate<T>& b) noexce
 
 /// The first `count` lanes from `from` as doubles, and -0. `count` is not 0.
 template <real T>
-SAMEBITS_LANEWISE f64s load_for_estimate(const T* from,
-                                         [[maybe_unused]] std::size_t count) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0
-  return pinned::round_to<double>(*from);
-#else
-  const vec<T> padding = broadcast(identity<plus, T>());
+SAMEBITS_LANEWISE f64s load_for_estimate(const T* from, std::size_t count) noexcept {
+  if (!has_lanes || count >= lanes<double>) return load_widened(from);
+  const vec<T> few = load_partial(from, count, broadcast(identity<plus, T>()));
   if constexpr (sizeof(T) == 8) {
-    return count >= lanes<double> ? load<double>(from) : load_partial<T>(from, count, padding);
+    return few;
   } else {
-    if (count >= lanes<double>) return load_widened(from);
-    alignas(cache_line) float few[lanes<float>];
-    store(few, load_partial<float>(from, count, padding));
-    return load_widened(few);
+    alignas(cache_line) float floats[lanes<float>];
+    store(floats, few);
+    return load_widened(floats);
   }
-#endif
 }
 
 template <real T>
@@ -85,7 +80,7 @@ SAMEBITS_ENTRY void estimate_columns(const T* x, std::size_t stride, std::size_t
         sum.doubt = load<double>(planes + parts * pitch + j);
       }
       for (std::size_t i = first; i < last; ++i) {
-        if constexpr (lanes<T> > 1) prefetch(x + i * stride + j, ahead);
+        read_ahead(x + i * stride + j, ahead);
         absorb(sum, load_for_estimate(x + i * stride + j, width - j));
       }
       store_estimate(sum, planes + j, pitch);
@@ -127,7 +122,7 @@ SAMEBITS_ENTRY void estimate_rows(const ragged_rows<T>& rows, std::size_t count,
       estimate<T> sum = empty_estimate<T>();
       if (length != 0) sum.parts[0] = load_for_estimate(x, length);
       for (std::size_t i = lanes<double>; i < length; i += lanes<double>) {
-        if constexpr (lanes<T> > 1) prefetch(x + i, 4096);
+        read_ahead(x + i, 4096);
         absorb(sum, load_for_estimate(x + i, length - i));
       }
       sums[k] = sum;

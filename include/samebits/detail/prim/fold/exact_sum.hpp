@@ -20,10 +20,19 @@ template <real T, class... Factor>
   for (std::size_t i = 0; i < count; ++i) sum.add(x[i], y[i]...);
 }
 
+namespace scalar {
+
+template <real T, class... Factor>
+SAMEBITS_ENTRY void add_tiles(wide_sum<T>& sum, std::size_t count, const T* x,
+                              const Factor*... y) noexcept {
+  add_one_by_one(sum, count, x, y...);
+}
+
+}  // namespace scalar
 }  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/detail/prim/fold/exact_sum.inl>
-#include <samebits/detail/simd/each_isa.inl>
+#include <samebits/detail/simd/each_vector_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {
 

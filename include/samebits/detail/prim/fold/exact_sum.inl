@@ -6,16 +6,6 @@
 // 52 bits down. A first pass over the tile finds the bits in use, and with them how many slices
 // leave nothing over: two for most data. Tiles that would need many go into bins by exponent.
 
-#if SAMEBITS_VECTOR_BYTES == 0
-
-template <real T, class... Factor>
-SAMEBITS_ENTRY void add_tiles(wide_sum<T>& sum, std::size_t count, const T* x,
-                              const Factor*... y) noexcept {
-  add_one_by_one(sum, count, x, y...);
-}
-
-#else
-
 inline constexpr std::size_t exact_tile = 1024;  // at most 2048, or the integer totals overflow
 inline constexpr std::size_t exact_step = 16;    // a whole number of cache lines and of vectors
 inline constexpr int slice_bits = 52;
@@ -36,6 +26,17 @@ struct bits_in_use {
   bool all_zero;
 };
 
+/// The greatest or least of the upper 32 bits of each `Width` bytes.
+template <bool Greatest, std::size_t Width, std::size_t Bytes = sizeof(u32s) / 2>
+SAMEBITS_LANEWISE std::uint32_t extreme_lane(u32s v) noexcept {
+  v = Greatest ? greater(v, swap_lanes<Bytes>(v)) : lesser(v, swap_lanes<Bytes>(v));
+  if constexpr (Bytes == Width) {
+    return v[Width / 4 - 1];
+  } else {
+    return extreme_lane<Greatest, Width, Bytes / 2>(v);
+  }
+}
+
 /// Only the upper 32 bits of a value are compared, since not every set has a 64-bit maximum.
 template <real T>
 SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count,
@@ -55,14 +56,13 @@ SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count,
         const vec<bits_t<T>> magnitude = load<bits_t<T>>(x + starts[j] + k) & ~format::sign;
         const auto upper = as<u32s>(magnitude);
         const auto lower = as<u32s>(magnitude - 1);  // zeros wrap, and drop out of the minimum
-        most[j] = most[j] < upper ? upper : most[j];
-        least[j] = lower < least[j] ? lower : least[j];
+        most[j] = greater(most[j], upper);
+        least[j] = lesser(least[j], lower);
       }
     }
   }
-  const std::uint32_t high = extreme_lane<true, sizeof(T)>(most[0] < most[1] ? most[1] : most[0]);
-  const std::uint32_t low =
-      extreme_lane<false, sizeof(T)>(least[1] < least[0] ? least[1] : least[0]);
+  const std::uint32_t high = extreme_lane<true, sizeof(T)>(greater(most[0], most[1]));
+  const std::uint32_t low = extreme_lane<false, sizeof(T)>(lesser(least[0], least[1]));
   constexpr int field_shift = format::fraction_bits % 32;
   const int top = static_cast<int>(high >> field_shift) + 2 - format::max_exponent;
   const int unit = format::min_unit + larger(static_cast<int>(low >> field_shift), 1) - 1;
@@ -79,15 +79,6 @@ SAMEBITS_LANEWISE void fetch_share(const void* next, [[maybe_unused]] std::size_
   } else {
     prefetch(next, i * sizeof(T));
     prefetch(next, i * sizeof(T) + cache_line);
-  }
-}
-
-template <real T>
-SAMEBITS_LANEWISE f64s load_doubles(const T* from) noexcept {
-  if constexpr (sizeof(T) == 4) {
-    return load_widened(from);
-  } else {
-    return load<double>(from);
   }
 }
 
@@ -111,7 +102,7 @@ SAMEBITS_LANEWISE void peel(wide_sum<Sum>& sum, const T* x, std::size_t count, i
     fetch_share<T>(next, count, i);
     f64s values[vectors];
     SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < vectors; ++k) values[k] = load_doubles(x + i + k * lanes<double>);
+    for (std::size_t k = 0; k < vectors; ++k) values[k] = load_widened(x + i + k * lanes<double>);
     SAMEBITS_UNROLL
     for (int s = 0; s < Slices; ++s) {
       u64s step_total{};
@@ -157,7 +148,7 @@ SAMEBITS_LANEWISE void peel_last(wide_sum<Sum>& sum, const T* x, std::size_t cou
 SAMEBITS_ENTRY inline void add_in_bins(wide_sum<double>& sum, const double* x, std::size_t count,
                                        const void* next) noexcept {
   using format = float_format<double>;
-  using bin = std::uint64_t __attribute__((vector_size(16)));
+  using bin = vector_of<std::uint64_t, 16>::type;
   constexpr std::size_t per_sign = 64;
   bin bins[2 * per_sign]{};
   const auto* const top_bytes = reinterpret_cast<const unsigned char*>(x) + 7;
@@ -169,7 +160,7 @@ SAMEBITS_ENTRY inline void add_in_bins(wide_sum<double>& sum, const double* x, s
       const u64s magnitude = load<std::uint64_t>(x + i + k) & ~format::sign;
       const auto field = as<u32s>(magnitude >> format::fraction_bits);
       const auto least = as<u32s>(broadcast(std::uint64_t{1}));  // subnormals have the unit of 1
-      const auto exponent = as<u64s>(field < least ? least : field);
+      const auto exponent = as<u64s>(greater(field, least));
       const u64s significand = magnitude - ((exponent - 1) << format::fraction_bits);
       const u64s shift = exponent & 31;
       const vec_pair<std::uint64_t> pairs = interleave<std::uint64_t>(
@@ -318,5 +309,3 @@ SAMEBITS_ENTRY void add_tiles(wide_sum<T>& sum, std::size_t count, const T* x,
   }
   add_one_by_one(sum, count - end, x + end, y + end...);
 }
-
-#endif

@@ -1,8 +1,6 @@
 // No lane is ever widened. A vector is read as lanes of twice the terms' width, each a pair of
 // terms, whose halves are parted only after many have been added.
 
-#if SAMEBITS_VECTOR_BYTES != 0
-
 /// Sums of pairs of unsigned terms of `Bytes` bytes. Each half has room for 2^(8 Bytes) terms.
 template <std::size_t Bytes>
 struct pair_sums {
@@ -100,21 +98,15 @@ SAMEBITS_LANEWISE std::uint64_t sum_in_pairs(std::size_t count, const T* x, cons
   return total;
 }
 
-#endif
-
 template <integer T, bool Products>
 SAMEBITS_ENTRY std::uint64_t sum_short_integers(std::size_t count, const T* x,
                                                 const T* y = nullptr) noexcept {
+  const std::size_t whole = count - count % lanes<bits_t<T>>;
   std::uint64_t total = 0;
-  std::size_t i = 0;
-#if SAMEBITS_VECTOR_BYTES != 0
-  i = count - count % lanes<bits_t<T>>;
   if constexpr (Products && sizeof(T) == 4) {
-    total = sum_long_products(i, x, y);
+    total = sum_long_products(whole, x, y);
   } else {
-    total = sum_in_pairs<T, Products>(i, x, y);
+    total = sum_in_pairs<T, Products>(whole, x, y);
   }
-#endif
-  for (; i < count; ++i) total += to_uint64(x[i]) * (Products ? to_uint64(y[i]) : 1);
-  return total;
+  return total + sum_one_by_one<Products>(whole, count, x, y);
 }

@@ -7,15 +7,14 @@ using lane_t = std::conditional_t<
 
 template <pinned_operator Op, number T>
 SAMEBITS_LANEWISE vec<T> combine_lanes(vec<T> a, vec<T> b) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0
-  return Op::apply(a, b);
-#else
   using raw = vec<bits_t<T>>;
-  if constexpr (integer<T>) {
+  if constexpr (!has_lanes) {
+    return Op::apply(a, b);
+  } else if constexpr (integer<T>) {
     if constexpr (std::same_as<Op, plus>) return as<vec<T>>(as<raw>(a) + as<raw>(b));
     if constexpr (std::same_as<Op, multiplies>) return as<vec<T>>(as<raw>(a) * as<raw>(b));
-    if constexpr (std::same_as<Op, minimum>) return b < a ? b : a;
-    if constexpr (std::same_as<Op, maximum>) return a < b ? b : a;
+    if constexpr (std::same_as<Op, minimum>) return lesser(a, b);
+    if constexpr (std::same_as<Op, maximum>) return greater(a, b);
   } else if constexpr (std::same_as<Op, plus>) {
     return add(a, b);
   } else if constexpr (std::same_as<Op, multiplies>) {
@@ -26,23 +25,17 @@ SAMEBITS_LANEWISE vec<T> combine_lanes(vec<T> a, vec<T> b) noexcept {
         minimum_of<T>(as<vec<T>>(as<raw>(a) ^ flip), as<vec<T>>(as<raw>(b) ^ flip));
     return as<vec<T>>(as<raw>(least) ^ flip);
   }
-#endif
 }
 
 /// Asks for the leaves some way ahead of position `i`.
 template <class T, bool Products, class Stored>
-SAMEBITS_LANEWISE void fetch_ahead([[maybe_unused]] leaves<T, Products, Stored> from,
-                                   [[maybe_unused]] std::size_t i) noexcept {
-#if SAMEBITS_VECTOR_BYTES != 0
+SAMEBITS_LANEWISE void fetch_ahead(leaves<T, Products, Stored> from, std::size_t i) noexcept {
   constexpr std::size_t distance = 6144;
-  prefetch(from.x + i, distance);
-  if constexpr (Products) prefetch(from.y + i, distance);
-#endif
+  read_ahead(from.x + i, distance);
+  if constexpr (Products) read_ahead(from.y + i, distance);
 }
 
-#if SAMEBITS_VECTOR_BYTES >= 32
 /// Asks for as many `Bytes` of the next two pages as lie at `at` in these two, half from each.
-/// Intel's cores fetch more lines at once from two pages than from one.
 template <std::size_t Bytes>
 SAMEBITS_LANEWISE void fetch_from_two_pages(const void* at) noexcept {
   constexpr std::size_t page = 4096;
@@ -50,11 +43,10 @@ SAMEBITS_LANEWISE void fetch_from_two_pages(const void* at) noexcept {
   const std::size_t ahead = 2 * page - offset + offset / Bytes * (Bytes / 2);
   SAMEBITS_UNROLL
   for (std::size_t line = 0; line < Bytes / 2; line += cache_line) {
-    prefetch(at, ahead + line);
-    prefetch(at, ahead + page + line);
+    read_ahead(at, ahead + line);
+    read_ahead(at, ahead + page + line);
   }
 }
-#endif
 
 template <class T, bool Products>
 SAMEBITS_LANEWISE vec<lane_t<T>> load_leaves(leaves<T, Products> from, std::size_t i) noexcept {
@@ -77,7 +69,7 @@ inline constexpr int lane_levels = floor_log2(lanes<T>);
 
 /// A group is 2^depth vectors. After a multiple of `lane_levels`, the lanes are in order again.
 template <real T>
-inline constexpr int group_depth = lanes<T> == 8 ? 3 : 4;
+inline constexpr int group_depth = 4 - 4 % larger(lane_levels<T>, 1);
 
 template <class Op, real T, int Level>
 SAMEBITS_LANEWISE vec<T> next_level(vec<T> left, vec<T> right) noexcept {
@@ -126,7 +118,6 @@ SAMEBITS_LANEWISE vec<T> fold_last_group(leaves<T, Products> from, std::size_t i
   }
 }
 
-#if SAMEBITS_VECTOR_BYTES == 64
 // Most arrays are aligned to 16 bytes only, so that every 64-byte load would straddle two cache
 // lines. The levels within 16 bytes do not care where a vector starts: they run on whole lines,
 // and the next level picks its operands from wherever they have landed.
@@ -136,7 +127,7 @@ inline constexpr int quarter_depth = floor_log2(16 / sizeof(T));
 
 /// How to pair up the results of the low levels, for an array that starts `lead` bytes into a line.
 struct line_order {
-  u32s before;  // all bits set in the lanes of a result that belong to the pair before
+  mask<float> before;  // the words of a result that belong to the pair before
   u32s first;
   u32s second;
 };
@@ -149,7 +140,7 @@ SAMEBITS_LANEWISE line_order line_order_of(std::uint32_t lead) noexcept {
   const u32s line = (numbers & 3) + (place >> 4) * words;
   const u32s left = (place & 12) + (line & 3) + (line & 4) * 4;
   const vec_pair<T> pairs = pair_up<quarter_depth<T>, T>(as<vec<T>>(left), as<vec<T>>(left ^ 16));
-  return {as<u32s>(((numbers & 3) < words) & (numbers < lead / 4)), as<u32s>(pairs.first),
+  return {is_less(numbers & 3, words) & is_less(numbers, lead / 4), as<u32s>(pairs.first),
           as<u32s>(pairs.second)};
 }
 
@@ -162,16 +153,14 @@ SAMEBITS_LANEWISE vec<T> fold_lines(leaves<T, Products> lines, std::size_t i, bo
     const auto start = as<u32s>(held);
     const vec<T> middle = fold_group<Op, Depth - 1>(lines, i + half, fetch);
     held = fold_group<Op, Depth - 1>(lines, i + 2 * half, fetch);
-    const auto ends = as<vec<T>>(start ^ ((start ^ as<u32s>(held)) & order.before));
-    return combine_lanes<Op, T>(permute<T>(ends, middle, order.first),
-                                permute<T>(ends, middle, order.second));
+    const auto ends = as<vec<T>>(select(order.before, as<u32s>(held), start));
+    return combine_lanes<Op, T>(pick(ends, middle, order.first), pick(ends, middle, order.second));
   } else {
     const vec<T> left = fold_lines<Op, Depth - 1>(lines, i, fetch, order, held);
     const vec<T> right = fold_lines<Op, Depth - 1>(lines, i + half, fetch, order, held);
     return next_level<Op, T, Depth - 1>(left, right);
   }
 }
-#endif
 
 /// Leaves the tree of the lanes in lane 0. `Level` levels have made `v`.
 template <class Op, real T, int Level = 0, int Left = lane_levels<T>>
@@ -183,9 +172,11 @@ SAMEBITS_LANEWISE vec<T> fold_lanes(vec<T> v) noexcept {
   }
 }
 
-/// A short array is up to 2^depth vectors: at least a group, and 128 elements where that is cheap.
+/// A short array is up to 2^depth vectors: at least a group, and 128 elements if they are at most
+/// 32 vectors.
 template <real T>
-inline constexpr int short_depth = larger(group_depth<T>, lanes<T> < 4 ? 0 : 7 - lane_levels<T>);
+inline constexpr int short_depth =
+    larger(group_depth<T>, 7 - lane_levels<T> <= 5 ? 7 - lane_levels<T> : 0);
 
 /// The tree of a short array, which never leaves the registers. `count` is not 0.
 template <pinned_operator Op, real T, bool Products>
@@ -208,9 +199,7 @@ inline T fold_reals(std::size_t count, leaves<T, Products> from, bool is_far = f
   return fold_long<Op>(count, from, is_far);
 }
 
-#if SAMEBITS_VECTOR_BYTES == 32
-/// The tree of a whole `long_tile`, read from four places at once. On Zen 3 that gets more from
-/// memory than prefetching does.
+/// The tree of a whole `long_tile`, read from four places at once.
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY T fold_in_parts(leaves<T, Products> from) noexcept {
   constexpr int depth = group_depth<T>;
@@ -232,15 +221,14 @@ SAMEBITS_ENTRY T fold_in_parts(leaves<T, Products> from) noexcept {
   }
   return fold_reals<Op>(long_tile<T> >> 2 * depth, leaves<T, false>{subtrees});
 }
-#endif
 
 /// The results of each run of groups are folded again at once, in the same loop. So they never
 /// leave the nearest cache, and the loads of the input hardly pause.
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_far) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 32
-  if (is_far && count == long_tile<T> && __builtin_cpu_is("amd")) return fold_in_parts<Op>(from);
-#endif
+  if constexpr (tuning.streams_on_amd) {
+    if (is_far && count == long_tile<T> && is_amd()) return fold_in_parts<Op>(from);
+  }
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
   constexpr std::size_t run = std::size_t{1} << depth;
@@ -248,34 +236,30 @@ SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_
   alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
   const std::size_t groups = count / group;
   std::size_t nodes = 0;
-#if SAMEBITS_VECTOR_BYTES >= 32
-  const bool by_pages = !Products && is_far && __builtin_cpu_is("intel");
+  const bool by_pages = tuning.fetches_pages_on_intel && !Products && is_far && is_intel();
   is_far = is_far && !by_pages;
-#endif
-#if SAMEBITS_VECTOR_BYTES == 64
-  const auto lead =
+  [[maybe_unused]] const auto lead =
       static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(from.x) % cache_line);
-  // Lines reach into the group on either side, so the first and the last cannot use them.
-  const std::size_t by_line = lead != 0 && lead % 16 == 0 && groups > 2 ? groups - 2 : 0;
-  const line_order order = line_order_of<T>(lead);
-  vec<T> held{};
-  if (by_line != 0) held = fold_group<Op, quarter_depth<T>>(from, group - lead / sizeof(T), false);
-#endif
+  std::size_t by_line = 0;
+  [[maybe_unused]] line_order order{};
+  [[maybe_unused]] vec<T> held{};
+  if constexpr (tuning.fills_cache_line) {
+    // Lines reach into the group on either side, so the first and the last cannot use them.
+    if (lead != 0 && lead % 16 == 0 && groups > 2) by_line = groups - 2;
+    order = line_order_of<T>(lead);
+    if (by_line != 0)
+      held = fold_group<Op, quarter_depth<T>>(from, group - lead / sizeof(T), false);
+  }
   for (std::size_t g = 0; g < groups; ++g, from = from.after(group)) {
-    vec<T> folded;
-#if SAMEBITS_VECTOR_BYTES >= 32
+    vec<T> folded{};
     if (by_pages) fetch_from_two_pages<group * sizeof(T)>(from.x);
-#endif
-#if SAMEBITS_VECTOR_BYTES == 64
-    if (g - 1 < by_line) {
+    if (g - 1 >= by_line) {
+      folded = has_lanes && is_far ? fold_group<Op, depth>(from, 0, true)
+                                   : fold_group<Op, depth>(from, 0, false);
+    } else if constexpr (tuning.fills_cache_line) {
       const leaves<T, Products> lines = from.before(lead / sizeof(T));
       folded = is_far ? fold_lines<Op, depth>(lines, 0, true, order, held)
                       : fold_lines<Op, depth>(lines, 0, false, order, held);
-    } else
-#endif
-    {
-      folded = lanes<T> > 1 && is_far ? fold_group<Op, depth>(from, 0, true)
-                                      : fold_group<Op, depth>(from, 0, false);
     }
     store(recent + g % run * lanes<T>, folded);
     if (g % run == run - 1) {
@@ -293,8 +277,8 @@ SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_
     const T rest = fold_short<Op>(last_nodes, leaves<T, false>{recent});
     if (nodes == 0) return rest;
     // A whole vector, since a load cannot take its lanes from a narrower store that is under way.
-    store(subtrees + nodes, lane_numbers<bits_t<T>>() == 0 ? broadcast(to_bits(rest))
-                                                           : broadcast(identity_bits<Op, T>()));
+    store(subtrees + nodes,
+          select(first_lanes<T>(1), broadcast(to_bits(rest)), broadcast(identity_bits<Op, T>())));
     nodes += lanes<T>;
   }
   return fold_reals<Op>(nodes, leaves<T, false>{subtrees});

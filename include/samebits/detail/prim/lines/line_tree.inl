@@ -13,16 +13,7 @@ SAMEBITS_LANEWISE vec<T> canonical_lanes(vec<T> v) noexcept {
 /// The first `count` lanes from `from`, reading no further, and zeros.
 template <number T>
 SAMEBITS_LANEWISE vec<lane_t<T>> load_first(const T* from, std::size_t count) noexcept {
-  vec<lane_t<T>> v{};
-  if constexpr (real<T>) {
-    v = load_partial<T>(from, count, v);
-  } else if constexpr (SAMEBITS_VECTOR_BYTES >= 32 && sizeof(T) >= 4) {
-    v = as<decltype(v)>(
-        load_partial<float>(reinterpret_cast<const float*>(from), count * sizeof(T) / 4, f32s{}));
-  } else {
-    __builtin_memcpy(&v, from, count * sizeof(T));
-  }
-  return v;
+  return load_partial<T, vec<lane_t<T>>>(from, count);
 }
 
 /// The trees of the first `rows` of `Rows` rows, for a vector of columns or the first `width`.
@@ -30,9 +21,7 @@ template <class Op, std::size_t Rows, bool Whole, number T>
 SAMEBITS_LANEWISE vec<lane_t<T>> fold_down(const T* x, std::size_t stride, std::size_t rows,
                                            std::size_t width, std::size_t ahead) noexcept {
   if constexpr (Rows == 1) {
-#if SAMEBITS_VECTOR_BYTES != 0
-    prefetch(x, ahead);
-#endif
+    read_ahead(x, ahead);
     return Whole ? load<lane_t<T>>(x) : load_first(x, width);
   } else {
     constexpr std::size_t half = Rows / 2;
@@ -95,9 +84,7 @@ template <bool Whole, real T>
 SAMEBITS_LANEWISE vec<T> load_row(const even_rows<T>& rows, std::size_t j, std::size_t i,
                                   vec<T> padding) noexcept {
   const T* const from = rows.x + j * rows.spacing + i;
-#if SAMEBITS_VECTOR_BYTES != 0
-  prefetch(from, larger<std::size_t>(lanes<T> * sizeof(T) * rows.spacing, 4096));
-#endif
+  read_ahead(from, larger<std::size_t>(lanes<T> * sizeof(T) * rows.spacing, 4096));
   return Whole ? load_once<T>(from) : load_partial<T>(from, rows.length - i, padding);
 }
 
@@ -106,12 +93,10 @@ SAMEBITS_LANEWISE vec<T> load_row(const ragged_rows<T>& rows, std::size_t j, std
                                   vec<T> padding) noexcept {
   using word = std::make_signed_t<bits_t<T>>;
   const auto v = load<word>(rows.starts[j] + i);
-#if SAMEBITS_VECTOR_BYTES != 0
-  prefetch(rows.starts[j] + i, 4096);
-#endif
+  read_ahead(rows.starts[j] + i, 4096);
   const vec<word> places = lane_numbers<word>() + static_cast<word>(i);
-  const vec<word> length = broadcast(static_cast<word>(rows.lengths[j]));
-  return as<vec<T>>(places < length ? v : as<vec<word>>(padding));
+  const mask<T> is_in_row = is_less(places, rows.lengths[j]);
+  return as<vec<T>>(select(is_in_row, v, as<vec<word>>(padding)));
 }
 
 /// At the full depth, lane k is the tree of the vector at element `i` of row j + k.

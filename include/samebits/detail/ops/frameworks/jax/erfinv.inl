@@ -17,23 +17,11 @@ SAMEBITS_LANEWISE vec<T> opposite(vec<T> x) noexcept {
   return as<vec<T>>(as<vec<bits_t<T>>>(x) ^ float_format<T>::sign);
 }
 
-/// `yes` in the lanes where |x| < limit, and `no` in the others.
+/// Where |x| < limit.
 template <real T>
-SAMEBITS_LANEWISE vec<T> if_below(vec<T> x, T limit, vec<T> yes, vec<T> no) noexcept {
+SAMEBITS_LANEWISE mask<T> is_within(vec<T> x, T limit) noexcept {
   using word = std::make_signed_t<bits_t<T>>;
-  const vec<word> magnitude = as<vec<word>>(x) & highest<word>;
-  return as<vec<T>>(magnitude < as<word>(limit) ? as<vec<word>>(yes) : as<vec<word>>(no));
-}
-
-/// Whether |x| >= limit in any lane.
-template <real T>
-SAMEBITS_LANEWISE bool any_beyond(vec<T> x, T limit) noexcept {
-  const vec<T> flags = if_below<T>(x, limit, vec<T>{}, broadcast(T{1}));
-#if SAMEBITS_VECTOR_BYTES == 0
-  return as<bits_t<T>>(flags) != 0;
-#else
-  return any_set(as<u64s>(flags));
-#endif
+  return is_less(as<vec<word>>(x) & highest<word>, as<word>(limit));
 }
 
 /// The logarithm of a positive normal number.
@@ -41,9 +29,9 @@ SAMEBITS_LANEWISE f32s logarithm(f32s x) noexcept {
   constexpr float root_half = 0x1.6a09e6p-1F;
   const f32s one = broadcast(1.0F);
   const auto m = as<f32s>((as<u32s>(x) & 0x007fffffU) | 0x3f000000U);
-  const f32s e = subtract(to_real(as<u32s>(x) >> 23),
-                          if_below<float>(m, root_half, broadcast(127.0F), broadcast(126.0F)));
-  const f32s z = add(subtract(m, one), if_below<float>(m, root_half, m, f32s{}));
+  const f32s e = subtract(to_real(as<u32s>(x) >> 23), select(is_within<float>(m, root_half),
+                                                             broadcast(127.0F), broadcast(126.0F)));
+  const f32s z = add(subtract(m, one), select(is_within<float>(m, root_half), m, f32s{}));
   const f32s square = multiply(z, z);
   const f32s cube = multiply(square, z);
   const f32s a = horner(z, 0x1.204376p-4F, -0x1.d7a37p-4F, 0x1.de4a34p-4F);
@@ -82,7 +70,7 @@ SAMEBITS_LANEWISE vec<T> tail_measure(vec<T> x) noexcept {
   const vec<T> near_zero =
       add(t, fused_multiply_add(square, broadcast(T{-0.5}), multiply(multiply(t, square), ratio)));
   constexpr auto limit = static_cast<T>(0.41421356237309504880);  // sqrt(2) - 1
-  return opposite<T>(if_below<T>(t, limit, near_zero, logarithm(add(t, broadcast(T{1})))));
+  return opposite<T>(select(is_within<T>(t, limit), near_zero, logarithm(add(t, broadcast(T{1})))));
 }
 
 /// erfinv(x) / x, from the tail measure.
@@ -90,11 +78,11 @@ SAMEBITS_LANEWISE f32s erfinv_factor(f32s w) noexcept {
   f32s factor = horner(subtract(w, broadcast(2.5F)), 0x1.e2cb1p-26F, 0x1.70966cp-22F,
                        -0x1.d8e6aep-19F, -0x1.26b582p-18F, 0x1.ca65b6p-13F, -0x1.48a81p-10F,
                        -0x1.11c9dep-8F, 0x1.f91ec6p-3F, 0x1.805c5ep+0F);
-  if (any_beyond<float>(w, 5)) {
+  if (!all(is_within<float>(w, 5))) {
     const f32s far = horner(subtract(square_root(w), broadcast(3.0F)), -0x1.a3e136p-13F,
                             0x1.a76ad6p-14F, 0x1.61b8e4p-10F, -0x1.e17bcep-9F, 0x1.7824f6p-8F,
                             -0x1.f38baep-8F, 0x1.354afcp-7F, 0x1.006db6p+0F, 0x1.6a9efcp+1F);
-    factor = if_below<float>(w, 5, factor, far);
+    factor = select(is_within<float>(w, 5), factor, far);
   }
   return factor;
 }
@@ -108,7 +96,7 @@ SAMEBITS_LANEWISE f64s erfinv_factor(f64s w) noexcept {
       -4.112633980346984e-09, -2.9070369957882005e-08, 4.2347877827932404e-07,
       -1.3654692000834679e-06, -1.3882523362786469e-05, 0.00018673420803405714,
       -0.000740702534166267, -0.006033670871430149, 0.24015818242558962, 1.6536545626831027);
-  if (any_beyond<double>(w, 6.25)) {
+  if (!all(is_within<double>(w, 6.25))) {
     const f64s root = square_root(w);
     const f64s far = horner(subtract(root, broadcast(3.25)), 2.2137376921775787e-09,
                             9.075656193888539e-08, -2.7517406297064545e-07, 1.8239629214389228e-08,
@@ -124,7 +112,8 @@ SAMEBITS_LANEWISE f64s erfinv_factor(f64s w) noexcept {
                2.2900482228026655e-07, -9.9298272942317e-07, 4.526062597223154e-06,
                -1.968177810553167e-05, 7.599527703001776e-05, -0.00021503011930044477,
                -0.00013871931833623122, 1.0103004648645344, 4.849906401408584);
-    factor = if_below<double>(w, 6.25, factor, if_below<double>(w, 16, far, farthest));
+    factor =
+        select(is_within<double>(w, 6.25), factor, select(is_within<double>(w, 16), far, farthest));
   }
   return factor;
 }

@@ -22,7 +22,7 @@ SAMEBITS_LANEWISE constexpr void threefry2x32_rounds(word_pair key, V (&x)[Ways]
 template <class Word>
 SAMEBITS_ENTRY void write_threefry_run(threefry_run run, std::size_t count,
                                        std::byte* out) noexcept {
-  constexpr std::size_t ways = SAMEBITS_VECTOR_BYTES == 0 ? 1 : 4;
+  constexpr std::size_t ways = has_lanes ? 4 : 1;
   constexpr std::size_t batch = ways * lanes<std::uint32_t>;
   alignas(cache_line) std::byte last[batch * sizeof(Word)];
   u32s steps = lane_numbers<std::uint32_t>();

@@ -20,16 +20,8 @@ SAMEBITS_LANEWISE vec<T> map_word(lane_tag /*tag*/, tf_rescale<T> map,
 /// The quotient that `inverse` gives is right, or 1 too small.
 SAMEBITS_LANEWISE u32s map_word(lane_tag /*tag*/, tf_integer_range<std::uint32_t> map,
                                 u32s word) noexcept {
-#if SAMEBITS_VECTOR_BYTES == 0
-  const u32s quotient = multiply_wide(word, map.inverse).high;
-#else
-  const u64s inverse = broadcast(std::uint64_t{map.inverse});
-  const u64s even = multiply_halves(as<u64s>(word), inverse);
-  const u64s odd = multiply_halves(as<u64s>(word) >> 32, inverse);
-  const auto quotient = as<u32s>(even >> 32 | (odd & 0xffffffff00000000U));
-#endif
-  const u32s rest = word - quotient * map.size;
-  return (rest < map.size ? rest : rest - map.size) + map.first;
+  const u32s rest = word - multiply_high(word, map.inverse) * map.size;
+  return lesser(rest, rest - map.size) + map.first;
 }
 
 /// The argument of Box and Muller's logarithm.
@@ -38,7 +30,7 @@ SAMEBITS_LANEWISE vec<T> map_word(lane_tag tag, tf_radius_argument<T> /*map*/,
                                   vec<bits_t<T>> word) noexcept {
   constexpr auto least = __builtin_bit_cast(bits_t<T>, static_cast<T>(1e-7));
   const auto u = as<vec<bits_t<T>>>(map_word(tag, tf_fraction<T>{}, word));
-  return as<vec<T>>(u < least ? broadcast(least) : u);
+  return as<vec<T>>(greater(u, broadcast(least)));
 }
 
 /// 2 pi times a fraction, in double and then rounded to `T`. The float formula gives the same for
@@ -72,18 +64,16 @@ SAMEBITS_ENTRY void write_polar_pairs(const T* logarithm, const T* sine, const T
     store(out + 2 * i, both.first);
     store(out + 2 * i + lanes<T>, both.second);
   }
-#if SAMEBITS_VECTOR_BYTES != 0
+  if (whole == pairs) return;
   scalar::write_polar_pairs(logarithm + whole, sine + whole, cosine + whole, pairs - whole,
                             out + 2 * whole);
-#endif
 }
 
 template <real T>
 SAMEBITS_LANEWISE vec<T> kept_or_zero(tf_keep_rule<T> rule, vec<bits_t<T>> word,
                                       vec<T> x) noexcept {
-  using format = float_format<T>;
-  auto product = as<vec<bits_t<T>>>(multiply(x, broadcast(rule.scale)));
-  product = (product & ~format::sign) > format::infinity ? broadcast(+format::nan) : product;
+  const auto product =
+      as<vec<bits_t<T>>>(with_canonical_nans<T>(multiply(x, broadcast(rule.scale))));
   const auto dropped =
       (numerator_of(tf_fraction<T>{}, word) - rule.threshold) >> (bit_count<T> - 1);
   return as<vec<T>>(product & (dropped - 1));
@@ -96,7 +86,6 @@ SAMEBITS_ENTRY void write_kept(tf_keep_rule<T> rule, const bits_t<T>* random, co
   for (std::size_t i = 0; i < whole; i += lanes<T>) {
     store(out + i * sizeof(T), kept_or_zero<T>(rule, load<bits_t<T>>(random + i), load<T>(x + i)));
   }
-#if SAMEBITS_VECTOR_BYTES != 0
+  if (whole == count) return;
   scalar::write_kept(rule, random + whole, x + whole, count - whole, out + whole * sizeof(T));
-#endif
 }
