@@ -34,7 +34,9 @@ struct reproducibility {
   SAMEBITS_API explicit operator bool() const noexcept { return !changed_by; }
 };
 
-[[nodiscard]] SAMEBITS_API inline std::string to_string(const variation& how) {
+inline namespace SAMEBITS_ABI {
+
+[[nodiscard]] inline std::string to_string(const variation& how) {
   using kind = variation::kind;
   const std::string number = std::to_string(how.number);
   switch (how.what) {
@@ -54,7 +56,7 @@ struct reproducibility {
   return number + " threads at once";
 }
 
-[[nodiscard]] SAMEBITS_API inline std::string to_string(const reproducibility& result) {
+[[nodiscard]] inline std::string to_string(const reproducibility& result) {
   if (!result.changed_by) return "the same bits in " + std::to_string(result.runs) + " runs";
   constexpr std::string_view order =
       "a generator that tasks share, or floats that are added as they arrive, as by an atomic";
@@ -71,11 +73,12 @@ struct reproducibility {
 
 /// So that a test framework shows the cause when a check fails.
 template <class Traits>
-SAMEBITS_API std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
-                                                          const reproducibility& result) {
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                             const reproducibility& result) {
   return out << to_string(result);
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits::audit
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -113,15 +116,14 @@ audit::reproducibility rerun(const Run& run, std::size_t orders) {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// Calls `function(ctx)` under several instruction sets and thread counts and in `orders` shuffled
 /// orders, until its result changes by a bit. Each `ctx` is a `varied_context` with the seed,
 /// engine and reduction of `like`. An exception passes through, with the program's settings back.
 template <any_context Context, class Function, integer Orders = int>
-[[nodiscard]] SAMEBITS_API reproducibility check_reproducible(const Context& like,
-                                                              Function&& function,
-                                                              Orders orders = 8) {
+[[nodiscard]] reproducibility check_reproducible(const Context& like, Function&& function,
+                                                 Orders orders = 8) {
   using varied = varied_context<typename Context::engine_type, typename Context::reduction_type>;
   static_assert(!detail::is_device_schedule<typename Context::schedule_type>,
                 "samebits: check_reproducible varies host schedules; pass a host context");
@@ -142,9 +144,8 @@ template <any_context Context, class Function, integer Orders = int>
 /// The same with seed 0 and the default policies.
 template <class Function, integer Orders = int>
   requires(!any_context<Function>)
-[[nodiscard]] SAMEBITS_API reproducibility check_reproducible(Function&& function,
-                                                              Orders orders = 8) {
+[[nodiscard]] reproducibility check_reproducible(Function&& function, Orders orders = 8) {
   return audit::check_reproducible(context<>{}, function, orders);
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

@@ -24,11 +24,15 @@ enum class verdict : std::uint8_t {
   different,     ///< the means or the distributions are shown to differ, by more than any margin
 };
 
-[[nodiscard]] SAMEBITS_API constexpr std::string_view verdict_name(verdict outcome) noexcept {
+inline namespace SAMEBITS_ABI {
+
+[[nodiscard]] constexpr std::string_view verdict_name(verdict outcome) noexcept {
   constexpr std::array<std::string_view, 4> names{"identical", "equivalent", "inconclusive",
                                                   "different"};
   return names[static_cast<std::size_t>(outcome)];
 }
+
+}  // namespace SAMEBITS_ABI
 
 struct comparison_options {
   /// The largest difference of means that does not matter. Without one, nothing is `equivalent`.
@@ -120,16 +124,16 @@ inline audit::sample_comparison compare(values a, values b, const audit::compari
 
 }  // namespace samebits::SAMEBITS_DETAIL::stats
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// Judges two independent samples, such as a metric over seeds before and after a migration.
 /// Finding no difference is `inconclusive`: only a margin and enough data give `equivalent`.
 template <sample_range A, sample_range B>
-[[nodiscard]] SAMEBITS_API sample_comparison
-compare_samples(A&& a, B&& b, const comparison_options& options = {}) {
+[[nodiscard]] sample_comparison compare_samples(A&& a, B&& b,
+                                                const comparison_options& options = {}) {
   namespace stats = detail::stats;
   return detail::in_default_mode(
       [&] { return stats::compare(stats::as_doubles(a), stats::as_doubles(b), options); });
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

@@ -57,14 +57,14 @@ class compared_trace {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// Compares the records' steps, names, types, shapes and digests, in order. It reads both files to
 /// the end, a record at a time, and throws what `trace_reader` does. A closed trace is never the
 /// same as one that is not.
-[[nodiscard]] SAMEBITS_API inline trace_difference diff_traces(const std::string& path_a,
-                                                               const std::string& path_b,
-                                                               const diff_options& options = {}) {
+[[nodiscard]] inline trace_difference diff_traces(const std::string& path_a,
+                                                  const std::string& path_b,
+                                                  const diff_options& options = {}) {
   trace_difference found;
   samebits::detail::compared_trace a{path_a, options.from_step, found.a};
   samebits::detail::compared_trace b{path_b, options.from_step, found.b};
@@ -93,4 +93,4 @@ namespace samebits::audit {
   return found;
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

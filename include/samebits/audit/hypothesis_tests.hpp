@@ -176,11 +176,12 @@ struct uniform_cdf {
   }
 };
 
+inline namespace SAMEBITS_ABI {
+
 /// Kolmogorov-Smirnov: could `x` come from the continuous distribution `cdf`?
 template <sample_range X, class Cdf>
   requires std::invocable<const Cdf&, double>
-[[nodiscard]] SAMEBITS_API test_result ks_test(X&& x, const Cdf& cdf,
-                                               ks_method method = ks_method::automatic) {
+[[nodiscard]] test_result ks_test(X&& x, const Cdf& cdf, ks_method method = ks_method::automatic) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     const auto sample = stats::as_doubles(x);
@@ -192,8 +193,7 @@ template <sample_range X, class Cdf>
 /// Kolmogorov-Smirnov: could `a` and `b` come from one distribution? Ties make the p-value larger
 /// than it need be.
 template <sample_range A, sample_range B>
-[[nodiscard]] SAMEBITS_API test_result ks_test(A&& a, B&& b,
-                                               ks_method method = ks_method::automatic) {
+[[nodiscard]] test_result ks_test(A&& a, B&& b, ks_method method = ks_method::automatic) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     const auto first = stats::as_doubles(a);
@@ -207,8 +207,8 @@ template <sample_range A, sample_range B>
 /// Pearson: could the `observed` counts have these `expected` ones, which have the same total?
 /// Each parameter that was `fitted` to the counts costs a degree of freedom.
 template <sample_range Observed, sample_range Expected, integer Fitted = int>
-[[nodiscard]] SAMEBITS_API test_result chi_square_test(Observed&& observed, Expected&& expected,
-                                                       Fitted fitted = 0) {
+[[nodiscard]] test_result chi_square_test(Observed&& observed, Expected&& expected,
+                                          Fitted fitted = 0) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     return stats::chi_square(stats::as_doubles(observed), stats::as_doubles(expected),
@@ -218,7 +218,7 @@ template <sample_range Observed, sample_range Expected, integer Fitted = int>
 
 /// The same, where all cells are equally likely.
 template <sample_range Observed>
-[[nodiscard]] SAMEBITS_API test_result chi_square_test(Observed&& observed) {
+[[nodiscard]] test_result chi_square_test(Observed&& observed) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     const auto counts = stats::as_doubles(observed);
@@ -229,7 +229,7 @@ template <sample_range Observed>
 
 /// Welch's t: could `a` and `b` have one mean? Their variances may differ.
 template <sample_range A, sample_range B>
-[[nodiscard]] SAMEBITS_API test_result welch_test(A&& a, B&& b) {
+[[nodiscard]] test_result welch_test(A&& a, B&& b) {
   namespace stats = detail::stats;
   return detail::in_default_mode([&] {
     return stats::welch(
@@ -240,7 +240,7 @@ template <sample_range A, sample_range B>
 /// Two one-sided Welch tests: could the means be `margin` or more apart? Here alone, a small
 /// p-value is evidence of equivalence. The result is that of the test with the larger p-value.
 template <sample_range A, sample_range B>
-[[nodiscard]] SAMEBITS_API test_result tost(A&& a, B&& b, double margin) {
+[[nodiscard]] test_result tost(A&& a, B&& b, double margin) {
   namespace stats = detail::stats;
   stats::check_margin("tost", margin);
   return detail::in_default_mode([&] {
@@ -249,4 +249,5 @@ template <sample_range A, sample_range B>
   });
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits::audit

@@ -55,26 +55,22 @@ class block_reduce {
   };
 
   /// Uses shared memory of its own, which all such objects of this type share.
-  SAMEBITS_API __device__ block_reduce() noexcept
-      : block_reduce(detail::own_storage<temp_storage>()) {}
-  SAMEBITS_API __device__ explicit block_reduce(temp_storage& storage) noexcept
-      : storage_(storage) {}
+  __device__ block_reduce() noexcept : block_reduce(detail::own_storage<temp_storage>()) {}
+  __device__ explicit block_reduce(temp_storage& storage) noexcept : storage_(storage) {}
 
   template <int Items>
-  [[nodiscard]] SAMEBITS_API __device__ T sum(const T (&items)[Items],
-                                              int valid = threads * Items) {
+  [[nodiscard]] __device__ T sum(const T (&items)[Items], int valid = threads * Items) {
     const T total = reduce(items, plus{}, valid);
     return valid > 0 ? total : T{};
   }
 
-  [[nodiscard]] SAMEBITS_API __device__ T sum(T value, int valid = threads) {
+  [[nodiscard]] __device__ T sum(T value, int valid = threads) {
     const T items[1] = {value};
     return sum(items, valid);
   }
 
   template <int Items, class Op>
-  [[nodiscard]] SAMEBITS_API __device__ T reduce(const T (&items)[Items], Op op,
-                                                 int valid = threads * Items) {
+  [[nodiscard]] __device__ T reduce(const T (&items)[Items], Op op, int valid = threads * Items) {
     using operation = detail::pinned_t<Op, T>;
     static_assert(detail::allowed_operator<Reduction, operation>());
     using held = std::conditional_t<detail::pinned_operator<operation>, plain, T>;
@@ -90,18 +86,18 @@ class block_reduce {
   }
 
   template <class Op>
-  [[nodiscard]] SAMEBITS_API __device__ T reduce(T value, Op op, int valid = threads) {
+  [[nodiscard]] __device__ T reduce(T value, Op op, int valid = threads) {
     const T items[1] = {value};
     return reduce(items, op, valid);
   }
 
  private:
-  SAMEBITS_API __device__ static int thread() noexcept {
+  __device__ static int thread() noexcept {
     return detail::thread_in_block<ThreadsX, ThreadsY, ThreadsZ>();
   }
 
   template <int Items>
-  SAMEBITS_API __device__ plain exact_sum(plain (&items)[Items], int valid) {
+  __device__ plain exact_sum(plain (&items)[Items], int valid) {
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
       if (thread() * Items + i >= valid) items[i] = detail::identity<plus, plain>();
@@ -112,7 +108,7 @@ class block_reduce {
   }
 
   template <class Held, int Items, class Op>
-  SAMEBITS_API __device__ Held tree(const Held (&items)[Items], const Op& op, int valid) {
+  __device__ Held tree(const Held (&items)[Items], const Op& op, int valid) {
     constexpr int whole = static_cast<int>(detail::ceil_power_of_two(Items));
     if constexpr (whole == Items || threads == 1) {
       const Held mine = detail::thread_tree<0, Items>(items, valid - thread() * Items, op);

@@ -42,38 +42,37 @@ class block_scan {
   };
 
   /// Uses shared memory of its own, which all such objects of this type share.
-  SAMEBITS_API __device__ block_scan() noexcept : block_scan(detail::own_storage<temp_storage>()) {}
-  SAMEBITS_API __device__ explicit block_scan(temp_storage& storage) noexcept : storage_(storage) {}
+  __device__ block_scan() noexcept : block_scan(detail::own_storage<temp_storage>()) {}
+  __device__ explicit block_scan(temp_storage& storage) noexcept : storage_(storage) {}
 
   template <int Items, class Op>
-  SAMEBITS_API __device__ void inclusive_scan(const T (&in)[Items], T (&out)[Items], Op op) {
+  __device__ void inclusive_scan(const T (&in)[Items], T (&out)[Items], Op op) {
     scan<false, Items>(in, out, T{}, op);
   }
 
   template <class Op>
-  SAMEBITS_API __device__ void inclusive_scan(T in, T& out, Op op) {
+  __device__ void inclusive_scan(T in, T& out, Op op) {
     scan<false, 1>(&in, &out, T{}, op);
   }
 
   template <int Items, class Op>
-  SAMEBITS_API __device__ void exclusive_scan(const T (&in)[Items], T (&out)[Items], T init,
-                                              Op op) {
+  __device__ void exclusive_scan(const T (&in)[Items], T (&out)[Items], T init, Op op) {
     scan<true, Items>(in, out, init, op);
   }
 
   template <class Op>
-  SAMEBITS_API __device__ void exclusive_scan(T in, T& out, T init, Op op) {
+  __device__ void exclusive_scan(T in, T& out, T init, Op op) {
     scan<true, 1>(&in, &out, init, op);
   }
 
   template <class In, class Out>
-  SAMEBITS_API __device__ void inclusive_sum(const In& in, Out& out) {
+  __device__ void inclusive_sum(const In& in, Out& out) {
     inclusive_scan(in, out, plus{});
   }
 
   /// From an `init` of 0.
   template <class In, class Out>
-  SAMEBITS_API __device__ void exclusive_sum(const In& in, Out& out) {
+  __device__ void exclusive_sum(const In& in, Out& out) {
     exclusive_scan(in, out, T{}, plus{});
   }
 

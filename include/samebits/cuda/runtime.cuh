@@ -64,12 +64,15 @@ inline void* device_address(const char* call, const char* action, const void* ad
 
 }  // namespace SAMEBITS_DETAIL
 
+inline namespace SAMEBITS_ABI {
+
 /// Whether the program has a CUDA device to run on.
-[[nodiscard]] SAMEBITS_API inline bool cuda_available() noexcept {
+[[nodiscard]] inline bool cuda_available() noexcept {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) == cudaSuccess) return devices > 0;
   static_cast<void>(cudaGetLastError());
   return false;
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits

@@ -17,11 +17,13 @@ struct slice {
   SAMEBITS_API friend bool operator==(const slice&, const slice&) = default;
 };
 
+inline namespace SAMEBITS_ABI {
+
 /// This rank's share of `length` positions, in rank order and without communication. The first
 /// `length % ranks` ranks get one more than the others. With `offset` as the last argument of
 /// `generate`, a rank makes its own part of a random array or a permutation.
 template <integer Length>
-[[nodiscard]] SAMEBITS_API slice slice_of(MPI_Comm comm, Length length) {
+[[nodiscard]] slice slice_of(MPI_Comm comm, Length length) {
   constexpr const char* call = "mpi::slice_of";
   const std::uint64_t total = detail::checked_size(call, "the length", length);
   const detail::rank_among me = detail::rank_in(call, comm);
@@ -31,4 +33,5 @@ template <integer Length>
   return {rank * each + detail::smaller(rank, rest), each + (rank < rest ? 1 : 0)};
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits::mpi

@@ -69,11 +69,13 @@ std::vector<categorical_entry> table_of(const std::vector<double>& weights) {
 
 }  // namespace SAMEBITS_DETAIL
 
+inline namespace SAMEBITS_ABI {
+
 /// What `categorical` draws from: an entry for each weight. The weights need not add up to 1, but
 /// must be finite, not negative, and not all zero. For the GPU, copy the table to device memory.
 template <indexed_range Weights>
   requires detail::number_or_strict<element_t<Weights>>
-[[nodiscard]] SAMEBITS_API std::vector<categorical_entry> categorical_table(Weights&& weights) {
+[[nodiscard]] std::vector<categorical_entry> categorical_table(Weights&& weights) {
   static_assert(!detail::reaches_device_memory<detail::begin_t<Weights>>(),
                 "samebits: the table is made on the host; copy the weights there, and the table to "
                 "the device");
@@ -85,6 +87,8 @@ template <indexed_range Weights>
     return detail::table_of(wide);
   });
 }
+
+}  // namespace SAMEBITS_ABI
 
 /// The index of a weight, with a probability in proportion to it, in constant expected time. It
 /// refers to a `categorical_table`, which must outlive it and be in memory that the draw can reach.

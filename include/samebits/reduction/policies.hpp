@@ -82,15 +82,18 @@ inline constexpr environment_setting determinism_from_outside{
 
 }  // namespace SAMEBITS_DETAIL
 
+inline namespace SAMEBITS_ABI {
+
 /// Makes every later `fast_atomic` call in the program take the fixed tree, or lets it go again.
 /// It cannot override SAMEBITS_DETERMINISTIC=1.
-SAMEBITS_API inline void enable_determinism(bool enabled = true) noexcept {
+inline void enable_determinism(bool enabled = true) noexcept {
   program_state::determinism_from_inside.store(enabled);
 }
 
-[[nodiscard]] SAMEBITS_API inline bool determinism_enabled() {
+[[nodiscard]] inline bool determinism_enabled() {
   return detail::determinism_from_outside.get() != 0 ||
          program_state::determinism_from_inside.load();
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits

@@ -17,11 +17,15 @@ enum class isa : std::uint8_t { scalar, neon, avx2, avx512 };
 
 inline constexpr std::array<isa, 4> all_isas{isa::scalar, isa::neon, isa::avx2, isa::avx512};
 
+inline namespace SAMEBITS_ABI {
+
 /// The name that SAMEBITS_ISA takes.
-[[nodiscard]] SAMEBITS_API constexpr std::string_view isa_name(isa set) noexcept {
+[[nodiscard]] constexpr std::string_view isa_name(isa set) noexcept {
   constexpr std::array<std::string_view, all_isas.size()> names{"scalar", "neon", "avx2", "avx512"};
   return names[static_cast<std::size_t>(set)];
 }
+
+}  // namespace SAMEBITS_ABI
 
 namespace program_state {
 
@@ -80,13 +84,15 @@ inline constexpr environment_setting available_isas{"SAMEBITS_ISA", parse_isa_ca
 
 }  // namespace SAMEBITS_DETAIL
 
+inline namespace SAMEBITS_ABI {
+
 /// Whether this processor has `set` and SAMEBITS_ISA allows it.
-[[nodiscard]] SAMEBITS_API inline bool isa_available(isa set) {
+[[nodiscard]] inline bool isa_available(isa set) {
   return (detail::available_isas.get() >> static_cast<int>(set) & 1) != 0;
 }
 
 /// The widest available instruction set within the limit: the one that kernels use.
-[[nodiscard]] SAMEBITS_API inline isa active_isa() {
+[[nodiscard]] inline isa active_isa() {
   const int limit = static_cast<int>(program_state::isa_limit.load(std::memory_order_relaxed));
   const int usable = detail::available_isas.get() & ((2 << limit) - 1);
   return static_cast<isa>(detail::floor_log2(detail::to_uint64(usable)));
@@ -94,8 +100,9 @@ inline constexpr environment_setting available_isas{"SAMEBITS_ISA", parse_isa_ca
 
 /// Keeps every thread's kernels at or below `limit`, and returns the previous limit. It cannot
 /// lift the cap of SAMEBITS_ISA.
-SAMEBITS_API inline isa limit_isa(isa limit) noexcept {
+inline isa limit_isa(isa limit) noexcept {
   return program_state::isa_limit.exchange(limit, std::memory_order_relaxed);
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits

@@ -109,11 +109,12 @@ inline std::string difference_text(audit::element_type type, const audit::elemen
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// Compares the bits of two arrays, given as bytes. Nothing if they are the same.
-[[nodiscard]] SAMEBITS_API inline std::optional<array_difference> diff_elements(
-    element_type type, std::span<const std::byte> a, std::span<const std::byte> b) {
+[[nodiscard]] inline std::optional<array_difference> diff_elements(element_type type,
+                                                                   std::span<const std::byte> a,
+                                                                   std::span<const std::byte> b) {
   if (a.size() != b.size() || a.size() % samebits::detail::facts_of(type).size != 0) {
     samebits::detail::fail("audit::diff_elements", a.size(), " and ", b.size(),
                            " bytes are not the same number of ",
@@ -125,8 +126,8 @@ namespace samebits::audit {
 }
 
 /// Indented lines that give the count, the first element and the furthest, in arrays of `shape`.
-[[nodiscard]] SAMEBITS_API inline std::string to_string(const array_difference& found,
-                                                        const std::vector<std::size_t>& shape) {
+[[nodiscard]] inline std::string to_string(const array_difference& found,
+                                           const std::vector<std::size_t>& shape) {
   return samebits::detail::in_default_mode([&] {
     using samebits::detail::difference_text;
     std::string text = "  elements that differ: " + std::to_string(found.count) + " of " +
@@ -139,4 +140,4 @@ namespace samebits::audit {
   });
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

@@ -121,10 +121,10 @@ inline std::string hint_text(const audit::trace_difference& found) {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// What `samebits diff` prints.
-[[nodiscard]] SAMEBITS_API inline std::string to_string(const trace_difference& found) {
+[[nodiscard]] inline std::string to_string(const trace_difference& found) {
   return samebits::detail::in_default_mode([&] {
     const std::optional<trace_record>& record = found.a.record ? found.a.record : found.b.record;
     const std::string count = samebits::detail::records_text(found.agreeing);
@@ -139,4 +139,4 @@ namespace samebits::audit {
   });
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

@@ -90,12 +90,12 @@ inline bool promises_nothing(const audit::manifest& run) { return run.get("repro
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// The entries that differ, those that matter most first. If either run's reduction is not
 /// reproducible, every difference can change its results.
-[[nodiscard]] SAMEBITS_API inline std::vector<manifest_difference> diff_manifests(
-    const manifest& a, const manifest& b) {
+[[nodiscard]] inline std::vector<manifest_difference> diff_manifests(const manifest& a,
+                                                                     const manifest& b) {
   const bool unordered =
       samebits::detail::promises_nothing(a) || samebits::detail::promises_nothing(b);
   manifest both = a;
@@ -116,8 +116,7 @@ namespace samebits::audit {
 }
 
 /// The differences, under a heading for each impact. No differences give no text.
-[[nodiscard]] SAMEBITS_API inline std::string to_string(
-    const std::vector<manifest_difference>& differences) {
+[[nodiscard]] inline std::string to_string(const std::vector<manifest_difference>& differences) {
   const auto shown = [](const std::optional<std::string>& value) {
     return value ? samebits::detail::printable(*value) : "(not set)";
   };
@@ -137,4 +136,4 @@ namespace samebits::audit {
   return text;
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

@@ -72,8 +72,10 @@ class manifest {
   std::vector<entry> entries_;
 };
 
+inline namespace SAMEBITS_ABI {
+
 /// One line for each entry, with the values aligned.
-[[nodiscard]] SAMEBITS_API inline std::string to_string(const manifest& run) {
+[[nodiscard]] inline std::string to_string(const manifest& run) {
   std::size_t width = 0;
   for (const manifest::entry& entry : run.entries()) {
     width = samebits::detail::larger(width, samebits::detail::printable(entry.key).size());
@@ -87,4 +89,5 @@ class manifest {
   return text;
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace samebits::audit

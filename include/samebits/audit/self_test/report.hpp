@@ -120,10 +120,10 @@ inline void add_answers(audit::self_test_report& report, std::string_view set,
 
 }  // namespace samebits::SAMEBITS_DETAIL::self_test
 
-namespace samebits::audit {
+namespace samebits::audit::inline SAMEBITS_ABI {
 
 /// A line for each place that was tested, then each finding with its remedy.
-[[nodiscard]] SAMEBITS_API inline std::string to_string(const self_test_report& report) {
+[[nodiscard]] inline std::string to_string(const self_test_report& report) {
   std::string text;
   for (const bool device : {false, true}) {
     const std::size_t checked = device ? report.device_answers : report.host_answers;
@@ -145,9 +145,9 @@ namespace samebits::audit {
 
 /// So that a test framework shows the report when a check on it fails.
 template <class Traits>
-SAMEBITS_API std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
-                                                          const self_test_report& report) {
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                             const self_test_report& report) {
   return out << to_string(report);
 }
 
-}  // namespace samebits::audit
+}  // namespace samebits::audit::inline SAMEBITS_ABI

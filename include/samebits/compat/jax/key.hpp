@@ -73,10 +73,16 @@ class key {
   jax::mode mode_;
 };
 
+struct key_pair {
+  key first;
+  key second;
+};
+
+inline namespace SAMEBITS_ABI {
+
 /// `data` must be from 0 to 2^32 - 1.
 template <integer Data>
-[[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key fold_in(const key& parent,
-                                                                      Data data) {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr key fold_in(const key& parent, Data data) {
   const std::uint64_t label = detail::checked_at_most("jax::fold_in", "data", data, 0xffffffff);
   return key::from_data(detail::threefry2x32(parent.data(), {0, detail::low_word(label)}),
                         parent.mode());
@@ -84,8 +90,7 @@ template <integer Data>
 
 /// `split(parent, num)[index]`, in constant time.
 template <integer Count, integer Index>
-[[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key subkey(const key& parent, Count num,
-                                                                     Index index) {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr key subkey(const key& parent, Count num, Index index) {
   const bool partitionable = detail::is_partitionable(parent.mode());
   const std::uint64_t count = detail::checked_at_most(
       "jax::subkey", "num", num, partitionable ? ~std::uint64_t{0} : detail::jax_segment / 2);
@@ -98,19 +103,14 @@ template <integer Count, integer Index>
                         parent.mode());
 }
 
-struct key_pair {
-  key first;
-  key second;
-};
-
 /// Two keys, as in `auto [next, sub] = split(parent)`.
-[[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr key_pair split(const key& parent) {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr key_pair split(const key& parent) {
   return {subkey(parent, 2, 0), subkey(parent, 2, 1)};
 }
 
 /// `num` keys, on the host. `num` must be below 2^31.
 template <integer Count>
-[[nodiscard]] SAMEBITS_API std::vector<key> split(const key& parent, Count num) {
+[[nodiscard]] std::vector<key> split(const key& parent, Count num) {
   const std::size_t count = detail::checked_at_most("jax::split", "num", num, 0x7fffffff);
   std::vector<key> keys;
   keys.reserve(count);
@@ -118,6 +118,7 @@ template <integer Count>
   return keys;
 }
 
+}  // namespace SAMEBITS_ABI
 }  // namespace jax
 
 namespace SAMEBITS_DETAIL {

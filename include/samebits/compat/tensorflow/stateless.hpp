@@ -40,19 +40,19 @@ constexpr tf_stream tf_stream_of(tensorflow::stateless_seed seed) noexcept {
 
 }  // namespace SAMEBITS_DETAIL
 
-namespace tensorflow {
+namespace tensorflow::inline SAMEBITS_ABI {
 
 /// Values or integers in [minval, maxval). Rounding can give `maxval`, as in TensorFlow.
 template <any_context Context, number Low, number High, detail::real_or_word_output Out>
-SAMEBITS_API void stateless_uniform(const Context& ctx, stateless_seed seed, Low minval,
-                                    High maxval, Out&& out) {
+void stateless_uniform(const Context& ctx, stateless_seed seed, Low minval, High maxval,
+                       Out&& out) {
   detail::tf_uniform(ctx, "tensorflow::stateless_uniform", detail::tf_stream_of(seed), minval,
                      maxval, out);
 }
 
 /// Values in [0, 1), or integers of any value, as with `minval=None, maxval=None`.
 template <any_context Context, detail::real_or_word_output Out>
-SAMEBITS_API void stateless_uniform(const Context& ctx, stateless_seed seed, Out&& out) {
+void stateless_uniform(const Context& ctx, stateless_seed seed, Out&& out) {
   if constexpr (detail::real_output<Out>) {
     stateless_uniform(ctx, seed, 0, 1, out);
   } else {
@@ -62,38 +62,37 @@ SAMEBITS_API void stateless_uniform(const Context& ctx, stateless_seed seed, Out
 }
 
 template <any_context Context, number Mean, number Deviation, detail::real_output Out>
-SAMEBITS_API void stateless_normal(const Context& ctx, stateless_seed seed, Mean mean,
-                                   Deviation stddev, Out&& out) {
+void stateless_normal(const Context& ctx, stateless_seed seed, Mean mean, Deviation stddev,
+                      Out&& out) {
   detail::tf_normal<detail::tf_normals>(ctx, "tensorflow::stateless_normal",
                                         detail::tf_stream_of(seed), mean, stddev, out);
 }
 
 template <any_context Context, detail::real_output Out>
-SAMEBITS_API void stateless_normal(const Context& ctx, stateless_seed seed, Out&& out) {
+void stateless_normal(const Context& ctx, stateless_seed seed, Out&& out) {
   stateless_normal(ctx, seed, 0, 1, out);
 }
 
 /// Normals within two `stddev` of `mean`.
 template <any_context Context, number Mean, number Deviation, detail::real_output Out>
-SAMEBITS_API void stateless_truncated_normal(const Context& ctx, stateless_seed seed, Mean mean,
-                                             Deviation stddev, Out&& out) {
+void stateless_truncated_normal(const Context& ctx, stateless_seed seed, Mean mean,
+                                Deviation stddev, Out&& out) {
   detail::tf_normal<detail::tf_truncated_normals>(ctx, "tensorflow::stateless_truncated_normal",
                                                   detail::tf_stream_of(seed), mean, stddev, out);
 }
 
 template <any_context Context, detail::real_output Out>
-SAMEBITS_API void stateless_truncated_normal(const Context& ctx, stateless_seed seed, Out&& out) {
+void stateless_truncated_normal(const Context& ctx, stateless_seed seed, Out&& out) {
   stateless_truncated_normal(ctx, seed, 0, 1, out);
 }
 
 /// `tf.nn.experimental.stateless_dropout`: each element becomes +0, or x / (1 - rate). Give `rate`
 /// as a double, as Python does. `out` is `x` itself or apart from it.
 template <any_context Context, indexed_range X, number Rate, detail::real_output Out>
-SAMEBITS_API void stateless_dropout(const Context& ctx, stateless_seed seed, X&& x, Rate rate,
-                                    Out&& out) {
+void stateless_dropout(const Context& ctx, stateless_seed seed, X&& x, Rate rate, Out&& out) {
   detail::tf_dropout(ctx, "tensorflow::stateless_dropout", detail::tf_stream_of(seed), x, rate,
                      out);
 }
 
-}  // namespace tensorflow
+}  // namespace tensorflow::inline SAMEBITS_ABI
 }  // namespace samebits

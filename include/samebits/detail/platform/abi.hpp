@@ -4,12 +4,18 @@
 // processor, or with fast math. So the symbol of every function has the file's flags in it:
 //
 //   namespace SAMEBITS_DETAIL        all that is private; `detail` is an alias of it
-//   inline namespace SAMEBITS_ABI    a header of public functions alone
-//   SAMEBITS_API                     any other function, unless it is SAMEBITS_INLINE
+//   inline namespace SAMEBITS_ABI    every public function that is no member
+//   SAMEBITS_API                     a public type's member or friend, unless it is
+//                                    SAMEBITS_INLINE or for the device alone
 //
-// Public types are outside of these, so that such files can pass them to each other. They have no
-// virtual function but a destructor, since the table of those is shared too. One that owns private
-// objects has SAMEBITS_SPECIAL_MEMBERS, as those that the compiler makes would have no tag.
+// Public types are outside of these namespaces, so that such files can pass them to each other.
+// That is why members are tagged one by one: a tag on the class would rename the type, and a
+// private base with the members would give one type two definitions, which link-time optimisation
+// may take for types that never alias. The check `every_function_is_tagged` names any omission.
+//
+// Public types have no virtual function but a destructor, since the table of those is shared too.
+// One that owns private objects has SAMEBITS_SPECIAL_MEMBERS, as those that the compiler makes
+// would have no tag.
 #pragma once
 
 #include <samebits/detail/platform/compiler.hpp>
