@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -26,9 +25,9 @@ struct basic_footprint {
 
   /// The distance from the first element to the last.
   [[nodiscard]] constexpr std::size_t reach() const noexcept {
-    std::size_t sum = 0;
-    SAMEBITS_UNROLL
-    for (std::size_t i = 0; i < Axes; ++i) sum += axes[i].reach();
+    // At -O2, GCC would keep a loop of three turns, and the axes in memory for it.
+    std::size_t sum = axes[0].reach() + axes[1].reach() + axes[2].reach();
+    for (std::size_t i = 3; i != Axes; ++i) sum += axes[i].reach();
     return sum;
   }
 };

@@ -80,8 +80,9 @@ class walk {
   /// Where the element with this number lies.
   [[nodiscard]] SAMEBITS_HOST_DEVICE offsets at(std::size_t number) const noexcept {
     offsets place{};
-    // Unrolled, a kernel reads the axes from its parameters, and makes no copy of them.
-    SAMEBITS_UNROLL
+#if defined(__CUDA_ARCH__)
+#pragma unroll  // so that a kernel reads the axes from its parameters, and makes no copy of them
+#endif
     for (std::size_t i = 0; i < max_rank; ++i) {
       if (i == rank_) break;
       const std::size_t outer = i + 1 == rank_ ? 0 : number / axes_[i].size;
