@@ -77,13 +77,19 @@ class tensor_view {
     requires detail::shaped_array<std::remove_reference_t<Array>>
   SAMEBITS_API explicit tensor_view(
       Array&& array)  // NOLINT(bugprone-forwarding-reference-overload)
-      : tensor_view(detail::tensor_of(array)) {}
+      : tensor_view(detail::tensor_of(array)) {
+    if constexpr (indexed_range<Array>) {
+      device_only_ = detail::reaches_device_memory<detail::begin_t<Array>>();
+    } else if constexpr (detail::is_matrix_view<std::remove_cvref_t<Array>>) {
+      device_only_ = array.is_device_only();
+    }
+  }
 
   /// The same in another shape, which has as many elements.
   template <class Array>
     requires detail::shaped_array<std::remove_reference_t<Array>>
   SAMEBITS_API tensor_view(Array&& array, const list& shape)
-      : tensor_view(detail::tensor_of(array).reshaped(shape)) {}
+      : tensor_view(tensor_view{array}.reshaped(shape)) {}
 
   /// A view for reading only.
   template <class Mutable>
@@ -258,8 +264,6 @@ class tensor_view {
  private:
   template <class Other>
   friend class tensor_view;
-  template <detail::shaped_array Array>
-  friend auto detail::tensor_of(Array& array);
 
   SAMEBITS_API SAMEBITS_HOST_DEVICE static list row_major(const list& shape) noexcept {
     list strides = shape;
@@ -399,16 +403,12 @@ auto tensor_of(Array& array) {
     if constexpr (is_strided<decltype(range.begin())>) {
       return view{range.begin().get(), {range.size()}, {range.begin().stride()}};
     } else {
-      view whole{range.begin(), {range.size()}};
-      whole.device_only_ = reaches_device_memory<begin_t<Array>>();
-      return whole;
+      return view{range.begin(), {range.size()}};
     }
   } else {
     const matrix_view m{array};
-    tensor_view<typename decltype(m)::element_type> whole{
+    return tensor_view<typename decltype(m)::element_type>{
         m.data(), {m.rows(), m.columns()}, {m.row_stride(), m.column_stride()}};
-    whole.device_only_ = m.is_device_only();
-    return whole;
   }
 }
 
