@@ -13,7 +13,7 @@
 
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/context.hpp>
-#include <samebits/detail/exec/kept_scratch.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 
 #include "reference/tree.hpp"
 #include "support/bits.hpp"
@@ -36,10 +36,10 @@ bool sums_right(const Schedule& how) {
     return reference::tree_sum(x);
   }();
   static std::atomic<std::size_t> calls{0};
-  const sb::detail::kept_scratch scratch{64};
-  const std::size_t mark = *scratch.data<std::size_t>() = ++calls;
+  const sb::detail::scratch<std::size_t> held{sb::detail::executor{}, 8};
+  const std::size_t mark = held[0] = ++calls;
   const float total = sb::sum(sb::context<sb::philox4x32, sb::fixed_tree, Schedule>{how}, x);
-  return bits_of(total) == bits_of(expected) && *scratch.data<std::size_t>() == mark;
+  return bits_of(total) == bits_of(expected) && held[0] == mark;
 }
 
 /// Whether `team` tasks all run at once. Each waits for the others, for at most half a minute.

@@ -6,7 +6,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include <samebits/detail/exec/kept_scratch.hpp>
+#include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/schedule/threads.hpp>
 
 namespace {
@@ -21,7 +22,8 @@ bool works_at(std::string_view moment) {
 void work(bool together) noexcept {
   std::atomic<int> arrived = 0;
   samebits::threads{3}.for_each(3, [&](std::size_t) {
-    const samebits::detail::kept_scratch scratch{1000};
+    const samebits::detail::scratch<char> held{samebits::detail::executor{}, 1000};
+    samebits::detail::keep_scratch(held.size());
     for (++arrived; together && arrived < 3;) sched_yield();
   });
   if (arrived != 3) std::abort();

@@ -153,6 +153,7 @@ TEST_CASE_TEMPLATE("a row that the plain formula serves keeps its bits", T, floa
 template <class Call>
 int check_lack_of_memory(const std::vector<float>& start, const Call& call) {
   std::vector<float> finished = start;
+  sb::detail::trim_workspace(0);
   const auto allocations = static_cast<int>(test::allocations_in([&] { call(finished); }));
   for (int nth = 1; nth <= allocations; ++nth) {
     std::vector<float> x = start;
@@ -177,12 +178,13 @@ TEST_CASE("a lack of memory leaves rows in place either untouched or finished") 
         run({f, form.over(x.data()), given.weight, given.bias, {}, form.over(x.data())});
       });
     }
-    CHECK(allocations > 0);
+    return allocations;
   };
-  check(on_host<float>(team<>{0, sb::threads{1}}), {1100, 40, layout::column_major});
-  check(on_host<float>(team<>{0, sb::threads{2}}), {2, 40'000, layout::column_major});
-  check(on_host<float>(team<sb::exact>{0, sb::threads{2}}), {3, 30'000, layout::column_major});
-  check(on_host<float>(team<>{0, sb::threads{2}}), {1, 150'000, layout::row_major});
+  CHECK(check(on_host<float>(team<>{0, sb::threads{1}}), {1100, 40, layout::column_major}) == 0);
+  CHECK(check(on_host<float>(team<>{0, sb::threads{2}}), {2, 40'000, layout::column_major}) > 0);
+  CHECK(check(on_host<float>(team<sb::exact>{0, sb::threads{2}}),
+              {3, 30'000, layout::column_major}) > 0);
+  CHECK(check(on_host<float>(team<>{0, sb::threads{2}}), {1, 150'000, layout::row_major}) > 0);
 }
 
 /// A reduction that allocates.

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <new>
 
+#include <samebits/detail/exec/workspace.hpp>
+
 namespace {
 
 // Relaxed, so that allocating orders nothing between threads and hides no race.
@@ -34,7 +36,11 @@ void* or_throw(void* memory) {
 
 test::heap_use test::heap_used() { return {calls.load(), bytes.load(), aligned_calls.load()}; }
 
-test::failing_allocation::failing_allocation(int nth) { until_failure = nth; }
+test::failing_allocation::failing_allocation(int nth) {
+  samebits::detail::trim_workspace(0);
+  until_failure = nth;
+}
+
 test::failing_allocation::~failing_allocation() { until_failure = 0; }
 
 // The standard library's other forms call these.

@@ -23,7 +23,8 @@ std::size_t allocations_in(const Body& body) {
   return heap_used().calls - before;
 }
 
-/// While it lives, this thread's allocation number `nth`, counted from 1, throws std::bad_alloc.
+/// While it lives, this thread's allocation number `nth`, counted from 1, throws std::bad_alloc. It
+/// first frees the scratch memory that the thread has kept, so that calls have to allocate.
 class failing_allocation {
  public:
   explicit failing_allocation(int nth);

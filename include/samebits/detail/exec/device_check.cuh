@@ -82,7 +82,7 @@ class device_check {
     fault.raise(call);
   }
 
-  device_scratch<check_state> state_;
+  scratch<check_state> state_;
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL

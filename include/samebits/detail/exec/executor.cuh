@@ -20,6 +20,7 @@
 #include <samebits/detail/exec/error_record.cuh>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/memory.cuh>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/platform/convert.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -35,9 +36,6 @@ inline constexpr int least_blocks = 2;
 /// own alias, as in `real*`, in a stub inside this namespace, where that name means something else.
 template <class T>
 using unaliased = std::type_identity_t<T>;
-
-template <class T>
-class device_scratch;
 
 class cuda_executor {
  public:
@@ -83,7 +81,7 @@ class cuda_executor {
     return smaller(tiles, 16 * static_cast<std::size_t>(processors));
   }
 
-  /// The most bytes that a `device_scratch` could still take, for work that can do with less.
+  /// The most bytes that a `scratch` could still take, for work that can do with less.
   [[nodiscard]] std::size_t scratch_left() const noexcept {
     const cuda_workspace* const workspace = grid_.workspace();
     if (workspace == nullptr) return highest<std::size_t>;
@@ -133,9 +131,49 @@ class cuda_executor {
     wait();
   }
 
+  /// Lends a `scratch` its memory: the next piece of the workspace, or without one its own.
+  friend loan borrow(const cuda_executor& on, std::size_t bytes, std::size_t alignment) {
+    const cuda_workspace* const workspace = on.grid_.workspace();
+    if (workspace == nullptr) return on.allocate(bytes);
+    const std::size_t before = on.scratch_in_use_;
+    const std::uintptr_t free = reinterpret_cast<std::uintptr_t>(workspace->data()) + before;
+    const std::size_t start = before + (0 - free) % larger<std::size_t>(alignment, 16);
+    if (start + bytes > workspace->size()) {
+      fail(on.call_, "the workspace has ", workspace->size(),
+           " bytes, and the call needs at least ", start + bytes);
+    }
+    on.scratch_in_use_ = start + bytes;
+    return {static_cast<std::byte*>(workspace->data()) + start,
+            [](const loan& lent) noexcept { *static_cast<std::size_t*>(lent.lender) = lent.mark; },
+            &on.scratch_in_use_, before};
+  }
+
  private:
-  template <class T>
-  friend class device_scratch;
+  [[nodiscard]] loan allocate(std::size_t bytes) const {
+    loan lent{nullptr, free_in_order, stream()};
+    if (attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0) {
+      check("allocating scratch memory", cudaMallocAsync(&lent.memory, bytes, stream()));
+      return lent;
+    }
+    if (is_capturing()) {
+      fail(call_,
+           "this GPU has no memory pools, so a graph cannot allocate the call's scratch memory; "
+           "give cuda_grid a cuda_workspace");
+    }
+    check("allocating scratch memory", cudaMalloc(&lent.memory, bytes));
+    lent.take_back = wait_and_free;
+    return lent;
+  }
+
+  static void free_in_order(const loan& lent) noexcept {
+    static_cast<void>(cudaFreeAsync(lent.memory, static_cast<cudaStream_t>(lent.lender)));
+  }
+
+  /// cudaFree does not promise to wait.
+  static void wait_and_free(const loan& lent) noexcept {
+    static_cast<void>(cudaStreamSynchronize(static_cast<cudaStream_t>(lent.lender)));
+    static_cast<void>(cudaFree(lent.memory));
+  }
 
   void check(const char* action, cudaError_t status) const { check_cuda(call_, action, status); }
 
@@ -177,71 +215,11 @@ struct executor_of<cuda_grid> {
   using type = cuda_executor;
 };
 
-/// Uninitialised device memory for the work that is enqueued during its lifetime. Lifetimes nest.
-template <class T>
-class device_scratch {
- public:
-  device_scratch(const cuda_executor& on, std::size_t count)
-      : on_(on), in_use_before_(on.scratch_in_use_) {
-    const cuda_workspace* const workspace = on.grid_.workspace();
-    if (count == 0) return;
-    if (workspace == nullptr) {
-      allocate(count * sizeof(T));
-      return;
-    }
-    constexpr std::size_t alignment = larger<std::size_t>(alignof(T), 16);
-    const std::uintptr_t free =
-        reinterpret_cast<std::uintptr_t>(workspace->data()) + in_use_before_;
-    const std::size_t start = in_use_before_ + (0 - free) % alignment;
-    const std::size_t end = start + count * sizeof(T);
-    if (end > workspace->size()) {
-      fail(on.call(), "the workspace has ", workspace->size(),
-           " bytes, and the call needs at least ", end);
-    }
-    memory_ = static_cast<std::byte*>(workspace->data()) + start;
-    on.scratch_in_use_ = end;
-  }
-
-  ~device_scratch() {
-    on_.scratch_in_use_ = in_use_before_;
-    if (memory_ == nullptr || on_.grid_.workspace() != nullptr) return;
-    if (from_pool_) {
-      static_cast<void>(cudaFreeAsync(memory_, on_.stream()));
-    } else {
-      static_cast<void>(cudaStreamSynchronize(on_.stream()));  // cudaFree does not promise to wait
-      static_cast<void>(cudaFree(memory_));
-    }
-  }
-
-  device_scratch(const device_scratch&) = delete;
-  device_scratch& operator=(const device_scratch&) = delete;
-
-  [[nodiscard]] T* data() const noexcept { return static_cast<T*>(memory_); }
-
- private:
-  void allocate(std::size_t bytes) {
-    from_pool_ = on_.attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0;
-    if (!from_pool_ && on_.is_capturing()) {
-      fail(on_.call(),
-           "this GPU has no memory pools, so a graph cannot allocate the call's scratch memory; "
-           "give cuda_grid a cuda_workspace");
-    }
-    on_.check("allocating scratch memory", from_pool_
-                                               ? cudaMallocAsync(&memory_, bytes, on_.stream())
-                                               : cudaMalloc(&memory_, bytes));
-  }
-
-  const cuda_executor& on_;
-  std::size_t in_use_before_;
-  void* memory_ = nullptr;
-  bool from_pool_ = false;
-};
-
 /// The value that `produce(slot)` has the device write to `slot`.
 template <class T, class Produce>
 T computed_on_device(const cuda_executor& on, const Produce& produce) {
   on.check_may_wait();
-  const device_scratch<T> slot{on, 1};
+  const scratch<T> slot{on, 1};
   on.clear_padding(slot.data(), 1);
   produce(slot.data());
   T value{};

@@ -12,8 +12,8 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/task_claims.hpp>
 #include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/platform/condition.hpp>
-#include <samebits/detail/platform/thread_buffer.hpp>
 #include <samebits/detail/platform/unloading.hpp>
 #include <samebits/detail/platform/worker_placement.hpp>
 #include <samebits/detail/platform/worker_signals.hpp>
@@ -168,7 +168,7 @@ class thread_pool {
   static void* worker_main(void* pool) noexcept {
     accept_fault_signals();
     worker_placement::take_main_priority();
-    const thread_buffer_owner owner;
+    const workspace_owner owner;
     static_cast<thread_pool*>(pool)->serve();
     return nullptr;
   }

@@ -11,7 +11,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/kept_scratch.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/mpi/collective.hpp>
 #include <samebits/detail/mpi/shard_plan.hpp>
 #include <samebits/detail/prim/lines/fold_across.hpp>
@@ -43,8 +43,9 @@ class shard_sum {
         plan_(table, team.rank(), team.ranks(), std::same_as<Reduction, fixed_tree>),
         length_(length),
         share_(columns_per_rank(length, team.ranks(), plan_.most_nodes * sizeof(value))),
-        scratch_(checked_scratch_size()),
+        scratch_(on, checked_scratch_size()),
         layouts_(4 * team.ranks()) {
+    keep_scratch(scratch_.size() * sizeof(value));
     // These may throw on first use, and must do so before the first step.
     static_cast<void>(active_isa());
     static_cast<void>(on.concurrency());
@@ -68,7 +69,7 @@ class shard_sum {
       fail(team_.call(), "a rank has ", plan_.most_nodes,
            " shards that it cannot add up alone, which is too many for ", team_.ranks(), " ranks");
     }
-    return (plan_.rows() + plan_.own.size() * team_.ranks()) * share_ * sizeof(value);
+    return (plan_.rows() + plan_.own.size() * team_.ranks()) * share_;
   }
 
   /// How many columns `rank` is given in the step that starts at column `first`.
@@ -76,23 +77,19 @@ class shard_sum {
     return smaller(share_, length_ - smaller(length_, first + rank * share_));
   }
 
-  [[nodiscard]] value* inbox() const noexcept { return scratch_.data<value>(); }
+  [[nodiscard]] value* inbox() const noexcept { return scratch_.data(); }
   [[nodiscard]] value* outbox() const noexcept { return inbox() + plan_.rows() * share_; }
   [[nodiscard]] int* layout(std::size_t k) noexcept { return layouts_.data() + k * team_.ranks(); }
 
-  /// `fold_across` in whole columns, and in panels that need no memory.
+  /// `fold_across` in whole columns, which needs no memory.
   template <class Policy, class Terms, class Sum>
   void add_columns(const Terms& terms, const even_lines& columns, Sum* sums) const {
-    const std::size_t panel =
-        smaller(panel_width<value>, column_trees<plus, value>::width_at_hand(columns.length));
     const std::size_t share = on_.chunk_size(columns.count * columns.length, kernel_grain);
     const std::size_t chunk = larger(divide_up(share, columns.length), cache_line);
     on_.for_chunks(columns.count, chunk, [&](std::size_t first, std::size_t count) {
       typename piece_state<Policy, value>::type* const no_pieces = nullptr;
-      for (const std::size_t last = first + count; first < last; first += panel) {
-        fold_panel<Policy, plus>(terms, columns, first, smaller(first + panel, last), 0,
-                                 columns.length, no_pieces, sums);
-      }
+      fold_panel<Policy, plus>(terms, columns, first, first + count, 0, columns.length, no_pieces,
+                               sums);
     });
   }
 
@@ -178,7 +175,7 @@ class shard_sum {
   shard_plan plan_;
   std::size_t length_;
   std::size_t share_;
-  kept_scratch scratch_;
+  scratch<value> scratch_;
   std::vector<int> layouts_;  // counts and displacements, for each rank
 };
 

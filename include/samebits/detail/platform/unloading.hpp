@@ -18,6 +18,8 @@ enum class code_holder : std::uint8_t { unknown, program, library, closing_libra
 
 #if defined(__PIC__) && !defined(__PIE__)
 
+constexpr bool may_be_plugin = true;
+
 // Before version 2.34, glibc has these in libdl. A process without that cannot unload anything.
 __attribute__((weakref("dladdr"))) static int find_library(const void*, Dl_info*) noexcept;
 __attribute__((weakref("dlsym"))) static void* find_symbol(void*, const char*) noexcept;
@@ -29,6 +31,10 @@ __attribute__((weakref("dlsym"))) static void* find_symbol(void*, const char*) n
     this_holder.store(code_holder::closing_library, std::memory_order_relaxed);
   }
 }
+
+#else
+
+constexpr bool may_be_plugin = false;
 
 #endif
 

@@ -5,7 +5,6 @@
 #include <iterator>
 #include <span>
 #include <type_traits>
-#include <vector>
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
@@ -24,8 +23,8 @@ void hash_elements(const cuda_executor& on, const range_view<Iterator>& x, Hash&
       stored ? std::size_t{4} << 20 : cuda_workspace::default_size / 2;
   on.check_may_wait();
   const std::size_t piece = smaller(x.size(), divide_up(copy_bytes, sizeof(value)));
-  const device_scratch<value> computed{on, stored ? 0 : piece};
-  std::vector<std::byte> bytes(piece * sizeof(value));
+  const scratch<value> computed{on, stored ? 0 : piece};
+  const scratch<std::byte> bytes{executor{}, piece * sizeof(value)};
   for (std::size_t first = 0; first < x.size(); first += piece) {
     const range_view<Iterator> part = x.subview(first, smaller(piece, x.size() - first));
     const void* from = computed.data();

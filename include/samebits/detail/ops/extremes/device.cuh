@@ -82,7 +82,7 @@ struct write_extreme {
 template <class Terms, class Deliver, class T = typename Terms::value_type>
 void enqueue_extreme(const cuda_executor& on, const extreme_job<Terms>& job, Deliver deliver) {
   const std::size_t blocks = on.resident_blocks(divide_up(job.count, tile_shape<Terms, 16>::size));
-  const device_scratch<ranked_element<T>> bests{on, blocks};
+  const scratch<ranked_element<T>> bests{on, blocks};
   on.launch(extreme_kernel<Terms>, blocks, job, bests.data());
   on.launch(best_of_blocks_kernel<T, Deliver>, 1, bests.data(), blocks, deliver);
 }

@@ -75,7 +75,7 @@ void multiply_matrices(const cuda_executor& on, const matrix_product<A, B, C>& p
     const std::size_t width = leaves_per_block(job.outputs(), shape.runs());
     cut_runs(on, job, divide_up(job.outputs(), block_threads / width), 8 * processors, width);
   }
-  const device_scratch<T> part_sums{on, job.parts == 1 ? 0 : job.parts * job.outputs()};
+  const scratch<T> part_sums{on, job.parts == 1 ? 0 : job.parts * job.outputs()};
   job.part_sums = part_sums.data();
   if (tiled) {
     enqueue_tiles<small>(on, job);

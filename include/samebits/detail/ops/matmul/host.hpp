@@ -9,7 +9,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/kept_scratch.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/matmul/job.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/ops/matmul/plan.hpp>
@@ -23,24 +23,24 @@ namespace samebits::SAMEBITS_DETAIL {
 template <real T>
 class product_work {
  public:
-  /// With `finely`, even a small product is cut into many tasks.
-  [[gnu::noinline]] product_work(host_product<T>& product, std::size_t team, bool finely)
+  [[gnu::noinline]] product_work(const executor& on, host_product<T>& product, std::size_t team)
       : kernels_(active_product_kernels<T>()),
         p_(oriented(product, kernels_.lanes)),
-        plan_(plan_for(team, finely)),
+        plan_(plan_for(team, on.is_hostile())),
         multiplier_(p_, plan_, kernels_),
         tasks_(p_.shape.batches * plan_.row_tiles * plan_.column_tiles * plan_.parts),
         workers_(smaller(team, tasks_)),
         next_task_(workers_),
-        scratch_((workers_ * multiplier_.scratch_size() +
-                  (plan_.parts == 1 ? 0 : plan_.parts * outputs())) *
-                 sizeof(T)) {}
+        scratch_(on, workers_ * multiplier_.scratch_size() +
+                         (plan_.parts == 1 ? 0 : plan_.parts * outputs())) {
+    if (scratch_.size() != 0) keep_scratch(scratch_.size() * sizeof(T));
+  }
 
   [[nodiscard]] std::size_t workers() const noexcept { return workers_; }
 
   /// Each worker has a first task of its own, and then takes those that are left.
   [[gnu::noinline]] void work(std::size_t worker) {
-    T* const scratch = scratch_.data<T>() + worker * multiplier_.scratch_size();
+    T* const mine = scratch_.data() + worker * multiplier_.scratch_size();
     for (std::size_t task = worker; task < tasks_;
          task = workers_ == 1 ? task + 1 : next_task_.fetch_add(1, std::memory_order_relaxed)) {
       std::size_t rest = task;
@@ -61,9 +61,9 @@ class product_work {
                               part * span,
                               smaller((part + 1) * span, p_.shape.k)};
       if (plan_.parts == 1) {
-        multiplier_.to_result(tile, scratch);
+        multiplier_.to_result(tile, mine);
       } else {
-        multiplier_.to_rows(tile, scratch,
+        multiplier_.to_rows(tile, mine,
                             sums_of(part) + (rest * p_.shape.m + row) * p_.shape.n + column,
                             p_.shape.n);
       }
@@ -91,6 +91,7 @@ class product_work {
   }
 
  private:
+  /// With `finely`, even a small product is cut into many tasks.
   [[nodiscard]] product_plan plan_for(std::size_t team, bool finely) const noexcept {
     product_plan plan = plan_for_one_thread(p_, kernels_);
     if (team == 1) return plan;
@@ -107,7 +108,7 @@ class product_work {
   }
 
   [[nodiscard]] T* sums_of(std::size_t part) const noexcept {
-    return scratch_.data<T>() + workers_ * multiplier_.scratch_size() + part * outputs();
+    return scratch_.data() + workers_ * multiplier_.scratch_size() + part * outputs();
   }
 
   product_kernels<T> kernels_;
@@ -117,7 +118,7 @@ class product_work {
   std::size_t tasks_;
   std::size_t workers_;
   std::atomic<std::size_t> next_task_;
-  kept_scratch scratch_;
+  scratch<T> scratch_;
 };
 
 template <stored_real Stored, class T = arithmetic_t<Stored>>
@@ -131,8 +132,7 @@ void multiply_erased(const executor& on, host_product<T>& product) {
   SAMEBITS_UNLESS_PREBUILT(multiply_erased, (T), on, product) {
     const std::size_t useful =
         on.is_hostile() ? highest<std::size_t> : useful_threads(product.shape);
-    product_work<T> shared{product, useful <= 1 ? 1 : smaller(useful, on.concurrency()),
-                           on.is_hostile()};
+    product_work<T> shared{on, product, useful <= 1 ? 1 : smaller(useful, on.concurrency())};
     on.for_chunks(shared.workers(), 1,
                   [&](std::size_t worker, std::size_t /*one*/) { shared.work(worker); });
     if (shared.has_parts()) in_default_mode([&] { shared.join_parts(); });

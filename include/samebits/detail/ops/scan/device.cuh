@@ -191,8 +191,8 @@ void scan_terms(const cuda_executor& on, const Terms& terms, const Op& op,
     fail(on.call(), "x has ", out.size(), " elements, which is more than a grid can take");
   }
   const std::size_t entries = tiles == 1 ? 0 : tiles + tiles / (warp_size - 1);
-  const device_scratch<value> trees{on, entries};
-  const device_scratch<unsigned> words{on, entries == 0 ? 0 : entries + 1};
+  const scratch<value> trees{on, entries};
+  const scratch<unsigned> words{on, entries == 0 ? 0 : entries + 1};
   if (entries != 0) on.clear(words.data(), entries + 1);
   on.launch(scan_kernel<Exclusive, Terms, Op, unaliased<Out>>, tiles, terms, out.size(), op,
             init.value_or(value{}), {trees.data(), words.data(), words.data() + entries},

@@ -14,6 +14,7 @@
 
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/scan/kernel.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
@@ -125,11 +126,11 @@ class prepared_scan {
         op_(op),
         out_(out),
         chunk_(on.output_chunk_size(out, fold_grain<Terms, Op>)),
-        subtrees_(last_task()) {
+        subtrees_(on, last_task()),
+        rooms_(on, pinned_operator<Op> ? 0 : subtrees_.size() + 1) {
     find_subtrees();
     if constexpr (!pinned_operator<Op>) {
-      rooms_.resize(subtrees_.size() + 1);
-      for (scan_room<value>& room : rooms_) {
+      for (scan_room<value>& room : std::span{rooms_.data(), rooms_.size()}) {
         room.left.reserve(most_carries + static_cast<std::size_t>(floor_log2(out.size())) + 1);
         room.tile.reserve(smaller(scan_room<value>::tile_size, chunk_));
       }
@@ -176,7 +177,7 @@ class prepared_scan {
   }
 
   void find_subtrees() {
-    if (subtrees_.empty()) return;
+    if (subtrees_.size() == 0) return;
     on_.for_chunks(subtrees_.size() * chunk_, chunk_, [&](std::size_t first, std::size_t n) {
       subtrees_[first / chunk_].emplace(tree_of_terms(terms_, first, n, op_));
     });
@@ -195,8 +196,8 @@ class prepared_scan {
   range_view<Out> out_;
   std::size_t chunk_;
   /// Entry k - 1 is the greatest subtree that ends where chunk k starts.
-  std::vector<std::optional<value>> subtrees_;
-  std::vector<scan_room<value>> rooms_;
+  scratch_objects<std::optional<value>> subtrees_;
+  scratch_objects<scan_room<value>> rooms_;
 };
 
 template <class Terms, class Op, class Out, class T = typename Terms::value_type>

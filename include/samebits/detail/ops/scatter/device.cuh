@@ -42,7 +42,7 @@ void copy_scattered(const cuda_executor& on, const scatter_job<Index, Values, Ou
   auto out = device_rows_of(job.out);
   const device_check check = check_indices(on, job);
   if (values.rows == 0 || values.columns == 0) return;
-  const device_scratch<std::uint64_t> memory{on, radix_plan{values.rows}.words()};
+  const scratch<std::uint64_t> memory{on, radix_plan{values.rows}.words()};
   const row_threads threads{out.columns};
   on.launch(copy_last_kernel<decltype(values), decltype(out)>, threads.blocks(values.rows),
             sort_items(on, job.index, values.rows, out.rows, memory.data()), values, out, threads,

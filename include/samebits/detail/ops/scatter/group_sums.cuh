@@ -288,7 +288,7 @@ void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const In
   const std::size_t slots = count > group_fan ? window_count * out.columns : 0;
   const std::size_t sort_words = radix_plan{count}.words();
   const std::size_t node_words = divide_up(2 * slots * sizeof(node), sizeof(word));
-  const device_scratch<word> memory{
+  const scratch<word> memory{
       on, sort_words + 2 * window_count + node_words + (Nodes::always_decide ? 0 : slots + 1)};
   word* const after_sort = memory.data() + sort_words;
   auto* const windows = reinterpret_cast<group_span*>(after_sort);

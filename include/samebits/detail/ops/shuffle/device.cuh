@@ -55,8 +55,8 @@ void put_in_order(const cuda_executor& on, const permutation& order,
   static_assert(std::is_trivially_destructible_v<value>,
                 "samebits: on the GPU, shuffling in place needs plain elements; shuffle into a "
                 "second range");
-  const device_scratch<value> scratch{on, x.size()};
-  const range_view held{scratch.data(), x.size()};
+  const scratch<value> memory{on, x.size()};
+  const range_view held{memory.data(), x.size()};
   write_terms(on, terms_of<value>(x), held);
   gather_in_order(on, order, read_only(held), x);
 }

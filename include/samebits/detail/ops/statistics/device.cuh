@@ -87,7 +87,7 @@ template <class... Passes, real T, class Fold, class Use>
 void enqueue_passes(const cuda_executor& on, std::size_t rows, const row_constants<T>& constants,
                     const Fold& fold, const Use& use) {
   constexpr std::size_t numbers = sizeof(row_state<T>) / sizeof(T);
-  const device_scratch<T> memory{on, (numbers + 1) * rows};
+  const scratch<T> memory{on, (numbers + 1) * rows};
   auto* const states = reinterpret_cast<row_state<T>*>(memory.data());
   T* const totals = memory.data() + numbers * rows;
   ((fold(Passes{}, states, totals),

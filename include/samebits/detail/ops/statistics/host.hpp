@@ -11,7 +11,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/scratch_array.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/kernel.hpp>
@@ -323,9 +323,9 @@ template <class Reduction, class Formula, real T>
 void run_rows(const executor& on, Formula formula, const row_job<T>& job) {
   if constexpr (!builtin_reduction<Reduction>) {
     if (job.out.data() == job.x.data()) {  // a user's accumulators may throw at any point
-      scratch_array<T> results;
+      const scratch<T> results{on, job.out.size()};
       row_job<T> aside = job;
-      aside.out = {results.reserve(job.out.size()), job.out.rows(), job.out.columns()};
+      aside.out = {results.data(), job.out.rows(), job.out.columns()};
       run_rows<Reduction>(on, formula, aside);
       copy_lines(lines_of(read_only(aside.out), false), lines_of(job.out, false), job.out.rows(),
                  job.out.columns());

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -63,16 +62,16 @@ void overlap(const cuda_executor& on, const Stream& stream, const Work& work, Lo
   on.check_may_wait();
   width = smaller(width, larger<std::size_t>(on.scratch_left() / sizeof(result), 1));
   // The commits may use the same workspace: by then, these results are on the host.
-  const device_scratch<result> on_device{on, width};
+  const scratch<result> on_device{on, width};
   on.clear_padding(on_device.data(), width);
-  const auto on_host = std::make_unique<result[]>(width);
+  const scratch<result> on_host{executor{}, width};
   for (;;) {
     const std::size_t first = loop.trips();
     const std::size_t count = smaller(width, loop.limit() - first);
     on.launch(loop_work_kernel<result, Stream, Work>,
               larger(divide_up(count, block_threads), on.resident_blocks(divide_up(count, 32))),
               stream, work, first, count, on_device.data());
-    on.fetch(on_device.data(), count, on_host.get());
+    on.fetch(on_device.data(), count, on_host.data());
     for (std::size_t k = 0; k < count; ++k) {
       loop.advance(first + k, std::move(on_host[k]));
       if (!loop.goes_on()) return;

@@ -43,7 +43,7 @@ __global__ void atomic_finish_kernel(const double* total, T init, T* out) {
 template <class Terms>
 void enqueue_atomic_sum(const cuda_executor& on, const fold_job<Terms, plus>& job,
                         typename Terms::value_type* out) {
-  const device_scratch<double> total{on, 1};
+  const scratch<double> total{on, 1};
   store_value(on, identity<plus, double>(), total.data());
   on.launch(atomic_sum_kernel<Terms>,
             on.resident_blocks(divide_up(job.count, tile_shape<Terms>::size)), job.terms, job.count,

@@ -51,7 +51,7 @@ void fold_into(const cuda_executor& on, const fold_job<Terms, Op>& job,
   if constexpr (std::same_as<Out, value*>) {
     enqueue_fold<Reduction>(on, job, out.begin());
   } else {
-    const device_scratch<value> slot{on, 1};
+    const scratch<value> slot{on, 1};
     enqueue_fold<Reduction, narrow_or_void<std::iter_value_t<Out>>>(on, job, slot.data());
     write_terms(on, terms_of<std::iter_value_t<Out>>(range_view{slot.data(), 1}), out);
   }

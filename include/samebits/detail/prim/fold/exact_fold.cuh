@@ -103,7 +103,7 @@ template <class Narrow, class Terms>
 void enqueue_exact(const cuda_executor& on, const fold_job<Terms, plus>& job,
                    typename Terms::value_type* out) {
   using value = typename Terms::value_type;
-  const device_scratch<wide_sum<value>> total{on, 1};
+  const scratch<wide_sum<value>> total{on, 1};
   enqueue_wide_sum(on, job.terms, job.count, total.data());
   on.launch(round_kernel<value, std::conditional_t<real16<Narrow>, Narrow, value>>, 1, total.data(),
             job.init, out);

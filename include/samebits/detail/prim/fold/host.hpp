@@ -9,13 +9,13 @@
 #include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/prim/fold/exact_sum.hpp>
 #include <samebits/detail/prim/fold/integer_sum.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>
@@ -85,7 +85,7 @@ typename Terms::value_type fold_in_order(const executor& on, const Terms& terms,
   using value = typename Terms::value_type;
   const std::size_t chunk = on.chunk_size(count, fold_grain<Terms, Op>);
   if (chunk >= count) return tree_of_terms(terms, first, count, op);
-  std::vector<std::optional<value>> subtrees(divide_up(count, chunk));
+  const scratch_objects<std::optional<value>> subtrees{on, divide_up(count, chunk)};
   on.for_chunks(count, chunk, [&](std::size_t from, std::size_t n) {
     subtrees[from / chunk].emplace(tree_of_terms(terms, first + from, n, op));
   });
@@ -155,7 +155,7 @@ typename Terms::value_type fold_with_accumulators(const executor& on,
   const std::size_t chunk =
       larger<std::size_t>(16384, ceil_power_of_two(divide_up(job.count, 256)));
   using accumulator = decltype(new_accumulator<Reduction, value>(job.op));
-  std::vector<std::optional<accumulator>> parts(divide_up(job.count, chunk));
+  const scratch_objects<std::optional<accumulator>> parts{on, divide_up(job.count, chunk)};
   on.for_chunks(job.count, chunk, [&](std::size_t first, std::size_t count) {
     accumulator part = new_accumulator<Reduction, value>(job.op);
     if constexpr (number<value>) {

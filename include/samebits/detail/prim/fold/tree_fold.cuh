@@ -128,7 +128,7 @@ void enqueue_tree(const cuda_executor& on, const Terms& terms, std::size_t count
     on.launch(tree_kernel<Terms, Op>, 1, terms, count, count, op, out);
     return;
   }
-  const device_scratch<value> subtrees{on, blocks};
+  const scratch<value> subtrees{on, blocks};
   on.launch(tree_kernel<Terms, Op>, blocks, terms, count, span, op,
             {subtrees.data(), out.init, false});
   on.launch(tree_kernel<stored_terms<value>, Op>, 1, {subtrees.data()}, blocks, blocks, op, out);

@@ -60,7 +60,7 @@ void enqueue_lines(const cuda_executor& on, const Terms& terms, const even_lines
   }
   const std::size_t per_line = divide_up(lines.length, length);
   const std::size_t count = per_line > 1 ? per_line * lines.count : 0;
-  const device_scratch<state> states{on, count};
+  const scratch<state> states{on, count};
   const line_pieces<Method> pieces{states.data(), length, count};
   constexpr std::size_t warps = warp_count<block_threads>;
   if (crosses) {
@@ -84,7 +84,7 @@ void enqueue_lines(const cuda_executor& on, const Terms& terms, const segment_li
                    check_verdict verdict, Out* out) {
   const std::size_t length = piece_length<Method>(lines.positions);
   const std::size_t count = lines.positions / length + (lines.positions > length ? 1 : 0);
-  const device_scratch<typename Method::state> states{on, count};
+  const scratch<typename Method::state> states{on, count};
   const line_pieces<Method> pieces{states.data(), length, count};
   if (count != 0) {
     on.launch(pieces_kernel<Method, Terms, segment_lines<Offsets>, check_verdict>,
@@ -126,7 +126,7 @@ void enqueue_line_folds(const cuda_executor& on, const Terms& terms, const Lines
   using value = typename Terms::value_type;
   if (lines.count == 0) return;
   if constexpr (!std::same_as<Out, Stored*>) {
-    const device_scratch<Stored> held{on, lines.count};
+    const scratch<Stored> held{on, lines.count};
     enqueue_line_folds<Reduction, Op, Stored>(on, terms, lines, verdict, held.data());
     run_indices(on, 0, lines.count, 1,
                 copy_if_passed<Out, Stored, Verdict>{held.data(), out, verdict});

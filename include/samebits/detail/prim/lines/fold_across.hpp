@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/scratch_array.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/lines/fold_along.hpp>
 #include <samebits/detail/prim/lines/line_terms.hpp>
@@ -14,10 +14,6 @@
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-/// The most lines that are crossed at once: a page of memory.
-template <class T>
-inline constexpr std::size_t panel_width = 4096 / sizeof(T);
 
 /// Gives `columns` the elements from `first` to below `last` of `width` lines from `line` on.
 template <class Columns, class Terms>
@@ -57,8 +53,9 @@ template <class Reduction, class Op, class Terms, class State, class Out>
                                   std::size_t end, std::size_t first, std::size_t last,
                                   State* partials, Out* out) {
   using value = typename Terms::value_type;
-  for (; line < end; line += panel_width<value>) {
-    const std::size_t width = smaller(panel_width<value>, end - line);
+  const std::size_t widest = widest_panel<value>(last - first);
+  for (; line < end; line += widest) {
+    const std::size_t width = smaller(widest, end - line);
     if constexpr (std::same_as<Reduction, exact>) {
       line_estimates<value, panel_width<value>> columns{width};
       feed_columns(columns, terms, lines, line, width, first, last);
@@ -112,8 +109,8 @@ void fold_across(const executor& on, const Terms& terms, const even_lines& lines
   const std::size_t pieces = divide_up(lines.length, piece);
   const std::size_t panels = divide_up(lines.count, panel);
 
-  scratch_array<state> memory;
-  state* const partials = memory.reserve(pieces == 1 ? 0 : pieces * lines.count);
+  const scratch<state> memory{on, pieces == 1 ? 0 : pieces * lines.count};
+  state* const partials = memory.data();
   on.for_chunks(pieces * panels, 1, [&](std::size_t task, std::size_t /*one*/) {
     const std::size_t k = task / panels;
     const std::size_t line = task % panels * panel;
@@ -122,9 +119,10 @@ void fold_across(const executor& on, const Terms& terms, const even_lines& lines
                               out);
   });
   if (pieces == 1) return;
-  on.for_chunks(lines.count, panel_width<value>, [&](std::size_t first, std::size_t width) {
-    join_pieces<Reduction, Op>(terms, lines, first, width, partials, pieces, out);
-  });
+  on.for_chunks(lines.count, widest_panel<value>(pieces),
+                [&](std::size_t first, std::size_t width) {
+                  join_pieces<Reduction, Op>(terms, lines, first, width, partials, pieces, out);
+                });
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <iterator>
 #include <type_traits>
-#include <vector>
 
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/lines/fold_across.hpp>
 #include <samebits/detail/prim/lines/fold_along.hpp>
@@ -61,7 +61,7 @@ template <class Reduction, class Op, class Stored, class Terms, class Lines, cla
 void fold_each_line(const executor& on, const Terms& terms, const Lines& lines,
                     const range_view<Out>& out) {
   if constexpr (!std::same_as<Out, Stored*>) {
-    std::vector<Stored> held(out.size());
+    const scratch<Stored> held{on, out.size()};
     const range_view results{held.data(), held.size()};
     fold_each_line<Reduction, Op, Stored>(on, terms, lines, results);
     write_terms(on, terms_of<std::iter_value_t<Out>>(results), out);

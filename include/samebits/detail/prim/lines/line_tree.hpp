@@ -8,7 +8,6 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
-#include <samebits/detail/exec/scratch_array.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/detail/simd/storage.hpp>
@@ -73,25 +72,27 @@ std::size_t shorten(const T* x, std::size_t count, T* out) {
   SAMEBITS_DISPATCH(shorten_row<Op>(x, count, out));
 }
 
-/// The trees of `width` neighbouring columns of `length` > 0 rows, which take rows as they come.
+/// The most lines that are crossed at once: a page of memory.
+template <class T>
+inline constexpr std::size_t panel_width = 4096 / sizeof(T);
+
+/// The subtrees of a panel lie on the stack, in so many bytes.
+inline constexpr std::size_t panel_bytes = std::size_t{12} * 4096;
+
+/// `panel_width`, or less for lines that are too long for that.
+template <class T>
+std::size_t widest_panel(std::size_t length) noexcept {
+  const auto depth = static_cast<std::size_t>(floor_log2(divide_up(length, column_step))) + 1;
+  return smaller(panel_width<T>, panel_bytes / cache_line / depth * (cache_line / sizeof(T)));
+}
+
+/// The trees of up to `widest_panel` neighbouring columns of `length` > 0 rows, which take rows as
+/// they come.
 template <pinned_operator Op, number T>
 class column_trees {
  public:
-  column_trees(std::size_t width, std::size_t length)
-      : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {
-    const std::size_t depth = depth_for(length);
-    if (depth * pitch_ > std::size(near_)) {
-      subtrees_ = far_.reserve(depth * pitch_ / per_line)->values;
-    }
-  }
-
-  column_trees(const column_trees&) = delete;
-  column_trees& operator=(const column_trees&) = delete;
-
-  /// Up to so many columns of this length, nothing is allocated.
-  [[nodiscard]] static std::size_t width_at_hand(std::size_t length) noexcept {
-    return sizeof(near_) / cache_line / depth_for(length) * per_line;
-  }
+  column_trees(std::size_t width, std::size_t length) noexcept
+      : width_(width), length_(length), pitch_(divide_up(width, per_line) * per_line) {}
 
   /// `rows` is a multiple of `column_step`, unless these are the last.
   void add(const T* x, std::size_t stride, std::size_t rows) {
@@ -107,17 +108,7 @@ class column_trees {
  private:
   static constexpr std::size_t per_line = cache_line / sizeof(T);
 
-  static std::size_t depth_for(std::size_t length) noexcept {
-    return static_cast<std::size_t>(floor_log2(divide_up(length, column_step))) + 1;
-  }
-
-  struct alignas(cache_line) line {
-    T values[per_line];
-  };
-
-  alignas(cache_line) T near_[8192 / sizeof(T)];
-  scratch_array<line> far_;
-  T* subtrees_ = near_;
+  alignas(cache_line) T subtrees_[panel_bytes / sizeof(T)];
   std::size_t width_;
   std::size_t length_;
   std::size_t pitch_;

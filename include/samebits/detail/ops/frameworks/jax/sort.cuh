@@ -40,7 +40,7 @@ void write_sorted_indices(const cuda_executor& on,
                                                0, 32, on.stream()));
   };
   sort(nullptr);  // sets `bytes`
-  const device_scratch<word> memory{on, 4 * size + divide_up(bytes, sizeof(word))};
+  const scratch<word> memory{on, 4 * size + divide_up(bytes, sizeof(word))};
   keys = {memory.data(), memory.data() + size};
   indices = {memory.data() + 2 * size, memory.data() + 3 * size};
   run_indices(on, 0, size, 1, index_writer{indices.Current()});

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <iterator>
 #include <numeric>
-#include <vector>
 
 #include <cub/block/block_scan.cuh>
 
@@ -66,14 +65,14 @@ std::size_t write_accepted(const cuda_executor& on, const Source& source, lemire
   constexpr std::size_t tile = block_threads * Source::group;
   const std::size_t tiles = divide_up(out.size(), tile);
   const std::size_t share = divide_up(tiles, on.resident_blocks(tiles)) * tile;
-  std::vector<std::size_t> counts(divide_up(out.size(), share));
-  const device_scratch<std::size_t> on_device{on, counts.size()};
+  const scratch<std::size_t> counts{executor{}, divide_up(out.size(), share)};
+  const scratch<std::size_t> on_device{on, counts.size()};
   on.launch(accept_kernel<false, Source, Word, unaliased<Out>>, counts.size(), source, range,
             out.size(), share, on_device.data(), out.begin());
   on.launch(accept_kernel<true, Source, Word, unaliased<Out>>, counts.size(), source, range,
             out.size(), share, on_device.data(), out.begin());
   on.fetch(on_device.data(), counts.size(), counts.data());
-  return std::accumulate(counts.begin(), counts.end(), std::size_t{0});
+  return std::accumulate(counts.data(), counts.data() + counts.size(), std::size_t{0});
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <vector>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/frameworks/arguments.hpp>
 #include <samebits/detail/ops/frameworks/draws.hpp>
 #include <samebits/detail/ops/frameworks/shuffles.hpp>
@@ -60,7 +60,7 @@ template <class Source, class Word, class Out>
 std::size_t write_accepted(const executor& on, const Source& source, lemire_range<Word> range,
                            const range_view<Out>& out) {
   const std::size_t chunk = larger(on.output_chunk_size(out, kernel_grain), Source::group);
-  std::vector<std::size_t> ends(divide_up(out.size(), chunk));
+  const scratch<std::size_t> ends{on, divide_up(out.size(), chunk)};
   on.for_chunks(out.size(), chunk, [&](std::size_t first, std::size_t count) {
     const lemire_range<Word> local = range;  // which the stores cannot change
     alignas(cache_line) Word tile[draw_tile];
