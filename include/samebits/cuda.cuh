@@ -16,6 +16,7 @@
 #include <samebits/detail/ops/shuffle/device.cuh>
 #include <samebits/detail/ops/statistics/device.cuh>
 #include <samebits/detail/ops/totals/device.cuh>
+#include <samebits/detail/ops/transform/device.cuh>
 #include <samebits/detail/ops/while_loop/device.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/device.cuh>

@@ -60,10 +60,10 @@ class cuda_executor {
     return raw;
   }
 
-  template <class T>
-  void check_reachable(const matrix_view<T>& matrix, const char* name) const {
-    const range_view first_element{matrix.data(), 1};
-    if (!matrix.empty()) static_cast<void>(view(first_element, name));
+  template <class View>
+  void check_reachable(const View& array, const char* name) const {
+    const range_view first_element{array.data(), 1};
+    if (!array.empty()) static_cast<void>(view(first_element, name));
   }
 
   template <class... Parameters>
