@@ -142,6 +142,7 @@ options options_from(const examples::command_line& line) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_program catches what the lambda throws
 int main(int argc, char** argv) {
   const auto run = [](const examples::command_line& line) {
     return compare_runs(options_from(line)) ? 0 : 1;

@@ -263,6 +263,7 @@ bool run(const options& chosen) {
 }  // namespace
 }  // namespace reproduce
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_program catches what the lambda throws
 int main(int argc, char** argv) {
   const auto run = [](const examples::command_line& line) {
     return reproduce::run(reproduce::options_from(line)) ? 0 : 1;

@@ -462,6 +462,7 @@ options options_from(const examples::command_line& line) {
 }  // namespace
 }  // namespace train_lstm
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_program catches what the lambda throws
 int main(int argc, char** argv) {
   const train_lstm::ranks team;
   const auto run = [&](const examples::command_line& line) {
