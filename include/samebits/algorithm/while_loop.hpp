@@ -10,7 +10,7 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/ops/while_loop/host.hpp>
 #include <samebits/detail/ops/while_loop/state.hpp>
 #include <samebits/random/engine.hpp>

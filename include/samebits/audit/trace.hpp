@@ -21,7 +21,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/io/trace/summary.hpp>
 #include <samebits/detail/io/trace/writer.hpp>
 #include <samebits/schedule/sequential.hpp>

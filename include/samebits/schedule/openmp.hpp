@@ -12,9 +12,8 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/guarded_loop.hpp>
 #include <samebits/detail/exec/task_claims.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/schedule/sequential.hpp>
 
 namespace samebits {

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {

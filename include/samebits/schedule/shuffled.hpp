@@ -5,8 +5,7 @@
 #include <cstdint>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/first_failure.hpp>
-#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {

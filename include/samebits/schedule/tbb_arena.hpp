@@ -12,8 +12,7 @@
 #include <concepts>
 #include <cstddef>
 
-#include <samebits/detail/exec/guarded_loop.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/schedule/sequential.hpp>
 
 namespace samebits {

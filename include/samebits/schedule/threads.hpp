@@ -8,13 +8,12 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/guarded_loop.hpp>
 #include <samebits/detail/exec/task_claims.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/exec/thread_pool.hpp>
 #include <samebits/detail/platform/cpu_quota.hpp>
 #include <samebits/detail/platform/environment.hpp>
-#include <samebits/detail/platform/worker_placement.hpp>
+#include <samebits/detail/platform/workers.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/sequential.hpp>
 

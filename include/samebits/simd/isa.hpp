@@ -9,6 +9,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/detail/platform/environment.hpp>
+#include <samebits/detail/platform/processor.hpp>
 
 namespace samebits {
 
@@ -36,34 +37,13 @@ SAMEBITS_PROGRAM_WIDE std::atomic<isa> isa_limit{all_isas.back()};
 
 namespace SAMEBITS_DETAIL {
 
-#if defined(__x86_64__)
-/// The conversions of `half`. Older Clangs have no name for them in __builtin_cpu_supports.
-inline bool processor_has_f16c() noexcept {
-  std::uint32_t leaf = 1;
-  std::uint32_t features = 0;
-  asm volatile("cpuid" : "+a"(leaf), "+c"(features) : : "rbx", "rdx");
-  return (features >> 29 & 1) != 0;
-}
-#endif
-
-/// Asks for all that a set's kernels may use: their target options, what those imply, and their
-/// inline assembly. A virtual machine can hide any one feature.
 inline bool processor_has(isa set) noexcept {
 #if defined(SAMEBITS_ONE_LANE)  // for the project's checks: a build without vector kernels
-#elif defined(__x86_64__)
-  __builtin_cpu_init();  // the call may come from a static constructor
-  const bool avx2 = __builtin_cpu_supports("avx") && __builtin_cpu_supports("avx2") &&
-                    __builtin_cpu_supports("fma") && __builtin_cpu_supports("popcnt") &&
-                    processor_has_f16c();
-  if (set == isa::avx2) return avx2;
-  if (set == isa::avx512) {
-    return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  }
-#elif defined(__aarch64__)
-  if (set == isa::neon) return true;
-#endif
   return set == isa::scalar;
+#else
+  return set == isa::scalar || (set == isa::neon && has_neon) || (set == isa::avx2 && has_avx2()) ||
+         (set == isa::avx512 && has_avx512());
+#endif
 }
 
 /// One bit for each instruction set that the processor has and `cap` allows.

@@ -7,8 +7,7 @@
 #include <memory>
 
 #include <samebits/detail/audit/relay.hpp>
-#include <samebits/detail/exec/guarded_loop.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/shuffled.hpp>
 #include <samebits/schedule/threads.hpp>

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <samebits/core/number.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -1,8 +1,6 @@
 // Where a kernel leaves word of a bad argument, for the next call that waits.
 #pragma once
 
-#include <pthread.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +9,8 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/cuda/runtime.cuh>
+#include <samebits/detail/platform/processor.hpp>
+#include <samebits/detail/platform/threads.hpp>
 #include <samebits/detail/platform/unloading.hpp>
 
 namespace samebits::program_state {
@@ -20,7 +20,7 @@ namespace samebits::program_state {
 struct stream_entry {
   int device;
   cudaStream_t stream;
-  pthread_t thread;  // matters only for cudaStreamPerThread
+  detail::thread_id thread;  // matters only for cudaStreamPerThread
   stream_entry* next;
   void* slot;  // an `error_slot`
 };
@@ -91,11 +91,7 @@ class error_slot {
   static constexpr const char* action = "mapping the error record";
 
   // CUDA locks whole pages, so a record shares its page with nothing.
-#if defined(__aarch64__)
-  static constexpr std::size_t page = 65536;
-#else
-  static constexpr std::size_t page = 4096;
-#endif
+  static constexpr std::size_t page = page_bytes;
 
   [[nodiscard]] error_record* mapping(const char* call) const {
     return static_cast<error_record*>(device_address(call, action, record_));
@@ -114,10 +110,9 @@ void with_stream_slot(const char* call, cudaStream_t stream, bool create, const 
 #endif
   int device = 0;
   check_cuda(call, "finding the device", cudaGetDevice(&device));
-  const pthread_t thread = pthread_self();
   const auto is_wanted = [&](const program_state::stream_entry& some) {
     return some.device == device && some.stream == stream &&
-           (stream != cudaStreamPerThread || pthread_equal(some.thread, thread) != 0);
+           (stream != cudaStreamPerThread || is_this_thread(some.thread));
   };
 
   if (create) stay_loaded();  // a fault names the code that raises it, and any library may wait
@@ -129,7 +124,8 @@ void with_stream_slot(const char* call, cudaStream_t stream, bool create, const 
   while (found != nullptr && !is_wanted(*found)) found = found->next;
   if (found == nullptr) {
     if (!create) return;
-    found = list = new program_state::stream_entry{device, stream, thread, list, new error_slot};
+    found = list =
+        new program_state::stream_entry{device, stream, this_thread(), list, new error_slot};
   }
   use(*static_cast<error_slot*>(found->slot));
 }

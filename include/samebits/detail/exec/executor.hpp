@@ -18,9 +18,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/first_failure.hpp>
-#include <samebits/detail/exec/loop_depth.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/schedule/schedule.hpp>
 #include <samebits/schedule/sequential.hpp>
 

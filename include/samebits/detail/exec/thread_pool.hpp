@@ -1,8 +1,5 @@
 #pragma once
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -11,12 +8,11 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/task_claims.hpp>
-#include <samebits/detail/exec/task_ref.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/exec/workspace.hpp>
-#include <samebits/detail/platform/condition.hpp>
+#include <samebits/detail/platform/threads.hpp>
 #include <samebits/detail/platform/unloading.hpp>
-#include <samebits/detail/platform/worker_placement.hpp>
-#include <samebits/detail/platform/worker_signals.hpp>
+#include <samebits/detail/platform/workers.hpp>
 
 namespace samebits::program_state {
 
@@ -27,26 +23,6 @@ SAMEBITS_PROGRAM_WIDE std::atomic<bool> pool_watches_fork{false};
 }  // namespace samebits::program_state
 
 namespace samebits::SAMEBITS_DETAIL {
-
-/// Sleeping and waking cost more than a short job, so every wait starts by polling briefly.
-template <class Condition>
-bool poll_briefly(Condition ready) noexcept {
-  for (int attempt = 1; attempt <= 2048; ++attempt) {
-    if (ready()) return true;
-    if (attempt % 64 == 0) sched_yield();  // there may be more threads than processors
-#if defined(__x86_64__)
-    asm volatile("pause");
-#elif defined(__aarch64__)
-    asm volatile("isb");
-#endif
-  }
-  return false;
-}
-
-[[gnu::noinline]] inline std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex) noexcept {
-  if (!poll_briefly([&mutex] { return mutex.try_lock(); })) mutex.lock();
-  return {mutex, std::adopt_lock};
-}
 
 /// The program's worker threads.
 ///
@@ -87,7 +63,7 @@ class thread_pool {
     if (holder == code_holder::closing_library) return nullptr;
     // Callers that race here may each register; that is harmless, and a late one would not be.
     if (!program_state::pool_watches_fork.load()) {
-      pthread_atfork(nullptr, nullptr, abandon);
+      call_in_forked_children(abandon);
       program_state::pool_watches_fork.store(true);
     }
     auto* fresh = new thread_pool{holder == code_holder::library};
@@ -139,10 +115,8 @@ class thread_pool {
   [[gnu::cold, gnu::noinline]] void staff(std::size_t wanted, bool replace) noexcept {
     if (replace) dismiss();
     const std::size_t first_new = worker_count_;
-    const signals_blocked inherited;
-    for (; worker_count_ < wanted; ++worker_count_) {
-      if (pthread_create(&workers_[worker_count_], nullptr, worker_main_, this) != 0) break;
-      pthread_detach(workers_[worker_count_]);
+    while (worker_count_ < wanted && start_worker(workers_[worker_count_], worker_main_, this)) {
+      ++worker_count_;
     }
     placement_.place({workers_, worker_count_}, first_new);
   }
@@ -155,7 +129,7 @@ class thread_pool {
   }
 
   [[nodiscard]] bool employs_caller_at(std::size_t index) const noexcept {
-    return index < worker_count_ && pthread_equal(workers_[index], pthread_self()) != 0;
+    return index < worker_count_ && is_this_thread(workers_[index]);
   }
 
   [[nodiscard]] job* open_job() const noexcept {
@@ -211,7 +185,7 @@ class thread_pool {
   bool in_library_;
   void* (*worker_main_)(void*) = worker_main;
   thread_pool* older_ = nullptr;
-  pthread_t workers_[most_threads]{};
+  thread_id workers_[most_threads]{};
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -11,11 +11,11 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
 #include <samebits/detail/ops/statistics/kernel.hpp>
-#include <samebits/detail/platform/out_of_memory.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 #include <samebits/detail/prim/lines/job.hpp>
 #include <samebits/detail/prim/lines/line_tree.hpp>

@@ -1,8 +1,6 @@
 // Schedules the overlapped while_loop on the host. It has no parameters, so it is built once.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -13,8 +11,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/thread_pool.hpp>
-#include <samebits/detail/platform/condition.hpp>
+#include <samebits/detail/platform/threads.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -129,17 +126,17 @@ class loop_window {
   void serve(std::size_t task) noexcept {
     auto held = lock_eagerly(mutex_);
     // A thread that steals this task from within its own work would come to wait for itself.
-    for (const std::optional<pthread_t>& worker : workers_) {
-      if (worker.has_value() && pthread_equal(*worker, pthread_self()) != 0) return;
+    for (const std::optional<thread_id>& worker : workers_) {
+      if (worker.has_value() && is_this_thread(*worker)) return;
     }
-    workers_[task] = pthread_self();
+    workers_[task] = this_thread();
     while (!ended_ && !regroup_ && next_ != limit_) {
       if (!free_.empty()) {
         const std::size_t slot = claim();
         held.unlock();
-        const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+        const std::int64_t start = steady_nanoseconds();
         work(slot, iteration_[slot]);
-        const std::int64_t took = nanoseconds_on(CLOCK_MONOTONIC) - start;
+        const std::int64_t took = steady_nanoseconds() - start;
         held = lock_eagerly(mutex_);
         if (!regroup_ && 8 * took > patience_) patience_ = 8 * took;
         deliver(slot);
@@ -160,7 +157,7 @@ class loop_window {
   std::vector<std::size_t> iteration_;  // of each slot
   std::vector<std::size_t> queue_;      // a ring: the filled slot for each coming commit, or none
   std::vector<std::size_t> free_;
-  std::vector<std::optional<pthread_t>> workers_;
+  std::vector<std::optional<thread_id>> workers_;
   std::int64_t patience_ = 50'000'000;  // nanoseconds, or well above the longest work
   std::size_t next_ = 0;
   std::size_t arrivals_ = 0;

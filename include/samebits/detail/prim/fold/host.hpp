@@ -14,7 +14,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/loop_depth.hpp>
+#include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/prim/fold/exact_sum.hpp>
 #include <samebits/detail/prim/fold/integer_sum.hpp>

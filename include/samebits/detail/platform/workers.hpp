@@ -1,5 +1,5 @@
-// Where the pool's workers run, and how urgently. On Linux both belong to a thread, and a new one
-// takes them from whichever caller happens to start it.
+// Starts the pool's workers, and says which signals they take, where they run and how urgently. A
+// new thread would take all that from whichever caller happens to start it.
 #pragma once
 
 #include <pthread.h>
@@ -7,13 +7,41 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 
 #include <samebits/core/number.hpp>
+#include <samebits/detail/platform/threads.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+/// False if the system refuses. Signals that are sent to the process belong to the program's own
+/// threads, so the worker has them blocked from the outset.
+inline bool start_worker(thread_id& worker, void* (*run)(void*), void* argument) noexcept {
+  sigset_t most;
+  sigset_t before;
+  sigfillset(&most);
+  // These stay as they are: a failed write raises the first two, and profilers the others.
+  for (const int number : {SIGPIPE, SIGXFSZ, SIGPROF, SIGVTALRM}) sigdelset(&most, number);
+  pthread_sigmask(SIG_BLOCK, &most, &before);
+  const bool started = pthread_create(&worker, nullptr, run, argument) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (started) pthread_detach(worker);
+  return started;
+}
+
+/// These come from a thread's own instructions. If it blocks one, no crash handler runs.
+inline void accept_fault_signals() noexcept {
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP}) {
+    sigaddset(&faults, number);
+  }
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+}
 
 inline std::size_t online_processors() noexcept {
   return static_cast<std::size_t>(larger(sysconf(_SC_NPROCESSORS_ONLN), 1L));
@@ -30,13 +58,13 @@ class processor_set {
     return set;
   }
 
-  static processor_set of_worker(pthread_t worker) noexcept {
+  static processor_set of_worker(thread_id worker) noexcept {
     processor_set set;
     pthread_getaffinity_np(worker, sizeof set.bits_, set.bits_);
     return set;
   }
 
-  void give_to(pthread_t worker) const noexcept {
+  void give_to(thread_id worker) const noexcept {
     pthread_setaffinity_np(worker, sizeof bits_, bits_);
   }
 
@@ -89,11 +117,11 @@ class worker_placement {
   }
 
   /// Places all workers, of which the caller has just started those from `first_new` on.
-  [[gnu::cold]] void place(std::span<const pthread_t> workers, std::size_t first_new) noexcept {
+  [[gnu::cold]] void place(std::span<const thread_id> workers, std::size_t first_new) noexcept {
     allowed_ = processor_set::of(0).add(processor_set::of(getpid()));
     // Not from memory: someone may have moved the whole process since.
     if (first_new != 0) allowed_.add(processor_set::of_worker(workers[0]));
-    for (const pthread_t worker : workers) allowed_.give_to(worker);
+    for (const thread_id worker : workers) allowed_.give_to(worker);
     count_ = allowed_.size();
     everywhere_ = count_ >= online_processors();
 
@@ -125,7 +153,7 @@ struct worker_placement {
   static void take_main_priority() noexcept {}
   static bool caller_outranks_workers() noexcept { return false; }
   static bool too_narrow_for(std::size_t /*team*/) noexcept { return false; }
-  static void place(std::span<const pthread_t> /*workers*/, std::size_t /*first_new*/) noexcept {}
+  static void place(std::span<const thread_id> /*workers*/, std::size_t /*first_new*/) noexcept {}
 };
 
 #endif
