@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Fails if a header includes one that lies above it. docs/architecture.md has the layers."""
+"""Fails if a header includes one that lies above it, or asks what only a lower layer may ask.
+
+docs/architecture.md has the layers.
+"""
 
 import pathlib
 import re
@@ -15,6 +18,14 @@ ARGUMENT_TYPES = ("algorithm/bins.hpp", "algorithm/loop_options.hpp")
 
 INCLUDE = re.compile(r"^#(?:include|define SAMEBITS_KERNEL_FILE) <samebits/(.*)>", re.MULTILINE)
 PUBLIC = re.compile(r"^namespace (?!.*SAMEBITS_DETAIL|.*program_state)samebits", re.MULTILINE)
+
+CONDITION = re.compile(r"^#\s*(?:if|ifn?def|elif)\b((?:.*\\\n)*.*)", re.MULTILINE)
+# The reserved names that tell no system or host compiler: CUDA's, the language's and OpenMP's.
+NEUTRAL = re.compile(r"__CUDA\w*|__NVCC__|__cpp_\w+|__has_include|_OPENMP")
+OTHER_HEADER = re.compile(r"^#\s*include <(\S+\.h)>", re.MULTILINE)
+OTHER_LIBRARIES = ("cuda", "mpi.h", "omp.h", "oneapi/", "thrust/")
+# The standard's headers let POSIX's names through, so an include is not the only sign.
+POSIX_NAME = re.compile(r"\b(?:pthread_|sched_|clock_get|CLOCK_|O_|S_IS)\w+")
 
 
 def layer_of(header: str) -> str | None:
@@ -42,12 +53,28 @@ def faults_of(header: str, text: str) -> list[str]:
     return faults
 
 
+def platform_faults_of(header: str, text: str) -> list[str]:
+    """detail/simd may ask for the compiler and the processor, but not for the system."""
+    own = layer_of(header)
+    if own == "platform":
+        return []
+    code = re.sub(r"//.*", "", text)
+    asked = POSIX_NAME.findall(code)
+    asked += [name for name in OTHER_HEADER.findall(code) if not name.startswith(OTHER_LIBRARIES)]
+    for name in re.findall(r"\b_\w+", " ".join(CONDITION.findall(code))):
+        is_system = re.search("linux|apple|unix|win32|bsd|posix|libc", name, re.IGNORECASE)
+        if is_system or not (own == "simd" or NEUTRAL.fullmatch(name)):
+            asked.append(name)
+    return [f"asks for {name}, which only detail/platform may" for name in dict.fromkeys(asked)]
+
+
 def main() -> None:
     headers = {str(path.relative_to(ROOT)): path for path in sorted(ROOT.rglob("*.*"))}
     faults = [
         f"{header} {fault}"
         for header, path in headers.items()
-        for fault in faults_of(header, path.read_text(encoding="utf-8"))
+        for check in (faults_of, platform_faults_of)
+        for fault in check(header, path.read_text(encoding="utf-8"))
     ]
     if faults or not headers:
         sys.exit("\n".join(faults) or f"there are no headers in {ROOT}")
