@@ -26,6 +26,13 @@ SAMEBITS_LANEWISE half_vec<std::uint16_t> shortened(u32s v) noexcept {
   return packed;
 }
 
+/// The words of `b` whose bits are set in `Words`, and else those of `a`.
+template <std::uint32_t Words, class V>
+SAMEBITS_LANEWISE V blend(V a, V b) noexcept {
+  asm("vpblendd {%3, %2, %1, %0|%0, %1, %2, %3}" : "=x"(a) : "x"(a), "x"(b), "i"(Words));
+  return a;
+}
+
 template <relation Relation, class V>
 SAMEBITS_LANEWISE V compare_reals(V a, V b) noexcept {
   constexpr int code = static_cast<int>(Relation);
@@ -61,7 +68,7 @@ SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from) noexce
 template <class V, std::size_t Bytes>
 SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from, V fill) noexcept {
   using bits = decltype(where.bits);
-  return as<V>(masked_load<bits>(where, from) | (as<bits>(fill) & ~where.bits));
+  return as<V>(select_bits(where, masked_load<bits>(where, from), as<bits>(fill)));
 }
 
 template <class V, std::size_t Bytes>

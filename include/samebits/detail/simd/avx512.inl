@@ -80,6 +80,12 @@ SAMEBITS_LANEWISE V select_bits(lane_mask<Bytes> where, V yes, V no) noexcept {
   return no;
 }
 
+/// The words of `b` whose bits are set in `Words`, and else those of `a`.
+template <std::uint32_t Words, class V>
+SAMEBITS_LANEWISE V blend(V a, V b) noexcept {
+  return select_bits(mask<float>{Words}, b, a);
+}
+
 template <class V>
 SAMEBITS_LANEWISE V add_where(mask<lane_of<V>> where, V a, V b) noexcept {
   SAMEBITS_ON_REALS(V, "vadd", "{%1, %0, %0%{%2%}|%0%{%2%}, %0, %1}" : "+v"(a) : "v"(b),

@@ -123,7 +123,10 @@ SAMEBITS_LANEWISE std::uint64_t flags_of(lane_mask<Bytes> m) noexcept {
 
 #undef SAMEBITS_ON_REALS
 
+// Named in branches that only the x86 sets take.
 template <class V, class... Arguments>
 V masked_load(Arguments...) = delete;
+template <std::uint32_t Words, class V>
+V blend(V a, V b) = delete;
 
 #include <samebits/detail/simd/vector_masks.inl>

@@ -60,7 +60,8 @@ SAMEBITS_LANEWISE T clamp(T v, std::type_identity_t<T> low, std::type_identity_t
   if (magnitude_bits(v) <= as<bits_t<T>>(smaller(-low, high))) [[likely]] {
     return v;
   }
-  return is_nan(v) ? v : greater(low, lesser(high, v));
+  const T size = at_most(from_bits<T>(magnitude_bits(v)), has_sign_bit(v) ? -low : high);
+  return real_of(bits_of(size) | (bits_of(v) & float_format<T>::sign));
 }
 
 template <real T>
@@ -166,8 +167,8 @@ template <real T>
 SAMEBITS_LANEWISE void transpose_square(T (& /*rows*/)[1]) noexcept {}
 
 // A template may name these, in code that only vectors instantiate.
-template <auto Source, class V>
-V shuffle(V a, V b) = delete;
+template <auto Source, class... V>
+void shuffle(V...) = delete;
 template <std::size_t Bytes, class V>
 V swap_lanes(V v) = delete;
 template <class T>

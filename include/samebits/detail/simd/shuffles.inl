@@ -9,8 +9,20 @@ shuffle_words(Words a, Words b, std::integer_sequence<std::uint32_t, Word...> /*
 #if defined(__clang__)
   return __builtin_shufflevector(a, b, Source(Word)...);
 #else
-  return __builtin_shuffle(a, b,
-                           u32s{std::integral_constant<std::uint32_t, Source(Word)>::value...});
+  // For a blend, GCC would often take an instruction that fewer ports can run, though with AVX-512
+  // it merges one of integers into the instruction before. With AVX2, it would take two for what
+  // `pick` does, unless whole pieces move.
+  constexpr bool is_blend = ((Source(Word) % word_count == Word) && ...);
+  constexpr bool leaves_pieces =
+      ((Source(Word) < word_count) && ...) && ((Source(Word) / 4 != Word / 4) || ...);
+  const u32s order{std::integral_constant<std::uint32_t, Source(Word)>::value...};
+  if constexpr (is_blend && (word_count == 8 || (word_count == 16 && real<lane_of<Words>>))) {
+    return blend<((Source(Word) / word_count << Word) | ...)>(a, b);
+  } else if constexpr (word_count == 8 && leaves_pieces && Source(2) != Source(0) + 2) {
+    return pick(a, order);
+  } else {
+    return __builtin_shuffle(a, b, order);
+  }
 #endif
 }
 
@@ -19,6 +31,12 @@ SAMEBITS_LANEWISE V shuffle(V a, V b) noexcept {
   using words = vec<std::conditional_t<real<lane_of<V>>, float, std::uint32_t>>;
   return as<V>(shuffle_words<Source>(as<words>(a), as<words>(b),
                                      std::make_integer_sequence<std::uint32_t, word_count>{}));
+}
+
+/// As integers, whose shuffle within pieces can use more ports.
+template <auto Source, class V>
+SAMEBITS_LANEWISE V shuffle(V v) noexcept {
+  return as<V>(shuffle<Source>(as<u32s>(v), as<u32s>(v)));
 }
 
 template <std::uint32_t Run>
@@ -59,7 +77,7 @@ SAMEBITS_LANEWISE vec_pair<T> unzip(vec<T> a, vec<T> b) noexcept {
 
 template <std::size_t Bytes, class V>
 SAMEBITS_LANEWISE V swap_lanes(V v) noexcept {
-  return shuffle<neighbour<Bytes / 4>>(v, v);
+  return shuffle<neighbour<Bytes / 4>>(v);
 }
 
 template <integer T>

@@ -55,7 +55,7 @@
 //   transpose_square<T>(rows)    of `lanes` vectors
 //
 // Only where `has_lanes`. A word is 32 bits, and those of b are numbered after those of a.
-//   shuffle<Source>(a, b)        word j is word Source(j), for a constexpr function
+//   shuffle<Source>(a), shuffle<Source>(a, b)  word j is word Source(j), for a constexpr function
 //   pick(a, order), pick(a, b, order)          word j is word order[j]
 //   swap_lanes<Bytes>(v)         exchanges each piece of that many bytes with its neighbour
 //   minimum_of<T>(a, b)          with -0 below +0, and some NaN if either is one

@@ -121,6 +121,5 @@ SAMEBITS_LANEWISE V pick(V a, u32s order) noexcept {
 }
 
 /// The memory operand of a masked access.
-struct __attribute__((may_alias)) in_memory {
-  unsigned char bytes[sizeof(u32s)];
-};
+// NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from an alias
+typedef u32s in_memory __attribute__((aligned(1), may_alias));

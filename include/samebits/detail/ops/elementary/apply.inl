@@ -35,8 +35,8 @@ SAMEBITS_LANEWISE bool round_safely(const double* estimates) noexcept {
     const auto fields = as<u32s>((bits + offset) & 0x7ff000001fffffff);
     worst = i == 0 ? fields : greater(worst, fields);
   }
-  const auto most = as<u32s>(broadcast(limit));
-  return all(is_at_most(worst, most));
+  using words = signed_lanes<float>;
+  return !any(is_greater(as<words>(worst), as<words>(broadcast(limit))));
 }
 
 /// Rounds whole vectors of estimates to float.

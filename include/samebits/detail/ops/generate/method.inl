@@ -47,9 +47,11 @@ struct open_list {
 template <class T>
 SAMEBITS_LANEWISE void list_open(mask<T> is_open, std::size_t first, open_list& open) noexcept {
   if (!any(is_open)) return;
+  bits_t<T> flags[lanes<T>];
+  store(flags, select(is_open, broadcast(bits_t<T>{1}), vec<bits_t<T>>{}));
   for (std::size_t j = 0; j < lanes<T>; ++j) {
     open.places[open.count] = static_cast<std::uint32_t>(first + j);
-    open.count += is_true(is_open, j) ? 1U : 0U;
+    open.count += flags[j];
   }
 }
 

@@ -5,8 +5,10 @@ namespace sampling {
 /// Rounding can carry a value just past a bound.
 template <real T>
 SAMEBITS_LANEWISE vec<T> clamped(const truncation<T>& bounds, vec<T> x) noexcept {
-  x = select(is_below<T>(x, broadcast(bounds.low)), broadcast(bounds.low), x);
-  return select(is_below<T>(broadcast(bounds.high), x), broadcast(bounds.high), x);
+  const vec<T> low = broadcast(bounds.low);
+  const vec<T> high = broadcast(bounds.high);
+  x = as<vec<T>>(select(is_below<T>(x, low), word_of<T>(low), word_of<T>(x)));
+  return as<vec<T>>(select(is_below<T>(high, x), word_of<T>(high), word_of<T>(x)));
 }
 
 template <real T>
@@ -19,12 +21,13 @@ template <real T>
 SAMEBITS_LANEWISE vec_pair<T> point_in(const truncated_inversion<T>& method, vec<bits_t<T>> word,
                                        fractions<T> parts) noexcept {
   const mask<T> from_low = is_less(as<signed_lanes<T>>(word), 0);
-  const vec<T> below = broadcast(method.room_below);
-  const vec<T> above = broadcast(method.room_above);
+  const vec<bits_t<T>> below = word_of<T>(broadcast(method.room_below));
+  const vec<bits_t<T>> above = word_of<T>(broadcast(method.room_above));
+  const vec<bits_t<T>> swap = select(from_low, below ^ above, vec<bits_t<T>>{});  // needs no branch
   const vec<T> radius = broadcast(method.radius);
-  const vec<T> nearer = fused_multiply_add(parts.q, radius, select(from_low, below, above));
+  const vec<T> nearer = fused_multiply_add(parts.q, radius, as<vec<T>>(above ^ swap));
   const vec<T> farther =
-      fused_multiply_add(add(parts.t, constant<T, 1>()), radius, select(from_low, above, below));
+      fused_multiply_add(add(parts.t, constant<T, 1>()), radius, as<vec<T>>(below ^ swap));
   return {fused_multiply_add(signed_by<T>(word, parts.t), radius, broadcast(method.centre)),
           multiply(nearer, farther)};
 }

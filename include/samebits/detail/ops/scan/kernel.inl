@@ -26,7 +26,7 @@ constexpr std::uint32_t from_last(std::uint32_t j) noexcept {
 /// The last lane, in all lanes.
 template <class T>
 SAMEBITS_LANEWISE vec<T> spread_last(vec<T> v) noexcept {
-  if constexpr (has_lanes) v = shuffle<last_of_left<lanes<std::uint32_t>, sizeof(T) / 4>>(v, v);
+  if constexpr (has_lanes) v = shuffle<last_of_left<lanes<std::uint32_t>, sizeof(T) / 4>>(v);
   return v;
 }
 
@@ -41,7 +41,7 @@ SAMEBITS_LANEWISE vec<T> shift_in(vec<T> before, [[maybe_unused]] vec<T> v) noex
 template <class Op, class T, std::uint32_t Half>
 SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) noexcept {
   constexpr std::uint32_t words = sizeof(T) / 4;
-  [[maybe_unused]] const vec<T> left = shuffle<last_of_left<Half, words>>(v, v);
+  [[maybe_unused]] const vec<T> left = shuffle<last_of_left<Half, words>>(v);
   if constexpr (tuning.has_masked_arithmetic && real<T> && std::same_as<Op, plus>) {
     constexpr std::uint32_t right_lanes = 0xffffU / ((1U << (Half / words)) + 1) << (Half / words);
     return add_where(mask_from<T>(right_lanes), v, left);

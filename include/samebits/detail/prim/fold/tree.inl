@@ -253,13 +253,15 @@ SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_
   for (std::size_t g = 0; g < groups; ++g, from = from.after(group)) {
     vec<T> folded{};
     if (by_pages) fetch_from_two_pages<group * sizeof(T)>(from.x);
-    if (g - 1 >= by_line) {
+    if (g - 1 < by_line) {
+      if constexpr (tuning.fills_cache_line) {
+        const leaves<T, Products> lines = from.before(lead / sizeof(T));
+        folded = is_far ? fold_lines<Op, depth>(lines, 0, true, order, held)
+                        : fold_lines<Op, depth>(lines, 0, false, order, held);
+      }
+    } else {
       folded = has_lanes && is_far ? fold_group<Op, depth>(from, 0, true)
                                    : fold_group<Op, depth>(from, 0, false);
-    } else if constexpr (tuning.fills_cache_line) {
-      const leaves<T, Products> lines = from.before(lead / sizeof(T));
-      folded = is_far ? fold_lines<Op, depth>(lines, 0, true, order, held)
-                      : fold_lines<Op, depth>(lines, 0, false, order, held);
     }
     store(recent + g % run * lanes<T>, folded);
     if (g % run == run - 1) {
