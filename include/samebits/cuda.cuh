@@ -10,9 +10,11 @@
 #include <samebits/detail/ops/dropout/device.cuh>
 #include <samebits/detail/ops/extremes/device.cuh>
 #include <samebits/detail/ops/generate/device.cuh>
+#include <samebits/detail/ops/histogram/device.cuh>
 #include <samebits/detail/ops/matmul/device.cuh>
 #include <samebits/detail/ops/scan/device.cuh>
 #include <samebits/detail/ops/scatter/device.cuh>
+#include <samebits/detail/ops/scatter_add/device.cuh>
 #include <samebits/detail/ops/shuffle/device.cuh>
 #include <samebits/detail/ops/statistics/device.cuh>
 #include <samebits/detail/ops/totals/device.cuh>

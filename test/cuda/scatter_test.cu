@@ -15,6 +15,7 @@
 
 #include "scatter/cases.hpp"
 #include "scatter/cell_cases.hpp"
+#include "scatter/sort_cases.hpp"
 #include "support/device.cuh"
 
 namespace scatter_test {
@@ -37,21 +38,27 @@ TEST_CASE("many values go into one, a thousand or as many cells") {
   check_floats(problem_of<float>(indices(500, 100'000), 100'000), device);
 }
 
-TEST_CASE("the sort's blocks take several tiles each") {
+/// Sorts a vector on the device, with at most so many blocks.
+struct device_sort {
+  std::size_t most_blocks;
+
+  template <class Entry>
+  void operator()(std::vector<Entry>& x, int low, int bits) const {
+    const sb::cuda_grid grid;
+    const sb::detail::cuda_executor on{grid, "sort"};
+    const sb::detail::scratch<std::byte> memory{on, sb::detail::sort_bytes<Entry>(on, x.size())};
+    auto arrays = sb::detail::sort_arrays_at<Entry>(memory.data(), x.size());
+    REQUIRE(cudaMemcpy(arrays.entries, x.data(), x.size() * sizeof(Entry), cudaMemcpyDefault) ==
+            cudaSuccess);
+    radix_sort(on, arrays, x.size(), low, bits, most_blocks);
+    on.fetch(arrays.entries, x.size(), x.data());
+  }
+};
+
+TEST_CASE("the sort is stable, also with several tiles for a block") {
   if (!test::is_simulated()) check_scatter(device, 5'000'000, 70'000);
-  constexpr std::size_t count = 9001;
-  const sb::cuda_grid grid;
-  const sb::detail::radix_plan plan{count, 2};
-  std::vector<std::uint64_t> words = order_sensitive<std::uint64_t>(plan.words());
-  auto memory = device.array(words);
-  const std::uint64_t* const sorted =
-      plan.enqueue(sb::detail::cuda_executor{grid, "sort"}, memory.data().get(), 48, 16);
-  words.resize(count);
-  std::stable_sort(words.begin(), words.end(), [](auto a, auto b) { return a >> 48 < b >> 48; });
-  const std::vector<std::uint64_t> all = test::read(memory);
-  CHECK(difference(
-            std::span{all}.subspan(static_cast<std::size_t>(sorted - memory.data().get()), count),
-            words) == "");
+  test::check_sorts(device_sort{2}, 9001, 3000);
+  test::check_sort<std::uint64_t>(device_sort{sb::detail::most_radix_blocks}, 4097, 7, 3, 9);
 }
 
 TEST_CASE("rows of 128 go into 399 rows, and then all into row 0") {

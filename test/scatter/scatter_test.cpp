@@ -192,6 +192,40 @@ TEST_CASE("a lack of memory leaves the cells as they were") {
   CHECK(despite_lack_of_memory({7, 7}, bin) == std::vector<float>{0, 2250});
 }
 
+TEST_CASE("rows of an earlier shape allocate nothing, whatever their indices") {
+  constexpr std::size_t count = 5000;
+  constexpr std::size_t cells = 90'000;
+  const std::vector<float> values(16 * count, 1);
+  std::vector<float> out(16 * cells);
+  const auto check = [&](const auto& ctx) {
+    sb::detail::trim_workspace(0);
+    for (const std::size_t used : {1U, 700U, 30'000U, 90'000U}) {
+      for (const law kind : {law::uniform, law::zipf}) {
+        const auto index = indices(count, used, kind);
+        const std::size_t allocations = test::allocations_in([&] {
+          sb::scatter_add(ctx, index, sb::matrix_view{values.data(), count, 16},
+                          sb::matrix_view{out.data(), cells, 16});
+        });
+        CHECK((allocations != 0) == (used == 1 && kind == law::uniform));
+      }
+    }
+  };
+  check(alone.context());
+  check(team.context());
+  check(context_of<sb::exact>(hostile));
+}
+
+TEST_CASE("a schedule may run more tasks at once than it said") {
+  struct understating : sb::threads {
+    static std::size_t concurrency() { return 2; }
+  };
+  const auto p = problem_of<float>(indices(400'000, 400'000, law::zipf), 400'000);
+  const sb::context<sb::philox4x32, sb::fixed_tree, understating> ctx{0, {sb::threads{8}}};
+  std::vector<float> out = p.out;
+  sb::scatter_add(ctx, p.index, p.values, out);
+  CHECK(difference(out, added<sb::fixed_tree>(alone, p)) == "");
+}
+
 TEST_CASE("strided groups may be longer than a tile") {
   const auto p = problem_of<float>(groups_of({1, 1023, 1024, 0, 1025, 2, 5000}), 7);
   const auto by_columns = [&](const auto& ctx) {
@@ -208,14 +242,14 @@ TEST_CASE("strided groups may be longer than a tile") {
 TEST_CASE("cells past 2^32 are told apart, without a table of that size") {
   constexpr std::uint64_t far = std::uint64_t{1} << 32;
   const std::vector<std::uint64_t> index{far << 9, 5, far + 5, far - 1, 5, far + 5, far << 9};
-  const sb::threads one{1};
-  const sb::detail::executor workers{one, "test"};
+  const sb::detail::executor on;
+  const sb::detail::index_limit limit{sb::range_view{index.data(), far << 10}};
   std::vector<std::uint64_t> winners;
-  sb::detail::group_by_cell(workers, index.data(), index.size(), {5, far << 9},
-                            sb::detail::source_positions{}, 1,
-                            sb::detail::last_item_sink{[&](std::size_t i, std::size_t cell) {
-                              winners.insert(winners.end(), {cell, i});
-                            }});
+  group_by_cell(on, sb::detail::checked_indices{on, index.data(), index.size(), limit},
+                sb::detail::source_positions{},
+                sb::detail::last_item_sink{1, [&](std::size_t i, std::size_t cell) {
+                                             winners.insert(winners.end(), {cell, i});
+                                           }});
   CHECK(winners == std::vector<std::uint64_t>{5, 4, far - 1, 3, far + 5, 5, far << 9, 6});
 }
 

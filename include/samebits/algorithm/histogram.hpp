@@ -9,8 +9,8 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/ops/scatter/host.hpp>
-#include <samebits/detail/ops/scatter/job.hpp>
+#include <samebits/detail/ops/histogram/host.hpp>
+#include <samebits/detail/prim/groups/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {

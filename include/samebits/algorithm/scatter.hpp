@@ -7,8 +7,8 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/ops/scatter/host_copy.hpp>
-#include <samebits/detail/ops/scatter/job.hpp>
+#include <samebits/detail/ops/scatter/host.hpp>
+#include <samebits/detail/prim/groups/job.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 

@@ -6,9 +6,9 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/ops/scatter/host.hpp>
-#include <samebits/detail/ops/scatter/host_rows.hpp>
-#include <samebits/detail/ops/scatter/job.hpp>
+#include <samebits/detail/ops/scatter_add/host.hpp>
+#include <samebits/detail/ops/scatter_add/rows.hpp>
+#include <samebits/detail/prim/groups/job.hpp>
 
 namespace samebits::inline SAMEBITS_ABI {
 

@@ -1,353 +1,70 @@
-// scatter_add of single values, and histogram, on a host schedule.
+// scatter on a host schedule.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <iterator>
-#include <mutex>
 #include <type_traits>
-#include <utility>
-#include <vector>
 
-#include <samebits/core/operators.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/scratch_array.hpp>
-#include <samebits/detail/ops/scatter/bins.hpp>
-#include <samebits/detail/ops/scatter/groups.hpp>
-#include <samebits/detail/ops/scatter/indices.hpp>
-#include <samebits/detail/ops/scatter/job.hpp>
-#include <samebits/detail/ops/scatter/layers.hpp>
-#include <samebits/detail/platform/convert.hpp>
-#include <samebits/detail/prim/fold/estimate.hpp>
-#include <samebits/detail/prim/fold/host.hpp>
-#include <samebits/detail/prim/lines/line_tree.hpp>
-#include <samebits/detail/prim/terms/host.hpp>
-#include <samebits/reduction/policies.hpp>
+#include <samebits/detail/prim/groups/host.hpp>
+#include <samebits/detail/prim/groups/indices.hpp>
+#include <samebits/detail/prim/groups/job.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// The cells of an output range, or of one column of a matrix.
-template <class Iterator>
-struct output_cells {
-  using stored = std::iter_value_t<Iterator>;
-  using value = working_t<stored>;
-
-  Iterator first;
-  std::size_t count;
-  std::size_t stride = 1;
-
-  [[nodiscard]] SAMEBITS_INLINE value get(std::size_t cell) const {
-    return static_cast<value>(widened(stored(element_at(first, cell * stride))));
-  }
-  /// Asks for cells that will soon be needed, if they are far apart.
-  void fetch([[maybe_unused]] const std::size_t* cells,
-             [[maybe_unused]] std::size_t n) const noexcept {
-    if constexpr (std::is_pointer_v<Iterator>) {
-      if ((cells[n - 1] - cells[0]) * stride < 4 * n) return;
-      for (std::size_t k = 0; k < n; ++k) prefetch(first + cells[k] * stride, 0);
-    }
-  }
-  SAMEBITS_INLINE void set(std::size_t cell, plain_t<stored> result) const {
-    element_at(first, cell * stride) = stored{result};
-  }
-  SAMEBITS_INLINE void add(std::size_t cell, value x) const {
-    set(cell, narrowed<plain_t<stored>>(plus::apply(get(cell), x)));
-  }
-};
-
-/// Groups as rows for the kernels that take many at once. Those that are not short count as empty.
-template <class T>
-struct group_batch {
-  static constexpr std::size_t capacity = 16 * line_group;
-
-  explicit group_batch(const cell_groups<T>& some) noexcept
-      : padded(divide_up(some.count, line_group) * line_group) {
-    const std::size_t* const offsets = some.offsets;
-    const T* const items = some.items;
-    const std::size_t count = some.count;
-    std::size_t longest = 0;
-    for (std::size_t g = 0; g < count; ++g) {
-      const std::size_t size = offsets[g + 1] - offsets[g];
-      longest = larger(longest, size);
-      starts[g] = items + offsets[g];
-      lengths[g] = size > short_line ? 0 : size;
-    }
-    for (std::size_t g = count; g < padded; ++g) {
-      starts[g] = items;
-      lengths[g] = 0;
-    }
-    any_long = longest > short_line;
-  }
-
-  [[nodiscard]] ragged_rows<T> rows() const noexcept { return {starts, lengths}; }
-
-  std::size_t padded;
-  bool any_long;
-  const T* starts[capacity];
-  std::size_t lengths[capacity];
-};
-
-/// The most tasks that share one group.
-inline constexpr std::size_t most_parts = 256;
-
-/// `fold_in_order` for a sum, without allocating.
-template <class Terms, class T = typename Terms::value_type>
-T shared_tree(const executor& on, const Terms& terms, std::size_t count) {
-  const std::size_t chunk =
-      larger(on.chunk_size(count, kernel_grain), ceil_power_of_two(divide_up(count, most_parts)));
-  if (chunk >= count) return tree_of_terms(terms, 0, count, plus{});
-  T subtrees[most_parts];
-  on.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
-    subtrees[first / chunk] = tree_of_terms(terms, first, n, plus{});
-  });
-  return tree_of<plus>(divide_up(count, chunk), &subtrees[0]);
-}
-
-template <real T, class Out>
-void add_trees(const executor& on, cell_groups<T> some, output_cells<Out> out) {
-  const group_batch<T> batch{some};
-  out.fetch(some.cells, some.count);
-  alignas(cache_line) T trees[group_batch<T>::capacity];
-  trees_of_short_rows<plus>(batch.rows(), batch.padded, trees);
-  for (std::size_t g = 0; batch.any_long && g < some.count; ++g) {
-    if (batch.lengths[g] != 0) continue;
-    trees[g] = shared_tree(on, stored_terms<T>{some.items_of(g)}, some.size(g));
-  }
-  for (std::size_t g = 0; g < some.count; ++g) out.add(some.cells[g], trees[g]);
-}
-
-/// Adds `total` exactly to a cell, and returns true, if the estimate decides the result.
-template <real T, class Out>
-SAMEBITS_INLINE bool add_settled(estimate<T> total, std::size_t cell,
-                                 const output_cells<Out>& out) {
-  scalar::absorb(total, pinned::round_to<double>(out.get(cell)));
-  plain_t<typename output_cells<Out>::stored> result{};
-  if (!settle(total, result)) return false;
-  out.set(cell, result);
-  return true;
-}
-
-template <real T, class Out>
-void add_wide(wide_sum<T> total, std::size_t cell, const output_cells<Out>& out) {
-  total.add(out.get(cell));
-  out.set(cell, total.template round_and_discard<plain_t<typename output_cells<Out>::stored>>());
-}
-
-template <real T, class Out>
-void add_exact_sums(const executor& on, cell_groups<T> some, output_cells<Out> out) {
-  const group_batch<T> batch{some};
-  out.fetch(some.cells, some.count);
-  line_estimates<T, group_batch<T>::capacity> totals{some.count};
-  totals.assign(batch.rows());
-  for (std::size_t g = 0; g < some.count; ++g) {
-    if (batch.lengths[g] != 0 && add_settled(totals[g], some.cells[g], out)) continue;
-    add_wide(sum_exactly(on, stored_terms<T>{some.items_of(g)}, some.size(g)), some.cells[g], out);
-  }
-}
-
-/// Adds one group, of any length, to its cell.
-template <class Policy, class Terms, class Out, class T = typename Terms::value_type>
-void add_group(const executor& on, const Terms& terms, std::size_t count, std::size_t cell,
-               const output_cells<Out>& out) {
-  if constexpr (!builtin_reduction<Policy>) {
-    const fold_job<Terms, plus> job{terms, count, identity<plus, T>(), plus{}};
-    out.add(cell, fold<Policy>(on, job));
-  } else if constexpr (std::same_as<Policy, exact> && real<T>) {
-    add_wide(sum_exactly(on, terms, count), cell, out);
-  } else {
-    out.add(cell, shared_tree(on, terms, count));
-  }
-}
-
-/// Adds each group to its cell.
-template <class Policy, number T, class Out>
-void add_groups(const executor& on, const cell_groups<T>& some, output_cells<Out> out) {
-  if constexpr (builtin_reduction<Policy> && real<T>) {
-    constexpr std::size_t capacity = group_batch<T>::capacity;
-    for (std::size_t first = 0; first < some.count; first += capacity) {
-      const cell_groups<T> batch = some.slice(first, smaller(capacity, some.count - first));
-      if constexpr (std::same_as<Policy, exact>) {
-        add_exact_sums(on, batch, out);
-      } else {
-        add_trees(on, batch, out);
-      }
-    }
-  } else {
-    for (std::size_t g = 0; g < some.count; ++g) {
-      const stored_terms<T> terms{some.items_of(g)};
-      if (builtin_reduction<Policy> && some.size(g) <= line_group) {
-        for (std::size_t i = 0; i < some.size(g); ++i) out.add(some.cells[g], terms.data[i]);
-      } else {
-        add_group<Policy>(on, terms, some.size(g), some.cells[g], out);
-      }
-    }
-  }
-}
-
-/// Adds the tree of each occupied cell k to cell `base + k`.
-template <real T, class Out>
-void add_layered(layered_cells<T> some, std::size_t base, output_cells<Out> out) {
-  some.span = smaller(some.span, out.count - base);  // without a histogram's outsiders
-  T* in_place = nullptr;
-  if constexpr (std::same_as<Out, T*>) in_place = out.first + base;
-  constexpr std::size_t batch = 512;
-  std::size_t keys[batch];
-  for (std::size_t first = add_layers(some, in_place); first < some.span; first += batch) {
-    std::size_t found = 0;
-    for (std::size_t k = first; k < smaller(first + batch, some.span); ++k) {
-      keys[found] = k;
-      found += some.counts[k] != 0 ? 1U : 0U;
-    }
-    for (std::size_t j = 0; j < found; ++j) out.add(base + keys[j], some.values[keys[j]]);
-  }
-}
-
-template <class Policy, number T, class Out>
-class value_adder final : public group_sink<T> {
+/// Calls `copy(source position, cell)` for the last item of each group.
+template <class Copy>
+class last_item_sink final : public group_sink<std::size_t> {
  public:
-  /// With `from_zero`, it begins by clearing `out`.
-  value_adder(output_cells<Out> out, bool from_zero)
-      : out_(std::move(out)), from_zero_(from_zero) {}
+  last_item_sink(std::size_t least_items, Copy copy) : group_sink(least_items), copy_(copy) {}
 
-  void begin() const override {
-    for (std::size_t j = 0; from_zero_ && j < out_.count; ++j) out_.set(j, {});
-  }
-
-  [[nodiscard]] bool takes_layers() const noexcept override { return has_layers; }
-
-  void take_layers([[maybe_unused]] layered_cells<T> some,
-                   [[maybe_unused]] std::size_t base) const override {
-    if constexpr (has_layers) add_layered(some, base, out_);
-  }
-
-  void take(const executor& on, const cell_groups<T>& some) const override {
-    const bool has_outsiders = some.cells[some.count - 1] == out_.count;  // of a histogram
-    add_groups<Policy>(on, some.slice(0, some.count - (has_outsiders ? 1 : 0)), out_);
+  void take(const executor& /*on*/, const cell_groups<std::size_t>& some) const override {
+    for (std::size_t g = 0; g < some.count; ++g) {
+      copy_(some.items[some.offsets[g + 1] - 1], some.cells[g]);
+    }
   }
 
  private:
-  static constexpr bool has_layers = std::same_as<Policy, fixed_tree> && real<T>;
-
-  output_cells<Out> out_;
-  bool from_zero_;
+  Copy copy_;
 };
 
-/// Adds the values as they come, and returns true, unless sorting them would be quicker. Where the
-/// cells are few, each task has its own.
-template <class Index, number T, class Out>
-bool add_on_arrival(const executor& on, const checked_indices<Index>& checked, const T* values,
-                    const group_sink<T>& sink, const output_cells<Out>& out) {
-  const Index* const index = checked.data();
-  const std::size_t count = checked.size();
-  const std::size_t least = checked.bounds().least;
-  const std::size_t span = checked.bounds().greatest - least + 1;
-  const std::size_t chunk = larger(on.chunk_size(count, kernel_grain), 8 * smaller(span, count));
-  if (chunk >= count) {
-    if (on.gains_from_sorting(count)) return false;
-    sink.begin();
-    const output_cells<Out> cells = out;  // a copy that the stores cannot change
-    for (std::size_t i = 0; i < count; ++i) {
-      if (to_uint64(index[i]) < cells.count) cells.add(to_uint64(index[i]), values[i]);
-    }
-    return true;
+template <class Index, class Values, class Out>
+void copy_scattered(const executor& on,
+                    const scatter_job<Index, range_view<Values>, range_view<Out>>& job) {
+  const held_terms held{on, job.index, job.values.size()};
+  const checked_indices index{on, held.data(), job.values.size(), index_limit{job.out}};
+  const auto copy = [values = job.values, out = job.out](std::size_t i, std::size_t cell) {
+    out[cell] = values[i];
+  };
+  // Behind a proxy, neighbouring elements may share a word.
+  if (std::is_reference_v<std::iter_reference_t<Out>> && on.gains_from_sorting(index.count)) {
+    group_by_cell(on, index, source_positions{}, last_item_sink{kernel_grain, copy});
+  } else {
+    in_default_mode([&] {
+      for (std::size_t i = 0; i < index.count; ++i) copy(i, index[i]);
+    });
   }
-  const std::size_t pitch = span + cache_line;  // so that tasks share no line
-  scratch_array<T> memory;
-  T* const tables = memory.reserve(divide_up(count, chunk) * pitch);
-  sink.begin();
-  std::mutex mutex;
-  on.for_chunks(count, chunk, [=, &mutex](std::size_t first, std::size_t n) {
-    T* const sums = tables + first / chunk * pitch;
-    for (std::size_t k = 0; k < span; ++k) sums[k] = identity<plus, T>();
-    for (std::size_t i = first; i < first + n; ++i) {
-      T& sum = sums[to_uint64(index[i]) - least];
-      sum = plus::apply(sum, values[i]);
-    }
-    const std::lock_guard lock{mutex};
-    for (std::size_t k = 0; k < smaller(span, out.count - least); ++k) {
-      const auto bits = opaque_bits(__builtin_bit_cast(bits_t<T>, sums[k]));
-      if (bits != identity_bits<plus, T>()) out.add(least + k, sums[k]);
-    }
-  });
-  return true;
 }
 
-/// Runs `add`, and if that throws, puts back the cells for which `each_cell(use)` calls
-/// `use(cell)`. Only a user's reduction needs that, since its accumulators come and go between the
-/// writes.
-template <class Reduction, class Stored, class EachCell, class Add>
-void add_all_or_nothing([[maybe_unused]] const EachCell& each_cell, const Add& add) {
-#if defined(__cpp_exceptions)
-  if constexpr (!builtin_reduction<Reduction>) {
-    std::vector<Stored> before;
-    each_cell([&](const Stored& cell) { before.push_back(cell); });
-    try {
-      add();
-    } catch (...) {
-      std::size_t k = 0;
-      each_cell([&](auto&& cell) { cell = before[k++]; });
-      throw;
-    }
-    return;
-  }
-#endif
-  add();
-}
-
-/// With `from_zero`, it clears `out` once nothing can fail.
-template <class Reduction, class Index, class Values, class Out>
-void add_values(const executor& on, const scatter_job<Index, Values, range_view<Out>>& job,
-                index_limit limit, bool from_zero) {
-  using value = summed_t<range_view<Out>>;
-  const checked_indices index{on, job.index, job.values.size(), limit};
-  scratch_array<value> spare;
-  const value* const values = array_of(on, terms_of<value>(job.values), index.size(), spare);
-  const output_cells<Out> out{job.out.begin(), job.out.size()};
-  [[maybe_unused]] const bool any_order =
-      std::same_as<Reduction, fast_atomic> && !determinism_enabled();
-  if (from_zero) {
-    // These read the environment, and may refuse it.
-    static_cast<void>(active_isa());
-    static_cast<void>(on.concurrency());
-  }
-  const value_adder<group_policy_t<Reduction, value>, value, Out> adder{out, from_zero};
-  if (index.size() == 0) {
-    adder.begin();
-    return;
-  }
-  if constexpr (builtin_reduction<Reduction> && integer<value>) {
-    if (add_on_arrival(on, index, values, adder, out)) return;
-  } else if constexpr (std::same_as<Reduction, fast_atomic> && !real16<std::iter_value_t<Out>>) {
-    if (any_order && add_on_arrival(on, index, values, adder, out)) return;
-  }
-  add_all_or_nothing<Reduction, std::iter_value_t<Out>>(
-      [&](const auto& use) {
-        for (std::size_t i = 0; i < (from_zero ? out.count : index.size()); ++i) {
-          use(job.out[from_zero ? i : to_uint64(index.data()[i])]);
-        }
-      },
-      [&] { index.group(on, values, kernel_grain, adder); });
-}
-
-template <class Reduction, class Index, class Values, class Out>
-void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,
-                   const scatter_job<Index, Values, range_view<Out>>& job) {
-  in_default_mode([&] { add_values<Reduction>(on, job, index_limit{job.out}, false); });
-}
-
-template <class Reduction, class Index, class Values, class Out>
-void add_binned(const executor& on, std::type_identity<Reduction> /*policy*/,
-                const scatter_job<Index, Values, range_view<Out>>& job) {
-  in_default_mode([&] {
-    if constexpr (!std::same_as<decltype(job.index.map), even_bin_finder>) {
-      for (std::size_t j = 0; j <= job.out.size(); ++j) {
-        if (job.index.map.broken_at(j)) job.index.map.fault_at(j).raise(on.call());
+/// Rows are always sorted first, so that only the winners are copied.
+template <class Index, class T>
+void copy_scattered(const executor& on,
+                    const scatter_job<Index, matrix_view<const T>, matrix_view<T>>& job) {
+  const held_terms held{on, job.index, job.values.rows()};
+  const checked_indices index{on, held.data(), job.values.rows(), index_limit{job.out}};
+  if (job.values.empty()) return;
+  const auto copy = [values = job.values, out = job.out](std::size_t i, std::size_t cell) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      if (values.column_stride() == 1 && out.column_stride() == 1) {
+        __builtin_memcpy(&out(cell, 0), &values(i, 0), out.columns() * sizeof(T));
+        return;
       }
     }
-    index_limit limit{job.out};
-    ++limit.cells;  // for the outsiders
-    add_values<Reduction>(on, job, limit, true);
-  });
+    for (std::size_t c = 0; c < out.columns(); ++c) out(cell, c) = values(i, c);
+  };
+  group_rows(on, index, job.out.rows(), last_item_sink{row_grain(job.out.columns()), copy});
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -11,9 +11,9 @@
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/device_check.cuh>
 #include <samebits/detail/exec/executor.cuh>
-#include <samebits/detail/ops/scatter/job.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
-#include <samebits/detail/prim/sort/radix_sort.cuh>
+#include <samebits/detail/prim/groups/job.hpp>
+#include <samebits/detail/prim/sort/device.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -122,11 +122,6 @@ struct sorted_items {
   }
 };
 
-/// How many bits the numbers below `limit` need.
-inline int bits_below(std::size_t limit) noexcept {
-  return limit <= 1 ? 0 : floor_log2(limit - 1) + 1;
-}
-
 /// The payload that tells where an item came from.
 struct source_position {
   [[nodiscard]] static int bits(std::size_t count) noexcept { return bits_below(count); }
@@ -145,19 +140,21 @@ struct word_writer {
   }
 };
 
-/// Enqueues the sort of `count` > 0 indices below `cells`, in `radix_plan{count}.words()` of
-/// memory. Other indices give a wrong order, but no access out of bounds.
+/// Enqueues the sort of `count` > 0 indices below `cells`, in `sort_bytes` of memory for
+/// 64-bit words. Other indices give a wrong order, but no access out of bounds.
 template <class Index, class Payload = source_position>
 sorted_items sort_items(const cuda_executor& on, const Index& index, std::size_t count,
-                        std::size_t cells, std::uint64_t* memory, const Payload& payload = {}) {
+                        std::size_t cells, std::byte* memory, const Payload& payload = {}) {
   const int payload_bits = payload.bits(count);
   if (payload_bits + bits_below(cells) > 64) {
     fail(on.call(), count, " items and ", cells,
          " cells are too many for the GPU, where a position and a cell share 64 bits");
   }
-  run_indices(on, 0, count, 1, word_writer<Index, Payload>{index, payload, memory, payload_bits});
-  return {radix_plan{count}.enqueue(on, memory, payload_bits, bits_below(cells)), count,
-          payload_bits};
+  auto arrays = sort_arrays_at<std::uint64_t>(memory, count);
+  run_indices(on, 0, count, 1,
+              word_writer<Index, Payload>{index, payload, arrays.entries, payload_bits});
+  radix_sort(on, arrays, count, payload_bits, bits_below(cells));
+  return {arrays.entries, count, payload_bits};
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

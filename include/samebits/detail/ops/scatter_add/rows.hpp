@@ -8,13 +8,13 @@
 
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/scratch_array.hpp>
-#include <samebits/detail/ops/scatter/groups.hpp>
-#include <samebits/detail/ops/scatter/host.hpp>
-#include <samebits/detail/ops/scatter/indices.hpp>
-#include <samebits/detail/ops/scatter/job.hpp>
-#include <samebits/detail/ops/scatter/picked_rows.hpp>
+#include <samebits/detail/exec/workspace.hpp>
+#include <samebits/detail/ops/scatter_add/host.hpp>
+#include <samebits/detail/ops/scatter_add/kernel.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
+#include <samebits/detail/prim/groups/host.hpp>
+#include <samebits/detail/prim/groups/indices.hpp>
+#include <samebits/detail/prim/groups/job.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -78,12 +78,11 @@ template <class Policy, class Value, class Out>
 class row_adder final : public group_sink<std::size_t> {
  public:
   row_adder(const executor& on, const matrix_view<const Value>& values, const matrix_view<Out>& out)
-      : values_(values), out_(out) {
-    const std::size_t rows = values.rows();
-    if (!has_rows() || on.chunk_size(rows, row_grain(out.columns())) >= rows) return;
-    room_ = smaller(divide_up(rows, column_step), smaller(16 * on.concurrency(), most_parts));
-    parts_ = memory_.reserve(room_ * out.columns());
-  }
+      : group_sink(row_grain(out.columns())),
+        values_(values),
+        out_(out),
+        room_(room_for(on)),
+        parts_(on, room_ == 1 ? 0 : room_ * out.columns()) {}
 
   void take(const executor& on, const cell_groups<std::size_t>& some) const override {
     if constexpr (builtin_reduction<Policy>) {
@@ -113,8 +112,14 @@ class row_adder final : public group_sink<std::size_t> {
            out_.columns() > 1;
   }
 
+  [[nodiscard]] std::size_t room_for(const executor& on) const {
+    const std::size_t rows = values_.rows();
+    if (!has_rows() || on.chunk_size(rows, grain) >= rows) return 1;
+    return smaller(divide_up(rows, column_step), smaller(16 * on.concurrency(), most_parts));
+  }
+
   [[nodiscard]] std::size_t chunk_for(const executor& on, std::size_t rows) const {
-    return larger(on.chunk_size(rows, row_grain(out_.columns())),
+    return larger(on.chunk_size(rows, grain),
                   larger(ceil_power_of_two(divide_up(rows, room_)), column_step));
   }
 
@@ -150,7 +155,7 @@ class row_adder final : public group_sink<std::size_t> {
     requires std::same_as<Policy, fixed_tree>
   {
     const std::size_t parts = divide_up(one.item_count(), chunk);
-    const matrix_view<sum> part_rows{parts_, parts, out_.columns()};
+    const matrix_view<sum> part_rows{parts_.data(), parts, out_.columns()};
     on.for_chunks(one.item_count(), chunk, [&](std::size_t first, std::size_t count) {
       const std::size_t part = first / chunk;
       const std::size_t offsets[] = {first, first + count};
@@ -263,32 +268,33 @@ class row_adder final : public group_sink<std::size_t> {
 
   matrix_view<const Value> values_;
   matrix_view<Out> out_;
-  scratch_array<partial> memory_;
-  std::size_t room_ = 1;      // for so many tasks
-  partial* parts_ = nullptr;  // shared groups come one at a time
+  std::size_t room_;        // for so many tasks
+  scratch<partial> parts_;  // shared groups come one at a time
 };
+
+/// Adds row i of `values` to row index[i] of `out`.
+template <class Reduction, class Index, class Value, class Out>
+void scatter_add_rows(const executor& on, const Index* index,
+                      const matrix_view<const Value>& values, const matrix_view<Out>& out) {
+  const checked_indices checked{on, index, values.rows(), index_limit{out}};
+  if (values.empty()) return;
+  const row_adder<group_policy_t<Reduction, Value>, Value, Out> adder{on, values, out};
+  add_all_or_nothing<Reduction, Out>(
+      [&](const auto& use) {
+        for (std::size_t i = 0; i < checked.count; ++i) {
+          for (std::size_t c = 0; c < out.columns(); ++c) use(out(checked[i], c));
+        }
+      },
+      [&] { in_default_mode([&] { group_rows(on, checked, out.rows(), adder); }); });
+}
 
 template <class Reduction, class Index, class Value, class Out>
 void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,
                    const scatter_job<Index, matrix_view<const Value>, matrix_view<Out>>& job) {
-  using number_in = plain_t<Value>;
-  using number_out = plain_t<Out>;
-  const checked_indices index{on, job.index, job.values.rows(), index_limit{job.out}};
-  if (job.values.empty()) return;
-  const row_adder<group_policy_t<Reduction, number_in>, number_in, number_out> adder{
-      on, job.values.over(reinterpret_cast<const number_in*>(job.values.data())),
-      job.out.over(reinterpret_cast<number_out*>(job.out.data()))};
-  add_all_or_nothing<Reduction, Out>(
-      [&](const auto& use) {
-        for (std::size_t i = 0; i < index.size(); ++i) {
-          for (std::size_t c = 0; c < job.out.columns(); ++c)
-            use(job.out(to_uint64(index.data()[i]), c));
-        }
-      },
-      [&] {
-        in_default_mode(
-            [&] { index.group(on, source_positions{}, row_grain(job.out.columns()), adder); });
-      });
+  const held_terms index{on, job.index, job.values.rows()};
+  scatter_add_rows<Reduction>(
+      on, index.data(), job.values.over(reinterpret_cast<const plain_t<Value>*>(job.values.data())),
+      job.out.over(reinterpret_cast<plain_t<Out>*>(job.out.data())));
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

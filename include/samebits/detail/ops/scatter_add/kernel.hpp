@@ -1,3 +1,4 @@
+// The host kernels of scatter_add: sums down the layers of cells, and of rows that are picked.
 #pragma once
 
 #include <concepts>
@@ -9,6 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
+#include <samebits/detail/prim/groups/host.hpp>
 #include <samebits/detail/prim/lines/line_tree.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/detail/simd/storage.hpp>
@@ -35,12 +37,21 @@ struct picked_rows {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter/picked_rows.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/layers.inl>
 #include <samebits/detail/simd/each_isa.inl>
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter/picked_floats.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/picked_rows.inl>
+#include <samebits/detail/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/picked_floats.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+/// Adds the trees to `out`, if that is not null, as far as the instruction set can, and returns how
+/// far. The other trees replace the first layer.
+template <real T>
+std::size_t add_layers(const layered_cells<T>& cells, T* out) {
+  SAMEBITS_DISPATCH(fold_layers(cells, out));
+}
 
 template <class T, class... Arguments>
 void add_trees_of_picked(const picked_rows<T>& from, Arguments... arguments) {

@@ -1,4 +1,5 @@
-// A stable sort by one digit, which threads share.
+// The sort on a host schedule. Each pass is a counting sort, which also serves alone. Neither
+// allocates.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/scratch_array.hpp>
+#include <samebits/detail/prim/sort/definition.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -44,17 +45,16 @@ SAMEBITS_INLINE void number_parts(std::size_t first, std::size_t count, std::siz
   }
 }
 
-/// No sort of up to `count` items by up to `digits` digits needs a longer table.
+/// No counting sort of up to `count` items by up to `digits` digits needs a longer table.
 constexpr std::size_t longest_table(std::size_t count, std::size_t digits) noexcept {
   return count / 4 + larger(digits, sort_ways * smaller(digits, few_digits)) + 1;
 }
 
-/// A stable sort by `digit(i)` < `digits`, which calls `move(i, place)` for each i < `count`.
-/// Returns the `digits` + 1 places at which the digits start, which lie in `table`.
+/// A stable sort by `digit(i)` < `digits`, which calls `move(i, place)` for each i < `count`,
+/// which is not 0. Returns the `digits` + 1 places at which the digits start, which lie in `table`.
 template <class Digit, class Move>
 const std::size_t* counting_sort(const executor& on, std::size_t count, std::size_t digits,
-                                 scratch_array<std::size_t>& table, const Digit& digit,
-                                 const Move& move) {
+                                 std::size_t* table, const Digit& digit, const Move& move) {
   std::size_t chunk = larger(on.chunk_size(count, kernel_grain), 4 * digits);
   // One thread adds up all the chunks' counters.
   if (chunk < smaller(count, 64 * digits)) {
@@ -62,7 +62,7 @@ const std::size_t* counting_sort(const executor& on, std::size_t count, std::siz
   }
   const std::size_t ways = digits <= few_digits && chunk >= 32 * digits ? sort_ways : 1;
   const std::size_t parts = divide_up(count, chunk) * ways;
-  std::size_t* const places = table.reserve(parts * digits + 1) + 1;
+  std::size_t* const places = table + 1;
   on.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
     std::size_t* const mine = places + first / chunk * ways * digits;
     __builtin_memset(mine, 0, ways * digits * sizeof *mine);
@@ -96,6 +96,32 @@ template <class T>
 SAMEBITS_INLINE void put_in_stream(T* place, T value, std::size_t ahead = cache_line) noexcept {
   *place = value;
   prefetch(place, ahead);
+}
+
+/// The most bits that a pass sorts by.
+inline constexpr int widest_digit = 11;
+
+constexpr std::size_t sort_table_size(const executor& /*on*/, std::size_t count) noexcept {
+  return longest_table(count, std::size_t{1} << widest_digit);
+}
+
+template <class Entry>
+void radix_sort(const executor& on, sort_arrays<Entry>& arrays, std::size_t count, int low,
+                int bits) {
+  if (count <= 1 || bits == 0) return;
+  const int widest = smaller(larger(floor_log2(count) + 1, 4), widest_digit);
+  const int passes = (bits + widest - 1) / widest;
+  const int width = (bits + passes - 1) / passes;
+  for (int shift = low; shift < low + bits; shift += width) {
+    const std::size_t mask = (std::size_t{1} << smaller(width, low + bits - shift)) - 1;
+    const Entry* const from = arrays.entries;
+    Entry* const to = arrays.spare;
+    counting_sort(
+        on, count, mask + 1, arrays.table,
+        [=](std::size_t i) { return sort_key(from[i]) >> shift & mask; },
+        [=](std::size_t i, std::size_t place) { to[place] = from[i]; });
+    std::swap(arrays.entries, arrays.spare);
+  }
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

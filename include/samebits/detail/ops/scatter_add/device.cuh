@@ -1,4 +1,4 @@
-// Adds each group of sorted items to its cell.
+// scatter_add on cuda_grid. Unless atomics serve, the items are sorted into groups.
 //
 // A thread folds up to 16 items of one column, which finishes most groups. For longer ones it
 // leaves a node, and each later launch joins 16 nodes in place. Pieces are counted from the start
@@ -8,17 +8,21 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/device_check.cuh>
 #include <samebits/detail/exec/executor.cuh>
-#include <samebits/detail/ops/scatter/sorted_items.cuh>
 #include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/block_exact.cuh>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/fold/wide_sum.hpp>
+#include <samebits/detail/prim/groups/device.cuh>
+#include <samebits/detail/prim/groups/job.hpp>
+#include <samebits/reduction/policies.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -286,7 +290,7 @@ void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const In
   const std::size_t count = values.rows;
   const std::size_t window_count = divide_up(count, group_fan);
   const std::size_t slots = count > group_fan ? window_count * out.columns : 0;
-  const std::size_t sort_words = radix_plan{count}.words();
+  const std::size_t sort_words = sort_bytes<word>(on, count) / sizeof(word);
   const std::size_t node_words = divide_up(2 * slots * sizeof(node), sizeof(word));
   const scratch<word> memory{
       on, sort_words + 2 * window_count + node_words + (Nodes::always_decide ? 0 : slots + 1)};
@@ -296,7 +300,7 @@ void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const In
 
   const item_payload<typename Nodes::value, Values> source{values, cells};
   const group_sums<Nodes, Values, Out> job{
-      sort_items(on, index, count, cells, memory.data(), source),
+      sort_items(on, index, count, cells, reinterpret_cast<std::byte*>(memory.data()), source),
       source,
       out,
       row_threads{out.columns},
@@ -317,6 +321,76 @@ void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const In
   if constexpr (!Nodes::always_decide) {
     on.launch(undecided_kernel<Nodes, Values, Out>, on.resident_blocks(slots), job);
   }
+}
+
+/// atomicAdd, but with subnormal floats and the canonical NaN.
+template <number T>
+__device__ SAMEBITS_INLINE void add_atomically(T* cell, T x) {
+  using word = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  word* const bits = reinterpret_cast<word*>(cell);
+  if constexpr (integer<T>) {
+    atomicAdd(bits, static_cast<word>(x));
+  } else if (sizeof(T) == 8 || magnitude_bits(x) >= to_bits(power_of_two<T>(-100))) {
+    // Beside such an x a subnormal does not count, and the sum cannot be one.
+    if (is_nan(plus::apply(atomicAdd(cell, x), x))) atomicExch(bits, word{float_format<T>::nan});
+  } else {
+    for (word seen = atomicOr(bits, word{0});;) {
+      const word before = seen;
+      const word after = to_bits(plus{}(from_bits<T>(before), x));
+      if (after != before) seen = atomicCAS(bits, before, after);
+      if (seen == before) return;
+    }
+  }
+}
+
+template <class Index, class Values, class T>
+__global__ void __launch_bounds__(block_threads)
+    atomic_scatter_kernel(Index index, Values values, device_rows<T*> out, row_threads threads,
+                          check_verdict verdict) {
+  if (verdict.failed()) return;
+  for (std::size_t i = threads.first_row(); i < values.rows; i += threads.row_step()) {
+    const std::size_t cell = to_uint64(device_term(index, i));
+    if (cell >= out.rows) continue;  // a histogram's outsiders
+    for (std::size_t c = threads.first_column(); c < out.columns; c += threads.column_step()) {
+      add_atomically(out.first + out.place(cell, c), convert<T>(values.get(i, c)));
+    }
+  }
+}
+
+/// Integers are exact in any order. Types that have no atomic addition are sorted.
+template <class Reduction, class Index, class Values, class Out, class Prepare>
+void enqueue_additions(const cuda_executor& on, check_verdict verdict,
+                       const scatter_job<Index, Values, Out>& job, std::size_t cells,
+                       const Prepare& prepare) {
+  using value = summed_t<Out>;
+  auto values = device_rows_of(job.values);
+  auto out = device_rows_of(job.out);
+  constexpr bool has_atomics = std::same_as<decltype(out.first), value*> && sizeof(value) >= 4;
+  if (values.rows == 0 || values.columns == 0) {
+    prepare();
+    return;
+  }
+  if constexpr (has_atomics && (integer<value> || std::same_as<Reduction, fast_atomic>)) {
+    if (integer<value> || !determinism_enabled()) {
+      prepare();
+      const row_threads threads{out.columns};
+      on.launch(atomic_scatter_kernel<Index, decltype(values), value>, threads.blocks(values.rows),
+                job.index, values, out, threads, verdict);
+      return;
+    }
+  }
+  if constexpr (real<value> && std::same_as<Reduction, exact>) {
+    enqueue_group_sums<exact_nodes<value>>(on, verdict, job.index, cells, values, out, prepare);
+  } else if constexpr (real<value> || !has_atomics) {
+    enqueue_group_sums<tree_nodes<value>>(on, verdict, job.index, cells, values, out, prepare);
+  }
+}
+
+template <class Reduction, class Index, class Values, class Out>
+void add_scattered(const cuda_executor& on, std::type_identity<Reduction> /*policy*/,
+                   const scatter_job<Index, Values, Out>& job) {
+  const device_check check = check_indices(on, job);
+  enqueue_additions<Reduction>(on, check.verdict(), job, items_of(job.out), [] {});
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
