@@ -198,6 +198,7 @@ TEST_CASE("rows of an earlier shape allocate nothing, whatever their indices") {
   const std::vector<float> values(16 * count, 1);
   std::vector<float> out(16 * cells);
   const auto check = [&](const auto& ctx) {
+    sb::detail::keep_scratch(0);
     sb::detail::trim_workspace(0);
     for (const std::size_t used : {1U, 700U, 30'000U, 90'000U}) {
       for (const law kind : {law::uniform, law::zipf}) {

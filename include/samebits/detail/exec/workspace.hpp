@@ -101,7 +101,7 @@ inline void take_block_back(const loan& lent) noexcept {
 [[gnu::noinline]] inline loan borrow(const executor& /*on*/, std::size_t bytes,
                                      std::size_t alignment) {
   using program_state::scratch_block;
-  if constexpr (!may_be_plugin) keep_scratch(0);
+  if (program_state::is_program) keep_scratch(0);  // a plugin must stay free to go
   if (alignment > alignof(scratch_block)) bytes += alignment;
   scratch_block** link = &program_state::thread_workspace.idle;
   while (*link != nullptr && (*link)->size < bytes && (*link)->next != nullptr) {

@@ -8,6 +8,13 @@
 
 #include <samebits/core/config.hpp>
 
+namespace samebits::program_state {
+
+/// Whether the calling code is known to lie in the program itself. Each library has its own.
+[[gnu::visibility("hidden")]] inline constinit bool is_program = false;
+
+}  // namespace samebits::program_state
+
 namespace samebits::SAMEBITS_DETAIL {
 
 /// What holds the calling code.
@@ -17,8 +24,6 @@ enum class code_holder : std::uint8_t { unknown, program, library, closing_libra
 [[gnu::visibility("hidden")]] inline constinit std::atomic<code_holder> this_holder{};
 
 #if defined(__PIC__) && !defined(__PIE__)
-
-constexpr bool may_be_plugin = true;
 
 // Before version 2.34, glibc has these in libdl. A process without that cannot unload anything.
 __attribute__((weakref("dladdr"))) static int find_library(const void*, Dl_info*) noexcept;
@@ -34,7 +39,8 @@ __attribute__((weakref("dlsym"))) static void* find_symbol(void*, const char*) n
 
 #else
 
-constexpr bool may_be_plugin = false;
+/// A file with these flags cannot be part of a shared library.
+[[gnu::constructor]] static void note_program() noexcept { program_state::is_program = true; }
 
 #endif
 

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <mutex>
 #include <type_traits>
@@ -14,6 +15,7 @@
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/scatter_add/kernel.hpp>
 #include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/prebuilt.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/groups/host.hpp>
@@ -296,35 +298,43 @@ void add_all_or_nothing([[maybe_unused]] const EachCell& each_cell, const Add& a
 template <class Reduction, class Index, class Values, class Out>
 void scatter_add_values(const executor& on, const Index* index, const range_view<Values>& values,
                         const range_view<Out>& out, bool is_histogram) {
-  using value = summed_t<range_view<Out>>;
-  in_default_mode([&] {
-    index_limit limit{out};
-    limit.cells += is_histogram ? 1 : 0;
-    const checked_indices checked{on, index, values.size(), limit};
-    const held_terms addends{on, terms_of<value>(values), values.size()};
-    const output_cells<Out> cells{out.begin(), out.size()};
-    [[maybe_unused]] const bool any_order =
-        std::same_as<Reduction, fast_atomic> && !determinism_enabled();
-    if (is_histogram) {
-      // These read the environment, and may refuse it.
-      static_cast<void>(active_isa());
-      static_cast<void>(on.concurrency());
-    }
-    const value_adder<group_policy_t<Reduction, value>, value, Out> adder{cells, is_histogram};
-    if constexpr (builtin_reduction<Reduction> && integer<value>) {
-      if (add_on_arrival(on, checked, addends.data(), adder, cells)) return;
-    } else if constexpr (std::same_as<Reduction, fast_atomic> && !real16<std::iter_value_t<Out>>) {
-      if (any_order && add_on_arrival(on, checked, addends.data(), adder, cells)) return;
-    }
-    add_all_or_nothing<Reduction, std::iter_value_t<Out>>(
-        [&](const auto& use) {
-          for (std::size_t i = 0; i < (is_histogram ? out.size() : checked.count); ++i) {
-            use(out[is_histogram ? i : checked[i]]);
-          }
-        },
-        [&] { group_by_cell(on, checked, addends.data(), adder); });
-  });
+  SAMEBITS_UNLESS_PREBUILT(scatter_add_values, (Reduction, Index, Values, Out), on, index, values,
+                           out, is_histogram) {
+    using value = summed_t<range_view<Out>>;
+    in_default_mode([&] {
+      index_limit limit{out};
+      limit.cells += is_histogram ? 1 : 0;
+      const checked_indices checked{on, index, values.size(), limit};
+      const held_terms addends{on, terms_of<value>(values), values.size()};
+      const output_cells<Out> cells{out.begin(), out.size()};
+      [[maybe_unused]] const bool any_order =
+          std::same_as<Reduction, fast_atomic> && !determinism_enabled();
+      if (is_histogram) {
+        // These read the environment, and may refuse it.
+        static_cast<void>(active_isa());
+        static_cast<void>(on.concurrency());
+      }
+      const value_adder<group_policy_t<Reduction, value>, value, Out> adder{cells, is_histogram};
+      if constexpr (builtin_reduction<Reduction> && integer<value>) {
+        if (add_on_arrival(on, checked, addends.data(), adder, cells)) return;
+      } else if constexpr (std::same_as<Reduction, fast_atomic> &&
+                           !real16<std::iter_value_t<Out>>) {
+        if (any_order && add_on_arrival(on, checked, addends.data(), adder, cells)) return;
+      }
+      add_all_or_nothing<Reduction, std::iter_value_t<Out>>(
+          [&](const auto& use) {
+            for (std::size_t i = 0; i < (is_histogram ? out.size() : checked.count); ++i) {
+              use(out[is_histogram ? i : checked[i]]);
+            }
+          },
+          [&] { group_by_cell(on, checked, addends.data(), adder); });
+    });
+  }
 }
+using common_indices = types<std::int32_t, std::int64_t, std::uint64_t>;
+SAMEBITS_PREBUILD(scatter_add_values,
+                  every<ordered_reductions, common_indices, types<const float*>, types<float*>>,
+                  every<ordered_reductions, common_indices, types<const double*>, types<double*>>);
 
 template <class Reduction, class Index, class Values, class Out>
 void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,

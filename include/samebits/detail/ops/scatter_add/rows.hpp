@@ -11,6 +11,7 @@
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/scatter_add/host.hpp>
 #include <samebits/detail/ops/scatter_add/kernel.hpp>
+#include <samebits/detail/platform/prebuilt.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/groups/host.hpp>
 #include <samebits/detail/prim/groups/indices.hpp>
@@ -276,17 +277,23 @@ class row_adder final : public group_sink<std::size_t> {
 template <class Reduction, class Index, class Value, class Out>
 void scatter_add_rows(const executor& on, const Index* index,
                       const matrix_view<const Value>& values, const matrix_view<Out>& out) {
-  const checked_indices checked{on, index, values.rows(), index_limit{out}};
-  if (values.empty()) return;
-  const row_adder<group_policy_t<Reduction, Value>, Value, Out> adder{on, values, out};
-  add_all_or_nothing<Reduction, Out>(
-      [&](const auto& use) {
-        for (std::size_t i = 0; i < checked.count; ++i) {
-          for (std::size_t c = 0; c < out.columns(); ++c) use(out(checked[i], c));
-        }
-      },
-      [&] { in_default_mode([&] { group_rows(on, checked, out.rows(), adder); }); });
+  SAMEBITS_UNLESS_PREBUILT(scatter_add_rows, (Reduction, Index, Value, Out), on, index, values,
+                           out) {
+    const checked_indices checked{on, index, values.rows(), index_limit{out}};
+    if (values.empty()) return;
+    const row_adder<group_policy_t<Reduction, Value>, Value, Out> adder{on, values, out};
+    add_all_or_nothing<Reduction, Out>(
+        [&](const auto& use) {
+          for (std::size_t i = 0; i < checked.count; ++i) {
+            for (std::size_t c = 0; c < out.columns(); ++c) use(out(checked[i], c));
+          }
+        },
+        [&] { in_default_mode([&] { group_rows(on, checked, out.rows(), adder); }); });
+  }
 }
+SAMEBITS_PREBUILD(scatter_add_rows,
+                  every<ordered_reductions, common_indices, types<float>, types<float>>,
+                  every<ordered_reductions, common_indices, types<double>, types<double>>);
 
 template <class Reduction, class Index, class Value, class Out>
 void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,
