@@ -37,11 +37,7 @@ struct picked_rows {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/layers.inl>
-#include <samebits/detail/simd/each_isa.inl>
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/picked_rows.inl>
-#include <samebits/detail/simd/each_isa.inl>
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/picked_floats.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scatter_add/kernel.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {
