@@ -112,6 +112,7 @@ void radix_sort(const executor& on, sort_arrays<Entry>& arrays, std::size_t coun
   const int widest = smaller(larger(floor_log2(count) + 1, 4), widest_digit);
   const int passes = (bits + widest - 1) / widest;
   const int width = (bits + passes - 1) / passes;
+  const bool exceeds_cache = count * sizeof(Entry) > std::size_t{1} << 21;
   for (int shift = low; shift < low + bits; shift += width) {
     const std::size_t mask = (std::size_t{1} << smaller(width, low + bits - shift)) - 1;
     const Entry* const from = arrays.entries;
@@ -119,7 +120,10 @@ void radix_sort(const executor& on, sort_arrays<Entry>& arrays, std::size_t coun
     counting_sort(
         on, count, mask + 1, arrays.table,
         [=](std::size_t i) { return sort_key(from[i]) >> shift & mask; },
-        [=](std::size_t i, std::size_t place) { to[place] = from[i]; });
+        [=](std::size_t i, std::size_t place) {
+          to[place] = from[i];
+          if (exceeds_cache) prefetch(to + place, cache_line);
+        });
     std::swap(arrays.entries, arrays.spare);
   }
 }
