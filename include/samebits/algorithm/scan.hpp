@@ -10,8 +10,8 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/scan/definition.hpp>
 #include <samebits/detail/ops/scan/host.hpp>
-#include <samebits/detail/ops/scan/kernel.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>

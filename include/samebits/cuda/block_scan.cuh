@@ -7,7 +7,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/ops/scan/block_prefix.cuh>
-#include <samebits/detail/ops/scan/kernel.hpp>
+#include <samebits/detail/ops/scan/definition.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/fold/block_layout.cuh>
 #include <samebits/detail/prim/fold/block_tree.cuh>

@@ -15,13 +15,55 @@
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/workspace.hpp>
-#include <samebits/detail/ops/scan/kernel.hpp>
+#include <samebits/detail/ops/scan/definition.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
+#include <samebits/detail/prim/fold/tree.hpp>
+#include <samebits/detail/prim/lines/line_tree.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/simd/narrow.hpp>
+#include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+/// The subtrees left of `position`, the greatest first. An exclusive scan's `init` precedes them.
+template <number T>
+struct scan_carries {
+  T subtrees[65];
+  std::size_t depth = 0;
+  std::size_t position = 0;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/scan/kernel.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// Scans the next `count` elements, and moves `carries` on. `out` may be `x`. Either their position
+/// is a multiple of 256, as `count` is if more are to follow, or they lie in one subtree that
+/// starts there.
+template <pinned_operator Op, number T>
+void scan_array(scan_carries<T>& carries, bool exclusive, const T* x, std::size_t count, T* out) {
+  SAMEBITS_UNLESS_PREBUILT(scan_array, (Op, T), carries, exclusive, x, count, out) {
+    if constexpr (sizeof(T) >= 4) {
+      SAMEBITS_DISPATCH(scan_groups<Op>(carries, exclusive, x, count, out));
+    } else {
+      T total = identity<Op, T>();
+      for (std::size_t k = 0; k < carries.depth; ++k) total = Op::apply(total, carries.subtrees[k]);
+      for (std::size_t i = 0; i < count; ++i) {
+        const T before = total;
+        total = Op::apply(total, x[i]);
+        out[i] = exclusive ? before : total;
+      }
+      carries.subtrees[0] = total;
+      carries.depth = 1;
+    }
+  }
+}
+SAMEBITS_PREBUILD(scan_array, every<sums_and_extremes, reals>, every<types<multiplies>, reals>,
+                  every<types<plus>, whole_numbers>);
 
 /// Scans `count` terms from `first` on with a kernel, through a tile on the stack if need be.
 template <class Terms, pinned_operator Op, class T, class Out>
