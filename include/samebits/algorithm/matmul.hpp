@@ -11,8 +11,8 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/host.hpp>
-#include <samebits/detail/ops/matmul/job.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/footprint.hpp>
 #include <samebits/reduction/policies.hpp>

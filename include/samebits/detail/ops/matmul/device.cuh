@@ -9,8 +9,8 @@
 #include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/exec/memory.cuh>
 #include <samebits/detail/ops/matmul/chains.cuh>
-#include <samebits/detail/ops/matmul/job.cuh>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
+#include <samebits/detail/ops/matmul/parts.cuh>
 #include <samebits/detail/ops/matmul/tiles.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 

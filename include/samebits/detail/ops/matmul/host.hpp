@@ -10,7 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/workspace.hpp>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/ops/matmul/plan.hpp>
 #include <samebits/detail/ops/matmul/tile.hpp>

@@ -8,7 +8,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/detail/simd/storage.hpp>
 
@@ -84,11 +84,7 @@ struct product_kernels {
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/copy.inl>
-#include <samebits/detail/simd/each_isa.inl>
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/multiply.inl>
-#include <samebits/detail/simd/each_isa.inl>
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/row.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/kernel.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {

@@ -8,7 +8,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {

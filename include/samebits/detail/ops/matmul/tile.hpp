@@ -5,7 +5,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/ops/matmul/plan.hpp>
 #include <samebits/detail/simd/simd.hpp>

@@ -10,8 +10,8 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/executor.cuh>
-#include <samebits/detail/ops/matmul/job.cuh>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
+#include <samebits/detail/ops/matmul/parts.cuh>
 #include <samebits/detail/platform/fused.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 

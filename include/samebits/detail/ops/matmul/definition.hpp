@@ -1,4 +1,4 @@
-// Describes a batch of matrix products to an executor, as plain data.
+// A batch of matrix products as plain data, and the order of their sums.
 #pragma once
 
 #include <cstddef>

@@ -6,7 +6,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/cuda/runtime.cuh>
-#include <samebits/detail/ops/matmul/job.hpp>
+#include <samebits/detail/ops/matmul/definition.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
