@@ -6,6 +6,7 @@
 #include <samebits/cuda/cuda_grid.cuh>
 #include <samebits/cuda/runtime.cuh>
 #include <samebits/cuda/workspace.cuh>
+#include <samebits/detail/ops/bias_gradient/device.cuh>
 #include <samebits/detail/ops/digest/device.cuh>
 #include <samebits/detail/ops/dropout/device.cuh>
 #include <samebits/detail/ops/extremes/device.cuh>
@@ -22,5 +23,7 @@
 #include <samebits/detail/ops/while_loop/device.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/device.cuh>
+#include <samebits/detail/prim/lanewise/device.cuh>
 #include <samebits/detail/prim/lines/device.cuh>
+#include <samebits/detail/prim/picks.cuh>
 #include <samebits/samebits.hpp>

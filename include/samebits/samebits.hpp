@@ -2,18 +2,25 @@
 #pragma once
 
 #include <samebits/algorithm/accumulate.hpp>
+#include <samebits/algorithm/arithmetic.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
+#include <samebits/algorithm/bias_gradient.hpp>
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/dropout.hpp>
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/extremes.hpp>
 #include <samebits/algorithm/for_each.hpp>
+#include <samebits/algorithm/gather.hpp>
 #include <samebits/algorithm/generate.hpp>
 #include <samebits/algorithm/histogram.hpp>
+#include <samebits/algorithm/joint_norm.hpp>
 #include <samebits/algorithm/layer_norm.hpp>
+#include <samebits/algorithm/losses.hpp>
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/misuse.hpp>
+#include <samebits/algorithm/optimizer_steps.hpp>
+#include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/scan.hpp>
 #include <samebits/algorithm/scatter.hpp>

@@ -6,7 +6,7 @@
 
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/nn/checkpoint.hpp>
-#include <samebits/nn/sums.hpp>
+#include <samebits/nn/tape.hpp>
 
 #include "checkpoint/files.hpp"
 #include "support/bits.hpp"

@@ -11,6 +11,7 @@
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/nn.hpp>
 
+#include "nn/call_cases.hpp"
 #include "nn/cases.hpp"
 #include "nn/library_kit.hpp"
 #include "nn/range_cases.hpp"
@@ -18,6 +19,8 @@
 #include "support/bits.hpp"
 #include "support/device.cuh"
 #include "support/errors.hpp"
+
+namespace nn_test {
 
 namespace {
 
@@ -43,6 +46,19 @@ TEST_CASE_TEMPLATE("nn on the GPU: operations and training have the host's bits"
   CHECK(bits_of(library_kit<T>{gpu, golden_sizes}.train(true)) == test::nn::golden_adam<T>);
   CHECK(bits_of(library_kit<T>{gpu, golden_sizes}.train(false)) == test::nn::golden_sgd<T>);
   test::nn::check_range<T>(gpu);
+}
+
+TEST_CASE("nn on the GPU: its public calls have the reference's bits") {
+  test::nn::check_calls<float>(test::gpu<>, 40);
+}
+
+TEST_CASE("nn on the GPU: a workspace that is too small is outgrown") {
+  sb::cuda_workspace workspace{16};
+  library_kit<float> kit{test::gpu_context<>{42, sb::cuda_grid{workspace}},
+                         test::nn::operation_sizes};
+  library_kit<float> roomy{test::gpu<>, test::nn::operation_sizes};
+  CHECK(test::difference(kit.differentiate("embedding"), roomy.differentiate("embedding")) == "");
+  CHECK(workspace.size() == 16);
 }
 
 TEST_CASE("nn on the GPU: exact and fast_atomic") {
@@ -201,3 +217,5 @@ TEST_CASE("nn on the GPU: tensors, loops and custom operations") {
   CHECK(test::message_of([&] { return tape.use(all[0]); }) ==
         "samebits::nn::tape::use: a tensor of \"p\" is on another stream than the context's");
 }
+
+}  // namespace nn_test

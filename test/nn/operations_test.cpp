@@ -21,6 +21,8 @@
 #include "support/fp_modes.hpp"
 #include "support/isas.hpp"
 
+namespace nn_operations_test {
+
 namespace {
 
 namespace sb = samebits;
@@ -182,7 +184,7 @@ TEST_CASE_TEMPLATE("nn: special values give the reference's bits", T, float, dou
 }
 
 TEST_CASE("nn: the float cells' sigmoid and tanh are within 2.5 ulp") {
-  namespace layers = sb::detail::scalar::layers;
+  namespace cells = sb::detail::scalar::lanewise;
   const auto ulps = [](float got, double exact) {
     return std::fabs(static_cast<double>(got) - exact) / std::ldexp(1.0, std::ilogb(exact) - 23);
   };
@@ -191,8 +193,8 @@ TEST_CASE("nn: the float cells' sigmoid and tanh are within 2.5 ulp") {
     const auto size = test::from_bits<float>(bits);
     for (const float x : {size, -size}) {
       const auto wide = static_cast<double>(x);
-      worst = std::fmax(worst, ulps(layers::gate_sigmoid<float>(x), 1 / (1 + std::exp(-wide))));
-      worst = std::fmax(worst, ulps(layers::gate_tanh<float>(x), std::tanh(wide)));
+      worst = std::fmax(worst, ulps(cells::gate_sigmoid<float>(x), 1 / (1 + std::exp(-wide))));
+      worst = std::fmax(worst, ulps(cells::gate_tanh<float>(x), std::tanh(wide)));
     }
   }
   CHECK(worst < 2.5);
@@ -229,3 +231,5 @@ TEST_CASE("nn: a custom operation joins the tape") {
   CHECK(x.gradient().to_vector() == std::vector<double>{8, 32, 72});  // 6 x² + 2 x²
   CHECK(needed == std::vector{false, true});
 }
+
+}  // namespace nn_operations_test

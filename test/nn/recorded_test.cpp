@@ -12,6 +12,8 @@
 #include "nn/contexts.hpp"
 #include "support/vectors.hpp"
 
+namespace nn_recorded_test {
+
 namespace {
 
 namespace sb = samebits;
@@ -152,3 +154,5 @@ TEST_CASE("nn: gradients through a while_loop match TensorFlow") {
       CHECK(agree(input.gradient().to_vector(), line.array<double>()));
   }
 }
+
+}  // namespace nn_recorded_test

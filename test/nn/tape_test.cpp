@@ -17,6 +17,8 @@
 #include "support/allocations.hpp"
 #include "support/errors.hpp"
 
+namespace nn_tape_test {
+
 namespace {
 
 namespace sb = samebits;
@@ -338,3 +340,5 @@ TEST_CASE("nn: bad arguments are named") {
           std::string{"samebits::nn::"} + refused.message);
   }
 }
+
+}  // namespace nn_tape_test

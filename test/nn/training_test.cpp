@@ -22,6 +22,8 @@
 #include "support/fp_modes.hpp"
 #include "support/isas.hpp"
 
+namespace nn_training_test {
+
 namespace {
 
 namespace sb = samebits;
@@ -248,3 +250,15 @@ TEST_CASE("nn: a shard gets its rows of the batch's dropout") {
   CHECK(nn::dropout(nn::slice(x, 4, 3), stream, 0.5, 4).to_vector() ==
         nn::slice(nn::dropout(x, stream, 0.5), 4, 3).to_vector());
 }
+
+TEST_CASE("nn: under exact, the rows that picked one are summed before the gradient gains them") {
+  nn::parameters<float> all{on_threads(1)};
+  nn::parameter<float>& table = all.add("table", {3});
+  table.gradient().assign(std::vector{-0.0F, 1.0F, -0.0F});
+  nn::tape<float> tape{hostile<sb::exact>(1)};
+  const nn::var<float> rows = nn::gather(tape.use(table), std::vector{1, 2, 1});
+  tape.backward(nn::sum(rows * tape.constant(std::vector{0x1p-24F, 5.0F, 0x1p-60F}, {3})));
+  CHECK(test::difference(table.gradient().to_vector(), std::vector{-0.0F, 1.0F, 5.0F}) == "");
+}
+
+}  // namespace nn_training_test

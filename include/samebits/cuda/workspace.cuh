@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
@@ -28,10 +29,8 @@ class cuda_workspace {
 
   /// Allocates `bytes` on the current device.
   template <integer Bytes>
-  SAMEBITS_API explicit cuda_workspace(Bytes bytes)
-      : size_(detail::checked_size(call, "the size", bytes)) {
-    detail::check_cuda(call, "allocating device memory", cudaMalloc(&memory_, size_));
-    owns_memory_ = true;
+  SAMEBITS_API explicit cuda_workspace(Bytes bytes) {
+    move_to(detail::checked_size(call, "the size", bytes));
   }
 
   /// Uses the caller's device memory, which needs no alignment and no particular contents.
@@ -42,7 +41,7 @@ class cuda_workspace {
   }
 
   SAMEBITS_API ~cuda_workspace() {
-    if (owns_memory_) static_cast<void>(cudaFree(memory_));
+    for (void* const block : owned_) static_cast<void>(cudaFree(block));
   }
 
   cuda_workspace(const cuda_workspace&) = delete;
@@ -56,9 +55,17 @@ class cuda_workspace {
 
   static constexpr const char* call = "cuda_workspace";
 
+  /// The memory so far stays, as enqueued work and graphs may still use it.
+  SAMEBITS_API void move_to(std::size_t bytes) {
+    detail::check_cuda(call, "allocating device memory", cudaMalloc(&owned_.emplace_back(), bytes));
+    memory_ = owned_.back();
+    size_ = bytes;
+  }
+
   void* memory_ = nullptr;
-  std::size_t size_;
-  bool owns_memory_ = false;
+  std::size_t size_ = 0;
+  std::vector<void*> owned_;
+  bool grows_ = false;
   detail::error_slot errors_;
 };
 

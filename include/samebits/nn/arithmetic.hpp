@@ -11,11 +11,13 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/fp_scope.hpp>
-#include <samebits/detail/platform/convert.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
+
+SAMEBITS_NN_ARITHMETIC(subtract);
+SAMEBITS_NN_ARITHMETIC(multiply);
+SAMEBITS_NN_ARITHMETIC(divide);
 
 enum class spread : std::uint8_t { none, over_rows, over_columns };
 
@@ -58,50 +60,48 @@ struct side {
 
   [[nodiscard]] bool needs_gradient() const noexcept { return x != nullptr && x->needs_gradient; }
 
-  [[nodiscard]] operand<T> in(const broadcast_plan& plan) const noexcept {
-    if (x == nullptr) return constant(number);
-    if (repeats == spread::over_columns) return one_per_row(x->value);
-    return rows_at(x->value, repeats == spread::none ? plan.columns : 0);
+  [[nodiscard]] either<T> value() const {
+    return x == nullptr ? either<T>{number} : either<T>{tensor_at(x)};
   }
 };
 
-/// Adds `what(a, b)` to a side's gradient, summed over the places that it was repeated to.
+/// Adds `what(d, other)` to a side's gradient, summed over the places that it was repeated to.
 template <real T>
-void contribute_to(graph<T>& g, const side<T>& to, const broadcast_plan& plan, formula what,
-                   const operand<T>& a, const operand<T>& b = {}) {
+void contribute_to(graph<T>& g, const side<T>& to, const broadcast_plan& plan, arithmetic<T> what,
+                   const tensor_view<T>& d, const std::type_identity_t<either<T>>& other) {
   if (!to.needs_gradient()) return;
   if (to.repeats == spread::none) {
-    g.on().map(write::add, {g.gradient_of(to.x), plan.rows, plan.columns}, what, a, b);
+    what(g.on(), d, other, {g.gradient_of(to.x), d.shape()}, adding);
     return;
   }
-  const matrix_view<T> parts{g.borrow(plan.rows * plan.columns), plan.rows, plan.columns};
-  g.on().map(write::replace, parts, what, a, b);
+  const matrix_view<T> parts{g.borrow(d.size()), plan.rows, plan.columns};
+  what(g.on(), d, other, {parts.data(), d.shape()}, {});
   g.contribute_column_sums(to.x, to.repeats == spread::over_rows ? parts : parts.transposed());
 }
 
 template <real T>
-void binary_backward(graph<T>& g, formula what, const broadcast_plan& plan, const side<T>& a,
+void binary_backward(graph<T>& g, arithmetic<T> what, const broadcast_plan& plan, const side<T>& a,
                      const side<T>& b, const node<T>* y) {
-  const operand<T> dy = rows_at(y->gradient, plan.columns);
-  if (what == formula::product) {
-    contribute_to(g, a, plan, formula::product, dy, b.in(plan));
-    contribute_to(g, b, plan, formula::product, dy, a.in(plan));
-  } else if (what == formula::quotient) {
-    contribute_to(g, a, plan, formula::quotient, dy, b.in(plan));
+  constexpr auto times = op::multiply<T>;
+  const tensor_view<T> dy = tensor_at(y, y->gradient);
+  if (what == times) {
+    contribute_to(g, a, plan, times, dy, b.value());
+    contribute_to(g, b, plan, times, dy, a.value());
+  } else if (what == op::divide<T>) {
+    contribute_to(g, a, plan, what, dy, b.value());
     if (!b.needs_gradient()) return;
-    const matrix_view<T> ratio{g.borrow(y->count()), plan.rows, plan.columns};
-    const operand<T> held = rows_at(ratio.data(), plan.columns);
-    g.on().map(write::replace, ratio, formula::quotient, dy, b.in(plan));
-    g.on().map(write::replace, ratio, formula::product, held, rows_at(y->value, plan.columns));
-    contribute_to(g, b, plan, formula::negative, held);
+    const tensor_view<T> ratio = tensor_at(y, g.borrow(y->count()));
+    what(g.on(), dy, b.value(), ratio, {});
+    times(g.on(), ratio, tensor_at(y), ratio, {});
+    contribute_to(g, b, plan, times, ratio, -1);
   } else {
-    contribute_to(g, a, plan, formula::first, dy);
-    contribute_to(g, b, plan, what == formula::sum ? formula::first : formula::negative, dy);
+    contribute_to(g, a, plan, times, dy, 1);
+    contribute_to(g, b, plan, times, dy, what == op::add<T> ? 1 : -1);
   }
 }
 
 template <real T>
-nn::var<T> binary(const char* call, graph<T>& g, formula what, side<T> a, side<T> b) {
+nn::var<T> binary(const char* call, graph<T>& g, arithmetic<T> what, side<T> a, side<T> b) {
   const node<T>* whole = a.x != nullptr ? a.x : b.x;
   broadcast_plan plan{1, whole->count(), spread::none};
   if (a.x != nullptr && b.x != nullptr) {
@@ -116,35 +116,30 @@ nn::var<T> binary(const char* call, graph<T>& g, formula what, side<T> a, side<T
     }
   }
   node<T>* const y = g.make(whole->sizes, a.needs_gradient() || b.needs_gradient());
-  g.on().map(write::replace, {y->value, plan.rows, plan.columns}, what, a.in(plan), b.in(plan));
+  what(g.on(), a.value(), b.value(), tensor_at(y), {});
   g.record(y, std::array{a.x, b.x},
            [=](graph<T>& back) { binary_backward(back, what, plan, a, b, y); });
-  if (what == formula::product && a.x != nullptr && b.x != nullptr) g.needs_factors(y, a.x, b.x);
-  if (what == formula::quotient && b.x != nullptr) g.needs_value(y, b.x);
+  if (what == op::multiply<T> && a.x != nullptr && b.x != nullptr) g.needs_factors(y, a.x, b.x);
+  if (what == op::divide<T> && b.x != nullptr) g.needs_value(y, b.x);
   return var_of(g, y);
 }
 
-template <real T, number N>
-side<T> number_side(N value) {
-  return {nullptr, in_default_mode([&] { return convert<T>(value); })};
-}
-
 template <real T>
-nn::var<T> binary(const char* call, formula what, const nn::var<T>& a, const nn::var<T>& b) {
+nn::var<T> binary(const char* call, arithmetic<T> what, const nn::var<T>& a, const nn::var<T>& b) {
   graph<T>& g = graph_of(call, a);
   return binary<T>(call, g, what, {node_of(call, g, a)}, {node_of(call, g, b)});
 }
 
 template <real T, number N>
-nn::var<T> binary(const char* call, formula what, const nn::var<T>& a, N b) {
+nn::var<T> binary(const char* call, arithmetic<T> what, const nn::var<T>& a, N b) {
   graph<T>& g = graph_of(call, a);
-  return binary<T>(call, g, what, {node_of(call, g, a)}, number_side<T>(b));
+  return binary<T>(call, g, what, {node_of(call, g, a)}, {nullptr, either<T>{b}.constant});
 }
 
 template <real T, number N>
-nn::var<T> binary(const char* call, formula what, N a, const nn::var<T>& b) {
+nn::var<T> binary(const char* call, arithmetic<T> what, N a, const nn::var<T>& b) {
   graph<T>& g = graph_of(call, b);
-  return binary<T>(call, g, what, number_side<T>(a), {node_of(call, g, b)});
+  return binary<T>(call, g, what, {nullptr, either<T>{a}.constant}, {node_of(call, g, b)});
 }
 
 /// The var that an operator makes of `A` and `B`, if it takes them.
@@ -159,6 +154,8 @@ struct result_of<N, nn::var<T>> : std::type_identity<nn::var<T>> {};
 
 template <class A, class B>
 using result_t = typename result_of<A, B>::type;
+template <class A, class B>
+using value_t = typename result_t<A, B>::value_type;
 
 /// y = x weightᵀ + bias along the last axis. `bias` may be null.
 template <real T>
@@ -177,8 +174,8 @@ nn::var<T> linear(const char* call, graph<T>& g, node<T>* x, node<T>* weight, no
       g.make(x->sizes.with(rank - 1, w.rows()), x->needs_gradient || weight->needs_gradient ||
                                                     (bias != nullptr && bias->needs_gradient));
   const matrix_view<T> out{y->value, in.rows(), w.rows()};
-  g.on().multiply(in, w.transposed(), out);
-  if (bias != nullptr) g.on().map(write::add, out, formula::first, rows_at(bias->value));
+  write_product(g.on(), in, w.transposed(), out);
+  if (bias != nullptr) add_to(g.on(), tensor_at(y), tensor_at(bias));
   g.record(y, std::array{x, weight, bias}, [=](graph<T>& back) {
     const matrix_view<const T> dy = out.over(y->gradient);
     back.contribute_product(x, dy, w.over(weight->value));
@@ -196,22 +193,26 @@ namespace samebits::nn::inline SAMEBITS_ABI {
 /// Each side is a var or a number, which is first rounded to the var's type.
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator+(const A& a, const B& b) {
-  return detail::net::binary("nn::operator+", detail::net::formula::sum, a, b);
+  return detail::net::binary("nn::operator+", detail::net::op::add<detail::net::value_t<A, B>>, a,
+                             b);
 }
 
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator-(const A& a, const B& b) {
-  return detail::net::binary("nn::operator-", detail::net::formula::difference, a, b);
+  return detail::net::binary("nn::operator-", detail::net::op::subtract<detail::net::value_t<A, B>>,
+                             a, b);
 }
 
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator*(const A& a, const B& b) {
-  return detail::net::binary("nn::operator*", detail::net::formula::product, a, b);
+  return detail::net::binary("nn::operator*", detail::net::op::multiply<detail::net::value_t<A, B>>,
+                             a, b);
 }
 
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator/(const A& a, const B& b) {
-  return detail::net::binary("nn::operator/", detail::net::formula::quotient, a, b);
+  return detail::net::binary("nn::operator/", detail::net::op::divide<detail::net::value_t<A, B>>,
+                             a, b);
 }
 
 template <real T>
@@ -263,7 +264,7 @@ template <real T>
       g.make(is_vector ? left->sizes.without(rank - 1) : left->sizes.with(rank - 1, w.columns()),
              left->needs_gradient || right->needs_gradient);
   const matrix_view<T> out{y->value, x.rows(), w.columns()};
-  g.on().multiply(x, w, out);
+  write_product(g.on(), x, w, out);
   g.record(y, std::array{left, right}, [=](graph<T>& back) {
     back.contribute_product(left, out.over(y->gradient), w.over(right->value).transposed());
     back.contribute_product(right, x.over(left->value).transposed(), out.over(y->gradient));

@@ -9,7 +9,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/fp_scope.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits {
 namespace nn {

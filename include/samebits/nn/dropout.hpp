@@ -3,25 +3,24 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include <samebits/algorithm/dropout.hpp>
-#include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/detail/ops/generate/parameters.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-template <engine Engine, real T>
-void run_dropout(const executor<T>& on, const dropout_job<T>& job) {
-  if (on.team() == nullptr) {
-    on.launch(job);
-    return;
-  }
-  const context<Engine, fixed_tree, detail::executor> ctx{*on.team()};
-  samebits::dropout(ctx, rng<Engine>{job.stream}, job.rate, job.x, job.out, job.offset);
+/// The GPU's call is built before any stream's engine is known, so it takes the context's.
+template <any_context Context, class... Rest>
+void drop_with_own_engine(const Context& ctx, const rng_identity& stream, const Rest&... rest) {
+  samebits::dropout(ctx, rng<typename Context::engine_type>{stream}, rest...);
 }
+
+SAMEBITS_NN_DECLARE(dropout, drop_with_own_engine, false, rng_identity, double, std::span<const T>,
+                    std::span<T>, std::uint64_t);
 
 }  // namespace samebits::SAMEBITS_DETAIL::net
 
@@ -47,17 +46,21 @@ template <real T, engine Engine, number Rate, integer Row = int>
   if (!detail::fits(count, row, width, detail::highest<std::uint64_t>)) {
     detail::fail(call, "the elements from row ", row, " on have no 64-bit positions");
   }
-  if (g.on().team() == nullptr && g.on().device_engine() != fingerprint<Engine>()) {
+  if (g.on().memory().on_device() && g.on().engine() != fingerprint<Engine>()) {
     detail::fail(call, "on the GPU, the rng must have the engine of the tape's context");
   }
-  const auto drop = [=](const executor<T>& on, const T* in, T* out) {
-    run_dropout<Engine, T>(on, {stream.identity(), p, row * width, {in, count}, {out, count}});
+  const auto drop = [=](const runner<T>& on, std::span<const T> in, std::span<T> out) {
+    if (on.memory().on_device()) {
+      op::dropout<T>(on, stream.identity(), p, in, out, row * width);
+    } else {
+      samebits::dropout(on.host(), stream, p, in, out, row * width);
+    }
   };
   node<T>* const y = g.make(from->sizes, from->needs_gradient);
-  drop(g.on(), from->value, y->value);
+  drop(g.on(), {from->value, count}, {y->value, count});
   g.record(y, std::array{from}, [=](graph<T>& back) {
     T* const kept = back.borrow(count);
-    drop(back.on(), y->gradient, kept);
+    drop(back.on(), {y->gradient, count}, {kept, count});
     back.contribute(from, kept);
   });
   return var_of(g, y);

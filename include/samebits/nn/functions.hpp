@@ -2,32 +2,46 @@
 #pragma once
 
 #include <array>
-#include <concepts>
 #include <cstddef>
+#include <span>
 
+#include <samebits/algorithm/axis_sum.hpp>
+#include <samebits/algorithm/elementary.hpp>
+#include <samebits/algorithm/softmax.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/arithmetic.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-/// `Function` is void for relu. The gradient is `slope(dy, y)`, or for log `slope(dy, x)`.
-template <class Function, real T>
-nn::var<T> elementwise(const char* call, const nn::var<T>& input, formula slope) {
+SAMEBITS_NN_CALL(tanh, std::span<const T>, std::span<T>);
+SAMEBITS_NN_CALL(sigmoid, std::span<const T>, std::span<T>);
+SAMEBITS_NN_CALL(exp, std::span<const T>, std::span<T>);
+SAMEBITS_NN_CALL(log, std::span<const T>, std::span<T>);
+SAMEBITS_NN_CALL(sqrt, std::span<const T>, std::span<T>);
+SAMEBITS_NN_CALL(relu, std::span<const T>, std::span<T>);
+SAMEBITS_NN_ARITHMETIC(tanh_gradient);
+SAMEBITS_NN_ARITHMETIC(sigmoid_gradient);
+SAMEBITS_NN_ARITHMETIC(sqrt_gradient);
+SAMEBITS_NN_ARITHMETIC(relu_gradient);
+SAMEBITS_NN_SUMMING_CALL(softmax, matrix_view<const T>, matrix_view<T>);
+SAMEBITS_NN_SUMMING_CALL(log_softmax, matrix_view<const T>, matrix_view<T>);
+SAMEBITS_NN_SUMMING_CALL(column_sums, matrix_view<const T>, std::span<T>);
+
+/// The gradient is `slope(dy, y)`, or else `slope(dy, x)`.
+template <real T>
+nn::var<T> elementwise(const char* call, const nn::var<T>& input, decltype(op::exp<T>) function,
+                       arithmetic<T> slope, bool slope_takes_x = false) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
   node<T>* const y = g.make(x->sizes, x->needs_gradient);
-  if constexpr (std::same_as<Function, void>) {
-    g.on().map(write::replace, flat(y->value, y->count()), formula::relu, rows_at(x->value));
-  } else {
-    g.on().template apply<Function>(x->value, x->count(), y->value);
-  }
-  const node<T>* const at = std::same_as<Function, log_function> ? x : y;
+  function(g.on(), {x->value, x->count()}, {y->value, y->count()});
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    back.on().map(write::add, flat(back.gradient_of(x), x->count()), slope, rows_at(y->gradient),
-                  rows_at(at->value));
+    slope(back.on(), tensor_at(y, y->gradient), tensor_at(slope_takes_x ? x : y),
+          tensor_at(x, back.gradient_of(x)), adding);
   });
-  if constexpr (std::same_as<Function, log_function>) g.needs_value(y, x);
+  if (slope_takes_x) g.needs_value(y, x);
   return var_of(g, y);
 }
 
@@ -39,48 +53,33 @@ matrix_view<T> last_axis_rows(const char* call, const node<T>* x) {
   return {x->value, x->sizes.count(0, rank - 1), x->sizes[rank - 1]};
 }
 
-/// The bits of `samebits::softmax` or `log_softmax`, without the memory that those may allocate.
-template <real T>
-void write_softmax(graph<T>& g, const matrix_view<T>& x, bool logarithm, T* out) {
-  const executor<T>& on = g.on();
-  const arena::scope scope{g.scratch()};
-  T* const per_row = g.borrow(x.rows());
-  T* const powers = logarithm ? g.borrow(x.size()) : out;
-  on.run(row_maximum_job<T>{x.rows(), x.columns(), x.data(), per_row});
-  on.map(write::replace, x.over(out), formula::difference, rows_at(x.data(), x.columns()),
-         one_per_row(per_row));
-  on.template apply<exp_function>(out, x.size(), powers);
-  on.sum_columns(x.over(powers).transposed(), per_row);
-  if (logarithm) on.template apply<log_function>(per_row, x.rows(), per_row);
-  on.map(write::replace, x.over(out), logarithm ? formula::difference : formula::quotient,
-         rows_at(out, x.columns()), one_per_row(per_row));
-}
-
-template <real T>
-nn::var<T> softmax(const char* call, const nn::var<T>& input, bool logarithm) {
+template <bool Logarithm, real T>
+nn::var<T> softmax(const char* call, const nn::var<T>& input) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
   const matrix_view<T> rows = last_axis_rows(call, x);
   node<T>* const y = g.make(x->sizes, x->needs_gradient);
-  write_softmax(g, rows, logarithm, y->value);
+  if constexpr (Logarithm) {
+    op::log_softmax<T>(g.on(), rows, rows.over(y->value));
+  } else {
+    op::softmax<T>(g.on(), rows, rows.over(y->value));
+  }
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    const executor<T>& on = back.on();
-    const matrix_view<T> work = rows.over(back.borrow(rows.size()));
-    const matrix_view<T> dx = rows.over(back.gradient_of(x));
-    T* const sums = back.borrow(rows.rows());
-    const operand<T> held = rows_at(work.data(), rows.columns());
-    const operand<T> dy = rows_at(y->gradient, rows.columns());
-    const operand<T> result = rows_at(y->value, rows.columns());
-    if (logarithm) {
-      on.sum_columns(rows.over(y->gradient).transposed(), sums);
-      on.template apply<exp_function>(y->value, rows.size(), work.data());
-      on.map(write::replace, work, formula::product, held, one_per_row(sums));
-      on.map(write::add, dx, formula::difference, dy, held);
+    const runner<T>& on = back.on();
+    const matrix_view<T> dy = rows.over(y->gradient);
+    const tensor_view<T> dx{rows.over(back.gradient_of(x))};
+    const tensor_view<T> work{rows.over(back.borrow(rows.size()))};
+    const matrix_view<T> sums{back.borrow(rows.rows()), rows.rows(), 1};
+    if constexpr (Logarithm) {
+      op::column_sums<T>(on, dy.transposed(), {sums.data(), sums.size()});
+      op::exp<T>(on, {y->value, rows.size()}, {work.data(), rows.size()});
+      op::multiply<T>(on, work, sums, work, {});
+      op::subtract<T>(on, dy, work, dx, adding);
     } else {
-      on.map(write::replace, work, formula::product, dy, result);
-      on.sum_columns(work.transposed(), sums);
-      on.map(write::replace, work, formula::difference, dy, one_per_row(sums));
-      on.map(write::add, dx, formula::product, held, result);
+      op::multiply<T>(on, dy, rows.over(y->value), work, {});
+      op::column_sums<T>(on, rows.over(work.data()).transposed(), {sums.data(), sums.size()});
+      op::subtract<T>(on, dy, sums, work, {});
+      op::multiply<T>(on, work, rows.over(y->value), dx, adding);
     }
   });
   return var_of(g, y);
@@ -92,49 +91,50 @@ namespace samebits::nn::inline SAMEBITS_ABI {
 
 template <real T>
 [[nodiscard]] var<T> tanh(const var<T>& x) {
-  return detail::net::elementwise<detail::tanh_function>("nn::tanh", x,
-                                                         detail::net::formula::tanh_slope);
+  namespace op = detail::net::op;
+  return detail::net::elementwise("nn::tanh", x, op::tanh<T>, op::tanh_gradient<T>);
 }
 
 template <real T>
 [[nodiscard]] var<T> sigmoid(const var<T>& x) {
-  return detail::net::elementwise<detail::sigmoid_function>("nn::sigmoid", x,
-                                                            detail::net::formula::sigmoid_slope);
+  namespace op = detail::net::op;
+  return detail::net::elementwise("nn::sigmoid", x, op::sigmoid<T>, op::sigmoid_gradient<T>);
 }
 
 template <real T>
 [[nodiscard]] var<T> exp(const var<T>& x) {
-  return detail::net::elementwise<detail::exp_function>("nn::exp", x,
-                                                        detail::net::formula::product);
+  namespace op = detail::net::op;
+  return detail::net::elementwise("nn::exp", x, op::exp<T>, op::multiply<T>);
 }
 
 template <real T>
 [[nodiscard]] var<T> log(const var<T>& x) {
-  return detail::net::elementwise<detail::log_function>("nn::log", x,
-                                                        detail::net::formula::quotient);
+  namespace op = detail::net::op;
+  return detail::net::elementwise("nn::log", x, op::log<T>, op::divide<T>, true);
 }
 
 template <real T>
 [[nodiscard]] var<T> sqrt(const var<T>& x) {
-  return detail::net::elementwise<detail::sqrt_function>("nn::sqrt", x,
-                                                         detail::net::formula::sqrt_slope);
+  namespace op = detail::net::op;
+  return detail::net::elementwise("nn::sqrt", x, op::sqrt<T>, op::sqrt_gradient<T>);
 }
 
 /// +0 where x is not positive, with a slope of 0 there. NaN stays NaN.
 template <real T>
 [[nodiscard]] var<T> relu(const var<T>& x) {
-  return detail::net::elementwise<void>("nn::relu", x, detail::net::formula::relu_slope);
+  namespace op = detail::net::op;
+  return detail::net::elementwise("nn::relu", x, op::relu<T>, op::relu_gradient<T>);
 }
 
 /// Along the last axis, with the bits of `samebits::softmax`.
 template <real T>
 [[nodiscard]] var<T> softmax(const var<T>& x) {
-  return detail::net::softmax("nn::softmax", x, false);
+  return detail::net::softmax<false>("nn::softmax", x);
 }
 
 template <real T>
 [[nodiscard]] var<T> log_softmax(const var<T>& x) {
-  return detail::net::softmax("nn::log_softmax", x, true);
+  return detail::net::softmax<true>("nn::log_softmax", x);
 }
 
 }  // namespace samebits::nn::inline SAMEBITS_ABI

@@ -4,69 +4,40 @@
 #include <array>
 #include <cstddef>
 #include <iterator>
+#include <span>
 
+#include <samebits/algorithm/gather.hpp>
+#include <samebits/algorithm/scatter_add.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/nn/indices.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/arithmetic.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-/// The places that picked one row of a table: `size` of a sorted list, from `start` on.
-struct row_group {
-  std::size_t size;
-  std::size_t start;
-};
+SAMEBITS_NN_CALL(gather, std::span<const std::size_t>, matrix_view<const T>, matrix_view<T>);
+SAMEBITS_NN_SUMMING_CALL(scatter_add, std::span<const std::size_t>, matrix_view<const T>,
+                         matrix_view<T>);
 
-/// Adds to each row of `table` the sum of the `count` rows of `dy` that picked it.
-///
-/// `scatter_add` would allocate. Here, groups of one size are put side by side as the columns of a
-/// matrix, and there are at most sqrt(2 count) sizes.
+/// `scatter_add` under `exact` would round once, with the gradient so far. So the rows are first
+/// summed apart, each to the first place of its index in sorted order. The other places keep -0.
 template <real T>
-void add_by_index(graph<T>& g, const std::size_t* index, std::size_t count, std::size_t width,
-                  const T* dy, T* table) {
-  arena& host = g.records();
-  auto* const places = host.take<std::size_t>(count);
-  for (std::size_t i = 0; i < count; ++i) places[i] = i;
-  std::sort(places, places + count, [&](std::size_t a, std::size_t b) {
-    return index[a] != index[b] ? index[a] < index[b] : a < b;
-  });
-  auto* const groups = host.take<row_group>(count);
-  std::size_t distinct = 0;
+void add_exact_sums(graph<T>& g, const std::size_t* index, const matrix_view<T>& dy,
+                    const matrix_view<T>& table) {
+  const std::size_t count = dy.rows();
+  auto* const sorted = g.records().template take<std::size_t>(2 * count);
+  std::partial_sort_copy(index, index + count, sorted, sorted + count);
   for (std::size_t i = 0; i < count; ++i) {
-    if (i == 0 || index[places[i]] != index[places[i - 1]]) groups[distinct++] = {0, i};
-    ++groups[distinct - 1].size;
+    sorted[count + i] =
+        static_cast<std::size_t>(std::lower_bound(sorted, sorted + count, index[i]) - sorted);
   }
-  std::sort(groups, groups + distinct, [](row_group a, row_group b) { return a.size < b.size; });
-  const auto for_sizes = [&](const auto& use) {
-    for (std::size_t first = 0, last = 0, done = 0; first < distinct; first = last) {
-      while (last < distinct && groups[last].size == groups[first].size) ++last;
-      use(first, last - first, done);
-      done += (last - first) * groups[first].size;
-    }
-  };
-
-  // Sizes depend on `count` alone, so that other indices fit in the same memory.
-  auto* const plan = host.take<std::size_t>(2 * count);
-  std::size_t* const targets = plan + count;
-  for_sizes([&](std::size_t first, std::size_t alike, std::size_t done) {
-    for (std::size_t k = 0; k < alike; ++k) {
-      const row_group group = groups[first + k];
-      targets[first + k] = index[places[group.start]];
-      for (std::size_t i = 0; i < group.size; ++i)
-        plan[done + i * alike + k] = places[group.start + i];
-    }
-  });
-  const std::size_t* const sources = g.uploaded(plan, 2 * count);
-  T* const sorted = g.borrow(count * width);
-  T* const sums = g.borrow(count * width);
-  g.on().run(indexed_rows_job<T>{count, width, write::replace, sources, dy, sorted});
-  for_sizes([&](std::size_t first, std::size_t alike, std::size_t done) {
-    g.on().sum_columns({sorted + done * width, groups[first].size, alike * width},
-                       sums + first * width);
-  });
-  g.on().run(indexed_rows_job<T>{distinct, width, write::add, sources + count, sums, table});
+  const std::size_t* const plan = g.uploaded(sorted, 2 * count);
+  const matrix_view<T> sums = dy.over(g.borrow(dy.size()));
+  op::multiply<T>(g.on(), 0, -1, tensor_view{sums}, {});
+  op::scatter_add<T>(g.on(), {plan + count, count}, dy, sums);
+  op::scatter_add<T>(g.on(), {plan, count}, sums, table);
 }
 
 template <real T, indexed_range Indices>
@@ -74,14 +45,21 @@ nn::var<T> gather(const char* call, const char* name, graph<T>& g, node<T>* tabl
                   Indices& indices) {
   if (table->sizes.rank() == 0) fail(call, "x is a scalar; it needs an axis");
   const auto count = static_cast<std::size_t>(std::size(indices));
-  const std::size_t width = table->sizes.count(1, table->sizes.rank());
+  const matrix_view<T> rows{table->value, table->sizes[0],
+                            table->sizes.count(1, table->sizes.rank())};
   const std::size_t* const index =
-      checked_indices(call, name, indices, table->sizes[0], "rows", g.records());
+      checked_indices(call, indices, {name, rows.rows(), "rows"}, g.records());
+  const std::span<const std::size_t> picks{g.uploaded(index, count), count};
   node<T>* const y = g.make(table->sizes.with(0, count), table->needs_gradient);
-  g.on().run(indexed_rows_job<T>{count, width, write::replace, g.uploaded(index, count),
-                                 table->value, y->value});
+  const matrix_view<T> out{y->value, count, rows.columns()};
+  op::gather<T>(g.on(), picks, rows, out);
   g.record(y, std::array{table}, [=](graph<T>& back) {
-    add_by_index(back, index, count, width, y->gradient, back.gradient_of(table));
+    const matrix_view<T> to = rows.over(back.gradient_of(table));
+    if (back.on().is_exact()) {
+      add_exact_sums(back, index, out.over(y->gradient), to);
+    } else {
+      op::scatter_add<T>(back.on(), picks, out.over(y->gradient), to);
+    }
   });
   return var_of(g, y);
 }

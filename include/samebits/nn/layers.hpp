@@ -13,7 +13,7 @@
 #include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/gather.hpp>
 #include <samebits/nn/parameters.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 #include <samebits/random/initializers.hpp>
 #include <samebits/random/normal.hpp>
 
@@ -66,6 +66,9 @@ class dense {
   parameter<T>* weight_;
   parameter<T>* bias_;
 };
+
+template <real T>
+class tape;
 
 /// A table with a row of `width` for each of `tokens`, which starts as standard normal draws.
 template <real T>

@@ -2,9 +2,10 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
+#include <span>
 
+#include <samebits/algorithm/losses.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
@@ -12,39 +13,14 @@
 #include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/functions.hpp>
 #include <samebits/nn/sums.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-/// Minus the mean of the log-probabilities of the rows' classes.
-template <real T>
-nn::var<T> cross_entropy(graph<T>& g, node<T>* logits, const matrix_view<T>& x,
-                         std::size_t* labels) {
-  const std::size_t rows = x.rows();
-  for (std::size_t i = 0; i < rows; ++i) labels[i] += i * x.columns();
-  const std::size_t* const places = g.uploaded(labels, rows);
-  T* const logs = g.keep(x.size());
-  T* const picked = g.keep(rows);
-  node<T>* const y = g.make({}, logits->needs_gradient);
-  write_softmax(g, x, true, logs);
-  g.on().run(indexed_rows_job<T>{rows, 1, write::replace, places, logs, picked});
-  g.on().sum(picked, rows, y->value);
-  g.record(y, std::array{logits}, [=](graph<T>& back) {
-    const executor<T>& on = back.on();
-    on.template apply<exp_function>(logs, x.size(), logs);
-    on.map(write::replace, flat(picked, rows), formula::first, constant(T{-1}));
-    on.run(indexed_rows_job<T>{rows, 1, write::add, places, picked, logs});
-    T* const scale = back.borrow(1);
-    on.map(write::replace, flat(scale, 1), formula::negative, one_for_all(y->gradient));
-    on.map(write::add, flat(back.gradient_of(logits), x.size()), formula::product, rows_at(logs),
-           one_for_all(scale));
-  });
-  return mean_from<T>(g, var_of(g, y), -static_cast<std::int64_t>(rows), single_axis(rows), false,
-                      [&](const matrix_view<T>& out, T zoom) {
-                        g.on().run(zoomed_logs_job<T>{rows, 1, x.data(), x.columns(), places,
-                                                      picked, zoom, out.data()});
-                      });
-}
+SAMEBITS_NN_SUMMING_CALL(mean_square_into, std::span<const T>, std::span<T>);
+SAMEBITS_NN_SUMMING_CALL(cross_entropy_into, matrix_view<const T>, matrix_view<const T>,
+                         std::span<const std::size_t>, std::span<T>);
+SAMEBITS_NN_CALL(cross_entropy_gradient, std::span<const std::size_t>, matrix_view<T>);
 
 }  // namespace samebits::SAMEBITS_DETAIL::net
 
@@ -62,15 +38,17 @@ template <real T>
                  target.shape().text());
   }
   using namespace detail::net;
-  const var<T> d = binary(call, formula::difference, prediction, target);
-  graph<T>& g = graph_of(call, d);
-  const auto write_squares = [&](const matrix_view<T>& out, T zoom) {
-    const auto errors = rows_at(d.values().data());
-    g.on().map(write::replace, out, formula::product, errors, constant(zoom));
-    g.on().map(write::replace, out, formula::product, rows_at(out.data()), errors);
-  };
-  return mean_from<T>(g, nn::sum(d * d), static_cast<std::int64_t>(d.size()), single_axis(d.size()),
-                      false, write_squares);
+  graph<T>& g = graph_of(call, prediction);
+  node<T>* const e = node_of(call, g, binary(call, op::subtract<T>, prediction, target));
+  node<T>* const y = g.make({}, e->needs_gradient);
+  op::mean_square_into<T>(g.on(), {e->value, e->count()}, {y->value, 1});
+  g.record(y, std::array{e}, [=](graph<T>& back) {
+    const tensor_view<T> share = tensor_at(y, gradient_of_sum(back, y, e->count()));
+    for (int factor = 0; factor < 2; ++factor) {
+      op::multiply<T>(back.on(), share, tensor_at(e), tensor_at(e, back.gradient_of(e)), adding);
+    }
+  });
+  return var_of(g, y);
 }
 
 /// The mean over the rows of -log(softmax(row)[label]). The classes are on the last axis of
@@ -89,9 +67,23 @@ template <real T, indexed_range Labels>
     detail::fail(call, "the logits are ", x->sizes.text(), " but there are ", std::size(labels),
                  " labels");
   }
-  std::size_t* const classes =
-      checked_indices(call, "labels", labels, rows.columns(), "classes", g.records());
-  return cross_entropy(g, x, rows, classes);
+  const std::size_t* const checked =
+      checked_indices(call, labels, {"labels", rows.columns(), "classes"}, g.records());
+  const std::span<const std::size_t> classes{g.uploaded(checked, rows.rows()), rows.rows()};
+  const matrix_view<T> logs = rows.over(g.keep(rows.size()));
+  node<T>* const y = g.make({}, x->needs_gradient);
+  op::log_softmax<T>(g.on(), rows, logs);
+  op::cross_entropy_into<T>(g.on(), rows, logs, classes, {y->value, 1});
+  g.record(y, std::array{x}, [=](graph<T>& back) {
+    const runner<T>& on = back.on();
+    const auto divisor = -static_cast<std::ptrdiff_t>(rows.rows());
+    const tensor_view<T> scale = tensor_at(y, gradient_of_sum(back, y, divisor));
+    op::multiply<T>(on, scale, -1, scale, {});
+    op::exp<T>(on, {logs.data(), logs.size()}, {logs.data(), logs.size()});
+    op::cross_entropy_gradient<T>(on, classes, logs);
+    op::multiply<T>(on, tensor_at(x, logs.data()), scale, tensor_at(x, back.gradient_of(x)), adding);
+  });
+  return var_of(g, y);
 }
 
 }  // namespace samebits::nn::inline SAMEBITS_ABI

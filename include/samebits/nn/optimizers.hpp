@@ -8,36 +8,17 @@
 #include <string_view>
 #include <vector>
 
+#include <samebits/algorithm/optimizer_steps.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/fp_scope.hpp>
-#include <samebits/core/strict.hpp>
 #include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/nn/parameters.hpp>
 #include <samebits/nn/tensor.hpp>
 
-namespace samebits {
-namespace SAMEBITS_DETAIL::net {
+namespace samebits::nn {
 
-inline double checked_fraction(const char* call, const char* name, double value) {
-  if (rank(value) < 0 || rank(value) >= rank(1.0) || is_nan(value)) {
-    fail(call, name, " must be from 0 to below 1, but is ", value);
-  }
-  return value;
-}
-
-/// 1 - base^exponent. The power is the product of the repeated squares, from the lowest up.
-inline strict<double> one_less_power(strict<double> base, std::uint64_t exponent) noexcept {
-  strict<double> power = 1;
-  for (; exponent != 0; exponent /= 2, base *= base) {
-    if (exponent % 2 == 1) power *= base;
-  }
-  return 1 - power;
-}
-
-}  // namespace SAMEBITS_DETAIL::net
-
-namespace nn {
+using samebits::adam_options;
+using samebits::sgd_options;
 
 template <real T>
 struct named_tensor {
@@ -58,7 +39,7 @@ class optimizer {
     if (all_.size() * slots_ != state_.size()) {
       detail::fail(call_, "parameters were added after the optimiser was made");
     }
-    const detail::net::executor<T>& on = *detail::net::access::inside(all_);
+    const detail::net::runner<T>& on = detail::net::access::inside(all_);
     for (std::size_t i = 0; i < state_.size(); ++i) {
       const parameter<T>& p = all_[i / slots_];
       detail::net::check_unchanged(call_, p, on.memory());
@@ -67,12 +48,12 @@ class optimizer {
     if (steps_ == detail::highest<std::uint64_t>)
       detail::fail(call_, "the step count would overflow");
     ++steps_;
-    for (const parameter<T>& p : all_) detail::net::access::revision_of(p.value()).advance();
-    detail::in_default_mode([&] {
-      const auto decay = static_cast<T>(1 - strict{rate_} * weight_decay_);
-      for (std::size_t i = 0; i < all_.size(); ++i)
-        update_(*this, on, all_[i], &state_[i * slots_], decay);
-    });
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      tensor<T>& value = all_[i].value();
+      detail::net::access::revision_of(value).advance();
+      update_(*this, on, all_[i].gradient().values(),
+              {detail::net::access::address_of(value), value.size()}, &state_[i * slots_]);
+    }
   }
 
   /// "sgd" or "adam".
@@ -101,19 +82,19 @@ class optimizer {
 
  protected:
   /// This is no virtual function, since files with different flags would share the table of those.
-  using updater = void(const optimizer& self, const detail::net::executor<T>& on, parameter<T>& p,
-                       named_tensor<T>* moments, T decay);
+  using updater = void(const optimizer& self, const detail::net::runner<T>& on,
+                       std::span<const T> gradient, std::span<T> weights, named_tensor<T>* moments);
 
+  template <class Options>
   SAMEBITS_API optimizer(const char* call, updater* update, parameters<T>& all,
-                         std::initializer_list<const char*> slots, double rate, double weight_decay)
+                         std::initializer_list<const char*> slots, const Options& options)
       : call_(call),
         update_(update),
         all_(all),
         slots_(slots.size()),
-        weight_decay_(
-            detail::non_negative_parameter<double>(call, "the weight decay", weight_decay)) {
-    set_learning_rate(rate);
-    const detail::net::memory_space& space = detail::net::access::inside(all)->memory();
+        rate_(options.learning_rate) {
+    detail::check_update<T>(call, options);
+    const detail::net::memory_space& space = detail::net::access::inside(all).memory();
     for (const parameter<T>& p : all) {
       for (const char* const slot : slots) {
         state_.push_back(
@@ -127,88 +108,53 @@ class optimizer {
   updater* update_;
   parameters<T>& all_;
   std::size_t slots_;
-  double rate_ = 0;
-  double weight_decay_;
+  double rate_;
   std::uint64_t steps_ = 0;
   std::vector<named_tensor<T>> state_;
 };
 
-struct sgd_options {
-  double learning_rate = 0.01;
-  double momentum = 0;
-  double weight_decay = 0;  ///< decoupled from the gradient, as in AdamW
-};
-
-/// Gradient descent with momentum.
-///
-/// Bits: v = momentum * v + g, and w = decay * w - rate * v, with decay = 1 - rate * weight_decay.
+/// Gradient descent with momentum: `samebits::sgd_step` for each parameter.
 template <real T>
 class sgd final : public optimizer<T> {
  public:
   SAMEBITS_API explicit sgd(parameters<T>& all, const sgd_options& options = {})
-      : optimizer<T>(call, update, all, {"velocity"}, options.learning_rate, options.weight_decay),
-        momentum_(detail::net::checked_fraction(call, "the momentum", options.momentum)) {}
+      : optimizer<T>("nn::sgd", update, all, {"velocity"}, options), options_(options) {}
 
   SAMEBITS_API ~sgd() override = default;
 
  private:
-  static constexpr const char* call = "nn::sgd";
-
-  SAMEBITS_API static void update(const optimizer<T>& base, const detail::net::executor<T>& on,
-                                  parameter<T>& p, named_tensor<T>* moments, T decay) {
-    const auto& self = static_cast<const sgd&>(base);
-    on.run(detail::net::sgd_job<T>{1, p.value().size(), detail::net::access::address_of(p.value()),
-                                   p.gradient().data(), moments[0].value.data(), decay,
-                                   detail::convert<T>(self.learning_rate()),
-                                   static_cast<T>(self.momentum_)});
+  SAMEBITS_API static void update(const optimizer<T>& self, const detail::net::runner<T>& on,
+                                  std::span<const T> gradient, std::span<T> weights,
+                                  named_tensor<T>* moments) {
+    sgd_options options = static_cast<const sgd&>(self).options_;
+    options.learning_rate = self.learning_rate();
+    detail::net::op::sgd_step<T>(on, gradient, weights, moments[0].value.values(), options);
   }
 
-  strict<double> momentum_;
+  sgd_options options_;
 };
 
-struct adam_options {
-  double learning_rate = 0.001;
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-8;
-  double weight_decay = 0;  ///< decoupled from the gradient, which makes it AdamW
-};
-
-/// Kingma and Ba (2015), with epsilon where PyTorch has it. docs/specification.md gives the bits.
+/// `samebits::adam_step` for each parameter.
 template <real T>
 class adam final : public optimizer<T> {
  public:
   SAMEBITS_API explicit adam(parameters<T>& all, const adam_options& options = {})
-      : optimizer<T>(call, update, all, {"first_moment", "second_moment"}, options.learning_rate,
-                     options.weight_decay),
-        beta1_(detail::net::checked_fraction(call, "beta1", options.beta1)),
-        beta2_(detail::net::checked_fraction(call, "beta2", options.beta2)),
-        epsilon_(detail::in_default_mode(
-            [&] { return detail::positive_parameter<T>(call, "epsilon", options.epsilon); })) {}
+      : optimizer<T>("nn::adam", update, all, {"first_moment", "second_moment"}, options),
+        options_(options) {}
 
   SAMEBITS_API ~adam() override = default;
 
  private:
-  static constexpr const char* call = "nn::adam";
-
-  SAMEBITS_API static void update(const optimizer<T>& base, const detail::net::executor<T>& on,
-                                  parameter<T>& p, named_tensor<T>* moments, T decay) {
-    const auto& self = static_cast<const adam&>(base);
-    const strict<double> rate =
-        self.learning_rate() / detail::net::one_less_power(self.beta1_, self.steps());
-    const strict<double> correction =
-        1 / sqrt(detail::net::one_less_power(self.beta2_, self.steps()));
-    on.run(detail::net::adam_job<T>{
-        1, p.value().size(), detail::net::access::address_of(p.value()), p.gradient().data(),
-        moments[0].value.data(), moments[1].value.data(), decay, static_cast<T>(rate),
-        static_cast<T>(self.beta1_), static_cast<T>(1 - self.beta1_), static_cast<T>(self.beta2_),
-        static_cast<T>(1 - self.beta2_), static_cast<T>(correction), self.epsilon_});
+  SAMEBITS_API static void update(const optimizer<T>& self, const detail::net::runner<T>& on,
+                                  std::span<const T> gradient, std::span<T> weights,
+                                  named_tensor<T>* moments) {
+    adam_options options = static_cast<const adam&>(self).options_;
+    options.learning_rate = self.learning_rate();
+    detail::net::op::adam_step<T>(on, self.steps(), gradient, weights, moments[0].value.values(),
+                                  moments[1].value.values(), options);
   }
 
-  strict<double> beta1_;
-  strict<double> beta2_;
-  T epsilon_;
+  adam_options options_;
 };
 
-}  // namespace nn
-}  // namespace samebits
+}  // namespace samebits::nn

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,10 +10,11 @@
 #include <vector>
 
 #include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/joint_norm.hpp>
+#include <samebits/algorithm/optimizer_steps.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/detail/nn/gradient_norm.hpp>
-#include <samebits/detail/nn/make_executor.hpp>
+#include <samebits/detail/nn/runner.hpp>
 #include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/detail/prim/xxh64.hpp>
 #include <samebits/nn/tensor.hpp>
@@ -22,6 +22,13 @@
 
 namespace samebits {
 namespace SAMEBITS_DETAIL::net {
+
+SAMEBITS_NN_SUMMING_CALL(joint_norm_into, std::span<const std::span<T>>, std::span<T>);
+SAMEBITS_NN_SUMMING_CALL(clip_joint_norm, std::span<const std::span<T>>, T);
+// The optimisers run under the parameters' context too.
+SAMEBITS_NN_CALL(sgd_step, std::span<const T>, std::span<T>, std::span<T>, sgd_options);
+SAMEBITS_NN_CALL(adam_step, std::uint64_t, std::span<const T>, std::span<T>, std::span<T>,
+                 std::span<T>, adam_options);
 
 /// A tensor that users can assign to must still suit the kernels that will get its address.
 template <real T>
@@ -98,7 +105,7 @@ class parameters {
   /// The parameters will lie where `ctx` runs, and be clipped and updated under it.
   template <any_context Context>
   SAMEBITS_API explicit parameters(const Context& ctx)
-      : inside_(detail::net::make_executor<T>(ctx)), scratch_(inside_->memory()) {}
+      : inside_(ctx, detail::net::op::all_declared<Context>{}), norm_(ctx, shape{}) {}
 
   parameters(const parameters&) = delete;
   parameters& operator=(const parameters&) = delete;
@@ -110,7 +117,7 @@ class parameters {
     if (find(name) != size()) {
       detail::fail("nn::parameters::add", "there is a parameter \"", name, "\" already");
     }
-    all_.push_back(detail::net::access::make<parameter<T>>(name, sizes, inside_->memory()));
+    all_.push_back(detail::net::access::make<parameter<T>>(name, sizes, inside_.memory()));
     return all_.back();
   }
 
@@ -155,8 +162,9 @@ class parameters {
   }
 
   SAMEBITS_API void zero_gradients() {
-    check("nn::parameters::zero_gradients");
-    for (parameter<T>& p : all_) inside_->memory().clear(p.gradient().data(), p.gradient().size());
+    for (const std::span<T> each : gradients("nn::parameters::zero_gradients")) {
+      inside_.memory().clear(each.data(), each.size());
+    }
   }
 
   /// The Euclidean norm of all gradients together. It waits for the GPU.
@@ -164,8 +172,10 @@ class parameters {
   /// Bits: sqrt(S(q)), where q has S(g * g) for each parameter, and S is the context's sum. Where
   ///       that overflows or is tiny, g is first scaled as in `samebits::norm`.
   [[nodiscard]] SAMEBITS_API T gradient_norm() {
+    detail::net::op::joint_norm_into<T>(inside_, gradients("nn::parameters::gradient_norm"),
+                                        norm_.values());
     T norm = 0;
-    inside_->memory().copy_and_wait(&norm, &find_norm("nn::parameters::gradient_norm", 1)->norm, 1);
+    norm_.copy_to({&norm, 1});
     return norm;
   }
 
@@ -177,21 +187,10 @@ class parameters {
   /// Edges: a norm that is NaN makes every gradient NaN.
   template <number Limit>
   SAMEBITS_API void clip_gradient_norm(Limit limit) {
-    using namespace detail::net;
     constexpr const char* call = "nn::parameters::clip_gradient_norm";
     const T most = detail::in_default_mode(
         [&] { return detail::positive_parameter<T>(call, "the limit", limit); });
-    const norm_state<T>* const found = find_norm(call, most);
-    const bool is_plain = inside_->team() != nullptr && found->factor_serves();
-    for (parameter<T>& p : all_) {
-      const std::span<T> g = p.gradient().values();
-      if (is_plain) {
-        inside_->map(write::replace, {g.data(), 1, g.size()}, formula::product, rows_at(g.data()),
-                     constant(found->factor));
-      } else {
-        inside_->run(clip_job<T>{1, g.size(), g.data(), found, most});
-      }
-    }
+    detail::net::op::clip_joint_norm<T>(inside_, gradients(call), most);
   }
 
   /// The `digest` of all values, one parameter after another. It waits for the GPU.
@@ -219,19 +218,19 @@ class parameters {
     return i;
   }
 
-  SAMEBITS_API void check(const char* call) const {
-    for (const parameter<T>& p : all_) detail::net::check_unchanged(call, p, inside_->memory());
+  /// Of all parameters, which it checks.
+  SAMEBITS_API std::span<const std::span<T>> gradients(const char* call) {
+    gradients_.clear();
+    for (parameter<T>& p : all_) {
+      detail::net::check_unchanged(call, p, inside_.memory());
+      gradients_.push_back(p.gradient().values());
+    }
+    return gradients_;
   }
 
-  /// The result lies where the parameters do, until the next call.
-  SAMEBITS_API const detail::net::norm_state<T>* find_norm(const char* call, T limit) {
-    check(call);
-    scratch_.clear();
-    return detail::net::gradient_norm(*inside_, scratch_, all_, limit);
-  }
-
-  std::unique_ptr<const detail::net::executor<T>> inside_;
-  detail::net::arena scratch_;
+  detail::net::runner<T> inside_;
+  tensor<T> norm_;
+  std::vector<std::span<T>> gradients_;
   std::deque<parameter<T>> all_;
 };
 

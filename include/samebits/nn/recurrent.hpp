@@ -12,7 +12,7 @@
 #include <samebits/detail/nn/recurrence.hpp>
 #include <samebits/nn/layers.hpp>
 #include <samebits/nn/parameters.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL::net {
@@ -99,9 +99,9 @@ struct gru_result {
 
 /// Made as `lstm<T>{parameters, name, stream, inputs, units}`. The gates are i, f, g and o.
 template <real T>
-class lstm : public detail::net::recurrent_layer<T, detail::net::cell_kind::lstm> {
+class lstm : public detail::net::recurrent_layer<T, detail::cell_kind::lstm> {
  public:
-  using detail::net::recurrent_layer<T, detail::net::cell_kind::lstm>::recurrent_layer;
+  using detail::net::recurrent_layer<T, detail::cell_kind::lstm>::recurrent_layer;
 
   [[nodiscard]] SAMEBITS_API lstm_result<T> operator()(const var<T>& x) const {
     return from(x, nullptr, nullptr);
@@ -123,9 +123,9 @@ class lstm : public detail::net::recurrent_layer<T, detail::net::cell_kind::lstm
 
 /// Made as `gru<T>{parameters, name, stream, inputs, units}`. The gates are r, z and n.
 template <real T>
-class gru : public detail::net::recurrent_layer<T, detail::net::cell_kind::gru> {
+class gru : public detail::net::recurrent_layer<T, detail::cell_kind::gru> {
  public:
-  using detail::net::recurrent_layer<T, detail::net::cell_kind::gru>::recurrent_layer;
+  using detail::net::recurrent_layer<T, detail::cell_kind::gru>::recurrent_layer;
 
   [[nodiscard]] SAMEBITS_API gru_result<T> operator()(const var<T>& x) const {
     return from(x, nullptr);

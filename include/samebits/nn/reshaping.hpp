@@ -4,24 +4,15 @@
 #include <array>
 #include <cstddef>
 
+#include <samebits/algorithm/gather.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/detail/nn/axis.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-/// `count` positions of an axis from `first` on, as a matrix with a row for each outer position.
-template <class T>
-matrix_view<T> part_of(T* data, const axis_view& at, std::size_t first, std::size_t count) {
-  return matrix_view<T>{data, at.outer, at.length * at.inner}.column_slice(first * at.inner,
-                                                                           count * at.inner);
-}
-
-template <real T>
-void add_matrix(const executor<T>& on, const matrix_view<T>& to, const matrix_view<T>& x) {
-  on.map(write::add, to, formula::first, rows_at(x.data(), x.row_stride()));
-}
+SAMEBITS_NN_CALL(copy, tensor_view<const T>, tensor_view<T>);
 
 template <real T>
 nn::var<T> slice(const char* call, const nn::var<T>& input, const axis_view& at, std::size_t first,
@@ -29,12 +20,11 @@ nn::var<T> slice(const char* call, const nn::var<T>& input, const axis_view& at,
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
   if (at.outer == 1) return var_of(g, g.view(x, first * at.inner, result, false));
-  const matrix_view<T> part = part_of(x->value, at, first, count);
   node<T>* const y = g.make(result, x->needs_gradient);
-  g.on().copy(part, {y->value, part.rows(), part.columns()});
+  const axis_view part{at.axis, at.outer, count, at.inner};
+  op::copy<T>(g.on(), at.over(x->value).slice(1, first, count), part.over(y->value));
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    add_matrix<T>(back.on(), part_of(back.gradient_of(x), at, first, count),
-                  {y->gradient, part.rows(), part.columns()});
+    add_to(back.on(), at.over(back.gradient_of(x)).slice(1, first, count), part.over(y->gradient));
   });
   return var_of(g, y);
 }
@@ -96,13 +86,11 @@ template <real T>
   node<T>* const from = node_of(call, g, x);
   if (from->sizes.rank() != 2)
     detail::fail(call, "x is ", from->sizes.text(), "; it must have two axes");
-  const matrix_view<T> in{from->value, from->sizes[0], from->sizes[1]};
-  node<T>* const y = g.make({in.columns(), in.rows()}, from->needs_gradient);
-  const matrix_view<T> out{y->value, in.columns(), in.rows()};
-  g.on().copy(in.transposed(), out);
+  node<T>* const y = g.make({from->sizes[1], from->sizes[0]}, from->needs_gradient);
+  op::copy<T>(g.on(), tensor_at(from).transposed(), tensor_at(y));
   g.record(y, std::array{from}, [=](graph<T>& back) {
-    T* const turned = back.borrow(in.size());
-    back.on().copy(out.over(y->gradient).transposed(), in.over(turned));
+    T* const turned = back.borrow(y->count());
+    op::copy<T>(back.on(), tensor_at(y, y->gradient).transposed(), tensor_at(from, turned));
     back.contribute(from, turned);
   });
   return var_of(g, y);
@@ -154,16 +142,14 @@ template <real T, integer Axis = int>
   node<T>* const y = g.make(sizes, left->needs_gradient || right->needs_gradient);
   const auto for_parts = [=](T* whole, const auto& use) {
     const std::size_t cut = left->sizes[at.axis];
-    use(left, part_of(whole, at, 0, cut));
-    use(right, part_of(whole, at, cut, at.length - cut));
+    use(left, tensor_at(y, whole).slice(at.axis, 0, cut));
+    use(right, tensor_at(y, whole).slice(at.axis, cut, at.length - cut));
   };
-  for_parts(y->value, [&](node<T>* x, const matrix_view<T>& part) {
-    g.on().copy({x->value, part.rows(), part.columns()}, part);
-  });
+  for_parts(y->value,
+            [&](node<T>* x, const tensor_view<T>& part) { op::copy<T>(g.on(), tensor_at(x), part); });
   g.record(y, std::array{left, right}, [=](graph<T>& back) {
-    for_parts(y->gradient, [&](node<T>* x, const matrix_view<T>& part) {
-      if (!x->needs_gradient) return;
-      add_matrix<T>(back.on(), {back.gradient_of(x), part.rows(), part.columns()}, part);
+    for_parts(y->gradient, [&](node<T>* x, const tensor_view<T>& part) {
+      if (x->needs_gradient) add_to(back.on(), tensor_at(x, back.gradient_of(x)), part);
     });
   });
   return var_of(g, y);

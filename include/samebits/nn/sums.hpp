@@ -3,89 +3,53 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
+#include <span>
 
+#include <samebits/algorithm/statistics.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/detail/nn/axis.hpp>
-#include <samebits/detail/ops/statistics/definition.hpp>
-#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/nn/arithmetic.hpp>
-#include <samebits/nn/tape.hpp>
+#include <samebits/nn/functions.hpp>
+#include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-template <real T>
-void write_sums(const executor<T>& on, const T* x, const axis_view& at, T* out) {
-  if (at.inner == 1) {
-    on.sum_columns({x, at.length, at.outer, 1, at.length}, out);
-    return;
-  }
-  for (std::size_t i = 0; i < at.outer && at.inner != 0; ++i)
-    on.sum_columns({x + i * at.length * at.inner, at.length, at.inner}, out + i * at.inner);
+SAMEBITS_NN_SUMMING_CALL(column_means, matrix_view<const T>, std::span<T>);
+
+/// Where `y` is a sum over `divisor`, the gradient of that sum. Like any, it starts as +0.
+template <real T, integer Divisor>
+T* gradient_of_sum(graph<T>& g, const node<T>* y, Divisor divisor) {
+  T* const gradient = g.borrow(y->count());
+  g.on().memory().clear(gradient, y->count());
+  op::divide<T>(g.on(), tensor_at(y, y->gradient), divisor, tensor_at(y, gradient), adding);
+  return gradient;
 }
 
-template <real T>
-nn::var<T> sum_along(graph<T>& g, node<T>* x, const axis_view& at, const nn::shape& result) {
-  node<T>* const y = g.make(result, x->needs_gradient);
-  const std::size_t block = at.length * at.inner;
-  write_sums(g.on(), x->value, at, y->value);
+/// Along `axis`, or without one of all elements.
+template <bool Mean, real T, integer... Axis>
+nn::var<T> total(const char* call, const nn::var<T>& input, Axis... axis) {
+  graph<T>& g = graph_of(call, input);
+  node<T>* const x = node_of(call, g, input);
+  axis_view at{0, 1, x->count(), 1};
+  ((at = around(call, x->sizes, axis)), ...);
+  node<T>* const y =
+      g.make(sizeof...(Axis) == 0 ? nn::shape{} : x->sizes.without(at.axis), x->needs_gradient);
+  const auto write = [&](const matrix_view<const T>& lines, T* out) {
+    if constexpr (Mean) {
+      op::column_means<T>(g.on(), lines, {out, lines.columns()});
+    } else {
+      op::column_sums<T>(g.on(), lines, {out, lines.columns()});
+    }
+  };
+  if (at.inner == 1) write({x->value, at.length, at.outer, 1, at.length}, y->value);
+  for (std::size_t i = 0; i < at.outer && at.inner > 1; ++i) {
+    write({x->value + i * at.length * at.inner, at.length, at.inner}, y->value + i * at.inner);
+  }
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    T* const dx = back.gradient_of(x);
-    if (at.inner == 1) {
-      back.on().map(write::add, {dx, at.outer, at.length}, formula::first,
-                    one_per_row(y->gradient));
-      return;
-    }
-    for (std::size_t i = 0; i < at.outer && block != 0; ++i) {
-      back.on().map(write::add, {dx + i * block, at.length, at.inner}, formula::first,
-                    rows_at(y->gradient + i * at.inner));
-    }
+    T* const each = Mean ? gradient_of_sum(back, y, at.length) : y->gradient;
+    add_to(back.on(), at.over(back.gradient_of(x)), tensor_view<T>{each, {at.outer, 1, at.inner}});
   });
   return var_of(g, y);
-}
-
-/// `total / divisor`, where the divisor is the number of terms, or minus that. A sum that has
-/// overflowed is taken again with a zoom, under which it cannot unless the mean does. The GPU
-/// cannot be asked without waiting, so it always takes both.
-///
-/// `write_terms(out, zoom)` writes the terms times the zoom, in the order of `at`.
-template <real T, class WriteTerms>
-nn::var<T> mean_from(graph<T>& g, const nn::var<T>& total, std::int64_t divisor,
-                     const axis_view& at, bool terms_in_range, const WriteTerms& write_terms) {
-  const nn::var<T> result = total / divisor;
-  T* const means = access::inside(result).target->value;
-  const arena::scope scope{g.scratch()};
-  const std::size_t count = at.outer * at.inner;
-  const matrix_view<T> zoomed = flat(g.borrow(count * at.length), count * at.length);
-  T* const sums = g.borrow(count);
-  bool is_needed = g.on().team() == nullptr;
-  for (std::size_t i = 0; i < count && !is_needed; ++i) is_needed = !is_finite(means[i]);
-  if (!is_needed || zoomed.empty()) return result;
-
-  const T n = number_side<T>(divisor).number;
-  const T zoom = scalar::mean_zoom<T>(n);
-  write_terms(zoomed, zoom);
-  write_sums(g.on(), zoomed.data(), at, sums);
-  g.on().run(mended_mean_job<T>{1, count, means, sums, n, zoom, terms_in_range});
-  return result;
-}
-
-/// All of `count` elements, as one axis.
-inline axis_view single_axis(std::size_t count) noexcept { return {0, 1, count, 1}; }
-
-template <real T>
-nn::var<T> sum_all(const char* call, const nn::var<T>& input) {
-  graph<T>& g = graph_of(call, input);
-  return sum_along(g, node_of(call, g, input), single_axis(input.size()), {});
-}
-
-template <real T>
-nn::var<T> mean_along(graph<T>& g, node<T>* x, const axis_view& at, const nn::shape& result) {
-  return mean_from<T>(g, sum_along(g, x, at, result), static_cast<std::int64_t>(at.length), at,
-                      true, [&](const matrix_view<T>& out, T zoom) {
-                        g.on().map(write::replace, out, formula::product, rows_at(x->value),
-                                   constant(zoom));
-                      });
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::net
@@ -95,34 +59,23 @@ namespace samebits::nn::inline SAMEBITS_ABI {
 /// Of all elements, as a scalar.
 template <real T>
 [[nodiscard]] var<T> sum(const var<T>& x) {
-  return detail::net::sum_all("nn::sum", x);
+  return detail::net::total<false>("nn::sum", x);
 }
 
 /// Along one axis, which the result lacks.
 template <real T, integer Axis>
 [[nodiscard]] var<T> sum(const var<T>& x, Axis axis) {
-  using namespace detail::net;
-  constexpr const char* call = "nn::sum";
-  graph<T>& g = graph_of(call, x);
-  const axis_view at = around(call, x.shape(), axis);
-  return sum_along(g, node_of(call, g, x), at, x.shape().without(at.axis));
+  return detail::net::total<false>("nn::sum", x, axis);
 }
 
 template <real T>
 [[nodiscard]] var<T> mean(const var<T>& x) {
-  using namespace detail::net;
-  constexpr const char* call = "nn::mean";
-  graph<T>& g = graph_of(call, x);
-  return mean_along(g, node_of(call, g, x), single_axis(x.size()), {});
+  return detail::net::total<true>("nn::mean", x);
 }
 
 template <real T, integer Axis>
 [[nodiscard]] var<T> mean(const var<T>& x, Axis axis) {
-  using namespace detail::net;
-  constexpr const char* call = "nn::mean";
-  graph<T>& g = graph_of(call, x);
-  const axis_view at = around(call, x.shape(), axis);
-  return mean_along(g, node_of(call, g, x), at, x.shape().without(at.axis));
+  return detail::net::total<true>("nn::mean", x, axis);
 }
 
 }  // namespace samebits::nn::inline SAMEBITS_ABI

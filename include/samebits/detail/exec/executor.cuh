@@ -136,6 +136,7 @@ class cuda_executor {
     const cuda_workspace* const workspace = on.grid_.workspace();
     if (workspace == nullptr) return on.allocate(bytes);
     const std::size_t before = on.scratch_in_use_;
+    on.make_room(before + bytes + larger<std::size_t>(alignment, 16));
     const std::uintptr_t free = reinterpret_cast<std::uintptr_t>(workspace->data()) + before;
     const std::size_t start = before + (0 - free) % larger<std::size_t>(alignment, 16);
     if (start + bytes > workspace->size()) {
@@ -148,7 +149,17 @@ class cuda_executor {
             &on.scratch_in_use_, before};
   }
 
+  /// For a workspace of the library's own: it takes more memory where it would refuse a call.
+  static void let_grow(cuda_workspace& workspace) noexcept { workspace.grows_ = true; }
+
  private:
+  void make_room(std::size_t bytes) const {
+    cuda_workspace& workspace = *grid_.workspace();
+    if (workspace.grows_ && workspace.size() < bytes) {
+      workspace.move_to(larger(bytes, 2 * workspace.size()));
+    }
+  }
+
   [[nodiscard]] loan allocate(std::size_t bytes) const {
     loan lent{nullptr, free_in_order, stream()};
     if (attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0) {

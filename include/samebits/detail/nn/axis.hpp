@@ -4,6 +4,7 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/nn/shape.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
@@ -14,6 +15,11 @@ struct axis_view {
   std::size_t outer;
   std::size_t length;
   std::size_t inner;
+
+  template <class T>
+  [[nodiscard]] tensor_view<T> over(T* data) const {
+    return {data, {outer, length, inner}};
+  }
 };
 
 template <integer Axis>

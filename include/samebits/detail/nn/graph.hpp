@@ -4,43 +4,81 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <new>
+#include <span>
 #include <type_traits>
 #include <utility>
 
+#include <samebits/algorithm/arithmetic.hpp>
+#include <samebits/algorithm/bias_gradient.hpp>
+#include <samebits/algorithm/matmul.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/matrix_view.hpp>
-#include <samebits/detail/nn/executor.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/detail/nn/memory.hpp>
 #include <samebits/detail/nn/node.hpp>
+#include <samebits/detail/nn/runner.hpp>
 #include <samebits/detail/nn/uploads.hpp>
 #include <samebits/nn/shape.hpp>
 #include <samebits/nn/tensor.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
+#define SAMEBITS_NN_ARITHMETIC(name) \
+  SAMEBITS_NN_CALL(name, either<T>, either<T>, tensor_view<T>, write_options)
+
+SAMEBITS_NN_ARITHMETIC(add);
+SAMEBITS_NN_CALL(matmul, matrix_batch<const T>, matrix_batch<const T>, matrix_batch<T>);
+SAMEBITS_NN_SUMMING_CALL(bias_gradient, matrix_view<const T>, std::span<T>);
+
+/// Any of those calls.
 template <real T>
-matrix_view<T> flat(T* data, std::size_t count) {
-  return {data, 1, count};
+using arithmetic = decltype(op::add<T>);
+
+inline constexpr write_options adding{.accumulate = true};
+
+template <class T>
+[[gnu::noinline]] tensor_view<T> flat(T* data, std::size_t count) {
+  return {data, {count}};
+}
+
+/// Elements in the shape of `x`: by default its value.
+template <real T>
+[[gnu::noinline]] tensor_view<T> tensor_at(const node<T>* x, T* data = nullptr) {
+  return {data == nullptr ? x->value : data, x->sizes};
+}
+
+template <real T>
+void add_to(const runner<T>& on, const tensor_view<T>& to,
+            const std::type_identity_t<either<T>>& x) {
+  op::add<T>(on, to, x, to, {});
+}
+
+template <real T>
+[[gnu::noinline]] void write_product(const runner<T>& on,
+                                     const std::type_identity_t<matrix_view<const T>>& a,
+                                     const std::type_identity_t<matrix_view<const T>>& b,
+                                     const std::type_identity_t<matrix_view<T>>& c) {
+  op::matmul<T>(on, {a, 1, 0}, {b, 1, 0}, {c, 1, 0});
 }
 
 template <real T>
 class graph {
  public:
-  explicit graph(std::unique_ptr<const executor<T>> on) noexcept
-      : on_(std::move(on)),
-        values_(on_->memory()),
-        scratch_(on_->memory()),
-        copies_(on_->memory()),
-        uploads_(on_->memory()) {}
+  template <any_context Context>
+  explicit graph(const Context& ctx)
+      : on_(ctx, op::all_declared<Context>{}),
+        values_(on_.memory()),
+        scratch_(on_.memory()),
+        copies_(on_.memory()),
+        uploads_(on_.memory()) {}
 
   graph(const graph&) = delete;
   graph& operator=(const graph&) = delete;
   ~graph() { clear(); }
 
-  [[nodiscard]] const executor<T>& on() const noexcept { return *on_; }
+  [[nodiscard]] const runner<T>& on() const noexcept { return on_; }
 
   /// Changes with each `clear`.
   [[nodiscard]] std::uint64_t generation() const noexcept { return generation_; }
@@ -99,7 +137,7 @@ class graph {
   /// `count` elements of `records()`, where the context runs. They must stay as they are.
   template <class Element>
   [[nodiscard]] Element* uploaded(Element* recorded, std::size_t count) {
-    if (!on_->memory().on_device()) return recorded;
+    if (!on_.memory().on_device()) return recorded;
     auto* const copy = values_.take<std::remove_const_t<Element>>(count);
     uploads_.start(copy, recorded, count);
     return copy;
@@ -109,7 +147,7 @@ class graph {
   [[nodiscard, gnu::noinline]] T* gradient_of(node<T>* x) {
     if (x->gradient == nullptr) {
       x->gradient = keep(x->count());
-      on_->memory().clear(x->gradient, x->count());
+      on_.memory().clear(x->gradient, x->count());
       add_waiting(x, x->gradient);
     }
     return x->gradient;
@@ -117,7 +155,7 @@ class graph {
 
   /// Adds `part` to the gradient of `x`, if that is needed.
   [[gnu::noinline]] void contribute(node<T>* x, const T* part) {
-    if (x->needs_gradient) on_->add(gradient_of(x), part, x->count());
+    if (x->needs_gradient) add_to(on_, flat(gradient_of(x), x->count()), flat(part, x->count()));
   }
 
   /// `contribute` for the start of a gradient that has served its purpose, and so can be taken
@@ -136,7 +174,7 @@ class graph {
   /// link of a chain would be quadratic.
   void contribute_part(node<T>* x, const gradient_part<T>& part) {
     if (!x->defers || x->gradient != nullptr) {
-      on_->add(gradient_of(x) + part.first, part.values, part.count);
+      add_part(gradient_of(x), part);
       return;
     }
     auto* const kept = new (records_.take<gradient_part<T>>(1)) gradient_part<T>{part};
@@ -149,14 +187,14 @@ class graph {
     if (!x->needs_gradient) return;
     const arena::scope scope{scratch_};
     T* const product = borrow(x->count());
-    on_->multiply(a, b, {product, a.rows(), b.columns()});
+    write_product(on_, a, b, {product, a.rows(), b.columns()});
     contribute(x, product);
   }
 
   void contribute_column_sums(node<T>* x, const matrix_view<const T>& parts) {
     if (!x->needs_gradient) return;
     T* const sums = borrow(x->count());
-    on_->sum_columns(parts, sums);
+    op::bias_gradient<T>(on_, parts, {sums, x->count()});
     contribute(x, sums);
   }
 
@@ -193,7 +231,7 @@ class graph {
     if (y->maker == nullptr || x->source == nullptr) return;
     const nn::tensor<T>& value = x->source->value();
     const revision_mark mark = access::revision_of(value).rely_on(access::contents_of(value));
-    T* const for_step = mark.needs_copy(on_->memory()) ? device_copy_of(x) : x->value;
+    T* const for_step = mark.needs_copy(on_.memory()) ? device_copy_of(x) : x->value;
     y->maker->needs = new (records_.take<needed_value<T>>(1))
         needed_value<T>{x, mark, x->value, for_step, y->maker->needs};
   }
@@ -223,7 +261,7 @@ class graph {
         check_value(*value);
     }
     in_default_mode([&] {
-      on_->map(write::add, flat(gradient_of(loss), 1), formula::first, constant(T{1}));
+      add_to(on_, flat(gradient_of(loss), 1), 1);
       for (step<T>* next = first; next != nullptr; next = next->next) {
         const arena::scope scope{scratch_};
         for (const auto* value = next->needs; value != nullptr; value = value->next)
@@ -252,16 +290,19 @@ class graph {
   /// A hand-written optimiser takes its first pointer at the end of the first step. So the second
   /// is the first to need this memory, and may be a captured one.
   T* device_copy_of(const node<T>* x) {
-    const relaxed_capture allowed{*on_->memory().device};
+    const relaxed_capture allowed{*on_.memory().device};
     T* const copy = copies_.take<T>(x->count());
-    on_->memory().copy(copy, x->value, x->count());
+    on_.memory().copy(copy, x->value, x->count());
     return copy;
   }
 
+  void add_part(T* to, const gradient_part<T>& part) {
+    add_to(on_, flat(to + part.first, part.count), flat(part.values, part.count));
+  }
+
   void add_waiting(const node<T>* x, T* to) {
-    for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
-      on_->add(to + part->first, part->values, part->count);
-    }
+    for (const auto* part = x->first_waiting; part != nullptr; part = part->next)
+      add_part(to, *part);
   }
 
   /// Sums the waiting parts, and touches no other elements. `use` gets each sum once, in a part
@@ -271,12 +312,12 @@ class graph {
     if (x->first_waiting == nullptr) return;
     T* const sums = borrow(x->count());
     for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
-      on_->memory().clear(sums + part->first, part->count);
+      on_.memory().clear(sums + part->first, part->count);
     }
     add_waiting(x, sums);
     for (const auto* part = x->first_waiting; part != nullptr; part = part->next) {
       use(gradient_part<T>{part->first, part->count, sums + part->first});
-      on_->memory().clear(sums + part->first, part->count);
+      on_.memory().clear(sums + part->first, part->count);
     }
   }
 
@@ -294,12 +335,12 @@ class graph {
     }
     sum_waiting(from, [&](const gradient_part<T>& part) {
       T* const kept = keep(part.count);
-      on_->memory().copy(kept, part.values, part.count);
+      on_.memory().copy(kept, part.values, part.count);
       contribute_part(x, {first + part.first, part.count, kept});
     });
   }
 
-  std::unique_ptr<const executor<T>> on_;
+  runner<T> on_;
   arena values_;
   arena scratch_;
   arena copies_;

@@ -2,17 +2,17 @@
 
 #include <cstddef>
 
-#include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/nn/memory.hpp>
+#include <samebits/detail/prim/picks.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
 
-/// A copy of a host range of integers below `limit`, which counts `things`.
+/// A copy of a host range of picks, which have been checked.
 template <indexed_range Indices>
-std::size_t* checked_indices(const char* call, const char* name, Indices& indices,
-                             std::size_t limit, const char* things, arena& host) {
+std::size_t* checked_indices(const char* call, Indices& indices, const pick_limit& among,
+                             arena& host) {
   static_assert(integer<element_t<Indices>>,
                 "samebits: labels and tokens are integers of up to 64 bits");
   static_assert(
@@ -22,8 +22,8 @@ std::size_t* checked_indices(const char* call, const char* name, Indices& indice
   auto* const copy = host.take<std::size_t>(from.size());
   for (std::size_t i = 0; i < from.size(); ++i) {
     const element_t<Indices> index = from[i];
-    if (is_negative(index) || to_uint64(index) >= limit) {
-      fail(call, name, "[", i, "] is ", index, ", but there are ", limit, " ", things);
+    if (is_negative(index) || to_uint64(index) >= among.limit) {
+      pick_fault<element_t<Indices>>{among, i, index}.raise(call);
     }
     copy[i] = to_uint64(index);
   }

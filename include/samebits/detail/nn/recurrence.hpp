@@ -5,14 +5,31 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 
+#include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/while_loop.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/detail/nn/graph.hpp>
+#include <samebits/nn/reshaping.hpp>
 #include <samebits/schedule/sequential.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
+
+template <real T>
+using reads = std::span<const T>;
+template <real T>
+using writes = std::span<T>;
+
+SAMEBITS_NN_CALL(lstm_cell, reads<T>, reads<T>, reads<T>, reads<T>, writes<T>, writes<T>, writes<T>,
+                 cell_options);
+SAMEBITS_NN_CALL(gru_cell, reads<T>, reads<T>, reads<T>, writes<T>, writes<T>, writes<T>,
+                 cell_options);
+SAMEBITS_NN_CALL(lstm_cell_gradient, reads<T>, reads<T>, reads<T>, reads<T>, writes<T>, writes<T>,
+                 cell_options);
+SAMEBITS_NN_CALL(gru_cell_gradient, reads<T>, reads<T>, reads<T>, writes<T>, writes<T>, writes<T>,
+                 cell_options);
 
 /// The right-hand factor of many products. The host's `matmul` would copy it to panels of columns
 /// in each. This does that once, and hands the panels over as a batch.
@@ -21,30 +38,30 @@ class repeated_factor {
  public:
   repeated_factor(graph<T>& g, const matrix_view<const T>& b, std::size_t uses, std::size_t rows)
       : on_(g.on()), b_(b) {
-    if (on_.panel_width() == 0 || uses < 2) return;
+    if (on_.memory().on_device() || uses < 2) return;
     // A few rows are quickest against long ones.
-    width_ = rows <= 2 ? b.columns() : on_.panel_width();
+    width_ = rows <= 2 ? b.columns() : active_product_kernels<T>().panel;
     panels_ = b.columns() / width_;
     packed_ = g.borrow(panels_ * width_ * b.rows());
-    for (std::size_t i = 0; i < panels_; ++i) {
-      on_.copy(b.column_slice(i * width_, width_),
-               {packed_ + i * width_ * b.rows(), b.rows(), width_});
-    }
+    const per_axis<> sizes{panels_, b.rows(), width_};
+    op::copy<T>(on_,
+                {b.data(), sizes, {width_ * b.column_stride(), b.row_stride(), b.column_stride()}},
+                {packed_, sizes});
   }
 
   /// c = a b
   void multiply(const matrix_view<const T>& a, const matrix_view<T>& c) const {
     if (panels_ != 0) {
-      on_.multiply_each({a, panels_, 0}, {{packed_, b_.rows(), width_}, panels_},
-                        {c.column_slice(0, width_), panels_, width_});
+      op::matmul<T>(on_, {a, panels_, 0}, {{packed_, b_.rows(), width_}, panels_},
+                    {c.column_slice(0, width_), panels_, width_});
     }
     const std::size_t done = panels_ * width_;
     const std::size_t rest = b_.columns() - done;
-    if (rest != 0) on_.multiply(a, b_.column_slice(done, rest), c.column_slice(done, rest));
+    if (rest != 0) write_product(on_, a, b_.column_slice(done, rest), c.column_slice(done, rest));
   }
 
  private:
-  const executor<T>& on_;
+  const runner<T>& on_;
   matrix_view<const T> b_;
   std::size_t width_ = 0;
   std::size_t panels_ = 0;
@@ -98,9 +115,11 @@ struct recurrence {
     return {all + t * batch * width(), batch, width()};
   }
 
+  [[nodiscard]] static std::span<T> all_of(const matrix_view<T>& x) { return {x.data(), x.size()}; }
+
   /// `sequence` is the shape of the outputs.
   void forward(graph<T>& g, const nn::shape& sequence) {
-    const executor<T>& on = g.on();
+    const runner<T>& on = g.on();
     const arena::scope scope{g.scratch()};
     const std::size_t gate_size = nn::shape{steps, batch, width()}.count();
     gates = g.keep(gate_size);
@@ -111,17 +130,24 @@ struct recurrence {
       cells = g.keep((steps + 1) * state_size());
       on.memory().copy(cells, first_cell->value, state_size());
     }
-    on.multiply({x->value, steps * batch, inputs}, {weight_ih->value, inputs, width(), 1, inputs},
-                {gates, steps * batch, width()});
+    write_product(on, {x->value, steps * batch, inputs},
+                  {weight_ih->value, inputs, width(), 1, inputs}, {gates, steps * batch, width()});
     const repeated_factor<T> weights{g, {weight_hh->value, units, width(), 1, units}, steps, batch};
     T* const latest = g.borrow(is_lstm ? batch * width() : 0);
     for_steps(steps, [&](std::size_t t) {
       const matrix_view<T> product = is_lstm ? gates_at(latest, 0) : gates_at(recurrent, t);
       weights.multiply(state_at(hidden, t), product);
-      on.run(cell_job<T, Kind>{
-          batch, units, gates_at(gates, t).data(), product.data(), bias_ih->value, bias_hh->value,
-          state_at(is_lstm ? cells : hidden, t).data(),
-          is_lstm ? state_at(cells, t + 1).data() : nullptr, state_at(hidden, t + 1).data()});
+      const reads<T> ih{bias_ih->value, width()};
+      const reads<T> hh{bias_hh->value, width()};
+      const writes<T> now = all_of(gates_at(gates, t));
+      const writes<T> next = all_of(state_at(hidden, t + 1));
+      if constexpr (is_lstm) {
+        op::lstm_cell<T>(on, ih, hh, all_of(state_at(cells, t)), all_of(product), now,
+                         all_of(state_at(cells, t + 1)), next, {units});
+      } else {
+        op::gru_cell<T>(on, ih, hh, all_of(state_at(hidden, t)), all_of(product), now, next,
+                        {units});
+      }
     });
     outputs = g.make_at(hidden + state_size(), sequence, true);
     last_hidden = g.make_at(state_at(hidden, steps).data(), {batch, units}, true);
@@ -136,7 +162,7 @@ struct recurrence {
   }
 
   void backward(graph<T>& g) const {
-    const executor<T>& on = g.on();
+    const runner<T>& on = g.on();
     // The results' gradients have served their purpose, and carry those of each earlier step.
     T* const from_product = g.gradient_of(last_hidden);
     T* const carried = is_lstm ? g.gradient_of(last_cell) : g.borrow(state_size());
@@ -144,12 +170,18 @@ struct recurrence {
     const repeated_factor<T> weights{g, {weight_hh->value, width(), units}, steps, batch};
     for_steps(steps, [&](std::size_t done) {
       const std::size_t t = steps - 1 - done;
-      on.run(cell_gradient_job<T, Kind>{
-          batch, units, gates_at(gates, t).data(), gates_at(recurrent, t).data(),
-          state_at(is_lstm ? cells : hidden, t).data(),
-          is_lstm ? state_at(cells, t + 1).data() : nullptr,
-          outputs->gradient == nullptr ? nullptr : state_at(outputs->gradient, t).data(),
-          from_product, carried});
+      const reads<T> dy =
+          outputs->gradient == nullptr ? reads<T>{} : all_of(state_at(outputs->gradient, t));
+      const reads<T> p{from_product, state_size()};
+      const writes<T> q{carried, state_size()};
+      const writes<T> now = all_of(gates_at(gates, t));
+      if constexpr (is_lstm) {
+        op::lstm_cell_gradient<T>(on, all_of(state_at(cells, t)), all_of(state_at(cells, t + 1)),
+                                  dy, p, now, q, {units});
+      } else {
+        op::gru_cell_gradient<T>(on, all_of(state_at(hidden, t)), dy, p,
+                                 all_of(gates_at(recurrent, t)), now, q, {units});
+      }
       if (t != 0 || first_hidden->needs_gradient) {
         weights.multiply(gates_at(recurrent, t), state_at(from_product, 0));
       }
@@ -163,9 +195,9 @@ struct recurrence {
     g.contribute_product(weight_ih, by_input.transposed(), {x->value, steps * batch, inputs});
     g.contribute_product(weight_hh, by_state.transposed(), {hidden, steps * batch, units});
     T* const sums = g.borrow(width());
-    on.sum_columns(by_input, sums);
+    op::bias_gradient<T>(on, by_input, {sums, width()});
     g.contribute(bias_ih, sums);
-    if constexpr (!is_lstm) on.sum_columns(by_state, sums);
+    if constexpr (!is_lstm) op::bias_gradient<T>(on, by_state, {sums, width()});
     g.contribute(bias_hh, sums);
   }
 };

@@ -163,13 +163,12 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T term_in_row(row_state<T> row, T x) noexce
   }
 }
 
-/// A mean from the sum of its zoomed terms. If those were within range before the zoom, only
-/// rounding can take the mean past it, which is undone.
+/// A mean from the sum of its zoomed terms. Only rounding can take it past the range, which is
+/// undone.
 template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T mean_of_zoomed(T total, T count, T zoom,
-                                                      bool terms_in_range) noexcept {
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T mean_of_zoomed(T total, T count, T zoom) noexcept {
   const T mean = pinned::divide(pinned::divide(total, count), zoom);
-  const bool by_rounding = terms_in_range && is_finite(total) && !is_finite(mean);
+  const bool by_rounding = is_finite(total) && !is_finite(mean);
   return from_bits<T>(by_rounding ? to_bits(mean) - 1 : to_bits(mean));
 }
 
@@ -216,7 +215,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_zoomed_pass(
   if (!has_zoom(row)) {
     if constexpr (Update == row_update::inverse_deviation) row.zoom = T{1};
   } else if constexpr (Update == row_update::mean) {
-    row.shift = mean_of_zoomed(total, count, row.zoom, true);
+    row.shift = mean_of_zoomed(total, count, row.zoom);
   } else if constexpr (Update == row_update::norm) {
     row.shift = divide(pinned::square_root(total), row.zoom);
   } else if constexpr (Update == row_update::centre) {

@@ -16,7 +16,7 @@ SAMEBITS_LANEWISE vec<T> exp_plus(vec<T> x, T shift) noexcept {
   tail = fused_multiply_add(tail, r, broadcast(0x1.555556p-5F));
   tail = fused_multiply_add(tail, r, broadcast(0x1.555556p-3F));
   tail = fused_multiply_add(tail, r, broadcast(0.5F));
-  const f32s power = from_words<T>(to_words<T>(shifted) << 23);
+  const f32s power = real_of(bits_of(shifted) << 23);
   return fused_multiply_add(fused_multiply_add(tail, multiply(r, r), r), power,
                             add(power, broadcast(shift)));
 }
@@ -27,9 +27,9 @@ SAMEBITS_LANEWISE vec<T> gate_sigmoid(vec<T> x) noexcept {
     return math::evaluate<rounding::nearest>(sigmoid_function{}, x);
   } else {
     constexpr auto sign = float_format<T>::sign;
-    const words_of<T> bits = to_words<T>(x);
-    const vec<T> size = capped<T>(from_words<T>(bits & ~sign), 87);
-    const vec<T> negated = from_words<T>(to_words<T>(size) | (~bits & sign));
+    const u32s bits = bits_of(x);
+    const vec<T> size = at_most(real_of(bits & ~sign), T{87});
+    const vec<T> negated = real_of(bits_of(size) | (~bits & sign));
     return divide(broadcast(T{1}), exp_plus<T>(negated, 1));
   }
 }
@@ -40,9 +40,9 @@ SAMEBITS_LANEWISE vec<T> gate_tanh(vec<T> x) noexcept {
     return math::evaluate<rounding::nearest>(tanh_function{}, x);
   } else {
     constexpr auto sign = float_format<T>::sign;
-    const words_of<T> bits = to_words<T>(x);
-    const vec<T> size = capped<T>(from_words<T>(bits & ~sign), 10);
+    const u32s bits = bits_of(x);
+    const vec<T> size = at_most(real_of(bits & ~sign), T{10});
     const vec<T> t = exp_plus<T>(add(size, size), -1);
-    return from_words<T>(to_words<T>(divide(t, add(t, broadcast(T{2})))) | (bits & sign));
+    return real_of(bits_of(divide(t, add(t, broadcast(T{2})))) | (bits & sign));
   }
 }
