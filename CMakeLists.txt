@@ -145,6 +145,12 @@ target_compile_options(samebits_program INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wconversion -Wshadow>
   $<$<COMPILE_LANGUAGE:CUDA>:--diag-error=20013,20015 -Xcompiler=-Wall,-Wextra>)
 
+# The kernels are built once where many programs use them. An example alone builds sooner without.
+set(kernels "")
+if(SAMEBITS_TESTS)
+  set(kernels samebits::compiled)
+endif()
+
 # Lists the files that match the patterns, without the .cu files unless CUDA is on.
 function(samebits_glob result)
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})

@@ -3,7 +3,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(samebits_checks NONE)
 enable_testing()
-include(../test/unify.cmake)
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
 set(built ${root}/build/test/test CACHE PATH "Where the test command put its programs")
@@ -12,9 +11,9 @@ set(ROOMY "" CACHE STRING "Flags that only make GCC quicker")
 # The CUDA programs here run under the first of that command's emulators, or else on the GPU.
 cmake_path(GET built PARENT_PATH test_tree)
 if(EXISTS ${test_tree}/CMakeCache.txt)
-  load_cache(${test_tree} READ_WITH_PREFIX test_ SAMEBITS_CUDA_EMULATORS)
+  load_cache(${test_tree} READ_WITH_PREFIX test_ SAMEBITS_EMULATORS_IN_USE)
 endif()
-list(POP_FRONT test_SAMEBITS_CUDA_EMULATORS emulator)
+list(POP_FRONT test_SAMEBITS_EMULATORS_IN_USE emulator)
 
 execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
                 COMMAND_ERROR_IS_FATAL ANY)
@@ -27,8 +26,17 @@ set(flags "${strict} -I${root} -I${root}/test -I${root}/examples \
   -isystem ${test_tree}/tools/nlohmann_json/usr/include \
   -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
 
-# The vector kernels are most of what a compiler sees, so checks of other things leave them out.
+# The vector kernels are most of what a compiler sees, so checks of other things leave them out, or
+# link those that the test command has built.
 set(one_lane -DSAMEBITS_ONE_LANE)
+set(prebuilt "-DSAMEBITS_COMPILED -L${test_tree} -lsamebits_compiled")
+
+# Most of a tool's time goes to the headers, which all files share. So this writes a file that includes
+# the sources. The prefix of its name makes Clang's analyzer look into them.
+function(include_all name)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n")
+  file(WRITE ${PROJECT_BINARY_DIR}/UnifiedSource_${name}.cpp ${ARGN})
+endfunction()
 
 # The costliest start first.
 function(check name cost script)
@@ -54,6 +62,7 @@ function(golden_and_training name compiler)
 endfunction()
 # The references are compiled but not called, so Clang need not warn that fast math breaks them.
 set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
+golden(gcc_O2 "g++ ${ROOMY} -O2")  # the test command's programs link samebits::compiled
 golden(gcc_O0 "g++ ${ROOMY} -O0")  # these two train in training_mixed_march
 golden(gcc_Ofast "g++ ${ROOMY} -Ofast")
 golden_and_training(gcc11_O3_native "g++-11 ${ROOMY} -O3 -march=native")
@@ -62,6 +71,12 @@ golden_and_training(clang_O0 "clang++-19 -O0")
 golden_and_training(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
 golden_and_training(clang_Ofast "${clang_Ofast}")
 golden_and_training(arm_gcc_O2 "aarch64-linux-gnu-g++ ${ROOMY} -O2 -static" qemu-aarch64)
+
+# Kernels from one compiler, called from another's code with the flags that differ most.
+check(golden_compiled_with_other_flags 1 "
+  ${clang_Ofast} -march=native ${flags} -pthread \
+    ${root}/test/golden/main.cpp ${prebuilt} -o other_flags
+  ./other_flags")
 
 check(golden_without_avx 1 "qemu-x86_64 -cpu Nehalem ${built}/golden")
 check(training_without_avx 1
@@ -78,38 +93,48 @@ function(sanitize name sanitizers source)
       -DSAMEBITS_TEST_LIGHTLY ${source} ${root}/test/support/allocations.cpp -lmpfr -lgmp -o ${name}
     setarch -R ./${name} --duration")  # the sanitizers need a plain address space
 endfunction()
-samebits_unify_areas(units sanitized ${host_tests})
-foreach(unit IN LISTS units)
-  string(REGEX REPLACE ".*_([a-z]*)\\.cpp$" "\\1" group ${unit})
-  sanitize(address_and_undefined_${group} address,undefined ${unit})
-endforeach()
+include_all(sanitized ${host_tests})
+sanitize(address_and_undefined address,undefined UnifiedSource_sanitized.cpp)
 list(FILTER host_tests INCLUDE REGEX
      "/test/(schedule|algorithm|scatter|scan|matmul|statistics|loop|nn|audit|trace)/")
-samebits_unify(unit thread.cpp ${host_tests})
+include_all(thread ${host_tests})
 # The tests have an operator new of their own, which can only replace that of a shared runtime.
 sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux \
-  ${one_lane} -march=native" ${unit})
+  ${one_lane} -march=native" UnifiedSource_thread.cpp)
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
-file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/tools/*.cpp
-     ${root}/docs/*.cpp)
-list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|support|mpi|runtimes)/")
-samebits_unify(source tidy.cpp ${programs})
 set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
   -isystem ${built}/snippets -isystem snippets -Wno-error")
-check(tidy_tests_and_examples 4 "${tidy} ${source} ${root}/test/support/allocations.cpp -- \
-  ${lint_flags} -fopenmp -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"' \
-  -Wno-return-type")  # a renamed main returns nothing
-# The analyzer looks into the sources that a file named UnifiedSource includes. It cannot see that
-# Google Benchmark keeps what is registered with it.
-file(GLOB benchmarks ${root}/bench/*.cpp)
-file(GLOB report ${root}/bench/report/*.cpp)
-foreach(program benchmarks report)
-  list(TRANSFORM ${program} REPLACE ".+" "#include \"\\0\"\n")
-  file(WRITE ${PROJECT_BINARY_DIR}/UnifiedSource_${program}.cpp ${${program}})
+
+# All files of test cases at once, with every kernel. Each other program is looked at alone.
+file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/docs/*.cpp)
+list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|ptxsim|support)/|/(mpi/mistakes|runtimes/golden)")
+set(cases "")
+foreach(source IN LISTS programs)
+  file(STRINGS ${source} is_program REGEX "int (main|LLVMFuzzerTestOneInput)\\(|^extern \"C\"")
+  if(NOT is_program)
+    list(APPEND cases ${source})
+  endif()
 endforeach()
+list(APPEND cases ${root}/test/golden/main.cpp)
+list(REMOVE_ITEM programs ${cases})
+include_all(tests ${cases} ${root}/test/support/allocations.cpp)
+check(tidy_tests 9 "${tidy} UnifiedSource_tests.cpp -- ${lint_flags} -fopenmp -DSAMEBITS_IMPLEMENT \
+  -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"'")
+file(GLOB tool ${root}/tools/*.cpp)
+include_all(tool ${tool})
+file(GLOB report ${root}/bench/report/*.cpp)
+include_all(report ${report})
+foreach(source IN LISTS programs ITEMS ${root}/bench/mpi/main.cpp UnifiedSource_tool.cpp UnifiedSource_report.cpp)
+  string(REGEX REPLACE "^${root}/|^UnifiedSource_|\\.cpp$" "" name ${source})
+  check(tidy_${name} 0 "${tidy} ${source} -- ${lint_flags} ${one_lane} -DSAMEBITS_COMPILED")
+endforeach()
+
+# The analyzer cannot see that Google Benchmark keeps what is registered with it.
+file(GLOB benchmarks ${root}/bench/*.cpp)
+include_all(benchmarks ${benchmarks})
 check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLeaks \
-  UnifiedSource_benchmarks.cpp UnifiedSource_report.cpp -- ${flags} ${one_lane} -fopenmp -mavx2 \
+  UnifiedSource_benchmarks.cpp -- ${flags} ${one_lane} -DSAMEBITS_COMPILED -fopenmp -mavx2 \
   -DSAMEBITS_HAVE_SLEEF -isystem /usr/include/eigen3")
 
 # Clang asks for a header that CUDA 13 no longer has, and that only textures need.
@@ -119,9 +144,9 @@ file(REAL_PATH ${nvcc}/../.. toolkit)
 set(as_cuda "${one_lane} -x cuda --cuda-host-only -nocudalib --cuda-path=${toolkit} \
   -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
 file(GLOB_RECURSE device_programs ${root}/test/*.cu ${root}/examples/*.cu ${root}/tools/*.cu)
-list(FILTER device_programs EXCLUDE REGEX "/test/compile_fail/|/cccl\\.cu$")
-samebits_unify(source tidy_cuda.cpp ${device_programs})
-check(tidy_cuda 4 "${tidy} ${source} -- ${lint_flags} ${as_cuda} -Wno-return-type")
+list(FILTER device_programs EXCLUDE REGEX "/test/(compile_fail|ptxsim)/|/cccl\\.cu$")
+include_all(cuda ${device_programs})
+check(tidy_cuda 8 "${tidy} UnifiedSource_cuda.cpp -- ${lint_flags} ${as_cuda} -DSAMEBITS_COMPILED")
 
 set(fast_device "nvcc -std=c++20 --use_fast_math ${one_lane} -I${root}/include -I${root}/test \
   -isystem ${built}/doctest/usr/include ${root}/test/cuda/golden_test.cu")
@@ -137,19 +162,11 @@ check(newest_gpu_keeps_subnormals 3 "
   grep -q add.rn.f32 golden.ptx
   ! grep -P '(?<!cvt\\.rzi)\\.ftz' golden.ptx")
 
-# Each header alone. The intrinsics and the strings, which are most of the text, are parsed once.
-check(intrinsics 3 "printf '#include <%s>\\n' immintrin.h string > intrinsics.hpp
-                    clang++-19 ${strict} -fpch-instantiate-templates intrinsics.hpp -o intrinsics.pch")
-set_tests_properties(intrinsics PROPERTIES FIXTURES_SETUP intrinsics)
 file(GLOB_RECURSE headers RELATIVE ${root}/include ${root}/include/*.hpp ${root}/include/*.cuh)
-foreach(header IN LISTS headers)
-  set(compile "clang++-19 ${strict} -include-pch intrinsics.pch -fsyntax-only -x c++ -")
-  if(header MATCHES "cuh$")
-    set(compile "nvcc -std=c++20 -I${root}/include -Werror all-warnings -ptx -o /dev/null -x cu -")
-  endif()
-  check(alone_${header} 0 "echo '#include <${header}>' | ${compile}")
-  set_tests_properties(alone_${header} PROPERTIES FIXTURES_REQUIRED intrinsics)
-endforeach()
+set(alone "python3 ${PROJECT_SOURCE_DIR}/checks/alone.py")
+check(alone_host 3 "${alone} hpp clang++-19 ${strict} -fopenmp -isystem ${mpi_include} -fsyntax-only -x c++")
+check(alone_cuda 3 "${alone} cuh nvcc -std=c++20 -I${root}/include -isystem ${mpi_include} \
+  -Werror all-warnings -ptx -o /dev/null -x cu")
 
 # A short, seeded run of libFuzzer from `seeds`, a file or a folder. Further arguments are its options.
 function(fuzz name source level seeds)

@@ -1,5 +1,5 @@
 find_package(Iconv REQUIRED)  # for the table reader; the C library has it, or the system beside it
-link_libraries(Iconv::Iconv)
+link_libraries(Iconv::Iconv ${kernels})
 
 # NAME.cpp is an example. Its other sources, if it has any, are in the folder NAME.
 # The target run_NAME builds and runs it.

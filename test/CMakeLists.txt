@@ -1,12 +1,11 @@
 # Tests are found by name: see docs/testing.md.
 include(doctest.cmake)
-include(unify.cmake)
 
 set(SAMEBITS_CUDA_EMULATORS "" CACHE STRING
     "Commands, separated by semicolons, under each of which every CUDA test runs")
 
 add_library(samebits_test INTERFACE)
-target_link_libraries(samebits_test INTERFACE samebits_program doctest::doctest)
+target_link_libraries(samebits_test INTERFACE samebits_program samebits::compiled doctest::doctest)
 target_include_directories(samebits_test INTERFACE . ../examples)
 target_compile_definitions(samebits_test INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The references must round as written.
@@ -23,14 +22,30 @@ function(samebits_skip_test name label reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped LABELS ${label})
 endfunction()
 
+# Without a GPU, the simulator is the emulator.
+set(emulators ${SAMEBITS_CUDA_EMULATORS})
+if(with_cuda)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+if(with_cuda AND (emulators OR NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]"))
+  add_subdirectory(ptxsim)
+  if(NOT emulators AND no_simulator)
+    message(STATUS "samebits: there is no GPU, and no simulator, as ${no_simulator}")
+    samebits_skip_test(cuda_simulator cuda "no simulator, as ${no_simulator}")
+  elseif(NOT emulators)
+    set(emulators "'${CMAKE_CURRENT_SOURCE_DIR}/ptxsim/run' --library '${simulator}' --seed 1")
+  endif()
+endif()
+set(SAMEBITS_EMULATORS_IN_USE "${emulators}" CACHE INTERNAL "For the checks in .ci")
+
 # Runs `target` under each emulator, or else once. Exit status 77 means that there is no device.
 function(samebits_add_cuda_test name target)
-  if(NOT SAMEBITS_CUDA_EMULATORS)
+  if(NOT emulators)
     add_test(NAME ${name} COMMAND ${target} ${ARGN})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS cuda)
   endif()
   set(run 0)
-  foreach(emulator IN LISTS SAMEBITS_CUDA_EMULATORS)
+  foreach(emulator IN LISTS emulators)
     math(EXPR run "${run} + 1")
     separate_arguments(command UNIX_COMMAND "${emulator}")
     add_test(NAME ${name}_emulated_${run} COMMAND ${command} $<TARGET_FILE:${target}> ${ARGN})
@@ -40,12 +55,11 @@ endfunction()
 
 # Host tests: one program. Areas that use the same kernels share a translation unit.
 samebits_glob(host_tests */*_test.cpp)
-add_executable(test_host)
+add_executable(test_host ${host_tests})
+set_target_properties(test_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(test_host PRIVATE doctest_main)
 add_test(NAME host COMMAND test_host)
 set_tests_properties(host PROPERTIES LABELS host COST 10)
-samebits_unify_areas(units host ${host_tests})
-target_sources(test_host PRIVATE ${units})
 # This saves a third of the time to compile. `golden` has the build's own level, as has each area's
 # own program.
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
@@ -62,6 +76,16 @@ foreach(source IN LISTS host_tests)
     target_link_libraries(test_${area} PRIVATE doctest_main)
   endif()
   target_sources(test_${area} PRIVATE ${source})
+
+  if(area MATCHES "^(algorithm|core|interop|reduction|scan|schedule|statistics)$")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP folds)
+  elseif(area MATCHES "^(compat|math|random|sampling)$")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP draws)
+  elseif(area MATCHES "^(checkpoint|loop|matmul|nn|scatter)$")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP products)
+  else()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP others)
+  endif()
 
   file(STRINGS ${source} lines REGEX "^TEST_CASE_WITH_ENVIRONMENT")
   list(APPEND settings ${lines})
@@ -102,14 +126,16 @@ set_tests_properties(golden PROPERTIES LABELS host)
 # CUDA tests: one program, and one for each file on request. Their host code only makes data and
 # compares, so it is hardly optimised.
 if(with_cuda)
-  find_package(CUDAToolkit REQUIRED)
   add_library(cuda_main OBJECT support/cuda_main.cpp support/allocations.cpp)
   target_link_libraries(cuda_main PUBLIC samebits_test CUDA::cudart ${CMAKE_DL_LIBS})
   target_compile_options(cuda_main PRIVATE -O0 INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 
   samebits_glob(cuda_tests cuda/*_test.cu)
-  samebits_unify(unit cuda.cu ${cuda_tests})
-  add_executable(test_cuda ${unit})
+  # CMake has unity builds for CUDA only since 3.31.
+  list(TRANSFORM cuda_tests REPLACE ".+" "#include \"\\0\"" OUTPUT_VARIABLE lines)
+  list(JOIN lines "\n" lines)
+  file(CONFIGURE OUTPUT unity.cu CONTENT "${lines}\n")
+  add_executable(test_cuda ${CMAKE_CURRENT_BINARY_DIR}/unity.cu)
   target_link_libraries(test_cuda PRIVATE cuda_main)
   foreach(source IN LISTS cuda_tests)
     string(REGEX REPLACE ".*/(.*)_test\\.cu$" "\\1" area ${source})

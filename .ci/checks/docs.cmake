@@ -46,7 +46,7 @@ check(docs_cuda 2 "
   nvcc -std=c++20 -cudart shared -arch=compute_90 --extended-lambda --diag-error=20013,20015 \
     -Isnippets -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
     -Xcompiler=-ffp-contract=off -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
-    ${root}/test/docs/migration_device.cu -o docs_cuda
+    ${root}/test/docs/migration_device.cu ${prebuilt} -o docs_cuda
   ${emulator} ./docs_cuda")
 
 # Every link leads somewhere, and every public name of the host headers is on some page.

@@ -6,6 +6,7 @@ if(EXISTS ${gpu_doctest})
 endif()
 if(emulator)
   check(gpu_benchmark 3 "
+    export NVCC_APPEND_FLAGS=${one_lane}
     ${gpu_run} --emulator \"${emulator}\"
     BENCHMARK=gpu/benchmark ${root}/bench/gpu/counts ${emulator} --stats")
 else()

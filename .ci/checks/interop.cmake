@@ -10,7 +10,7 @@ check(compile_fail_eigen 0 "
     -P ${root}/test/compile_fail/check.cmake")
 check(interop_global_aliases 1 "
   nvcc -std=c++20 -arch=compute_90 --extended-lambda -I${root}/include \
-    -c ${root}/test/interop/global_aliases.cu -o global_aliases.o")
+    -Xcompiler=-fsyntax-only -c ${root}/test/interop/global_aliases.cu -o /dev/null")
 
 check(interop_integer_types 1 "
   clang++-19 ${flags} -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -pthread \

@@ -4,7 +4,7 @@ include(${root}/test/docs/snippets.cmake)
 # Zig's libc++ has every function on every macOS, unless it is told to follow Apple's.
 set(for_macos "ZIG_GLOBAL_CACHE_DIR=macos/cache ZIG_LOCAL_CACHE_DIR=macos/cache \
   ${root}/build/venv/bin/python -m ziglang c++ -target aarch64-macos.13.3 -g0 -fno-sanitize=all \
-  -U_LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS ${flags} -Wno-return-type \
+  -U_LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS ${flags} \
   -Xclang -fopenmp -isystem ${mpi_include} -isystem /usr/include/eigen3 -isystem macos/include")
 
 # Other libraries, without the headers of Linux that lie beside them.
@@ -17,9 +17,8 @@ foreach(library IN LISTS libraries)
 endforeach()
 
 # Every host header, with the tests that instantiate most of their templates and NEON kernels.
-samebits_unify(source macos_headers.cpp ${root}/test/golden/main.cpp
-               ${root}/test/interop/integer_types.cpp)
-check(macos_headers 2 "${for_macos} -include every_header.cpp -c ${source} -o macos/headers.o")
+include_all(macos every_header.cpp ${root}/test/interop/integer_types.cpp ${root}/test/golden/main.cpp)
+check(macos_headers 2 "${for_macos} -c UnifiedSource_macos.cpp -o macos/headers.o")
 
 # The examples, and the host blocks of the README and the manual, which may leave things unused.
 file(GLOB pages ${root}/README.md ${root}/docs/*.md)
@@ -31,14 +30,17 @@ foreach(page IN LISTS pages)
   foreach(snippet IN LISTS snippets)
     file(STRINGS ${snippet} specialises REGEX "^struct samebits::")
     if(specialises)  # which cannot be done in another namespace
-      string(APPEND specialising " -include ${snippet}")
+      list(APPEND specialising ${snippet})
     else()
       list(APPEND blocks ${snippet})
     endif()
   endforeach()
 endforeach()
 samebits_join_snippets(manual.cpp ${blocks})
-file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/tools/*.cpp ${root}/docs/*.cpp)
-samebits_unify(source macos_examples.cpp ${sources})
-check(macos_examples_and_manual 2 "${for_macos} ${one_lane} -Wno-everything -Wformat \
-  ${specialising} -include snippets/manual.cpp -c ${source} -o macos/examples.o")
+include_all(manual ${specialising} snippets/manual.cpp)
+file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/docs/*.cpp)
+list(JOIN sources " " sources)
+check(macos_examples_and_manual 2 "
+  for source in ${sources} UnifiedSource_tool.cpp UnifiedSource_manual.cpp; do
+    ${for_macos} ${one_lane} -DSAMEBITS_COMPILED -Wno-everything -Wformat -c $source -o macos/program.o
+  done")

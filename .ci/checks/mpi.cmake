@@ -2,15 +2,6 @@
 include(${root}/test/mpi/environment.cmake)
 string(JOIN " " mpirun env ${samebits_mpi_on_this_machine} ${samebits_mpi_crowded} mpirun)
 
-# The headers that need more than the usual flags to compile alone.
-foreach(header IN LISTS headers)
-  if(header MATCHES "^samebits/mpi")
-    set_tests_properties(alone_${header} PROPERTIES ENVIRONMENT CPLUS_INCLUDE_PATH=${mpi_include})
-  endif()
-endforeach()
-set_tests_properties(alone_samebits/schedule/openmp.hpp PROPERTIES
-                     PASS_REGULAR_EXPRESSION "compile with -fopenmp")
-
 # Every algorithm on both runtimes. Unoptimised, the program would hold the built-in pool's code if
 # any of them could reach it.
 check(golden_openmp_and_tbb 3 "
@@ -35,11 +26,6 @@ check(mpi_manual 1 "
   for ranks in 1 3 9; do
     ${mpirun} -n $ranks ./manual | grep -Fx '${CMAKE_MATCH_2}'
   done")
-
-set(linted test/mpi/ranks test/runtimes/openmp test/runtimes/tbb_arena bench/mpi/main)
-list(TRANSFORM linted REPLACE ".+" "#include \"${root}/\\0.cpp\"\n")
-file(WRITE ${PROJECT_BINARY_DIR}/tidy_mpi.cpp ${linted})
-check(tidy_mpi_openmp_and_tbb 2 "${tidy} tidy_mpi.cpp -- ${flags} ${one_lane} -isystem ${mpi_include} -fopenmp")
 
 check(mpi_device 2 "
   nvcc -std=c++20 ${one_lane} -cudart shared -arch=compute_90 -Werror all-warnings -I${root}/include \

@@ -1,18 +1,26 @@
 # What a user's build asks of the library. These need git, pkg-config and micromamba, and the
 # packages of mpi.cmake.
 
-# Each way to get it, with CUDA. One of them also compiles for the newer GPUs.
+# Each way to get it, with CUDA. All give the same headers, so the library's kernels are built in only
+# two: by hand for every GPU, and by CMake for the newer ones.
 foreach(how copy add_subdirectory fetch_content find_package pkg_config archive deb)
   set(architectures 75-virtual)
+  set(light ON)
   if(how STREQUAL find_package)
     set(architectures 75 90-real 120-real)
   endif()
+  if(how MATCHES "^(copy|find_package)$")
+    set(light OFF)
+  endif()
   add_test(NAME cuda_consumer_by_${how}
            COMMAND ${CMAKE_COMMAND} -DHOW=${how} -DCXX=g++ "-DGENERATOR=Unix Makefiles" -DNVCC=${nvcc}
-                   "-DARCHITECTURES=${architectures}" "-DEMULATOR=${emulator}"
+                   "-DARCHITECTURES=${architectures}" "-DEMULATOR=${emulator}" -DLIGHT=${light}
                    -P ${root}/test/consumer/check.cmake)
   set_tests_properties(cuda_consumer_by_${how} PROPERTIES COST 1)
 endforeach()
+
+check(consumer_of_compiled 1 "${CMAKE_COMMAND} -DHOW=find_package -DCOMPILED=ON -DCXX=g++ \
+  '-DGENERATOR=Unix Makefiles' -P ${root}/test/consumer/check.cmake")
 
 check(installed_tool 0 "
   rm -rf installed moved
@@ -62,9 +70,10 @@ file(WRITE ${PROJECT_BINARY_DIR}/with_cuda_12.cu [[
 check(cuda_12.9 3 "
   command -v micromamba >/dev/null || { echo 'skipped: no micromamba'; exit; }
   [[ -x ${cuda_12}/bin/nvcc ]] || micromamba create -q -y -p ${cuda_12} -c conda-forge cuda-nvcc-impl=12.9
-  ${cuda_12}/bin/nvcc -std=c++20 -arch=compute_75 -Werror all-warnings ${one_lane} -Xcompiler=-fopenmp \
+  ${cuda_12}/bin/nvcc -std=c++20 -arch=compute_75 -Werror all-warnings ${one_lane} \
+    -Xcompiler=-fopenmp,-fsyntax-only \
     -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include -isystem ${mpi_include} \
-    -DCCCL_WANTED=2008 -c with_cuda_12.cu -o with_cuda_12.o")
+    -DCCCL_WANTED=2008 -c with_cuda_12.cu -o /dev/null")
 set_tests_properties(cccl_3.2 cuda_12.9 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no micromamba")
 
 check(light_includes 0 "${CMAKE_COMMAND} -DCXX=g++ -P ${root}/test/consumer/light.cmake")

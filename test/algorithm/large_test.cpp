@@ -17,6 +17,7 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace algorithm_large_test {
 namespace {
 
 namespace sb = samebits;
@@ -95,3 +96,5 @@ TEST_CASE("a tree_accumulator that runs out of memory is as it was") {
     }
   }
 }
+
+}  // namespace algorithm_large_test

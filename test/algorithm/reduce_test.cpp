@@ -30,6 +30,7 @@
 #include "support/isas.hpp"
 #include "support/schedules.hpp"
 
+namespace algorithm_reduce_test {
 namespace {
 
 namespace sb = samebits;
@@ -302,3 +303,5 @@ TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_DETERMINISTIC=yes") {
   CHECK(message_of(fast_atomic_takes_the_tree) ==
         "samebits::determinism_enabled: SAMEBITS_DETERMINISTIC is \"yes\"; use 1 or 0");
 }
+
+}  // namespace algorithm_reduce_test

@@ -21,6 +21,8 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace algorithm_transform_test {
+
 namespace sb = samebits;
 using test::message_of;
 
@@ -125,3 +127,5 @@ TEST_CASE("a call whose schedule runs out of memory is finished, with each task 
   sb::transform(ctx, x, x, [](int value) { return value + 1; });
   CHECK(x == std::vector<int>(x.size(), 2));
 }
+
+}  // namespace algorithm_transform_test

@@ -27,6 +27,7 @@
 #include "support/bits.hpp"
 #include "support/vectors.hpp"
 
+namespace audit_answers_test {
 namespace {
 
 namespace audit = samebits::audit;
@@ -245,3 +246,5 @@ TEST_CASE("self_test: the references give every pinned answer, and another answe
   CHECK(report.findings.back().on_device);
   CHECK(answer_sheet{}.mistakes().size() == report.device_answers);
 }
+
+}  // namespace audit_answers_test

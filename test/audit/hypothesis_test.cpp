@@ -20,6 +20,7 @@
 #include "support/fp_modes.hpp"
 #include "support/vectors.hpp"
 
+namespace audit_hypothesis_test {
 namespace {
 
 namespace audit = samebits::audit;
@@ -215,3 +216,5 @@ TEST_CASE("compare_samples: wrong verdicts are as rare as alpha says") {
   CHECK(static_cast<double>(wrongly_equivalent) < limit);
   CHECK(wrongly_equivalent > 0);
 }
+
+}  // namespace audit_hypothesis_test

@@ -7,6 +7,8 @@
 
 #include "support/fp_modes.hpp"
 
+namespace audit_probes_test {
+
 TEST_CASE("self_test: a changed floating-point mode is found, and is not taken for a flag") {
   namespace cases = samebits::detail::self_test;
   using samebits::audit::symptom;
@@ -20,3 +22,5 @@ TEST_CASE("self_test: a changed floating-point mode is found, and is not taken f
     CHECK(test::current_mode() == mode);
   }
 }
+
+}  // namespace audit_probes_test

@@ -24,6 +24,7 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace audit_reproducible_test {
 namespace {
 
 namespace sb = samebits;
@@ -160,3 +161,5 @@ TEST_CASE("check_reproducible: results are compared by their bits and their shap
   CHECK(difference_between(std::optional<bool>{}, {true}) ==
         "the number of its values is 1, not 0");
 }
+
+}  // namespace audit_reproducible_test

@@ -13,6 +13,7 @@
 #include "support/errors.hpp"
 #include "support/scratch.hpp"
 
+namespace checkpoint_test {
 namespace {
 
 namespace sb = samebits;
@@ -223,3 +224,4 @@ TEST_CASE("weights load from NumPy's arrays, from a checkpoint and from save_wei
 }
 
 }  // namespace
+}  // namespace checkpoint_test

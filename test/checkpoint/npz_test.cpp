@@ -19,6 +19,7 @@
 #include "support/errors.hpp"
 #include "support/scratch.hpp"
 
+namespace checkpoint_npz_test {
 namespace {
 
 namespace sb = samebits;
@@ -324,3 +325,4 @@ TEST_CASE("a path that is no file is refused") {
 }
 
 }  // namespace
+}  // namespace checkpoint_npz_test

@@ -15,6 +15,7 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace compat_jax_test {
 namespace {
 
 namespace sb = samebits;
@@ -215,3 +216,4 @@ TEST_CASE("JAX's calls refuse bad arguments before they write") {
 }
 
 }  // namespace
+}  // namespace compat_jax_test

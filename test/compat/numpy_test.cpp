@@ -17,6 +17,7 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace compat_numpy_test {
 namespace {
 
 namespace sb = samebits;
@@ -293,3 +294,4 @@ TEST_CASE("the sequential streams refuse bad arguments, and then nothing has mov
 }
 
 }  // namespace
+}  // namespace compat_numpy_test

@@ -20,6 +20,7 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace compat_philox_test {
 namespace {
 
 namespace cxx26 = samebits::cxx26;
@@ -206,3 +207,4 @@ TEST_CASE("C++26's text form, and bad text") {
 }
 
 }  // namespace
+}  // namespace compat_philox_test

@@ -20,6 +20,7 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace compat_tensorflow_test {
 namespace {
 
 namespace sb = samebits;
@@ -354,3 +355,4 @@ TEST_CASE("TensorFlow's calls refuse bad arguments, and then nothing has moved")
 }
 
 }  // namespace
+}  // namespace compat_tensorflow_test

@@ -4,6 +4,7 @@
 # has the values of HOW. -DNVCC=nvcc adds the CUDA part, and -DEMULATOR=command runs it. CMake
 # builds that for -DARCHITECTURES=75;90 or the like; a build by hand assembles it for every GPU.
 # -DCOMPILED=ON links samebits::compiled, which has only its portable kernels here.
+# -DLIGHT=ON leaves out the vector kernels and the library's CUDA kernels.
 cmake_minimum_required(VERSION 3.25)
 
 file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR}/../.. checkout)
@@ -31,6 +32,9 @@ function(need program)
 endfunction()
 
 include(${CMAKE_CURRENT_LIST_DIR}/obtain.cmake)
+if(prefix)
+  run(diff -r ${checkout}/include ${prefix}/include)
+endif()
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/ DESTINATION ${work}/source PATTERN *.cmake EXCLUDE)
 
 set(host_flags -Wall -Wextra -Wconversion -Wshadow -Werror -fno-exceptions -fno-rtti -fPIC
@@ -39,8 +43,11 @@ set(definitions -DSAMEBITS_REQUIRE_DETERMINISM)
 if(NVCC)
   list(APPEND definitions -DWITH_CUDA)
 endif()
-if(COMPILED)
+if(COMPILED OR LIGHT)
   list(APPEND definitions -DSAMEBITS_ONE_LANE)
+endif()
+if(LIGHT)
+  list(APPEND definitions -DLIGHT)
 endif()
 set(cxx_flags ${host_flags} -Wpedantic ${definitions})
 # The code that nvcc generates does not pass -Wpedantic.

@@ -1,5 +1,6 @@
 # The ways for a user to get samebits. Each puts it under ${work}, and sets either `cmake_source`,
-# an argument for the user's CMake project, or `cflags` and `libs`, for a build by hand.
+# an argument for the user's CMake project, or `cflags` and `libs`, for a build by hand. An
+# installation also sets `prefix`.
 
 function(configure_library)
   run(${CMAKE_COMMAND} -S ${checkout} -B library -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${CXX}
@@ -12,6 +13,7 @@ function(install_and_move)
   run(${CMAKE_COMMAND} --install library --prefix ${work}/installed)
   file(RENAME ${work}/installed ${work}/moved)
   file(REMOVE_RECURSE ${work}/library)
+  set(prefix ${work}/moved PARENT_SCOPE)
 endfunction()
 
 function(pack generator)
@@ -43,11 +45,11 @@ elseif(HOW STREQUAL fetch_content)
   set(cmake_source -DSAMEBITS_URL=file://${work}/repository)
 elseif(HOW STREQUAL find_package)
   install_and_move()
-  set(cmake_source -DCMAKE_PREFIX_PATH=${work}/moved)
+  set(cmake_source -DCMAKE_PREFIX_PATH=${prefix})
 elseif(HOW STREQUAL pkg_config)
   need(pkg-config)
   install_and_move()
-  set(ENV{PKG_CONFIG_PATH} ${work}/moved/share/pkgconfig)
+  set(ENV{PKG_CONFIG_PATH} ${prefix}/share/pkgconfig)
   foreach(kind cflags libs)
     run(pkg-config --${kind} "samebits >= 0.1")
     separate_arguments(${kind} UNIX_COMMAND "${output}")
@@ -65,7 +67,8 @@ elseif(HOW STREQUAL deb)
     message(FATAL_ERROR "The package says:\n${output}")
   endif()
   run(dpkg-deb --extract ${package} unpacked)
-  set(cmake_source -DCMAKE_PREFIX_PATH=${work}/unpacked/usr)
+  set(prefix ${work}/unpacked/usr)
+  set(cmake_source -DCMAKE_PREFIX_PATH=${prefix})
 else()
   message(FATAL_ERROR "HOW is ${HOW}")
 endif()

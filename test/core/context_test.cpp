@@ -21,6 +21,7 @@
 #include "support/isas.hpp"
 #include "support/schedules.hpp"
 
+namespace core_context_test {
 namespace {
 
 namespace sb = samebits;
@@ -115,3 +116,5 @@ TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_ISA=sse9") {
     CHECK(out[0] == 7);
   });
 }
+
+}  // namespace core_context_test

@@ -15,6 +15,7 @@
 #include "support/fp_modes.hpp"
 #include "support/schedules.hpp"
 
+namespace core_fp_scope_test {
 namespace {
 
 namespace sb = samebits;
@@ -79,3 +80,5 @@ TEST_CASE("a caller's traps are masked for the call, and then restored") {
   CHECK(test::bits_of(x[1]) == test::special<float>::infinity);
 }
 #endif
+
+}  // namespace core_fp_scope_test

@@ -13,6 +13,7 @@
 #include "reference/tree.hpp"
 #include "support/data.hpp"
 
+namespace core_strict_test {
 namespace {
 
 using reference::canonical;
@@ -121,3 +122,5 @@ TEST_CASE("strict has the limits of its type, and prints as it does") {
   text << strict{2.0F} / 3;
   CHECK(text.str() == "0.667");
 }
+
+}  // namespace core_strict_test

@@ -17,6 +17,7 @@
 #include "support/data.hpp"
 #include "support/device.cuh"
 
+namespace block_test {
 namespace {
 
 namespace sb = samebits;
@@ -146,3 +147,4 @@ TEST_CASE("one value for each thread, in storage of the reducer's own") {
 }
 
 }  // namespace
+}  // namespace block_test

@@ -6,9 +6,13 @@
 
 #include "golden/all.hpp"
 
+namespace golden_test {
+
 TEST_CASE("the device gives the pinned answers") {
   golden::platform<samebits::cuda_grid, thrust::device_vector> on;
   golden::run_all(on);
   CHECK(on.checks() > 0);
   CHECK(on.failures() == "");
 }
+
+}  // namespace golden_test

@@ -27,6 +27,8 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace interop_test {
+
 namespace sb = samebits;
 using test::bits_of;
 
@@ -109,3 +111,5 @@ TEST_CASE("a matrix remembers that Thrust's pointer was to device memory") {
   CHECK(view.transposed().row_slice(1, 2).is_device_only());
   CHECK(!sb::matrix_view{thrust::universal_ptr<float>{x}, 2, 3}.is_device_only());
 }
+
+}  // namespace interop_test

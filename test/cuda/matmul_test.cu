@@ -13,6 +13,7 @@
 #include "support/device.cuh"
 #include "support/errors.hpp"
 
+namespace matmul_test {
 namespace {
 
 namespace sb = samebits;
@@ -194,3 +195,5 @@ TEST_CASE("16-bit floats under fast_atomic, reduce and digest") {
                                  sb::plus{})) ==
         reference::half.rounded(reference::tree_reduce(rounded, 3.0F, reference::plus{})));
 }
+
+}  // namespace matmul_test

@@ -10,6 +10,8 @@
 #include "support/bits.hpp"
 #include "support/data.hpp"
 
+namespace docs_migration_test {
+
 using test::bits_of;
 
 TEST_CASE("std::reduce") {
@@ -52,3 +54,5 @@ TEST_CASE("MPI_Allreduce") {
   MPI_Finalize();
 }
 #endif
+
+}  // namespace docs_migration_test

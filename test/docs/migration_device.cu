@@ -12,6 +12,8 @@
 #include "support/data.hpp"
 #include "support/device.cuh"
 
+namespace docs_migration_device_test {
+
 using test::bits_of;
 
 TEST_CASE("thrust::reduce and cub::BlockReduce") {
@@ -54,3 +56,5 @@ TEST_CASE("cuRAND") {
   migration_curand_2::noise<<<3, 32>>>(out.data().get(), count, 7);
   CHECK(test::difference(test::read(out), expected) == "");
 }
+
+}  // namespace docs_migration_device_test

@@ -23,6 +23,7 @@
 #include <unistd.h>
 #endif
 
+namespace examples_read_table_test {
 namespace {
 
 using namespace std::string_view_literals;
@@ -458,3 +459,5 @@ TEST_CASE("read_table: a mutated file gives a whole table or an input_error") {
     }
   }
 }
+
+}  // namespace examples_read_table_test

@@ -15,6 +15,8 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace interop_eigen_test {
+
 namespace sb = samebits;
 using test::bits_of;
 using test::difference;
@@ -149,3 +151,5 @@ TEST_CASE("a host context refuses a matrix that was made from a pointer to devic
   refuses("scatter: values", [&] { sb::scatter(ctx, targets, device, m); });
   refuses("matmul: c", [&] { sb::matmul(ctx, m, m, sb::matrix_batch{device, 1}); });
 }
+
+}  // namespace interop_eigen_test

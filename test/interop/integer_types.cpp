@@ -9,6 +9,8 @@
 #include <samebits/nn.hpp>
 #include <samebits/samebits.hpp>
 
+namespace interop_integer_types_test {
+
 namespace sb = samebits;
 
 namespace {
@@ -113,3 +115,5 @@ TEST_CASE_TEMPLATE("every 64-bit integer type serves alike", T, long, long long,
   check_indices<T>();
   check_seeds_and_counts<T>();
 }
+
+}  // namespace interop_integer_types_test

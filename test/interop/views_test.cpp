@@ -15,6 +15,8 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace interop_views_test {
+
 namespace sb = samebits;
 using test::bits_of;
 
@@ -56,3 +58,5 @@ TEST_CASE("a standard view can be written through, and a contiguous one is check
         "samebits::transform: out overlaps x at a distance of 4 bytes; it must be the same "
         "elements or apart");
 }
+
+}  // namespace interop_views_test

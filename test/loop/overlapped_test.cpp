@@ -26,6 +26,7 @@
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 
+namespace loop_overlapped_test {
 namespace {
 
 namespace sb = samebits;
@@ -320,3 +321,4 @@ TEST_CASE("the overlapped loop allocates nothing per iteration") {
 }
 
 }  // namespace
+}  // namespace loop_overlapped_test

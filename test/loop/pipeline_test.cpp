@@ -16,6 +16,7 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+namespace loop_pipeline_test {
 namespace {
 
 namespace sb = samebits;
@@ -168,3 +169,4 @@ TEST_CASE("the pipeline allocates nothing") {
 }
 
 }  // namespace
+}  // namespace loop_pipeline_test

@@ -18,6 +18,7 @@
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 
+namespace loop_plain_test {
 namespace {
 
 namespace sb = samebits;
@@ -148,3 +149,4 @@ TEST_CASE("a tensor grows by concatenation in linear time, along a dynamic dimen
 }
 
 }  // namespace
+}  // namespace loop_plain_test

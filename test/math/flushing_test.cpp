@@ -18,6 +18,7 @@
 #include "math/functions.hpp"
 #include "support/flushing.hpp"
 
+namespace math_flushing_test {
 namespace {
 
 namespace sb = samebits;
@@ -88,3 +89,5 @@ TEST_CASE_TEMPLATE("flushing changes no single draw", T, float, double) {
   CHECK(changed_draws<sb::exponential<T>>(huge) == 0);
   CHECK(changed_draws<sb::gamma<T>>(sizeof(T) == 4 ? 0.01 : 0.001, 0x1p100) == 0);
 }
+
+}  // namespace math_flushing_test

@@ -15,6 +15,7 @@
 #include "support/bits.hpp"
 #include "support/errors.hpp"
 
+namespace math_ranges_test {
 namespace {
 
 namespace sb = samebits;
@@ -59,3 +60,4 @@ TEST_CASE("wrong sizes and overlaps are refused before anything is written") {
 }
 
 }  // namespace
+}  // namespace math_ranges_test

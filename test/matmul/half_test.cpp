@@ -21,6 +21,7 @@
 #include "support/isas.hpp"
 #include "support/memory.hpp"
 
+namespace matmul_half_test {
 namespace {
 
 namespace sb = samebits;
@@ -160,3 +161,5 @@ TEST_CASE("16-bit floats come in any range, any type of their format, and beside
   CHECK(bits_of(sb::dot(y, x)) == bits_of(reference::tree_dot(y, values)));
   CHECK(sb::digest(x) == reference::digest(x));
 }
+
+}  // namespace matmul_half_test

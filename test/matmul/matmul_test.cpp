@@ -20,6 +20,7 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace matmul_test {
 namespace {
 
 namespace sb = samebits;
@@ -328,3 +329,5 @@ TEST_CASE("two views overlap exactly if they share a byte") {
     CHECK(sb::detail::overlaps_itself(sb::detail::footprint_of(wide)) == repeated);
   }
 }
+
+}  // namespace matmul_test

@@ -25,6 +25,7 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace random_generate_test {
 namespace {
 
 namespace sb = samebits;
@@ -235,3 +236,5 @@ TEST_CASE("bad bounds and positions are refused before anything is written") {
   CHECK(message_of([&] { return sb::uniform<>{}(stream, -4); }) ==
         "samebits::draw: the index is negative: -4");
 }
+
+}  // namespace random_generate_test

@@ -21,6 +21,7 @@
 #include "support/errors.hpp"
 #include "support/vectors.hpp"
 
+namespace random_rng_test {
 namespace {
 
 namespace sb = samebits;
@@ -155,3 +156,5 @@ TEST_CASE_TEMPLATE("bit_generator reads the stream in order, and discards at onc
   CHECK(message_of([&] { other.discard(-2); }) ==
         "samebits::bit_generator::discard: the count is negative: -2");
 }
+
+}  // namespace random_rng_test

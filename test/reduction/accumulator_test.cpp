@@ -28,6 +28,7 @@
 #include "support/schedules.hpp"
 #include "support/scratch.hpp"
 
+namespace reduction_accumulator_test {
 namespace {
 
 namespace sb = samebits;
@@ -437,3 +438,5 @@ TEST_CASE("bad bytes are refused with the cause") {
   CHECK(refusal<float_exact>(sealed(exact_header + std::string(89, '\0'))) ==
         "the contents are too long");
 }
+
+}  // namespace reduction_accumulator_test

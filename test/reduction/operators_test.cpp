@@ -18,6 +18,7 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace reduction_operators_test {
 namespace {
 
 namespace sb = samebits;
@@ -101,3 +102,5 @@ TEST_CASE("std::multiplies is the pinned operator") {
   // NOLINTNEXTLINE(modernize-use-transparent-functors): the typed one is under test
   CHECK(bits_of(sb::reduce(x, 1.0F, std::multiplies<float>{})) == test::special<float>::nan);
 }
+
+}  // namespace reduction_operators_test

@@ -24,6 +24,7 @@
 #include "support/schedules.hpp"
 #include "support/vectors.hpp"
 
+namespace reduction_sum_test {
 namespace {
 
 namespace sb = samebits;
@@ -371,3 +372,5 @@ TEST_CASE_TEMPLATE("random sizes, data and schedules", T, float, double) {
     expected.check(sb::shuffled{roll.next()}, x, y);
   }
 }
+
+}  // namespace reduction_sum_test

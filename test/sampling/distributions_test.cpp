@@ -32,6 +32,8 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace sampling_distributions_test {
+
 namespace sb = samebits;
 
 namespace {
@@ -128,17 +130,18 @@ void check_prefix_and_schedules(const Dist& dist) {
 double library_erf(double x) { return sb::erf(x); }
 
 }  // namespace
+}  // namespace sampling_distributions_test
 
 template <class Dist>
 std::vector<typename Dist::result_type> test::draws(const Dist& dist, std::size_t count,
                                                     std::uint64_t seed) {
   std::vector<typename Dist::result_type> out(count);
-  sb::generate(one_thread, sb::rng<>{seed}, dist, out);
+  samebits::generate(sampling_distributions_test::one_thread, samebits::rng<>{seed}, dist, out);
   return out;
 }
 
 #define SHARE_DRAWS(Dist, T) \
-  template std::vector<T> test::draws(const sb::Dist<T>&, std::size_t, std::uint64_t)
+  template std::vector<T> test::draws(const samebits::Dist<T>&, std::size_t, std::uint64_t)
 SHARE_DRAWS(uniform_int, std::int64_t);
 SHARE_DRAWS(bernoulli, std::uint8_t);
 SHARE_DRAWS(normal, float);
@@ -151,6 +154,8 @@ SHARE_DRAWS(gamma, float);
 SHARE_DRAWS(gamma, double);
 SHARE_DRAWS(poisson, std::int64_t);
 SHARE_DRAWS(categorical, int);
+
+namespace sampling_distributions_test {
 
 TEST_CASE_TEMPLATE("uniform_int has the reference's values in every width", T, std::int8_t,
                    std::uint16_t, std::int32_t, std::int64_t, std::uint64_t) {
@@ -350,3 +355,5 @@ TEST_CASE("the approximations are within 4 ulp, out to the ends of the tails") {
   check_type(float{});
   check_type(double{});
 }
+
+}  // namespace sampling_distributions_test

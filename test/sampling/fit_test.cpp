@@ -25,6 +25,7 @@
 #include "sampling/draws.hpp"
 #include "support/data.hpp"
 
+namespace sampling_fit_test {
 namespace {
 
 namespace sb = samebits;
@@ -255,3 +256,5 @@ TEST_CASE("categorical follows its weights") {
   weights[4] *= 1.1;
   CHECK(misfit(picks, mass, 0, 39, true) > 2 * fit_limit);
 }
+
+}  // namespace sampling_fit_test

@@ -23,6 +23,7 @@
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 
+namespace sampling_parameters_test {
 namespace {
 
 namespace sb = samebits;
@@ -160,3 +161,5 @@ TEST_CASE("initialisers have the scales of their papers") {
   CHECK(variance_of(sb::glorot_truncated_normal(300, 100)) * 200 ==
         doctest::Approx(1).epsilon(3e-3));
 }
+
+}  // namespace sampling_parameters_test

@@ -27,6 +27,7 @@
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 
+namespace sampling_training_test {
 namespace {
 
 namespace sb = samebits;
@@ -317,3 +318,5 @@ TEST_CASE("permutations and shuffles refuse bad arguments") {
           sb::shuffle(ctx, stream, std::span{out}.first(3), std::span{out}.last(3));
         }).starts_with("samebits::shuffle: out overlaps x"));
 }
+
+}  // namespace sampling_training_test

@@ -24,6 +24,8 @@
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 
+namespace schedule_pool_test {
+
 #if defined(__SANITIZE_THREAD__)
 #define UNDER_THREAD_SANITIZER
 #elif defined(__has_feature)
@@ -327,3 +329,5 @@ TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=4x") { check_refused("4x"); }
 TEST_CASE_WITH_ENVIRONMENT("SAMEBITS_THREADS=18446744073709551617") {
   check_refused("18446744073709551617");
 }
+
+}  // namespace schedule_pool_test

@@ -9,6 +9,7 @@
 
 #include "support/scratch.hpp"
 
+namespace schedule_quota_test {
 namespace {
 
 constexpr std::size_t no_quota = 4096;
@@ -115,3 +116,5 @@ TEST_CASE("a system without control groups has no quota") {
   CHECK(samebits::detail::cpu_quota(no_quota, empty / ".") == no_quota);
   CHECK(machine{"cut short\n" + version_2, ""}.quota() == no_quota);
 }
+
+}  // namespace schedule_quota_test

@@ -18,6 +18,7 @@
 #include "support/errors.hpp"
 #include "support/schedules.hpp"
 
+namespace schedule_test {
 namespace {
 
 namespace sb = samebits;
@@ -116,3 +117,5 @@ TEST_CASE("for_each refuses bad bounds before any call") {
   CHECK(message_of([&] { sb::for_each(ctx, 5, body, 0); }) ==
         "samebits::for_each: the grain is 0; it must be at least 1");
 }
+
+}  // namespace schedule_test

@@ -12,6 +12,7 @@
 #include "support/data.hpp"
 #include "trace/files.hpp"
 
+namespace trace_diff_test {
 namespace {
 
 namespace audit = samebits::audit;
@@ -78,3 +79,4 @@ TEST_CASE("diff's memory does not grow with the number of records" *
 }
 
 }  // namespace
+}  // namespace trace_diff_test

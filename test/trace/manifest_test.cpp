@@ -9,6 +9,7 @@
 #include "support/environment.hpp"
 #include "support/fp_modes.hpp"
 
+namespace trace_manifest_test {
 namespace {
 
 namespace sb = samebits;
@@ -76,3 +77,4 @@ TEST_CASE_WITH_ENVIRONMENT("MKL_CBWR=AVX2") {
 }
 
 }  // namespace
+}  // namespace trace_manifest_test

@@ -16,6 +16,7 @@
 #include "support/errors.hpp"
 #include "trace/files.hpp"
 
+namespace trace_reader_test {
 namespace {
 
 namespace sb = samebits;
@@ -206,3 +207,4 @@ TEST_CASE("distances in ulps") {
 }
 
 }  // namespace
+}  // namespace trace_reader_test

@@ -32,6 +32,7 @@
 #include "support/fp_modes.hpp"
 #include "trace/files.hpp"
 
+namespace trace_writer_test {
 namespace {
 
 namespace sb = samebits;
@@ -358,3 +359,4 @@ TEST_CASE("the writer's errors name the cause, and lose nothing") {
 }
 
 }  // namespace
+}  // namespace trace_writer_test

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <samebits/core/config.hpp>
+
 namespace samebits::nn {
 
 /// All that a `pipeline` remembers. `position` counts the epoch's samples that have been handed
