@@ -27,6 +27,12 @@ OTHER_LIBRARIES = ("cuda", "mpi.h", "omp.h", "oneapi/", "thrust/")
 # The standard's headers let POSIX's names through, so an include is not the only sign.
 POSIX_NAME = re.compile(r"\b(?:pthread_|sched_|clock_get|CLOCK_|O_|S_IS)\w+")
 
+# A kernel may ask `has_lanes` and `tuning`, and count in `lanes`.
+WIDTH_TEST = re.compile(
+    r"SAMEBITS_VECTOR_BYTES|\b(?:avx2|avx512|neon)::|\bisa::|\b_mm\w+|__builtin_ia32\w+"
+    r"|(?:\blanes(?:<[\w:]+>)?|sizeof\(vec<[\w:]+>\)) (?:[=!<>]=|[<>]) \d"
+)
+
 
 def layer_of(header: str) -> str | None:
     """The layer of a private header, and None for a public one."""
@@ -68,12 +74,19 @@ def platform_faults_of(header: str, text: str) -> list[str]:
     return [f"asks for {name}, which only detail/platform may" for name in dict.fromkeys(asked)]
 
 
+def width_faults_of(header: str, text: str) -> list[str]:
+    if layer_of(header) in ("simd", "platform") or header == "simd/isa.hpp":
+        return []
+    asked = WIDTH_TEST.findall(re.sub(r"//.*", "", text))
+    return [f"asks for {name}, which only detail/simd may" for name in dict.fromkeys(asked)]
+
+
 def main() -> None:
     headers = {str(path.relative_to(ROOT)): path for path in sorted(ROOT.rglob("*.*"))}
     faults = [
         f"{header} {fault}"
         for header, path in headers.items()
-        for check in (faults_of, platform_faults_of)
+        for check in (faults_of, platform_faults_of, width_faults_of)
         for fault in check(header, path.read_text(encoding="utf-8"))
     ]
     if faults or not headers:

@@ -23,6 +23,8 @@
 #include "support/layouts.hpp"
 #include "support/schedules.hpp"
 
+namespace tensor_view_test {
+
 namespace sb = samebits;
 using reference::layout;
 using reference::sizes;
@@ -372,3 +374,5 @@ TEST_CASE("mistakes with tensors name their cause") {
 #undef CHECK_SAYS
   CHECK(list_of(sb::broadcast_shape(view(p, {5, 1, 0}), view(p, {4, 1}))) == sizes{5, 4, 0});
 }
+
+}  // namespace tensor_view_test

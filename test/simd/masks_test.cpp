@@ -14,6 +14,7 @@
 #include "support/isas.hpp"
 #include "support/memory.hpp"
 
+namespace masks_test {
 namespace {
 
 namespace probe = samebits::detail::probe;
@@ -156,3 +157,5 @@ TEST_CASE("pick takes words from two vectors, and add_where leaves the other lan
     }
   });
 }
+
+}  // namespace masks_test

@@ -183,4 +183,3 @@ SAMEBITS_LANEWISE void store_as(To* to, V v) noexcept {
   store_converted<To, lane_of<V>, lanes<lane_of<V>>>(to, v);
 }
 
-SAMEBITS_LANEWISE bool any_set(u64s v) noexcept { return any(is_greater(v, 0)); }

@@ -2,9 +2,8 @@
 // is the portable path and the device. Kernels use these names, and never ask which set they are
 // in.
 //
-// Types        vec<T> has lanes<T> lanes; f32s, f64s, u32s and u64s are short for it. mask<T> is
-// true
-//              or false in each of them. Types of one size share their mask.
+// Types        vec<T> has lanes<T> lanes; f32s, f64s, u32s and u64s are short for it. mask<T>
+//              is true or false in each of them. Types of one size share their mask.
 // Lanes        broadcast(x), lane_numbers<T>(), lane<T>(v, i), set_lane(v, i, x)
 // Bits         as<To>(v). bits_of(v) and real_of(bits) also hide the value from fast-math modes.
 //

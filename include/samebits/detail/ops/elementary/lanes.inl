@@ -7,8 +7,6 @@ struct pair {
   f64s low;
 };
 
-SAMEBITS_LANEWISE u64s hidden(u64s bits) noexcept { return bits_of(real_of(bits)); }
-
 SAMEBITS_LANEWISE u64s sign_of(f64s v) noexcept { return bits_of(v) & binary64::sign; }
 SAMEBITS_LANEWISE f64s absolute(f64s v) noexcept { return real_of(bits_of(v) & ~binary64::sign); }
 SAMEBITS_LANEWISE f64s flip(f64s v, u64s sign) noexcept { return real_of(bits_of(v) ^ sign); }

@@ -252,6 +252,24 @@ SAMEBITS_INLINE void multiply_by_rows(const row_product<T>& job) noexcept {
   }
 }
 
+/// Transposes `lines` lines of `length` elements, `from_stride` apart: square[i] gets element i of
+/// each.
+template <bool Whole, stored_real From, class T = arithmetic_t<From>>
+SAMEBITS_INLINE void load_square(const From* from, std::size_t from_stride, std::size_t lines,
+                                 std::size_t length, vec<T> (&square)[lanes<T>]) noexcept {
+  SAMEBITS_UNROLL
+  for (std::size_t i = 0; i < lanes<T>; ++i) {
+    if constexpr (Whole) {
+      square[i] = load_stored(from);
+      from = stepped(from, from_stride);
+    } else {
+      square[i] = load_stored(from, length);
+      from = stepped(from, i + 1 < lines ? from_stride : 0);
+    }
+  }
+  transpose_square<T>(square);
+}
+
 /// Continues a chain for each of `width` columns by `length` steps, transposing in registers.
 template <stored_real B, real T>
 SAMEBITS_INLINE vec<T> add_square(const T* a, const B* b, std::size_t stride, std::size_t width,
@@ -306,24 +324,6 @@ SAMEBITS_ENTRY void multiply_one_row(const row_product<T>& request) noexcept {
 }
 
 // Packs and unpacks blocks of matrices.
-
-/// Transposes `lines` lines of `length` elements, `from_stride` apart: square[i] gets element i of
-/// each.
-template <bool Whole, stored_real From, class T = arithmetic_t<From>>
-SAMEBITS_INLINE void load_square(const From* from, std::size_t from_stride, std::size_t lines,
-                                 std::size_t length, vec<T> (&square)[lanes<T>]) noexcept {
-  SAMEBITS_UNROLL
-  for (std::size_t i = 0; i < lanes<T>; ++i) {
-    if constexpr (Whole) {
-      square[i] = load_stored(from);
-      from = stepped(from, from_stride);
-    } else {
-      square[i] = load_stored(from, length);
-      from = stepped(from, i + 1 < lines ? from_stride : 0);
-    }
-  }
-  transpose_square<T>(square);
-}
 
 template <stored_real From, stored_real To, class T = arithmetic_t<From>>
 SAMEBITS_ENTRY void copy_columns(const From* from, std::size_t from_stride, std::size_t rows,

@@ -158,8 +158,8 @@ product_plan plan_for_one_thread(const host_product<T>& p,
     // Main memory, and one set of a cache, feed only so many columns at once.
     const bool crowded = k * n * p.b.element_bytes > (24 << 20) ||
                          p.b.strides.column * p.b.element_bytes % 4096 == 0;
-    const std::size_t groups = crowded && kernels.lanes >= 16 ? 1 : 2;
-    most_columns = p.b.strides.column == 1 ? 16384 / sizeof(T) : groups * kernels.lanes;
+    const std::size_t side_by_side = smaller<std::size_t>(2 * kernels.lanes, crowded ? 16 : 32);
+    most_columns = p.b.strides.column == 1 ? 16384 / sizeof(T) : side_by_side;
   } else if (m <= 12 && p.b.strides.column == 1 && !b_is_near) {
     plan.slab = 8;
     most_columns = (plan.pack_b ? 2048 : 8192) / sizeof(T);
