@@ -75,6 +75,8 @@ void not_ranges(std::vector<float>& x, std::list<float>& list, sb::matrix_view<f
   (void)sb::reduce(ctx, x.begin(), x.end(), 0.0F, sb::plus{});
   // error: a pointer or iterator has no size
   sb::row_sums(ctx, x.data(), x);
+  // error: a pointer or iterator has no size
+  sb::add(ctx, sb::tensor_view{x}, x.data(), x);
   // error: a range needs a size and random access
   (void)sb::sum(list);
   // error: this call takes a range, and a matrix has no one order

@@ -51,6 +51,9 @@ concept misfit_for_range = misfit<T> || matrix_only<T>;
 template <class T>
 concept misfit_for_matrix = misfit<T> || (eigen_dense<T> && !eigen_stored<T>);
 
+template <class T>
+concept misfit_for_tensor = misfit_for_matrix<T> && !is_tensor_view<T> && !any_mdspan<T>;
+
 template <class... Arguments>
 inline constexpr bool no_iterator = !(lone_iterator<Arguments> || ...);
 template <class... Arguments>
@@ -65,7 +68,9 @@ template <class... Arguments>
 inline constexpr bool no_expression =
     !((eigen_dense<Arguments> && !eigen_stored<Arguments>) || ...);
 
-template <bool TakesMatrices, class... Arguments>
+enum class takes : unsigned char { ranges, matrices, tensors };
+
+template <takes Most, class... Arguments>
 consteval bool explained() noexcept {
   static_assert(no_iterator<Arguments...>,
                 "samebits: a pointer or iterator has no size; pass samebits::range_view{first, "
@@ -73,16 +78,16 @@ consteval bool explained() noexcept {
   static_assert(no_serial_range<Arguments...>,
                 "samebits: a range needs a size and random access, which a list, a set or a "
                 "filtered view lacks; copy its elements to a std::vector");
-  static_assert(no_unusable_mdspan<Arguments...>,
+  static_assert(Most == takes::tensors || no_unusable_mdspan<Arguments...>,
                 "samebits: an mdspan needs rank 1 or 2, a strided layout and a plain accessor; "
                 "pass a slice of it, or samebits::range_view{x.data_handle(), x.size()}");
-  static_assert(no_tensor<Arguments...>,
+  static_assert(Most == takes::tensors || no_tensor<Arguments...>,
                 "samebits: this call takes no tensor_view, or not beside other arrays; pass "
                 "x.as_matrix() or a range, or give transform a tensor_view for each array");
-  static_assert(TakesMatrices || no_matrix<Arguments...>,
+  static_assert(Most != takes::ranges || no_matrix<Arguments...>,
                 "samebits: this call takes a range, and a matrix has no one order; pass "
                 "samebits::range_view{pointer, count}, or Eigen's x.reshaped()");
-  static_assert(!TakesMatrices || no_expression<Arguments...>,
+  static_assert(Most == takes::ranges || no_expression<Arguments...>,
                 "samebits: a matrix must be in memory, and this is an Eigen expression; pass "
                 "x.eval()");
   return true;
@@ -92,21 +97,24 @@ consteval bool explained() noexcept {
 
 namespace samebits::inline SAMEBITS_ABI {
 
-#define SAMEBITS_EXPLAIN(name, misfit, takes_matrices)                                      \
+#define SAMEBITS_EXPLAIN(name, misfit, most)                                                \
   template <class... Arguments>                                                             \
     requires(detail::misfit<Arguments> || ...)                                              \
   detail::no_result name(detail::some_context /*ctx*/, const Arguments&... /*arguments*/) { \
-    static_assert(detail::explained<takes_matrices, Arguments...>());                       \
+    static_assert(detail::explained<detail::most, Arguments...>());                         \
     return {};                                                                              \
   }
-#define SAMEBITS_TAKES_RANGES(name) SAMEBITS_EXPLAIN(name, misfit_for_range, false)
-#define SAMEBITS_TAKES_MATRICES(name) SAMEBITS_EXPLAIN(name, misfit_for_matrix, true)
+#define SAMEBITS_TAKES_RANGES(name) SAMEBITS_EXPLAIN(name, misfit_for_range, takes::ranges)
+#define SAMEBITS_TAKES_MATRICES(name) SAMEBITS_EXPLAIN(name, misfit_for_matrix, takes::matrices)
+#define SAMEBITS_TAKES_TENSORS(name) SAMEBITS_EXPLAIN(name, misfit_for_tensor, takes::tensors)
 
 SAMEBITS_TAKES_RANGES(accumulate)
+SAMEBITS_TAKES_RANGES(adam_step)
 SAMEBITS_TAKES_RANGES(argmax)
 SAMEBITS_TAKES_RANGES(argmax_into)
 SAMEBITS_TAKES_RANGES(argmin)
 SAMEBITS_TAKES_RANGES(argmin_into)
+SAMEBITS_TAKES_RANGES(clip_joint_norm)
 SAMEBITS_TAKES_RANGES(cos)
 SAMEBITS_TAKES_RANGES(cospi)
 SAMEBITS_TAKES_RANGES(digest)
@@ -118,15 +126,21 @@ SAMEBITS_TAKES_RANGES(exclusive_scan)
 SAMEBITS_TAKES_RANGES(exp)
 SAMEBITS_TAKES_RANGES(expm1)
 SAMEBITS_TAKES_RANGES(generate)
+SAMEBITS_TAKES_RANGES(gru_cell)
+SAMEBITS_TAKES_RANGES(gru_cell_gradient)
 SAMEBITS_TAKES_RANGES(histogram)
 SAMEBITS_TAKES_RANGES(inclusive_scan)
+SAMEBITS_TAKES_RANGES(joint_norm_into)
 SAMEBITS_TAKES_RANGES(log)
 SAMEBITS_TAKES_RANGES(log1p)
 SAMEBITS_TAKES_RANGES(logsumexp_into)
+SAMEBITS_TAKES_RANGES(lstm_cell)
+SAMEBITS_TAKES_RANGES(lstm_cell_gradient)
 SAMEBITS_TAKES_RANGES(max)
 SAMEBITS_TAKES_RANGES(max_into)
 SAMEBITS_TAKES_RANGES(mean)
 SAMEBITS_TAKES_RANGES(mean_into)
+SAMEBITS_TAKES_RANGES(mean_square_into)
 SAMEBITS_TAKES_RANGES(min)
 SAMEBITS_TAKES_RANGES(min_into)
 SAMEBITS_TAKES_RANGES(norm)
@@ -135,6 +149,7 @@ SAMEBITS_TAKES_RANGES(reduce)
 SAMEBITS_TAKES_RANGES(reduce_into)
 SAMEBITS_TAKES_RANGES(rsqrt)
 SAMEBITS_TAKES_RANGES(segment_sum)
+SAMEBITS_TAKES_RANGES(sgd_step)
 SAMEBITS_TAKES_RANGES(shuffle)
 SAMEBITS_TAKES_RANGES(sigmoid)
 SAMEBITS_TAKES_RANGES(sin)
@@ -149,10 +164,14 @@ SAMEBITS_TAKES_RANGES(transform_reduce_into)
 SAMEBITS_TAKES_RANGES(variance)
 SAMEBITS_TAKES_RANGES(variance_into)
 
+SAMEBITS_TAKES_MATRICES(bias_gradient)
 SAMEBITS_TAKES_MATRICES(column_means)
 SAMEBITS_TAKES_MATRICES(column_norms)
 SAMEBITS_TAKES_MATRICES(column_sums)
 SAMEBITS_TAKES_MATRICES(column_variances)
+SAMEBITS_TAKES_MATRICES(cross_entropy_gradient)
+SAMEBITS_TAKES_MATRICES(cross_entropy_into)
+SAMEBITS_TAKES_MATRICES(gather)
 SAMEBITS_TAKES_MATRICES(layer_norm)
 SAMEBITS_TAKES_MATRICES(log_softmax)
 SAMEBITS_TAKES_MATRICES(logsumexp)
@@ -166,11 +185,22 @@ SAMEBITS_TAKES_MATRICES(scatter)
 SAMEBITS_TAKES_MATRICES(scatter_add)
 SAMEBITS_TAKES_MATRICES(softmax)
 
+SAMEBITS_TAKES_TENSORS(add)
+SAMEBITS_TAKES_TENSORS(copy)
+SAMEBITS_TAKES_TENSORS(divide)
+SAMEBITS_TAKES_TENSORS(multiply)
+SAMEBITS_TAKES_TENSORS(relu)
+SAMEBITS_TAKES_TENSORS(relu_gradient)
+SAMEBITS_TAKES_TENSORS(sigmoid_gradient)
+SAMEBITS_TAKES_TENSORS(sqrt_gradient)
+SAMEBITS_TAKES_TENSORS(subtract)
+SAMEBITS_TAKES_TENSORS(tanh_gradient)
+
 // The same without a context.
 #define SAMEBITS_EXPLAIN_FIRST(name)                                        \
   template <detail::misfit_for_range First, class... Rest>                  \
   detail::no_result name(const First& /*first*/, const Rest&... /*rest*/) { \
-    static_assert(detail::explained<false, First>());                       \
+    static_assert(detail::explained<detail::takes::ranges, First>());       \
     return {};                                                              \
   }
 
@@ -179,6 +209,7 @@ SAMEBITS_EXPLAIN_FIRST(dot)
 SAMEBITS_EXPLAIN_FIRST(sum)
 
 #undef SAMEBITS_EXPLAIN_FIRST
+#undef SAMEBITS_TAKES_TENSORS
 #undef SAMEBITS_TAKES_MATRICES
 #undef SAMEBITS_TAKES_RANGES
 #undef SAMEBITS_EXPLAIN

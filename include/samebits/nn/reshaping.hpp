@@ -145,8 +145,9 @@ template <real T, integer Axis = int>
     use(left, tensor_at(y, whole).slice(at.axis, 0, cut));
     use(right, tensor_at(y, whole).slice(at.axis, cut, at.length - cut));
   };
-  for_parts(y->value,
-            [&](node<T>* x, const tensor_view<T>& part) { op::copy<T>(g.on(), tensor_at(x), part); });
+  for_parts(y->value, [&](node<T>* x, const tensor_view<T>& part) {
+    op::copy<T>(g.on(), tensor_at(x), part);
+  });
   g.record(y, std::array{left, right}, [=](graph<T>& back) {
     for_parts(y->gradient, [&](node<T>* x, const tensor_view<T>& part) {
       if (x->needs_gradient) add_to(back.on(), tensor_at(x, back.gradient_of(x)), part);

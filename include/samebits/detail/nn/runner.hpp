@@ -80,6 +80,7 @@ template <std::size_t Number>
 struct turn : turn<Number - 1> {};
 template <>
 struct turn<0> {};
+static_assert(sizeof(turn<127>) == 1);  // in two steps, as nvcc nests only 200 instantiations
 using last_turn = turn<255>;
 
 list<> declared(turn<0>);

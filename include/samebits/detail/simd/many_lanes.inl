@@ -182,4 +182,3 @@ template <class To, class V>
 SAMEBITS_LANEWISE void store_as(To* to, V v) noexcept {
   store_converted<To, lane_of<V>, lanes<lane_of<V>>>(to, v);
 }
-
