@@ -38,6 +38,33 @@ function(include_all name)
   file(WRITE ${PROJECT_BINARY_DIR}/UnifiedSource_${name}.cpp ${ARGN})
 endfunction()
 
+# The same for whole programs. After all their headers, each is in a namespace: its own, if it has one.
+function(include_programs name)
+  set(headers "")
+  set(bodies "")
+  foreach(source IN LISTS ARGN)
+    string(REGEX REPLACE "^${root}/|\\.cpp$" "" scope ${source})
+    string(MAKE_C_IDENTIFIER ${scope} scope)
+    cmake_path(GET source PARENT_PATH folder)
+    file(STRINGS ${source} lines REGEX "^#include (<|\".*hpp\")")
+    foreach(line IN LISTS lines)
+      if(line MATCHES "\"(.*)\"" AND EXISTS ${folder}/${CMAKE_MATCH_1})
+        set(line "#include \"${folder}/${CMAKE_MATCH_1}\"")
+      endif()
+      string(APPEND headers "${line}\n")
+    endforeach()
+    file(STRINGS ${source} has_namespace REGEX "^namespace [a-z_]+ {")
+    set(body "#include \"${source}\"\n")
+    if(has_namespace)
+      string(APPEND bodies "#define main ${scope}_main\n${body}#undef main\n")
+    else()
+      string(APPEND bodies "#define LLVMFuzzerTestOneInput ${scope}_input\n"
+                           "namespace ${scope} {\n${body}}\n#undef LLVMFuzzerTestOneInput\n")
+    endif()
+  endforeach()
+  file(WRITE ${PROJECT_BINARY_DIR}/UnifiedSource_${name}.cpp "${headers}${bodies}")
+endfunction()
+
 # The costliest start first.
 function(check name cost script)
   add_test(NAME ${name} COMMAND bash -euo pipefail -c "${script}")
@@ -47,30 +74,28 @@ endfunction()
 # The golden answers and the training digests from each compiler and flag set. The last argument,
 # if any, runs the programs. Emulated and unoptimised ones train for a few steps only.
 set(digests "bash ${root}/test/training/digests.sh")
+set(both ${PROJECT_SOURCE_DIR}/golden_and_training.cpp)
 function(golden name compiler)
-  check(golden_${name} 2
-        "${compiler} ${flags} -pthread ${root}/test/golden/main.cpp -o ${name} && ${ARGN} ./${name}")
-endfunction()
-function(golden_and_training name compiler)
-  golden(${ARGV})
   if(ARGN OR compiler MATCHES -O0)
     set(quick --quick)
   endif()
-  check(training_${name} 1 "
-    ${compiler} ${strict} -pthread ${root}/examples/train_lstm.cpp -o training_${name}
-    ${digests} ${quick} ${ARGN} ./training_${name}")
+  check(golden_and_training_${name} 2 "
+    ${compiler} ${flags} -pthread ${both} -o ${name}
+    ${ARGN} ./${name}
+    ${digests} ${quick} ${ARGN} ./${name}")
 endfunction()
 # The references are compiled but not called, so Clang need not warn that fast math breaks them.
 set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
-golden(gcc_O2 "g++ ${ROOMY} -O2")  # the test command's programs link samebits::compiled
-golden(gcc_O0 "g++ ${ROOMY} -O0")  # these two train in training_mixed_march
-golden(gcc_Ofast "g++ ${ROOMY} -Ofast")
-golden_and_training(gcc11_O3_native "g++-11 ${ROOMY} -O3 -march=native")
-golden_and_training(clang14_O2 "clang++-14 -O2")
-golden_and_training(clang_O0 "clang++-19 -O0")
-golden_and_training(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
-golden_and_training(clang_Ofast "${clang_Ofast}")
-golden_and_training(arm_gcc_O2 "aarch64-linux-gnu-g++ ${ROOMY} -O2 -static" qemu-aarch64)
+# The test command has GCC's -O2, and golden_and_training_mixed_march its -O0.
+check(golden_gcc_Ofast 2 "
+  g++ ${ROOMY} -Ofast ${flags} -pthread ${root}/test/golden/main.cpp -o gcc_Ofast
+  ./gcc_Ofast")
+golden(gcc11_O3_native "g++-11 ${ROOMY} -O3 -march=native")
+golden(clang14_O2 "clang++-14 -O2")
+golden(clang_O0 "clang++-19 -O0")
+golden(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
+golden(clang_Ofast "${clang_Ofast}")
+golden(arm_gcc_O2 "aarch64-linux-gnu-g++ ${ROOMY} -O2 -static" qemu-aarch64)
 
 # Kernels from one compiler, called from another's code with the flags that differ most.
 check(golden_compiled_with_other_flags 1 "
@@ -106,7 +131,7 @@ set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
   -isystem ${built}/snippets -isystem snippets -Wno-error")
 
-# All files of test cases at once, with every kernel. Each other program is looked at alone.
+# All files of test cases at once, with every kernel, and then all other programs.
 file(GLOB_RECURSE programs ${root}/test/*.cpp ${root}/examples/*.cpp ${root}/docs/*.cpp)
 list(FILTER programs EXCLUDE REGEX "/test/(compile_fail|ptxsim|support)/|/(mpi/mistakes|runtimes/golden)")
 set(cases "")
@@ -125,9 +150,9 @@ file(GLOB tool ${root}/tools/*.cpp)
 include_all(tool ${tool})
 file(GLOB report ${root}/bench/report/*.cpp)
 include_all(report ${report})
-foreach(source IN LISTS programs ITEMS ${root}/bench/mpi/main.cpp UnifiedSource_tool.cpp UnifiedSource_report.cpp)
-  string(REGEX REPLACE "^${root}/|^UnifiedSource_|\\.cpp$" "" name ${source})
-  check(tidy_${name} 0 "${tidy} ${source} -- ${lint_flags} ${one_lane} -DSAMEBITS_COMPILED")
+include_programs(programs ${programs} ${root}/bench/mpi/main.cpp)
+foreach(name programs tool report)
+  check(tidy_${name} 2 "${tidy} UnifiedSource_${name}.cpp -- ${lint_flags} ${one_lane} -DSAMEBITS_COMPILED")
 endforeach()
 
 # The analyzer cannot see that Google Benchmark keeps what is registered with it.

@@ -4,7 +4,8 @@
 Usage: alone.py SUFFIX COMPILER [FLAGS...]
 
 One run of the compiler, on its standard input, checks a chain of headers of which each includes the
-one before. So none sees anything that it would not see alone.
+one before. So none sees anything that it would not see alone. For Clang, a chain may start from
+a precompiled header that all of its members include.
 """
 
 import functools
@@ -15,6 +16,7 @@ import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2] / "include"
 CONDITION = re.compile(r"^#if(?:(?!^#if).)*?^#endif", re.MULTILINE | re.DOTALL)
+HUBS = ("core/error.hpp", "detail/exec/executor.hpp", "detail/prim/fold/host.hpp")
 INCLUDE = re.compile(r"^#include <(.*)>", re.MULTILINE)
 
 
@@ -39,13 +41,27 @@ def chains_of(headers: list[str]) -> list[list[str]]:
     return chains
 
 
-def main(suffix: str, *compiler: str) -> None:
-    headers = sorted(str(path.relative_to(ROOT)) for path in ROOT.rglob(f"*.{suffix}"))
+def faults_of(headers: list[str], compiler: list[str]) -> list[str]:
     faults = []
     for chain in chains_of(headers):
         source = "".join(f"#include <{header}>\n" for header in chain)
         if subprocess.run([*compiler, "-"], input=source, text=True, check=False).returncode != 0:
             faults.append(f"This does not compile:\n{source}")
+    return faults
+
+
+def main(suffix: str, *compiler: str) -> None:
+    headers = sorted(str(path.relative_to(ROOT)) for path in ROOT.rglob(f"*.{suffix}"))
+    faults = []
+    left = headers
+    for hub in reversed(HUBS if "clang" in compiler[0] else ()):
+        precompile = [flag for flag in compiler if flag != "-fsyntax-only"]
+        precompile += ["-x", "c++-header", "-fpch-instantiate-templates", "-", "-o", "alone.pch"]
+        subprocess.run(precompile, input=f"#include <samebits/{hub}>", text=True, check=True)
+        above = [header for header in left if f"samebits/{hub}" in reach(header)]
+        left = [header for header in left if header not in above]
+        faults += faults_of(above, [*compiler, "-include-pch", "alone.pch"])
+    faults += faults_of(left, list(compiler))
     if faults or not headers:
         sys.exit("\n".join(faults) or f"there are no headers in {ROOT}")
 

@@ -22,9 +22,9 @@ check(mixed_march_on_old_processor 1 "
 
 # Each build of the trainer runs alone, and with the other's inline functions linked before and
 # after its own.
-check(training_mixed_march 2 "
-  g++ ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
-  g++ ${strict} -O0 -c ${root}/examples/train_lstm.cpp -o train_plain.o
+check(golden_and_training_mixed_march 2 "
+  g++ ${ROOMY} ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
+  g++ ${ROOMY} ${flags} -O0 -c ${both} -o train_plain.o
   for pair in 'fast plain' 'plain fast'; do
     read -r own other <<< $pair
     g++ -pthread train_$own.o -o train_$own && ${digests} --quick ./train_$own || exit
@@ -32,4 +32,5 @@ check(training_mixed_march 2 "
     g++ -pthread train_$own.o bystander.o -o train_mixed && ${digests} --quick ./train_mixed || exit
     g++ -pthread bystander.o train_$own.o -o train_mixed && ${digests} --quick ./train_mixed || exit
   done
+  ./train_plain
   ${digests} ./train_fast")

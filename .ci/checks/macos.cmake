@@ -9,7 +9,7 @@ set(for_macos "ZIG_GLOBAL_CACHE_DIR=macos/cache ZIG_LOCAL_CACHE_DIR=macos/cache 
 
 # Other libraries, without the headers of Linux that lie beside them.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/macos/include)
-file(GLOB libraries /usr/include/CLI /usr/include/nlohmann /usr/include/oneapi /usr/include/tbb
+file(GLOB libraries /usr/include/CLI /usr/include/doctest /usr/include/nlohmann /usr/include/oneapi /usr/include/tbb
      /usr/lib/llvm-19/lib/clang/*/include/omp.h)
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)
@@ -39,8 +39,8 @@ endforeach()
 samebits_join_snippets(manual.cpp ${blocks})
 include_all(manual ${specialising} snippets/manual.cpp)
 file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/docs/*.cpp)
-list(JOIN sources " " sources)
+include_programs(examples ${sources})
 check(macos_examples_and_manual 2 "
-  for source in ${sources} UnifiedSource_tool.cpp UnifiedSource_manual.cpp; do
+  for source in UnifiedSource_{examples,tool,manual}.cpp; do
     ${for_macos} ${one_lane} -DSAMEBITS_COMPILED -Wno-everything -Wformat -c $source -o macos/program.o
   done")

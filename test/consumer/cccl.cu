@@ -8,6 +8,11 @@
 
 static_assert(CCCL_VERSION / 1000 == CCCL_WANTED);
 
+namespace cccl {
+
+namespace sb = samebits;
+using test::bits_of;
+
 TEST_CASE("the kernels that build on CUB give the references' bits") {
   const auto x = test::order_sensitive<float>(20'001);
   const float tree = reference::tree_sum(x);
@@ -18,7 +23,7 @@ TEST_CASE("the kernels that build on CUB give the references' bits") {
   CHECK(bits_of(sb::sum(test::gpu<sb::fast_atomic>, ones)) == bits_of(100'000.0F));
 
   auto out = test::zeros<float>(x.size());
-  sb::inclusive_scan(gpu, device, out);
+  sb::inclusive_scan(test::gpu<>, device, out);
   CHECK(bits_of(test::read(out).back()) == bits_of(tree));
 
   std::vector<int> index(x.size());
@@ -29,6 +34,8 @@ TEST_CASE("the kernels that build on CUB give the references' bits") {
   }
   REQUIRE(aimed_at_last.size() > 2);
   auto cells = test::zeros<float>(601);
-  sb::scatter_add(gpu, thrust::device_vector<int>(index), device, cells);
+  sb::scatter_add(test::gpu<>, thrust::device_vector<int>(index), device, cells);
   CHECK(bits_of(test::read(cells).back()) == bits_of(reference::tree_sum(aimed_at_last)));
 }
+
+}  // namespace cccl

@@ -10,27 +10,35 @@
 #include <samebits/core/strict.hpp>
 #include <samebits/cuda/workspace.cuh>
 
-static __global__ void fold(samebits::strict<float>* x, std::size_t count) {
+namespace {
+
+__global__ void fold(samebits::strict<float>* x, std::size_t count) {
   for (std::size_t apart = 1; apart < count; apart *= 2) {
     for (std::size_t i = 0; i + apart < count; i += 2 * apart) x[i] += x[i + apart];
   }
 }
 
-static float sum_of(void* x, std::size_t count) {
+float sum_of(void* x, std::size_t count) {
   fold<<<1, 1>>>(static_cast<samebits::strict<float>*>(x), count);
   float total = 0;
   cudaMemcpy(&total, x, sizeof total, cudaMemcpyDeviceToHost);
   return total;
 }
 
+}  // namespace
+
 #else
 
 #include <samebits/cuda.cuh>
 
-static float sum_of(void* x, std::size_t count) {
+namespace {
+
+float sum_of(void* x, std::size_t count) {
   const samebits::context<samebits::philox4x32, samebits::fixed_tree, samebits::cuda_grid> gpu;
   return samebits::sum(gpu, samebits::range_view{static_cast<float*>(x), count});
 }
+
+}  // namespace
 
 #endif
 

@@ -216,6 +216,7 @@ TEST_CASE("a walk meets every element once, in any parts") {
       const sb::detail::walk both{order, shape, a.strides,
                                   view_of(b).broadcast_to(shape).strides()};
       std::vector<pair> singly;
+      singly.reserve(both.size());
       for (std::size_t i = 0; i < both.size(); ++i) {
         singly.emplace_back(both.at(i).of[0], both.at(i).of[1]);
       }

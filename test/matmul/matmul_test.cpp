@@ -146,8 +146,9 @@ TEST_CASE("a row's product is the same alone and in any batch") {
   const std::vector<float> row = test::order_sensitive<float>(k, 1);
   const std::vector<float> b = test::order_sensitive<float>(k * n, 2);
   const std::vector<float> expected = reference::matmul(row, b, 1, k, n);
-  std::vector<float> rows = test::order_sensitive<float>(4096 * k, 3);
-  for (const std::size_t m : {1U, 3U, 255U, 256U, 4096U}) {
+  constexpr unsigned many = 256 + 3840 / test::thrift;
+  std::vector<float> rows = test::order_sensitive<float>(many * k, 3);
+  for (const std::size_t m : {1U, 3U, 255U, 256U, many}) {
     for (const bool by_columns : {false, true}) {
       CAPTURE(m);
       const auto a = by_columns ? sb::matrix_view{rows.data(), k, m}.transposed()

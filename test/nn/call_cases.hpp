@@ -62,6 +62,7 @@ void check_elementwise(const Context& ctx, std::size_t rounds) {
                              some_layout(roll, shape)};
     std::vector<std::vector<T>> values;
     std::vector<sb::nn::tensor<T>> arrays;
+    arrays.reserve(std::size(layouts));
     for (const reference::layout& layout : layouts) {
       arrays.push_back(placed(ctx, values.emplace_back(mixed<T>(room_for(layout), roll))));
     }

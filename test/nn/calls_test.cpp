@@ -44,7 +44,7 @@ TEST_CASE("nn: its public calls name bad arguments, and write nothing") {
   {[](const sb::context<>& ctx, std::span<float> x) { sb::expression; }, message}
 #define AT(first, count) x.subspan(first, count)
 #define ROWS(first, rows, columns) \
-  sb::matrix_view { &x[first], rows, columns }
+  sb::matrix_view { x.data() + (first), rows, columns }
   // clang-format off
   const refused_call calls[] = {
       REFUSED(add(ctx, AT(0, 4), AT(4, 3), AT(8, 4)), "add: b is (3), which does not broadcast to out's (4)"),

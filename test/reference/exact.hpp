@@ -53,13 +53,18 @@ class big_number {
   [[nodiscard]] T rounded() const {
     constexpr int precision = std::numeric_limits<T>::digits;
     constexpr int least = std::numeric_limits<T>::min_exponent - precision;
-    int top = unit + 32 * static_cast<int>(digits_.size()) - 1;
+    std::size_t used = digits_.size();
+    while (used > 0 && digits_[used - 1] == 0) --used;
+    int top = std::max(unit + 32 * static_cast<int>(used) - 1, least);
     while (top > least && !bit(top)) --top;
     const int last = std::max(top - precision + 1, least);
     std::uint64_t kept = 0;
     for (int e = top; e >= last; --e) kept = 2 * kept + (bit(e) ? 1 : 0);
     bool up_if_half = kept % 2 == 1;
-    for (int e = last - 2; e >= unit && !up_if_half; --e) up_if_half = bit(e);
+    std::size_t zeros = 0;
+    while (zeros < used && digits_[zeros] == 0) ++zeros;
+    const int bottom = unit + 32 * static_cast<int>(zeros);
+    for (int e = last - 2; e >= bottom && !up_if_half; --e) up_if_half = bit(e);
     if (bit(last - 1) && up_if_half) ++kept;
     return std::ldexp(static_cast<T>(kept), last);
   }

@@ -231,7 +231,8 @@ TEST_CASE("short permutations are uniform, where naive swapping is not") {
   CHECK(order_misfit(naive_order, 5) > 2 * fit_limit);
 }
 
-TEST_CASE("small networks look uniform, where four rounds do not") {
+TEST_CASE("small networks look uniform, where four rounds do not" *
+          doctest::skip(test::thrift > 1)) {
   for (const std::size_t size : {64U, 65U, 80U, 129U, 256U}) {
     CAPTURE(size);
     CHECK(feature_misfit(library_order, size) < fit_limit);

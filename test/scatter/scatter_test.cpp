@@ -38,14 +38,15 @@ TEST_CASE("a million values go into one, a thousand or a million cells") {
     for (const law kind : {law::uniform, law::zipf}) {
       if (cells == 1 && kind == law::zipf) continue;
       CAPTURE(cells);
-      check_floats(problem_of<float>(indices(1'000'000, cells, kind), cells), alone, team);
+      check_floats(problem_of<float>(indices(1'000'000 / test::thrift, cells, kind), cells), alone,
+                   team);
     }
   }
 }
 
 TEST_CASE("40,960 rows of 128 go into 399 rows, and then all into row 0") {
-  check_floats(problem_of<float>(indices(40'960, 399), 399, 128), alone, team);
-  check_floats(problem_of<float>(indices(40'960, 1), 399, 128), alone, team);
+  check_floats(problem_of<float>(indices(40'960 / test::thrift, 399), 399, 128), alone, team);
+  check_floats(problem_of<float>(indices(40'960 / test::thrift, 1), 399, 128), alone, team);
 }
 
 TEST_CASE("groups of every size have their own trees, in rows of any width") {

@@ -28,7 +28,7 @@ TEST_CASE("the sort gives the order of the standard library's stable sort") {
     for (const std::size_t count : {0U, 1U, 2U, 3U, 5U, 16U, 255U, 1023U, 1024U, 4099U}) {
       for (const std::size_t distinct : {1U, 7U, 3000U}) test::check_sorts(sort, count, distinct);
     }
-    test::check_sorts(sort, 70'001, 20'000);
+    if (test::thrift == 1 || on.concurrency() == 5) test::check_sorts(sort, 70'001, 20'000);
   });
 }
 

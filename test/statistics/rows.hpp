@@ -84,8 +84,9 @@ TEST_CASE("each row has the reference's bits, in every layout and in place") {
 TEST_CASE("a row is the same alone and in batches, row-major or column-major") {
   const runner<float> run = on_host<float>(team<>{0, sb::threads{3}});
   for (const std::size_t columns : std::array<std::size_t, 2>{10, 131}) {
-    const row_case<float> given{4096, columns, false};
-    for (const std::size_t rows : std::array<std::size_t, 5>{1, 3, 255, 256, 4096}) {
+    constexpr std::size_t many = 512 + 3584 / test::thrift;
+    const row_case<float> given{many, columns, false};
+    for (const std::size_t rows : std::array<std::size_t, 5>{1, 3, 255, 256, many}) {
       for (const layout order : {layout::row_major, layout::column_major}) {
         check_rows<plain_copy>(run, given, rows, order, order);
       }

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -16,20 +15,13 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/io/saved_accumulator.hpp>
 #include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/fold/run_set.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL {
 
 struct accumulator_access;
-
-/// `size` is a power of two that divides `first`.
-template <class T>
-struct placed_subtree {
-  std::uint64_t first;
-  std::uint64_t size;
-  T value;
-};
 
 }  // namespace SAMEBITS_DETAIL
 
@@ -78,15 +70,21 @@ class tree_accumulator {
 
   /// Adds the elements that `other` holds, at their positions.
   SAMEBITS_API void merge(const tree_accumulator& other) {
-    for (const auto& [first, nodes] : other.runs_)
-      check_free("tree_accumulator::merge", first, end_of(nodes) - first);
+    const run* const lowest = other.runs_.first();
+    if (lowest == nullptr) return;
+    for (const run* each = lowest; each != nullptr; each = other.runs_.after(*each)) {
+      const std::uint64_t first = each->front().first;
+      check_free("tree_accumulator::merge", first, detail::end_of(*each) - first);
+    }
     detail::in_default_mode([&] {
-      if (pinned && other.runs_.size() == 1 && continues(other.runs_.begin()->first)) {
-        const run& piece = other.runs_.begin()->second;
-        run& last = with_room(runs_.rbegin()->second, piece.size());
-        for (const subtree& node : piece) append(last, node);
+      if (pinned && lowest == &other.runs_.last() && continues(lowest->front().first)) {
+        run& last = detail::with_room(runs_.last(), lowest->size());
+        for (const subtree& node : *lowest) append(last, node);
       } else {
-        absorb(other.runs_);
+        std::vector<run> joined;
+        for (const run* each = lowest; each != nullptr; each = other.runs_.after(*each))
+          join(joined, *each);
+        keep(joined);
       }
     });
   }
@@ -95,10 +93,10 @@ class tree_accumulator {
   [[nodiscard]] SAMEBITS_API T result() const {
     constexpr const char* call = "tree_accumulator::result";
     std::uint64_t covered = 0;
-    for (const auto& [first, nodes] : runs_) {
-      if (first != covered)
+    for (const run* each = runs_.first(); each != nullptr; each = runs_.after(*each)) {
+      if (const std::uint64_t first = each->front().first; first != covered)
         detail::fail(call, "elements ", covered, " to ", first - 1, " are missing");
-      covered = end_of(nodes);
+      covered = detail::end_of(*each);
     }
     if (runs_.empty()) {
       if constexpr (std::same_as<operation, plus>) {
@@ -108,7 +106,7 @@ class tree_accumulator {
       }
     }
     return detail::in_default_mode([&]() -> T {
-      const run& nodes = runs_.begin()->second;
+      const run& nodes = runs_.last();
       held total = nodes.back().value;
       for (std::size_t i = nodes.size() - 1; i-- != 0;) {
         total = detail::combine<held>(op_, nodes[i].value, std::move(total));
@@ -119,7 +117,7 @@ class tree_accumulator {
 
   /// The position after the last element so far.
   [[nodiscard]] SAMEBITS_API std::uint64_t next_offset() const noexcept {
-    return runs_.empty() ? 0 : end_of(runs_.rbegin()->second);
+    return runs_.empty() ? 0 : detail::end_of(runs_.last());
   }
 
   /// The same elements give the same bytes, however they were cut and merged.
@@ -127,8 +125,8 @@ class tree_accumulator {
     requires pinned
   {
     detail::byte_writer<> writer{detail::saved_kind_of<'t', held, operation>};
-    for (const auto& each : runs_) {
-      for (const subtree& node : each.second) {
+    for (const run* each = runs_.first(); each != nullptr; each = runs_.after(*each)) {
+      for (const subtree& node : *each) {
         writer.put(node.first);
         writer.put(static_cast<std::uint8_t>(detail::floor_log2(node.size)));
         writer.put(detail::canonical(node.value));
@@ -151,10 +149,14 @@ class tree_accumulator {
       const subtree node{first, size, reader.take<held>()};
       const bool adjoins = loaded.continues(first);
       if (size == 0 || first % size != 0 || first + size == 0 || first < loaded.next_offset() ||
-          (adjoins && are_siblings(loaded.runs_.rbegin()->second.back(), node))) {
+          (adjoins && are_siblings(loaded.runs_.last().back(), node))) {
         reader.refuse("the subtree of level ", level, " at element ", first, " is out of place");
       }
-      (adjoins ? loaded.runs_.rbegin()->second : loaded.runs_[first]).push_back(node);
+      if (adjoins) {
+        loaded.runs_.last().push_back(node);
+      } else {
+        loaded.runs_.put({node});
+      }
     }
     return loaded;
   }
@@ -163,24 +165,10 @@ class tree_accumulator {
   friend struct detail::accumulator_access;
 
   using subtree = detail::placed_subtree<held>;
+  using run = std::vector<subtree>;
 
   SAMEBITS_API static bool are_siblings(const subtree& left, const subtree& right) noexcept {
     return left.size == right.size && (left.first ^ left.size) == right.first;
-  }
-
-  /// The fewest subtrees that cover some adjoining elements, in order of position.
-  using run = std::vector<subtree>;
-  /// By first position. No run is empty, and there is a gap between each two.
-  using run_map = std::map<std::uint64_t, run>;
-
-  SAMEBITS_API static std::uint64_t end_of(const run& nodes) noexcept {
-    return nodes.back().first + nodes.back().size;
-  }
-
-  SAMEBITS_API static run& with_room(run& nodes, std::size_t more) {
-    const std::size_t most = nodes.size() + more;
-    if (nodes.capacity() < most) nodes.reserve(detail::larger(most, 2 * nodes.size()));
-    return nodes;
   }
 
   /// Whether the last run ends at `position`.
@@ -188,19 +176,10 @@ class tree_accumulator {
     return !runs_.empty() && position == next_offset();
   }
 
-  /// The run that ends at `position`, or null.
-  SAMEBITS_API static run* ending_at(run_map& runs, std::uint64_t position) noexcept {
-    const auto after = runs.lower_bound(position);
-    if (after == runs.begin()) return nullptr;
-    run& before = std::prev(after)->second;
-    return end_of(before) == position ? &before : nullptr;
-  }
-
   SAMEBITS_API void check_free(const char* call, std::uint64_t first, std::uint64_t count) const {
-    auto next = runs_.upper_bound(first);
-    if (next != runs_.begin() && end_of(std::prev(next)->second) > first) --next;
-    if (count != 0 && next != runs_.end() && next->first < first + count) {
-      detail::fail(call, "element ", detail::larger(first, next->first),
+    const run* const next = runs_.reaching(first);
+    if (count != 0 && next != nullptr && next->front().first < first + count) {
+      detail::fail(call, "element ", detail::larger(first, next->front().first),
                    " is already there; give each piece its own offset");
     }
   }
@@ -214,9 +193,9 @@ class tree_accumulator {
     // A stream grows the last run in place, unless it could be left half done.
     const bool in_place = (!may_throw || count == 1) && continues(offset);
     if (!in_place) check_free(call, offset, count);
-    run_map piece;
+    run piece;
     const auto levels = static_cast<std::size_t>(detail::floor_log2(count));
-    run& nodes = with_room(in_place ? runs_.rbegin()->second : piece[offset], 2 * levels + 1);
+    run& nodes = detail::with_room(in_place ? runs_.last() : piece, 2 * levels + 1);
     detail::in_default_mode([&] {
       for (std::size_t done = 0; done < count;) {
         const std::uint64_t limits = (offset + done) | detail::floor_power_of_two(count - done);
@@ -225,9 +204,11 @@ class tree_accumulator {
         done += size;
       }
       if (runs_.empty()) {
-        runs_.swap(piece);
+        runs_.put(std::move(piece));
       } else if (!in_place) {
-        absorb(piece);
+        std::vector<run> joined;
+        join(joined, piece);
+        keep(joined);
       }
     });
   }
@@ -243,28 +224,28 @@ class tree_accumulator {
     nodes.push_back(std::move(node));
   }
 
-  /// Adds runs that overlap none of its own. They are joined with copies of their neighbours, so
-  /// nothing changes until nothing can fail.
-  SAMEBITS_API void absorb(const run_map& pieces) {
-    run_map joined;
-    for (const auto& [first, nodes] : pieces) {
-      run* grown = ending_at(joined, first);
-      if (grown == nullptr) {
-        const run* const left = ending_at(runs_, first);
-        grown = left == nullptr ? &joined[first] : &(joined[left->front().first] = *left);
-      }
-      for (const subtree& node : nodes) append(*grown, node);
-      if (const auto right = runs_.find(end_of(nodes)); right != runs_.end()) {
-        for (const subtree& node : right->second) append(*grown, node);
-      }
+  /// Puts `piece`, which overlaps no run, at the end of `joined`, with copies of the runs that it
+  /// adjoins. So nothing changes until nothing can fail.
+  SAMEBITS_API void join(std::vector<run>& joined, const run& piece) {
+    const std::uint64_t first = piece.front().first;
+    if (joined.empty() || detail::end_of(joined.back()) != first) {
+      const run* const left = first == 0 ? nullptr : runs_.reaching(first - 1);
+      joined.push_back(left != nullptr && detail::end_of(*left) == first ? *left : run{});
     }
-    for (const auto& [first, nodes] : joined)
-      runs_.erase(runs_.lower_bound(first), runs_.lower_bound(end_of(nodes)));
-    runs_.merge(joined);
+    for (const subtree& node : piece) append(joined.back(), node);
+    const run* const right = runs_.after(piece);
+    if (right != nullptr && right->front().first == detail::end_of(piece)) {
+      for (const subtree& node : *right) append(joined.back(), node);
+    }
+  }
+
+  SAMEBITS_API void keep(std::vector<run>& joined) {
+    runs_.reserve(joined.size());
+    for (run& each : joined) runs_.put(std::move(each));
   }
 
   [[no_unique_address]] operation op_;
-  run_map runs_;
+  detail::run_set<held> runs_;  // there is a gap between each two
 };
 
 }  // namespace samebits

@@ -299,7 +299,7 @@ Ref Decoder::symbolAddress(const Operand& operand, Ty type) {
     if (function_.isKernel && operand.value < function_.parameters.size())
       return constant(offset, type);
     ref = compute(frameAddress, Ty::U64, {}, offset);
-  } else if (const u64 address = operand.kind == Operand::Variable
+  } else if (const u64 address = operand.kind == Operand::Variable && variable != nullptr
                                      ? kernel_.module.storage(*variable).base
                                      : kernel_.module.addressOf(operand.name)) {
     if (sizeOf(type) != 8) unsupported();

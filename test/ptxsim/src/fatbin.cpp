@@ -41,7 +41,7 @@ F* importFunction(const char* library, const char* name) {
 
 std::string payload(const Entry& entry) {
   const char* data = reinterpret_cast<const char*>(&entry) + entry.headerBytes;
-  if ((entry.flags & (kZstd | kLz4)) == 0) return std::string(data, entry.payloadBytes);
+  if ((entry.flags & (kZstd | kLz4)) == 0) return {data, entry.payloadBytes};
   std::string text(entry.plainBytes, '\0');
   size_t written;
   if ((entry.flags & kZstd) != 0) {

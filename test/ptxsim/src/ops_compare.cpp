@@ -16,12 +16,15 @@ struct Comparison {
 };
 
 constexpr Comparison kComparisons[] = {
-    {"eq", kEqual, 0, 0},      {"ne", kLessGreater, 0, 0},  {"lt", kLess, 0, 0},
-    {"le", kLessEqual, 0, 0},  {"gt", kLess, 1, 0},         {"ge", kLessEqual, 1, 0},
-    {"lo", kLess, 0, 0},       {"ls", kLessEqual, 0, 0},    {"hi", kLess, 1, 0},
-    {"hs", kLessEqual, 1, 0},  {"equ", kLessGreater, 0, 1}, {"neu", kEqual, 0, 1},
-    {"ltu", kLessEqual, 1, 1}, {"leu", kLess, 1, 1},        {"gtu", kLessEqual, 0, 1},
-    {"geu", kLess, 0, 1},      {"num", kOrdered, 0, 0},     {"nan", kOrdered, 0, 1}};
+    {"eq", kEqual, false, false},       {"ne", kLessGreater, false, false},
+    {"lt", kLess, false, false},        {"le", kLessEqual, false, false},
+    {"gt", kLess, true, false},         {"ge", kLessEqual, true, false},
+    {"lo", kLess, false, false},        {"ls", kLessEqual, false, false},
+    {"hi", kLess, true, false},         {"hs", kLessEqual, true, false},
+    {"equ", kLessGreater, false, true}, {"neu", kEqual, false, true},
+    {"ltu", kLessEqual, true, true},    {"leu", kLess, true, true},
+    {"gtu", kLessEqual, false, true},   {"geu", kLess, false, true},
+    {"num", kOrdered, false, false},    {"nan", kOrdered, false, true}};
 
 template <class T, class F>
 Handler comparer(F) {

@@ -94,8 +94,8 @@ u32 dotProduct(u32 a, u32 b, u32 sum, u32 mode) {
     return sign ? u32(extractField<i32>(word, i * width, width))
                 : extractField(word, i * width, width);
   };
-  const u32 count = mode & kTwoWay ? 2 : 4;
-  const u32 skip = mode & kHighHalf ? 2 : 0;
+  const u32 count = (mode & kTwoWay) != 0 ? 2 : 4;
+  const u32 skip = (mode & kHighHalf) != 0 ? 2 : 0;
   for (u32 i = 0; i < count; ++i)
     sum += element(a, i, 32 / count, (mode & kSignedA) != 0) *
            element(b, i + skip, 8, (mode & kSignedB) != 0);

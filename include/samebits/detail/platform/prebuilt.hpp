@@ -118,6 +118,7 @@ template <template <class> class Instance, class... Keys>
     static auto function() noexcept { return &name<T...>; }                                \
   };                                                                                       \
   SAMEBITS_PREBUILT_ENTRY(name);                                                           \
+  /* NOLINTNEXTLINE(misc-definitions-in-headers): one file implements */                   \
   SAMEBITS_PREBUILT_ENTRY(name) {                                                          \
     answer_one_of<name##_instance>(concatenated<__VA_ARGS__>{}, which, result, arguments); \
   }                                                                                        \
@@ -155,7 +156,7 @@ struct prebuilt_call;
 template <std::uint64_t Name, class Result, class... Parameters, class... T>
 struct prebuilt_call<Name, Result (*)(Parameters...), T...> {
   SAMEBITS_INLINE static Result with(const std::remove_reference_t<Parameters>&... each) {
-    const void* const arguments[] = {&each...};
+    const void* const arguments[] = {static_cast<const void*>(&each)...};
     std::conditional_t<std::is_void_v<Result>, char, Result> result;
     prebuilt<Name, types<T...>>::entry(prebuilt_place<Name, T...>, &result, arguments);
     if constexpr (!std::is_void_v<Result>) return result;

@@ -10,8 +10,8 @@ namespace samebits::SAMEBITS_DETAIL {
 
 #if defined(__x86_64__)
 
-SAMEBITS_INLINE bool is_amd() noexcept { return __builtin_cpu_is("amd") != 0; }
-SAMEBITS_INLINE bool is_intel() noexcept { return __builtin_cpu_is("intel") != 0; }
+SAMEBITS_INLINE bool is_amd() noexcept { return static_cast<bool>(__builtin_cpu_is("amd")); }
+SAMEBITS_INLINE bool is_intel() noexcept { return static_cast<bool>(__builtin_cpu_is("intel")); }
 
 /// The conversions of `half`. Older Clangs have no name for them in __builtin_cpu_supports.
 inline bool processor_has_f16c() noexcept {
