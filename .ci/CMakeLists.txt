@@ -125,8 +125,9 @@ list(FILTER host_tests INCLUDE REGEX
      "/test/(schedule|algorithm|scatter|scan|matmul|statistics|loop|nn|audit|trace)/")
 include_all(thread ${host_tests})
 # The tests have an operator new of their own, which can only replace that of a shared runtime.
+# Recording calls takes a fifth of the time; turn it on for whole stacks in a report.
 sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux \
-  ${one_lane} -march=native" UnifiedSource_thread.cpp)
+  -fno-sanitize-thread-func-entry-exit ${one_lane} -march=native" UnifiedSource_thread.cpp)
 
 set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
 set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
@@ -142,9 +143,8 @@ foreach(source IN LISTS programs)
     list(APPEND cases ${source})
   endif()
 endforeach()
-list(APPEND cases ${root}/test/golden/main.cpp)
-list(REMOVE_ITEM programs ${cases})
-include_all(tests ${cases} ${root}/test/support/allocations.cpp)
+list(REMOVE_ITEM programs ${cases} ${root}/test/golden/main.cpp ${root}/examples/train_lstm.cpp)
+include_all(tests ${cases} ${both} ${root}/test/support/allocations.cpp)
 check(tidy_tests 9 "${tidy} UnifiedSource_tests.cpp -- ${lint_flags} -fopenmp -DSAMEBITS_IMPLEMENT \
   -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"'")
 file(GLOB tool ${root}/tools/*.cpp)
