@@ -57,7 +57,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/samebitsTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsCompiled.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
 ]])
-  # A program that was written against one release works with every later one.
+  # A later release keeps the interface, and changes only results that were wrong.
   write_basic_package_version_file(samebitsConfigVersion.cmake COMPATIBILITY AnyNewerVersion
                                    ARCH_INDEPENDENT)
   install(TARGETS samebits EXPORT samebitsTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -169,6 +169,11 @@ endif()
 if(SAMEBITS_TESTS)
   enable_testing()
   add_subdirectory(test)
+endif()
+# Make starts with this folder's targets, so this keeps the longest compilation from running last.
+if(TARGET test_cuda)
+  add_custom_target(longest_first ALL)
+  add_dependencies(longest_first test_cuda)
 endif()
 if(SAMEBITS_BENCHMARKS)
   add_subdirectory(bench)

@@ -87,10 +87,12 @@ function(golden name compiler)
 endfunction()
 # The references are compiled but not called, so Clang need not warn that fast math breaks them.
 set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
-# The test command has GCC's -O2, and golden_and_training_mixed_march its -O0.
-check(golden_gcc_Ofast 2 "
-  g++ ${ROOMY} -Ofast ${flags} -pthread ${root}/test/golden/main.cpp -o gcc_Ofast
-  ./gcc_Ofast")
+# GCC 12 trains in the test command and in golden_and_training_mixed_march, which has its -O0.
+foreach(level O2 Ofast)
+  check(golden_gcc_${level} 2 "
+    g++ ${ROOMY} -${level} ${flags} -pthread ${root}/test/golden/main.cpp -o gcc_${level}
+    ./gcc_${level}")
+endforeach()
 golden(gcc11_O3_native "g++-11 ${ROOMY} -O3 -march=native")
 golden(clang14_O2 "clang++-14 -O2")
 golden(clang_O0 "clang++-19 -O0")

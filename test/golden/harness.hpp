@@ -1,4 +1,4 @@
-// Golden cases pin the library's answers for good. The same cases run under every compiler, flag
+// Golden cases pin the library's answers. The same cases run under every compiler, flag
 // set, floating-point mode and instruction set, and on the device, so they:
 //
 //   - make their inputs with integer arithmetic (support/data.hpp), or from literals;
@@ -61,7 +61,8 @@ class platform {
   }
 
   /// `actual` and `reference()` are each a number, whose bits are pinned, or an array, whose XXH64
-  /// is. To add a case, pin 0: the failure gives both values. Never change one that is released.
+  /// is. To add a case, pin 0: the failure gives both values. Change a released one only if it
+  /// was wrong.
   template <class Actual, class Reference>
   void check(std::string_view name, std::uint64_t pinned, const Actual& actual,
              [[maybe_unused]] const Reference& reference) {

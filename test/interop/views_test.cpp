@@ -15,6 +15,9 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 
+// Before 16, Clang cannot compile the views themselves.
+#if !defined(__clang__) || __clang_major__ >= 16
+
 namespace interop_views_test {
 
 namespace sb = samebits;
@@ -60,3 +63,5 @@ TEST_CASE("a standard view can be written through, and a contiguous one is check
 }
 
 }  // namespace interop_views_test
+
+#endif

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <iterator>
@@ -11,7 +10,9 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/nn/indices.hpp>
+#include <samebits/detail/prim/sort/host.hpp>
 #include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/var.hpp>
 
@@ -27,11 +28,17 @@ template <real T>
 void add_exact_sums(graph<T>& g, const std::size_t* index, const matrix_view<T>& dy,
                     const matrix_view<T>& table) {
   const std::size_t count = dy.rows();
+  using pick = keyed<std::size_t, std::size_t>;
+  const executor host;
+  const scratch<std::byte> memory{host, sort_bytes<pick>(host, count)};
+  auto picks = sort_arrays_at<pick>(memory.data(), count);
+  for (std::size_t i = 0; i < count; ++i) picks.entries[i] = {index[i], i};
+  radix_sort(host, picks, count, 0, bits_below(table.rows()));
   auto* const sorted = g.records().template take<std::size_t>(2 * count);
-  std::partial_sort_copy(index, index + count, sorted, sorted + count);
-  for (std::size_t i = 0; i < count; ++i) {
-    sorted[count + i] =
-        static_cast<std::size_t>(std::lower_bound(sorted, sorted + count, index[i]) - sorted);
+  for (std::size_t i = 0, first = 0; i < count; ++i) {
+    sorted[i] = picks.entries[i].key;
+    if (sorted[i] != sorted[first]) first = i;
+    sorted[count + picks.entries[i].item] = first;
   }
   const std::size_t* const plan = g.uploaded(sorted, 2 * count);
   const matrix_view<T> sums = dy.over(g.borrow(dy.size()));

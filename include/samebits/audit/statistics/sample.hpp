@@ -15,8 +15,10 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/audit/tails.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/prim/sort/host.hpp>
 
 namespace samebits::audit {
 
@@ -112,36 +114,23 @@ struct mean_difference {
   }
 };
 
-/// An ascending copy, by radix sort if it is long.
+/// An ascending copy.
 inline std::vector<double> sorted(values x) {
-  std::vector<double> from(x.begin(), x.end());
-  if (x.size() < 2048) {
-    std::sort(from.begin(), from.end(), [](double a, double b) { return rank(a) < rank(b); });
-    return from;
+  const executor on;
+  const scratch<std::byte> memory{on, sort_bytes<std::uint64_t>(on, x.size())};
+  auto keys = sort_arrays_at<std::uint64_t>(memory.data(), x.size());
+  constexpr std::uint64_t sign = float_format<double>::sign;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const std::uint64_t bits = to_bits(x[i]);
+    keys.entries[i] = bits < sign ? bits | sign : ~bits;
   }
-  constexpr std::size_t width = 11;
-  constexpr std::size_t digits = 1 << width;
-  constexpr std::size_t passes = divide_up(64, width);
-  const auto slot = [](double value, std::size_t pass) {
-    const std::uint64_t bits = to_bits(value);
-    const std::uint64_t key = bits ^ ((0 - (bits >> 63)) | float_format<double>::sign);
-    return pass * digits + (key >> pass * width) % digits;
-  };
-  std::vector<std::size_t> places(passes * digits);
-  for (const double value : x) {
-    for (std::size_t pass = 0; pass < passes; ++pass) ++places[slot(value, pass)];
+  radix_sort(on, keys, x.size(), 0, 64);
+  std::vector<double> ascending(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const std::uint64_t key = keys.entries[i];
+    ascending[i] = from_bits<double>(key < sign ? ~key : key ^ sign);
   }
-  std::vector<double> to(x.size());
-  for (std::size_t pass = 0; pass < passes; ++pass) {
-    if (places[slot(x[0], pass)] == x.size()) continue;
-    std::size_t before = 0;
-    for (std::size_t i = pass * digits; i < (pass + 1) * digits; ++i) {
-      before += std::exchange(places[i], before);
-    }
-    for (const double value : from) to[places[slot(value, pass)]++] = value;
-    from.swap(to);
-  }
-  return from;
+  return ascending;
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::stats

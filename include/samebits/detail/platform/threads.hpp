@@ -1,7 +1,7 @@
 // Telling threads apart, and waiting for them, in the headers that samebits.hpp reaches. Other
 // headers use std::thread and std::condition_variable. Here the standard's do not serve:
 //
-//   <thread>, <chrono>,    Each is slow to parse; docs/architecture.md has the figures.
+//   <thread>, <chrono>,    Each is slow to parse, in every file of a user's.
 //   <condition_variable>
 //   std::atomic::wait      It has no time limit, which a plugin's idle workers and while_loop need.
 //   std::thread            It cannot say that the system refused a thread, except by throwing.

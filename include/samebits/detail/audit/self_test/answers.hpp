@@ -1,5 +1,6 @@
 // The self test's pinned answers: for each definition, the XXH64 of all its results in turn.
-// test/audit/answers_test.cpp derives each without the library. A released one never changes.
+// test/audit/answers_test.cpp derives each without the library. A released one changes only if it
+// was wrong.
 #pragma once
 
 #include <array>
