@@ -193,7 +193,7 @@ check(newest_gpu_keeps_subnormals 3 "
 file(GLOB_RECURSE headers RELATIVE ${root}/include ${root}/include/*.hpp ${root}/include/*.cuh)
 set(alone "python3 ${PROJECT_SOURCE_DIR}/checks/alone.py")
 check(alone_host 3 "${alone} hpp clang++-19 ${strict} -fopenmp -isystem ${mpi_include} -fsyntax-only -x c++")
-check(alone_cuda 3 "${alone} cuh nvcc -std=c++20 -I${root}/include -isystem ${mpi_include} \
+check(alone_cuda 3 "${alone} cuh nvcc -std=c++20 ${one_lane} -I${root}/include -isystem ${mpi_include} \
   -Werror all-warnings -ptx -o /dev/null -x cu")
 
 # A short, seeded run of libFuzzer from `seeds`, a file or a folder. Further arguments are its options.

@@ -34,3 +34,8 @@ check(golden_and_training_mixed_march 2 "
   done
   ./train_plain
   ${digests} ./train_fast")
+
+# The assembly is written in both of x86's dialects.
+check(intel_syntax 1 "
+  g++ ${flags} -O0 -masm=intel -pthread ${root}/test/simd/intel_syntax.cpp -o intel_syntax
+  ./intel_syntax")

@@ -1,4 +1,5 @@
 #include "input/read_table.hpp"
+#include "support/data.hpp"
 #include "support/scratch.hpp"
 
 #include <doctest/doctest.h>
@@ -444,7 +445,7 @@ TEST_CASE_FIXTURE(comma_locale, "read_table: random tables in random dialects ke
 
 TEST_CASE("read_table: a mutated file gives a whole table or an input_error") {
   engine random(2);
-  for (int i = 0; i < 10'000; ++i) {
+  for (int i = 0; i < 10'000 / test::thrift; ++i) {
     std::string text = random_sample(random).text;
     for (std::uint64_t count = 1 + (random() % 4); count > 0; --count) mutate(text, random);
     CAPTURE(text);

@@ -20,6 +20,41 @@ TEST_CASE_TEMPLATE("nn: its public calls have the reference's bits", T, float, d
   });
 }
 
+TEST_CASE("nn: the cells write only the canonical NaN") {
+  const auto& ctx = test::nn::serial();
+  const float odd = test::from_bits<float>(test::special<float>::odd_nan);
+  const std::vector<float> in(4, odd);
+  const std::span<const float> one{in.data(), 1};
+  const std::span<const float> three{in.data(), 3};
+  const auto check = [&](const auto& call) {
+    std::vector<float> out(10, odd);
+    const auto at = [&](std::size_t first, std::size_t n) {
+      return std::span{out}.subspan(first, n);
+    };
+    for (const std::size_t written : call(at))
+      CHECK(test::bits_of(out[written]) == test::special<float>::nan);
+  };
+  using places = std::vector<std::size_t>;
+  test::for_each_isa([&] {
+    check([&](const auto& at) {
+      sb::lstm_cell(ctx, in, in, one, at(0, 4), at(4, 4), at(8, 1), at(9, 1), {1});
+      return places{4, 5, 6, 7, 8, 9};
+    });
+    check([&](const auto& at) {
+      sb::gru_cell(ctx, three, three, one, at(0, 3), at(3, 3), at(6, 1), {1});
+      return places{2, 3, 4, 5, 6};
+    });
+    check([&](const auto& at) {
+      sb::lstm_cell_gradient(ctx, one, one, one, one, at(0, 4), at(4, 1), {1});
+      return places{0, 1, 2, 3, 4};
+    });
+    check([&](const auto& at) {
+      sb::gru_cell_gradient(ctx, one, one, one, at(0, 3), at(3, 3), at(6, 1), {1});
+      return places{0, 1, 2, 3, 4, 5, 6};
+    });
+  });
+}
+
 TEST_CASE("nn: a bias's gradient follows the order of arrival under fast_atomic") {
   constexpr std::size_t columns = 300;
   const std::vector<float> x = test::order_sensitive<float>(70 * columns);
@@ -62,6 +97,8 @@ TEST_CASE("nn: its public calls name bad arguments, and write nothing") {
       REFUSED(adam_step(ctx, 0, AT(0, 2), AT(2, 2), AT(4, 2), AT(6, 2)), "adam_step: the step must be at least 1, but is 0"),
       REFUSED(adam_step(ctx, 1, AT(0, 2), AT(2, 2), AT(4, 2), AT(5, 2)), "adam_step: second_moment overlaps first_moment at a distance of 4 bytes; they must be apart"),
       REFUSED(joint_norm_into(ctx, std::vector{AT(0, 2)}, AT(2, 2)), "joint_norm_into: out has 2 elements; it must have 1"),
+      REFUSED(joint_norm_into(ctx, std::vector{AT(0, 2)}, AT(1, 1)), "joint_norm_into: out overlaps a part at a distance of 4 bytes; they must be apart"),
+      REFUSED(cross_entropy_into(ctx, ROWS(0, 1, 3), ROWS(3, 1, 3), std::vector{0}, AT(3, 1)), "cross_entropy_into: out overlaps logs at a distance of 0 bytes; they must be apart"),
       REFUSED(clip_joint_norm(ctx, std::vector{AT(0, 2)}, -1), "clip_joint_norm: the limit must be positive, but is -1"),
       REFUSED(mean_square_into(ctx, AT(0, 2), AT(2, 0)), "mean_square_into: out has 0 elements but must have 1"),
       REFUSED(cross_entropy_into(ctx, ROWS(0, 1, 3), ROWS(0, 1, 2), std::vector{0}, AT(8, 1)), "cross_entropy_into: logs is 1 x 2 but must be 1 x 3"),

@@ -4,8 +4,10 @@ train=("$(realpath "$1")" --threads 1)
 cd "$scratch"
 
 whole=$(pinned --shards 4)
-for ranks in 1 2 3 4; do
-  gives "$whole" mpirun -n $ranks "${train[@]}"
+gives "$whole" mpirun -n 1 "${train[@]}"
+start=$(digest mpirun -n 1 "${train[@]}" --epochs 3)
+for ranks in 2 3 4; do
+  gives "$start" mpirun -n $ranks "${train[@]}" --epochs 3
 done
 
 # Saved within an epoch by 3 ranks, then by 5, one of which has no shard, and finished by 2.

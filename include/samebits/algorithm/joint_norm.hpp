@@ -25,7 +25,12 @@ void joint_norm_into(const Context& ctx, Parts&& parts, Out&& out) {
   using T = element_t<Out>;
   const detail::executor_for<Context> on{ctx.schedule(), "joint_norm_into"};
   const auto to = detail::single_output(on, out);
-  detail::with_joint_norm<Context>(on, detail::view_of(parts), T{1}, [&](const auto* found) {
+  const auto all = detail::view_of(parts);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    auto&& part = all[i];
+    detail::check_apart(on.call(), "out", to, "a part", on.view(part, "a part"));
+  }
+  detail::with_joint_norm<Context>(on, all, T{1}, [&](const auto* found) {
     write_terms(on, detail::stored_terms<T>{&found->norm}, to);
   });
 }

@@ -63,6 +63,8 @@ void cross_entropy_into(const Context& ctx, Logits&& logits, Logs&& logs, Labels
   on.check_reachable(l, "logs");
   detail::check_shape(on.call(), "logs", l, x.rows(), x.columns());
   T* const loss = all.output(out, "out", 1);
+  detail::check_apart(on.call(), "out", matrix_view{loss, 1, 1}, "logits", x);
+  detail::check_apart(on.call(), "out", matrix_view{loss, 1, 1}, "logs", l);
   detail::with_labels(
       on, labels, x, "logits", [&](const auto* picks, detail::pick_verdict verdict) {
         const detail::scratch<T> picked{on, x.rows()};

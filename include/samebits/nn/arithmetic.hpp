@@ -19,6 +19,13 @@ SAMEBITS_NN_ARITHMETIC(subtract);
 SAMEBITS_NN_ARITHMETIC(multiply);
 SAMEBITS_NN_ARITHMETIC(divide);
 
+/// The call's address cannot tell which it is, as each shared library may have its own.
+template <real T>
+struct binary_operator {
+  formula kind;
+  arithmetic<T> apply;
+};
+
 enum class spread : std::uint8_t { none, over_rows, over_columns };
 
 /// Sees a result as a matrix, and the smaller operand as one row or column of it.
@@ -80,28 +87,28 @@ void contribute_to(graph<T>& g, const side<T>& to, const broadcast_plan& plan, a
 }
 
 template <real T>
-void binary_backward(graph<T>& g, arithmetic<T> what, const broadcast_plan& plan, const side<T>& a,
-                     const side<T>& b, const node<T>* y) {
+void binary_backward(graph<T>& g, binary_operator<T> what, const broadcast_plan& plan,
+                     const side<T>& a, const side<T>& b, const node<T>* y) {
   constexpr auto times = op::multiply<T>;
   const tensor_view<T> dy = tensor_at(y, y->gradient);
-  if (what == times) {
+  if (what.kind == formula::product) {
     contribute_to(g, a, plan, times, dy, b.value());
     contribute_to(g, b, plan, times, dy, a.value());
-  } else if (what == op::divide<T>) {
-    contribute_to(g, a, plan, what, dy, b.value());
+  } else if (what.kind == formula::quotient) {
+    contribute_to(g, a, plan, what.apply, dy, b.value());
     if (!b.needs_gradient()) return;
     const tensor_view<T> ratio = tensor_at(y, g.borrow(y->count()));
-    what(g.on(), dy, b.value(), ratio, {});
+    what.apply(g.on(), dy, b.value(), ratio, {});
     times(g.on(), ratio, tensor_at(y), ratio, {});
     contribute_to(g, b, plan, times, ratio, -1);
   } else {
     contribute_to(g, a, plan, times, dy, 1);
-    contribute_to(g, b, plan, times, dy, what == op::add<T> ? 1 : -1);
+    contribute_to(g, b, plan, times, dy, what.kind == formula::sum ? 1 : -1);
   }
 }
 
 template <real T>
-nn::var<T> binary(const char* call, graph<T>& g, arithmetic<T> what, side<T> a, side<T> b) {
+nn::var<T> binary(const char* call, graph<T>& g, binary_operator<T> what, side<T> a, side<T> b) {
   const node<T>* whole = a.x != nullptr ? a.x : b.x;
   broadcast_plan plan{1, whole->count(), spread::none};
   if (a.x != nullptr && b.x != nullptr) {
@@ -116,28 +123,30 @@ nn::var<T> binary(const char* call, graph<T>& g, arithmetic<T> what, side<T> a, 
     }
   }
   node<T>* const y = g.make(whole->sizes, a.needs_gradient() || b.needs_gradient());
-  what(g.on(), a.value(), b.value(), tensor_at(y), {});
+  what.apply(g.on(), a.value(), b.value(), tensor_at(y), {});
   g.record(y, std::array{a.x, b.x},
            [=](graph<T>& back) { binary_backward(back, what, plan, a, b, y); });
-  if (what == op::multiply<T> && a.x != nullptr && b.x != nullptr) g.needs_factors(y, a.x, b.x);
-  if (what == op::divide<T> && b.x != nullptr) g.needs_value(y, b.x);
+  if (what.kind == formula::product && a.x != nullptr && b.x != nullptr)
+    g.needs_factors(y, a.x, b.x);
+  if (what.kind == formula::quotient && b.x != nullptr) g.needs_value(y, b.x);
   return var_of(g, y);
 }
 
 template <real T>
-nn::var<T> binary(const char* call, arithmetic<T> what, const nn::var<T>& a, const nn::var<T>& b) {
+nn::var<T> binary(const char* call, binary_operator<T> what, const nn::var<T>& a,
+                  const nn::var<T>& b) {
   graph<T>& g = graph_of(call, a);
   return binary<T>(call, g, what, {node_of(call, g, a)}, {node_of(call, g, b)});
 }
 
 template <real T, number N>
-nn::var<T> binary(const char* call, arithmetic<T> what, const nn::var<T>& a, N b) {
+nn::var<T> binary(const char* call, binary_operator<T> what, const nn::var<T>& a, N b) {
   graph<T>& g = graph_of(call, a);
   return binary<T>(call, g, what, {node_of(call, g, a)}, {nullptr, either<T>{b}.constant});
 }
 
 template <real T, number N>
-nn::var<T> binary(const char* call, arithmetic<T> what, N a, const nn::var<T>& b) {
+nn::var<T> binary(const char* call, binary_operator<T> what, N a, const nn::var<T>& b) {
   graph<T>& g = graph_of(call, b);
   return binary<T>(call, g, what, {nullptr, either<T>{a}.constant}, {node_of(call, g, b)});
 }
@@ -193,26 +202,30 @@ namespace samebits::nn::inline SAMEBITS_ABI {
 /// Each side is a var or a number, which is first rounded to the var's type.
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator+(const A& a, const B& b) {
-  return detail::net::binary("nn::operator+", detail::net::op::add<detail::net::value_t<A, B>>, a,
-                             b);
+  using T = detail::net::value_t<A, B>;
+  return detail::net::binary<T>("nn::operator+", {detail::formula::sum, detail::net::op::add<T>}, a,
+                                b);
 }
 
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator-(const A& a, const B& b) {
-  return detail::net::binary("nn::operator-", detail::net::op::subtract<detail::net::value_t<A, B>>,
-                             a, b);
+  using T = detail::net::value_t<A, B>;
+  return detail::net::binary<T>("nn::operator-",
+                                {detail::formula::difference, detail::net::op::subtract<T>}, a, b);
 }
 
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator*(const A& a, const B& b) {
-  return detail::net::binary("nn::operator*", detail::net::op::multiply<detail::net::value_t<A, B>>,
-                             a, b);
+  using T = detail::net::value_t<A, B>;
+  return detail::net::binary<T>("nn::operator*",
+                                {detail::formula::product, detail::net::op::multiply<T>}, a, b);
 }
 
 template <class A, class B>
 [[nodiscard]] detail::net::result_t<A, B> operator/(const A& a, const B& b) {
-  return detail::net::binary("nn::operator/", detail::net::op::divide<detail::net::value_t<A, B>>,
-                             a, b);
+  using T = detail::net::value_t<A, B>;
+  return detail::net::binary<T>("nn::operator/",
+                                {detail::formula::quotient, detail::net::op::divide<T>}, a, b);
 }
 
 template <real T>

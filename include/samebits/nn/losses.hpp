@@ -39,7 +39,8 @@ template <real T>
   }
   using namespace detail::net;
   graph<T>& g = graph_of(call, prediction);
-  node<T>* const e = node_of(call, g, binary(call, op::subtract<T>, prediction, target));
+  node<T>* const e = node_of(
+      call, g, binary<T>(call, {detail::formula::difference, op::subtract<T>}, prediction, target));
   node<T>* const y = g.make({}, e->needs_gradient);
   op::mean_square_into<T>(g.on(), {e->value, e->count()}, {y->value, 1});
   g.record(y, std::array{e}, [=](graph<T>& back) {

@@ -23,6 +23,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/nn/memory.hpp>
 
 #if defined(__CUDACC__)
@@ -121,6 +122,7 @@ class runner {
   template <class Call, class... Arguments>
   struct caller {
     [[gnu::noinline]] static void call(const runner& on, const Arguments&... arguments) {
+      if (!on.memory_.on_device()) keep_scratch(0);  // so that no later step allocates
       if (!on.memory_.on_device() && (on.is_tree_ || !Call::sums)) {
         Call::run(on.host(), arguments...);
       } else {

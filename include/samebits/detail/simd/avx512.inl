@@ -106,12 +106,19 @@ SAMEBITS_LANEWISE auto flags_of(lane_mask<Bytes> m) noexcept {
   return m.bits;
 }
 
+/// Intel's syntax states an operand's size, and 16-bit lanes fill only half a vector.
+template <class V>
+struct memory_of_size {
+  typedef char type __attribute__((vector_size(sizeof(V)), aligned(1), may_alias));
+};
+
 template <class V, std::size_t Bytes>
 SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from) noexcept {
   V v;
   asm("vmovdqu%c3 {%1, %0%{%2%}%{z%}|%0%{%2%}%{z%}, %1}"
       : "=v"(v)
-      : "m"(*static_cast<const in_memory*>(from)), "Yk"(where.bits), "i"(8 * Bytes));
+      : "m"(*static_cast<const typename memory_of_size<V>::type*>(from)), "Yk"(where.bits),
+        "i"(8 * Bytes));
   return v;
 }
 
@@ -119,14 +126,15 @@ template <class V, std::size_t Bytes>
 SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from, V fill) noexcept {
   asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
       : "+v"(fill)
-      : "m"(*static_cast<const in_memory*>(from)), "Yk"(where.bits), "i"(8 * Bytes));
+      : "m"(*static_cast<const typename memory_of_size<V>::type*>(from)), "Yk"(where.bits),
+        "i"(8 * Bytes));
   return fill;
 }
 
 template <class V, std::size_t Bytes>
 SAMEBITS_LANEWISE void masked_store(lane_mask<Bytes> where, void* to, V v) noexcept {
   asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
-      : "+m"(*static_cast<in_memory*>(to))
+      : "+m"(*static_cast<typename memory_of_size<V>::type*>(to))
       : "v"(v), "Yk"(where.bits), "i"(8 * Bytes));
 }
 

@@ -36,10 +36,10 @@ SAMEBITS_LANEWISE void apply(const cell_job<T, cell_kind::lstm>& job, const plac
   const vec<T> g = gate_tanh<T>(gate_input(job, at, 2));
   const vec<T> o = gate_sigmoid<T>(gate_input(job, at, 3));
   const vec<T> c = add(multiply(f, get(job.previous + at.unit, at.count)), multiply(i, g));
-  put_bits<T>(job.gates + at.gate(0), i, at.count);
-  put_bits<T>(job.gates + at.gate(1), f, at.count);
-  put_bits<T>(job.gates + at.gate(2), g, at.count);
-  put_bits<T>(job.gates + at.gate(3), o, at.count);
+  put<T>(job.gates + at.gate(0), i, at.count);
+  put<T>(job.gates + at.gate(1), f, at.count);
+  put<T>(job.gates + at.gate(2), g, at.count);
+  put<T>(job.gates + at.gate(3), o, at.count);
   put<T>(job.cell + at.unit, c, at.count);
   put<T>(job.hidden + at.unit, multiply(o, gate_tanh<T>(c)), at.count);
 }
@@ -52,10 +52,10 @@ SAMEBITS_LANEWISE void apply(const cell_job<T, cell_kind::gru>& job, const place
   const vec<T> b = biased<T>(job.recurrent, job.recurrent_bias, at, 2);
   const vec<T> n = gate_tanh<T>(add(biased<T>(job.gates, job.input_bias, at, 2), multiply(r, b)));
   const vec<T> h = add(n, multiply(z, subtract(get(job.previous + at.unit, at.count), n)));
-  put_bits<T>(job.gates + at.gate(0), r, at.count);
-  put_bits<T>(job.gates + at.gate(1), z, at.count);
-  put_bits<T>(job.gates + at.gate(2), n, at.count);
-  put_bits<T>(job.recurrent + at.gate(2), b, at.count);
+  put<T>(job.gates + at.gate(0), r, at.count);
+  put<T>(job.gates + at.gate(1), z, at.count);
+  put<T>(job.gates + at.gate(2), n, at.count);
+  put<T>(job.recurrent + at.gate(2), b, at.count);
   put<T>(job.hidden + at.unit, h, at.count);
 }
 
@@ -78,11 +78,11 @@ SAMEBITS_LANEWISE void apply(const cell_gradient_job<T, cell_kind::lstm>& job,
   const vec<T> dh = plus_output_gradient(get(job.from_product + at.unit, at.count), job, at);
   const vec<T> dc =
       add(get(job.carried + at.unit, at.count), through_tanh<T>(multiply(dh, o), squashed));
-  put_bits<T>(job.gates + at.gate(0), through_sigmoid<T>(multiply(dc, g), i), at.count);
-  put_bits<T>(job.gates + at.gate(1), through_sigmoid<T>(multiply(dc, previous), f), at.count);
-  put_bits<T>(job.gates + at.gate(2), through_tanh<T>(multiply(dc, i), g), at.count);
-  put_bits<T>(job.gates + at.gate(3), through_sigmoid<T>(multiply(dh, squashed), o), at.count);
-  put_bits<T>(job.carried + at.unit, multiply(dc, f), at.count);
+  put<T>(job.gates + at.gate(0), through_sigmoid<T>(multiply(dc, g), i), at.count);
+  put<T>(job.gates + at.gate(1), through_sigmoid<T>(multiply(dc, previous), f), at.count);
+  put<T>(job.gates + at.gate(2), through_tanh<T>(multiply(dc, i), g), at.count);
+  put<T>(job.gates + at.gate(3), through_sigmoid<T>(multiply(dh, squashed), o), at.count);
+  put<T>(job.carried + at.unit, multiply(dc, f), at.count);
 }
 
 template <real T>
@@ -100,13 +100,13 @@ SAMEBITS_LANEWISE void apply(const cell_gradient_job<T, cell_kind::gru>& job,
   const vec<T> dr = through_sigmoid<T>(multiply(dn, b), r);
   const vec<T> dz =
       through_sigmoid<T>(multiply(dh, subtract(get(job.previous + at.unit, at.count), n)), z);
-  put_bits<T>(job.gates + at.gate(0), dr, at.count);
-  put_bits<T>(job.gates + at.gate(1), dz, at.count);
-  put_bits<T>(job.gates + at.gate(2), dn, at.count);
-  put_bits<T>(job.recurrent + at.gate(0), dr, at.count);
-  put_bits<T>(job.recurrent + at.gate(1), dz, at.count);
-  put_bits<T>(job.recurrent + at.gate(2), multiply(dn, r), at.count);
-  put_bits<T>(job.carried + at.unit, multiply(dh, z), at.count);
+  put<T>(job.gates + at.gate(0), dr, at.count);
+  put<T>(job.gates + at.gate(1), dz, at.count);
+  put<T>(job.gates + at.gate(2), dn, at.count);
+  put<T>(job.recurrent + at.gate(0), dr, at.count);
+  put<T>(job.recurrent + at.gate(1), dz, at.count);
+  put<T>(job.recurrent + at.gate(2), multiply(dn, r), at.count);
+  put<T>(job.carried + at.unit, multiply(dh, z), at.count);
 }
 
 }  // namespace lanewise

@@ -39,6 +39,17 @@ class run_set {
   /// The fewest subtrees that cover some adjoining elements, in order of position.
   using run = std::vector<placed_subtree<T>>;
 
+  run_set() = default;
+  run_set(const run_set&) = default;
+  run_set(run_set&&) noexcept = default;
+  ~run_set() = default;
+
+  /// Half a copy would mix the links of two trees.
+  run_set& operator=(run_set other) noexcept {
+    slots_.swap(other.slots_);
+    return *this;
+  }
+
   [[nodiscard]] bool empty() const noexcept { return root() == 0; }
 
   /// Not of an empty set.
