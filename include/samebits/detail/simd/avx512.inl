@@ -109,7 +109,7 @@ SAMEBITS_LANEWISE auto flags_of(lane_mask<Bytes> m) noexcept {
 /// Intel's syntax states an operand's size, and 16-bit lanes fill only half a vector.
 template <class V>
 struct memory_of_size {
-  // NOLINTNEXTLINE(modernize-use-using): Clang would ignore the alignment of an alias
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from an alias
   typedef char type __attribute__((vector_size(sizeof(V)), aligned(1), may_alias));
 };
 
