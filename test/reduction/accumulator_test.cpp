@@ -439,4 +439,27 @@ TEST_CASE("bad bytes are refused with the cause") {
         "the contents are too long");
 }
 
+TEST_CASE("a lack of memory during assignment leaves a tree_accumulator as it was") {
+  sb::tree_accumulator<float> short_runs;
+  sb::tree_accumulator<float> long_runs;
+  const std::vector<float> x = test::order_sensitive<float>(31);
+  for (std::size_t k = 0; k < 8; ++k) {
+    short_runs.add(std::span{x}.first(1), 2 * k);
+    long_runs.add(x, 64 * (7 - k));
+  }
+  int failures = 0;
+  for (bool failed = true; failed; failures += failed ? 1 : 0) {
+    sb::tree_accumulator<float> target = short_runs;
+    try {
+      const test::failing_allocation lack{failures + 1};
+      target = long_runs;
+      failed = false;
+    } catch (const std::bad_alloc&) {
+      failed = true;
+    }
+    CHECK(target.to_bytes() == (failed ? short_runs : long_runs).to_bytes());
+  }
+  CHECK(failures >= 8);
+}
+
 }  // namespace reduction_accumulator_test
