@@ -45,10 +45,11 @@ class run_set {
   ~run_set() = default;
 
   /// Half a copy would mix the links of two trees.
-  run_set& operator=(run_set other) noexcept {
-    slots_.swap(other.slots_);
+  run_set& operator=(const run_set& other) {
+    if (this != &other) *this = run_set{other};
     return *this;
   }
+  run_set& operator=(run_set&&) noexcept = default;
 
   [[nodiscard]] bool empty() const noexcept { return root() == 0; }
 
