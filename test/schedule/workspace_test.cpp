@@ -9,6 +9,7 @@
 
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/scan.hpp>
+#include <samebits/algorithm/shuffle.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/schedule/threads.hpp>
@@ -108,7 +109,15 @@ TEST_CASE("scratch objects start empty, and are destroyed") {
   CHECK(shared.use_count() == 1);
 }
 
-TEST_CASE("sums and scans on threads allocate only the first time") {
+TEST_CASE("if a scratch object cannot be made, those before it are destroyed") {
+  const auto shared = std::make_shared<int>();
+  const auto make = [&](std::size_t i) { return i < 2 ? shared : throw std::bad_alloc{}; };
+  CHECK_THROWS_AS((sb::detail::scratch_objects<std::shared_ptr<int>>{here, 3, make}),
+                  std::bad_alloc);
+  CHECK(shared.use_count() == 1);
+}
+
+TEST_CASE("sums, scans and shuffles on threads allocate only the first time") {
   const std::vector<float> x(std::size_t{1} << 19, 1);
   std::vector<float> out(x.size());
   std::vector<float> sums(1024);
@@ -116,6 +125,7 @@ TEST_CASE("sums and scans on threads allocate only the first time") {
   on_new_thread([&] {
     CHECK(allocations_again([&] {
             out[0] = sb::sum(ctx, x);
+            sb::shuffle(ctx, ctx.rng(), out);
             sb::inclusive_scan(ctx, x, out);
             sb::column_sums(ctx, sb::matrix_view{x.data(), 512, 1024}, sums);
           }) == 0);

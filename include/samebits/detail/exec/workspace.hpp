@@ -148,22 +148,36 @@ class scratch {
   std::size_t size_;
 };
 
-/// Scratch memory on the host whose elements are value-initialised, and destroyed in the end.
+/// Scratch memory on the host whose elements are `make(i)`, or else value-initialised. They are
+/// destroyed in the end.
 template <class T>
 class scratch_objects : public scratch<T> {
-  static_assert(std::is_nothrow_default_constructible_v<T>);
-
  public:
-  scratch_objects(const executor& on, std::size_t count) : scratch<T>(on, count) {
-    for (std::size_t i = 0; i < count; ++i) ::new (static_cast<void*>(this->data() + i)) T();
+  template <class Make>
+  scratch_objects(const executor& on, std::size_t count, const Make& make)
+      : scratch_objects(scratch<T>{on, count}) {  // so the destructor runs if `make` throws
+    T* const objects = this->data();
+    for (std::size_t i = 0; i < count; ++i) {
+      ::new (static_cast<void*>(objects + i)) T(make(i));
+      if constexpr (!std::is_trivially_destructible_v<T>) ++alive_;
+    }
   }
+
+  scratch_objects(const executor& on, std::size_t count)
+      : scratch_objects(on, count, [](std::size_t /*i*/) { return T(); }) {}
 
   ~scratch_objects() {
-    for (std::size_t i = 0; i < this->size(); ++i) (*this)[i].~T();
+    for (std::size_t i = 0; i < alive_; ++i) (*this)[i].~T();
   }
 
-  scratch_objects(scratch_objects&&) noexcept = default;
+  scratch_objects(scratch_objects&& other) noexcept
+      : scratch<T>(static_cast<scratch<T>&&>(other)), alive_(std::exchange(other.alive_, 0)) {}
   scratch_objects& operator=(scratch_objects&&) = delete;
+
+ private:
+  explicit scratch_objects(scratch<T> memory) noexcept : scratch<T>(std::move(memory)) {}
+
+  std::size_t alive_ = 0;
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -61,7 +61,7 @@ SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from) noexce
   V v;
   asm("vpmaskmovd {%2, %1, %0|%0, %1, %2}"
       : "=x"(v)
-      : "x"(where.bits), "m"(*static_cast<const in_memory*>(from)));
+      : "x"(where.bits), "m"(*static_cast<const typename memory_of_size<V>::type*>(from)));
   return v;
 }
 
@@ -74,7 +74,7 @@ SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from, V fill
 template <class V, std::size_t Bytes>
 SAMEBITS_LANEWISE void masked_store(lane_mask<Bytes> where, void* to, V v) noexcept {
   asm("vpmaskmovd {%2, %1, %0|%0, %1, %2}"
-      : "+m"(*static_cast<in_memory*>(to))
+      : "+m"(*static_cast<typename memory_of_size<V>::type*>(to))
       : "x"(where.bits), "x"(v));
 }
 

@@ -106,13 +106,6 @@ SAMEBITS_LANEWISE auto flags_of(lane_mask<Bytes> m) noexcept {
   return m.bits;
 }
 
-/// Intel's syntax states an operand's size, and 16-bit lanes fill only half a vector.
-template <class V>
-struct memory_of_size {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from an alias
-  typedef char type __attribute__((vector_size(sizeof(V)), aligned(1), may_alias));
-};
-
 template <class V, std::size_t Bytes>
 SAMEBITS_LANEWISE V masked_load(lane_mask<Bytes> where, const void* from) noexcept {
   V v;

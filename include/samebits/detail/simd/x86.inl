@@ -120,6 +120,10 @@ SAMEBITS_LANEWISE V pick(V a, u32s order) noexcept {
   return a;
 }
 
-/// The memory operand of a masked access.
-// NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from an alias
-typedef u32s in_memory __attribute__((aligned(1), may_alias));
+/// The memory operand of a masked access. Intel's syntax states its size, and 16-bit lanes fill
+/// only half a vector.
+template <class V>
+struct memory_of_size {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from an alias
+  typedef char type __attribute__((vector_size(sizeof(V)), aligned(1), may_alias));
+};

@@ -264,9 +264,8 @@ void scan_terms(const executor& on, const Terms& terms, const Op& op,
   } else {
     // Such values, like strings, allocate as they are combined. So the scan is made in a copy.
     in_default_mode([&] {
-      std::vector<value> copy;
-      copy.reserve(out.size());
-      for (std::size_t i = 0; i < out.size(); ++i) copy.push_back(term_at(terms, i));
+      const scratch_objects<value> copy{on, out.size(),
+                                        [&](std::size_t i) { return term_at(terms, i); }};
       write_scan(on, stored_terms<value>{copy.data()}, op, init,
                  range_view{copy.data(), copy.size()});
       for (std::size_t i = 0; i < out.size(); ++i) {

@@ -6,10 +6,10 @@
 #include <iterator>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/random/permutation.hpp>
 #include <samebits/simd/isa.hpp>
 
@@ -50,14 +50,10 @@ void put_in_order(const executor& on, const permutation& order, const range_view
     static_cast<void>(active_isa());
     static_cast<void>(on.concurrency());
   }
-  std::vector<value> held;
-  held.reserve(x.size());
-  if constexpr (std::is_pointer_v<Iterator>) {
-    held.assign(std::make_move_iterator(x.begin()), std::make_move_iterator(x.end()));
-  } else {
-    for (std::size_t i = 0; i < x.size(); ++i) held.push_back(std::move(x[i]));
-  }
-  write_in_order(on, order, 0, x, [&held](std::uint64_t e) { return value(std::move(held[e])); });
+  const scratch_objects<value> held{on, x.size(),
+                                    [x](std::size_t i) { return value(std::move(x[i])); }};
+  write_in_order(on, order, 0, x,
+                 [from = held.data()](std::uint64_t e) { return value(std::move(from[e])); });
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
