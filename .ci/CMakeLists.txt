@@ -114,12 +114,14 @@ check(training_without_avx 1
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
 # These two would take minutes, in code that other tests also reach.
 list(FILTER host_tests EXCLUDE REGEX "/(large|fit)_test")
+# They need a plain address space. Run the program by hand for a report that says where memory was
+# allocated: recording that takes a seventh of the time.
 function(sanitize name sanitizers source)
   check(${name} 3 "
     clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
       -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
       -DSAMEBITS_TEST_LIGHTLY ${source} ${root}/test/support/allocations.cpp -lmpfr -lgmp -o ${name}
-    setarch -R ./${name} --duration")  # the sanitizers need a plain address space
+    ASAN_OPTIONS=malloc_context_size=0 setarch -R ./${name} --duration")
 endfunction()
 include_all(sanitized ${host_tests})
 sanitize(address_and_undefined address,undefined UnifiedSource_sanitized.cpp)
