@@ -28,7 +28,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool is_between_powers(T x) noexcept {
 template <int Exponent, real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool is_tiny(T x) noexcept {
   constexpr auto limit = __builtin_bit_cast(bits_t<T>, power_of_two<T>(Exponent));
-  return magnitude_bits(x) - 1 < limit - 1;
+  return 2 * to_bits(x) - 1 < 2 * limit - 1;
 }
 
 template <real... T>

@@ -6,6 +6,7 @@
 //              is true or false in each of them. Types of one size share their mask.
 // Lanes        broadcast(x), lane_numbers<T>(), lane<T>(v, i), set_lane(v, i, x)
 // Bits         as<To>(v). bits_of(v) and real_of(bits) also hide the value from fast-math modes.
+//              and_bits(v, bits), or_bits and xor_bits change the bits of reals.
 //
 // Integers     The language's arithmetic and bit operators, and
 //   lesser, greater              the smaller and the larger
@@ -156,6 +157,21 @@ template <class Bits>
 SAMEBITS_LANEWISE auto real_of(Bits bits) noexcept {
   using reals = std::conditional_t<sizeof(lane_of<Bits>) == 4, float, double>;
   return __builtin_bit_cast(vec<reals>, hidden(bits));
+}
+
+template <class Reals, class Bits>
+SAMEBITS_LANEWISE Reals and_bits(Reals v, Bits bits) noexcept {
+  return real_of(bits_of(v) & bits);
+}
+
+template <class Reals, class Bits>
+SAMEBITS_LANEWISE Reals or_bits(Reals v, Bits bits) noexcept {
+  return real_of(bits_of(v) | bits);
+}
+
+template <class Reals, class Bits>
+SAMEBITS_LANEWISE Reals xor_bits(Reals v, Bits bits) noexcept {
+  return real_of(bits_of(v) ^ bits);
 }
 
 template <class T>

@@ -25,7 +25,7 @@ SAMEBITS_LANEWISE void round_with_care(f64s y, const float* x, float* out,
 /// half of each lane tests the exponent, and the lower half the 29 bits that rounding drops.
 template <std::size_t Count>
 SAMEBITS_LANEWISE bool round_safely(const double* estimates) noexcept {
-  constexpr auto margin = static_cast<std::uint64_t>(estimate_error * 0x1p53);
+  constexpr auto margin = std::uint64_t{estimate_ulps};
   constexpr std::uint64_t offset = std::uint64_t{2048 - 897} << 52 | (0x10000000 - margin);
   constexpr std::uint64_t limit = std::uint64_t{255} << 52 | (0x20000000 - 2 * margin - 1);
   u32s worst{};
@@ -81,7 +81,7 @@ SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
       for (std::size_t i = 0; i < size; i += step) {
         store(estimates + i, estimate(F{}, load_widened(x + done + i)));
       }
-      round_all<T>(estimates, x + done, size, out + done, scalar::math::settle<F>);
+      round_all<T>(estimates, x + done, size, out + done, scalar::math::settle<F, T>);
     }
   }
   if (whole != count) scalar::math::apply_all<F>(x + whole, count - whole, out + whole);

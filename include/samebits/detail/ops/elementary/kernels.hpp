@@ -12,7 +12,9 @@
 #include <samebits/detail/ops/elementary/tags.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
 #include <samebits/detail/simd/simd.hpp>
+#include <samebits/detail/simd/single.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -23,6 +25,9 @@ enum class rounding : std::uint8_t { nearest, odd };
 
 /// An estimate is within this fraction of the true value.
 inline constexpr double estimate_error = 0x1p-36;
+
+/// That fraction in units of a double's last place, at most.
+inline constexpr auto estimate_ulps = static_cast<std::uint32_t>(estimate_error * 0x1p53);
 
 namespace scalar::math {
 
@@ -37,6 +42,8 @@ SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE angle reduce_huge(Double a) noexcept;
 
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/elementary/kernels.inl>
 #include <samebits/detail/simd/each_isa.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/elementary/kernels.inl>
+#include <samebits/detail/simd/single.inl>
 
 namespace samebits::SAMEBITS_DETAIL::scalar::math {
 
@@ -65,27 +72,77 @@ SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE angle reduce_huge(Double a) noexcept {
   return {((high >> 58) + 1) >> 1, times_pi(t.high, t.low)};
 }
 
-/// The float result from the double algorithm. Rounding to odd first leaves the second rounding
-/// with what it needs to break a near tie.
-template <class F>
-SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE float settle(float x) noexcept {
-  return pinned::round_to<float>(evaluate<rounding::odd>(F{}, pinned::round_to<double>(x)));
+/// The result from the double algorithm, on any processor. For a float, rounding to odd first
+/// leaves the second rounding with what it needs to break a near tie.
+template <class F, real T, std::same_as<T>... More>
+SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE T settle(T x, More... more) noexcept {
+  if constexpr (std::same_as<T, double>) {
+    return evaluate<rounding::nearest>(F{}, x, more...);
+  } else {
+    return pinned::round_to<float>(evaluate<rounding::odd>(F{}, pinned::round_to<double>(x),
+                                                           pinned::round_to<double>(more)...));
+  }
 }
 
-template <class F, real T>
-SAMEBITS_HOST_DEVICE inline T apply(T x) noexcept {
+/// Rounds the estimate `y` to float. Where it is too near a tie to say, `settle` does.
+template <class F, class... Floats>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE float round_estimate(double y, Floats... x) noexcept {
+  const auto inner = pinned::round_to<float>(multiply(y, 1 - estimate_error));
+  const auto outer = pinned::round_to<float>(multiply(y, 1 + estimate_error));
+  if (to_bits(inner) != to_bits(outer)) [[unlikely]] {
+    return settle<F>(x...);
+  }
+  return canonical(inner);
+}
+
+/// Whether an estimate is normal as a float, and the 29 bits that rounding drops are far from a
+/// tie.
+SAMEBITS_INLINE bool rounds_safely(double y) noexcept {
+  const std::uint64_t bits = to_bits(y);
+  const auto dropped = static_cast<std::uint32_t>(bits) << 3;
+  const auto exponent = static_cast<std::uint32_t>(bits >> 31);
+  return dropped - (0x80000000 - 8 * estimate_ulps) > 16 * estimate_ulps &&
+         exponent - (897U << 21) < 254U << 21;
+}
+
+/// The same for any estimate, on a thread that may flush subnormals.
+template <class F, class... Floats>
+SAMEBITS_ENTRY float round_unflushed(double y, Floats... x) noexcept {
+  if (any_subnormal(x...) || is_between_powers<-151, -125>(y)) {
+    return without_flushing<settle<F, Floats...>>(x...);
+  }
+  return round_estimate<F>(y, x...);
+}
+
+/// `F` of one argument or more, whose `evaluate` and `estimate` are also in `single`. Flushing
+/// changes no float and no square root. For other doubles, the caller sends arguments at which a
+/// subnormal can count to `without_flushing<settle<F, ...>>`.
+template <class F, real T, std::same_as<T>... More>
+SAMEBITS_HOST_DEVICE inline T apply(T x, More... more) noexcept {
   if constexpr (std::same_as<F, sqrt_function>) {
-    return canonical(square_root(x));
-  } else if constexpr (std::same_as<T, double>) {
-    return canonical(evaluate<rounding::nearest>(F{}, x));
+    return unflushed<pinned::square_root<T>>(x);
   } else {
-    const double y = estimate(F{}, pinned::round_to<double>(x));
-    const auto inner = pinned::round_to<float>(multiply(y, 1 - estimate_error));
-    const auto outer = pinned::round_to<float>(multiply(y, 1 + estimate_error));
-    if (to_bits(inner) != to_bits(outer)) [[unlikely]] {
-      return settle<F>(x);
+#if !defined(__CUDA_ARCH__)
+    // One subnormal float that is read as 0 gives the right result, or one that is not normal.
+    constexpr bool tests_arguments = std::same_as<T, float> && sizeof...(more) != 0;
+    if (!can_run_single() || (tests_arguments && any_subnormal(x, more...))) [[unlikely]] {
+      return without_flushing<settle<F, T, More...>>(x, more...);
     }
-    return canonical(inner);
+#endif
+    if constexpr (std::same_as<T, double>) {
+      return canonical(single::math::evaluate<rounding::nearest>(F{}, x, more...));
+    } else {
+      const double y = single::math::estimate(F{}, pinned::round_to<double>(x),
+                                              pinned::round_to<double>(more)...);
+#if defined(__CUDA_ARCH__)
+      return round_estimate<F>(y, x, more...);
+#else
+      if (rounds_safely(y)) [[likely]] {
+        return pinned::round_to<float>(y);
+      }
+      return round_unflushed<F>(y, x, more...);
+#endif
+    }
   }
 }
 

@@ -8,13 +8,11 @@ struct pair {
 };
 
 SAMEBITS_LANEWISE u64s sign_of(f64s v) noexcept { return bits_of(v) & binary64::sign; }
-SAMEBITS_LANEWISE f64s absolute(f64s v) noexcept { return real_of(bits_of(v) & ~binary64::sign); }
-SAMEBITS_LANEWISE f64s flip(f64s v, u64s sign) noexcept { return real_of(bits_of(v) ^ sign); }
+SAMEBITS_LANEWISE f64s absolute(f64s v) noexcept { return and_bits(v, ~binary64::sign); }
+SAMEBITS_LANEWISE f64s flip(f64s v, u64s sign) noexcept { return xor_bits(v, sign); }
 
 /// `v`, which has the sign of `x` unless it is +0, with the sign of `x`.
-SAMEBITS_LANEWISE f64s signed_like(f64s v, f64s x) noexcept {
-  return real_of(bits_of(v) | sign_of(x));
-}
+SAMEBITS_LANEWISE f64s signed_like(f64s v, f64s x) noexcept { return or_bits(v, sign_of(x)); }
 
 /// Where a < b as signed integers.
 SAMEBITS_LANEWISE mask<double> is_below(u64s a, std::uint64_t b) noexcept {
@@ -23,7 +21,7 @@ SAMEBITS_LANEWISE mask<double> is_below(u64s a, std::uint64_t b) noexcept {
 
 /// Where |x| < limit.
 SAMEBITS_LANEWISE mask<double> is_small(f64s x, double limit) noexcept {
-  return is_below(bits_of(absolute(x)), as<std::uint64_t>(limit));
+  return is_below(bits_of(x) & ~binary64::sign, as<std::uint64_t>(limit));
 }
 
 SAMEBITS_LANEWISE f64s negated(f64s v) noexcept { return flip(v, broadcast(binary64::sign)); }
@@ -91,5 +89,9 @@ SAMEBITS_LANEWISE f64s finish(pair value) noexcept {
 
 /// Functions that are linear near 0 scale the tiniest arguments up, so that no low part underflows.
 SAMEBITS_LANEWISE f64s scaled_if_tiny(f64s v, f64s x, double factor) noexcept {
-  return multiply(v, select(is_small(x, 0x1p-900), broadcast(factor), broadcast(1.0)));
+  const mask<double> tiny = is_small(x, 0x1p-900);
+  if (!has_lanes && !any(tiny)) [[likely]] {
+    return v;
+  }
+  return multiply(v, select(tiny, broadcast(factor), broadcast(1.0)));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -13,22 +14,20 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-
 /// `float`, `double`, or `strict` of either.
 template <class T>
 concept real_or_strict = real<detail::plain_t<T>>;
 
-/// Whether a subnormal can count in `F` of `x`. A double has low parts far below itself. Only the
-/// two functions that decay have tiny results elsewhere, and they soon reach 0 in any mode.
-template <class F, real T>
-SAMEBITS_INLINE bool nears_subnormals(T x) noexcept {
-  constexpr bool is_float = std::same_as<T, float>;
+/// Whether a subnormal can count in `F` of `x`, whose low parts are far below itself. Only the
+/// functions that decay have tiny results elsewhere, and they soon reach 0 in any mode.
+template <class F>
+SAMEBITS_INLINE bool nears_subnormals(double x) noexcept {
   if constexpr (std::same_as<F, exp_function> || std::same_as<F, sigmoid_function>) {
-    constexpr auto first = __builtin_bit_cast(bits_t<T>, T{is_float ? -87 : -700});
-    constexpr auto last = __builtin_bit_cast(bits_t<T>, T{is_float ? -110 : -750});
+    constexpr auto first = __builtin_bit_cast(std::uint64_t, -700.0);
+    constexpr auto last = __builtin_bit_cast(std::uint64_t, -750.0);
     return to_bits(x) - first < last - first;
   } else {
-    return is_tiny<is_float ? -100 : -200>(x);
+    return is_tiny<-200>(x);
   }
 }
 
@@ -39,8 +38,10 @@ struct elementary {
   SAMEBITS_HOST_DEVICE T operator()(T x) const noexcept {
     const auto value = static_cast<plain_t<T>>(x);
 #if !defined(__CUDA_ARCH__)
-    if (nears_subnormals<F>(value)) [[unlikely]] {
-      return without_flushing<scalar::math::apply<F, plain_t<T>>>(value);
+    if constexpr (std::same_as<plain_t<T>, double> && !std::same_as<F, sqrt_function>) {
+      if (nears_subnormals<F>(value)) [[unlikely]] {
+        return without_flushing<scalar::math::settle<F, double>>(value);
+      }
     }
 #endif
     return scalar::math::apply<F>(value);
