@@ -15,11 +15,12 @@ namespace {
 template <class T>
 using array_call = void (*)(std::span<const T>, std::span<T>);
 
-/// Arguments are uniform in [low, 10).
+/// Arguments are uniform in [low, high).
 template <class T>
-void add_function(const std::string& name, int low, array_call<T> bulk, array_call<T> loop) {
+void add_function(const std::string& name, int low, int high, array_call<T> bulk,
+                  array_call<T> loop) {
   add("math", "`" + name + "`", type_name<T>, [=](trial& t) {
-    const std::vector<T> x = uniform_values<T>(fit(two_to(15)), low, 10);
+    const std::vector<T> x = uniform_values<T>(fit(two_to(15)), low, high);
     std::vector<T> out(x.size());
     std::vector<side> sides;
     for (const auto& peer : peers::elementary_functions<T>()) {
@@ -31,28 +32,43 @@ void add_function(const std::string& name, int low, array_call<T> bulk, array_ca
   });
 }
 
-#define SAMEBITS_ADD(name, low)                                                                    \
-  add_function<T>(                                                                                 \
-      #name, low, [](std::span<const T> x, std::span<T> out) { sb::name(context_for(), x, out); }, \
-      [](std::span<const T> x, std::span<T> out) {                                                 \
-        for (std::size_t i = 0; i < x.size(); ++i) out[i] = sb::name(x[i]);                        \
+#define SAMEBITS_ADD(name, low, high)                                                  \
+  add_function<T>(                                                                     \
+      #name, low, high,                                                                \
+      [](std::span<const T> x, std::span<T> out) { sb::name(context_for(), x, out); }, \
+      [](std::span<const T> x, std::span<T> out) {                                     \
+        for (std::size_t i = 0; i < x.size(); ++i) out[i] = sb::name(x[i]);            \
       })
 
 template <class T>
 void add_functions() {
-  SAMEBITS_ADD(exp, -10);
-  SAMEBITS_ADD(expm1, -10);
-  SAMEBITS_ADD(log, 0);
-  SAMEBITS_ADD(log1p, -1);
-  SAMEBITS_ADD(sin, -10);
-  SAMEBITS_ADD(cos, -10);
-  SAMEBITS_ADD(sinpi, -10);
-  SAMEBITS_ADD(cospi, -10);
-  SAMEBITS_ADD(tanh, -10);
-  SAMEBITS_ADD(sigmoid, -10);
-  SAMEBITS_ADD(erf, -10);
-  SAMEBITS_ADD(sqrt, 0);
-  SAMEBITS_ADD(rsqrt, 0);
+  SAMEBITS_ADD(exp, -10, 10);
+  SAMEBITS_ADD(exp2, -10, 10);
+  SAMEBITS_ADD(expm1, -10, 10);
+  SAMEBITS_ADD(log, 0, 10);
+  SAMEBITS_ADD(log2, 0, 10);
+  SAMEBITS_ADD(log10, 0, 10);
+  SAMEBITS_ADD(log1p, -1, 10);
+  SAMEBITS_ADD(sin, -10, 10);
+  SAMEBITS_ADD(cos, -10, 10);
+  SAMEBITS_ADD(tan, -10, 10);
+  SAMEBITS_ADD(sinpi, -10, 10);
+  SAMEBITS_ADD(cospi, -10, 10);
+  SAMEBITS_ADD(asin, -1, 1);
+  SAMEBITS_ADD(acos, -1, 1);
+  SAMEBITS_ADD(atan, -10, 10);
+  SAMEBITS_ADD(sinh, -10, 10);
+  SAMEBITS_ADD(cosh, -10, 10);
+  SAMEBITS_ADD(tanh, -10, 10);
+  SAMEBITS_ADD(asinh, -10, 10);
+  SAMEBITS_ADD(acosh, 1, 10);
+  SAMEBITS_ADD(atanh, -1, 1);
+  SAMEBITS_ADD(sigmoid, -10, 10);
+  SAMEBITS_ADD(erf, -10, 10);
+  SAMEBITS_ADD(erfc, -10, 10);
+  SAMEBITS_ADD(sqrt, 0, 10);
+  SAMEBITS_ADD(rsqrt, 0, 10);
+  SAMEBITS_ADD(cbrt, -10, 10);
 }
 
 }  // namespace

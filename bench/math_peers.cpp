@@ -29,18 +29,20 @@ using double_lanes = __m256d;
 #define SAMEBITS_SLEEF_PAIR(name, ulps) Sleef_##name##f8_##ulps##avx2, Sleef_##name##d4_##ulps##avx2
 #endif
 
+// The functions that every library has, and SLEEF to 1 ulp.
+// clang-format off
+#define SAMEBITS_EACH_USUAL(each)                                                      \
+  each(exp) each(exp2) each(expm1) each(log) each(log2) each(log10) each(log1p)             \
+  each(sin) each(cos) each(tan) each(asin) each(acos) each(atan) each(sinh) each(cosh)      \
+  each(tanh) each(asinh) each(acosh) each(atanh) each(erf) each(cbrt)
+// clang-format on
+
 #if defined(__AVX2__) && __GLIBC_PREREQ(2, 35)
 #define SAMEBITS_DECLARE_LIBMVEC(name)                                                     \
   extern "C" float_lanes libmvec_##name##f(float_lanes) asm(SAMEBITS_FLOAT_ABI #name "f"); \
-  extern "C" double_lanes libmvec_##name(double_lanes) asm(SAMEBITS_DOUBLE_ABI #name)
-SAMEBITS_DECLARE_LIBMVEC(exp);
-SAMEBITS_DECLARE_LIBMVEC(expm1);
-SAMEBITS_DECLARE_LIBMVEC(log);
-SAMEBITS_DECLARE_LIBMVEC(log1p);
-SAMEBITS_DECLARE_LIBMVEC(sin);
-SAMEBITS_DECLARE_LIBMVEC(cos);
-SAMEBITS_DECLARE_LIBMVEC(tanh);
-SAMEBITS_DECLARE_LIBMVEC(erf);
+  extern "C" double_lanes libmvec_##name(double_lanes) asm(SAMEBITS_DOUBLE_ABI #name);
+SAMEBITS_EACH_USUAL(SAMEBITS_DECLARE_LIBMVEC)
+SAMEBITS_DECLARE_LIBMVEC(erfc)
 #endif
 
 namespace bench::peers {
@@ -73,49 +75,34 @@ void by_vectors(std::span<const T> x, std::span<T> out) {
 
 }  // namespace
 
-#define SAMEBITS_LIBM(name) libm<T>(#name, [](T x) { return std::name(x); })
-#define SAMEBITS_LIBMVEC(name) {#name, "libmvec", by_vectors<libmvec_##name##f, libmvec_##name, T>}
-#define SAMEBITS_SLEEF(name, ulps) {#name, "SLEEF", by_vectors<SAMEBITS_SLEEF_PAIR(name, ulps), T>}
+#define SAMEBITS_LIBM(name) all.push_back(libm<T>(#name, [](T x) { return std::name(x); }));
+#define SAMEBITS_LIBMVEC(name) \
+  all.push_back({#name, "libmvec", by_vectors<libmvec_##name##f, libmvec_##name, T>});
+#define SAMEBITS_SLEEF(name, ulps) \
+  all.push_back({#name, "SLEEF", by_vectors<SAMEBITS_SLEEF_PAIR(name, ulps), T>});
+#define SAMEBITS_SLEEF_U10(name) SAMEBITS_SLEEF(name, u10)
 
 template <class T>
 std::vector<array_function<T>> elementary_functions() {
-  return {
-      SAMEBITS_LIBM(exp),
-      SAMEBITS_LIBM(expm1),
-      SAMEBITS_LIBM(log),
-      SAMEBITS_LIBM(log1p),
-      SAMEBITS_LIBM(sin),
-      SAMEBITS_LIBM(cos),
-      SAMEBITS_LIBM(tanh),
-      SAMEBITS_LIBM(erf),
-      SAMEBITS_LIBM(sqrt),
+  std::vector<array_function<T>> all{
       libm<T>("sinpi", [](T x) { return std::sin(std::numbers::pi_v<T> * x); }),
       libm<T>("cospi", [](T x) { return std::cos(std::numbers::pi_v<T> * x); }),
       libm<T>("sigmoid", [](T x) { return 1 / (1 + std::exp(-x)); }),
-      libm<T>("rsqrt", [](T x) { return 1 / std::sqrt(x); }),
+      libm<T>("rsqrt", [](T x) { return 1 / std::sqrt(x); })};
+  SAMEBITS_LIBM(sqrt)
+  SAMEBITS_LIBM(erfc)
+  SAMEBITS_EACH_USUAL(SAMEBITS_LIBM)
 #if defined(SAMEBITS_DECLARE_LIBMVEC)
-      SAMEBITS_LIBMVEC(exp),
-      SAMEBITS_LIBMVEC(expm1),
-      SAMEBITS_LIBMVEC(log),
-      SAMEBITS_LIBMVEC(log1p),
-      SAMEBITS_LIBMVEC(sin),
-      SAMEBITS_LIBMVEC(cos),
-      SAMEBITS_LIBMVEC(tanh),
-      SAMEBITS_LIBMVEC(erf),
+  SAMEBITS_EACH_USUAL(SAMEBITS_LIBMVEC)
+  SAMEBITS_LIBMVEC(erfc)
 #endif
 #if defined(__AVX2__) && defined(SAMEBITS_HAVE_SLEEF)
-      SAMEBITS_SLEEF(exp, u10),
-      SAMEBITS_SLEEF(expm1, u10),
-      SAMEBITS_SLEEF(log, u10),
-      SAMEBITS_SLEEF(log1p, u10),
-      SAMEBITS_SLEEF(sin, u10),
-      SAMEBITS_SLEEF(cos, u10),
-      SAMEBITS_SLEEF(sinpi, u05),
-      SAMEBITS_SLEEF(cospi, u05),
-      SAMEBITS_SLEEF(tanh, u10),
-      SAMEBITS_SLEEF(erf, u10),
+  SAMEBITS_EACH_USUAL(SAMEBITS_SLEEF_U10)
+  SAMEBITS_SLEEF(sinpi, u05)
+  SAMEBITS_SLEEF(cospi, u05)
+  SAMEBITS_SLEEF(erfc, u15)
 #endif
-  };
+  return all;
 }
 
 template std::vector<array_function<float>> elementary_functions();

@@ -15,7 +15,7 @@ struct array_function {
 };
 
 /// First comes "glibc", a loop over the C library. From AVX2 on there are also "libmvec", glibc's
-/// 4-ulp vector functions, and "SLEEF", its functions of 1 ulp or better.
+/// 4-ulp vector functions, and "SLEEF", its functions of 1 ulp or better (1.5 for erfc).
 template <class T>
 std::vector<array_function<T>> elementary_functions();
 

@@ -41,7 +41,7 @@ __global__ void formula_kernel(T* values, std::size_t count) {
 
 TEST_CASE_TEMPLATE("each bulk call has the host's bits", T, float, double) {
   const gpu_context gpu;
-  const std::vector<T> x = arguments<T>(20'001, 7);
+  const std::vector<T> x = wider_arguments<T>(20'001, 7);
   const thrust::device_vector<T> input(x);
   thrust::device_vector<T> out(x);
   const auto check = [&](const char* name, T (*one)(T)) {

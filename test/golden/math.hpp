@@ -13,6 +13,7 @@
 
 #include "golden/harness.hpp"
 #include "math/arguments.hpp"
+#include "reference/arctangent.hpp"
 #include "reference/math.hpp"
 #include "support/data.hpp"
 
@@ -43,32 +44,45 @@ void fma_case(Platform& on, std::uint64_t pinned) {
   });
 }
 
+/// The arguments that some functions' answers are pinned on.
+struct sample {
+  std::vector<float> floats;
+  std::vector<double> doubles;
+};
+
+template <bool Wider>
+const sample& arguments() {
+  static const sample x{math_test::golden_arguments<float>(Wider),
+                        math_test::golden_arguments<double>(Wider)};
+  return x;
+}
+
 template <class Platform, class Bulk>
-void function_case(Platform& on, const char* name, const std::array<std::uint64_t, 2>& pinned,
-                   const Bulk& bulk, double (*definition)(double)) {
-  static const std::vector<float> floats = math_test::golden_arguments<float>();
-  static const std::vector<double> doubles = math_test::golden_arguments<double>();
+void function_case(Platform& on, const char* name, const sample& at,
+                   const std::array<std::uint64_t, 2>& pinned, const Bulk& bulk,
+                   double (*definition)(double)) {
   const auto results = [&](const auto& x) {
     auto values = on.array(x);
     bulk(values);
     return values;
   };
-  on.check(name, pinned[0], results(floats));
-  on.check(name, pinned[1], results(doubles), [&] {
-    std::vector<double> values = doubles;
+  on.check(name, pinned[0], results(at.floats));
+  on.check(name, pinned[1], results(at.doubles), [&] {
+    std::vector<double> values = at.doubles;
     for (double& value : values) value = reference::math::call(definition, value);
     return values;
   });
 }
 
-#define SAMEBITS_PIN(name, of_floats, of_doubles)                                \
-  function_case(                                                                 \
-      on, #name, {of_floats, of_doubles}, [&](auto& x) { sb::name(ctx, x, x); }, \
+#define SAMEBITS_PIN(name, of_floats, of_doubles)                                     \
+  function_case(                                                                      \
+      on, #name, *at, {of_floats, of_doubles}, [&](auto& x) { sb::name(ctx, x, x); }, \
       reference::math::name)
 
 template <class Platform>
 void run(Platform& on) {
   const auto ctx = on.context();
+  const sample* at = &arguments<false>();
   SAMEBITS_PIN(exp, 0xfa1578bb89d48ec6, 0x108c96bd5b11b45f);
   SAMEBITS_PIN(expm1, 0xf46a75b65e155b6d, 0x2091cab675a107dc);
   SAMEBITS_PIN(log, 0x2ac851fec1c28262, 0x45ce5050c52df1db);
@@ -82,6 +96,21 @@ void run(Platform& on) {
   SAMEBITS_PIN(erf, 0x247a60e6d3ee22d7, 0xcb48d1e3d4e68a4d);
   SAMEBITS_PIN(sqrt, 0x105626c43b35444b, 0xae1a2a3da6e0e539);
   SAMEBITS_PIN(rsqrt, 0x30d552bc450c5a61, 0x30366b92d358f96b);
+  at = &arguments<true>();
+  SAMEBITS_PIN(exp2, 0, 0);
+  SAMEBITS_PIN(log2, 0, 0);
+  SAMEBITS_PIN(log10, 0, 0);
+  SAMEBITS_PIN(tan, 0, 0);
+  SAMEBITS_PIN(asin, 0, 0);
+  SAMEBITS_PIN(acos, 0, 0);
+  SAMEBITS_PIN(atan, 0, 0);
+  SAMEBITS_PIN(sinh, 0, 0);
+  SAMEBITS_PIN(cosh, 0, 0);
+  SAMEBITS_PIN(asinh, 0, 0);
+  SAMEBITS_PIN(acosh, 0, 0);
+  SAMEBITS_PIN(atanh, 0, 0);
+  SAMEBITS_PIN(erfc, 0, 0);
+  SAMEBITS_PIN(cbrt, 0, 0);
   fma_case<float>(on, 0x2390981f51dd1e2);
   fma_case<double>(on, 0x278a6f2268f5f590);
 }

@@ -69,6 +69,18 @@ std::vector<word_t<T>> argument_bits(std::size_t count, std::uint64_t seed) {
   return all;
 }
 
+/// Each of the `centres` and the numbers on either side of it, with both signs.
+template <class T>
+std::vector<word_t<T>> with_neighbours(const std::vector<word_t<T>>& centres) {
+  std::vector<word_t<T>> all;
+  for (const word_t<T> centre : centres) {
+    for (const word_t<T> x : {centre - 1, centre, centre + 1}) {
+      all.insert(all.end(), {x, x | samebits::detail::float_format<T>::sign});
+    }
+  }
+  return all;
+}
+
 /// Zeros, infinities, NaNs, the ends of the ranges, the places where an algorithm changes course,
 /// and the neighbours of them all.
 template <class T>
@@ -111,12 +123,7 @@ std::vector<word_t<T>> edge_bits() {
     centres.push_back(std::bit_cast<word>(0x1.6ac5b262ca1ffp849));  // nearest to a multiple of pi/2
     centres.push_back(std::bit_cast<word>(0x1.6ac5b262ca1ffp850));
   }
-  std::vector<word> all;
-  for (const word centre : centres) {
-    for (const word x : {centre - 1, centre, centre + 1})
-      all.insert(all.end(), {x, x | format::sign});
-  }
-  return all;
+  return with_neighbours<T>(centres);
 }
 
 /// The edges, the hardest arguments known, and then `count` seeded ones.
@@ -131,10 +138,63 @@ std::vector<T> arguments(std::size_t count, std::uint64_t seed) {
   return values;
 }
 
+/// Those, and then more edges, more hard arguments, and seeded ones where 2^x and erfc x leave the
+/// normal numbers.
+template <class T>
+std::vector<T> wider_arguments(std::size_t count, std::uint64_t seed) {
+  using exact = samebits::strict<double>;
+  const samebits::fp_scope scope;
+  const auto bits = [](exact x) {
+    return samebits::detail::to_bits(samebits::strict<T>{x}.value());
+  };
+  std::vector<word_t<T>> centres;
+  for (const double x : {0x1p-27,
+                         0x1p-12,
+                         0.25,
+                         0.7071067811865476,
+                         1.4142135623730951,
+                         8.0,
+                         10.0,
+                         10.25,
+                         27.0,
+                         27.5,
+                         89.415986,
+                         126.0,
+                         128.0,
+                         149.0,
+                         150.0,
+                         160.0,
+                         710.4758600739439,
+                         711.0,
+                         1000.0,
+                         1022.0,
+                         1024.0,
+                         1074.0,
+                         1075.0,
+                         1080.0,
+                         0x1p100,
+                         sizeof(T) == 4 ? 0x1p127 : 0x1p500}) {
+    centres.push_back(bits(x));
+  }
+  std::vector<word_t<T>> more = with_neighbours<T>(centres);
+  for (const word_t<T> x : more_hardest(T{})) more.push_back(x);
+  test::dice random{~seed};
+  constexpr double top = samebits::detail::float_format<T>::max_exponent;
+  for (std::size_t i = 0; i < count / 32; ++i) {
+    const exact u = exact{random.next() >> 11} * 0x1p-53;
+    more.insert(more.end(), {bits(top + 1 - u * 30), bits(30 - top - u * 90),
+                             bits(u * 2 + (sizeof(T) == 4 ? 8.25 : 25.5))});
+  }
+  std::vector<T> values = arguments<T>(count, seed);
+  values.resize(values.size() + more.size());
+  __builtin_memcpy(&values[values.size() - more.size()], more.data(), more.size() * sizeof(T));
+  return values;
+}
+
 /// The arguments whose results the golden cases pin.
 template <class T>
-std::vector<T> golden_arguments() {
-  return arguments<T>(4001, 1);
+std::vector<T> golden_arguments(bool wider) {
+  return wider ? wider_arguments<T>(4001, 1) : arguments<T>(4001, 1);
 }
 
 }  // namespace math_test

@@ -1,10 +1,13 @@
 // The long check of the elementary functions, on every instruction set of this processor.
 //
-//   math_exhaustive float  [FUNCTION|all] [N]    all 2^32 arguments, or every Nth block of them
+//   math_exhaustive float  [FUNCTION|all] [N]    all 2^32 arguments; where there are vectors, the
+//                                                scalar call takes every Nth block and all near
+//                                                ties
 //   math_exhaustive double [FUNCTION|all] [N]    N million seeded arguments, by default 20
 //
 // It prints the hardest arguments that it meets, which hardest.hpp keeps.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -31,23 +34,29 @@ namespace {
 
 namespace sb = samebits;
 
+template <class T>
+bool same_bits(const T* a, const T* b, std::size_t count) {
+  return std::memcmp(static_cast<const void*>(a), b, count * sizeof(T)) == 0;
+}
+
 /// Runs one function on each instruction set, and keeps the record of its faults.
 template <class T>
 class examiner {
  public:
   explicit examiner(const function<T>& f) : f_(f), name_(f.name) {}
 
-  void compare(std::span<const T> x, std::span<const T> expected) {
+  /// The portable path, which is a loop over the scalar call, runs if `all_sets` or it is alone.
+  void compare(std::span<const T> x, std::span<const T> expected, bool all_sets = true) {
     got_.resize(x.size());
     for (const sb::isa set : sb::all_isas) {
-      if (!sb::isa_available(set)) continue;
+      if (!sb::isa_available(set) || (set == sb::isa::scalar && has_vectors_ && !all_sets))
+        continue;
       sb::limit_isa(set);
       f_.many(x, got_);
-      if (std::memcmp(got_.data(), expected.data(), x.size_bytes()) == 0) continue;
+      if (same_bits(got_.data(), expected.data(), x.size())) continue;
       for (std::size_t i = 0; i < x.size(); ++i) {
-        if (std::bit_cast<word_t<T>>(got_[i]) != std::bit_cast<word_t<T>>(expected[i])) {
+        if (!same_bits(&got_[i], &expected[i], 1))
           fault(sb::isa_name(set), x[i], got_[i], expected[i]);
-        }
       }
     }
     checked_ += x.size();
@@ -78,6 +87,7 @@ class examiner {
  private:
   function<T> f_;
   std::string name_;
+  bool has_vectors_ = sb::isa_available(sb::isa::avx2) || sb::isa_available(sb::isa::neon);
   std::vector<T> got_;
   std::vector<std::pair<double, T>> hard_;
   std::size_t checked_ = 0;
@@ -86,7 +96,6 @@ class examiner {
 
 /// The filter's value decides, unless an error of 2^-46, over 60 ulps of a double, could change it.
 float correctly_rounded(std::string_view name, float x, double near, examiner<float>& exam) {
-  if (std::isnan(near)) return std::numeric_limits<float>::quiet_NaN();
   const auto inner = static_cast<float>(near * (1 - 0x1p-46));
   if (inner == static_cast<float>(near * (1 + 0x1p-46))) return inner;
   const true_value truth{name, x};
@@ -96,24 +105,43 @@ float correctly_rounded(std::string_view name, float x, double near, examiner<fl
 }
 
 bool check(const function<float>& f, std::uint64_t stride) {
-  constexpr std::size_t block = 1024;  // of positive arguments, followed by their negatives
+  constexpr std::uint32_t block = 1024;  // of positive arguments, followed by their negatives
+  constexpr double doubt = 0x1p-34;      // beyond the table's error, and twice the estimates'
   const filter<double> near = filter_for<double>(f.name);
   examiner<float> exam{f};
-  std::vector<float> x(2 * block);
-  std::vector<float> expected(2 * block);
-  for (std::uint64_t first = 0; first < 0x80000000; first += block * stride) {
-    for (std::size_t i = 0; i < block; ++i) {
-      const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(first + i));
-      const double value = near.value(a);
-      const double mirrored = near.mirror == symmetry::none  ? near.value(-a)
-                              : near.mirror == symmetry::odd ? -value
-                                                             : value;
-      x[i] = a;
-      x[block + i] = -a;
-      expected[i] = correctly_rounded(f.name, a, value, exam);
-      expected[block + i] = correctly_rounded(f.name, -a, mirrored, exam);
+  std::array<float, 2 * block> x{};
+  std::array<double, 2 * block> table{};
+  std::array<float, 2 * block> expected{};
+  std::array<float, 2 * block> outer{};
+  for (std::uint32_t first = 0; first < 0x80000000; first += block) {
+    for (std::uint32_t i = 0; i < block; ++i) {
+      x[i] = std::bit_cast<float>(first + i);
+      x[block + i] = -x[i];
     }
-    exam.compare(x, expected);  // the scalar path is a loop over the scalar call
+    for (std::size_t i = 0; i < (near.mirror == symmetry::none ? 2 : 1) * block; i += run_length) {
+      tabulate(near.value, std::span{x}.subspan(i).first<run_length>(),
+               std::span{table}.subspan(i).first<run_length>());
+    }
+    if (near.mirror != symmetry::none) {
+      const double sign = near.mirror == symmetry::odd ? -1 : 1;
+      for (std::size_t i = 0; i < block; ++i) table[block + i] = sign * table[i];
+    }
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double value =
+          std::isnan(table[i]) ? std::numeric_limits<double>::quiet_NaN() : table[i];
+      expected[i] = static_cast<float>(value * (1 - doubt));
+      outer[i] = static_cast<float>(value * (1 + doubt));
+    }
+    for (std::size_t run = 0; run < x.size(); run += 64) {
+      if (same_bits(&expected[run], &outer[run], 64)) continue;
+      for (std::size_t i = run; i < run + 64; ++i) {
+        if (same_bits(&expected[i], &outer[i], 1)) continue;
+        expected[i] = correctly_rounded(f.name, x[i], near.value(x[i]), exam);
+        const float y = f.one(x[i]);
+        if (!same_bits(&y, &expected[i], 1)) exam.fault("scalar call", x[i], y, expected[i]);
+      }
+    }
+    exam.compare(x, expected, first / block % stride == 0);
   }
   return exam.report("least distance from a tie in ulps");
 }
@@ -124,7 +152,7 @@ bool check(const function<double>& f, std::uint64_t millions) {
   examiner<double> exam{f};
   double worst = 0;
   for (std::uint64_t seed = 0; seed < 100 * millions; ++seed) {
-    const std::vector<double> x = arguments<double>(10'000, seed);
+    const std::vector<double> x = wider_arguments<double>(10'000, seed);
     std::vector<double> results(x.size());
     for (std::size_t i = 0; i < x.size(); ++i) {
       const double y = results[i] = f.one(x[i]);

@@ -43,7 +43,8 @@ TEST_CASE("flushing changes plain arithmetic, and no scalar function") {
 
 TEST_CASE_TEMPLATE("flushing changes no function of any binade", T, float, double) {
   std::vector<T> x = test::from_every_binade<T>(1);
-  for (int step = 0; step < 3200; ++step) x.push_back(static_cast<T>(step) / -4);
+  for (int step = 0; step < 4400; ++step) x.push_back(static_cast<T>(step) / -4);
+  for (int step = 0; step < 900; ++step) x.push_back(static_cast<T>(step) / 32);
   for (const auto& function : math_test::functions<T>) {
     CAPTURE(function.name);
     CHECK(changed_by_flushing(x.size(), [&](std::size_t i) { return function.one(x[i]); }) == 0);

@@ -11,8 +11,10 @@
 
 // clang-format off
 #define SAMEBITS_EACH_FUNCTION(each)                                                        \
-  each(exp) each(expm1) each(log) each(log1p) each(sin) each(cos) each(sinpi) each(cospi)   \
-  each(tanh) each(sigmoid) each(erf) each(sqrt) each(rsqrt)
+  each(exp) each(exp2) each(expm1) each(log) each(log2) each(log10) each(log1p)             \
+  each(sin) each(cos) each(tan) each(sinpi) each(cospi) each(asin) each(acos) each(atan)    \
+  each(sinh) each(cosh) each(tanh) each(asinh) each(acosh) each(atanh)                      \
+  each(sigmoid) each(erf) each(erfc) each(sqrt) each(rsqrt) each(cbrt)
 // clang-format on
 
 namespace math_test {

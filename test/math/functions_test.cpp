@@ -8,7 +8,10 @@
 #include <cerrno>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <limits>
+#include <numbers>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -18,6 +21,7 @@
 #include <samebits/math/functions.hpp>
 
 #include "math/arguments.hpp"
+#include "reference/arctangent.hpp"
 #include "reference/math.hpp"
 #include "support/bits.hpp"
 #include "support/isas.hpp"
@@ -44,7 +48,7 @@ std::vector<T> each_of(const std::vector<T>& x, const F& f) {
 #if defined(SAMEBITS_HAVE_MPFR)
 
 TEST_CASE("float results are MPFR's, on the arguments of the golden cases") {
-  const std::vector<float> x = golden_arguments<float>();
+  const std::vector<float> x = golden_arguments<float>(true);
   for (const function<float>& f : functions<float>) {
     INFO(std::string{f.name});
     const auto truth = [&](float value) { return true_value{f.name, value}.rounded<float>(); };
@@ -54,7 +58,7 @@ TEST_CASE("float results are MPFR's, on the arguments of the golden cases") {
 
 TEST_CASE("double results are near MPFR's, and exact where a double can be") {
   for (const function<double>& f : functions<double>) {
-    for (const double x : golden_arguments<double>()) {
+    for (const double x : golden_arguments<double>(true)) {
       INFO(std::string{f.name}, " of ", bits_of(x));
       const true_value truth{f.name, x};
       const double y = f.one(x);
@@ -68,13 +72,14 @@ TEST_CASE("double results are near MPFR's, and exact where a double can be") {
   }
 }
 
-TEST_CASE("sin and cos are accurate where their reduction cancels most, at every exponent") {
+TEST_CASE("sin, cos and tan are accurate where their reduction cancels most, at every exponent") {
   double least = 1;
   for (int exponent = -52; exponent <= 971; ++exponent) {
     const double x = nearest_to_quarter_turn(exponent);
     INFO(bits_of(x));
     CHECK(true_value{"sin", x}.ulps_from(sb::sin(x)) < 0.51);
     CHECK(true_value{"cos", x}.ulps_from(sb::cos(x)) < 0.51);
+    CHECK(true_value{"tan", x}.ulps_from(sb::tan(x)) < 0.51);
     least = std::min({least, std::fabs(sb::sin(x)), std::fabs(sb::cos(x))});
   }
   CHECK(least < 0x1p-60);
@@ -89,7 +94,7 @@ TEST_CASE("results are MPFR's, which needs version 4.2" * doctest::skip()) {}
 TEST_CASE("double results have the bits of the written definition") {
 #define SAMEBITS_REFERENCE(name) reference::math::name,
   const std::array definitions{SAMEBITS_EACH_FUNCTION(SAMEBITS_REFERENCE)};
-  const std::vector<double> x = arguments<double>(50'000, 2);
+  const std::vector<double> x = wider_arguments<double>(50'000, 2);
   for (std::size_t i = 0; i < definitions.size(); ++i) {
     INFO(std::string{functions<double>[i].name});
     const auto defined = [&](double value) { return reference::math::call(definitions[i], value); };
@@ -99,7 +104,7 @@ TEST_CASE("double results have the bits of the written definition") {
 
 TEST_CASE_TEMPLATE("every instruction set has the scalar call's bits", T, float, double) {
   // In the sorted copy, whole vectors stay clear of the rare arguments and take the fast branches.
-  std::vector<T> x = arguments<T>(20'000, 3);
+  std::vector<T> x = wider_arguments<T>(20'000, 3);
   std::vector<T> sorted = x;
   std::sort(sorted.begin(), sorted.end(),
             [](T a, T b) { return bits_of(a).bits < bits_of(b).bits; });
@@ -121,7 +126,9 @@ TEST_CASE_TEMPLATE("every instruction set has the scalar call's bits", T, float,
 TEST_CASE("a float that is near a tie is found in every lane, among easy neighbours") {
   constexpr std::size_t width = 33;
   std::vector<float> x;
-  for (const auto bits : hardest(float{})) {
+  std::vector<std::uint32_t> hard = hardest(float{});
+  for (const auto bits : more_hardest(float{})) hard.push_back(bits);
+  for (const auto bits : hard) {
     for (std::size_t lane = 0; lane < 32; ++lane) {
       x.push_back(test::from_bits<float>(bits));
       x.insert(x.end(), width - 1, 0.75F);
@@ -161,19 +168,35 @@ TEST_CASE_TEMPLATE("the edges are those of IEEE 754, and leave errno alone", T, 
   constexpr T nan = std::numeric_limits<T>::quiet_NaN();
   constexpr T zero = 0;
   const std::vector<T> x{zero, -zero, inf, -inf, test::from_bits<T>(test::special<T>::odd_nan)};
-  const std::vector<std::vector<T>> expected{{1, 1, inf, zero, nan},        // exp
-                                             {zero, -zero, inf, -1, nan},   // expm1
-                                             {-inf, -inf, inf, nan, nan},   // log
-                                             {zero, -zero, inf, nan, nan},  // log1p
-                                             {zero, -zero, nan, nan, nan},  // sin
-                                             {1, 1, nan, nan, nan},         // cos
-                                             {zero, -zero, nan, nan, nan},  // sinpi
-                                             {1, 1, nan, nan, nan},         // cospi
-                                             {zero, -zero, 1, -1, nan},     // tanh
-                                             {0.5, 0.5, 1, zero, nan},      // sigmoid
-                                             {zero, -zero, 1, -1, nan},     // erf
-                                             {zero, -zero, inf, nan, nan},  // sqrt
-                                             {inf, -inf, zero, nan, nan}};  // rsqrt
+  constexpr T right = std::numbers::pi_v<T> / 2;
+  const std::vector<std::vector<T>> expected{{1, 1, inf, zero, nan},             // exp
+                                             {1, 1, inf, zero, nan},             // exp2
+                                             {zero, -zero, inf, -1, nan},        // expm1
+                                             {-inf, -inf, inf, nan, nan},        // log
+                                             {-inf, -inf, inf, nan, nan},        // log2
+                                             {-inf, -inf, inf, nan, nan},        // log10
+                                             {zero, -zero, inf, nan, nan},       // log1p
+                                             {zero, -zero, nan, nan, nan},       // sin
+                                             {1, 1, nan, nan, nan},              // cos
+                                             {zero, -zero, nan, nan, nan},       // tan
+                                             {zero, -zero, nan, nan, nan},       // sinpi
+                                             {1, 1, nan, nan, nan},              // cospi
+                                             {zero, -zero, nan, nan, nan},       // asin
+                                             {right, right, nan, nan, nan},      // acos
+                                             {zero, -zero, right, -right, nan},  // atan
+                                             {zero, -zero, inf, -inf, nan},      // sinh
+                                             {1, 1, inf, inf, nan},              // cosh
+                                             {zero, -zero, 1, -1, nan},          // tanh
+                                             {zero, -zero, inf, -inf, nan},      // asinh
+                                             {nan, nan, inf, nan, nan},          // acosh
+                                             {zero, -zero, nan, nan, nan},       // atanh
+                                             {0.5, 0.5, 1, zero, nan},           // sigmoid
+                                             {zero, -zero, 1, -1, nan},          // erf
+                                             {1, 1, zero, 2, nan},               // erfc
+                                             {zero, -zero, inf, nan, nan},       // sqrt
+                                             {inf, -inf, zero, nan, nan},        // rsqrt
+                                             {zero, -zero, inf, -inf, nan}};     // cbrt
+  REQUIRE(expected.size() == functions<T>.size());
   errno = 0;
   for (std::size_t i = 0; i < expected.size(); ++i) {
     INFO(std::string{functions<T>[i].name});
@@ -182,7 +205,43 @@ TEST_CASE_TEMPLATE("the edges are those of IEEE 754, and leave errno alone", T, 
   const std::vector<T> others{sb::log(T{1}),    sb::log1p(T{-1}),  sb::sinpi(T{3}),
                               sb::sinpi(T{-3}), sb::cospi(T{1.5}), sb::cospi(T{-0.5})};
   CHECK(difference(others, std::vector<T>{zero, -inf, zero, -zero, zero, zero}) == "");
+  const std::vector<T> at_one{sb::log2(T{1}),  sb::log10(T{1}), sb::acos(T{1}),
+                              sb::acosh(T{1}), sb::asin(T{1}),  sb::atanh(T{1})};
+  CHECK(difference(at_one, std::vector<T>{zero, zero, zero, zero, right, inf}) == "");
+  const std::vector<T> at_minus_one{sb::log2(T{-1}), sb::acos(T{-1}), sb::acosh(T{-1}),
+                                    sb::atanh(T{-1})};
+  CHECK(difference(at_minus_one, std::vector<T>{nan, 2 * right, nan, -inf}) == "");
   CHECK(errno == 0);
+}
+
+TEST_CASE_TEMPLATE("powers of 2 and 10 are exact", T, float, double) {
+  using limits = std::numeric_limits<T>;
+  for (int n = limits::min_exponent - limits::digits; n < limits::max_exponent; ++n) {
+    CAPTURE(n);
+    const T power = std::ldexp(T{1}, n);
+    REQUIRE(bits_of(sb::exp2(static_cast<T>(n))) == bits_of(power));
+    REQUIRE(bits_of(sb::log2(power)) == bits_of(static_cast<T>(n)));
+  }
+  for (int n = limits::min_exponent10; n <= limits::max_exponent10; ++n) {
+    CAPTURE(n);
+    const auto power = static_cast<T>(std::strtod(("1e" + std::to_string(n)).c_str(), nullptr));
+    REQUIRE(bits_of(sb::log10(power)) == bits_of(static_cast<T>(n)));
+  }
+}
+
+TEST_CASE_TEMPLATE("cbrt is exact for cubes, and scales by powers of 8", T, float, double) {
+  using limits = std::numeric_limits<T>;
+  for (T n = 1; n * n * n <= std::ldexp(T{1}, limits::digits); ++n) {
+    REQUIRE(bits_of(sb::cbrt(-n * n * n)) == bits_of(-n));
+  }
+  test::dice random{9};
+  for (const T x : arguments<T>(20'000, 9)) {
+    const int q = static_cast<int>(random.below(limits::max_exponent)) - limits::max_exponent / 2;
+    const T scaled = std::ldexp(x, 3 * q);
+    if (std::ldexp(scaled, -3 * q) != x) continue;
+    INFO(bits_of(x), " times 8^", q);
+    REQUIRE(bits_of(sb::cbrt(scaled)) == bits_of(std::ldexp(sb::cbrt(x), q)));
+  }
 }
 
 TEST_CASE_TEMPLATE("strict values stay strict, also in unqualified calls", T, float, double) {

@@ -43,4 +43,8 @@ inline std::vector<std::uint64_t> hardest(double /*type*/) {
   };
 }
 
+inline std::vector<std::uint32_t> more_hardest(float /*type*/) { return {}; }
+
+inline std::vector<std::uint64_t> more_hardest(double /*type*/) { return {}; }
+
 }  // namespace math_test

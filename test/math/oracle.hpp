@@ -70,16 +70,30 @@ class true_value {
 
   static unary find(std::string_view name) {
     if (name == "exp") return mpfr_exp;
+    if (name == "exp2") return mpfr_exp2;
     if (name == "expm1") return mpfr_expm1;
     if (name == "log") return mpfr_log;
+    if (name == "log2") return mpfr_log2;
+    if (name == "log10") return mpfr_log10;
     if (name == "log1p") return mpfr_log1p;
     if (name == "sin") return mpfr_sin;
     if (name == "cos") return mpfr_cos;
+    if (name == "tan") return mpfr_tan;
     if (name == "sinpi") return mpfr_sinpi;
     if (name == "cospi") return mpfr_cospi;
+    if (name == "asin") return mpfr_asin;
+    if (name == "acos") return mpfr_acos;
+    if (name == "atan") return mpfr_atan;
+    if (name == "sinh") return mpfr_sinh;
+    if (name == "cosh") return mpfr_cosh;
     if (name == "tanh") return mpfr_tanh;
+    if (name == "asinh") return mpfr_asinh;
+    if (name == "acosh") return mpfr_acosh;
+    if (name == "atanh") return mpfr_atanh;
     if (name == "erf") return mpfr_erf;
+    if (name == "erfc") return mpfr_erfc;
     if (name == "sqrt") return mpfr_sqrt;
+    if (name == "cbrt") return mpfr_cbrt;
     throw std::invalid_argument("no function is named " + std::string{name});
   }
 

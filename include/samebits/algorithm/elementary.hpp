@@ -46,6 +46,11 @@ void exp(const Context& ctx, X&& x, Out&& out) {
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
+void exp2(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::exp2_function>(ctx, "exp2", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
 void expm1(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::expm1_function>(ctx, "expm1", x, out);
 }
@@ -53,6 +58,16 @@ void expm1(const Context& ctx, X&& x, Out&& out) {
 template <any_context Context, indexed_range X, writable_range Out>
 void log(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::log_function>(ctx, "log", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void log2(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::log2_function>(ctx, "log2", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void log10(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::log10_function>(ctx, "log10", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
@@ -71,6 +86,11 @@ void cos(const Context& ctx, X&& x, Out&& out) {
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
+void tan(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::tan_function>(ctx, "tan", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
 void sinpi(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::sinpi_function>(ctx, "sinpi", x, out);
 }
@@ -81,8 +101,48 @@ void cospi(const Context& ctx, X&& x, Out&& out) {
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
+void asin(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::asin_function>(ctx, "asin", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void acos(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::acos_function>(ctx, "acos", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void atan(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::atan_function>(ctx, "atan", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void sinh(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::sinh_function>(ctx, "sinh", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void cosh(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::cosh_function>(ctx, "cosh", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
 void tanh(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::tanh_function>(ctx, "tanh", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void asinh(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::asinh_function>(ctx, "asinh", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void acosh(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::acosh_function>(ctx, "acosh", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void atanh(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::atanh_function>(ctx, "atanh", x, out);
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
@@ -96,6 +156,11 @@ void erf(const Context& ctx, X&& x, Out&& out) {
 }
 
 template <any_context Context, indexed_range X, writable_range Out>
+void erfc(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::erfc_function>(ctx, "erfc", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
 void sqrt(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::sqrt_function>(ctx, "sqrt", x, out);
 }
@@ -103,6 +168,11 @@ void sqrt(const Context& ctx, X&& x, Out&& out) {
 template <any_context Context, indexed_range X, writable_range Out>
 void rsqrt(const Context& ctx, X&& x, Out&& out) {
   detail::apply_to_range<detail::rsqrt_function>(ctx, "rsqrt", x, out);
+}
+
+template <any_context Context, indexed_range X, writable_range Out>
+void cbrt(const Context& ctx, X&& x, Out&& out) {
+  detail::apply_to_range<detail::cbrt_function>(ctx, "cbrt", x, out);
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

@@ -22,6 +22,12 @@ template <detail::real_or_strict T>
   return detail::elementary<detail::exp_function>{}(x);
 }
 
+/// 2^x, which is exact at integers.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T exp2(T x) noexcept {
+  return detail::elementary<detail::exp2_function>{}(x);
+}
+
 /// e^x - 1, without the loss of digits near 0.
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T expm1(T x) noexcept {
@@ -32,6 +38,18 @@ template <detail::real_or_strict T>
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T log(T x) noexcept {
   return detail::elementary<detail::log_function>{}(x);
+}
+
+/// The logarithm to base 2, which is exact at powers of 2.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T log2(T x) noexcept {
+  return detail::elementary<detail::log2_function>{}(x);
+}
+
+/// The logarithm to base 10. The nearest number to 10^n gives n, if it is normal.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T log10(T x) noexcept {
+  return detail::elementary<detail::log10_function>{}(x);
 }
 
 /// ln(1 + x), without the loss of digits near 0.
@@ -52,6 +70,12 @@ template <detail::real_or_strict T>
   return detail::elementary<detail::cos_function>{}(x);
 }
 
+/// The tangent of any finite number of radians, however large.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T tan(T x) noexcept {
+  return detail::elementary<detail::tan_function>{}(x);
+}
+
 /// sin(pi x). At an integer it is a zero of x's sign.
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T sinpi(T x) noexcept {
@@ -64,10 +88,58 @@ template <detail::real_or_strict T>
   return detail::elementary<detail::cospi_function>{}(x);
 }
 
+/// The arcsine, from -pi/2 to pi/2. NaN beyond -1 and 1.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T asin(T x) noexcept {
+  return detail::elementary<detail::asin_function>{}(x);
+}
+
+/// The arccosine, from 0 to pi. NaN beyond -1 and 1.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T acos(T x) noexcept {
+  return detail::elementary<detail::acos_function>{}(x);
+}
+
+/// The arctangent, from -pi/2 to pi/2.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T atan(T x) noexcept {
+  return detail::elementary<detail::atan_function>{}(x);
+}
+
+/// The hyperbolic sine.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T sinh(T x) noexcept {
+  return detail::elementary<detail::sinh_function>{}(x);
+}
+
+/// The hyperbolic cosine.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T cosh(T x) noexcept {
+  return detail::elementary<detail::cosh_function>{}(x);
+}
+
 /// The hyperbolic tangent.
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T tanh(T x) noexcept {
   return detail::elementary<detail::tanh_function>{}(x);
+}
+
+/// The inverse of `sinh`.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T asinh(T x) noexcept {
+  return detail::elementary<detail::asinh_function>{}(x);
+}
+
+/// The inverse of `cosh`: +0 at 1, and NaN below it.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T acosh(T x) noexcept {
+  return detail::elementary<detail::acosh_function>{}(x);
+}
+
+/// The inverse of `tanh`: infinite at -1 and 1, and NaN beyond them.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T atanh(T x) noexcept {
+  return detail::elementary<detail::atanh_function>{}(x);
 }
 
 /// 1 / (1 + e^-x).
@@ -82,6 +154,12 @@ template <detail::real_or_strict T>
   return detail::elementary<detail::erf_function>{}(x);
 }
 
+/// 1 - erf(x), without the loss of digits for large x.
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T erfc(T x) noexcept {
+  return detail::elementary<detail::erfc_function>{}(x);
+}
+
 /// The square root, correctly rounded for `double` too.
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T sqrt(T x) noexcept {
@@ -92,6 +170,12 @@ template <detail::real_or_strict T>
 template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T rsqrt(T x) noexcept {
   return detail::elementary<detail::rsqrt_function>{}(x);
+}
+
+/// The cube root, which is exact for cubes. cbrt(8 x) is exactly 2 cbrt(x).
+template <detail::real_or_strict T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T cbrt(T x) noexcept {
+  return detail::elementary<detail::cbrt_function>{}(x);
 }
 
 /// a * b + c with one rounding, also on a processor that has no such instruction.

@@ -195,6 +195,140 @@ SAMEBITS_TABLE(
     -0x1.ace24fa02c05dp-29, -0x1.2a35dde58474p-30, -0x1.18975ea70879ap-33, -0x1.1f6d996868271p-37,
     -0x1.698e9392e4af4p-42);
 
+/// With a = d + 0, 0.5, 1, 1.5, 2, 3, ... 26, e^(a^2) erfc(a) = value + slope d + d^2 tail(d).
+SAMEBITS_TABLE(double, erfc_value_high, 16, 0x1p0, 0x1.3b3bc3c98b0f3p-1, 0x1.b5d8780f956b2p-2,
+               0x1.494daffa2ad68p-2, 0x1.058671b52c776p-2, 0x1.6e9827d229d2dp-3,
+               0x1.18932bf08e154p-3, 0x1.c57239e943d1ap-4, 0x1.7c0348489d721p-4,
+               0x1.1ea8c4009b459p-4, 0x1.cbe831f997124p-5, 0x1.7fd46c5e0864dp-5,
+               0x1.494bb2ce2924fp-5, 0x1.005fe090c5e5dp-5, 0x1.a3bc12161d4ebp-6,
+               0x1.63438bf2c3ee9p-6);
+SAMEBITS_TABLE(double, erfc_value_low, 16, 0, -0x1.aa856b121880fp-56, 0x1.825447f231a67p-58,
+               0x1.39bdf0f0d8e21p-56, -0x1.3b83c701df899p-58, -0x1.90753de713593p-58,
+               0x1.0981aa12747cep-57, -0x1.0e682190858dbp-59, 0x1.ca9cebb9a1c44p-58,
+               0x1.e4fa709a9de5ep-59, -0x1.ed815e254e295p-60, 0x1.890aa6df43976p-60,
+               0x1.5741133d175cep-59, -0x1.4a17d4faf57bp-59, -0x1.b352d33781d73p-61,
+               -0x1.1fc7374725534p-61);
+SAMEBITS_TABLE(double, erfc_slope_high, 16, -0x1.20dd750429b6dp0, -0x1.067f263ec85e7p-1,
+               -0x1.17c4e3f17c05p-2, -0x1.4f1988444caf7p-3, -0x1.b57034efd3f72p-4,
+               -0x1.bd6ae4d14b16fp-5, -0x1.094922737431ap-5, -0x1.5d843497d4f3ap-6,
+               -0x1.ed7f66d9d09fep-7, -0x1.1a5881c7389ebp-7, -0x1.6c55c82b4b6b8p-8,
+               -0x1.fc477b46d665ap-9, -0x1.76711f8b6cf4dp-9, -0x1.c661852c5133ap-10,
+               -0x1.30a253d642e9cp-10, -0x1.b49a775427ef7p-11);
+SAMEBITS_TABLE(double, erfc_slope_low, 16, -0x1.1ae3a914fed8p-56, -0x1.62b48a138bac8p-55,
+               -0x1.66e6146f98132p-58, 0x1.24ac537b179c6p-57, -0x1.599dc05b79862p-58,
+               0x1.8d8f420c8447ap-61, 0x1.645fe69a63741p-61, 0x1.31a2cf65a36e5p-60,
+               0x1.3cc685f99d325p-62, 0x1.e22704079e787p-61, -0x1.e2af61d045ce2p-63,
+               0x1.56289cf3458adp-63, -0x1.7fe5bf2d12dd9p-64, -0x1.3b9df93e05aa7p-66,
+               -0x1.758b81515fdfbp-64, -0x1.0ec5d136fe882p-65);
+
+/// Entry 16 i + j is the coefficient of d^i in tail j, which is within 2^-54.
+SAMEBITS_TABLE(
+    double, erfc_tails, 208, 0x1p0, 0x1.6ff861544dbfep-2, 0x1.3c27283c32cc4p-3,
+    0x1.37ea271bc54bdp-4, 0x1.5672b9ea13de6p-5, 0x1.043fe1a98c0cdp-6, 0x1.e9412fa33c74bp-8,
+    0x1.08cf82b79a11cp-8, 0x1.3c7764a81f462p-9, 0x1.14108e58a9badp-10, 0x1.1f3df0de32f5ep-11,
+    0x1.4f67f473cc4f9p-12, 0x1.a8b73429cebccp-13, 0x1.920b4fb071805p-14, 0x1.b9bd9f029a792p-15,
+    0x1.0c15fcc6f7feap-15, -0x1.812746b0379e7p-1, -0x1.c6ad7a6f37cf2p-3, -0x1.44837f8906fcap-4,
+    -0x1.0dc51d2941e6cp-5, -0x1.fa9d3ac955dadp-7, -0x1.259061ba85603p-8, -0x1.b8b6382729eefp-10,
+    -0x1.8abc198707c8fp-11, -0x1.9106a7cd79e5p-12, -0x1.0bfde7c27b48p-13, -0x1.c2c9072e92ba3p-15,
+    -0x1.b92eddb6a4c3ap-16, -0x1.e08bef3ab51f1p-17, -0x1.633259365783ep-18, -0x1.3ff35b4b9dfa4p-19,
+    -0x1.48fb6bc69793cp-20, 0x1.fffffffffff9fp-2, 0x1.fc9a0570ff8e2p-4, 0x1.33cad0ef5e9a1p-5,
+    0x1.b65944f34f7a4p-7, 0x1.64907215a348cp-8, 0x1.409cc2ed3fbe9p-10, 0x1.8457bbe0941a3p-12,
+    0x1.219f2c33533f4p-13, 0x1.f64cd9c07a89ap-15, 0x1.0254d2c5cd788p-16, 0x1.60131845d0366p-18,
+    0x1.21338ab42f2e5p-19, 0x1.0f30b59c104cdp-20, 0x1.3955a9a783be4p-22, 0x1.cf017aa140a24p-24,
+    0x1.936a6b39ad21fp-25, -0x1.341f6bc02a68p-2, -0x1.0605940f34486p-4, -0x1.10fcf1b55bb6cp-6,
+    -0x1.513ed7600e38fp-8, -0x1.e028e8a5614cep-10, -0x1.53dec9d0c7addp-12, -0x1.4f2981c3c9aa7p-14,
+    -0x1.a2a81d24cc247p-16, -0x1.370d06416c92cp-17, -0x1.ee9dcc2310a8cp-20, -0x1.11b748bb11b72p-21,
+    -0x1.79e921ac6789cp-23, -0x1.3156aeb8012a4p-24, -0x1.13fdbd8e3167bp-26, -0x1.4eabfd67a53aep-28,
+    -0x1.ee543f917459dp-30, 0x1.5555555494d8bp-3, 0x1.f7744f3756d68p-6, 0x1.c8cb958c8fa08p-8,
+    0x1.ee705e736858cp-10, 0x1.369ffa0962b4bp-11, 0x1.5e73930532fa6p-14, 0x1.1ba135ef36c1bp-16,
+    0x1.2a41152e40631p-18, 0x1.7d0e03f082597p-20, 0x1.d6521e13763d3p-23, 0x1.a7aa3a00759e7p-25,
+    0x1.ec3b264b9ca71p-27, 0x1.56f43e5a5572fp-28, 0x1.e578451c99e15p-31, 0x1.e35421d7d8f5ep-33,
+    0x1.2ea50cffc565bp-34, -0x1.6023e8b25babap-4, -0x1.c7101719519c8p-7, -0x1.6af26543bebbdp-9,
+    -0x1.5b0abfe1e73ffp-11, -0x1.83822188e4312p-13, -0x1.60250fbf96a42p-16, -0x1.d727476c8e3bcp-19,
+    -0x1.a3193ceb5078ep-21, -0x1.cde4cf087d1f9p-23, -0x1.bc4349a72e07ep-26, -0x1.4669c84e414a4p-28,
+    -0x1.3f89d9a5afebap-30, -0x1.8046e7af79161p-32, -0x1.aa561a10b8c74p-35, -0x1.5ca814187114ep-37,
+    -0x1.724f1c75714efp-39, 0x1.55554fa5734aep-5, 0x1.85b0493e63b47p-8, 0x1.135262d7c19b7p-10,
+    0x1.d4509d029952dp-13, 0x1.d37ba208ba292p-15, 0x1.595f1a737c9c4p-18, 0x1.806c90d20987ep-21,
+    0x1.228a788f269d8p-23, 0x1.151343b6a9476p-25, 0x1.a0ed3b00007b5p-29, 0x1.f4bfef8565235p-32,
+    0x1.9d8bf915a58fdp-34, 0x1.ad8cebf4c32c3p-36, 0x1.75d9d3c834f96p-39, 0x1.f6830e7bd0cbcp-42,
+    0x1.c4c5dc1df9186p-44, -0x1.3902f2ee5a1ebp-6, -0x1.3de73a96ce01dp-9, -0x1.90823539f328cp-12,
+    -0x1.30c0f412fe337p-14, -0x1.115cd7226aa93p-16, -0x1.4b14cd03efb8ep-20, -0x1.345f1fe77bc03p-23,
+    -0x1.8dabcdfe26945p-26, -0x1.491b6a9604ef2p-28, -0x1.84c871df3d8b8p-32, -0x1.7e6ce4441e605p-35,
+    -0x1.0ac3776cf9638p-37, -0x1.df0498ec3cdbdp-40, -0x1.475833b8db711p-43, -0x1.69c496abc2ae3p-46,
+    -0x1.1499a12d814c2p-48, 0x1.1108813b04febp-7, 0x1.f0576cf052c85p-11, 0x1.184fd50e7ae96p-13,
+    0x1.7f9986fbdc9bap-16, 0x1.369866f4fff47p-18, 0x1.36999cb18b0e4p-22, 0x1.e6bdb7f72467fp-26,
+    0x1.0cc7638d8941fp-28, 0x1.8321c2d02595bp-31, 0x1.68454866ad92cp-35, 0x1.22cd741013f8ap-38,
+    0x1.571592d32436cp-41, 0x1.0a7797a6eeb5cp-43, 0x1.1e33ba0c30c89p-47, 0x1.042eebf10a82p-50,
+    0x1.51b51513880acp-53, -0x1.c68a7f53e5a52p-9, -0x1.7413959aa697fp-12, -0x1.7aa2eaadb434p-15,
+    -0x1.d408c30fcf93ep-18, -0x1.579f206da9e2dp-20, -0x1.1d4cdeac0c39ep-24, -0x1.7a11549c8552bp-28,
+    -0x1.66e75f3da9852p-31, -0x1.c3595b4c1fc8fp-34, -0x1.4b90044be4cf1p-38, -0x1.b83d0545134f4p-42,
+    -0x1.b7cd691c7705ap-45, -0x1.27eacbbf2444fp-47, -0x1.f36e67fa54b55p-52, -0x1.75c5fce29577p-55,
+    -0x1.9bf5be5b0500ap-58, 0x1.665423a2e1b46p-10, 0x1.0ccb326fdf565p-13, 0x1.eef0ef39eb236p-17,
+    0x1.15634160bba28p-19, 0x1.72c99259445dep-22, 0x1.011d86c2dd329p-26, 0x1.21596dbb9c162p-30,
+    0x1.d9bd3e9b95f59p-34, 0x1.04d9b11b8aec7p-36, 0x1.2f70a7845bf3fp-41, 0x1.4be7027ef9f4ep-45,
+    0x1.190f2caa35feap-48, 0x1.480e7290b51d2p-51, 0x1.b34a9685b9255p-56, 0x1.0c41a66a6a9e1p-59,
+    0x1.f638bf3f5cbd7p-63, -0x1.f6266f2bf5698p-12, -0x1.7fde6f6399fep-15, -0x1.3fb5feffc7cfap-18,
+    -0x1.4513b1dc76d02p-21, -0x1.7956362c91c7fp-24, -0x1.d8e02362263bbp-29, -0x1.c115a38d251a9p-33,
+    -0x1.3bc76b4f0cc77p-36, -0x1.1ed925da6bb88p-39, -0x1.2016e78fabb31p-44, -0x1.007f75e62f2e2p-48,
+    -0x1.6da5e4885d939p-52, -0x1.5cf78aa3141ccp-55, -0x1.8a1aa1d01ea58p-60, -0x1.8b08ad245348dp-64,
+    -0x1.37ce09575171p-67, 0x1.d70151fe6c762p-14, 0x1.03f51197d80c4p-16, 0x1.8a7a4491dd499p-20,
+    0x1.6e12c8e21c507p-23, 0x1.141a6406948ecp-26, 0x1.9ccf6dc4a2247p-31, 0x1.4f44d6efd1949p-35,
+    0x1.98be4183c9bb9p-39, 0x1.c00ebcf6d1d7cp-43, 0x1.062588da2e602p-47, 0x1.8130967b4076dp-52,
+    0x1.d1f23f4c0e7c5p-56, 0x1.0ac97857ce592p-59, 0x1.58905cbf19aa9p-64, 0x1.1c1b0acc37db2p-68,
+    0x1.7cb0187b3f55fp-72);
+
+/// (2^t - 1 - t ln 2) / t^2 for |t| <= 1/32, within 2^-54.
+SAMEBITS_TABLE(double, exp2_tail, 6, 0x1.ebfbdff82c59p-3, 0x1.c6b08d704a0c2p-5,
+               0x1.3b2ab6fb41213p-7, 0x1.5d87fe7824abcp-10, 0x1.430a1d08efc5fp-13,
+               0x1.ffcdb17e78435p-17);
+
+/// 2^(-j/16).
+SAMEBITS_TABLE(double, exp_inverse_high, 16, 0x1p0, 0x1.ea4afa2a490dap-1, 0x1.d5818dcfba487p-1,
+               0x1.c199bdd85529cp-1, 0x1.ae89f995ad3adp-1, 0x1.9c49182a3f09p-1,
+               0x1.8ace5422aa0dbp-1, 0x1.7a11473eb0187p-1, 0x1.6a09e667f3bcdp-1,
+               0x1.5ab07dd485429p-1, 0x1.4bfdad5362a27p-1, 0x1.3dea64c123422p-1,
+               0x1.306fe0a31b715p-1, 0x1.2387a6e756238p-1, 0x1.172b83c7d517bp-1,
+               0x1.0b5586cf9890fp-1);
+SAMEBITS_TABLE(double, exp_inverse_low, 16, 0, -0x1.e9c23179c2893p-55, 0x1.2ed02d75b3707p-56,
+               0x1.11065895048ddp-56, 0x1.7a1cd345dcc81p-55, 0x1.c7c46b071f2bep-57,
+               0x1.6e9f156864b27p-55, -0x1.41577ee04992fp-56, -0x1.bdd3413b26456p-55,
+               0x1.6324c054647adp-55, 0x1.d4397afec42e2p-57, 0x1.ada0911f09ebcp-56,
+               0x1.6f46ad23182e4p-56, 0x1.9b07eb6c70573p-55, -0x1.19041b9d78a76p-56,
+               0x1.8a62e4adc610bp-55);
+
+/// log10(2) = log10_coarse + log10_rest / ln 10, where the first is a multiple of 2^-42.
+inline constexpr double log10_coarse = 0x1.34413509f8p-2;
+inline constexpr double log10_rest = -0x1.ba66111603c15p-43;
+inline constexpr double inverse_ln10 = 0x1.bcb7b1526e50ep-2;
+
+/// ln((1 + s) / (1 - s)) / s - 2 in s^2, for |s| <= 0.1716, within 2^-58.
+SAMEBITS_TABLE(double, ln_tail, 8, -0x1.51ade47990cc3p-59, 0x1.55555555555afp-1,
+               0x1.999999997a9d4p-2, 0x1.2492494552eb2p-2, 0x1.c71c4fcf8bf8fp-3,
+               0x1.7466a300022c9p-3, 0x1.3998cb0701c1cp-3, 0x1.2f56fc2e5071bp-3);
+
+/// log2((1 + s) / (1 - s)) / s - 2 inverse_ln2 in s^2, for |s| <= 0.1716, within 2^-57.
+SAMEBITS_TABLE(double, log2_tail, 8, 0x1.590a5f0649792p-55, 0x1.ec709dc3a047ep-1,
+               0x1.2776c50ee365fp-1, 0x1.a61762d6ee656p-2, 0x1.484afb573a143p-2,
+               0x1.0ca16760118a5p-2, 0x1.c46cb3b979fb9p-3, 0x1.b5a0763d9d7fap-3);
+
+/// log10((1 + s) / (1 - s)) / s - 2 inverse_ln10 in s^2, for |s| <= 0.1716, within 2^-59.
+SAMEBITS_TABLE(double, log10_tail, 8, 0x1.82e07c7ef6ab8p-56, 0x1.287a7636f43acp-2,
+               0x1.63c627750a239p-3, 0x1.fc3fa64df5f5cp-4, 0x1.8b4dd573113f6p-4,
+               0x1.43769d02b469fp-4, 0x1.106302c873c0fp-4, 0x1.077a4355b4c85p-4);
+
+/// (tan r - r) / r^3 in powers of r^2, for |r| <= 0.0982, within 2^-55.
+SAMEBITS_TABLE(double, tan_tail, 6, 0x1.5555555555555p-2, 0x1.11111111111adp-3,
+               0x1.ba1ba1b963b29p-5, 0x1.664f4afdfa5d1p-6, 0x1.226a56384a5b1p-7,
+               0x1.dc63acd8416c1p-9);
+
+/// f^(-1/3) for f from 1 to 2, within 2^-17.
+SAMEBITS_TABLE(double, cbrt_start, 6, 0x1.c875e842c1408p0, -0x1.92b4e00efe79p0, 0x1.40ebed1344529p0,
+               -0x1.358f3435c8368p-1, 0x1.444c99d7b4bap-3, -0x1.1bd1417e2371p-6);
+
+/// 2^(-i/3) = 1 + cbrt_odd i + cbrt_even i^2, for i = -1, 0 and 1.
+inline constexpr double cbrt_odd = -0x1.dd68e9bbaedb3p-3;
+inline constexpr double cbrt_even = 0x1.b744985853524p-6;
+
 // The estimates of the float functions. These decide only the time taken.
 
 /// (2^t - 1) / t for |t| <= 1/2, within 2^-38.
@@ -236,6 +370,14 @@ SAMEBITS_TABLE(double, erf_estimate, 22, 0x1.6a040781a5a95p-2, -0x1.69a0ccda8a9f
                0x1.4f9c4c2b0d84cp-52, -0x1.37138642cacb5p-56, 0x1.31ba67368be43p-60,
                -0x1.1f156d180ddbep-64, 0x1.2696cb1a12449p-69, -0x1.f00dff0fca35ap-75,
                0x1.9e361984471b9p-77, -0x1.7fcc5b02be9cep-81);
+
+/// (a + 4) e^(a^2) erfc(a) in powers of 1 / (a + 4) - 5/32, for a <= 10.25, within 2^-40.
+SAMEBITS_TABLE(double, erfc_estimate, 15, 0x1.65fd02f9f26d5p0, 0x1.7d37febb967eep3,
+               0x1.55cd6f8ec902ep6, 0x1.021e2de698eaap9, 0x1.45ab5d2ca5847p11, 0x1.506f05386573cp13,
+               0x1.10acdc0db7bbp15, 0x1.38891baf52367p16, 0x1.4986b32bb7928p16,
+               -0x1.73df6177988c2p17, -0x1.c2e1693e20423p19, -0x1.414c5e3edfb2cp19,
+               0x1.25f943330c154p22, 0x1.06d486abc3635p23, -0x1.52d8b7bc87078p24);
+
 }  // namespace samebits::SAMEBITS_DETAIL::coefficients
 
 #undef SAMEBITS_TABLE

@@ -20,9 +20,12 @@ void apply_to_array(const T* x, std::size_t count, T* out) {
 }
 SAMEBITS_PREBUILD(
     apply_to_array,
-    every<types<exp_function, expm1_function, log_function, log1p_function, sin_function,
-                cos_function, sinpi_function, cospi_function, tanh_function, sigmoid_function,
-                erf_function, sqrt_function, rsqrt_function>,
+    every<types<exp_function, exp2_function, expm1_function, log_function, log2_function,
+                log10_function, log1p_function, sin_function, cos_function, tan_function,
+                sinpi_function, cospi_function, asin_function, acos_function, atan_function,
+                sinh_function, cosh_function, tanh_function, asinh_function, acosh_function,
+                atanh_function, sigmoid_function, erf_function, erfc_function, sqrt_function,
+                rsqrt_function, cbrt_function>,
           reals>);
 
 /// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
