@@ -7,13 +7,14 @@
 //   #include <samebits/detail/simd/single.inl>
 //   ... scalar::can_run_single() ? scalar::single::f(x, y) : scalar::f(x, y)
 //
-// The operations here hide those of scalar.inl, and take doubles only. On other processors and on
+// The operations here hide those of scalar.inl. On other processors and on
 // the device, `scalar::single` is `scalar` itself.
 #pragma once
 
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::scalar {
@@ -21,11 +22,12 @@ namespace samebits::SAMEBITS_DETAIL::scalar {
 #if defined(__x86_64__) && !defined(__CUDA_ARCH__)
 #define SAMEBITS_SINGLE_KERNELS
 
+/// Every processor with FMA has the other instructions here too.
 SAMEBITS_INLINE bool can_run_single() noexcept {
 #if defined(__FMA__)
   return true;
 #else
-  return __builtin_cpu_supports("avx") && __builtin_cpu_supports("fma");
+  return static_cast<bool>(__builtin_cpu_supports("fma"));
 #endif
 }
 
@@ -38,43 +40,72 @@ namespace single {
 #define SAMEBITS_LAST "xm"
 #endif
 
-// The statements are volatile, so that none moves ahead of the test or out of an fp_scope.
-#define SAMEBITS_OF_TWO(name, instruction, last)                                      \
-  SAMEBITS_INLINE double name(double a, double b) noexcept {                          \
-    asm volatile(instruction " {%2, %1, %0|%0, %1, %2}" : "=x"(a) : "x"(a), last(b)); \
-    return a;                                                                         \
+/// An instruction on a T, with the rest of `asm`'s arguments. It is volatile, so that it moves
+/// neither ahead of the test nor out of an fp_scope.
+#define SAMEBITS_ON_REAL(instruction, ...)       \
+  if constexpr (sizeof(T) == 4) {                \
+    asm volatile(instruction "ss " __VA_ARGS__); \
+  } else {                                       \
+    asm volatile(instruction "sd " __VA_ARGS__); \
   }
 
-SAMEBITS_OF_TWO(add, "vaddsd", SAMEBITS_LAST)
-SAMEBITS_OF_TWO(subtract, "vsubsd", SAMEBITS_LAST)
-SAMEBITS_OF_TWO(multiply, "vmulsd", SAMEBITS_LAST)
-SAMEBITS_OF_TWO(divide, "vdivsd", SAMEBITS_LAST)
+#define SAMEBITS_OF_TWO(name, instruction)                                                        \
+  template <real T>                                                                               \
+  SAMEBITS_INLINE T name(T a, T b) noexcept {                                                     \
+    SAMEBITS_ON_REAL(instruction, "{%2, %1, %0|%0, %1, %2}" : "=x"(a) : "x"(a), SAMEBITS_LAST(b)) \
+    return a;                                                                                     \
+  }
+
+SAMEBITS_OF_TWO(add, "vadd")
+SAMEBITS_OF_TWO(subtract, "vsub")
+SAMEBITS_OF_TWO(multiply, "vmul")
+SAMEBITS_OF_TWO(divide, "vdiv")
 
 // These two return NaN if `b` is one.
-SAMEBITS_OF_TWO(lesser_or_nan, "vminsd", "x")
-SAMEBITS_OF_TWO(greater_or_nan, "vmaxsd", "x")
+SAMEBITS_OF_TWO(lesser_or_nan, "vmin")
+SAMEBITS_OF_TWO(greater_or_nan, "vmax")
 
-// A trip to the integer registers and back takes as long as two multiplications.
-SAMEBITS_OF_TWO(and_reals, "vandpd", "x")
-SAMEBITS_OF_TWO(or_reals, "vorpd", "x")
-SAMEBITS_OF_TWO(xor_reals, "vxorpd", "x")
-
-SAMEBITS_INLINE double fused(double a, double b, double c) noexcept {
-  asm volatile("vfmadd213sd {%3, %2, %0|%0, %2, %3}" : "=x"(a) : "%0"(a), "x"(b), SAMEBITS_LAST(c));
+template <real T>
+SAMEBITS_INLINE T fused(T a, T b, T c) noexcept {
+  SAMEBITS_ON_REAL("vfmadd213", "{%3, %2, %0|%0, %2, %3}" : "=x"(a) : "%0"(a), "x"(b),
+                   SAMEBITS_LAST(c))
   return a;
 }
 
-SAMEBITS_INLINE double fused_multiply_add(double a, double b, double c) noexcept {
-  asm volatile("vfmadd231sd {%2, %1, %0|%0, %1, %2}" : "+x"(c) : "x"(a), SAMEBITS_LAST(b));
+template <real T>
+SAMEBITS_INLINE T fused_multiply_add(T a, T b, T c) noexcept {
+  SAMEBITS_ON_REAL("vfmadd231", "{%2, %1, %0|%0, %1, %2}" : "+x"(c) : "x"(a), SAMEBITS_LAST(b))
   return c;
 }
 
-SAMEBITS_INLINE double residual(double a, double b, double c) noexcept {
-  asm volatile("vfnmadd231sd {%2, %1, %0|%0, %1, %2}" : "+x"(c) : "x"(a), SAMEBITS_LAST(b));
+template <real T>
+SAMEBITS_INLINE T residual(T a, T b, T c) noexcept {
+  SAMEBITS_ON_REAL("vfnmadd231", "{%2, %1, %0|%0, %1, %2}" : "+x"(c) : "x"(a), SAMEBITS_LAST(b))
   return c;
 }
 
+SAMEBITS_INLINE double horner_step(double a, double b, const double& c) noexcept {
+  asm volatile("vfmadd213sd {%2, %1, %0|%0, %1, %2}" : "+x"(a) : "x"(b), "m"(c));
+  return a;
+}
+
+// A trip to the integer registers and back takes as long as two multiplications.
+#define SAMEBITS_ON_BITS(name, instruction)                            \
+  SAMEBITS_INLINE double name(double v, std::uint64_t bits) noexcept { \
+    using words __attribute__((vector_size(16))) = std::uint64_t;      \
+    asm volatile(instruction " {%2, %1, %0|%0, %1, %2}"                \
+                 : "=x"(v)                                             \
+                 : "x"(v), SAMEBITS_LAST(words{bits}));                \
+    return v;                                                          \
+  }
+
+SAMEBITS_ON_BITS(and_bits, "vandpd")
+SAMEBITS_ON_BITS(or_bits, "vorpd")
+SAMEBITS_ON_BITS(xor_bits, "vxorpd")
+
+#undef SAMEBITS_ON_BITS
 #undef SAMEBITS_OF_TWO
+#undef SAMEBITS_ON_REAL
 #undef SAMEBITS_LAST
 
 SAMEBITS_INLINE double at_most(double a, double high) noexcept { return lesser_or_nan(high, a); }
@@ -83,21 +114,14 @@ SAMEBITS_INLINE double clamp(double v, double low, double high) noexcept {
   return lesser_or_nan(high, greater_or_nan(low, v));
 }
 
-SAMEBITS_INLINE double and_bits(double v, std::uint64_t bits) noexcept {
-  return and_reals(v, real_of(bits));
+// `select` is never a branch, which would often be mispredicted. A rare case belongs under
+// `if (any(m))`.
+
+SAMEBITS_INLINE std::uint64_t select(mask<double> where, std::uint64_t yes,
+                                     std::uint64_t no) noexcept {
+  return no ^ ((yes ^ no) & opaque_bits(0 - std::uint64_t{where.bits}));
 }
 
-SAMEBITS_INLINE double or_bits(double v, std::uint64_t bits) noexcept {
-  return or_reals(v, real_of(bits));
-}
-
-SAMEBITS_INLINE double xor_bits(double v, std::uint64_t bits) noexcept {
-  return xor_reals(v, real_of(bits));
-}
-
-using scalar::select;
-
-/// Never a branch, which would often be mispredicted. A rare case belongs under `if (any(m))`.
 SAMEBITS_INLINE double select(mask<double> where, double yes, double no) noexcept {
   const double sign = real_of(0 - std::uint64_t{where.bits});
   asm volatile("vblendvpd {%3, %2, %1, %0|%0, %1, %2, %3}"

@@ -19,6 +19,7 @@
 //   add, subtract, multiply, divide, square_root
 //   fused_multiply_add(a, b, c)  a * b + c with one rounding. It suits a sum that grows in c
 //   fused(a, b, c)               the same, where a is not needed again, as in Horner's rule
+//   horner_step(a, b, c)         the same, where c is one double in a table
 //   residual(a, b, c)            c - a * b with one rounding
 //   lesser, greater              of values that are neither NaN nor unlike zeros
 //   at_most(a, x)                the smaller of x and a, which has no sign. NaN stays NaN
@@ -242,6 +243,10 @@ SAMEBITS_LANEWISE vec<T> lane_numbers() noexcept {
 #endif
 
 #include <samebits/detail/simd/mask.inl>
+
+SAMEBITS_LANEWISE f64s horner_step(f64s a, f64s b, double c) noexcept {
+  return fused(a, b, broadcast(c));
+}
 
 #if SAMEBITS_VECTOR_BYTES != 0
 #include <samebits/detail/simd/shuffles.inl>

@@ -62,7 +62,8 @@ SAMEBITS_ENTRY void round_all(const double* estimates, const Float* x, std::size
 template <class F, real T>
 SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
   constexpr bool is_root = std::same_as<F, sqrt_function>;
-  constexpr std::size_t step = is_root ? lanes<T> : lanes<double>;
+  constexpr bool is_rsqrt = std::same_as<F, rsqrt_function>;
+  constexpr std::size_t step = is_root || is_rsqrt ? lanes<T> : lanes<double>;
   const std::size_t whole = count - count % step;
   if constexpr (is_root) {
     for (std::size_t i = 0; i < whole; i += step) {
@@ -70,7 +71,16 @@ SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
     }
   } else if constexpr (std::same_as<T, double>) {
     for (std::size_t i = 0; i < whole; i += step) {
-      store(out + i, with_canonical_nans<T>(evaluate<rounding::nearest>(F{}, load<double>(x + i))));
+      const f64s v = load<double>(x + i);
+      const f64s y = evaluate<rounding::nearest>(F{}, v);
+      store(out + i, is_usual<F>(v) ? y : with_canonical_nans<T>(y));
+    }
+  } else if constexpr (is_rsqrt) {
+    for (std::size_t i = 0; i < whole; i += step) {
+      const vec<T> v = load<T>(x + i);
+      const vec<T> rough = rough_rsqrt(v);
+      const vec<T> y = refined_rsqrt(v, rough);
+      store(out + i, select(is_unordered(y, y), with_canonical_nans<T>(rough), y));
     }
   } else {
     // Two short loops overlap more of their turns than one long one.

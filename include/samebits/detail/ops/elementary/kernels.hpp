@@ -29,6 +29,14 @@ inline constexpr double estimate_error = 0x1p-36;
 /// That fraction in units of a double's last place, at most.
 inline constexpr auto estimate_ulps = static_cast<std::uint32_t>(estimate_error * 0x1p53);
 
+/// A double below this in size gives no NaN, and the rest are rare. A test of the argument then
+/// takes the place of one that waits for the result. The sigmoid's keeps e^-|x| above 2^-200.
+template <class F>
+inline constexpr double usual_limit = std::same_as<F, sigmoid_function> ? 138 : 0;
+
+template <class F>
+inline constexpr bool has_usual_limit = usual_limit<F> > 0;
+
 namespace scalar::math {
 
 struct angle;
@@ -84,6 +92,16 @@ SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE T settle(T x, More... more) noexcept {
   }
 }
 
+/// `settle` in the default mode, with the canonical NaN.
+template <class F, class... T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE auto apply_slowly(T... x) noexcept {
+#if defined(__CUDA_ARCH__)
+  return canonical(settle<F>(x...));
+#else
+  return without_flushing<settle<F, T...>>(x...);
+#endif
+}
+
 /// Rounds the estimate `y` to float. Where it is too near a tie to say, `settle` does.
 template <class F, class... Floats>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE float round_estimate(double y, Floats... x) noexcept {
@@ -105,44 +123,48 @@ SAMEBITS_INLINE bool rounds_safely(double y) noexcept {
          exponent - (897U << 21) < 254U << 21;
 }
 
-/// The same for any estimate, on a thread that may flush subnormals.
+/// `round_estimate` on a thread that may flush subnormals.
 template <class F, class... Floats>
 SAMEBITS_ENTRY float round_unflushed(double y, Floats... x) noexcept {
   if (any_subnormal(x...) || is_between_powers<-151, -125>(y)) {
-    return without_flushing<settle<F, Floats...>>(x...);
+    return apply_slowly<F>(x...);
   }
   return round_estimate<F>(y, x...);
 }
 
 /// `F` of one argument or more, whose `evaluate` and `estimate` are also in `single`. Flushing
 /// changes no float and no square root. For other doubles, the caller sends arguments at which a
-/// subnormal can count to `without_flushing<settle<F, ...>>`.
+/// subnormal can count to `apply_slowly`.
 template <class F, real T, std::same_as<T>... More>
 SAMEBITS_HOST_DEVICE inline T apply(T x, More... more) noexcept {
   if constexpr (std::same_as<F, sqrt_function>) {
     return unflushed<pinned::square_root<T>>(x);
+  } else if (!can_run_single()) [[unlikely]] {
+    return apply_slowly<F>(x, more...);
+  } else if constexpr (std::same_as<T, double>) {
+    if (has_usual_limit<F> && !is_usual<F>(x)) [[unlikely]] {
+      return apply_slowly<F>(x, more...);
+    }
+    const double y = single::math::evaluate<rounding::nearest>(F{}, x, more...);
+    return has_usual_limit<F> ? y : canonical(y);
+  } else if constexpr (std::same_as<F, rsqrt_function>) {
+    using format = float_format<T>;
+    if (to_bits(x) - format::hidden_bit >= format::infinity - format::hidden_bit) [[unlikely]] {
+      return apply_slowly<F>(x);
+    }
+    return single::math::refined_rsqrt(x, single::math::rough_rsqrt(x));
   } else {
-#if !defined(__CUDA_ARCH__)
-    // One subnormal float that is read as 0 gives the right result, or one that is not normal.
-    constexpr bool tests_arguments = std::same_as<T, float> && sizeof...(more) != 0;
-    if (!can_run_single() || (tests_arguments && any_subnormal(x, more...))) [[unlikely]] {
-      return without_flushing<settle<F, T, More...>>(x, more...);
-    }
-#endif
-    if constexpr (std::same_as<T, double>) {
-      return canonical(single::math::evaluate<rounding::nearest>(F{}, x, more...));
-    } else {
-      const double y = single::math::estimate(F{}, pinned::round_to<double>(x),
-                                              pinned::round_to<double>(more)...);
+    const double y =
+        single::math::estimate(F{}, pinned::round_to<double>(x), pinned::round_to<double>(more)...);
 #if defined(__CUDA_ARCH__)
-      return round_estimate<F>(y, x, more...);
+    return round_estimate<F>(y, x, more...);
 #else
-      if (rounds_safely(y)) [[likely]] {
-        return pinned::round_to<float>(y);
-      }
-      return round_unflushed<F>(y, x, more...);
-#endif
+    // If a sole argument is flushed to 0, the estimate is still right, or else it is not normal.
+    if (rounds_safely(y) && (sizeof...(more) == 0 || !any_subnormal(x, more...))) [[likely]] {
+      return pinned::round_to<float>(y);
     }
+    return round_unflushed<F>(y, x, more...);
+#endif
   }
 }
 

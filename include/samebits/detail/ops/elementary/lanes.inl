@@ -24,19 +24,29 @@ SAMEBITS_LANEWISE mask<double> is_small(f64s x, double limit) noexcept {
   return is_below(bits_of(x) & ~binary64::sign, as<std::uint64_t>(limit));
 }
 
+/// Whether every lane is within `usual_limit`.
+template <class F>
+SAMEBITS_LANEWISE bool is_usual(f64s x) noexcept {
+  return has_usual_limit<F> && all(is_small(x, usual_limit<F>));
+}
+
 SAMEBITS_LANEWISE f64s negated(f64s v) noexcept { return flip(v, broadcast(binary64::sign)); }
 
 /// even(x^2) + x * odd(x^2), both by Horner's rule: two short chains run faster than a long one.
 template <std::size_t Size>
-SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x) noexcept {
-  const f64s square = multiply(x, x);
+SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x, f64s square) noexcept {
   f64s chains[2]{};
   SAMEBITS_UNROLL
   for (std::size_t done = 0; done < Size; ++done) {
     const std::size_t i = Size - 1 - done;
-    chains[i % 2] = done < 2 ? broadcast(c[i]) : fused(chains[i % 2], square, broadcast(c[i]));
+    chains[i % 2] = done < 2 ? broadcast(c[i]) : horner_step(chains[i % 2], square, c[i]);
   }
   return fused(chains[1], x, chains[0]);
+}
+
+template <std::size_t Size>
+SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x) noexcept {
+  return polynomial(c, x, multiply(x, x));
 }
 
 /// Adding this to a small number rounds it to an integer, and leaves that in the low bits.

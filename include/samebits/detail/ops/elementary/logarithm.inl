@@ -41,23 +41,20 @@ SAMEBITS_LANEWISE log_parts split_log(f64s x, f64s shift) noexcept {
 template <rounding Last>
 SAMEBITS_LANEWISE f64s join_log(const log_parts& parts) noexcept {
   const pair sum = ordered_sum(parts.start, parts.r);
-  const f64s tail = polynomial(log_tail(), parts.r);
-  return finish<Last>(
-      {sum.high, fused(tail, multiply(parts.r, parts.r), add(sum.low, parts.rest))});
+  const f64s square = multiply(parts.r, parts.r);
+  const f64s tail = polynomial(log_tail(), parts.r, square);
+  return finish<Last>({sum.high, fused(tail, square, add(sum.low, parts.rest))});
 }
 
 template <rounding Last>
 SAMEBITS_LANEWISE f64s evaluate(log_function /*f*/, f64s x) noexcept {
-  const bool outside = any_outside_log(x);
-  f64s normal = x;
-  f64s shift{};
-  if (outside) [[unlikely]] {
+  if (any_outside_log(x)) [[unlikely]] {
     const mask<double> subnormal = is_small(x, 0x1p-1022);
-    normal = select(subnormal, multiply(x, broadcast(0x1p52)), x);
-    shift = select(subnormal, broadcast(-52.0), shift);
+    const f64s normal = select(subnormal, multiply(x, broadcast(0x1p52)), x);
+    const f64s shift = select(subnormal, broadcast(-52.0), f64s{});
+    return with_log_edges(join_log<Last>(split_log(normal, shift)), x);
   }
-  const f64s value = join_log<Last>(split_log(normal, shift));
-  return outside ? with_log_edges(value, x) : value;
+  return join_log<Last>(split_log(x, f64s{}));
 }
 
 /// ln(u + e) = ln u + e / u. Near 0, where the table gives c = 1, x itself is r.
@@ -69,7 +66,10 @@ SAMEBITS_LANEWISE f64s evaluate(log1p_function /*f*/, f64s x) noexcept {
   parts.r = select(near_zero, x, parts.r);
   parts.rest = select(near_zero, f64s{}, add(parts.rest, divide(u.low, u.high)));
   const f64s value = signed_like(join_log<Last>(parts), x);
-  return any_outside_log(u.high) ? with_log_edges(value, u.high) : value;
+  if (any_outside_log(u.high)) [[unlikely]] {
+    return with_log_edges(value, u.high);
+  }
+  return value;
 }
 
 /// ln u, where u = 2^k * m is x or 1 + x, and m is within a factor of sqrt(2) of 1.

@@ -21,8 +21,10 @@ concept real_or_strict = real<detail::plain_t<T>>;
 /// Whether a subnormal can count in `F` of `x`, whose low parts are far below itself. Only the
 /// functions that decay have tiny results elsewhere, and they soon reach 0 in any mode.
 template <class F>
-SAMEBITS_INLINE bool nears_subnormals(double x) noexcept {
-  if constexpr (std::same_as<F, exp_function> || std::same_as<F, sigmoid_function>) {
+SAMEBITS_INLINE bool nears_subnormals([[maybe_unused]] double x) noexcept {
+  if constexpr (std::same_as<F, sigmoid_function>) {
+    return false;  // they lie beyond its `usual_limit`
+  } else if constexpr (std::same_as<F, exp_function>) {
     constexpr auto first = __builtin_bit_cast(std::uint64_t, -700.0);
     constexpr auto last = __builtin_bit_cast(std::uint64_t, -750.0);
     return to_bits(x) - first < last - first;
@@ -40,7 +42,7 @@ struct elementary {
 #if !defined(__CUDA_ARCH__)
     if constexpr (std::same_as<plain_t<T>, double> && !std::same_as<F, sqrt_function>) {
       if (nears_subnormals<F>(value)) [[unlikely]] {
-        return without_flushing<scalar::math::settle<F, double>>(value);
+        return scalar::math::apply_slowly<F>(value);
       }
     }
 #endif
