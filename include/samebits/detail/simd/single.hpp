@@ -95,7 +95,7 @@ SAMEBITS_INLINE double horner_step(double a, double b, const double& c) noexcept
     using words __attribute__((vector_size(16))) = std::uint64_t;      \
     asm volatile(instruction " {%2, %1, %0|%0, %1, %2}"                \
                  : "=x"(v)                                             \
-                 : "x"(v), SAMEBITS_LAST(words{bits}));                \
+                 : "x"(v), SAMEBITS_LAST((words{bits, 0})));           \
     return v;                                                          \
   }
 
