@@ -23,12 +23,15 @@ void add_function(const std::string& name, int low, int high, array_call<T> bulk
     const std::vector<T> x = uniform_values<T>(fit(two_to(15)), low, high);
     std::vector<T> out(x.size());
     std::vector<side> sides;
+    std::vector<side> scalar;
     for (const auto& peer : peers::elementary_functions<T>()) {
       if (peer.function != name) continue;
       sides.push_back(timed(std::string{peer.library}, [&, peer] { peer.apply(x, out); }));
+      if (peer.one_by_one == nullptr) continue;
+      scalar.push_back(timed("Scalar", [&, peer] { peer.one_by_one(x, out); }));
     }
     t.note_time(t.compare(ours([&] { bulk(x, out); }), sides), x.size());
-    t.compare(ours([&] { loop(x, out); }), {{"Scalar", sides.front().seconds}});
+    t.compare(ours([&] { loop(x, out); }), scalar);
   });
 }
 

@@ -50,8 +50,15 @@ namespace {
 
 template <class T, class F>
 array_function<T> libm(std::string_view name, F /*f*/) {
-  return {name, "glibc", [](std::span<const T> x, std::span<T> out) {
+  return {name, "glibc",
+          [](std::span<const T> x, std::span<T> out) {
             for (std::size_t i = 0; i < x.size(); ++i) out[i] = F{}(x[i]);
+          },
+          [](std::span<const T> x, std::span<T> out) {
+            for (std::size_t i = 0; i < x.size(); ++i) {
+              out[i] = F{}(x[i]);
+              asm volatile("");  // no compiler vectorises a loop with this in it
+            }
           }};
 }
 

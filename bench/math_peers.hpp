@@ -12,6 +12,8 @@ struct array_function {
   std::string_view function;
   std::string_view library;
   void (*apply)(std::span<const T> x, std::span<T> out);
+  /// For "glibc", the same loop, kept from being vectorised.
+  void (*one_by_one)(std::span<const T> x, std::span<T> out) = nullptr;
 };
 
 /// First comes "glibc", a loop over the C library. From AVX2 on there are also "libmvec", glibc's

@@ -57,31 +57,34 @@ const sample& arguments() {
   return x;
 }
 
-template <class Platform, class Bulk>
+/// A bulk call, in place. As a pointer, it lets all functions share one `function_case`.
+template <class Platform, class T>
+using bulk_call = void (*)(Platform&, decltype(Platform::template zeros<T>(0))&);
+
+template <class Platform>
 void function_case(Platform& on, const char* name, const sample& at,
-                   const std::array<std::uint64_t, 2>& pinned, const Bulk& bulk,
-                   double (*definition)(double)) {
-  const auto results = [&](const auto& x) {
+                   const std::array<std::uint64_t, 2>& pinned, bulk_call<Platform, float> of_floats,
+                   bulk_call<Platform, double> of_doubles, double (*definition)(double)) {
+  const auto results = [&](const auto& x, auto bulk) {
     auto values = on.array(x);
-    bulk(values);
+    bulk(on, values);
     return values;
   };
-  on.check(name, pinned[0], results(at.floats));
-  on.check(name, pinned[1], results(at.doubles), [&] {
+  on.check(name, pinned[0], results(at.floats, of_floats));
+  on.check(name, pinned[1], results(at.doubles, of_doubles), [&] {
     std::vector<double> values = at.doubles;
     for (double& value : values) value = reference::math::call(definition, value);
     return values;
   });
 }
 
-#define SAMEBITS_PIN(name, of_floats, of_doubles)                                     \
-  function_case(                                                                      \
-      on, #name, *at, {of_floats, of_doubles}, [&](auto& x) { sb::name(ctx, x, x); }, \
-      reference::math::name)
+#define SAMEBITS_BULK(name) [](Platform& where, auto& x) { sb::name(where.context(), x, x); }
+#define SAMEBITS_PIN(name, of_floats, of_doubles)                                       \
+  function_case<Platform>(on, #name, *at, {of_floats, of_doubles}, SAMEBITS_BULK(name), \
+                          SAMEBITS_BULK(name), reference::math::name)
 
 template <class Platform>
 void run(Platform& on) {
-  const auto ctx = on.context();
   const sample* at = &arguments<false>();
   SAMEBITS_PIN(exp, 0xfa1578bb89d48ec6, 0x108c96bd5b11b45f);
   SAMEBITS_PIN(expm1, 0xf46a75b65e155b6d, 0x2091cab675a107dc);
@@ -97,24 +100,25 @@ void run(Platform& on) {
   SAMEBITS_PIN(sqrt, 0x105626c43b35444b, 0xae1a2a3da6e0e539);
   SAMEBITS_PIN(rsqrt, 0x30d552bc450c5a61, 0x30366b92d358f96b);
   at = &arguments<true>();
-  SAMEBITS_PIN(exp2, 0, 0);
-  SAMEBITS_PIN(log2, 0, 0);
-  SAMEBITS_PIN(log10, 0, 0);
-  SAMEBITS_PIN(tan, 0, 0);
-  SAMEBITS_PIN(asin, 0, 0);
-  SAMEBITS_PIN(acos, 0, 0);
-  SAMEBITS_PIN(atan, 0, 0);
-  SAMEBITS_PIN(sinh, 0, 0);
-  SAMEBITS_PIN(cosh, 0, 0);
-  SAMEBITS_PIN(asinh, 0, 0);
-  SAMEBITS_PIN(acosh, 0, 0);
-  SAMEBITS_PIN(atanh, 0, 0);
-  SAMEBITS_PIN(erfc, 0, 0);
-  SAMEBITS_PIN(cbrt, 0, 0);
+  SAMEBITS_PIN(exp2, 0xa14902ae1845ca30, 0x88e55b8246bdcef2);
+  SAMEBITS_PIN(log2, 0x605ee26a49306303, 0x6802365569cbee00);
+  SAMEBITS_PIN(log10, 0xbd2a5979f316cdee, 0x8c5de4c79e4f464);
+  SAMEBITS_PIN(tan, 0xab5cb7e5c76fbf5d, 0x66ed33dcb72e39b9);
+  SAMEBITS_PIN(asin, 0x4b21a12f0ef9cd0, 0x7eaab905c26eb6e8);
+  SAMEBITS_PIN(acos, 0x43b233a0190de65f, 0x76a37b3784a5549a);
+  SAMEBITS_PIN(atan, 0x5485fd22f23aedd9, 0x60c0271f47898b43);
+  SAMEBITS_PIN(sinh, 0xa351a5134333ad02, 0xaf66626922f71561);
+  SAMEBITS_PIN(cosh, 0xab4e250c4e379f19, 0x2122257ae81b2651);
+  SAMEBITS_PIN(asinh, 0x730c880c4acd80f9, 0xc3f48d623fb4e9e7);
+  SAMEBITS_PIN(acosh, 0xd49f825ff8f4c309, 0xff9ce8a408ad56df);
+  SAMEBITS_PIN(atanh, 0xda2355c7558a1fd4, 0xc926eabf1d725f82);
+  SAMEBITS_PIN(erfc, 0x9aa64345e2476768, 0x7f410a97dbb44648);
+  SAMEBITS_PIN(cbrt, 0xd612080e75cac31b, 0xd38fd4d5c3e4fa27);
   fma_case<float>(on, 0x2390981f51dd1e2);
   fma_case<double>(on, 0x278a6f2268f5f590);
 }
 
 #undef SAMEBITS_PIN
+#undef SAMEBITS_BULK
 
 }  // namespace golden::math

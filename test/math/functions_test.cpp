@@ -231,8 +231,8 @@ TEST_CASE_TEMPLATE("powers of 2 and 10 are exact", T, float, double) {
 
 TEST_CASE_TEMPLATE("cbrt is exact for cubes, and scales by powers of 8", T, float, double) {
   using limits = std::numeric_limits<T>;
-  for (T n = 1; n * n * n <= std::ldexp(T{1}, limits::digits); ++n) {
-    REQUIRE(bits_of(sb::cbrt(-n * n * n)) == bits_of(-n));
+  for (std::int64_t n = 1; n * n * n <= std::int64_t{1} << limits::digits; ++n) {
+    REQUIRE(bits_of(sb::cbrt(static_cast<T>(-n * n * n))) == bits_of(static_cast<T>(-n)));
   }
   test::dice random{9};
   for (const T x : arguments<T>(20'000, 9)) {

@@ -17,6 +17,17 @@
 #include <samebits/math/functions.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+/// The kernel is an argument, so that all functions share one copy of this.
+template <real T, class Executor, class X, class Out>
+void apply_on_host(array_kernel<T> kernel, const Executor& on, const X& from, const Out& to) {
+  const auto terms = terms_of<T>(from);
+  on.for_chunks(to.size(), on.chunk_size(to.size(), kernel_grain),
+                [&](std::size_t first, std::size_t count) {
+                  apply_to_chunk(kernel, terms, first, count, to);
+                });
+}
+
 template <class F, class Context, class X, class Out>
 void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
   using value = plain_t<element_t<Out>>;
@@ -29,10 +40,7 @@ void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
   if constexpr (is_device_schedule<typename Context::schedule_type>) {
     write_terms(on, terms_of<element_t<Out>>(from, elementary<F>{}), to);
   } else {
-    const auto terms = terms_of<value>(from);
-    on.for_chunks(
-        to.size(), on.chunk_size(to.size(), kernel_grain),
-        [&](std::size_t first, std::size_t count) { apply_to_chunk<F>(terms, first, count, to); });
+    apply_on_host<value>(apply_to_array<F, value>, on, from, to);
   }
 }
 

@@ -28,10 +28,13 @@ SAMEBITS_PREBUILD(
                 rsqrt_function, cbrt_function>,
           reals>);
 
+template <real T>
+using array_kernel = void (*)(const T* x, std::size_t count, T* out);
+
 /// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
-template <class F, class Terms, class Out>
-void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
-                    const range_view<Out>& out) {
+template <class Terms, class Out>
+void apply_to_chunk(array_kernel<typename Terms::value_type> kernel, const Terms& terms,
+                    std::size_t first, std::size_t count, const range_view<Out>& out) {
   using value = typename Terms::value_type;
   constexpr bool direct = std::same_as<Out, value*>;
   constexpr std::size_t limit = direct ? array_limit<Terms> : stack_tile;
@@ -40,10 +43,10 @@ void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
     const std::size_t size = smaller(limit, count - done);
     with_arrays(terms, start, size, [&](const value* x) {
       if constexpr (direct) {
-        apply_to_array<F>(x, size, out.begin() + start);
+        kernel(x, size, out.begin() + start);
       } else {
         alignas(cache_line) value tile[stack_tile];
-        apply_to_array<F>(x, size, tile);
+        kernel(x, size, tile);
         for (std::size_t i = 0; i < size; ++i) out[start + i] = std::iter_value_t<Out>(tile[i]);
       }
     });

@@ -34,7 +34,7 @@ struct tanh_function {};
 struct asinh_function {};
 struct acosh_function {};
 struct atanh_function {};
-struct sigmoid_function : decaying<-700, -750> {};
+struct sigmoid_function {};
 struct erf_function {};
 struct erfc_function : decaying<26, 28> {};
 struct sqrt_function {};
