@@ -41,6 +41,7 @@ SAMEBITS_LANEWISE u64s unbounded_bits(f64s a) noexcept {
 struct ratio_parts {
   f64s k;
   f64s s;
+  f64s square;  // of s
   f64s rest;
 };
 
@@ -52,34 +53,37 @@ SAMEBITS_LANEWISE ratio_parts split_ratio(u64s bits) noexcept {
   const f64s f = subtract(m, broadcast(1.0));
   const f64s s = divide(f, add(m, broadcast(1.0)));
   const f64s error = residual(s, f, residual(s, broadcast(2.0), f));
-  return {unbiased(raised >> 52, 1100), s, fused(subtract(multiply(s, s), s), error, error)};
+  const f64s square = multiply(s, s);
+  return {unbiased(raised >> 52, 1100), s, square, fused(subtract(square, s), error, error)};
 }
 
 /// start + factor * (ln((1 + s) / (1 - s)) + rest), by the `tail` that was made for that factor.
 template <rounding Last>
-SAMEBITS_LANEWISE f64s join_ratio(f64s start, f64s s, f64s rest, double factor,
+SAMEBITS_LANEWISE f64s join_ratio(const ratio_parts& parts, f64s start, f64s rest, double factor,
                                   const table<double, 8>& tail) noexcept {
-  const pair linear = fused_pair(s, broadcast(2 * factor), start);
-  return finish<Last>({linear.high, fused(polynomial(tail, multiply(s, s)), s,
-                                          fused(rest, broadcast(factor), linear.low))});
+  const f64s curve = polynomial(tail, parts.square);
+  const pair linear = fused_pair(parts.s, broadcast(2 * factor), start);
+  return finish<Last>(
+      {linear.high, fused(curve, parts.s, fused(rest, broadcast(factor), linear.low))});
+}
+
+template <rounding Last, int Base>
+SAMEBITS_LANEWISE f64s in_base(const ratio_parts& parts) noexcept {
+  if constexpr (Base == 2) {
+    return join_ratio<Last>(parts, parts.k, parts.rest, inverse_ln2, log2_tail());
+  } else {
+    return join_ratio<Last>(parts, multiply(parts.k, broadcast(log10_coarse)),
+                            fused(parts.k, broadcast(log10_rest), parts.rest), inverse_ln10,
+                            log10_tail());
+  }
 }
 
 template <rounding Last, int Base>
 SAMEBITS_LANEWISE f64s logarithm(f64s x) noexcept {
-  const bool outside = any_outside_log(x);
-  u64s bits = bits_of(x);
-  if (outside) [[unlikely]] {
-    bits = unbounded_bits(x);
+  if (any_outside_log(x)) [[unlikely]] {
+    return with_log_edges(in_base<Last, Base>(split_ratio(unbounded_bits(x))), x);
   }
-  const auto [k, s, rest] = split_ratio(bits);
-  const f64s value = Base == 2 ? join_ratio<Last>(k, s, rest, inverse_ln2, log2_tail())
-                               : join_ratio<Last>(multiply(k, broadcast(log10_coarse)), s,
-                                                  fused(k, broadcast(log10_rest), rest),
-                                                  inverse_ln10, log10_tail());
-  if (outside) [[unlikely]] {
-    return with_log_edges(value, x);
-  }
-  return value;
+  return in_base<Last, Base>(split_ratio(bits_of(x)));
 }
 
 template <rounding Last>

@@ -8,7 +8,6 @@ struct cube_parts {
 };
 
 /// From r near m^(-1/3) and e = 1 - m r^3, the root is m r^2 (1 - e)^(-2/3).
-template <std::same_as<double> Double = double>
 SAMEBITS_LANEWISE cube_parts split_cube(u64s unbounded) noexcept {
   const f64s k = unbiased((unbounded + 64 * binary64::hidden_bit) >> 52, 1023 + 64);
   const f64s shifted = fused(k, broadcast(1.0 / 3), broadcast(shifter));

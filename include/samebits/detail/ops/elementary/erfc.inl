@@ -1,7 +1,6 @@
 // The complementary error function. With a = |x|, it is g(a) e^(-a^2) or 2 less that.
 
 /// g(a), by one of 16 polynomials. Its centre is where a + 2 is rounded to three bits.
-template <std::same_as<double> Double = double>
 SAMEBITS_LANEWISE pair scaled_erfc(f64s a) noexcept {
   constexpr std::size_t terms = sizeof(erfc_tails()) / sizeof(double) / 16;
   const f64s two = broadcast(2.0);

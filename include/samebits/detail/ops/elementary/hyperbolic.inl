@@ -58,9 +58,10 @@ SAMEBITS_LANEWISE f64s estimate(F /*f*/, f64s x) noexcept {
 /// `extra` plus the natural logarithm of the number with these unbounded bits.
 template <rounding Last>
 SAMEBITS_LANEWISE f64s log_plus(u64s bits, f64s extra) noexcept {
-  const auto [k, s, rest] = split_ratio(bits);
-  return join_ratio<Last>(multiply(k, broadcast(ln2_coarse)), s,
-                          add(fused(k, broadcast(ln2_rest), extra), rest), 1, ln_tail());
+  const ratio_parts parts = split_ratio(bits);
+  return join_ratio<Last>(parts, multiply(parts.k, broadcast(ln2_coarse)),
+                          add(fused(parts.k, broadcast(ln2_rest), extra), parts.rest), 1,
+                          ln_tail());
 }
 
 /// sqrt(a^2 + 1) for the sine, and otherwise sqrt(a^2 - 1), which is NaN for every a below 1.

@@ -1,6 +1,8 @@
 // A type for each function of one argument, on which its kernels are overloaded.
 #pragma once
 
+#include <cstdint>
+
 #include <samebits/core/config.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -9,8 +11,8 @@ namespace samebits::SAMEBITS_DETAIL {
 /// which have one sign, and beyond that they are 0 in any mode.
 template <int First, int Last>
 struct decaying {
-  static constexpr double first_tiny = First;
-  static constexpr double last_tiny = Last;
+  static constexpr auto first_tiny = __builtin_bit_cast(std::uint64_t, double{First});
+  static constexpr auto last_tiny = __builtin_bit_cast(std::uint64_t, double{Last});
 };
 
 struct exp_function : decaying<-700, -750> {};
