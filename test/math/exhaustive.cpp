@@ -1,8 +1,7 @@
 // The long check of the elementary functions, on every instruction set of this processor.
 //
-//   math_exhaustive float  [FUNCTION|all] [N]    all 2^32 arguments; where there are vectors, the
-//                                                scalar call takes every Nth block and all near
-//                                                ties
+//   math_exhaustive float  [FUNCTION|all] [N]    all 2^32 arguments. Beside vectors, the scalar
+//                                                call takes every Nth block, and all near ties
 //   math_exhaustive double [FUNCTION|all] [N]    N million seeded arguments, by default 20
 //
 // It prints the hardest arguments that it meets, which hardest.hpp keeps.
