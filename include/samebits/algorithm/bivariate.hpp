@@ -2,8 +2,8 @@
 // math/bivariate.hpp.
 //
 // All hold floats or all hold doubles, plain or strict. Either input may be one number of that
-// precision, or an integer. `out` is the same elements as an input, or apart from it. On the GPU the
-// calls do not wait.
+// precision, or an integer. `out` is the same elements as an input, or apart from it. On the GPU
+// the calls do not wait.
 #pragma once
 
 #include <concepts>
@@ -76,11 +76,14 @@ void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out)
     const auto first = argument_terms<value>(on, a, y_leads ? "y" : "x", to);
     const auto second = argument_terms<value>(on, b, y_leads ? "x" : "y", to);
     if constexpr (is_device_schedule<typename Context::schedule_type>) {
-      using terms = paired_terms<element_t<Out>, decltype(start_of(first)), decltype(start_of(second)), bivariate<F>>;
+      using terms = paired_terms<element_t<Out>, decltype(start_of(first)),
+                                 decltype(start_of(second)), bivariate<F>>;
       write_terms(on, terms{start_of(first), start_of(second), {}}, to);
     } else {
       on.for_chunks(to.size(), on.chunk_size(to.size(), kernel_grain),
-                    [&](std::size_t from, std::size_t count) { apply_to_chunks<F>(first, second, from, count, to); });
+                    [&](std::size_t from, std::size_t count) {
+                      apply_to_chunks<F>(first, second, from, count, to);
+                    });
     }
   }
 }
@@ -89,17 +92,20 @@ void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out)
 
 namespace samebits::inline SAMEBITS_ABI {
 
-template <any_context Context, detail::range_or_number X, detail::range_or_number Y, writable_range Out>
+template <any_context Context, detail::range_or_number X, detail::range_or_number Y,
+          writable_range Out>
 void pow(const Context& ctx, X&& x, Y&& y, Out&& out) {
   detail::apply_to_ranges<detail::pow_function>(ctx, "pow", x, y, out);
 }
 
-template <any_context Context, detail::range_or_number X, detail::range_or_number Y, writable_range Out>
+template <any_context Context, detail::range_or_number X, detail::range_or_number Y,
+          writable_range Out>
 void hypot(const Context& ctx, X&& x, Y&& y, Out&& out) {
   detail::apply_to_ranges<detail::hypot_function>(ctx, "hypot", x, y, out);
 }
 
-template <any_context Context, detail::range_or_number Y, detail::range_or_number X, writable_range Out>
+template <any_context Context, detail::range_or_number Y, detail::range_or_number X,
+          writable_range Out>
 void atan2(const Context& ctx, Y&& y, X&& x, Out&& out) {
   detail::apply_to_ranges<detail::atan2_function>(ctx, "atan2", y, x, out);
 }

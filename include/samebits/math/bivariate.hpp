@@ -23,19 +23,22 @@ namespace samebits {
 
 /// x^y. A negative x needs a whole y. x^2 is `x * x`, and x^0.5 is `sqrt(x)` for a positive x.
 template <class X, detail::one_precision<X> Y, std::same_as<void>... None>
-[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE detail::result_of_two<X, Y> pow(X x, Y y, None... /*none*/) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE detail::result_of_two<X, Y> pow(
+    X x, Y y, None... /*none*/) noexcept {
   return detail::bivariate<detail::pow_function>{}(x, y);
 }
 
 /// sqrt(x^2 + y^2), which overflows or underflows only if the result does.
 template <class X, detail::one_precision<X> Y, std::same_as<void>... None>
-[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE detail::result_of_two<X, Y> hypot(X x, Y y, None... /*none*/) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE detail::result_of_two<X, Y> hypot(
+    X x, Y y, None... /*none*/) noexcept {
   return detail::bivariate<detail::hypot_function>{}(x, y);
 }
 
 /// The angle of the point (x, y), from -pi to pi.
 template <class Y, detail::one_precision<Y> X, std::same_as<void>... None>
-[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE detail::result_of_two<Y, X> atan2(Y y, X x, None... /*none*/) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE detail::result_of_two<Y, X> atan2(
+    Y y, X x, None... /*none*/) noexcept {
   return detail::bivariate<detail::atan2_function>{}(y, x);
 }
 
@@ -51,11 +54,14 @@ struct some_number {
 }  // namespace SAMEBITS_DETAIL
 
 // Overloads that only explain. An int converts to any result, so that one error is all.
-#define SAMEBITS_EXPLAIN_PRECISION(name) \
-  template <bool Fits = false> \
-  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE int name(detail::some_number /*a*/, detail::some_number /*b*/) noexcept { \
-    static_assert(Fits, "samebits: " #name " takes two floats or two doubles, plain or strict, or one of those and an integer; write 1.5f beside a float, or convert one argument"); \
-    return 0; \
+#define SAMEBITS_EXPLAIN_PRECISION(name)                                                          \
+  template <bool Fits = false>                                                                    \
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE int name(detail::some_number /*a*/,                        \
+                                                detail::some_number /*b*/) noexcept {             \
+    static_assert(Fits, "samebits: " #name                                                        \
+                        " takes two floats or two doubles, plain or strict, or one of those and " \
+                        "an integer; write 1.5f beside a float, or convert one argument");        \
+    return 0;                                                                                     \
   }
 
 SAMEBITS_EXPLAIN_PRECISION(pow)

@@ -38,12 +38,14 @@ SAMEBITS_ENTRY void apply_to_pairs(const T* x, const T* y, std::size_t count, T*
       }
       for (std::size_t i = first; i < last; i += step) {
         const f64s log = load<double>(logs + (i - first));
-        store_attempt<F>(attempt_power<T>(load_widened(x + i), load_widened(y + i), log), x + i, y + i, out + i);
+        store_attempt<F>(attempt_power<T>(load_widened(x + i), load_widened(y + i), log), x + i,
+                         y + i, out + i);
       }
     }
   } else {
     for (std::size_t i = 0; i < whole; i += step) {
-      store_attempt<F>(attempt_at<T>(F{}, load_widened(x + i), load_widened(y + i)), x + i, y + i, out + i);
+      store_attempt<F>(attempt_at<T>(F{}, load_widened(x + i), load_widened(y + i)), x + i, y + i,
+                       out + i);
     }
   }
   scalar::math::apply_to_pairs<F>(x + whole, y + whole, count - whole, out + whole);

@@ -1,5 +1,5 @@
-// The double functions of two arguments at any values: C's special cases, and exact scaling into the
-// range of the attempts. They need the default floating-point mode.
+// The double functions of two arguments at any values: C's special cases, and exact scaling into
+// the range of the attempts. They need the default floating-point mode.
 #pragma once
 
 #include <concepts>
@@ -46,7 +46,9 @@ SAMEBITS_HOST_DEVICE double at_any(F /*f*/, double x, double y) noexcept {
     return real_of(binary64::infinity);
   }
   const double longer = real_of(larger(magnitude_bits(x), magnitude_bits(y)));
-  const int shift = any(is_small(longer, 0x1p-300)) ? 700 : any(is_small(longer, 0x1p400)) ? 0 : -700;
+  const int shift = any(is_small(longer, 0x1p-300))  ? 700
+                    : any(is_small(longer, 0x1p400)) ? 0
+                                                     : -700;
   const auto scale = power_of_two<double>(shift);
   return multiply(length_of(multiply(x, scale), multiply(y, scale)).value,
                   power_of_two<double>(-shift));

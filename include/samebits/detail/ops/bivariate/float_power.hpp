@@ -24,15 +24,18 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE double estimate_one_log2(Bits bits) noexcep
   const double square = single::multiply(r, r);
   const auto& c = pow_single_log();
   const double start = single::add(k, look_up(pow_log2(), above >> 19));
-  const double front = single::fused(single::fused(c[2], r, c[1]), square, single::fused_multiply_add(r, c[0], start));
-  const double back = single::fused(single::fused(c[6], r, c[5]), square, single::fused(c[4], r, c[3]));
+  const double front = single::fused(single::fused(c[2], r, c[1]), square,
+                                     single::fused_multiply_add(r, c[0], start));
+  const double back =
+      single::fused(single::fused(c[6], r, c[5]), square, single::fused(c[4], r, c[3]));
   return single::fused(back, single::multiply(square, square), front);
 }
 
 /// Whether x and x^y are normal floats, and if so sets `estimate`. The exponent is below 128, so
 /// that the logarithm's error adds 2^-37.4 to the polynomial's 2^-38.
 template <std::same_as<float> Float>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool estimate_one_power(Float x, Float y, double& estimate) noexcept {
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool estimate_one_power(Float x, Float y,
+                                                             double& estimate) noexcept {
   using format = float_format<Float>;
   const double exponent = pinned::round_to<double>(y);
   std::uint32_t size = to_bits(x);

@@ -11,7 +11,8 @@ SAMEBITS_LANEWISE pair precise_log(f64s x, double bias) noexcept {
   const f64s error =
       multiply(residual(u, multiply(gap, broadcast(0.5)), residual(u, c, gap)), inverse);
   const f64s k = unbiased(index >> 4, bias);
-  const pair sum = ordered_sum(fused(k, broadcast(ln2_coarse), look_up(pow_log_coarse(), index)), u);
+  const pair sum =
+      ordered_sum(fused(k, broadcast(ln2_coarse), look_up(pow_log_coarse(), index)), u);
   const f64s rest = add(fused(k, broadcast(ln2_rest), look_up(pow_log_rest(), index)), sum.low);
   const f64s square = multiply(u, u);
   const f64s curve = fused(polynomial(pow_log_tail(), square), u, multiply(error, broadcast(0.25)));
@@ -68,11 +69,12 @@ SAMEBITS_LANEWISE attempt with_sign_and_zero(attempt power, f64s x, f64s y) noex
   if (!any(is_outside(x, 0x1p-800, 0x1p800))) [[likely]] {
     return power;
   }
-  const mask<double> zero = is_equal(bits_of(x) << 1, 0) & is_less(bits_of(y) - 1, binary64::infinity);
+  const mask<double> zero =
+      is_equal(bits_of(x) << 1, 0) & is_less(bits_of(y) - 1, binary64::infinity);
   const f64s size = absolute(y);
   const f64s shifted = add(size, broadcast(0x1p52));
   const mask<double> whole = is_below(bits_of(size), as<std::uint64_t>(0x1p52)) &
-      is_equal(bits_of(size), bits_of(subtract(shifted, broadcast(0x1p52))));
+                             is_equal(bits_of(size), bits_of(subtract(shifted, broadcast(0x1p52))));
   const mask<double> unsure = power.doubtful | is_outside(absolute(x), 0x1p-800, 0x1p800);
   return {flip(select(zero, f64s{}, power.value), bits_of(shifted) << 63 & sign_of(x)),
           (unsure & !zero) | (is_below(bits_of(x), 0) & !whole)};
@@ -87,7 +89,8 @@ SAMEBITS_LANEWISE attempt attempt_power(f64s x, f64s y, [[maybe_unused]] f64s lo
     simple = is_equal(y, 2.0) | is_equal(y, 0.5);
     if (any(simple)) [[unlikely]] {
       if (all(is_equal(y, 2.0))) return {multiply(x, x), is_unordered(x, x)};
-      if (all(is_equal(y, 0.5))) return {square_root(x), is_greater(bits_of(x), binary64::infinity)};
+      if (all(is_equal(y, 0.5)))
+        return {square_root(x), is_greater(bits_of(x), binary64::infinity)};
     }
   }
   if constexpr (std::same_as<T, float>) {

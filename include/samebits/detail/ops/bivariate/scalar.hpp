@@ -44,7 +44,8 @@ SAMEBITS_HOST_DEVICE inline T attempt_or_settle(T x, T y) noexcept {
   constexpr bool is_float = std::same_as<T, float>;
   if constexpr (is_float && std::same_as<F, pow_function>) {
     double estimate = 0;
-    if (can_run_single() && estimate_one_power(x, y, estimate) && !any(is_near_tie(estimate))) [[likely]] {
+    if (can_run_single() && estimate_one_power(x, y, estimate) && !any(is_near_tie(estimate)))
+        [[likely]] {
       return narrowed(estimate);
     }
     if (to_bits(x) == 0 && to_bits(y) - 1 < float_format<T>::infinity) return x;

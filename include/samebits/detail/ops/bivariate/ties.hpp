@@ -117,7 +117,7 @@ SAMEBITS_HOST_DEVICE bool is_power(Double x, Double y, Double tie) noexcept {
   return to_bits(power) == to_bits(tie);
 }
 
-/// The sign of y ln |x| - ln tie, which is computed within 2^-180.
+/// The sign of y ln |x| - ln tie, which is computed within 2^-180. No power of 1 is near a tie.
 template <std::same_as<pow_function> F>
 SAMEBITS_HOST_DEVICE int side_of_tie(F /*f*/, double x, double y, double tie) noexcept {
   if (is_power(absolute(x), y, tie)) return 0;
@@ -148,8 +148,8 @@ SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE void add_wave(Sum& sum, double weight, short
   }
 }
 
-/// The sign of |y| cos tie - x sin tie, which is never 0. A tiny angle is just below its slope. That
-/// is a quotient of floats, and so is either the tie or farther from it than 2^-49 of itself.
+/// The sign of |y| cos tie - x sin tie, which is never 0. A tiny angle is just below its slope.
+/// That is a quotient of floats, and so is either the tie or farther from it than 2^-49 of itself.
 template <std::same_as<atan2_function> F>
 SAMEBITS_HOST_DEVICE int side_of_tie(F /*f*/, double y, double x, double tie) noexcept {
   if (any(is_small(tie, 0x1p-27))) return rank(residual(tie, x, absolute(y))) > 0 ? 1 : -1;
