@@ -30,7 +30,7 @@ consteval bool has_precision() noexcept {
   if constexpr (indexed_range<X>) {
     return real<T> && std::same_as<plain_t<element_t<X>>, T>;
   } else {
-    return operand_of<std::remove_cv_t<X>, T>;
+    return suits_precision<std::remove_cv_t<X>, T>;
   }
 }
 

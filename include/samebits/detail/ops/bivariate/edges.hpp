@@ -32,8 +32,8 @@ SAMEBITS_HOST_DEVICE double at_any(F /*f*/, double x, double y) noexcept {
   if (has_log) {
     const bool is_large = size > binary64::one;
     const double scaled = multiply(real_of(size), is_large ? 0x1p-400 : 0x1p400);
-    const power_parts parts = raise(precise_log(scaled, is_large ? 623 : 1423), y);
-    if (!any(leaves(parts, -1100, 1100))) {
+    const power_parts parts = exponential_of(precise_log(scaled, is_large ? 623 : 1423), y);
+    if (!any(is_beyond(parts, -1100, 1100))) {
       power = times_power(parts.digits, (bits_of(parts.steps) + 16 * 1023) >> 4 & 0xfff);
     }
   }

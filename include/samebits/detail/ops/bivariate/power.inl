@@ -28,12 +28,12 @@ struct power_parts {
 };
 
 /// Where the power of two is not from 2^low to below 2^high. That includes NaN.
-SAMEBITS_LANEWISE mask<double> leaves(const power_parts& parts, int low, int high) noexcept {
+SAMEBITS_LANEWISE mask<double> is_beyond(const power_parts& parts, int low, int high) noexcept {
   return is_outside(parts.steps, step_offset + 16 * low, step_offset + 16 * high);
 }
 
 /// e^(y * log) to 2^-56 of itself, if that is from 2^-1100 to 2^1100.
-SAMEBITS_LANEWISE power_parts raise(pair log, f64s y) noexcept {
+SAMEBITS_LANEWISE power_parts exponential_of(pair log, f64s y) noexcept {
   const f64s offset = broadcast(step_offset);
   const f64s shifted = fused(multiply(y, broadcast(16 * inverse_ln2)), log.high, offset);
   const f64s n = subtract(shifted, offset);
@@ -100,9 +100,9 @@ SAMEBITS_LANEWISE attempt attempt_power(f64s x, f64s y, [[maybe_unused]] f64s lo
     if (any(is_outside(x, 0x1p-800, 0x1p800))) [[unlikely]] {
       size = select(is_equal(bits_of(x) << 1, 0), broadcast(1.0), absolute(x));  // no 0 / 0
     }
-    const power_parts parts = raise(precise_log(size, 1023), y);
+    const power_parts parts = exponential_of(precise_log(size, 1023), y);
     const f64s value = multiply(parts.digits, with_exponent(bits_of(parts.steps) >> 4));
-    const attempt power = with_sign_and_zero({value, leaves(parts, -1021, 1024)}, x, y);
+    const attempt power = with_sign_and_zero({value, is_beyond(parts, -1021, 1024)}, x, y);
     return {power.value, power.doubtful | simple};
   }
 }

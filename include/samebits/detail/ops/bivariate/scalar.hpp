@@ -81,10 +81,10 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T apply_two(T x, T y) noexcept {
 
 /// A real of precision `T`, plain or strict, or an integer.
 template <class X, class T>
-concept operand_of = real<T> && (integer<X> || std::same_as<plain_t<X>, T>);
+concept suits_precision = real<T> && (integer<X> || std::same_as<plain_t<X>, T>);
 
 template <class X, class Y>
-concept one_precision = operand_of<X, plain_t<Y>> || operand_of<Y, plain_t<X>>;
+concept one_precision = suits_precision<X, plain_t<Y>> || suits_precision<Y, plain_t<X>>;
 
 /// Strict if either is.
 template <class X, class Y>
