@@ -8,6 +8,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <type_traits>
 
 #include <samebits/algorithm/transform.hpp>
@@ -34,20 +35,23 @@ consteval bool has_precision() noexcept {
   }
 }
 
-/// Reads as an array of one value.
-template <real T>
-struct repeated {
-  using value_type = T;
-  using difference_type = std::ptrdiff_t;
-  T value;
-
-  SAMEBITS_HOST_DEVICE T operator[](difference_type /*i*/) const noexcept { return value; }
-};
+/// An array of `strict<T>` is one of `T`, which the kernels can use where it lies.
+template <class Iterator>
+auto as_plain(const range_view<Iterator>& view) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    using value = plain_t<std::iter_value_t<Iterator>>;
+    constexpr bool is_const = std::is_const_v<std::remove_pointer_t<Iterator>>;
+    using pointer = std::conditional_t<is_const, const value*, value*>;
+    return range_view{reinterpret_cast<pointer>(view.begin()), view.size()};
+  } else {
+    return view;
+  }
+}
 
 template <real T, class Executor, class X, class Out>
 auto argument_terms(const Executor& on, X& x, const char* name, const range_view<Out>& out) {
   if constexpr (indexed_range<X>) {
-    return terms_of<T>(input_for(on, x, name, out));
+    return terms_of<T>(as_plain(input_for(on, x, name, out)));
   } else {
     return mapped_terms<T, repeated<T>>{{in_default_mode([&] { return convert<T>(x); })}, {}};
   }
@@ -72,12 +76,12 @@ void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out)
   if constexpr (fits) {
     constexpr bool y_leads = std::same_as<F, atan2_function>;
     const executor_for<Context> on{ctx.schedule(), call};
-    const auto to = on.view(out, "out");
+    const auto to = as_plain(on.view(out, "out"));
     const auto first = argument_terms<value>(on, a, y_leads ? "y" : "x", to);
     const auto second = argument_terms<value>(on, b, y_leads ? "x" : "y", to);
     if constexpr (is_device_schedule<typename Context::schedule_type>) {
-      using terms = paired_terms<element_t<Out>, decltype(start_of(first)),
-                                 decltype(start_of(second)), bivariate<F>>;
+      using terms =
+          paired_terms<value, decltype(start_of(first)), decltype(start_of(second)), bivariate<F>>;
       write_terms(on, terms{start_of(first), start_of(second), {}}, to);
     } else {
       on.for_chunks(to.size(), on.chunk_size(to.size(), kernel_grain),

@@ -36,6 +36,28 @@ void apply_to_arrays(const T* x, const T* y, std::size_t count, T* out) {
 SAMEBITS_PREBUILD(apply_to_arrays,
                   every<types<pow_function, hypot_function, atan2_function>, reals>);
 
+/// Reads as an array of one value.
+template <real T>
+struct repeated {
+  using value_type = T;
+  using difference_type = std::ptrdiff_t;
+  T value;
+
+  SAMEBITS_HOST_DEVICE T operator[](difference_type /*i*/) const noexcept { return value; }
+};
+
+/// It fills whole cache lines, for which GCC uses vectors even at -O2.
+template <real T, class Use>
+void with_arrays(const mapped_terms<T, repeated<T>>& terms, std::size_t /*first*/,
+                 std::size_t count, const Use& use) {
+  alignas(cache_line) T tile[stack_tile];
+  const T value = terms.first.value;
+  for (std::size_t line = 0; line < count; line += cache_line / sizeof(T)) {
+    for (std::size_t i = 0; i < cache_line / sizeof(T); ++i) tile[line + i] = value;
+  }
+  use(static_cast<const T*>(tile));
+}
+
 /// Arguments that are not arrays of `float` or `double` pass through tiles on the stack.
 template <class F, class X, class Y, class Out>
 void apply_to_chunks(const X& x, const Y& y, std::size_t first, std::size_t count,
