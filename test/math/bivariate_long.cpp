@@ -44,7 +44,7 @@ Wide from_c_library(std::string_view name, Wide a, Wide b) {
 template <class T>
 class record {
  public:
-  explicit record(const function<T>& f) : f_(f) {}
+  explicit record(const function<T>& f) : f_(f), name_(f.name) {}
 
   void compare(const pairs<T>& all, const std::vector<T>& expected) {
     std::vector<T> got(all.size());
@@ -60,7 +60,7 @@ class record {
   }
 
   void fault(double a, double b, double got) {
-    if (++faults_ <= 20) std::printf("WRONG: %s(%a, %a) is not %a\n", f_.name.data(), a, b, got);
+    if (++faults_ <= 20) std::printf("WRONG: %s(%a, %a) is not %a\n", name_.c_str(), a, b, got);
   }
 
   /// A greater `hardness` is harder.
@@ -70,7 +70,7 @@ class record {
   bool report(const char* measure, std::size_t shown) {
     std::sort(hard_.rbegin(), hard_.rend());
     hard_.erase(std::unique(hard_.begin(), hard_.end()), hard_.end());
-    std::printf("%s: %zu pairs, %zu wrong; %s:\n", f_.name.data(), checked_, faults_, measure);
+    std::printf("%s: %zu pairs, %zu wrong; %s:\n", name_.c_str(), checked_, faults_, measure);
     hard_.resize(std::min(hard_.size(), shown));
     for (const auto& [hardness, a, b] : hard_) {
       std::printf("  %s, %s,  // %.4g\n", bits_of(T(a)).text().c_str(),
@@ -81,6 +81,7 @@ class record {
 
  private:
   function<T> f_;
+  std::string name_;
   std::vector<std::array<double, 3>> hard_;
   std::size_t checked_ = 0;
   std::size_t faults_ = 0;

@@ -40,8 +40,7 @@ using test::difference;
 #if defined(SAMEBITS_HAVE_MPFR)
 
 TEST_CASE("float powers, lengths and angles are MPFR's, with exact ties and the hardest pairs") {
-  const pairs<float> all =
-      arguments<float>(2001 + 8000 / test::thrift, 1);  // the golden ones first
+  const pairs<float> all = arguments<float>(10'000, 1);  // the golden ones come first
   for (const function<float>& f : functions<float>) {
     INFO(std::string{f.name});
     std::size_t ties = 0;
@@ -54,6 +53,30 @@ TEST_CASE("float powers, lengths and angles are MPFR's, with exact ties and the 
     CHECK(difference(all.map(f.one), expected) == "");
     CHECK(ties > 20);
   }
+}
+
+// (b^q)^(n/q) is a tie if the odd b^n has 25 bits, or is a multiple of 2^-150.
+TEST_CASE("float powers that are ties go to even, for each exponent that has any") {
+  std::size_t ties = 0;
+  const auto check = [&](double x, double y) {
+    const true_value truth{"pow", x, y};
+    if (x != static_cast<float>(x) || truth.distance_from_tie() != 0) return;
+    ++ties;
+    INFO(x, " ^ ", y);
+    REQUIRE(bits_of(sb::pow(static_cast<float>(x), static_cast<float>(y))) ==
+            bits_of(truth.rounded<float>()));
+  };
+  for (int n = 2; n <= 15; ++n) {
+    for (int b = 1; std::pow(b, n) < 0x1p25; b += n == 2 ? 62 : 2) {
+      for (const double q : {1, 2, 4, 8}) {
+        check(std::pow(b, q), n / q);
+        check(-std::pow(std::ldexp(b, -150 / n), q), n / q);
+        check(std::pow(std::ldexp(b, -150 / n), q), n / q);
+      }
+    }
+  }
+  for (const int k : {-128, -75, -1, 1, 3, 64}) check(std::ldexp(1.0, k), -150.0 / k);
+  CHECK(ties > 400);
 }
 
 TEST_CASE("double powers, lengths and angles are near MPFR's, and exact where a double can be") {

@@ -90,13 +90,26 @@ concept one_precision = suits_precision<X, plain_t<Y>> || suits_precision<Y, pla
 template <class X, class Y>
 using result_of_two = std::conditional_t<integer<X> || (real<X> && !integer<Y>), Y, X>;
 
+/// The kernels take any NaN and round every step, so they need none of `strict`'s care on the way
+/// in or out.
+template <real T, class X>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T as_argument(X x) noexcept {
+  if constexpr (integer<X>) {
+    return static_cast<T>(x);
+  } else {
+    return __builtin_bit_cast(T, x);
+  }
+}
+
 /// The function `F` as a callable.
 template <class F>
 struct bivariate {
   template <class X, one_precision<X> Y>
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE result_of_two<X, Y> operator()(X x, Y y) const noexcept {
-    using T = plain_t<result_of_two<X, Y>>;
-    return scalar::math::apply_two<F>(static_cast<T>(x), static_cast<T>(y));
+    using result = result_of_two<X, Y>;
+    using T = plain_t<result>;
+    return __builtin_bit_cast(result,
+                              scalar::math::apply_two<F>(as_argument<T>(x), as_argument<T>(y)));
   }
 };
 

@@ -10,6 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/ops/bivariate/attempts.hpp>
 #include <samebits/detail/ops/bivariate/edges.hpp>
+#include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::scalar::math {
@@ -101,15 +102,16 @@ SAMEBITS_HOST_DEVICE void add_half_log(Sum& sum, double weight, short_real v) no
 /// are, and each step to a result of 25 bits is then exact.
 template <std::same_as<double> Double>
 SAMEBITS_HOST_DEVICE bool is_power(Double x, Double y, Double tie) noexcept {
-  for (; !is_whole(y); y = add(y, y)) {
+  while (!is_whole(y)) {
     const double root = square_root(x);
     if (rank(residual(root, root, x)) != 0) return false;
     x = root;
+    y = add(y, y);
   }
   const double factor = has_sign_bit(y) ? divide(1.0, x) : x;
   if (has_sign_bit(y) && rank(residual(factor, x, 1.0)) != 0) return false;
   double power = 1;
-  for (y = absolute(y); rank(y) > 0; y = subtract(y, 1.0)) {
+  for (auto left = truncate_to<std::uint32_t>(absolute(y)); left != 0; --left) {
     const pair next = fused_pair(power, factor, 0);
     if (rank(next.low) != 0) return false;
     power = next.high;
