@@ -6,6 +6,7 @@
 //              is true or false in each of them. Types of one size share their mask.
 // Lanes        broadcast(x), lane_numbers<T>(), lane<T>(v, i), set_lane(v, i, x)
 // Bits         as<To>(v). bits_of(v) and real_of(bits) also hide the value from fast-math modes.
+//              and_bits(v, bits), or_bits and xor_bits change the bits of reals.
 //
 // Integers     The language's arithmetic and bit operators, and
 //   lesser, greater              the smaller and the larger
@@ -18,6 +19,7 @@
 //   add, subtract, multiply, divide, square_root
 //   fused_multiply_add(a, b, c)  a * b + c with one rounding. It suits a sum that grows in c
 //   fused(a, b, c)               the same, where a is not needed again, as in Horner's rule
+//   horner_step(a, b, c)         the same, where c is one double in a table
 //   residual(a, b, c)            c - a * b with one rounding
 //   lesser, greater              of values that are neither NaN nor unlike zeros
 //   at_most(a, x)                the smaller of x and a, which has no sign. NaN stays NaN
@@ -158,6 +160,21 @@ SAMEBITS_LANEWISE auto real_of(Bits bits) noexcept {
   return __builtin_bit_cast(vec<reals>, hidden(bits));
 }
 
+template <class Reals, class Bits>
+SAMEBITS_LANEWISE Reals and_bits(Reals v, Bits bits) noexcept {
+  return real_of(bits_of(v) & bits);
+}
+
+template <class Reals, class Bits>
+SAMEBITS_LANEWISE Reals or_bits(Reals v, Bits bits) noexcept {
+  return real_of(bits_of(v) | bits);
+}
+
+template <class Reals, class Bits>
+SAMEBITS_LANEWISE Reals xor_bits(Reals v, Bits bits) noexcept {
+  return real_of(bits_of(v) ^ bits);
+}
+
 template <class T>
 SAMEBITS_LANEWISE vec<T> load(const void* from) noexcept {
   vec<T> v;
@@ -226,6 +243,10 @@ SAMEBITS_LANEWISE vec<T> lane_numbers() noexcept {
 #endif
 
 #include <samebits/detail/simd/mask.inl>
+
+SAMEBITS_LANEWISE f64s horner_step(f64s a, f64s b, double c) noexcept {
+  return fused(a, b, broadcast(c));
+}
 
 #if SAMEBITS_VECTOR_BYTES != 0
 #include <samebits/detail/simd/shuffles.inl>

@@ -25,7 +25,7 @@ SAMEBITS_LANEWISE void round_with_care(f64s y, const float* x, float* out,
 /// half of each lane tests the exponent, and the lower half the 29 bits that rounding drops.
 template <std::size_t Count>
 SAMEBITS_LANEWISE bool round_safely(const double* estimates) noexcept {
-  constexpr auto margin = static_cast<std::uint64_t>(estimate_error * 0x1p53);
+  constexpr auto margin = std::uint64_t{estimate_ulps};
   constexpr std::uint64_t offset = std::uint64_t{2048 - 897} << 52 | (0x10000000 - margin);
   constexpr std::uint64_t limit = std::uint64_t{255} << 52 | (0x20000000 - 2 * margin - 1);
   u32s worst{};
@@ -62,7 +62,8 @@ SAMEBITS_ENTRY void round_all(const double* estimates, const Float* x, std::size
 template <class F, real T>
 SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
   constexpr bool is_root = std::same_as<F, sqrt_function>;
-  constexpr std::size_t step = is_root ? lanes<T> : lanes<double>;
+  constexpr bool is_rsqrt = std::same_as<F, rsqrt_function>;
+  constexpr std::size_t step = is_root || is_rsqrt ? lanes<T> : lanes<double>;
   const std::size_t whole = count - count % step;
   if constexpr (is_root) {
     for (std::size_t i = 0; i < whole; i += step) {
@@ -70,7 +71,16 @@ SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
     }
   } else if constexpr (std::same_as<T, double>) {
     for (std::size_t i = 0; i < whole; i += step) {
-      store(out + i, with_canonical_nans<T>(evaluate<rounding::nearest>(F{}, load<double>(x + i))));
+      const f64s v = load<double>(x + i);
+      const f64s y = evaluate<rounding::nearest>(F{}, v);
+      store(out + i, is_usual<F>(v) ? y : with_canonical_nans<T>(y));
+    }
+  } else if constexpr (is_rsqrt) {
+    for (std::size_t i = 0; i < whole; i += step) {
+      const vec<T> v = load<T>(x + i);
+      const vec<T> rough = rough_rsqrt(v);
+      const vec<T> y = refined_rsqrt(v, rough);
+      store(out + i, select(is_unordered(y, y), with_canonical_nans<T>(rough), y));
     }
   } else {
     // Two short loops overlap more of their turns than one long one.
@@ -81,7 +91,7 @@ SAMEBITS_ENTRY void apply_all(const T* x, std::size_t count, T* out) noexcept {
       for (std::size_t i = 0; i < size; i += step) {
         store(estimates + i, estimate(F{}, load_widened(x + done + i)));
       }
-      round_all<T>(estimates, x + done, size, out + done, scalar::math::settle<F>);
+      round_all<T>(estimates, x + done, size, out + done, scalar::math::settle<F, T>);
     }
   }
   if (whole != count) scalar::math::apply_all<F>(x + whole, count - whole, out + whole);

@@ -20,15 +20,21 @@ void apply_to_array(const T* x, std::size_t count, T* out) {
 }
 SAMEBITS_PREBUILD(
     apply_to_array,
-    every<types<exp_function, expm1_function, log_function, log1p_function, sin_function,
-                cos_function, sinpi_function, cospi_function, tanh_function, sigmoid_function,
-                erf_function, sqrt_function, rsqrt_function>,
+    every<types<exp_function, exp2_function, expm1_function, log_function, log2_function,
+                log10_function, log1p_function, sin_function, cos_function, tan_function,
+                sinpi_function, cospi_function, asin_function, acos_function, atan_function,
+                sinh_function, cosh_function, tanh_function, asinh_function, acosh_function,
+                atanh_function, sigmoid_function, erf_function, erfc_function, sqrt_function,
+                rsqrt_function, cbrt_function>,
           reals>);
 
+template <real T>
+using array_kernel = void (*)(const T* x, std::size_t count, T* out);
+
 /// Ranges that are not arrays of `float` or `double` pass through a tile on the stack.
-template <class F, class Terms, class Out>
-void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
-                    const range_view<Out>& out) {
+template <class Terms, class Out>
+void apply_to_chunk(array_kernel<typename Terms::value_type> kernel, const Terms& terms,
+                    std::size_t first, std::size_t count, const range_view<Out>& out) {
   using value = typename Terms::value_type;
   constexpr bool direct = std::same_as<Out, value*>;
   constexpr std::size_t limit = direct ? array_limit<Terms> : stack_tile;
@@ -37,10 +43,10 @@ void apply_to_chunk(const Terms& terms, std::size_t first, std::size_t count,
     const std::size_t size = smaller(limit, count - done);
     with_arrays(terms, start, size, [&](const value* x) {
       if constexpr (direct) {
-        apply_to_array<F>(x, size, out.begin() + start);
+        kernel(x, size, out.begin() + start);
       } else {
         alignas(cache_line) value tile[stack_tile];
-        apply_to_array<F>(x, size, tile);
+        kernel(x, size, tile);
         for (std::size_t i = 0; i < size; ++i) out[start + i] = std::iter_value_t<Out>(tile[i]);
       }
     });

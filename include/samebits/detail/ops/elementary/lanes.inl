@@ -8,13 +8,11 @@ struct pair {
 };
 
 SAMEBITS_LANEWISE u64s sign_of(f64s v) noexcept { return bits_of(v) & binary64::sign; }
-SAMEBITS_LANEWISE f64s absolute(f64s v) noexcept { return real_of(bits_of(v) & ~binary64::sign); }
-SAMEBITS_LANEWISE f64s flip(f64s v, u64s sign) noexcept { return real_of(bits_of(v) ^ sign); }
+SAMEBITS_LANEWISE f64s absolute(f64s v) noexcept { return and_bits(v, ~binary64::sign); }
+SAMEBITS_LANEWISE f64s flip(f64s v, u64s sign) noexcept { return xor_bits(v, sign); }
 
 /// `v`, which has the sign of `x` unless it is +0, with the sign of `x`.
-SAMEBITS_LANEWISE f64s signed_like(f64s v, f64s x) noexcept {
-  return real_of(bits_of(v) | sign_of(x));
-}
+SAMEBITS_LANEWISE f64s signed_like(f64s v, f64s x) noexcept { return or_bits(v, sign_of(x)); }
 
 /// Where a < b as signed integers.
 SAMEBITS_LANEWISE mask<double> is_below(u64s a, std::uint64_t b) noexcept {
@@ -23,22 +21,32 @@ SAMEBITS_LANEWISE mask<double> is_below(u64s a, std::uint64_t b) noexcept {
 
 /// Where |x| < limit.
 SAMEBITS_LANEWISE mask<double> is_small(f64s x, double limit) noexcept {
-  return is_below(bits_of(absolute(x)), as<std::uint64_t>(limit));
+  return is_below(bits_of(x) & ~binary64::sign, as<std::uint64_t>(limit));
+}
+
+/// Whether every lane is within `usual_limit`.
+template <class F>
+SAMEBITS_LANEWISE bool is_usual(f64s x) noexcept {
+  return has_usual_limit<F> && all(is_small(x, usual_limit<F>));
 }
 
 SAMEBITS_LANEWISE f64s negated(f64s v) noexcept { return flip(v, broadcast(binary64::sign)); }
 
 /// even(x^2) + x * odd(x^2), both by Horner's rule: two short chains run faster than a long one.
 template <std::size_t Size>
-SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x) noexcept {
-  const f64s square = multiply(x, x);
+SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x, f64s square) noexcept {
   f64s chains[2]{};
   SAMEBITS_UNROLL
   for (std::size_t done = 0; done < Size; ++done) {
     const std::size_t i = Size - 1 - done;
-    chains[i % 2] = done < 2 ? broadcast(c[i]) : fused(chains[i % 2], square, broadcast(c[i]));
+    chains[i % 2] = done < 2 ? broadcast(c[i]) : horner_step(chains[i % 2], square, c[i]);
   }
   return fused(chains[1], x, chains[0]);
+}
+
+template <std::size_t Size>
+SAMEBITS_LANEWISE f64s polynomial(const table<double, Size>& c, f64s x) noexcept {
+  return polynomial(c, x, multiply(x, x));
 }
 
 /// Adding this to a small number rounds it to an integer, and leaves that in the low bits.
@@ -91,5 +99,9 @@ SAMEBITS_LANEWISE f64s finish(pair value) noexcept {
 
 /// Functions that are linear near 0 scale the tiniest arguments up, so that no low part underflows.
 SAMEBITS_LANEWISE f64s scaled_if_tiny(f64s v, f64s x, double factor) noexcept {
-  return multiply(v, select(is_small(x, 0x1p-900), broadcast(factor), broadcast(1.0)));
+  const mask<double> tiny = is_small(x, 0x1p-900);
+  if (!has_lanes && !any(tiny)) [[likely]] {
+    return v;
+  }
+  return multiply(v, select(tiny, broadcast(factor), broadcast(1.0)));
 }
