@@ -27,20 +27,26 @@ static_assert(!std::is_convertible_v<double, strict<float>> &&
               !std::is_convertible_v<strict<float>, strict<double>> &&
               !std::is_convertible_v<strict<float>, float>);
 
+/// The object's own bytes may hold any NaN.
+template <class T>
+test::pattern bits_read(strict<T> x) {
+  return bits_of(x.value());
+}
+
 template <class T>
 void check_pair(T x, T y) {
   CAPTURE(bits_of(x));
   CAPTURE(bits_of(y));
   const strict a{x};
   const strict b{y};
-  CHECK(bits_of(a + b) == bits_of(canonical(x + y)));
-  CHECK(bits_of(a - b) == bits_of(canonical(x - y)));
-  CHECK(bits_of(a * b) == bits_of(canonical(x * y)));
-  CHECK(bits_of(a / b) == bits_of(canonical(x / y)));
-  CHECK(bits_of(-a) == bits_of(canonical(-x)));
+  CHECK(bits_read(a + b) == bits_of(canonical(x + y)));
+  CHECK(bits_read(a - b) == bits_of(canonical(x - y)));
+  CHECK(bits_read(a * b) == bits_of(canonical(x * y)));
+  CHECK(bits_read(a / b) == bits_of(canonical(x / y)));
+  CHECK(bits_read(-a) == bits_of(canonical(-x)));
   CHECK(bits_of(+a) == bits_of(x));
-  CHECK(bits_of(abs(a)) == bits_of(canonical(std::fabs(x))));
-  CHECK(bits_of(sqrt(a)) == bits_of(canonical(std::sqrt(x))));
+  CHECK(bits_read(abs(a)) == bits_of(canonical(std::fabs(x))));
+  CHECK(bits_read(sqrt(a)) == bits_of(canonical(std::sqrt(x))));
   CHECK(isnan(a) == std::isnan(x));
   CHECK(isfinite(a) == std::isfinite(x));
   CHECK((a == b) == (x == y));
@@ -52,7 +58,7 @@ void check_pair(T x, T y) {
 
   strict c = a;
   (((c += b) *= b) -= a) /= b;
-  CHECK(bits_of(c) == bits_of(((a + b) * b - a) / b));
+  CHECK(bits_read(c) == bits_read(((a + b) * b - a) / b));
 }
 
 template <class To, class T>

@@ -14,7 +14,8 @@
 namespace samebits::inline SAMEBITS_ABI {
 
 /// XXH64, with seed 0, of the elements' little-endian bytes: a short stand-in for comparing bits.
-/// It tells -0 from +0 and one NaN from another. It is no defence against forgery.
+/// It tells -0 from +0 and, but in a `strict`, one NaN from another. It is no defence against
+/// forgery.
 template <any_context Context, indexed_range X>
 [[nodiscard]] std::uint64_t digest(const Context& ctx, X&& x) {
   static_assert(detail::convertible_number<element_t<X>> ||

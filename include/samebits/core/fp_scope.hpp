@@ -9,13 +9,15 @@ namespace samebits {
 /// masked) and restores the previous mode at the end of the scope.
 ///
 /// Bulk calls do this themselves. Scalar host code needs it after `fesetround`. Flushing reaches
-/// only plain arithmetic, and `strict<T>` in a file that was not itself built with fast-math.
+/// only plain arithmetic, and `strict<T>` off its guarded path. A compiler may move either out of
+/// the scope if it is between local variables; docs/strict.md has the rule, under "Flushing".
 class fp_scope {
  public:
   SAMEBITS_API fp_scope() noexcept : saved_(detail::fp_mode::current()) {
     detail::fp_mode{}.replace(saved_);
   }
-  SAMEBITS_API ~fp_scope() { saved_.replace(detail::fp_mode::current()); }
+  // Inlined, its branches would let the compiler put off the scope's arithmetic until after them.
+  [[gnu::noinline]] SAMEBITS_API ~fp_scope() { saved_.replace(detail::fp_mode::current()); }
 
   fp_scope(const fp_scope&) = delete;
   fp_scope& operator=(const fp_scope&) = delete;

@@ -5,133 +5,160 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/strict_functions.hpp>
 #include <samebits/detail/platform/convert.hpp>
-#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/pinned.hpp>
-#include <samebits/detail/platform/unflushed.hpp>
+#include <samebits/detail/platform/strictly.hpp>
 
 namespace samebits {
-namespace SAMEBITS_DETAIL {
 
-/// One operation of `strict<T>`. Only a file that asks for fast-math pays to be safe from flushing.
-template <auto Operation, real... T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE auto strictly(T... x) noexcept {
-#if SAMEBITS_FAST_MATH
-  return unflushed<Operation>(x...);
-#else
-  return canonical(Operation(x...));
-#endif
-}
-
-template <number To, number From>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To convert_strictly(From from) noexcept {
-  if constexpr (real<To> && real<From> && !std::same_as<To, From>) {
-    return strictly<pinned::round_to<To, From>>(from);
-  } else {
-    return convert<To>(from);
-  }
-}
-
-}  // namespace SAMEBITS_DETAIL
-
-/// A `float` or `double` whose operators round exactly as written.
+/// A `float` or `double` whose operators round exactly as written, in loops that still vectorise.
 ///
 /// Bits:        each operator is one IEEE 754 operation, rounded to nearest even.
 /// Same across: compilers, flags such as -Ofast and --use_fast_math, CPU and GPU.
-/// Edges:       subnormals are kept, and every computed NaN is the canonical one. On the host it
-///              needs `fp_scope` after `fesetround`, or if a file that was not built with fast-math
-///              runs on a thread that flushes.
+/// Edges:       subnormals are kept. Every NaN is read as the canonical one, though the object's
+///              bytes may hold another. On the host it needs `fp_scope` after `fesetround`. So it
+///              does on a thread that flushes, unless the file is built with fast-math or with
+///              SAMEBITS_GUARDED_STRICT.
 ///
 /// `T` and integers convert implicitly. Other precisions and the way back are explicit, so that a
 /// formula cannot leave the guarantee unnoticed.
 template <real T>
 class strict {
+  using operand = detail::passed<strict>;
+  using result = detail::computed<T>;
+
  public:
   using value_type = T;
 
   SAMEBITS_API strict() = default;
 
   template <std::same_as<T> Same>
-  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict(Same value) noexcept : value_(value) {}
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict(Same value) noexcept
+      : value_(detail::compiling() ? value : detail::strictly::operand(value)) {}
 
   template <detail::number_or_strict Other>
     requires(!std::same_as<detail::plain_t<Other>, T>)
-  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit(!integer<Other>) strict(Other value) noexcept
-      : value_(detail::convert_strictly<T>(static_cast<detail::plain_t<Other>>(value))) {}
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit(!integer<Other>)
+      strict(detail::passed<Other> value) noexcept
+      : value_(detail::rounded_to<T>(detail::held(value))) {}
 
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict(result made) noexcept : value_(made.value) {}
+
+  /// Unlike a cast, it finishes the arithmetic there and then, and so within any `fp_scope`. That
+  /// keeps a loop from vectorising.
   [[nodiscard]] SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr T value() const noexcept {
-    return value_;
+    const T plain = detail::observed(*this);
+    return detail::compiling() ? plain : detail::pinned::opaque(plain);
   }
 
   template <number To>
-  SAMEBITS_API SAMEBITS_HOST_DEVICE explicit operator To() const noexcept {
-    return detail::convert_strictly<To>(value_);
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr explicit operator To() const noexcept {
+    if constexpr (real<To>) {
+      return detail::observed(strict<To>{*this});
+    } else {
+      return detail::compiling() ? static_cast<To>(value_) : detail::truncate_to<To>(value_);
+    }
   }
 
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator+(strict a, strict b) noexcept {
-    return detail::strictly<detail::pinned::add<T>>(a.value_, b.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict operator+(operand a,
+                                                                      operand b) noexcept {
+    return result{detail::compiling() ? a.value_ + b.value_
+                                      : detail::strictly::add(detail::held(a), detail::held(b))};
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator-(strict a, strict b) noexcept {
-    return detail::strictly<detail::pinned::subtract<T>>(a.value_, b.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict operator-(operand a,
+                                                                      operand b) noexcept {
+    return result{detail::compiling()
+                      ? a.value_ - b.value_
+                      : detail::strictly::subtract(detail::held(a), detail::held(b))};
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator*(strict a, strict b) noexcept {
-    return detail::strictly<detail::pinned::multiply<T>>(a.value_, b.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict operator*(operand a,
+                                                                      operand b) noexcept {
+    return result{detail::compiling()
+                      ? a.value_ * b.value_
+                      : detail::strictly::multiply(detail::held(a), detail::held(b))};
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator/(strict a, strict b) noexcept {
-    return detail::strictly<detail::pinned::divide<T>>(a.value_, b.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict operator/(operand a,
+                                                                      operand b) noexcept {
+    return result{detail::compiling() ? a.value_ / b.value_
+                                      : detail::strictly::divide(detail::held(a), detail::held(b))};
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict sqrt(strict a) noexcept {
-    return detail::strictly<detail::pinned::square_root<T>>(a.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict operator+(operand a) noexcept {
+    return a;
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict abs(strict a) noexcept {
-    return detail::canonical(detail::from_bits<T>(detail::magnitude_bits(a.value_)));
-  }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator+(strict a) noexcept { return a; }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict operator-(strict a) noexcept {
-    return detail::canonical(
-        detail::from_bits<T>(detail::to_bits(a.value_) ^ detail::float_format<T>::sign));
-  }
-
-  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator+=(strict other) noexcept {
-    return *this = *this + other;
-  }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator-=(strict other) noexcept {
-    return *this = *this - other;
-  }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator*=(strict other) noexcept {
-    return *this = *this * other;
-  }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE strict& operator/=(strict other) noexcept {
-    return *this = *this / other;
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict operator-(operand a) noexcept {
+    return result{detail::compiling() ? -a.value_ : detail::strictly::negate(detail::held(a))};
   }
 
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool isnan(strict a) noexcept {
-    return detail::is_nan(a.value_);
+  // These read the member as they write it, or GCC 11 would not vectorise them.
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator+=(operand other) noexcept {
+    value_ = detail::compiling() ? value_ + other.value_
+                                 : detail::strictly::add_to(value_, detail::held(other));
+    return *this;
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool isfinite(strict a) noexcept {
-    return detail::is_finite(a.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator-=(operand other) noexcept {
+    value_ = detail::compiling() ? value_ - other.value_
+                                 : detail::strictly::subtract_from(value_, detail::held(other));
+    return *this;
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator*=(operand other) noexcept {
+    value_ = detail::compiling() ? value_ * other.value_
+                                 : detail::strictly::multiply(value_, detail::held(other));
+    return *this;
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator/=(operand other) noexcept {
+    value_ = detail::compiling() ? value_ / other.value_
+                                 : detail::strictly::divide(value_, detail::held(other));
+    return *this;
   }
 
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator==(strict a, strict b) noexcept {
-    return !isnan(a) && detail::rank(a.value_) == detail::rank(b.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator==(operand a,
+                                                                     operand b) noexcept {
+    return detail::compiling() ? a.value_ == b.value_
+                               : detail::strictly::equal(detail::held(a), detail::held(b));
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator<(strict a, strict b) noexcept {
-    return !isnan(a) && !isnan(b) && detail::rank(a.value_) < detail::rank(b.value_);
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator<(operand a, operand b) noexcept {
+    return detail::compiling() ? a.value_ < b.value_
+                               : detail::strictly::less(detail::held(a), detail::held(b));
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator>(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator<=(operand a,
+                                                                     operand b) noexcept {
+    return detail::compiling() ? a.value_ <= b.value_
+                               : detail::strictly::less_equal(detail::held(a), detail::held(b));
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator>(operand a, operand b) noexcept {
     return b < a;
   }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator<=(strict a, strict b) noexcept {
-    return a < b || a == b;
-  }
-  SAMEBITS_API SAMEBITS_HOST_DEVICE friend bool operator>=(strict a, strict b) noexcept {
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool operator>=(operand a,
+                                                                     operand b) noexcept {
     return b <= a;
   }
 
+  // As friends, these four also take what converts to a `strict`, such as Thrust's references.
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend strict sqrt(operand a) noexcept {
+    return result{detail::strictly::square_root(detail::held(a))};
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr strict abs(operand a) noexcept {
+    return fabs(a);
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool isnan(operand a) noexcept {
+    return detail::holds_nan(a);
+  }
+  SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool isfinite(operand a) noexcept {
+    return detail::on_bits<T>::is_finite(detail::held_bits(a));
+  }
+
+  /// A stream widens a float itself, but would flush a subnormal one.
   template <class Char, class Traits>
   SAMEBITS_API friend std::basic_ostream<Char, Traits>& operator<<(
-      std::basic_ostream<Char, Traits>& out, strict a) {
-    return out << a.value_;
+      std::basic_ostream<Char, Traits>& out, operand a) {
+    return out << static_cast<double>(a);
+  }
+
+  template <class Char, class Traits>
+  SAMEBITS_API friend std::basic_istream<Char, Traits>& operator>>(
+      std::basic_istream<Char, Traits>& in, strict& a) {
+    return in >> a.value_;
   }
 
  private:
@@ -140,6 +167,23 @@ class strict {
 
 template <real T>
 strict(T) -> strict<T>;
+
+// OpenMP's `min` and `max` clauses. A zero comes out as +0, and a NaN in any part as NaN.
+// clang-format off
+#if defined(_OPENMP) || SAMEBITS_OPENMP_REDUCES_CLASSES
+#pragma omp declare reduction(min : strict<float>, strict<double> : \
+    omp_out = detail::best_of(false, omp_out, omp_in)) \
+    initializer(omp_priv = detail::worst_for(false, omp_orig))
+#pragma omp declare reduction(max : strict<float>, strict<double> : \
+    omp_out = detail::best_of(true, omp_out, omp_in)) \
+    initializer(omp_priv = detail::worst_for(true, omp_orig))
+#endif
+#if SAMEBITS_OPENMP_REDUCES_CLASSES
+#pragma omp declare reduction(+ : strict<float>, strict<double> : detail::order_would_show())
+#pragma omp declare reduction(- : strict<float>, strict<double> : detail::order_would_show())
+#pragma omp declare reduction(* : strict<float>, strict<double> : detail::order_would_show())
+#endif
+// clang-format on
 
 }  // namespace samebits
 

@@ -23,7 +23,7 @@ class snapshot {
   template <class T>
   void add(const T& result) {
     if constexpr (convertible_number<T>) {
-      bits_.push_back(__builtin_bit_cast(bits_t<T>, result));
+      bits_.push_back(__builtin_bit_cast(bits_t<T>, convert<plain_t<T>>(result)));
       if (runs_.empty() || runs_.back().text != text_of<T>) runs_.push_back({0, text_of<T>});
       runs_.back().end = bits_.size();
     } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {

@@ -88,6 +88,8 @@
 
 #if SAMEBITS_FAST_MATH
 #define SAMEBITS_ABI_MATH _fast
+#elif SAMEBITS_GUARDS
+#define SAMEBITS_ABI_MATH _guarded
 #else
 #define SAMEBITS_ABI_MATH
 #endif

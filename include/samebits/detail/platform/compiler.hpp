@@ -32,11 +32,28 @@
 #endif
 
 // Whether the file's macros show fast-math, so that its program may flush subnormals to zero.
-// `strict<T>` then has other code.
 #if defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || __FINITE_MATH_ONLY__
 #define SAMEBITS_FAST_MATH 1
 #else
 #define SAMEBITS_FAST_MATH 0
+#endif
+
+// Whether `strict<T>` does without plain operators. Clang has unsafe flags that define no macro,
+// and obeys the pragma that undoes them on some targets only.
+#if SAMEBITS_FAST_MATH || defined(SAMEBITS_GUARDED_STRICT) || __FLT_EVAL_METHOD__ < 0 || \
+    (defined(__clang__) && !defined(__x86_64__) &&                                       \
+     !(defined(__aarch64__) && __clang_major__ >= 16))
+#define SAMEBITS_GUARDS 1
+#else
+#define SAMEBITS_GUARDS 0
+#endif
+
+// Clang's OpenMP reduces any class that has the operator, starting each thread from whatever the
+// default constructor leaves. It does so under -fopenmp-simd too, which defines no macro.
+#if defined(__clang__) && !defined(__NVCC__)
+#define SAMEBITS_OPENMP_REDUCES_CLASSES 1
+#else
+#define SAMEBITS_OPENMP_REDUCES_CLASSES 0
 #endif
 
 // State that a program shares with its shared libraries, also under -fvisibility=hidden. A program

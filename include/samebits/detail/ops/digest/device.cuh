@@ -9,6 +9,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.cuh>
+#include <samebits/detail/ops/digest/host.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/xxh64.hpp>
@@ -35,7 +36,7 @@ void hash_elements(const cuda_executor& on, const range_view<Iterator>& x, Hash&
     }
     const std::span<std::byte> fetched{bytes.data(), part.size() * sizeof(value)};
     on.fetch(static_cast<const std::byte*>(from), fetched.size(), fetched.data());
-    hash.add(fetched);
+    hash_stored<value>(fetched, hash);
   }
 }
 
