@@ -35,6 +35,25 @@ function(samebits_export_state interface list)
 endfunction()
 samebits_export_state(BUILD_INTERFACE ${exports})
 
+# For code that keeps its plain reals. These follow the user's own flags, and so override them.
+add_library(samebits_strict_flags INTERFACE)
+add_library(samebits::strict_flags ALIAS samebits_strict_flags)
+set_target_properties(samebits_strict_flags PROPERTIES EXPORT_NAME strict_flags)
+# GCC 12's vectorisers fuse alternating sums and differences even under -ffp-contract=off.
+set(old_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>)
+foreach(flag -ffp-contract=off -fno-fast-math -fno-tree-loop-vectorize -fno-tree-slp-vectorize)
+  set(options $<$<COMPILE_LANGUAGE:C,CXX>:${flag}> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${flag}>)
+  if(flag MATCHES vectorize)
+    list(TRANSFORM options REPLACE ".+" "$<${old_gcc}:\\0>")
+  endif()
+  target_compile_options(samebits_strict_flags INTERFACE ${options})
+endforeach()
+target_compile_options(samebits_strict_flags INTERFACE
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-ftz=false;-prec-div=true;-prec-sqrt=true>")
+# Linking with fast math would turn flushing on. Only a later level undoes -Ofast there.
+target_link_options(samebits_strict_flags INTERFACE
+  "$<HOST_LINK:-fno-fast-math;-fno-unsafe-math-optimizations;-O3>")
+
 set(helpers ${PROJECT_SOURCE_DIR}/cmake/samebitsCompiled.cmake
             ${PROJECT_SOURCE_DIR}/tools/samebitsTraceTest.cmake)
 foreach(helper IN LISTS helpers)
@@ -61,6 +80,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/samebitsTraceTest.cmake")
   write_basic_package_version_file(samebitsConfigVersion.cmake COMPATIBILITY AnyNewerVersion
                                    ARCH_INDEPENDENT)
   install(TARGETS samebits EXPORT samebitsTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(TARGETS samebits_strict_flags EXPORT samebitsTargets)
   install(EXPORT samebitsTargets NAMESPACE samebits:: DESTINATION ${package_dir})
   install(FILES ${PROJECT_BINARY_DIR}/samebitsConfig.cmake ${helpers} ${exports}
                 ${PROJECT_BINARY_DIR}/samebitsConfigVersion.cmake DESTINATION ${package_dir})

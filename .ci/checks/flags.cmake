@@ -39,3 +39,27 @@ check(golden_and_training_mixed_march 2 "
 check(intel_syntax 1 "
   g++ ${flags} -O0 -masm=intel -pthread ${root}/test/simd/intel_syntax.cpp -o intel_syntax
   ./intel_syntax")
+
+# strict<T> under the flags, pragmas and attributes that could change its plain operators. The
+# golden cases have the same formulas under fast math, and on the device.
+function(strict_loops name compiler options)
+  check(strict_loops_${name} 1 "
+    ${compiler} ${flags} -O0 -c ${root}/test/core/strict_expected.cpp -o expected_${name}.o
+    ${compiler} ${flags} ${options} ${root}/test/core/strict_loops.cpp expected_${name}.o -o loops_${name}
+    ${ARGN} ./loops_${name}")
+endfunction()
+set(with_fma "'-DATTRIBUTES=__attribute__((target(\"avx2,fma\")))'")
+set(unseen "-O2 -funsafe-math-optimizations -fno-honor-nans -ffp-contract=fast")
+strict_loops(gcc_target_lto g++ "-O3 -flto ${with_fma}")
+strict_loops(gcc_pragma g++ "-O2 -mfma -DFAST_BY_PRAGMA")
+strict_loops(guarded g++ "-O0 -DSAMEBITS_GUARDED_STRICT")
+strict_loops(clang14 clang++-14 "${unseen} ${with_fma}")
+strict_loops(clang19_lto clang++-19 "${unseen} -mavx2 -mfma -flto")
+strict_loops(arm aarch64-linux-gnu-g++ "-O3 -static" qemu-aarch64)
+
+set(clauses "${flags} -fopenmp ${root}/test/core/strict_openmp.cpp")
+check(strict_has_no_openmp_sum 0 "
+  g++ ${clauses} -DSUM -fsyntax-only 2> gcc_sum.txt && exit 1
+  grep 'error: user defined reduction not found' gcc_sum.txt
+  clang++-19 ${clauses} -DSUM -c -o /dev/null 2> clang_sum.txt && exit 1
+  grep 'error: .*samebits: .* sum or product of strict values' clang_sum.txt")

@@ -61,6 +61,7 @@ endif()
 function(check_flags)
   file(READ ${work}/build/compile_commands.json commands)
   string(REGEX REPLACE "[^\n]*samebits_compiled[^\n]*" "" commands "${commands}")  # not the user's file
+  string(REGEX REPLACE "[^\n]*plain\\.dir[^\n]*" "" commands "${commands}")  # it asks for flags
   string(REGEX MATCHALL " -[^ ]+" options "${commands}")
   list(TRANSFORM options STRIP)
   list(REMOVE_ITEM options ${cxx_flags} ${cuda_flags} -c -o -x -pthread)
@@ -120,6 +121,10 @@ if(status EQUAL 77 AND NOT emulator)
   skip("built, but there is no CUDA device")
 elseif(NOT status EQUAL 0)
   message(FATAL_ERROR "The consumer failed: ${status}")
+endif()
+
+if(cmake_source)
+  run(${emulator} ${work}/build/plain)
 endif()
 
 # Without exceptions, an error is a message and an abort.

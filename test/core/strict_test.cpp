@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -60,6 +61,14 @@ void check_pair(T x, T y) {
   (((c += b) *= b) -= a) /= b;
   CHECK(bits_read(c) == bits_read(((a + b) * b - a) / b));
 }
+
+template <class A, class B>
+concept has_fmin = requires(A a, B b) { samebits::fmin(a, b); };
+
+// Precisions do not mix unasked, and a struct of strict values is plain data.
+static_assert(!has_fmin<strict<float>, double> && !has_fmin<strict<float>, strict<double>> &&
+              !has_fmin<int, int> && has_fmin<int, strict<float>>);
+static_assert(std::is_trivial_v<std::array<strict<double>, 3>>);
 
 template <class To, class T>
 void check_saturation() {
@@ -127,6 +136,47 @@ TEST_CASE("strict has the limits of its type, and prints as it does") {
   text.precision(3);
   text << strict{2.0F} / 3;
   CHECK(text.str() == "0.667");
+}
+
+TEST_CASE_TEMPLATE("strict is read from a stream as its type is", T, float, double) {
+  std::istringstream text{" 0.1 -2e3 x"};
+  strict<T> a = 7;
+  strict<T> b = 7;
+  text >> a >> b;
+  CHECK(bits_of(a) == bits_of(static_cast<T>(0.1)));
+  CHECK(b == -2000);
+  CHECK_FALSE(static_cast<bool>(text >> a));
+}
+
+TEST_CASE("formulas and the exact functions make constants") {
+  using real = strict<double>;
+  constexpr real gamma = real(5) / 3;
+  constexpr real factor = [=] {
+    real x = 1;
+    return (((x += gamma) *= 2) -= 0.5) /= gamma;
+  }();
+  static_assert(gamma > 1.5 && -gamma < 0 && gamma != 2 && static_cast<int>(gamma) == 1);
+  static_assert(floor(-gamma) == -2 && ceil(gamma) == 2 && round(gamma) == 2 && trunc(gamma) == 1);
+  static_assert(fabs(-gamma) == gamma && fmod(real(7), 4) == 3 && ldexp(real(3), 2) == 12);
+  static_assert(fmin(gamma, 1) == 1 && fmax(2.0, gamma) == 2 && copysign(3, -gamma) == -3);
+  static_assert(signbit(-real(0)) && isinf(std::numeric_limits<real>::infinity()));
+  CHECK(bits_of(factor) == bits_of(((1 + 5.0 / 3) * 2 - 0.5) / (5.0 / 3)));
+  constexpr strict<float> narrow{gamma};
+  CHECK(bits_of(narrow) == bits_of(static_cast<float>(5.0 / 3)));
+}
+
+TEST_CASE("code for double finds the same functions, and stays strict") {
+  using namespace std;  // as many such codes have it
+  const strict x{-2.5};
+  static_assert(is_same_v<decltype(fabs(x) + samebits::floor(x)), strict<double>>);
+  static_assert(is_same_v<decltype(fmin(0, x)), strict<double>>);
+  static_assert(is_same_v<decltype(samebits::fmax(1.0F, 2.0F)), float>);
+  CHECK(fmax(x, 0.0) == 0);
+  CHECK(max(x, strict{1.0}) == 1);
+  CHECK(samebits::abs(x) == 2.5);
+  CHECK(samebits::round(-2.5) == -3);
+  CHECK(samebits::isfinite(x));
+  CHECK_FALSE(samebits::isnan(x));
 }
 
 }  // namespace core_strict_test

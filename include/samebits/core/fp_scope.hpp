@@ -30,6 +30,7 @@ namespace SAMEBITS_DETAIL {
 
 template <class Body>
 [[gnu::noinline]] auto call_out_of_line(const Body& body) -> decltype(body()) {
+  asm volatile("");  // a call without side effects could move too
   return body();
 }
 

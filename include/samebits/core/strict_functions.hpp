@@ -1,4 +1,4 @@
-// The functions of <cmath> that have one right answer, for `strict<T>`, `float` and `double`, on
+// The functions of <cmath> that have one right answer, for `strict<T>` and mostly for `T` too, on
 // the host, on the device and in constant expressions. core/strict.hpp includes them.
 //
 // Bits:        C's. Every NaN counts as the canonical one, whose sign is clear.
@@ -13,26 +13,26 @@
 
 namespace samebits::inline SAMEBITS_ABI {
 
-template <detail::holds_real T>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool isnan(detail::passed<T> x) noexcept {
+// For a plain number, these four would be ambiguous with libc++'s after a using-directive.
+
+template <real T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool isnan(detail::passed<strict<T>> x) noexcept {
   return detail::holds_nan(x);
 }
 
-template <detail::holds_real T>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool isfinite(detail::passed<T> x) noexcept {
-  return detail::on_bits<detail::plain_t<T>>::is_finite(detail::held_bits(x));
+template <real T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool isfinite(detail::passed<strict<T>> x) noexcept {
+  return detail::on_bits<T>::is_finite(detail::held_bits(x));
 }
 
-template <detail::holds_real T>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool isinf(detail::passed<T> x) noexcept {
-  using plain = detail::plain_t<T>;
-  return detail::on_bits<plain>::magnitude(detail::held_bits(x)) ==
-         detail::float_format<plain>::infinity;
+template <real T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool isinf(detail::passed<strict<T>> x) noexcept {
+  return detail::on_bits<T>::magnitude(detail::held_bits(x)) == detail::float_format<T>::infinity;
 }
 
-template <detail::holds_real T>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool signbit(detail::passed<T> x) noexcept {
-  return detail::observed_bits(x) >= detail::float_format<detail::plain_t<T>>::sign;
+template <real T>
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr bool signbit(detail::passed<strict<T>> x) noexcept {
+  return detail::observed_bits(x) >= detail::float_format<T>::sign;
 }
 
 template <detail::holds_real T>

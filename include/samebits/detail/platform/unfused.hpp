@@ -37,8 +37,24 @@ struct hidden_words {
 
 // Each file has its own, and never writes them. Unlike a call, reading them can leave any loop, but
 // not the `fp_scope` that it is in.
+#if defined(__clang__)
+// Were they `used` themselves, Clang would take any pointer to reach them.
+static constinit hidden_words<float> hidden_floats;
+static constinit hidden_words<double> hidden_doubles;
+
+[[gnu::used]] static void never_called(const hidden_words<float>& floats,
+                                       const hidden_words<double>& doubles) noexcept {
+  hidden_floats.zero = floats.zero;
+  hidden_floats.negative_zero = floats.negative_zero;
+  hidden_floats.one = floats.one;
+  hidden_doubles.zero = doubles.zero;
+  hidden_doubles.negative_zero = doubles.negative_zero;
+  hidden_doubles.one = doubles.one;
+}
+#else
 [[gnu::used]] static constinit hidden_words<float> hidden_floats;
 [[gnu::used]] static constinit hidden_words<double> hidden_doubles;
+#endif
 
 #define SAMEBITS_HIDDEN_BITS(name)                             \
   (sizeof(T) == 4 ? static_cast<bits_t<T>>(hidden_floats.name) \
@@ -179,10 +195,9 @@ template <real To, number T>
 inline To round_to(T x) noexcept {
   if constexpr (real<T>) {
     // GCC 12's vectoriser can drop a bare conversion to float and back.
-    return static_cast<To>(x + SAMEBITS_HIDDEN(negative_zero));
-  } else {
-    return static_cast<To>(x);
+    if (!__builtin_constant_p(x)) x += SAMEBITS_HIDDEN(negative_zero);
   }
+  return static_cast<To>(x);
 }
 
 template <real T>
