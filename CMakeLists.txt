@@ -41,10 +41,13 @@ add_library(samebits::strict_flags ALIAS samebits_strict_flags)
 set_target_properties(samebits_strict_flags PROPERTIES EXPORT_NAME strict_flags)
 # GCC 12's vectorisers fuse alternating sums and differences even under -ffp-contract=off.
 set(old_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>)
-foreach(flag -ffp-contract=off -fno-fast-math -fno-tree-loop-vectorize -fno-tree-slp-vectorize)
+foreach(flag -ffp-contract=off -fno-fast-math -fno-cx-limited-range -fno-tree-loop-vectorize
+             -fno-tree-slp-vectorize)
   set(options $<$<COMPILE_LANGUAGE:C,CXX>:${flag}> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${flag}>)
   if(flag MATCHES vectorize)
     list(TRANSFORM options REPLACE ".+" "$<${old_gcc}:\\0>")
+  elseif(flag MATCHES range)  # which GCC's -Ofast leaves on
+    list(TRANSFORM options REPLACE ".+" "$<$<CXX_COMPILER_ID:GNU>:\\0>")
   endif()
   target_compile_options(samebits_strict_flags INTERFACE ${options})
 endforeach()

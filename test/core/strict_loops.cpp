@@ -44,6 +44,12 @@ constexpr real least = ldexp(real{1}, -1074);
 static_assert(has_bits(third * 3 - 1, 0) && has_bits(5 / real{3}, 0x3ffaaaaaaaaaaaab));
 static_assert(has_bits(-(third - third), 1ULL << 63) && has_bits(3 * least / 2, 2));
 
+// An integer operand is read by value, so it needs neither a capture nor a definition.
+static_assert([] {
+  const int n = 4;
+  return [](real x) { return fmax(x / n, n); }(2) == 4;
+}());
+
 int failures = 0;
 
 void expect(bool holds, const char* what) {
@@ -128,6 +134,16 @@ ATTRIBUTES __attribute__((noinline)) void read_in_scope(double x, bool wanted, d
   if (__builtin_expect(static_cast<long>(wanted), 0) != 0) out[1] = sum;
 }
 
+/// Each iteration has a scope, and computes the same as the others.
+ATTRIBUTES __attribute__((noinline)) void fill_in_scopes(real a, real b, std::int64_t k, real* out,
+                                                         int n) {
+  for (int i = 0; i < n; i += 2) {
+    const sb::fp_scope scope;
+    out[i] = a - b;
+    out[i + 1] = k;
+  }
+}
+
 void check_scopes() {
   const test::in_mode flushing{test::fp_modes[1]};
   const double x = test::from_bits<double>(1);
@@ -135,6 +151,13 @@ void check_scopes() {
   double out[2] = {};
   read_in_scope(x, bits_of(x) == 1, out);
   expect(bits_of(out[1]) == 2, "a value that is read in a scope");
+  for (const auto& mode : test::fp_modes) {
+    const test::in_mode other{mode};
+    real filled[4];
+    fill_in_scopes(test::from_bits<double>(3), x, test::from_bits<std::int64_t>((1ULL << 53) + 1),
+                   filled, test::from_bits<int>(4));
+    expect(bits_of(filled[2]) == 2 && bits_of(filled[3]) == bits_of(0x1p53), "a loop of scopes");
+  }
 }
 
 /// Each row needs the next column of the row before, which is right only in the written order.
@@ -147,12 +170,18 @@ ATTRIBUTES __attribute__((noinline)) void sweep(const real* from, real* to, int 
   }
 }
 
+template <int Form>
 ATTRIBUTES __attribute__((noinline)) real running_total(const double* x, std::size_t n) {
   real total = 0;
 #if defined(__clang__)
 #pragma clang loop vectorize(enable)
 #endif
-  for (std::size_t i = 0; i < n; ++i) total += x[i];
+  for (std::size_t i = 0; i < n; ++i) {
+    if constexpr (Form == 0) total += x[i];
+    if constexpr (Form == 1) total = total + x[i];
+    if constexpr (Form == 2) total = x[i] + total;
+    if constexpr (Form == 3) total = total - -x[i];
+  }
   return total;
 }
 
@@ -160,7 +189,9 @@ void check_order() {
   const std::vector<double> x = test::order_sensitive<double>(500);
   volatile double total = 0;
   for (const double term : x) total = total + term;
-  expect(bits_of(running_total(x.data(), x.size())) == bits_of(+total), "a running total");
+  for (const auto sum : {running_total<0>, running_total<1>, running_total<2>, running_total<3>}) {
+    expect(bits_of(sum(x.data(), x.size())) == bits_of(+total), "a running total");
+  }
 
   const int n = test::from_bits<int>(16);
   std::vector<real> grid(256, 0);

@@ -39,11 +39,11 @@ class strict {
 
   template <detail::number_or_strict Other>
     requires(!std::same_as<detail::plain_t<Other>, T>)
-  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit(!integer<Other>)
-      strict(detail::passed<Other> value) noexcept
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr explicit(!integer<Other>) strict(Other value) noexcept
       : value_(detail::rounded_to<T>(detail::held(value))) {}
 
-  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict(result made) noexcept : value_(made.value) {}
+  template <std::same_as<result> Result>
+  SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict(Result made) noexcept : value_(made.value) {}
 
   /// Unlike a cast, it finishes the arithmetic there and then, and so within any `fp_scope`. That
   /// keeps a loop from vectorising.
@@ -93,12 +93,12 @@ class strict {
   // These read the member as they write it, or GCC 11 would not vectorise them.
   SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator+=(operand other) noexcept {
     value_ = detail::compiling() ? value_ + other.value_
-                                 : detail::strictly::add_to(value_, detail::held(other));
+                                 : detail::strictly::add(value_, detail::held(other));
     return *this;
   }
   SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator-=(operand other) noexcept {
     value_ = detail::compiling() ? value_ - other.value_
-                                 : detail::strictly::subtract_from(value_, detail::held(other));
+                                 : detail::strictly::subtract(value_, detail::held(other));
     return *this;
   }
   SAMEBITS_API SAMEBITS_HOST_DEVICE constexpr strict& operator*=(operand other) noexcept {
@@ -142,13 +142,13 @@ class strict {
     return fabs(a);
   }
   SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool isnan(operand a) noexcept {
-    return detail::holds_nan(a);
+    return samebits::isnan<T>(a);
   }
   SAMEBITS_API SAMEBITS_HOST_DEVICE friend constexpr bool isfinite(operand a) noexcept {
-    return detail::on_bits<T>::is_finite(detail::held_bits(a));
+    return samebits::isfinite<T>(a);
   }
 
-  /// A stream widens a float itself, but would flush a subnormal one.
+  /// A stream would widen a float itself, and so flush a subnormal one even on the guarded path.
   template <class Char, class Traits>
   SAMEBITS_API friend std::basic_ostream<Char, Traits>& operator<<(
       std::basic_ostream<Char, Traits>& out, operand a) {

@@ -77,8 +77,7 @@ template <detail::holds_real T>
 
 template <class A, class B, class T = detail::joint_t<A, B>>
   requires detail::real_pair<A, B>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T copysign(detail::passed<A> magnitude,
-                                                        detail::passed<B> sign) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T copysign(A magnitude, B sign) noexcept {
   return detail::result_from<T>(detail::on_bits<detail::plain_t<T>>::with_sign(
       detail::held_bits<T>(magnitude), detail::observed_bits<T>(sign)));
 }
@@ -86,8 +85,7 @@ template <class A, class B, class T = detail::joint_t<A, B>>
 /// x - n * y, where n is x / y truncated. It is exact, and has the sign of x.
 template <class A, class B, class T = detail::joint_t<A, B>>
   requires detail::real_pair<A, B>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fmod(detail::passed<A> x,
-                                                    detail::passed<B> y) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fmod(A x, B y) noexcept {
   return detail::result_from<T>(detail::on_bits<detail::plain_t<T>>::remainder(
       detail::held_bits<T>(x), detail::held_bits<T>(y)));
 }
@@ -95,8 +93,7 @@ template <class A, class B, class T = detail::joint_t<A, B>>
 /// Orders -0 below +0, which C leaves open. Unlike `minimum`, it skips a NaN.
 template <class A, class B, class T = detail::joint_t<A, B>>
   requires detail::real_pair<A, B>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fmin(detail::passed<A> a,
-                                                    detail::passed<B> b) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fmin(A a, B b) noexcept {
   return detail::result_from<T>(detail::on_bits<detail::plain_t<T>>::template extreme<false>(
       detail::held_bits<T>(a), detail::held_bits<T>(b)));
 }
@@ -104,8 +101,7 @@ template <class A, class B, class T = detail::joint_t<A, B>>
 /// Orders -0 below +0, which C leaves open. Unlike `maximum`, it skips a NaN.
 template <class A, class B, class T = detail::joint_t<A, B>>
   requires detail::real_pair<A, B>
-[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fmax(detail::passed<A> a,
-                                                    detail::passed<B> b) noexcept {
+[[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fmax(A a, B b) noexcept {
   return detail::result_from<T>(detail::on_bits<detail::plain_t<T>>::template extreme<true>(
       detail::held_bits<T>(a), detail::held_bits<T>(b)));
 }

@@ -50,7 +50,7 @@
 
 // Clang's OpenMP reduces any class that has the operator, starting each thread from whatever the
 // default constructor leaves. It does so under -fopenmp-simd too, which defines no macro.
-#if defined(__clang__) && !defined(__NVCC__)
+#if defined(__clang__)
 #define SAMEBITS_OPENMP_REDUCES_CLASSES 1
 #else
 #define SAMEBITS_OPENMP_REDUCES_CLASSES 0

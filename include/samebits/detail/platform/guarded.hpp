@@ -40,16 +40,6 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T subtract(T a, T b) noexcept {
 }
 
 template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T add_to(T total, T x) noexcept {
-  return add(total, x);
-}
-
-template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T subtract_from(T total, T x) noexcept {
-  return subtract(total, x);
-}
-
-template <real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T multiply(T a, T b) noexcept {
   return apply<pinned::multiply<T>>(a, b);
 }

@@ -2,9 +2,9 @@
 // any flags but those that SAMEBITS_GUARDS finds, and need the default mode. A NaN is any NaN.
 //
 // No operand and no result is a bare product, so there is nothing to fuse with the next sum. For
-// that they use a -0 and a 1 whose values the compiler does not know: fused or not, a * b + -0 is
-// the rounded product, and b * 1 + a the rounded sum. Files without FMA need that too, since a
-// function's `target` attribute may bring it in.
+// that they use a -0, a 1 and a -1 whose values the compiler does not know: fused or not, a * b +
+// -0 is the rounded product, and b * 1 + a the rounded sum. Files without FMA need that too, since
+// a function's `target` attribute may bring it in.
 #pragma once
 
 #include <samebits/core/config.hpp>
@@ -33,6 +33,7 @@ struct hidden_words {
   word zero{};
   word negative_zero{float_format<T>::sign};
   word one{float_format<T>::one};
+  word minus_one{float_format<T>::one | float_format<T>::sign};
 };
 
 // Each file has its own, and never writes them. Unlike a call, reading them can leave any loop, but
@@ -47,9 +48,11 @@ static constinit hidden_words<double> hidden_doubles;
   hidden_floats.zero = floats.zero;
   hidden_floats.negative_zero = floats.negative_zero;
   hidden_floats.one = floats.one;
+  hidden_floats.minus_one = floats.minus_one;
   hidden_doubles.zero = doubles.zero;
   hidden_doubles.negative_zero = doubles.negative_zero;
   hidden_doubles.one = doubles.one;
+  hidden_doubles.minus_one = doubles.minus_one;
 }
 #else
 [[gnu::used]] static constinit hidden_words<float> hidden_floats;
@@ -61,8 +64,11 @@ static constinit hidden_words<double> hidden_doubles;
                   : static_cast<bits_t<T>>(hidden_doubles.name))
 #define SAMEBITS_HIDDEN(name) __builtin_bit_cast(T, SAMEBITS_HIDDEN_BITS(name))
 
-#if defined(__FP_FAST_FMA) && defined(__FP_FAST_FMAF) && !defined(__clang__)
-// As quick as they can be under -ffp-contract=off too. Clang's pragma sees to that by itself.
+// Clang's pragma reaches no built-in function before Clang 19.
+#if (!defined(__clang__) && defined(__FP_FAST_FMA) && defined(__FP_FAST_FMAF)) || \
+    (defined(__clang__) && __clang_major__ >= 19 && (defined(__FMA__) || defined(__aarch64__)))
+#define SAMEBITS_CALLS_FMA
+// As quick as they can be under -ffp-contract=off too.
 inline float multiply_add(float a, float b, float c) noexcept { return __builtin_fmaf(a, b, c); }
 inline double multiply_add(double a, double b, double c) noexcept { return __builtin_fma(a, b, c); }
 #else
@@ -89,38 +95,25 @@ inline T operand(T x) noexcept {
   return from_bits<T>(to_bits(x) ^ SAMEBITS_HIDDEN_BITS(zero));
 }
 
+/// Told to vectorise a loop, Clang regroups a running total that passes through nothing but `+`.
+template <real T>
+inline T addend(T x) noexcept {
+#if defined(__clang__) && !defined(SAMEBITS_CALLS_FMA)
+  return from_bits<T>(to_bits(x) | SAMEBITS_HIDDEN_BITS(zero));  // a second ^ would undo `operand`
+#else
+  return x;
+#endif
+}
+
+/// GCC turns x + x into a product.
 template <real T>
 inline T add(T a, T b) noexcept {
-#if defined(__clang__)
-  return a + b;
-#else
-  return multiply_add(b, SAMEBITS_HIDDEN(one), a);  // GCC turns x + x into a product
-#endif
+  return multiply_add(b, SAMEBITS_HIDDEN(one), addend(a));
 }
 
 template <real T>
 inline T subtract(T a, T b) noexcept {
-  return a - b;
-}
-
-// Told to vectorise a loop, Clang regroups a running total, unless that is also multiplied.
-
-template <real T>
-inline T add_to(T total, T x) noexcept {
-#if defined(__clang__)
-  return total * SAMEBITS_HIDDEN(one) + x;
-#else
-  return add(total, x);
-#endif
-}
-
-template <real T>
-inline T subtract_from(T total, T x) noexcept {
-#if defined(__clang__)
-  return total * SAMEBITS_HIDDEN(one) - x;
-#else
-  return total - x;
-#endif
+  return multiply_add(b, SAMEBITS_HIDDEN(minus_one), addend(a));
 }
 
 template <real T>
@@ -196,6 +189,9 @@ inline To round_to(T x) noexcept {
   if constexpr (real<T>) {
     // GCC 12's vectoriser can drop a bare conversion to float and back.
     if (!__builtin_constant_p(x)) x += SAMEBITS_HIDDEN(negative_zero);
+  } else if constexpr (sizeof(T) >= sizeof(To)) {
+    // It may round, so it must not move ahead of an `fp_scope`.
+    if (!__builtin_constant_p(x)) x ^= static_cast<T>(SAMEBITS_HIDDEN_BITS(zero));
   }
   return static_cast<To>(x);
 }
@@ -218,6 +214,7 @@ inline bool less_equal(T a, T b) noexcept {
 }  // namespace samebits::SAMEBITS_DETAIL::unfused
 
 #undef SAMEBITS_BUILTIN
+#undef SAMEBITS_CALLS_FMA
 #undef SAMEBITS_HIDDEN
 #undef SAMEBITS_HIDDEN_BITS
 
