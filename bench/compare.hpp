@@ -111,6 +111,7 @@ void add_reductions();
 void add_random();
 void add_compat();
 void add_math();
+void add_bivariate();
 void add_matmul();
 void add_nn();
 void add_sampling();

@@ -5,6 +5,7 @@
 #include <samebits/algorithm/arithmetic.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
+#include <samebits/algorithm/bivariate.hpp>
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/dropout.hpp>
@@ -44,6 +45,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>
 #include <samebits/core/tensor_view.hpp>
+#include <samebits/math/bivariate.hpp>
 #include <samebits/math/functions.hpp>
 #include <samebits/random/bernoulli.hpp>
 #include <samebits/random/bit_generator.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "golden/bivariate.hpp"
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
 #include "golden/harness.hpp"
@@ -18,6 +19,7 @@ template <class Platform>
 void run_all(Platform& on) {
   core::run(on);
   math::run(on);
+  bivariate::run(on);
   sampling::run(on);
   compat::run(on);
   matmul::run(on);

@@ -36,7 +36,12 @@ TEST_CASE_TEMPLATE("a scalar call has the bits that a processor without FMA gets
                    detail::exp_function, detail::expm1_function, detail::log_function,
                    detail::log1p_function, detail::sin_function, detail::cos_function,
                    detail::sinpi_function, detail::cospi_function, detail::tanh_function,
-                   detail::sigmoid_function, detail::erf_function, detail::rsqrt_function) {
+                   detail::sigmoid_function, detail::erf_function, detail::rsqrt_function,
+                   detail::exp2_function, detail::log2_function, detail::log10_function,
+                   detail::tan_function, detail::asin_function, detail::acos_function,
+                   detail::atan_function, detail::sinh_function, detail::cosh_function,
+                   detail::asinh_function, detail::acosh_function, detail::atanh_function,
+                   detail::erfc_function, detail::cbrt_function) {
   CHECK(changed_by_shortcuts<F, float>() == 0);
   CHECK(changed_by_shortcuts<F, double>() == 0);
 }

@@ -33,7 +33,7 @@ SAMEBITS_LANEWISE exp_parts split_exp(f64s x) noexcept {
   return {index >> 4 & 0xfff, base, r, fused(beyond, base, Precise ? fused(low, r, low) : low)};
 }
 
-/// v * 2^k, in two steps where 2^k itself may be out of range. If k < 0, |v| is at least 2^-400.
+/// v * 2^k, in two steps where 2^k itself may be out of range. If k < -1, |v| is over 2^-400.
 SAMEBITS_LANEWISE f64s times_power(f64s v, u64s exponent) noexcept {
   if (!has_lanes && all(is_less(exponent - 1024, 2046))) [[likely]] {
     return multiply(v, with_exponent(exponent - 1023));

@@ -8,6 +8,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/elementary/arctangent_coefficients.hpp>
 #include <samebits/detail/ops/elementary/coefficients.hpp>
 #include <samebits/detail/ops/elementary/tags.hpp>
 #include <samebits/detail/platform/float_bits.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -24,10 +23,8 @@ template <class F>
 SAMEBITS_INLINE bool nears_subnormals([[maybe_unused]] double x) noexcept {
   if constexpr (std::same_as<F, sigmoid_function>) {
     return false;  // they lie beyond its `usual_limit`
-  } else if constexpr (std::same_as<F, exp_function>) {
-    constexpr auto first = __builtin_bit_cast(std::uint64_t, -700.0);
-    constexpr auto last = __builtin_bit_cast(std::uint64_t, -750.0);
-    return to_bits(x) - first < last - first;
+  } else if constexpr (requires { F::first_tiny; }) {
+    return to_bits(x) - F::first_tiny < F::last_tiny - F::first_tiny;
   } else {
     return is_tiny<-200>(x);
   }
