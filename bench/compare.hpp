@@ -118,5 +118,6 @@ void add_sampling();
 void add_scan();
 void add_scatter();
 void add_statistics();
+void add_strict();
 
 }  // namespace bench

@@ -37,6 +37,8 @@ inline constexpr selection goals[] = {
     {"Uniform, beside Random123 a block at a time", "uniform", "2^15", "Random123", 7},
     {"Uniform, beside Random123 vectorised", "uniform", "2^15", "Vectorised", 7},
     {"Normal, beside `std::normal_distribution`", "normal", "2^15", "`<random>`", 10},
+    {"Stencil on `strict`, beside plain numbers", "strict", "7-point stencil", "Native", 0.9},
+    {"Formula on `strict`, beside plain numbers", "strict", "Products and sums", "Native", 0.7},
     {"Scan in L2, beside `std::inclusive_scan`", "scan", "2^15", "`std::inclusive_scan`", 3},
     {"Scan from memory, beside a copy", "scan", "2^26", "`memcpy`", 1},
     {"Scatter-add of rows, beside a loop", "scatter_rows", "", "Loop", 1},

@@ -80,6 +80,7 @@ int main(int argc, char** argv) try {
   bench::add_compat();
   bench::add_math();
   bench::add_bivariate();
+  bench::add_strict();
   bench::add_scan();
   bench::add_scatter();
   bench::add_matmul();

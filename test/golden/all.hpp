@@ -11,6 +11,7 @@
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
 #include "golden/statistics.hpp"
+#include "golden/strict.hpp"
 
 namespace golden {
 
@@ -18,6 +19,7 @@ namespace golden {
 template <class Platform>
 void run_all(Platform& on) {
   core::run(on);
+  strict::run(on);
   math::run(on);
   bivariate::run(on);
   sampling::run(on);

@@ -68,7 +68,7 @@ short_text operator_text() noexcept {
 template <class T>
 short_text value_text(const T& value) noexcept {
   if constexpr (convertible_number<T>) {
-    return {"bits 0x", __builtin_bit_cast(bits_t<T>, value), 16};
+    return {"bits 0x", __builtin_bit_cast(bits_t<T>, convert<plain_t<T>>(value)), 16};
   } else if constexpr (std::has_unique_object_representations_v<T>) {
     return {"digest ", xxh64::of(std::as_bytes(std::span{&value, 1})), 16};
   } else {
