@@ -35,41 +35,41 @@ template <real T>
   return detail::observed_bits(x) >= detail::float_format<T>::sign;
 }
 
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T fabs(detail::passed<T> x) noexcept {
   using on_bits = detail::on_bits<detail::plain_t<T>>;
   return detail::compiling() ? detail::result_from<T>(on_bits::magnitude(detail::held_bits(x)))
                              : detail::result_as<T>(detail::strictly::magnitude(detail::held(x)));
 }
 
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T abs(detail::passed<T> x) noexcept {
   return samebits::fabs(x);
 }
 
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T floor(detail::passed<T> x) noexcept {
   return detail::whole_number<detail::toward::below>(x);
 }
 
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T ceil(detail::passed<T> x) noexcept {
   return detail::whole_number<detail::toward::above>(x);
 }
 
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T trunc(detail::passed<T> x) noexcept {
   return detail::whole_number<detail::toward::zero>(x);
 }
 
 /// The nearest integer. Ties go away from 0.
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T round(detail::passed<T> x) noexcept {
   return detail::whole_number<detail::toward::nearest>(x);
 }
 
 /// x * 2^power, rounded once.
-template <detail::holds_real T>
+template <detail::real_or_strict T>
 [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr T ldexp(detail::passed<T> x, int power) noexcept {
   return detail::result_from<T>(
       detail::on_bits<detail::plain_t<T>>::scaled(detail::held_bits(x), power));

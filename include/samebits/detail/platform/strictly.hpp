@@ -19,8 +19,9 @@ namespace strictly = guarded;
 namespace strictly = unfused;
 #endif
 
+/// `float`, `double`, or `strict` of either.
 template <class T>
-concept holds_real = real<plain_t<T>>;
+concept real_or_strict = real<plain_t<T>>;
 
 /// In a constant expression, plain operators round as written under any flags.
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr bool compiling() noexcept {
@@ -50,12 +51,12 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr plain_t<T> held(const T& x) noexc
   return compiling() ? __builtin_bit_cast(plain_t<T>, x) : *reinterpret_cast<const plain_t<T>*>(&x);
 }
 
-template <holds_real T>
+template <real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr bits_t<T> held_bits(const T& x) noexcept {
   return compiling() ? __builtin_bit_cast(bits_t<T>, x) : strictly::to_bits(held(x));
 }
 
-template <holds_real T>
+template <real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr bool holds_nan(const T& x) noexcept {
   return on_bits<plain_t<T>>::is_nan(held_bits(x));
 }
@@ -65,20 +66,20 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr T with_bits(bits_t<T> bits) noexc
   return compiling() ? __builtin_bit_cast(T, bits) : strictly::from_bits<T>(bits);
 }
 
-template <holds_real T>
+template <real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr bits_t<T> observed_bits(const T& x) noexcept {
   if (!compiling()) return strictly::canonical_bits(held(x));
   return holds_nan(x) ? bits_t<T>{float_format<plain_t<T>>::nan} : held_bits(x);
 }
 
 /// The number in `x`, with the canonical NaN.
-template <holds_real T>
+template <real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr plain_t<T> observed(const T& x) noexcept {
   return with_bits<plain_t<T>>(observed_bits(x));
 }
 
 /// A function's result for arguments of type `T`.
-template <holds_real T>
+template <real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr T result_as(plain_t<T> x) noexcept {
   if constexpr (real<T>) {
     return observed(x);
@@ -87,7 +88,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr T result_as(plain_t<T> x) noexcep
   }
 }
 
-template <holds_real T>
+template <real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr T result_from(bits_t<T> bits) noexcept {
   return result_as<T>(with_bits<plain_t<T>>(bits));
 }
@@ -97,7 +98,7 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr To rounded_to(From x) noexcept {
   return compiling() ? static_cast<To>(x) : strictly::round_to<To>(x);
 }
 
-template <toward Where, holds_real T>
+template <toward Where, real_or_strict T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE constexpr T whole_number(const T& x) noexcept {
   return compiling() ? result_from<T>(on_bits<plain_t<T>>::template whole<Where>(held_bits(x)))
                      : result_as<T>(strictly::whole<Where>(held(x)));
@@ -110,7 +111,7 @@ using joint_t = std::conditional_t<number<A>, B, A>;
 /// Two of one type, or a `strict` and what its operators take beside it.
 template <class A, class B>
 concept real_pair =
-    holds_real<joint_t<A, B>> &&
+    real_or_strict<joint_t<A, B>> &&
     (std::same_as<A, B> || (!real<joint_t<A, B>> && std::is_convertible_v<A, joint_t<A, B>> &&
                             std::is_convertible_v<B, joint_t<A, B>>));
 

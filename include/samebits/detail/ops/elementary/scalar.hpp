@@ -13,10 +13,6 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// `float`, `double`, or `strict` of either.
-template <class T>
-concept real_or_strict = real<detail::plain_t<T>>;
-
 /// Whether a subnormal can count in `F` of `x`, whose low parts are far below itself. Only the
 /// functions that decay have tiny results elsewhere, and they soon reach 0 in any mode.
 template <class F>
@@ -35,15 +31,15 @@ template <class F>
 struct elementary {
   template <real_or_strict T>
   SAMEBITS_HOST_DEVICE T operator()(T x) const noexcept {
-    const auto value = static_cast<plain_t<T>>(x);
+    const auto value = __builtin_bit_cast(plain_t<T>, x);  // the kernels take any NaN
 #if !defined(__CUDA_ARCH__)
     if constexpr (std::same_as<plain_t<T>, double> && !std::same_as<F, sqrt_function>) {
       if (nears_subnormals<F>(value)) [[unlikely]] {
-        return scalar::math::apply_slowly<F>(value);
+        return __builtin_bit_cast(T, scalar::math::apply_slowly<F>(value));
       }
     }
 #endif
-    return scalar::math::apply<F>(value);
+    return __builtin_bit_cast(T, scalar::math::apply<F>(value));
   }
 };
 
