@@ -135,11 +135,11 @@ ATTRIBUTES __attribute__((noinline)) void read_in_scope(double x, bool wanted, d
 }
 
 /// Each iteration has a scope, and computes the same as the others.
-ATTRIBUTES __attribute__((noinline)) void fill_in_scopes(real a, real b, std::int64_t k, real* out,
-                                                         int n) {
+ATTRIBUTES __attribute__((noinline)) void fill_in_scopes(double a, double b, std::int64_t k,
+                                                         real* out, int n) {
   for (int i = 0; i < n; i += 2) {
     const sb::fp_scope scope;
-    out[i] = a - b;
+    out[i] = real{a} - b;
     out[i + 1] = k;
   }
 }

@@ -2,7 +2,7 @@
 // any flags but those that SAMEBITS_GUARDS finds, and need the default mode. A NaN is any NaN.
 //
 // No operand and no result is a bare product, so there is nothing to fuse with the next sum. For
-// that they use a -0, a 1 and a -1 whose values the compiler does not know: fused or not, a * b +
+// that they use a -0 and a 1 whose values the compiler does not know: fused or not, a * b +
 // -0 is the rounded product, and b * 1 + a the rounded sum. Files without FMA need that too, since
 // a function's `target` attribute may bring it in.
 #pragma once
@@ -33,7 +33,6 @@ struct hidden_words {
   word zero{};
   word negative_zero{float_format<T>::sign};
   word one{float_format<T>::one};
-  word minus_one{float_format<T>::one | float_format<T>::sign};
 };
 
 // Each file has its own, and never writes them. Unlike a call, reading them can leave any loop, but
@@ -48,11 +47,9 @@ static constinit hidden_words<double> hidden_doubles;
   hidden_floats.zero = floats.zero;
   hidden_floats.negative_zero = floats.negative_zero;
   hidden_floats.one = floats.one;
-  hidden_floats.minus_one = floats.minus_one;
   hidden_doubles.zero = doubles.zero;
   hidden_doubles.negative_zero = doubles.negative_zero;
   hidden_doubles.one = doubles.one;
-  hidden_doubles.minus_one = doubles.minus_one;
 }
 #else
 [[gnu::used]] static constinit hidden_words<float> hidden_floats;
@@ -64,11 +61,8 @@ static constinit hidden_words<double> hidden_doubles;
                   : static_cast<bits_t<T>>(hidden_doubles.name))
 #define SAMEBITS_HIDDEN(name) __builtin_bit_cast(T, SAMEBITS_HIDDEN_BITS(name))
 
-// Clang's pragma reaches no built-in function before Clang 19.
-#if (!defined(__clang__) && defined(__FP_FAST_FMA) && defined(__FP_FAST_FMAF)) || \
-    (defined(__clang__) && __clang_major__ >= 19 && (defined(__FMA__) || defined(__aarch64__)))
-#define SAMEBITS_CALLS_FMA
-// As quick as they can be under -ffp-contract=off too.
+#if defined(__FP_FAST_FMA) && defined(__FP_FAST_FMAF) && !defined(__clang__)
+// As quick as they can be under -ffp-contract=off too. Clang's pragma sees to that by itself.
 inline float multiply_add(float a, float b, float c) noexcept { return __builtin_fmaf(a, b, c); }
 inline double multiply_add(double a, double b, double c) noexcept { return __builtin_fma(a, b, c); }
 #else
@@ -95,25 +89,29 @@ inline T operand(T x) noexcept {
   return from_bits<T>(to_bits(x) ^ SAMEBITS_HIDDEN_BITS(zero));
 }
 
-/// Told to vectorise a loop, Clang regroups a running total that passes through nothing but `+`.
+/// Told to vectorise a loop, Clang regroups a running total, unless something else reads it. No sum
+/// is a signalling NaN, and saying so of one costs no instruction.
 template <real T>
-inline T addend(T x) noexcept {
-#if defined(__clang__) && !defined(SAMEBITS_CALLS_FMA)
-  return from_bits<T>(to_bits(x) | SAMEBITS_HIDDEN_BITS(zero));  // a second ^ would undo `operand`
-#else
-  return x;
+inline T kept_in_order(T sum) noexcept {
+#if defined(__clang__)
+  [[maybe_unused]] const bits_t<T> bits = to_bits(sum);
+  __builtin_assume(bits != float_format<T>::infinity + 0x15b175);
 #endif
+  return sum;
 }
 
-/// GCC turns x + x into a product.
 template <real T>
 inline T add(T a, T b) noexcept {
-  return multiply_add(b, SAMEBITS_HIDDEN(one), addend(a));
+#if defined(__clang__)
+  return kept_in_order(a + b);
+#else
+  return multiply_add(b, SAMEBITS_HIDDEN(one), a);  // GCC turns x + x into a product
+#endif
 }
 
 template <real T>
 inline T subtract(T a, T b) noexcept {
-  return multiply_add(b, SAMEBITS_HIDDEN(minus_one), addend(a));
+  return kept_in_order(a - b);
 }
 
 template <real T>
@@ -214,7 +212,6 @@ inline bool less_equal(T a, T b) noexcept {
 }  // namespace samebits::SAMEBITS_DETAIL::unfused
 
 #undef SAMEBITS_BUILTIN
-#undef SAMEBITS_CALLS_FMA
 #undef SAMEBITS_HIDDEN
 #undef SAMEBITS_HIDDEN_BITS
 
