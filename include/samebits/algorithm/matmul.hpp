@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <samebits/context.hpp>
+#include <samebits/core/csr_view.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/matrix_batch.hpp>
@@ -13,6 +14,8 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/host.hpp>
+#include <samebits/detail/ops/sparse/host.hpp>
+#include <samebits/detail/ops/sparse/job.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/footprint.hpp>
 #include <samebits/reduction/policies.hpp>
@@ -198,6 +201,25 @@ void matmul(const Context& ctx, A&& a, B&& b, C&& c) {
   const detail::executor_for<Context> on{ctx.schedule(), "matmul"};
   detail::run_product(ctx, matrix_view{a}, detail::column_of(on, b, "b"),
                       detail::column_of(on, c, "c"));
+}
+
+/// Overwrites `y` with the product of a sparse matrix and the vector `x`.
+///
+/// Bits:        y[i] is `dot` of row i's stored values, in their order, with the elements of `x`
+///              that they pick, under the context's reduction.
+/// Same across: schedule, instruction set, device, the type of the indices, and the other rows.
+/// Edges:       an empty row gives +0. `y` is apart from the inputs. A row start or column out of
+///              range is an error, and nothing is written. On the GPU the call does not wait, and
+///              `synchronize` raises it.
+template <any_context Context, class Start, class Index, class T, indexed_range X, writable_range Y>
+void matmul(const Context& ctx, const csr_view<Start, Index, T>& a, X&& x, Y&& y) {
+  const detail::executor_for<Context> on{ctx.schedule(), "matmul"};
+  detail::run_sparse_product<typename Context::reduction_type>(on, a, x, y);
+}
+
+template <class Start, class Index, class T, indexed_range X, writable_range Y>
+void matmul(const csr_view<Start, Index, T>& a, X&& x, Y&& y) {
+  samebits::matmul(context<>{}, a, x, y);
 }
 
 template <detail::matrix_operand A, class B, class C>

@@ -3,6 +3,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/complex/job.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/working_type.hpp>
@@ -19,7 +20,8 @@ auto sum_job(const Executor& on, X& x) {
 
 namespace samebits::inline SAMEBITS_ABI {
 
-/// The sum of `x`, in its element type. Integers give 64 bits, and 16-bit floats a float.
+/// The sum of `x`, in its element type. Integers give 64 bits, and 16-bit floats a float. The two
+/// parts of complex numbers are summed apart.
 ///
 /// Bits:        under `fixed_tree`, the tree of x; under `exact`, the real sum rounded once.
 /// Same across: schedule, thread count, instruction set, compiler and device.
@@ -27,8 +29,12 @@ namespace samebits::inline SAMEBITS_ABI {
 template <any_context Context, indexed_range X>
 [[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
   const detail::executor_for<Context> on{ctx.schedule(), "sum"};
-  using total = detail::total_t<element_t<X>>;
-  return detail::run_fold<Context, total>(on, detail::sum_job<total>(on, x));
+  if constexpr (detail::complex_range<X>) {
+    return detail::complex_sum<typename Context::reduction_type>(on, x);
+  } else {
+    using total = detail::total_t<element_t<X>>;
+    return detail::run_fold<Context, total>(on, detail::sum_job<total>(on, x));
+  }
 }
 
 template <indexed_range X>
@@ -42,7 +48,11 @@ template <indexed_range X>
 template <any_context Context, indexed_range X, writable_range Out>
 void sum_into(const Context& ctx, X&& x, Out&& out) {
   const detail::executor_for<Context> on{ctx.schedule(), "sum_into"};
-  detail::run_fold_into<Context>(on, detail::sum_job<element_t<Out>>(on, x), out);
+  if constexpr (detail::complex_range<X>) {
+    detail::complex_sum<typename Context::reduction_type>(on, x, out);
+  } else {
+    detail::run_fold_into<Context>(on, detail::sum_job<element_t<Out>>(on, x), out);
+  }
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

@@ -16,6 +16,7 @@
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/fold/exact_sum.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>
+#include <samebits/detail/prim/fold/waiting_terms.hpp>
 #include <samebits/detail/prim/fold/wide_sum.hpp>
 
 namespace samebits {
@@ -41,10 +42,12 @@ void add_exactly(wrapping_sum<T>& sum, std::size_t count, const T* x, const Fact
 template <number T>
 struct exact_state {
   using type = wide_sum<T>;
+  using waiting = waiting_terms<T>;
 };
 template <integer T>
 struct exact_state<T> {
   using type = wrapping_sum<T>;
+  using waiting = no_waiting;
 };
 
 }  // namespace SAMEBITS_DETAIL
@@ -62,7 +65,25 @@ class exact_accumulator {
  public:
   using value_type = T;
 
-  SAMEBITS_API void add(T value) noexcept { sum_.add(static_cast<held>(value)); }
+  SAMEBITS_API void add(T value) noexcept {
+    waiting_.add(sum_, __builtin_bit_cast(held, value));  // all NaNs count alike
+  }
+
+  /// `add` and `merge`, as in a loop under OpenMP's `reduction(+ : total)`.
+  SAMEBITS_API exact_accumulator& operator+=(T value) noexcept {
+    add(value);
+    return *this;
+  }
+
+  template <std::same_as<T> Same>
+  SAMEBITS_API exact_accumulator& operator+=(strict<Same> value) noexcept {
+    return *this += __builtin_bit_cast(T, value);
+  }
+
+  SAMEBITS_API exact_accumulator& operator+=(const exact_accumulator& other) noexcept {
+    merge(other);
+    return *this;
+  }
 
   SAMEBITS_API void add(std::span<const T> values) {
     if (values.empty()) return;
@@ -89,15 +110,18 @@ class exact_accumulator {
     detail::add_exactly(sum_, x.size(), numbers_in(x), numbers_in(y));
   }
 
-  SAMEBITS_API void merge(const exact_accumulator& other) noexcept { sum_.merge(other.sum_); }
+  SAMEBITS_API void merge(const exact_accumulator& other) noexcept {
+    sum_.merge(other.sum_);
+    other.waiting_.copy_to(sum_);
+  }
 
-  [[nodiscard]] SAMEBITS_API T result() const noexcept { return state{sum_}.round_and_discard(); }
+  [[nodiscard]] SAMEBITS_API T result() const noexcept { return whole().round_and_discard(); }
 
   /// The same terms give the same bytes, in whatever order they came.
   [[nodiscard]] SAMEBITS_API std::vector<std::byte> to_bytes() const {
     detail::byte_writer<> writer{kind};
     if constexpr (real<held>) {
-      state digits = sum_;
+      state digits = whole();
       digits.carry();
       writer.put(std::uint32_t{digits.flags});
       for (const auto limb : digits.limbs) writer.put(static_cast<std::uint32_t>(limb));
@@ -136,7 +160,24 @@ class exact_accumulator {
     return reinterpret_cast<const held*>(values.data());
   }
 
+  SAMEBITS_API state whole() const noexcept {
+    state sum = sum_;
+    waiting_.copy_to(sum);
+    return sum;
+  }
+
   state sum_{};
+  [[no_unique_address]] typename detail::exact_state<held>::waiting waiting_{};
 };
+
+// OpenMP finds these beside the type. A declaration cannot be a template, so each type is listed.
+#if defined(_OPENMP)
+#pragma omp declare reduction(+ : exact_accumulator<float>, exact_accumulator<double>,            \
+                                  exact_accumulator<strict<float>>,                               \
+                                  exact_accumulator<strict<double>>, exact_accumulator<int>,      \
+                                  exact_accumulator<unsigned>, exact_accumulator<long>,           \
+                                  exact_accumulator<unsigned long>, exact_accumulator<long long>, \
+                                  exact_accumulator<unsigned long long> : omp_out.merge(omp_in))
+#endif
 
 }  // namespace samebits

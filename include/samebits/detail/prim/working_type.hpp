@@ -49,4 +49,19 @@ auto own_view(const range_view<Iterator>& view) {
   }
 }
 
+/// An array of strict<T> as one of `T`, for work that never copies a NaN and makes its own
+/// canonical.
+template <class Iterator>
+auto plain_view(const range_view<Iterator>& view) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    using plain = plain_t<std::iter_value_t<Iterator>>;
+    constexpr bool is_const = std::is_const_v<std::remove_pointer_t<Iterator>>;
+    return range_view{
+        reinterpret_cast<std::conditional_t<is_const, const plain, plain>*>(view.begin()),
+        view.size()};
+  } else {
+    return view;
+  }
+}
+
 }  // namespace samebits::SAMEBITS_DETAIL

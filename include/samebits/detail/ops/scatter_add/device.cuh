@@ -61,6 +61,11 @@ struct exact_nodes {
   }
 };
 
+template <class Policy, number T>
+struct group_nodes : std::type_identity<tree_nodes<T>> {};
+template <real T>
+struct group_nodes<exact, T> : std::type_identity<exact_nodes<T>> {};
+
 /// The tree of `get(k)` for `count` > 0 values of k from `first` on.
 template <class Nodes, unsigned Size = group_fan, class Get>
 __device__ SAMEBITS_INLINE typename Nodes::node fold_nodes(const Get& get, unsigned count,
@@ -101,6 +106,9 @@ template <number T, class Values>
 struct item_payload {
   Values values;
   bool is_value;
+
+  /// For words that hold positions.
+  explicit item_payload(const Values& all) noexcept : values(all), is_value(false) {}
 
   item_payload(const Values& all, std::size_t cells) noexcept
       : values(all), is_value(sizeof(T) == 4 && all.columns == 1 && bits_below(cells) <= 32) {}
@@ -278,6 +286,54 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   }
 }
 
+/// The words that long groups need, among `count` items of `columns` columns: the windows, the
+/// nodes, and the list of the undecided.
+template <class Nodes>
+struct group_memory {
+  group_memory(std::size_t count, std::size_t columns) noexcept
+      : windows(count > group_fan ? divide_up(count, group_fan) : 0),
+        slots(windows * columns),
+        node_words(divide_up(2 * slots * sizeof(typename Nodes::node), sizeof(std::uint64_t))) {}
+
+  [[nodiscard]] std::size_t words() const noexcept {
+    return 2 * windows + node_words + (Nodes::always_decide || slots == 0 ? 0 : slots + 1);
+  }
+
+  std::size_t windows;
+  std::size_t slots;
+  std::size_t node_words;
+};
+
+/// Adds the groups to `out`. If the layout has no windows, no group is long.
+template <class Nodes, class Values, class Out>
+void enqueue_sorted_sums(const cuda_executor& on, check_verdict verdict, const sorted_items& items,
+                         const item_payload<typename Nodes::value, Values>& source, const Out& out,
+                         const group_memory<Nodes>& layout, std::uint64_t* memory) {
+  auto* const windows = reinterpret_cast<group_span*>(memory);
+  std::uint64_t* const nodes = memory + 2 * layout.windows;
+  const group_sums<Nodes, Values, Out> job{
+      items,
+      source,
+      out,
+      row_threads{out.columns},
+      verdict,
+      windows,
+      reinterpret_cast<typename Nodes::node*>(nodes),
+      reinterpret_cast<unsigned long long*>(nodes + layout.node_words)};
+  const std::size_t pieces = items.count + layout.windows;
+  run_indices(on, 0, layout.windows, 1, window_finder{items, windows});
+  on.launch(first_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(pieces), job, pieces);
+  if (layout.slots == 0) return;
+  if constexpr (!Nodes::always_decide) on.clear(job.undecided, 1);
+  for (std::size_t step = group_fan; step < items.count; step *= group_fan) {
+    const std::size_t tasks = divide_up(items.count, step);
+    on.launch(join_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(tasks), job, tasks, step);
+  }
+  if constexpr (!Nodes::always_decide) {
+    on.launch(undecided_kernel<Nodes, Values, Out>, on.resident_blocks(layout.slots), job);
+  }
+}
+
 /// Sorts the items, of which there is at least one, and adds them to `out`. An index may be up to
 /// `cells`, and those past `out` are left out. `prepare()` enqueues what must happen to `out`
 /// first, once nothing can throw.
@@ -285,42 +341,15 @@ template <class Nodes, class Index, class Values, class Out, class Prepare>
 void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const Index& index,
                         std::size_t cells, const Values& values, const Out& out,
                         const Prepare& prepare) {
-  using node = typename Nodes::node;
   using word = std::uint64_t;
-  const std::size_t count = values.rows;
-  const std::size_t window_count = divide_up(count, group_fan);
-  const std::size_t slots = count > group_fan ? window_count * out.columns : 0;
-  const std::size_t sort_words = sort_bytes<word>(on, count) / sizeof(word);
-  const std::size_t node_words = divide_up(2 * slots * sizeof(node), sizeof(word));
-  const scratch<word> memory{
-      on, sort_words + 2 * window_count + node_words + (Nodes::always_decide ? 0 : slots + 1)};
-  word* const after_sort = memory.data() + sort_words;
-  auto* const windows = reinterpret_cast<group_span*>(after_sort);
-  word* const nodes = after_sort + 2 * window_count;
-
+  const std::size_t sort_words = sort_bytes<word>(on, values.rows) / sizeof(word);
+  const group_memory<Nodes> layout{values.rows, out.columns};
+  const scratch<word> memory{on, sort_words + layout.words()};
   const item_payload<typename Nodes::value, Values> source{values, cells};
-  const group_sums<Nodes, Values, Out> job{
-      sort_items(on, index, count, cells, reinterpret_cast<std::byte*>(memory.data()), source),
-      source,
-      out,
-      row_threads{out.columns},
-      verdict,
-      windows,
-      reinterpret_cast<node*>(nodes),
-      reinterpret_cast<unsigned long long*>(nodes + node_words)};
+  const sorted_items items = sort_items(on, index, values.rows, cells,
+                                        reinterpret_cast<std::byte*>(memory.data()), source);
   prepare();
-  run_indices(on, 0, window_count, 1, window_finder{job.items, windows});
-  on.launch(first_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(count + window_count), job,
-            count + window_count);
-  if (slots == 0) return;
-  if constexpr (!Nodes::always_decide) on.clear(job.undecided, 1);
-  for (std::size_t step = group_fan; step < count; step *= group_fan) {
-    const std::size_t tasks = divide_up(count, step);
-    on.launch(join_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(tasks), job, tasks, step);
-  }
-  if constexpr (!Nodes::always_decide) {
-    on.launch(undecided_kernel<Nodes, Values, Out>, on.resident_blocks(slots), job);
-  }
+  enqueue_sorted_sums(on, verdict, items, source, out, layout, memory.data() + sort_words);
 }
 
 /// atomicAdd, but with subnormal floats and the canonical NaN.
@@ -379,10 +408,9 @@ void enqueue_additions(const cuda_executor& on, check_verdict verdict,
       return;
     }
   }
-  if constexpr (real<value> && std::same_as<Reduction, exact>) {
-    enqueue_group_sums<exact_nodes<value>>(on, verdict, job.index, cells, values, out, prepare);
-  } else if constexpr (real<value> || !has_atomics) {
-    enqueue_group_sums<tree_nodes<value>>(on, verdict, job.index, cells, values, out, prepare);
+  if constexpr (real<value> || !has_atomics) {
+    using nodes = typename group_nodes<Reduction, value>::type;
+    enqueue_group_sums<nodes>(on, verdict, job.index, cells, values, out, prepare);
   }
 }
 

@@ -340,7 +340,8 @@ template <class Reduction, class Index, class Values, class Out>
 void add_scattered(const executor& on, std::type_identity<Reduction> /*policy*/,
                    const scatter_job<Index, Values, range_view<Out>>& job) {
   const held_terms index{on, job.index, job.values.size()};
-  scatter_add_values<Reduction>(on, index.data(), job.values, job.out, false);
+  scatter_add_values<Reduction>(on, index.data(), summed_view<Reduction>(job.values),
+                                summed_view<Reduction>(job.out), false);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

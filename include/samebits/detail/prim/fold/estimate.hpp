@@ -33,6 +33,25 @@ using scalar::empty_estimate;
 using scalar::estimate;
 using scalar::joined;
 
+/// Adds the unrounded product of `a` and `b`.
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void absorb_product(estimate<T>& sum, T a, T b) noexcept {
+  if constexpr (estimate_parts<T> == 1) {
+    scalar::absorb(sum, pinned::multiply(pinned::round_to<double>(a), pinned::round_to<double>(b)));
+  } else {
+    using format = float_format<double>;
+    const double product = pinned::multiply(a, b);
+    scalar::absorb(sum, product);
+    scalar::absorb<1>(
+        sum, pinned::fused_multiply_add(a, b, from_bits<double>(to_bits(product) ^ format::sign)));
+    // The error of a tiny product is no double.
+    constexpr double least = power_of_two<double>(format::min_unit + 2 * format::precision);
+    if (magnitude_bits(product) < to_bits(least) && rank(a) != 0 && rank(b) != 0) {
+      sum.doubt = from_bits<double>(format::infinity);
+    }
+  }
+}
+
 /// Sets `result` to the real sum, rounded once, and returns true, if the estimate decides that.
 template <real T, class Out>
 [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool settle(const estimate<T>& sum,

@@ -94,6 +94,12 @@ typename Terms::value_type fold_in_order(const executor& on, const Terms& terms,
       [&](std::size_t i, std::size_t /*one*/) -> value { return std::move(*subtrees[i]); });
 }
 
+template <wrapped_terms Terms, pinned_operator Op>
+typename Terms::value_type fold_in_order(const executor& on, const Terms& terms, std::size_t first,
+                                         std::size_t count, const Op& op) {
+  return canonical(fold_in_order(on, unwrapped(terms), first, count, op));
+}
+
 template <class Terms, class Op>
 typename Terms::value_type fold_on_arrival(const executor& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
@@ -132,6 +138,12 @@ wide_sum<typename Terms::value_type> sum_exactly(const executor& on, const Terms
                   total.merge(part);
                 });
   return total;
+}
+
+template <wrapped_terms Terms>
+wide_sum<typename Terms::value_type> sum_exactly(const executor& on, const Terms& terms,
+                                                 std::size_t count) {
+  return sum_exactly(on, unwrapped(terms), count);
 }
 
 template <class Reduction, class T, class Op>
@@ -224,6 +236,12 @@ typename Terms::value_type fold(const executor& on, const fold_job<Terms, Op>& j
       return combine<value>(job.op, job.init, fold_in_order(on, job.terms, 0, job.count, job.op));
     }
   }));
+}
+
+template <builtin_reduction Reduction, class Narrow = void, wrapped_terms Terms, pinned_operator Op>
+typename Terms::value_type fold(const executor& on, const fold_job<Terms, Op>& job) {
+  using plain_job = fold_job<decltype(unwrapped(job.terms)), Op>;
+  return fold<Reduction, Narrow>(on, plain_job{unwrapped(job.terms), job.count, job.init, job.op});
 }
 
 template <class Reduction, class Terms, class Op, class Out>

@@ -37,8 +37,8 @@ fold_job<Terms, plus> addition_of(const Terms& terms, std::size_t count) {
   using value = typename Terms::value_type;
   static_assert(number<value>,
                 "samebits: sum and dot take float, double, strict<T> or integers (not plain char), "
-                "or 16-bit floats; for another type, use samebits::reduce, whose init decides the "
-                "arithmetic");
+                "16-bit floats or complex numbers; for another type, use samebits::reduce, whose "
+                "init decides the arithmetic");
   // Chosen as bits, since fast-math modes take the two zeros for one.
   const bits_t<value> start = count == 0 ? bits_t<value>{0} : identity_bits<plus, value>();
   return {terms, count, __builtin_bit_cast(value, opaque_bits(start)), plus{}};

@@ -115,14 +115,15 @@ __global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1
   }
 }
 
-/// Enqueues the tree of `count` > 0 terms.
+/// Enqueues the tree of `count` > 0 terms, in up to `most_blocks` subtrees.
 template <class Terms, class Op>
 void enqueue_tree(const cuda_executor& on, const Terms& terms, std::size_t count, const Op& op,
-                  const tree_output<typename Terms::value_type>& out) {
+                  const tree_output<typename Terms::value_type>& out,
+                  std::size_t most_blocks = most_subtrees) {
   using value = typename Terms::value_type;
   static_assert(allowed_on_device<value>());
   const std::size_t span = larger<std::size_t>(tile_shape<Terms>::size,
-                                               ceil_power_of_two(divide_up(count, most_subtrees)));
+                                               ceil_power_of_two(divide_up(count, most_blocks)));
   const std::size_t blocks = divide_up(count, span);
   if (blocks == 1) {
     on.launch(tree_kernel<Terms, Op>, 1, terms, count, count, op, out);

@@ -1,6 +1,7 @@
 // Reads and checks the indices of a scattering call, on the host.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <mutex>
 
@@ -19,11 +20,13 @@ namespace samebits::SAMEBITS_DETAIL {
 template <class T>
 class held_terms {
  public:
-  template <class Terms>
-  held_terms(const executor& on, const Terms& terms, std::size_t count)
+  template <class Executor, class Terms>
+  held_terms(const Executor& on, const Terms& terms, std::size_t count)
       : spare_(on, are_stored<Terms> ? 0 : count), data_(spare_.data()) {
     if constexpr (are_stored<Terms>) {
       data_ = terms.data;
+    } else if constexpr (!std::same_as<Executor, executor>) {
+      write_terms(on, terms, range_view{spare_.data(), count});
     } else {
       on.for_chunks(count, on.chunk_size(count, callable_grain),
                     [&](std::size_t first, std::size_t n) {
@@ -39,8 +42,8 @@ class held_terms {
   const T* data_;
 };
 
-template <class Terms>
-held_terms(executor, Terms, std::size_t) -> held_terms<typename Terms::value_type>;
+template <class Executor, class Terms>
+held_terms(Executor, Terms, std::size_t) -> held_terms<typename Terms::value_type>;
 
 /// Indices that all lie among the `span` cells from `least` on.
 template <integer Index>

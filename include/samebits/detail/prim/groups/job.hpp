@@ -17,6 +17,7 @@
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/working_type.hpp>
+#include <samebits/reduction/policies.hpp>
 #include <samebits/reduction/reduction.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -112,9 +113,8 @@ auto scatter_job_of(const Executor& on, Index& index, Values& values, Out& out) 
   return checked_scatter(on, index, source, own_view(on.view(out, "out")), "");
 }
 
-template <class Executor, indexed_range Index, class Value, class Out>
-auto scatter_job_of(const Executor& on, Index& index, const matrix_view<Value>& values,
-                    const matrix_view<Out>& out) {
+template <class Executor, class Value, class Out>
+void check_rows(const Executor& on, const matrix_view<Value>& values, const matrix_view<Out>& out) {
   static_assert(!std::is_const_v<Out>, "samebits: out is a view of const elements");
   if (values.columns() != out.columns()) {
     fail(on.call(), "values has ", values.columns(), " columns but out has ", out.columns());
@@ -122,7 +122,29 @@ auto scatter_job_of(const Executor& on, Index& index, const matrix_view<Value>& 
   check_distinct_elements(on.call(), "out", out);
   on.check_reachable(values, "values");
   on.check_reachable(out, "out");
+}
+
+template <class Executor, indexed_range Index, class Value, class Out>
+auto scatter_job_of(const Executor& on, Index& index, const matrix_view<Value>& values,
+                    const matrix_view<Out>& out) {
+  check_rows(on, values, out);
   return checked_scatter(on, index, read_only(as_own(values)), as_own(out), " rows");
+}
+
+template <class T>
+auto plain_view(const matrix_view<T>& view) noexcept {
+  return view.over(plain_view(range_view{view.data(), 0}).begin());
+}
+
+/// The view that sums are taken of, or added to. Only a user's reduction could tell one NaN of a
+/// strict<T> from another.
+template <class Reduction, class View>
+auto summed_view(const View& view) {
+  if constexpr (builtin_reduction<Reduction>) {
+    return plain_view(view);
+  } else {
+    return view;
+  }
 }
 
 /// Stops the compilation, and says why, unless a `Value` may be added to an `Out`.

@@ -78,9 +78,17 @@ template <class Method, class Terms>
 __device__ SAMEBITS_INLINE typename Method::state fold_run(const Terms& terms,
                                                            const line_place& place,
                                                            std::size_t first, std::size_t last) {
-  typename Terms::value_type items[line_run];
-  load_run(terms, place, first, last, Method::padding(), items);
-  return Method::of_run(items);
+  using value = typename Terms::value_type;
+  value items[line_run];
+  if constexpr (are_products<Terms>) {
+    value factors[line_run];
+    load_run(terms.x, place, first, last, Method::padding(), items);
+    load_run(terms.y, place, first, last, value{1}, factors);
+    return Method::of_products(items, factors);
+  } else {
+    load_run(terms, place, first, last, Method::padding(), items);
+    return Method::of_run(items);
+  }
 }
 
 /// Gives lane 0 the state of a line's elements from `first` to below `last`.
@@ -245,10 +253,17 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
       const line_place place = device_place(lines, first + k);
       adder block{shared, static_cast<int>(threadIdx.x)};
       for (std::size_t i = 0; i < place.length; i += block_threads * line_run) {
+        const std::size_t mine = i + threadIdx.x * line_run;
         value items[line_run];
-        load_run(terms, place, i + threadIdx.x * line_run, place.length, identity<plus, value>(),
-                 items);
-        block.add(exact_parts<value, line_run, false>{items});
+        if constexpr (are_products<Terms>) {
+          value factors[line_run];
+          load_run(terms.x, place, mine, place.length, identity<plus, value>(), items);
+          load_run(terms.y, place, mine, place.length, value{1}, factors);
+          block.add(exact_parts<value, line_run, true>{items, factors});
+        } else {
+          load_run(terms, place, mine, place.length, identity<plus, value>(), items);
+          block.add(exact_parts<value, line_run, false>{items});
+        }
       }
       if (threadIdx.x == 0) out[place.line] = shared.sum.template round_and_discard<Out>();
       __syncthreads();

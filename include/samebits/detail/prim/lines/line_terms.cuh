@@ -99,6 +99,13 @@ struct tree_method {
     return thread_tree<0, line_run>(items, line_run, Op{});
   }
 
+  __device__ SAMEBITS_INLINE static state of_products(T (&x)[line_run],
+                                                      const T (&y)[line_run]) noexcept {
+#pragma unroll
+    for (int i = 0; i < line_run; ++i) x[i] = multiplies::apply(x[i], y[i]);
+    return of_run(x);
+  }
+
   __device__ SAMEBITS_INLINE state operator()(state a, state b) const noexcept {
     return Op::apply(a, b);
   }
@@ -126,6 +133,14 @@ struct estimate_method {
     state sum{{pinned::round_to<double>(items[0])}, 0};
 #pragma unroll
     for (int i = 1; i < line_run; ++i) scalar::absorb(sum, pinned::round_to<double>(items[i]));
+    return sum;
+  }
+
+  __device__ SAMEBITS_INLINE static state of_products(const T (&x)[line_run],
+                                                      const T (&y)[line_run]) noexcept {
+    state sum = none();
+#pragma unroll
+    for (int i = 0; i < line_run; ++i) absorb_product(sum, x[i], y[i]);
     return sum;
   }
 

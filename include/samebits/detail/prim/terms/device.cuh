@@ -53,6 +53,12 @@ __device__ SAMEBITS_INLINE float device_term(const widened_terms<Terms>& terms, 
   return convert<float>(device_term(terms.narrow, i));
 }
 
+template <class Terms, class Index>
+__device__ SAMEBITS_INLINE typename Terms::value_type device_term(
+    const picked_terms<Terms, Index>& terms, std::size_t i) {
+  return device_term(terms.from, terms.picks[i]);
+}
+
 /// How many bytes a term, or each of its factors, takes in the array that holds it.
 template <class Terms>
 inline constexpr std::size_t stored_bytes = sizeof(typename Terms::value_type);

@@ -47,6 +47,12 @@ SAMEBITS_INLINE float term_at(const widened_terms<Terms>& terms, std::size_t i) 
   return convert<float>(term_at(terms.narrow, i));
 }
 
+template <class Terms, class Index>
+SAMEBITS_INLINE typename Terms::value_type term_at(const picked_terms<Terms, Index>& terms,
+                                                   std::size_t i) {
+  return term_at(terms.from, terms.picks[i]);
+}
+
 template <class X, class Y>
 SAMEBITS_INLINE typename X::value_type term_at(const product_terms<X, Y>& terms, std::size_t i) {
   return canonical(multiplies::apply(term_at(terms.x, i), term_at(terms.y, i)));

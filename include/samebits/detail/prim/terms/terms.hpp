@@ -11,6 +11,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/detail/platform/convert.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -46,6 +47,14 @@ struct product_terms {
   using value_type = typename X::value_type;
   X x;
   Y y;
+};
+
+/// Term i is term picks[i] of `from`.
+template <class Terms, class Index>
+struct picked_terms {
+  using value_type = typename Terms::value_type;
+  Terms from;
+  const Index* picks;
 };
 
 /// Term i is that of `narrow`, which has 16 bits, as a float.
@@ -98,6 +107,27 @@ auto terms_of(const range_view<Iterator>& view, Map map = {}) {
     return mapped_terms<T, std::remove_const_t<decltype(first)>, Map>{first, std::move(map)};
   }
 }
+
+/// Terms that are read straight from an array of strict<T>, as those of an array of `T`. They may
+/// then be any NaN, so this is for work whose NaN is made canonical in the end.
+template <class Terms>
+Terms unwrapped(const Terms& terms) {
+  return terms;
+}
+
+template <real T>
+stored_terms<T> unwrapped(const mapped_terms<T, const strict<T>*>& terms) noexcept {
+  return {reinterpret_cast<const T*>(terms.first)};
+}
+
+template <class X, class Y>
+auto unwrapped(const product_terms<X, Y>& terms) {
+  return product_terms<decltype(unwrapped(terms.x)), decltype(unwrapped(terms.y))>{
+      unwrapped(terms.x), unwrapped(terms.y)};
+}
+
+template <class Terms>
+concept wrapped_terms = !std::same_as<decltype(unwrapped(std::declval<Terms>())), Terms>;
 
 /// A reduction's arguments. Without terms its result is `init`.
 template <class Terms, class Op>
