@@ -266,10 +266,11 @@ void check_complex(const Platform& on, const std::vector<T>& x, const std::vecto
   const auto ctx = context_of<Reduction>(on);
   const auto left = on.array(recast<Z>(x));
   const auto right = on.array(recast<Z>(y));
-  auto out = on.template zeros<Z>(1);
+  auto parts = on.template zeros<T>(2);
+  const sb::range_view out{reinterpret_cast<Z*>(address_of(parts)), 1};
   const auto check = [&](const Z& returned, const std::vector<T>& expected) {
     CHECK(difference(numbers_of<T>(returned), expected) == "");
-    CHECK(difference(recast<T>(on.read(out)), expected) == "");
+    CHECK(difference(on.read(parts), expected) == "");
   };
   sb::sum_into(ctx, left, out);
   check(sb::sum(ctx, left), reference::sums(x, 2, exact));
