@@ -11,6 +11,7 @@
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/scatter_plan.hpp>
 #include <samebits/algorithm/sums.hpp>
+#include <samebits/math/complex.hpp>
 
 #include "golden/harness.hpp"
 #include "reference/scatter.hpp"
@@ -59,6 +60,37 @@ void run(Platform& on) {
   on.check("dotc", 0x1c6944d109eb489c,
            solvers_test::numbers_of<double>(sb::dotc(on.context(), complex(left), complex(right))),
            [&] { return reference::complex_dot(terms, factors, true); });
+
+  const sb::fp_scope scope;
+  const auto z = recast<std::complex<double>>(terms);
+  std::vector<std::complex<double>> products;
+  for (std::size_t i = 0; i < 200; i += 2) products.push_back(sb::multiply(z[i], z[i + 1]));
+  const auto by_formula = [&](bool divides) {
+    std::vector<double> parts;
+    for (const double* t = terms.data(); t != terms.data() + 400; t += 4) {
+      const double norm = divides ? t[2] * t[2] + t[3] * t[3] : 1;
+      for (const double part :
+           reference::complex_product(t[0], t[1], t[2], divides ? -t[3] : t[3])) {
+        parts.push_back(part / norm);
+      }
+    }
+    return parts;
+  };
+  on.check("multiply", 0x24d05064e84329ea, recast<double>(products),
+           [&] { return by_formula(false); });
+
+#if !defined(_LIBCPP_VERSION) || _LIBCPP_VERSION >= 190000  // before, these do not compile
+  const auto w = recast<std::complex<sb::strict<double>>>(terms);
+  std::vector<std::complex<sb::strict<double>>> results[2];
+  for (std::size_t i = 0; i < 200; i += 2) {
+    results[0].push_back(w[i] * w[i + 1]);
+    results[1].push_back(w[i] / w[i + 1]);
+  }
+  on.check("strict complex product", 0x24d05064e84329ea, recast<double>(results[0]),
+           [&] { return by_formula(false); });
+  on.check("strict complex quotient", 0x395ae7d62659613f, recast<double>(results[1]),
+           [&] { return by_formula(true); });
+#endif
 }
 
 }  // namespace golden::solvers

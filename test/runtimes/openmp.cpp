@@ -3,11 +3,17 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <thread>
+#include <vector>
 
+#include <samebits/reduction/exact_accumulator.hpp>
 #include <samebits/schedule/openmp.hpp>
 
+#include "reference/exact.hpp"
 #include "runtimes/cases.hpp"
+#include "support/bits.hpp"
+#include "support/data.hpp"
 #include "support/errors.hpp"
 #include "support/fp_modes.hpp"
 
@@ -86,6 +92,30 @@ TEST_CASE("openmp does not need the other threads of the user's region") {
     while (!done) std::this_thread::yield();
   }
   CHECK(right);
+}
+
+template <class Total, class Term>
+Total reduced(const std::vector<Term>& terms, int team) {
+  sb::exact_accumulator<Total> total;
+  total += terms[0];  // the value before the loop counts once
+#pragma omp parallel for reduction(+ : total) schedule(dynamic, 100) num_threads(team)
+  for (std::size_t i = 1; i < terms.size(); ++i) total += terms[i];
+  return total.result();
+}
+
+TEST_CASE("the user's own reduction clause takes an exact accumulator") {
+  const std::vector<double> x = order_sensitive<double>(5000, 1, 40);
+  const std::vector<float> few = order_sensitive<float>(700, 1, 40);
+  const std::vector<std::int64_t> whole = order_sensitive<std::int64_t>(700);
+  const std::vector<sb::strict<double>> strict(x.begin(), x.end());
+  const pattern expected = bits_of(reference::exact_sum(x));
+  for (const int team : {1, 2, 5}) {
+    CHECK(bits_of(reduced<double>(x, team)) == expected);
+    CHECK(bits_of(reduced<double>(strict, team)) == expected);
+    CHECK(bits_of(reduced<sb::strict<double>>(strict, team)) == expected);
+    CHECK(bits_of(reduced<float>(few, team)) == bits_of(reference::exact_sum(few)));
+    CHECK(reduced<std::int64_t>(whole, team) == reference::exact_sum(whole));
+  }
 }
 
 }  // namespace test::runtimes

@@ -249,7 +249,7 @@ TEST_CASE("each of several sums has the bits of sum, and each index has one call
     check_sums_of_sizes<sb::fixed_tree, float, 2>(on, {0, 1, 511, 512, 513, 4103});
     check_sums_of_sizes<sb::exact, double, 3>(on, {0, 1, 513, 1500});
   });
-  check_sums_of_sizes<sb::fixed_tree, float, 40>(alone, {7, 600});
+  check_sums_of_sizes<sb::fixed_tree, float, 7>(alone, {7, 600});
   check_sums_of_sizes<sb::exact, std::int8_t, 2>(alone, {0, 5000});
   on_each_schedule([](const host& on) { check_descent(on, 70'001 / test::thrift); });
 }

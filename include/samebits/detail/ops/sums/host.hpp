@@ -1,12 +1,10 @@
-// Several sums on a host schedule. The callable fills a tile for each part, outside the kernels.
+// Several sums on a host schedule. The callable fills a tile for each part, and kernels fold those.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <iterator>
 #include <mutex>
-#include <type_traits>
-#include <utility>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -14,10 +12,10 @@
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/workspace.hpp>
+#include <samebits/detail/ops/sums/calls.hpp>
 #include <samebits/detail/ops/sums/definition.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
-#include <samebits/detail/simd/user_loops.hpp>
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -26,38 +24,6 @@ namespace samebits::SAMEBITS_DETAIL {
 template <class Parts>
 inline constexpr std::size_t part_tile =
     floor_power_of_two(larger<std::size_t>(smaller<std::size_t>(16384 / sizeof(Parts), 512), 16));
-
-/// One of the library's own callables, whose `fill` writes many terms with a kernel. A user's is
-/// held by reference, and so never counts.
-template <class F>
-concept fills_tiles = requires { &F::fill; };
-
-/// How many terms are added as they come, to save stores. The compiler cannot vectorise that, so
-/// few parts go without where it has wide vectors for the callable.
-template <class F, class R>
-inline constexpr std::size_t call_group =
-    fills_tiles<F> || (has_wide_user_loops && parts_t<R>::count <= 2) ? 1 : 8;
-
-template <class Parts, class T, std::size_t... K>
-SAMEBITS_INLINE void store_parts(const Parts& parts, T* to, std::size_t pitch,
-                                 std::index_sequence<K...> /*each*/) noexcept {
-  ((to[K * pitch] = parts.of[K]), ...);
-}
-
-/// Writes `count` subtrees of `Group` terms each, from term `first` on. Those of part k start at
-/// to[k * Pitch].
-template <std::size_t Group, std::size_t Pitch, class F, class R, class T>
-[[gnu::noinline, gnu::flatten]] void fill_parts(const called_terms<F, R>& terms, std::size_t first,
-                                                std::size_t count, T* __restrict to) {
-  using parts = parts_t<R>;
-  std::size_t j = 0;
-  if constexpr (fills_tiles<F>) j = terms.f.fill(first, count, to, Pitch);
-  const auto term = [&](std::size_t i) { return parts_of<R>(terms.f(std::size_t{i})); };
-  for (; j < count; ++j) {
-    store_parts(fold_unrolled<parts, Group>(add_parts{}, first + j * Group, term), to + j, Pitch,
-                std::make_index_sequence<parts::count>{});
-  }
-}
 
 /// A tile for each part. A line between them keeps their stores out of one set of the cache, and
 /// has room for the terms of a last group that is not whole.
