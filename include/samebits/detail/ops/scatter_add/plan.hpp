@@ -132,7 +132,7 @@ inline bool is_local(const std::uint64_t* words, std::size_t count) noexcept {
     const auto line = static_cast<std::uint32_t>(words[p]) / 8;
     misses += std::exchange(lines[line % slots], line) != line ? 1U : 0U;
   }
-  return misses <= count / 2;
+  return misses <= count / 6;
 }
 
 /// Fills the host's arrays from `count` sorted words. `spans` has room for as many.

@@ -95,6 +95,7 @@ template <std::size_t Tail, class Terms, class Cells>
       for (; end - cell >= 2; cell += 2, terms.picks += 2 * Tail, ahead += 2 * Tail) {
         fetch_term(terms.from, ahead);
         fetch_cell(out, cell[cell_lead]);
+        fetch_cell(out, cell[cell_lead + 1]);
         out.add(cell[0], unrolled_sum<Tail>(terms, 0));
         out.add(cell[1], unrolled_sum<Tail>(terms, Tail));
       }

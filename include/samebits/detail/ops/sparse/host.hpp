@@ -36,6 +36,9 @@ namespace samebits::SAMEBITS_DETAIL {
 inline constexpr std::size_t entry_batch = 256;
 inline constexpr std::size_t entry_step = 16;
 
+/// So many entries are taken to come from memory. From a cache, prefetching only costs time.
+inline constexpr std::size_t far_entries = std::size_t{1} << 19;
+
 }  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/sparse/kernel.inl>

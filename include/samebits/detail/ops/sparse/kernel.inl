@@ -7,6 +7,19 @@ SAMEBITS_LANEWISE vec<T> load_picked(const T* x, const Index* picks,
   return vec<T>{x[picks[Lane]]...};
 }
 
+/// Whether none of `Count` columns is above `last`. The halves of 64-bit ones are compared apart,
+/// which is far quicker, and says no without cause only if `last` needs both.
+template <std::size_t Count, class Index>
+SAMEBITS_LANEWISE bool surely_at_most(const Index* columns, Index last) noexcept {
+  using word = std::conditional_t<has_lanes && sizeof(Index) == 8, std::uint32_t, lane_t<Index>>;
+  vec<word> greatest = load<word>(columns);
+  SAMEBITS_UNROLL
+  for (std::size_t i = lanes<lane_t<Index>>; i < Count; i += lanes<lane_t<Index>>) {
+    greatest = greater(greatest, load<word>(columns + i));
+  }
+  return all(is_at_most(greatest, as<vec<word>>(broadcast<lane_t<Index>>(last))));
+}
+
 /// Writes the products of `count` entries from `first` on, or returns false for a bad column.
 template <real T, class Start, class Index>
 SAMEBITS_ENTRY bool multiply_entries(const sparse_job<T, Start, Index>& job, std::size_t first,
@@ -19,18 +32,23 @@ SAMEBITS_ENTRY bool multiply_entries(const sparse_job<T, Start, Index>& job, std
   const T* const x = job.x;
   constexpr std::size_t step = larger(entry_step, lanes<lane_t<Index>>);
   constexpr std::size_t ahead = 2 * entry_batch;
+  const bool is_far = job.structure.entries >= far_entries;
   std::size_t k = 0;
   for (; k + step <= count; k += step) {
-    auto greatest = load<lane_t<Index>>(columns + k);
-    SAMEBITS_UNROLL
-    for (std::size_t i = lanes<lane_t<Index>>; i < step; i += lanes<lane_t<Index>>) {
-      greatest = greater(greatest, load<lane_t<Index>>(columns + k + i));
+    if (!surely_at_most<step>(columns + k, last_column)) [[unlikely]] {
+      for (std::size_t i = k; i < k + step; ++i) {
+        if (columns[i] > last_column) return false;
+      }
     }
-    if (!all(is_at_most(greatest, last_column))) return false;
+    if (is_far) {
+      SAMEBITS_UNROLL
+      for (std::size_t i = 0; i < step; i += cache_line / larger(sizeof(T), sizeof(Index))) {
+        if (i * sizeof(Index) % cache_line == 0) read_ahead(columns + k + i, ahead * sizeof(Index));
+        if (i * sizeof(T) % cache_line == 0) read_ahead(values + k + i, ahead * sizeof(T));
+      }
+    }
     SAMEBITS_UNROLL
     for (std::size_t i = 0; i < step; i += lanes<T>) {
-      if (i * sizeof(Index) % cache_line == 0) read_ahead(columns + k + i, ahead * sizeof(Index));
-      if (i * sizeof(T) % cache_line == 0) read_ahead(values + k + i, ahead * sizeof(T));
       const vec<T> picked = load_picked(x, columns + k + i, std::make_index_sequence<lanes<T>>{});
       store(out + k + i, multiply(load<T>(values + k + i), picked));
     }
