@@ -43,7 +43,8 @@ struct group_run {
   std::uint32_t length;
   std::uint32_t first_group;
   std::uint32_t first_position;
-  std::uint32_t ahead;  // the first of the values that are fetched meanwhile, for the next block
+  std::uint32_t front;  // of its `lookahead`
+  std::uint32_t lag;
 };
 
 /// Sorted words in device memory, which host code can own without CUDA's headers.
@@ -109,12 +110,17 @@ inline void append_block(const std::uint64_t* words, const word_span* groups, st
       [=](std::size_t g) { return smaller<std::size_t>(groups[g].length, lengths) - 1; },
       [&](std::size_t g, std::size_t place) { ordered[place] = groups[g]; });
   const std::size_t before = plan.positions.size();
+  std::size_t reach = 0;
+  for (std::size_t g = 0; g < count; ++g) {
+    reach = larger(reach, end - static_cast<std::uint32_t>(words[groups[g].first]));
+  }
+  const auto lag = static_cast<std::uint32_t>(reach > 32 * plan_block ? reach - 2 * plan_block : 0);
   for (std::size_t g = 0; g < count; ++g) {
     const auto [first, length] = ordered[g];
     if (g == 0 || length != ordered[g - 1].length) {
       plan.runs.push_back({length, static_cast<std::uint32_t>(plan.group_cells.size()),
                            static_cast<std::uint32_t>(plan.positions.size()),
-                           static_cast<std::uint32_t>(end + plan.positions.size() - before)});
+                           static_cast<std::uint32_t>(end + plan.positions.size() - before), lag});
     }
     plan.group_cells.push_back(static_cast<std::uint32_t>(words[first] >> 32));
     for (std::size_t p = first; p < std::size_t{first} + length; ++p) {
@@ -132,7 +138,7 @@ inline bool is_local(const std::uint64_t* words, std::size_t count) noexcept {
     const auto line = static_cast<std::uint32_t>(words[p]) / 8;
     misses += std::exchange(lines[line % slots], line) != line ? 1U : 0U;
   }
-  return misses <= count / 6;
+  return misses <= count / 6;  // each line once would be an eighth
 }
 
 /// Fills the host's arrays from `count` sorted words. `spans` has room for as many.
@@ -168,7 +174,7 @@ inline void lay_out_groups(const std::uint64_t* words, std::size_t count, word_s
   plan.group_cells.insert(plan.group_cells.end(), cell_lead,
                           std::uint32_t{plan.group_cells.back()});
   plan.runs.push_back(
-      {0, static_cast<std::uint32_t>(groups), static_cast<std::uint32_t>(count), 0});
+      {0, static_cast<std::uint32_t>(groups), static_cast<std::uint32_t>(count), 0, 0});
 }
 
 /// Sorts `count` > 0 indices.
@@ -223,10 +229,10 @@ void add_run(const executor& on, const planned_groups& plan, std::size_t r, cons
     if (run.length <= longest_short_sum) {
       // Terms are stored only for ranges, whose cells have no stride.
       if constexpr (are_stored<Terms> && real<value> && std::same_as<Out, value*>) {
-        add_equal_groups(terms, run.length, cells, count, run.ahead,
+        add_equal_groups(terms, run.length, cells, count, {run.front, run.lag},
                          watched_cells<value>{out.first});
       } else {
-        add_equal_groups(terms, run.length, cells, count, run.ahead, out);
+        add_equal_groups(terms, run.length, cells, count, {run.front, run.lag}, out);
       }
       return;
     }

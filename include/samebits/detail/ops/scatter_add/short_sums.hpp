@@ -34,21 +34,31 @@ SAMEBITS_INLINE T unrolled_sum(const Terms& terms, std::size_t first) {
   }
 }
 
-/// Asks for term `i`, which may lie beyond the last.
-template <class Terms>
-SAMEBITS_INLINE void fetch_term([[maybe_unused]] const Terms& terms,
-                                [[maybe_unused]] std::size_t i) noexcept {
-  if constexpr (are_stored<Terms>) prefetch(terms.data, i * sizeof *terms.data);
-}
+/// Two places in the values that move on as values are added: past the newest so far, and past the
+/// oldest. In a mesh they are a layer of elements apart, which may be more than the cache holds.
+struct lookahead {
+  std::size_t front;
+  std::size_t lag;
+
+  /// Asks for the terms there, which may lie beyond the last, and moves `count` on.
+  template <class Terms>
+  SAMEBITS_INLINE void fetch([[maybe_unused]] const Terms& terms, std::size_t count) noexcept {
+    if constexpr (are_stored<Terms>) {
+      prefetch(terms.data, front * sizeof *terms.data);
+      prefetch(terms.data, (front - lag) * sizeof *terms.data);
+    }
+    front += count;
+  }
+};
 
 /// The tree of `blocks` whole blocks, and then of a tail whose tree is given.
 template <class Terms, class T>
-SAMEBITS_INLINE T sum_with_blocks(const Terms& terms, std::size_t blocks, std::size_t ahead,
+SAMEBITS_INLINE T sum_with_blocks(const Terms& terms, std::size_t blocks, lookahead& ahead,
                                   T tail) {
   T pending[floor_log2(longest_short_sum / sum_block)];  // one for each set bit of `done`
   std::size_t depth = 0;
   for (std::size_t done = 0; done < blocks; ++done) {
-    fetch_term(terms.from, ahead + done * sum_block);
+    ahead.fetch(terms.from, sum_block);
     T tree = unrolled_sum<sum_block>(terms, done * sum_block);
     for (std::size_t pairs = done; pairs % 2 == 1; pairs /= 2) {
       tree = plus::apply(pending[--depth], tree);
@@ -83,31 +93,31 @@ SAMEBITS_INLINE void fetch_cell([[maybe_unused]] const Cells& out,
 }
 
 /// Adds `count` groups of `length` terms each to their `cells`. The tail of such a group has `Tail`
-/// terms. It fetches as many from term `ahead` on. The arguments are copies, which the stores
+/// terms. The arguments are copies, which the stores
 /// cannot change.
 template <std::size_t Tail, class Terms, class Cells>
 [[gnu::noinline]] void add_short_sums(Terms terms, std::size_t length, const std::uint32_t* cells,
-                                      std::size_t count, std::size_t ahead, Cells out) {
+                                      std::size_t count, lookahead ahead, Cells out) {
   const std::uint32_t* cell = cells;
   const std::uint32_t* const end = cells + count;
   if (length == Tail) {
     if constexpr (2 * Tail <= sum_block) {
-      for (; end - cell >= 2; cell += 2, terms.picks += 2 * Tail, ahead += 2 * Tail) {
-        fetch_term(terms.from, ahead);
+      for (; end - cell >= 2; cell += 2, terms.picks += 2 * Tail) {
+        ahead.fetch(terms.from, 2 * Tail);
         fetch_cell(out, cell[cell_lead]);
         fetch_cell(out, cell[cell_lead + 1]);
         out.add(cell[0], unrolled_sum<Tail>(terms, 0));
         out.add(cell[1], unrolled_sum<Tail>(terms, Tail));
       }
     }
-    for (; cell != end; ++cell, terms.picks += Tail, ahead += Tail) {
-      fetch_term(terms.from, ahead);
+    for (; cell != end; ++cell, terms.picks += Tail) {
+      ahead.fetch(terms.from, Tail);
       fetch_cell(out, cell[cell_lead]);
       out.add(*cell, unrolled_sum<Tail>(terms, 0));
     }
   }
-  for (; cell != end; ++cell, terms.picks += length, ahead += length) {
-    fetch_term(terms.from, ahead + length - Tail);
+  for (; cell != end; ++cell, terms.picks += length) {
+    ahead.fetch(terms.from, Tail);
     fetch_cell(out, cell[cell_lead]);
     const auto tail = unrolled_sum<Tail>(terms, length - Tail);
     out.add(*cell, sum_with_blocks(terms, (length - Tail) / sum_block, ahead, tail));
@@ -121,7 +131,7 @@ template <std::size_t Tail, class Terms, class Cells>
 /// `length` is from 1 to `longest_short_sum`.
 template <class Terms, class Cells>
 void add_equal_groups(const Terms& terms, std::size_t length, const std::uint32_t* cells,
-                      std::size_t count, std::size_t ahead, const Cells& out) {
+                      std::size_t count, lookahead ahead, const Cells& out) {
   [&]<std::size_t... Less>(std::index_sequence<Less...> /*tails*/) {
     (((length - 1) % sum_block == Less
           ? add_short_sums<Less + 1>(terms, length, cells, count, ahead, out)
