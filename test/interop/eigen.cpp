@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 #include <concepts>
 #include <cstdint>
 #include <string>
@@ -150,6 +151,20 @@ TEST_CASE("a host context refuses a matrix that was made from a pointer to devic
   refuses("softmax: out", [&] { sb::softmax(ctx, m, device); });
   refuses("scatter: values", [&] { sb::scatter(ctx, targets, device, m); });
   refuses("matmul: c", [&] { sb::matmul(ctx, m, m, sb::matrix_batch{device, 1}); });
+}
+
+TEST_CASE("a row-major sparse matrix is a csr_view") {
+  Eigen::SparseMatrix<float, Eigen::RowMajor> a(2, 3);
+  a.insert(0, 2) = 2;
+  a.insert(1, 0) = 3;
+  a.insert(1, 1) = 5;
+  CHECK(test::message_of([&] { return sb::csr_view{a}; }) ==
+        "samebits::csr_view: the matrix has gaps between its rows; call its makeCompressed()");
+  a.makeCompressed();
+  const Eigen::Vector3f x{1, 10, 100};
+  Eigen::Matrix2f out = Eigen::Matrix2f::Zero();
+  sb::matmul(ctx, sb::csr_view{a}, x, out.row(1));
+  CHECK(listed(out) == std::vector<float>{0, 0, 200, 53});
 }
 
 }  // namespace interop_eigen_test

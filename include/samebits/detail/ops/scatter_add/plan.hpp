@@ -38,6 +38,9 @@ inline constexpr std::size_t plan_limit = highest<std::uint32_t>;
 /// A block has about this many values. Their lines, and those of their cells, stay in the cache.
 inline constexpr std::size_t plan_block = 1024;
 
+/// So many values are taken to come from memory.
+inline constexpr std::size_t far_values = std::size_t{1} << 19;
+
 /// Groups of `length` values each. They end where the next run starts.
 struct group_run {
   std::uint32_t length;
@@ -227,12 +230,13 @@ void add_run(const executor& on, const planned_groups& plan, std::size_t r, cons
   picked_terms<Terms, std::uint32_t> terms{values, plan.positions + run.first_position};
   if constexpr (std::same_as<Policy, fixed_tree>) {
     if (run.length <= longest_short_sum) {
+      const lookahead ahead{run.front, run.lag,
+                            plan.runs[plan.run_count].first_position >= far_values};
       // Terms are stored only for ranges, whose cells have no stride.
       if constexpr (are_stored<Terms> && real<value> && std::same_as<Out, value*>) {
-        add_equal_groups(terms, run.length, cells, count, {run.front, run.lag},
-                         watched_cells<value>{out.first});
+        add_equal_groups(terms, run.length, cells, count, ahead, watched_cells<value>{out.first});
       } else {
-        add_equal_groups(terms, run.length, cells, count, {run.front, run.lag}, out);
+        add_equal_groups(terms, run.length, cells, count, ahead, out);
       }
       return;
     }

@@ -39,6 +39,7 @@ SAMEBITS_INLINE T unrolled_sum(const Terms& terms, std::size_t first) {
 struct lookahead {
   std::size_t front;
   std::size_t lag;
+  bool is_far;  // if not, the shortest sums are quicker without
 
   /// Asks for the terms there, which may lie beyond the last, and moves `count` on.
   template <class Terms>
@@ -101,19 +102,15 @@ template <std::size_t Tail, class Terms, class Cells>
   const std::uint32_t* cell = cells;
   const std::uint32_t* const end = cells + count;
   if (length == Tail) {
-    if constexpr (2 * Tail <= sum_block) {
-      for (; end - cell >= 2; cell += 2, terms.picks += 2 * Tail) {
-        ahead.fetch(terms.from, 2 * Tail);
-        fetch_cell(out, cell[cell_lead]);
-        fetch_cell(out, cell[cell_lead + 1]);
-        out.add(cell[0], unrolled_sum<Tail>(terms, 0));
-        out.add(cell[1], unrolled_sum<Tail>(terms, Tail));
+    constexpr std::size_t step = smaller<std::size_t>(sum_block / Tail, 4);
+    for (; cell + step <= end; cell += step, terms.picks += step * Tail) {
+      if (ahead.is_far) {
+        ahead.fetch(terms.from, step * Tail);
+        SAMEBITS_UNROLL
+        for (std::size_t g = 0; g < step; ++g) fetch_cell(out, cell[cell_lead + g]);
       }
-    }
-    for (; cell != end; ++cell, terms.picks += Tail) {
-      ahead.fetch(terms.from, Tail);
-      fetch_cell(out, cell[cell_lead]);
-      out.add(*cell, unrolled_sum<Tail>(terms, 0));
+      SAMEBITS_UNROLL
+      for (std::size_t g = 0; g < step; ++g) out.add(cell[g], unrolled_sum<Tail>(terms, g * Tail));
     }
   }
   for (; cell != end; ++cell, terms.picks += length) {
