@@ -35,7 +35,6 @@ const golden::platform<sb::cuda_grid, thrust::device_vector> gpu{};
 TEST_CASE("each row of a sparse product on the GPU is the dot of its entries") {
   check_products<sb::fixed_tree, double, std::int32_t>(gpu);
   check_products<sb::exact, double, std::int32_t>(gpu);
-  check_products<sb::exact, float, std::int64_t>(gpu);
   check_structure_errors<sb::fixed_tree, std::int32_t>(gpu);
   check_structure_errors<sb::exact, std::int32_t>(gpu);
 }

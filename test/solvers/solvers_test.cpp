@@ -169,6 +169,12 @@ TEST_CASE("the solvers' calls take strict values and any ranges, in any mode") {
   CHECK(difference(cells, added) == "");
   CHECK(difference(spread_cells, added) == "");
   CHECK(bits_of(sb::dot(x, x)) == bits_of(reference::tree_dot(p.x, p.x)));
+  sb::tree_accumulator<real> tree;
+  sb::exact_accumulator<real> exact;
+  sb::accumulate(alone.context(), x, tree);
+  sb::accumulate(alone.context(), x, exact);
+  CHECK(bits_of(tree.result()) == bits_of(reference::tree_sum(p.x)));
+  CHECK(bits_of(exact.result()) == bits_of(reference::exact_sum(p.x)));
   CHECK(bits_of(sb::sum(recast<real>(test::edge_values<double>()))) == test::special<double>::nan);
 }
 
@@ -214,6 +220,7 @@ TEST_CASE("a user's reduction gets the calls of dot, scatter_add and sum") {
   std::vector<double> y(3);
   sb::matmul(ctx, sb::csr_view{p.starts, p.columns, p.values, 2}, p.x, y);
   std::vector<double> picked;
+  picked.reserve(p.columns.size());
   for (const int column : p.columns) picked.push_back(p.x[static_cast<std::size_t>(column)]);
   const std::span<const double> values{p.values};
   CHECK(bits_of(y[0]) == bits_of(sb::dot(ctx, values.first(3), std::span{picked}.first(3))));

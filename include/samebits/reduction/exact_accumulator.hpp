@@ -160,7 +160,7 @@ class exact_accumulator {
     return reinterpret_cast<const held*>(values.data());
   }
 
-  SAMEBITS_API state whole() const noexcept {
+  [[nodiscard]] SAMEBITS_API state whole() const noexcept {
     state sum = sum_;
     waiting_.copy_to(sum);
     return sum;

@@ -93,6 +93,17 @@ SAMEBITS_INLINE void fetch_cell([[maybe_unused]] const Cells& out,
   if constexpr (requires { out.witness; }) prefetch(out.first + cell, 0);
 }
 
+/// Adds a group of `Length` terms to each of a few cells.
+template <std::size_t Length, class Terms, class Cells, std::size_t... Group>
+SAMEBITS_INLINE void add_few_sums(const Terms& terms, const std::uint32_t* cells, lookahead& ahead,
+                                  Cells& out, std::index_sequence<Group...> /*each*/) {
+  if (ahead.is_far) {
+    ahead.fetch(terms.from, sizeof...(Group) * Length);
+    (fetch_cell(out, cells[cell_lead + Group]), ...);
+  }
+  (out.add(cells[Group], unrolled_sum<Length>(terms, Group * Length)), ...);
+}
+
 /// Adds `count` groups of `length` terms each to their `cells`. The tail of such a group has `Tail`
 /// terms. The arguments are copies, which the stores
 /// cannot change.
@@ -104,13 +115,7 @@ template <std::size_t Tail, class Terms, class Cells>
   if (length == Tail) {
     constexpr std::size_t step = smaller<std::size_t>(sum_block / Tail, 4);
     for (; cell + step <= end; cell += step, terms.picks += step * Tail) {
-      if (ahead.is_far) {
-        ahead.fetch(terms.from, step * Tail);
-        SAMEBITS_UNROLL
-        for (std::size_t g = 0; g < step; ++g) fetch_cell(out, cell[cell_lead + g]);
-      }
-      SAMEBITS_UNROLL
-      for (std::size_t g = 0; g < step; ++g) out.add(cell[g], unrolled_sum<Tail>(terms, g * Tail));
+      add_few_sums<Tail>(terms, cell, ahead, out, std::make_index_sequence<step>{});
     }
   }
   for (; cell != end; ++cell, terms.picks += length) {

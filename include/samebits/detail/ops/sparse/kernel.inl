@@ -158,7 +158,9 @@ SAMEBITS_ENTRY std::size_t multiply_short_rows(const sparse_job<T, Start, Index>
     const std::size_t first = starts[0];
     std::size_t count = 0;
     bool is_full = false;
-    while (!is_full && count + step <= most) {
+    // Starts that decrease may give short sizes here, but then `end` is below `first`. Only bytes
+    // could come round again.
+    while (sizeof(Start) > 1 && !is_full && count + step <= most) {
       const vec<held> sizes = load<held>(starts + count + 1) - load<held>(starts + count);
       if (!all(is_at_most(sizes, short_line))) break;
       store_lengths(lengths + count, sizes);
