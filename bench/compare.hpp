@@ -117,6 +117,7 @@ void add_nn();
 void add_sampling();
 void add_scan();
 void add_scatter();
+void add_solvers();
 void add_statistics();
 void add_strict();
 

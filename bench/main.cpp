@@ -84,6 +84,7 @@ int main(int argc, char** argv) try {
   bench::add_scan();
   bench::add_scatter();
   bench::add_matmul();
+  bench::add_solvers();
   bench::add_statistics();
   bench::add_nn();
   benchmark::RunSpecifiedBenchmarks();

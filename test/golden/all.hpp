@@ -10,6 +10,7 @@
 #include "golden/sampling.hpp"
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
+#include "golden/solvers.hpp"
 #include "golden/statistics.hpp"
 #include "golden/strict.hpp"
 
@@ -27,6 +28,7 @@ void run_all(Platform& on) {
   matmul::run(on);
   scan::run(on);
   scatter::run(on);
+  solvers::run(on);
   statistics::run(on);
   loop::run(on);
 }

@@ -7,6 +7,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/strict_functions.hpp>
 #include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/old_complex.hpp>
 #include <samebits/detail/platform/pinned.hpp>
 #include <samebits/detail/platform/strictly.hpp>
 
