@@ -13,7 +13,7 @@ void mistakes(sb::strict<float> x, std::vector<float>& floats) {
   // error: hypot takes two floats or two doubles
   sb::hypot(1.5F, 2.0);
   // error: atan2 takes two floats or two doubles
-  sb::atan2(1, 2);
+  sb::atan2(1.5L, 2);
   // error: x, y and out must all hold float or all hold double
   sb::pow(sb::context<>{}, floats, 1.5, floats);
 }

@@ -297,6 +297,27 @@ TEST_CASE_TEMPLATE("calls as simulations write them stay strict", T, float, doub
   static_assert(std::same_as<decltype(pow(2, 3)), double>);
 }
 
+TEST_CASE("an odd exponent that its real cannot hold keeps the sign, or is refused") {
+  constexpr int odd = (1 << 24) + 1;
+  CHECK(bits_of(sb::pow(-1.0F, odd)) == bits_of(-1.0F));
+  CHECK(bits_of(sb::pow(-1.0F, odd + 1)) == bits_of(1.0F));
+  CHECK(bits_of(sb::pow(sb::strict{-0.5F}, odd)) == bits_of(-0.0F));
+  CHECK(bits_of(sb::pow(-1.0, -(1LL << 53) - 1)) == bits_of(-1.0));
+  std::vector<float> x{-1};
+  sb::pow(sb::context<>{}, x, odd - 2, x);
+  CHECK_THROWS_WITH(
+      sb::pow(sb::context<>{}, x, odd, x),
+      "samebits::pow: the exponent 16777217 is odd, but in the elements' type it would be even");
+  CHECK(x[0] == -1);
+}
+
+TEST_CASE("after a using-directive alone, plain numbers reach C's functions") {
+  using namespace samebits;
+  static_assert(std::same_as<decltype(pow(10.0F, 40)), double>);
+  static_assert(std::same_as<decltype(hypot(3.0F, 4.0F)), double>);
+  CHECK(pow(10.0F, 40) > 1e39);  // NOLINT(performance-type-promotion-in-math-fn)
+}
+
 TEST_CASE("any ranges, and one number for either, give the bits of two scalars") {
   const sb::context<sb::philox4x32, sb::fixed_tree, sb::shuffled> ctx{0, sb::shuffled{3}};
   const std::size_t n = 70'001 / test::thrift;

@@ -8,7 +8,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <iterator>
 #include <type_traits>
 
 #include <samebits/algorithm/transform.hpp>
@@ -19,6 +18,7 @@
 #include <samebits/detail/ops/bivariate/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 #include <samebits/math/bivariate.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -35,23 +35,10 @@ consteval bool has_precision() noexcept {
   }
 }
 
-/// An array of `strict<T>` is one of `T`, which the kernels can use where it lies.
-template <class Iterator>
-auto as_plain(const range_view<Iterator>& view) {
-  if constexpr (std::is_pointer_v<Iterator>) {
-    using value = plain_t<std::iter_value_t<Iterator>>;
-    constexpr bool is_const = std::is_const_v<std::remove_pointer_t<Iterator>>;
-    using pointer = std::conditional_t<is_const, const value*, value*>;
-    return range_view{reinterpret_cast<pointer>(view.begin()), view.size()};
-  } else {
-    return view;
-  }
-}
-
 template <real T, class Executor, class X, class Out>
 auto argument_terms(const Executor& on, X& x, const char* name, const range_view<Out>& out) {
   if constexpr (indexed_range<X>) {
-    return terms_of<T>(as_plain(input_for(on, x, name, out)));
+    return terms_of<T>(plain_view(input_for(on, x, name, out)));
   } else {
     return mapped_terms<T, repeated<T>>{{in_default_mode([&] { return convert<T>(x); })}, {}};
   }
@@ -76,7 +63,13 @@ void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out)
   if constexpr (fits) {
     constexpr bool y_leads = std::same_as<F, atan2_function>;
     const executor_for<Context> on{ctx.schedule(), call};
-    const auto to = as_plain(on.view(out, "out"));
+    if constexpr (std::same_as<F, pow_function> && integer<std::remove_cv_t<B>>) {
+      constexpr value first_even = 2 * float_format<value>::hidden_bit;
+      if (is_odd_integer(b) && magnitude_bits(convert<value>(b)) >= to_bits(first_even)) {
+        fail(call, "the exponent ", b, " is odd, but in the elements' type it would be even");
+      }
+    }
+    const auto to = plain_view(on.view(out, "out"));
     const auto first = argument_terms<value>(on, a, y_leads ? "y" : "x", to);
     const auto second = argument_terms<value>(on, b, y_leads ? "x" : "y", to);
     if constexpr (is_device_schedule<typename Context::schedule_type>) {

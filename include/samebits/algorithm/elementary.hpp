@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
@@ -14,6 +15,7 @@
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/prim/working_type.hpp>
 #include <samebits/math/functions.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -35,10 +37,10 @@ void apply_to_range(const Context& ctx, const char* call, X& x, Out& out) {
                 "samebits: x and out must both hold float or both hold double, plain or strict; "
                 "to convert on the way, call the scalar function in samebits::transform");
   const executor_for<Context> on{ctx.schedule(), call};
-  const auto to = on.view(out, "out");
-  const auto from = input_for(on, x, "x", to);
+  const auto to = plain_view(on.view(out, "out"));
+  const auto from = plain_view(input_for(on, x, "x", to));
   if constexpr (is_device_schedule<typename Context::schedule_type>) {
-    write_terms(on, terms_of<element_t<Out>>(from, elementary<F>{}), to);
+    write_terms(on, terms_of<std::iter_value_t<decltype(to.begin())>>(from, elementary<F>{}), to);
   } else {
     apply_on_host<value>(apply_to_array<F, value>, on, from, to);
   }

@@ -48,9 +48,8 @@ SAMEBITS_LANEWISE power_parts exponential_of(pair log, f64s y) noexcept {
 
 /// log2 |x| of a float, to 2^-44 of itself. One lane has float_power.hpp instead.
 SAMEBITS_LANEWISE f64s estimate_log2(f64s x) noexcept {
-  constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
-  const u64s shifted = bits_of(absolute(x)) + (binary64::one - root_half);
-  const f64s m = real_of(shifted % binary64::hidden_bit + root_half);
+  const u64s shifted = bits_of(absolute(x)) + (binary64::one - root_half_bits);
+  const f64s m = real_of(shifted % binary64::hidden_bit + root_half_bits);
   const f64s s = divide(subtract(m, broadcast(1.0)), add(m, broadcast(1.0)));
   return fused(polynomial(pow_lanes_log(), multiply(s, s)), s, unbiased(shifted >> 52, 1023));
 }

@@ -95,10 +95,27 @@ using result_of_two = std::conditional_t<integer<X> || (real<X> && !integer<Y>),
 template <real T, class X>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T as_argument(X x) noexcept {
   if constexpr (integer<X>) {
-    return static_cast<T>(x);
+    return rounded_to<T>(x);
   } else {
     return __builtin_bit_cast(T, x);
   }
+}
+
+template <class X>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool is_odd_integer([[maybe_unused]] X x) noexcept {
+  if constexpr (integer<X>) {
+    return x % 2 != 0;
+  } else {
+    return false;
+  }
+}
+
+/// `was_odd` says that y is an odd integer's nearest real, which may be even.
+template <class F, real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T apply_to_numbers(T x, T y, bool was_odd) noexcept {
+  const T result = scalar::math::apply_two<F>(x, y);
+  if (!std::same_as<F, pow_function> || !was_odd || is_nan(result)) return result;
+  return from_bits<T>(to_bits(result) | (to_bits(x) & float_format<T>::sign));
 }
 
 /// The function `F` as a callable.
@@ -108,8 +125,8 @@ struct bivariate {
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE result_of_two<X, Y> operator()(X x, Y y) const noexcept {
     using result = result_of_two<X, Y>;
     using T = plain_t<result>;
-    return __builtin_bit_cast(result,
-                              scalar::math::apply_two<F>(as_argument<T>(x), as_argument<T>(y)));
+    return __builtin_bit_cast(
+        result, apply_to_numbers<F>(as_argument<T>(x), as_argument<T>(y), is_odd_integer(y)));
   }
 };
 

@@ -47,9 +47,8 @@ struct ratio_parts {
 
 /// The number with these unbounded bits is 2^k * m, with m within a factor of sqrt(2) of 1.
 SAMEBITS_LANEWISE ratio_parts split_ratio(u64s bits) noexcept {
-  constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
-  const u64s raised = bits + (1100 * binary64::hidden_bit - root_half);
-  const f64s m = real_of((raised & (binary64::hidden_bit - 1)) + root_half);
+  const u64s raised = bits + (1100 * binary64::hidden_bit - root_half_bits);
+  const f64s m = real_of((raised & (binary64::hidden_bit - 1)) + root_half_bits);
   const f64s f = subtract(m, broadcast(1.0));
   const f64s s = divide(f, add(m, broadcast(1.0)));
   const f64s error = residual(s, f, residual(s, broadcast(2.0), f));

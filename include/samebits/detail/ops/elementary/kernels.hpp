@@ -24,6 +24,9 @@ using binary64 = float_format<double>;
 /// Rounding to odd truncates, and sets the last bit if that changed the value.
 enum class rounding : std::uint8_t { nearest, odd };
 
+/// The bits of 1 / sqrt(2), where a logarithm's argument is split.
+inline constexpr std::uint64_t root_half_bits = 0x3fe6a09e667f3bcd;
+
 /// An estimate is within this fraction of the true value.
 inline constexpr double estimate_error = 0x1p-36;
 
@@ -83,33 +86,32 @@ SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE angle reduce_huge(Double a) noexcept {
 
 /// The result from the double algorithm, on any processor. For a float, rounding to odd first
 /// leaves the second rounding with what it needs to break a near tie.
-template <class F, real T, std::same_as<T>... More>
-SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE T settle(T x, More... more) noexcept {
+template <class F, real T>
+SAMEBITS_ENTRY SAMEBITS_HOST_DEVICE T settle(T x) noexcept {
   if constexpr (std::same_as<T, double>) {
-    return evaluate<rounding::nearest>(F{}, x, more...);
+    return evaluate<rounding::nearest>(F{}, x);
   } else {
-    return pinned::round_to<float>(evaluate<rounding::odd>(F{}, pinned::round_to<double>(x),
-                                                           pinned::round_to<double>(more)...));
+    return pinned::round_to<float>(evaluate<rounding::odd>(F{}, pinned::round_to<double>(x)));
   }
 }
 
 /// `settle` in the default mode, with the canonical NaN.
-template <class F, class... T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE auto apply_slowly(T... x) noexcept {
+template <class F, real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T apply_slowly(T x) noexcept {
 #if defined(__CUDA_ARCH__)
-  return canonical(settle<F>(x...));
+  return canonical(settle<F>(x));
 #else
-  return without_flushing<settle<F, T...>>(x...);
+  return without_flushing<settle<F, T>>(x);
 #endif
 }
 
 /// Rounds the estimate `y` to float. Where it is too near a tie to say, `settle` does.
-template <class F, class... Floats>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE float round_estimate(double y, Floats... x) noexcept {
+template <class F>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE float round_estimate(double y, float x) noexcept {
   const auto inner = pinned::round_to<float>(multiply(y, 1 - estimate_error));
   const auto outer = pinned::round_to<float>(multiply(y, 1 + estimate_error));
   if (to_bits(inner) != to_bits(outer)) [[unlikely]] {
-    return settle<F>(x...);
+    return settle<F>(x);
   }
   return canonical(inner);
 }
@@ -125,28 +127,28 @@ SAMEBITS_INLINE bool rounds_safely(double y) noexcept {
 }
 
 /// `round_estimate` on a thread that may flush subnormals.
-template <class F, class... Floats>
-SAMEBITS_ENTRY float round_unflushed(double y, Floats... x) noexcept {
-  if (any_subnormal(x...) || is_between_powers<-151, -125>(y)) {
-    return apply_slowly<F>(x...);
+template <class F>
+SAMEBITS_ENTRY float round_unflushed(double y, float x) noexcept {
+  if (any_subnormal(x) || is_between_powers<-151, -125>(y)) {
+    return apply_slowly<F>(x);
   }
-  return round_estimate<F>(y, x...);
+  return round_estimate<F>(y, x);
 }
 
-/// `F` of one argument or more, whose `evaluate` and `estimate` are also in `single`. Flushing
+/// `F`, whose `evaluate` and `estimate` are also in `single`. Flushing
 /// changes no float and no square root. For other doubles, the caller sends arguments at which a
 /// subnormal can count to `apply_slowly`.
-template <class F, real T, std::same_as<T>... More>
-SAMEBITS_HOST_DEVICE inline T apply(T x, More... more) noexcept {
+template <class F, real T>
+SAMEBITS_HOST_DEVICE inline T apply(T x) noexcept {
   if constexpr (std::same_as<F, sqrt_function>) {
     return unflushed<pinned::square_root<T>>(x);
   } else if (!can_run_single()) [[unlikely]] {
-    return apply_slowly<F>(x, more...);
+    return apply_slowly<F>(x);
   } else if constexpr (std::same_as<T, double>) {
     if (has_usual_limit<F> && !is_usual<F>(x)) [[unlikely]] {
-      return apply_slowly<F>(x, more...);
+      return apply_slowly<F>(x);
     }
-    const double y = single::math::evaluate<rounding::nearest>(F{}, x, more...);
+    const double y = single::math::evaluate<rounding::nearest>(F{}, x);
     return has_usual_limit<F> ? y : canonical(y);
   } else if constexpr (std::same_as<F, rsqrt_function>) {
     using format = float_format<T>;
@@ -155,16 +157,15 @@ SAMEBITS_HOST_DEVICE inline T apply(T x, More... more) noexcept {
     }
     return single::math::refined_rsqrt(x, single::math::rough_rsqrt(x));
   } else {
-    const double y =
-        single::math::estimate(F{}, pinned::round_to<double>(x), pinned::round_to<double>(more)...);
+    const double y = single::math::estimate(F{}, pinned::round_to<double>(x));
 #if defined(__CUDA_ARCH__)
-    return round_estimate<F>(y, x, more...);
+    return round_estimate<F>(y, x);
 #else
-    // If a sole argument is flushed to 0, the estimate is still right, or else it is not normal.
-    if (rounds_safely(y) && (sizeof...(more) == 0 || !any_subnormal(x, more...))) [[likely]] {
+    // If the argument is flushed to 0, the estimate is still right, or else it is not normal.
+    if (rounds_safely(y)) [[likely]] {
       return pinned::round_to<float>(y);
     }
-    return round_unflushed<F>(y, x, more...);
+    return round_unflushed<F>(y, x);
 #endif
   }
 }

@@ -75,9 +75,8 @@ SAMEBITS_LANEWISE f64s evaluate(log1p_function /*f*/, f64s x) noexcept {
 /// ln u, where u = 2^k * m is x or 1 + x, and m is within a factor of sqrt(2) of 1.
 template <bool PlusOne>
 SAMEBITS_LANEWISE f64s estimate_log(f64s x) noexcept {
-  constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
   const f64s u = PlusOne ? add(x, broadcast(1.0)) : x;
-  const u64s field = (bits_of(u) + (binary64::one - root_half)) >> 52;
+  const u64s field = (bits_of(u) + (binary64::one - root_half_bits)) >> 52;
   const f64s power = with_exponent(field);
   const f64s above = subtract(x, PlusOne ? subtract(power, broadcast(1.0)) : power);
   const f64s s = divide(above, add(u, power));  // (m - 1) / (m + 1)
