@@ -17,15 +17,18 @@ check(openmp_with_libomp 1 "
     ${root}/test/runtimes/openmp.cpp -o libomp
   ./libomp")
 
-# The manual's program, with a user's worst flags, prints the manual's line on any number of ranks.
+# The manual's programs, with a user's worst flags, print the manual's lines on any number of ranks.
 file(READ ${root}/docs/mpi.md manual)
-string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`\n]*)" match "${manual}")
-file(WRITE ${PROJECT_BINARY_DIR}/mpi_manual.cpp "${CMAKE_MATCH_1}")
-check(mpi_manual 1 "
-  mpicxx ${strict} -O1 -ffast-math -march=native -fno-exceptions -fno-rtti mpi_manual.cpp -o manual
-  for ranks in 1 3 9; do
-    ${mpirun} -n $ranks ./manual | grep -Fx '${CMAKE_MATCH_2}'
-  done")
+foreach(name manual layouts)
+  string(REGEX MATCH "```cpp\n([^`]*)```[^`]*```text\n([^`\n]*)(.*)" match "${manual}")
+  set(manual "${CMAKE_MATCH_3}")
+  file(WRITE ${PROJECT_BINARY_DIR}/mpi_${name}.cpp "${CMAKE_MATCH_1}")
+  check(mpi_${name} 1 "
+    mpicxx ${strict} -O1 -ffast-math -march=native -fno-exceptions -fno-rtti mpi_${name}.cpp -o mpi_${name}
+    for ranks in 1 3 9; do
+      ${mpirun} -n $ranks ./mpi_${name} | grep -Fx '${CMAKE_MATCH_2}'
+    done")
+endforeach()
 
 check(mpi_device 2 "
   nvcc -std=c++20 ${one_lane} -cudart shared -arch=compute_90 -Werror all-warnings -I${root}/include \

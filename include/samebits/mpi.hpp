@@ -3,6 +3,11 @@
 
 #include <samebits/mpi/agreement.hpp>
 #include <samebits/mpi/allreduce.hpp>
+#include <samebits/mpi/exact_op.hpp>
+#include <samebits/mpi/ghosts.hpp>
+#include <samebits/mpi/layout.hpp>
+#include <samebits/mpi/request.hpp>
 #include <samebits/mpi/scan.hpp>
+#include <samebits/mpi/scatter_add.hpp>
 #include <samebits/mpi/slice.hpp>
 #include <samebits/mpi/sum.hpp>

@@ -35,4 +35,12 @@ void mistakes(std::vector<float>& x, std::vector<std::string>& words) {
   sb::mpi::allreduce(gpu, MPI_COMM_WORLD, 1, shards, x);
   // error: ids are the numbers of the shards
   sb::mpi::allreduce(ctx, MPI_COMM_WORLD, 1, x, shards, x);
+  // error: a layout or plan takes the numbers of elements
+  const sb::mpi::layout where{MPI_COMM_WORLD, x};
+  // error: sums takes a range of ranges, or a callable
+  static_cast<void>(sb::mpi::sums(ctx, where, x));
+  // error: ghosts are sent between ranks as bytes
+  sb::mpi::update_ghosts(ctx, where, words);
+  // error: exact_type<T> describes an exact_accumulator<T>
+  static_cast<void>(sb::mpi::exact_type<int>());
 }

@@ -2,12 +2,16 @@
 #include <doctest/doctest.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include <samebits/mpi.hpp>
 
 #include "mpi/arrays.hpp"
+#include "mpi/assembly.hpp"
 #include "mpi/errors.hpp"
+#include "mpi/layout_errors.hpp"
+#include "mpi/layouts.hpp"
 #include "mpi/shards.hpp"
 #include "mpi/traffic.hpp"
 #include "mpi/world.hpp"
@@ -33,13 +37,15 @@ TEST_CASE("a call before MPI_Init is refused") {
         "samebits::mpi::slice_of: MPI is not running; call this between MPI_Init and MPI_Finalize");
 }
 
-// Every function with which the library sends.
+// Every function with which the library sends, except while it makes a layout or plan.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
-int MPI_Send(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request* request) {
   ++sent.messages;
+  sent.receivers |= std::uint64_t{1} << to % 64;
   sent.bytes += bytes_in(count, type);
-  return PMPI_Send(data, count, type, to, tag, comm);
+  return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
 
 int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,

@@ -14,7 +14,9 @@
 #include <samebits/mpi.hpp>
 #include <samebits/random/uniform.hpp>
 
+#include "mpi/grids.hpp"
 #include "mpi/world.hpp"
+#include "support/allocations.hpp"
 #include "support/bits.hpp"
 #include "support/errors.hpp"
 
@@ -29,6 +31,7 @@ struct counts {
   std::size_t collectives = 0;
   std::size_t duplicates = 0;
   std::size_t frees = 0;
+  std::uint64_t receivers = 0;  // a bit for each rank
 };
 inline counts sent;
 
@@ -61,13 +64,78 @@ TEST_CASE("sums and scans send what the manual says") {
         CHECK(total(on, seen.messages) == 2 * rounds * (on.ranks - 1));
         CHECK(seen.bytes <= most_bytes);
       };
-      check(of([&] { return sb::mpi::sum(ctx, on.comm, x); }), 2, 304 + (2 * log_n + 2) * 4);
-      check(of([&] { return sb::mpi::dot(ctx, on.comm, x, x); }), 2, 304 + (2 * log_n + 2) * 4);
-      check(of([&] { sb::mpi::inclusive_scan(ctx, on.comm, x, x); }), 3, 352 + 4 * log_n * 4);
+      check(of([&] { return sb::mpi::sum(ctx, on.comm, x); }), 2, 56 + (2 * log_n + 2) * 4);
+      check(of([&] { return sb::mpi::dot(ctx, on.comm, x, x); }), 2, 56 + (2 * log_n + 2) * 4);
+      check(of([&] { sb::mpi::inclusive_scan(ctx, on.comm, x, x); }), 3, 132 + 4 * log_n * 4);
       const std::vector<double> y(size);
-      check(of([&] { return sb::mpi::sum(context_for<sb::exact>(on), on.comm, y); }), 2, 1384);
+      check(of([&] { return sb::mpi::sum(context_for<sb::exact>(on), on.comm, y); }), 2, 1160);
     }
   });
+}
+
+TEST_CASE("over a layout, the sums of 40 fields take one round and allocate only their result") {
+  for_each_team([](const team& on) {
+    const auto ctx = context_for(on);
+    const grid cells{{12, 10, 8}};
+    const sb::mpi::layout where{on.comm, cells.indices_in(cells.block_of(on))};
+    const std::vector fields(40, std::vector<double>(where.size()));
+    const auto add = [&] { return sb::mpi::sums(ctx, where, fields); };
+    for (const counts seen :
+         {of(add), of([&] { return sb::mpi::start_sums(ctx, where, fields).wait(); })}) {
+      CHECK(seen.collectives == 0);
+      CHECK(seen.messages <= 3);
+      CHECK(total(on, seen.messages) == 2 * (on.ranks - 1));
+    }
+    const sb::context<sb::philox4x32, sb::fixed_tree, sb::sequential> plain;
+    CHECK(allocations_in([&] { static_cast<void>(sb::mpi::sums(plain, where, fields)); }) == 1);
+  });
+}
+
+TEST_CASE("the order of the ranks changes nothing that a sum over a layout sends") {
+  const team all = world();
+  const grid cells{{21, 10, 8}};
+  const auto bytes_with = [&](std::size_t block) {
+    const sb::mpi::layout where{all.comm,
+                                cells.indices_in(cells.block_of(team{all.comm, block, all.ranks}))};
+    const std::vector<double> x(where.size());
+    return total(all, of([&] { return sb::mpi::sum(context_for(all), where, x); }).bytes);
+  };
+  CHECK(bytes_with(all.rank) == bytes_with((all.rank + 1) % all.ranks));
+}
+
+TEST_CASE("ghosts and assembly send one message to each neighbour, and nothing else") {
+  const team on = world();
+  const auto ctx = context_for(on);
+  const int rank = static_cast<int>(on.rank);
+  const sb::mpi::layout nodes{on.comm, index_list{rank, rank + 1}, sb::mpi::shared};
+  const sb::mpi::scatter_plan plan{ctx, nodes, index_list{rank}, index_list{0, 1}};
+  const std::vector<double> values(2);
+  std::vector<double> x(2);
+  const std::uint64_t beside = (std::uint64_t{5} << rank >> 1) % (std::uint64_t{1} << on.ranks);
+  for (const counts seen : {of([&] { sb::mpi::update_ghosts(ctx, nodes, x); }),
+                            of([&] { sb::mpi::scatter_add(ctx, plan, values, x); })}) {
+    CHECK(seen.collectives == 0);
+    CHECK(seen.receivers == beside);
+    CHECK(seen.messages == static_cast<std::size_t>(std::popcount(beside)));
+    CHECK(seen.bytes <= 16 * seen.messages);
+  }
+}
+
+TEST_CASE("a layout and a plan take ten times the memory at ten times the size, on any rank") {
+  const team on = world();
+  const auto bytes_for = [&](int length) {
+    const grid cells{{6, 5, length}};
+    const box mine = cells.block_of(on);
+    const index_list elements = cells.indices_in(mine);
+    const index_list held = cells.corners().indices_in(mine.corners());
+    const index_list index = places_among(held, cells.corners_of(elements));
+    const std::size_t before = heap_used().bytes;
+    const sb::mpi::scatter_plan plan{
+        context_for(on), {on.comm, held, sb::mpi::shared}, elements, index};
+    return heap_used().bytes - before;
+  };
+  const std::size_t small = bytes_for(20);
+  CHECK(bytes_for(200) <= 15 * small);  // vectors grow by doubling
 }
 
 TEST_CASE("an allreduce of whole subtrees sends as much as a ring does") {
@@ -82,7 +150,7 @@ TEST_CASE("an allreduce of whole subtrees sends as much as a ring does") {
   const std::size_t ring = 2 * (on.ranks - 1) * 2000 * sizeof(float);
   CHECK(seen.collectives == 3);
   CHECK(seen.bytes >= ring);
-  CHECK(seen.bytes <= ring + 280 + 8 * (4 * on.ranks));
+  CHECK(seen.bytes <= ring + 72 + 8 * (4 * on.ranks));
 }
 
 TEST_CASE("slices of a random array and of a permutation need no communication") {

@@ -14,12 +14,11 @@ namespace samebits::mpi::inline SAMEBITS_ABI {
 template <any_context Context, integer Length = int>
 void check_agreement(const Context& ctx, MPI_Comm comm, Length length = 0) {
   detail::collective team{"mpi::check_agreement", comm};
-  team.agree(team.prepare([&] {
-    detail::call_signature signature = detail::signature_of(ctx, team.call());
-    signature.length = {"", detail::checked_size(team.call(), "the length", length)};
-    return signature;
-  }),
-             0);
+  team.attempt([&] {
+    detail::enter_context(team.signature(), ctx);
+    team.signature().length = {"", detail::checked_size(team.call(), "the length", length)};
+  });
+  team.agree(0);
 }
 
 }  // namespace samebits::mpi::inline SAMEBITS_ABI

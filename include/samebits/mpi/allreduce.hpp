@@ -120,12 +120,13 @@ void run_allreduce(const Context& ctx, MPI_Comm comm, Count shard_count, [[maybe
       if constexpr (numbered) enter_shards(team, on.view(ids, "ids"), shards.rows(), entries);
       return entries;
     });
-    call_signature signature = signature_of(ctx, team.call());
-    signature.input_type = type_text<T>();
-    signature.other_type = type_text<element_t<Out>>();
+    call_signature& signature = team.signature();
+    enter_context(signature, ctx);
+    signature.input_type = type_fact<T>();
+    signature.other_type = type_fact<element_t<Out>>();
     signature.length = {"", to.size()};
     signature.shard_count = {"", table.size()};
-    const piece_place place = team.agree(signature, shards.rows());
+    const piece_place place = team.agree(shards.rows());
     if (!numbered && place.total == table.size()) {
       for (std::size_t row = 0; row < shards.rows(); ++row) {
         table[place.offset + row] = shard_entry(team.rank(), row);

@@ -20,11 +20,10 @@ namespace samebits::SAMEBITS_DETAIL {
 /// A rank learns the subtrees on its left. Each of its own is then a scan that follows some.
 /// `init` is null for an inclusive scan.
 template <class T, class In, class Op, class Out>
-void scan_over_ranks(const executor& on, collective& team, const call_signature& signature,
-                     const range_view<In>& x, const Op& op, const T* init,
-                     const range_view<Out>& out) {
+void scan_over_ranks(const executor& on, collective& team, const range_view<In>& x, const Op& op,
+                     const T* init, const range_view<Out>& out) {
   using run = subtree_run<T>;
-  const std::uint64_t offset = team.agree(signature, x.size()).offset;
+  const std::uint64_t offset = team.agree(x.size()).offset;
   run own;
   constexpr std::size_t most_carries = 65;  // init, and a subtree for each bit of a position
   std::vector<prepared_scan<decltype(terms_of<T>(x)), Op, Out>> scans;
@@ -38,7 +37,11 @@ void scan_over_ranks(const executor& on, collective& team, const call_signature&
     });
   });
   run left = team.round(
-      own, [&](run& part, const run& next, int /*rank*/) { part.append(next, op); },
+      own,
+      [&](run& part, const run& next) {
+        part.append(next, op);
+        return true;
+      },
       [](const run& /*all*/) { return run{}; },
       [&](run& before, const run& part) { before.append(part, op); });
   team.attempt([&] {
@@ -71,17 +74,18 @@ void run_scan_over_ranks(const Context& ctx, const char* call, MPI_Comm comm, X&
     const executor_for<Context> on{ctx.schedule(), call};
     const auto to = team.prepare([&] { return on.view(out, "out"); });
     const auto from = team.prepare([&] { return own_view(input_for(on, x, "x", to)); });
-    call_signature signature = signature_of(ctx, call);
-    signature.input_type = type_text<element_t<X>>();
-    signature.other_type = type_text<element_t<Out>>();
-    signature.operation = operator_text<pinned_t<Op, operand>>();
+    call_signature& signature = team.signature();
+    enter_context(signature, ctx);
+    signature.input_type = type_fact<element_t<X>>();
+    signature.other_type = type_fact<element_t<Out>>();
+    signature.operation = operator_fact<pinned_t<Op, operand>>();
     value start{};
     if constexpr (Exclusive) {
       start = host_cast<value>(*init);
-      signature.init = value_text(*init);
+      signature.init = value_fact(*init);
     }
-    scan_over_ranks<value>(on, team, signature, from, pin<operand>(op),
-                           Exclusive ? &start : nullptr, own_view(to));
+    scan_over_ranks<value>(on, team, from, pin<operand>(op), Exclusive ? &start : nullptr,
+                           own_view(to));
   }
 }
 

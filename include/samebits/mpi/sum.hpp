@@ -1,81 +1,91 @@
+// Sums of arrays that are spread over ranks. Every rank gets the result. The elements may be on the
+// GPU; only the values of some subtrees leave a rank, from host memory.
+//
+// Bits:        those of the call of the same name over the whole array, in one process.
+// Same across: the number of ranks, which of them holds what, and each rank's schedule.
+// Edges:       a rank may have no elements. An error on any rank is raised on all of them.
 #pragma once
 
-#include <concepts>
-
-#include <samebits/algorithm/dot.hpp>
-#include <samebits/algorithm/sum.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/range.hpp>
-#include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/mpi/collective.hpp>
-#include <samebits/detail/mpi/signature.hpp>
-#include <samebits/detail/mpi/subtrees.hpp>
-#include <samebits/detail/prim/fold/wide_sum.hpp>
+#include <samebits/detail/mpi/sum_call.hpp>
 #include <samebits/detail/prim/working_type.hpp>
+#include <samebits/mpi/layout.hpp>
+#include <samebits/mpi/request.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// There is no race to win between ranks, so fast_atomic takes the tree. Integers are exact in it.
-template <class Reduction, class Executor, class Terms>
-typename Terms::value_type sum_over_ranks(const Executor& on, collective& team,
-                                          const call_signature& signature,
-                                          const fold_job<Terms, plus>& job) {
-  static_assert(allowed_across_ranks<Reduction>());
-  using value = typename Terms::value_type;
-  const piece_place place = team.agree(signature, job.count);
-  if (place.total == 0) return job.init;
-  if constexpr (std::same_as<Reduction, exact> && real<value>) {
-    using part = wide_sum<value>;
-    part own{};
-    if (job.count != 0) team.attempt([&] { own = sum_exactly(on, job.terms, job.count); });
-    return team.round(
-        own, [](part& sum, const part& next, int /*rank*/) { sum.merge(next); },
-        [](part all) { return all.round_and_discard(); });
-  } else {
-    using part = subtree_run<value>;
-    part own;
-    team.attempt([&] { own = subtrees_of(on, job.terms, job.count, place.offset, plus{}); });
-    return team.round(
-        own, [](part& run, const part& next, int /*rank*/) { run.append(next, plus{}); },
-        [](const part& all) { return finished<plus>(all.tree(plus{})); });
-  }
+template <any_context Context, class Source>
+auto run_sums(const Context& ctx, const char* call, const mpi::layout& where,
+              const Source& source) {
+  return sum_over_layout(ctx, call, *mpi_access::data_of(where), source);
+}
+
+template <any_context Context, class Source>
+auto begin_sums(const Context& ctx, const char* call, const mpi::layout& where,
+                const Source& source) {
+  return mpi_access::make<mpi::request<typename Source::result>>(
+      start_over_layout(ctx, call, mpi_access::data_of(where), source));
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::mpi::inline SAMEBITS_ABI {
 
-/// The sum of the array whose pieces are the `x` of each rank, in rank order. Every rank gets it.
-/// The pieces may be on the GPU; only O(log n) values leave a rank, from host memory.
-///
-/// Bits:        those of `samebits::sum` over the whole array.
-/// Same across: the number of ranks, the sizes of the pieces, and each rank's schedule. Under
-///              `exact`, also which rank has which elements.
-/// Edges:       pieces may be empty. An error on any rank is raised on all of them.
+/// The sum of the array whose pieces are the `x` of each rank, in rank order. It takes two rounds.
+/// Under `exact`, it does not matter which rank has which elements.
 template <any_context Context, indexed_range X>
 [[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, MPI_Comm comm, X&& x) {
-  detail::collective team{"mpi::sum", comm};
-  const detail::executor_for<Context> on{ctx.schedule(), team.call()};
-  using total = detail::total_t<element_t<X>>;
-  const auto job = team.prepare([&] { return detail::sum_job<total>(on, x); });
-  detail::call_signature signature = detail::signature_of(ctx, team.call());
-  signature.input_type = detail::type_text<element_t<X>>();
-  return detail::host_cast<total>(
-      detail::sum_over_ranks<typename Context::reduction_type>(on, team, signature, job));
+  return detail::sum_in_rank_order(ctx, "mpi::sum", comm, detail::one_field<X>{x},
+                                   [&](const auto& on) { return on.view(x, "x").size(); });
 }
 
 /// `samebits::dot` of two arrays that are cut alike. The rest is as for `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
 [[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, MPI_Comm comm, X&& x, Y&& y) {
-  detail::collective team{"mpi::dot", comm};
-  const detail::executor_for<Context> on{ctx.schedule(), team.call()};
-  using total = detail::total_t<element_t<X>>;
-  const auto job = team.prepare([&] { return detail::dot_job<total>(on, x, y); });
-  detail::call_signature signature = detail::signature_of(ctx, team.call());
-  signature.input_type = detail::type_text<element_t<X>>();
-  signature.other_type = detail::type_text<element_t<Y>>();
-  return detail::host_cast<total>(
-      detail::sum_over_ranks<typename Context::reduction_type>(on, team, signature, job));
+  return detail::sum_in_rank_order(
+      ctx, "mpi::dot", comm, detail::two_factors<X, Y>{x, y}, [&](const auto& on) {
+        return detail::dot_job<detail::total_t<element_t<X>>>(on, x, y).count;
+      });
+}
+
+/// The sum in the order of the layout's global indices, in one round. Each element counts once, as
+/// its owner has it. A range may end before the ghosts.
+template <any_context Context, indexed_range X>
+[[nodiscard]] detail::total_t<element_t<X>> sum(const Context& ctx, const layout& where, X&& x) {
+  return detail::run_sums(ctx, "mpi::sum", where, detail::one_field<X>{x});
+}
+
+template <any_context Context, indexed_range X, indexed_range Y>
+[[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, const layout& where, X&& x,
+                                                Y&& y) {
+  return detail::run_sums(ctx, "mpi::dot", where, detail::two_factors<X, Y>{x, y});
+}
+
+/// Several sums in one round. For a range of ranges, it returns a `std::vector` of their sums. For
+/// a callable it is `samebits::sums` over the local indices before the ghosts: that is called for
+/// each of them, and its terms count where this rank owns the element.
+template <any_context Context, class Fields>
+[[nodiscard]] auto sums(const Context& ctx, const layout& where, Fields&& fields) {
+  return detail::run_sums(ctx, "mpi::sums", where, detail::fields_of<Context>(fields));
+}
+
+/// These add up the rank's own elements and return a `request` for the rest, so the arguments may
+/// change or go at once.
+template <any_context Context, indexed_range X>
+request<detail::total_t<element_t<X>>> start_sum(const Context& ctx, const layout& where, X&& x) {
+  return detail::begin_sums(ctx, "mpi::start_sum", where, detail::one_field<X>{x});
+}
+
+template <any_context Context, indexed_range X, indexed_range Y>
+request<detail::total_t<element_t<X>>> start_dot(const Context& ctx, const layout& where, X&& x,
+                                                 Y&& y) {
+  return detail::begin_sums(ctx, "mpi::start_dot", where, detail::two_factors<X, Y>{x, y});
+}
+
+template <any_context Context, class Fields>
+auto start_sums(const Context& ctx, const layout& where, Fields&& fields) {
+  return detail::begin_sums(ctx, "mpi::start_sums", where, detail::fields_of<Context>(fields));
 }
 
 }  // namespace samebits::mpi::inline SAMEBITS_ABI

@@ -1,22 +1,20 @@
-// One collective call, as a sequence of rounds that every rank completes whatever goes wrong.
-//
-// The ranks form a binary tree in preorder: a rank, its left subtree and its right subtree are
-// consecutive. In a round, parts are joined on the way up, in rank order, and an answer comes down.
-// So a rank sends at most three messages. A rank that has failed sends its fault in their place.
+// One collective call, as a sequence of rounds. An error on any rank is raised on all of them at
+// the end of the next round.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <exception>
-#include <string_view>
-#include <type_traits>
+#include <optional>
 
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/fp_scope.hpp>
-#include <samebits/detail/mpi/communicator.hpp>
+#include <samebits/detail/mpi/channel.hpp>
+#include <samebits/detail/mpi/fault.hpp>
+#include <samebits/detail/mpi/inquiry.hpp>
+#include <samebits/detail/mpi/round.hpp>
+#include <samebits/detail/mpi/route.hpp>
 #include <samebits/detail/mpi/signature.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -43,29 +41,43 @@ consteval bool allowed_schedule_across_ranks() noexcept {
 struct piece_place {
   std::uint64_t offset;
   std::uint64_t total;
+  std::array<std::uint64_t, 3> beyond;  // how many each link but that above leads to
 };
 
-class collective {
+class collective final : unfinished_call {
  public:
-  collective(const char* call, MPI_Comm comm)
-      : call_(call), me_(rank_in(call, comm)), comm_(private_duplicate(call, comm)) {
-    for (int root = 0, end = me_.ranks;;) {
-      const int right = root + 1 + (end - root) / 2;
-      if (root == me_.rank) {
-        if (root + 1 < right) children_[child_count_++] = root + 1;
-        if (right < end) children_[child_count_++] = right;
-        return;
-      }
-      parent_ = root;
-      if (me_.rank < right) end = right;
-      root = me_.rank < right ? root + 1 : right;
-    }
+  collective(const char* call, channel& via, const route& way)
+      : via_(via), way_(way), mail_{call, via.comm(), via.next_tag()}, log_(call, via.me().rank) {
+    tag = mail_.tag;
+    signature_.call = fact{call};
   }
 
-  [[nodiscard]] const char* call() const noexcept { return call_; }
-  [[nodiscard]] std::size_t rank() const noexcept { return static_cast<std::size_t>(me_.rank); }
-  [[nodiscard]] std::size_t ranks() const noexcept { return static_cast<std::size_t>(me_.ranks); }
-  [[nodiscard]] MPI_Comm comm() const noexcept { return comm_; }
+  /// The ranks stand in the order of their numbers.
+  collective(const char* call, channel& via)
+      : collective(call, via, route{via.me().rank, via.me().ranks}) {}
+
+  collective(const char* call, MPI_Comm comm) : collective(call, *channel_of(call, comm)) {}
+
+  ~collective() { via_.delist(*this); }
+
+  collective(const collective&) = delete;
+  collective& operator=(const collective&) = delete;
+
+  [[nodiscard]] const char* call() const noexcept { return mail_.call; }
+  [[nodiscard]] std::size_t rank() const noexcept {
+    return static_cast<std::size_t>(via_.me().rank);
+  }
+  [[nodiscard]] std::size_t ranks() const noexcept {
+    return static_cast<std::size_t>(via_.me().ranks);
+  }
+  [[nodiscard]] MPI_Comm comm() const noexcept { return mail_.comm; }
+  [[nodiscard]] const route& way() const noexcept { return way_; }
+  [[nodiscard]] channel& via() noexcept { return via_; }
+  [[nodiscard]] const mailbox& mail() const noexcept { return mail_; }
+  [[nodiscard]] fault_log& log() noexcept { return log_; }
+
+  /// The first message of every call ends with its digest, whichever call each rank has made.
+  [[nodiscard]] call_signature& signature() noexcept { return signature_; }
 
   /// For the local checks before `agree`. If `make` throws, every rank raises that error.
   template <class Make>
@@ -74,193 +86,132 @@ class collective {
     try {
       return make();
     } catch (...) {
-      note_exception();
+      log_.note_exception();
     }
-    static_cast<void>(agree({}, 0));
-    raise_fault();
+    settle();
+    __builtin_unreachable();
 #else
     return make();
 #endif
   }
 
-  /// Runs `work` in the default floating-point mode, unless this rank has failed. If it throws,
-  /// every rank raises that error in the next round.
+  /// Runs `work` in the default floating-point mode, unless this rank has failed.
   template <class Work>
   void attempt(const Work& work) noexcept {
-    if (state_ != state::sound) return;
-#if defined(__cpp_exceptions)
-    try {
-      in_default_mode(work);
-    } catch (...) {
-      note_exception();
-    }
-#else
-    in_default_mode(work);
-#endif
+    log_.attempt([&] { in_default_mode(work); });
   }
 
-  /// Within `attempt`: fails for a cause that lies in no one rank.
-  template <class... Parts>
-  void refuse(Parts... parts) {
-    fault_ = {true, {}};
-    describe(call_, parts...).copy(fault_.message.data(), fault_.message.size() - 1);
-    state_ = state::failed;
+  /// Begins a round, which goes on whenever this rank is in a call on the same channel.
+  void start(round_work& work) {
+    begin(work, way_);
+    if (!advance()) via_.enlist(*this);
   }
 
-  /// Returns this rank's answer. `join(part, next, rank)` appends the part of the subtree that
-  /// starts at `rank`. `conclude(all)` is rank 0's answer, and `skip(answer, part)` turns an answer
-  /// into that of the rank after `part`. If `skip` throws, the next round raises the error.
-  template <class Part, class Join, class Conclude, class Skip>
-  auto round(const Part& own, const Join& join, const Conclude& conclude, const Skip& skip) {
-    Part all = own;
-    Part below[2]{};
-    for (std::size_t k = 0; k < child_count_; ++k) {
-      receive(children_[k], below[k]);
-      attempt([&] { join(all, below[k], children_[k]); });
-    }
-    decltype(conclude(all)) answer{};
-    if (me_.rank == 0) {
-      attempt([&] { answer = conclude(all); });
-      if (state_ == state::failed) state_ = state::condemned;
-    } else {
-      send(parent_, all);
-      receive(parent_, answer);
-    }
-    auto passed = answer;
-    for (std::size_t k = 0; k < child_count_; ++k) {
-      attempt([&] { skip(passed, k == 0 ? own : below[0]); });
-      send(children_[k], passed);
-    }
-    if (state_ == state::condemned) raise_fault();
-    return answer;
+  [[nodiscard]] bool test() {
+    if (phase_ == phase::running) via_.advance_all();
+    return phase_ != phase::running;
   }
 
-  /// A round with one answer for all.
-  template <class Part, class Join, class Conclude>
-  auto round(const Part& own, const Join& join, const Conclude& conclude) {
-    return round(own, join, conclude, [](const auto& /*answer*/, const Part& /*part*/) {});
+  /// Ends the round without raising its error.
+  void complete() {
+    via_.delist(*this);
+    via_.wait_until([this](bool may_wait) { return step(may_wait); });
   }
 
-  /// The first round of every call, and so of one form whichever call each rank has made.
-  piece_place agree(const call_signature& signature, std::uint64_t count) {
+  void wait() {
+    complete();
+    if (phase_ == phase::broken) fail<error>(call(), "MPI failed while this call was under way");
+    if (inquiry_) inquiry_->work.answer().cause.raise();
+  }
+
+  void run(round_work& work, const route& way) {
+    begin(work, way);
+    wait();
+  }
+
+  /// A round of `value_work`.
+  template <class Part, class Join, class Finish = as_it_is, class Skip = as_it_is>
+  auto round(const Part& own, const Join& join, const Finish& finish = {}, const Skip& skip = {}) {
+    value_work<Part, Join, Finish, Skip> work{way_, own, join, finish, skip};
+    run(work, way_);
+    return work.answer();
+  }
+
+  /// A first round, which compares the signatures and counts the elements.
+  piece_place agree(std::uint64_t count) {
     struct claim {
-      call_signature signature;
       std::uint64_t count;
+      std::uint64_t digest;
     };
-    return round(
-        claim{signature, count},
-        [this](claim& ours, const claim& theirs, int rank) {
-          compare(ours.signature, theirs.signature, rank);
-          if (__builtin_add_overflow(ours.count, theirs.count, &ours.count)) {
-            refuse("the number of elements on all ranks does not fit in 64 bits");
-          }
-        },
-        [](const claim& all) { return piece_place{0, all.count}; },
-        [](piece_place& place, const claim& part) { place.offset += part.count; });
+    struct part_of_whole {
+      std::uint64_t offset;
+      std::uint64_t total;
+    };
+    const auto join = [this](claim& ours, const claim& theirs) {
+      if (ours.digest != theirs.digest) return false;
+      if (!__builtin_add_overflow(ours.count, theirs.count, &ours.count)) return true;
+      log_.refuse("the number of elements on all ranks does not fit in 64 bits");
+      return false;
+    };
+    const claim own{count, signature_.digest()};
+    value_work work{way_, own, join, [](const claim& all) { return part_of_whole{0, all.count}; },
+                    [](part_of_whole& place, const claim& part) { place.offset += part.count; }};
+    run(work, way_);
+    return {work.answer().offset,
+            work.answer().total,
+            {work.part_on(0).count, work.part_on(1).count, work.part_on(route::across).count}};
   }
 
   /// A round that only raises the error of any rank.
   void settle() {
-    struct nothing {};
-    round(nothing{}, [](nothing&, nothing, int) {}, [](nothing all) { return all; });
+    round(0, [](int& /*ours*/, int /*theirs*/) { return true; });
+  }
+
+  /// After an exchange between neighbours, which has no round of its own.
+  void raise_faults(bool on_all_ranks) {
+    if (on_all_ranks) agree(0);
+    if (const std::optional<fault>& cause = log_.cause()) cause->raise();
   }
 
  private:
-  /// It is also the tag of a message, which holds a fault unless the sender is sound. A fault that
-  /// rank 0 has chosen is raised by all at the end of the round.
-  enum class state : std::uint8_t { sound, failed, condemned };
+  /// It stays broken if MPI fails.
+  enum class phase : std::uint8_t { idle, running, broken };
 
-  struct fault {
-    bool is_argument;
-    std::array<char, 511> message;
-  };
+  void begin(round_work& work, const route& way) noexcept {
+    round_.emplace(mail_, way, work, log_);
+    phase_ = phase::running;
+  }
 
-  void compare(const call_signature& ours, const call_signature& theirs, int rank) {
-    for (const auto& [name, text] : signature_fields) {
-      if (ours.*text == theirs.*text) continue;
-      refuse("the ranks disagree on ", name, ": rank ", me_.rank, " has ", (ours.*text).view(),
-             " but rank ", rank, " has ", (theirs.*text).view());
-      return;
+  bool advance() override { return step(false); }
+
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): a running call has a round
+  bool step(bool may_wait) {
+    while (phase_ == phase::running) {
+      phase_ = phase::broken;
+      const bool is_over = in_default_mode([&] { return round_->advance(may_wait); });
+      phase_ = is_over ? phase::idle : phase::running;
+      if (!is_over) return false;
+      if (round_->is_condemned() && !inquiry_) inquire();
     }
+    return true;
   }
 
-  /// A value with `used_bytes()` is sent without its unused end.
-  template <class T>
-  void send(int to, const T& value) const {
-    static_assert(std::is_trivially_copyable_v<T>);
-    std::size_t size = std::is_empty_v<T> ? 0 : sizeof value;
-    if constexpr (requires { value.used_bytes(); }) size = value.used_bytes();
-    const void* bytes = &value;
-    if (state_ != state::sound) {
-      bytes = &fault_;
-      size = sizeof fault_;
-    }
-    check_mpi(
-        call_, "MPI_Send",
-        MPI_Send(bytes, static_cast<int>(size), MPI_BYTE, to, static_cast<int>(state_), comm_));
+  [[gnu::cold, gnu::noinline]] void inquire() noexcept {
+    const route way = round_->way();
+    inquiry_.emplace(way, call(), via_.me().rank, signature_, log_);
+    round_.emplace(mail_, way, inquiry_->work, inquiry_->log);
+    phase_ = phase::running;
   }
+  // NOLINTEND(bugprone-unchecked-optional-access)
 
-  template <class T>
-  void receive(int from, T& value) {
-    receive_bytes(from, &value, sizeof value);
-  }
-
-  /// Of two faults the first stays, which is that of the lower rank.
-  void receive_bytes(int from, void* value, std::size_t size) {
-    MPI_Status status{};
-    check_mpi(call_, "MPI_Probe", MPI_Probe(from, MPI_ANY_TAG, comm_, &status));
-    const auto theirs = static_cast<state>(status.MPI_TAG);
-    fault dropped;
-    if (theirs != state::sound) {
-      value = theirs > state_ ? &fault_ : &dropped;
-      size = sizeof fault_;
-      state_ = larger(state_, theirs);
-    }
-    check_mpi(call_, "MPI_Recv",
-              MPI_Recv(value, static_cast<int>(size), MPI_BYTE, from, status.MPI_TAG, comm_,
-                       MPI_STATUS_IGNORE));
-  }
-
-#if defined(__cpp_exceptions)
-  /// It allocates nothing, since the exception may be std::bad_alloc.
-  void note_exception() noexcept {
-    const auto note = [this](bool is_argument, const char* cause) {
-      constexpr std::string_view library = "samebits::";
-      const std::string_view text = cause;
-      const std::string_view call = call_;
-      if (text.starts_with(library) && text.substr(library.size()).starts_with(call)) {
-        cause += smaller(text.size(), library.size() + call.size() + 2);  // said once is enough
-      }
-      fault_ = {is_argument, {}};
-      static_cast<void>(std::snprintf(fault_.message.data(), fault_.message.size(),
-                                      "samebits::%s: on rank %d, %.450s", call_, me_.rank, cause));
-      state_ = state::failed;
-    };
-    try {
-      throw;
-    } catch (const argument_error& failure) {
-      note(true, failure.what());
-    } catch (const std::exception& failure) {
-      note(false, failure.what());
-    } catch (...) {
-      note(false, "something was thrown that is no std::exception");
-    }
-  }
-#endif
-
-  [[noreturn]] void raise_fault() const {
-    if (fault_.is_argument) detail::raise(argument_error{fault_.message.data()});
-    detail::raise(error{fault_.message.data()});
-  }
-
-  const char* call_;
-  rank_among me_;
-  MPI_Comm comm_;
-  int parent_ = 0;
-  int children_[2]{};
-  std::size_t child_count_ = 0;
-  state state_ = state::sound;
-  fault fault_{};
+  channel& via_;
+  route way_;
+  mailbox mail_;
+  fault_log log_;
+  call_signature signature_;
+  phase phase_ = phase::idle;
+  std::optional<detail::round> round_;
+  std::optional<inquiry> inquiry_;
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL

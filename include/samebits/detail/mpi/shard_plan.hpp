@@ -85,12 +85,12 @@ inline void complete_table(collective& team, shard_table& table, std::uint64_t h
   }
   team.attempt([&] {
     if (held != table.size()) {
-      team.refuse("the ranks hold ", held, " shards, but shard_count is ", table.size());
+      team.log().refuse("the ranks hold ", held, " shards, but shard_count is ", table.size());
       return;
     }
     for (std::size_t shard = 0; shard < table.size(); ++shard) {
       if (table[shard] >= 0) continue;
-      team.refuse("no rank holds shard ", shard, ", and another is held twice");
+      team.log().refuse("no rank holds shard ", shard, ", and another is held twice");
       return;
     }
   });

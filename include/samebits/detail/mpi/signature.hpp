@@ -1,13 +1,11 @@
-// What the ranks of one call must agree on.
+// What the ranks of one call must agree on. Only a digest of it travels, and words follow if two
+// ranks differ.
 #pragma once
 
-#include <array>
-#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <type_traits>
 
 #include <samebits/context.hpp>
@@ -19,54 +17,50 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// Text of a fixed size, which can be sent as it is and is made without allocating.
-class short_text {
- public:
-  short_text() = default;
+/// A number that ranks compare, and how to say it.
+struct fact {
+  const char* words = "none";
+  std::uint64_t value = 0;
+  int base = 0;  // in which the value follows the words, if it does
 
-  explicit short_text(std::string_view text) noexcept { text.copy(letters_.data(), capacity); }
+  fact() = default;
 
-  template <integer T>
-  short_text(std::string_view prefix, T value, int base = 10) noexcept : short_text(prefix) {
-    std::to_chars(letters_.data() + prefix.size(), letters_.data() + capacity, +value, base);
+  /// The value is the name's FNV-1a.
+  constexpr explicit fact(const char* name) noexcept : words(name), value(0xcbf29ce484222325) {
+    for (; *name != 0; ++name) value = (value ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
   }
 
-  [[nodiscard]] std::string_view view() const noexcept { return letters_.data(); }
-
-  friend bool operator==(const short_text&, const short_text&) = default;
-
- private:
-  static constexpr std::size_t capacity = 23;
-
-  std::array<char, capacity + 1> letters_{};
+  constexpr fact(const char* prefix, std::uint64_t number, int radix = 10) noexcept
+      : words(prefix), value(number), base(radix) {}
 };
 
 template <class T>
-short_text type_text() noexcept {
+consteval fact type_fact() noexcept {
   using plain = own_t<plain_t<std::remove_cv_t<T>>>;
   if constexpr (real<plain>) {
-    return short_text{sizeof(plain) == 4 ? "float" : "double"};
+    return fact{sizeof(plain) == 4 ? "float" : "double"};
   } else if constexpr (real16<plain>) {
-    return short_text{std::same_as<plain, half> ? "half" : "bfloat16"};
+    return fact{std::same_as<plain, half> ? "half" : "bfloat16"};
   } else if constexpr (integer<plain>) {
-    return {std::is_signed_v<plain> ? "int" : "uint", bit_count<plain>};
+    constexpr const char* names[]{"uint8", "uint16", "uint32", "uint64"};
+    return fact{names[floor_log2(sizeof(plain))] + (std::is_signed_v<plain> ? 1 : 0)};
   } else {
     return {"a type of size ", sizeof(plain)};
   }
 }
 
 template <class Op>
-short_text operator_text() noexcept {
-  return short_text{std::same_as<Op, plus>         ? "plus"
-                    : std::same_as<Op, multiplies> ? "multiplies"
-                    : std::same_as<Op, minimum>    ? "minimum"
-                    : std::same_as<Op, maximum>    ? "maximum"
-                                                   : "its own"};
+consteval fact operator_fact() noexcept {
+  return fact{std::same_as<Op, plus>         ? "plus"
+              : std::same_as<Op, multiplies> ? "multiplies"
+              : std::same_as<Op, minimum>    ? "minimum"
+              : std::same_as<Op, maximum>    ? "maximum"
+                                             : "its own"};
 }
 
-/// Empty for a type whose bytes may differ between equal values.
+/// None for a type whose bytes may differ between equal values.
 template <class T>
-short_text value_text(const T& value) noexcept {
+fact value_fact(const T& value) noexcept {
   if constexpr (convertible_number<T>) {
     return {"bits 0x", __builtin_bit_cast(bits_t<T>, value), 16};
   } else if constexpr (std::has_unique_object_representations_v<T>) {
@@ -78,35 +72,42 @@ short_text value_text(const T& value) noexcept {
 
 /// A user's engine is known by its output.
 template <engine Engine>
-short_text engine_text() {
-  if constexpr (std::same_as<Engine, philox4x32> || std::same_as<Engine, philox4x64>) {
-    return {"philox4x", bit_count<typename Engine::counter_type::word_type>};
-  } else if constexpr (std::same_as<Engine, threefry4x32> || std::same_as<Engine, threefry4x64>) {
-    return {"threefry4x", bit_count<typename Engine::counter_type::word_type>};
+fact engine_fact() {
+  constexpr fact known = std::same_as<Engine, philox4x32>     ? fact{"philox4x32"}
+                         : std::same_as<Engine, philox4x64>   ? fact{"philox4x64"}
+                         : std::same_as<Engine, threefry4x32> ? fact{"threefry4x32"}
+                         : std::same_as<Engine, threefry4x64> ? fact{"threefry4x64"}
+                                                              : fact{};
+  if constexpr (known.value != 0) {
+    return known;
   } else {
     const auto block = rng<Engine>{1}.block(1);
     return {"engine ", xxh64::of(std::as_bytes(std::span{&block, 1})), 16};
   }
 }
 
-/// A call leaves empty what it does not have. The schedule is not here: it changes no bits.
+/// A call leaves out what it does not have. The schedule is not here: it changes no bits.
 struct call_signature {
-  short_text call;
-  short_text seed;
-  short_text engine;
-  short_text reduction;
-  short_text input_type;
-  short_text other_type;
-  short_text operation;
-  short_text init;
-  short_text length;
-  short_text shard_count;
+  fact call;
+  fact seed;
+  fact engine;
+  fact reduction;
+  fact input_type;
+  fact other_type;
+  fact operation;
+  fact init;
+  fact length;
+  fact shard_count;
+  fact layout;
+  fact sums;
+
+  [[nodiscard]] std::uint64_t digest() const noexcept;
 };
 
 struct signature_field {
   const char* name;
-  using member = short_text call_signature::*;  // named, or nvcc adds parentheses that GCC warns of
-  member text;
+  using member = fact call_signature::*;  // named, or nvcc adds parentheses that GCC warns of
+  member which;
 };
 
 inline constexpr signature_field signature_fields[]{
@@ -119,20 +120,28 @@ inline constexpr signature_field signature_fields[]{
     {"the operator", &call_signature::operation},
     {"init", &call_signature::init},
     {"the length", &call_signature::length},
-    {"shard_count", &call_signature::shard_count}};
+    {"shard_count", &call_signature::shard_count},
+    {"the layout or plan", &call_signature::layout},
+    {"the number of sums", &call_signature::sums}};
+
+inline std::uint64_t call_signature::digest() const noexcept {
+  std::uint64_t mixed = 0;
+  for (const signature_field& field : signature_fields) {
+    mixed = (mixed ^ mixed >> 31 ^ (this->*field.which).value) * 0x9e3779b97f4a7c15;
+  }
+  return mixed;
+}
 
 template <any_context Context>
-call_signature signature_of(const Context& ctx, const char* call) {
+void enter_context(call_signature& signature, const Context& ctx) {
   using policy = typename Context::reduction_type;
-  call_signature signature;
-  signature.call = short_text{call};
+  constexpr fact reduction{std::same_as<policy, fixed_tree>    ? "fixed_tree"
+                           : std::same_as<policy, exact>       ? "exact"
+                           : std::same_as<policy, fast_atomic> ? "fast_atomic"
+                                                               : "its own"};
   signature.seed = {"", ctx.seed()};
-  signature.engine = engine_text<typename Context::engine_type>();
-  signature.reduction = short_text{std::same_as<policy, fixed_tree>    ? "fixed_tree"
-                                   : std::same_as<policy, exact>       ? "exact"
-                                   : std::same_as<policy, fast_atomic> ? "fast_atomic"
-                                                                       : "its own"};
-  return signature;
+  signature.engine = engine_fact<typename Context::engine_type>();
+  signature.reduction = reduction;
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
