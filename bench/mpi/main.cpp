@@ -178,8 +178,8 @@ struct mesh {
   int edge;
   std::vector<int> elements = block_indices(on, edge, edge* edge);
   std::vector<int> nodes = block_indices(on, edge, (edge + 1) * (edge + 1), 1);
-  std::vector<int> corners{};
-  std::array<std::vector<double>, 4> faces{};  // out and in, to the left and the right
+  std::vector<int> corners;
+  std::array<std::vector<double>, 4> faces;  // out and in, to the left and the right
 
   mesh(const world& ranks, int cells) : on(ranks), edge(cells) {
     const int side = edge + 1;

@@ -173,6 +173,8 @@ TEST_CASE("a lack of memory on one rank leaves the input of all as it was") {
   check_lack_of_memory(order_sensitive<std::uint64_t>(7), [&](auto& x) {
     sb::mpi::exclusive_scan(ctx, on.comm, x, x, 7, arrays::mix{});
   });
+  check_lack_of_memory(order_sensitive<float>(4321),
+                       [&](const auto& x) { static_cast<void>(sb::mpi::sum(ctx, on.comm, x)); });
   constexpr std::size_t rows = 32;
   constexpr std::size_t n = 1024;
   check_lack_of_memory(order_sensitive<float>(rows * n), [&](auto& x) {

@@ -55,7 +55,7 @@ TEST_CASE("a layout refuses bad indices on every rank, and names the entry") {
   const auto sharing = [&](const index_list& indices) {
     return [=] { return sb::mpi::layout{on.comm, indices, sb::mpi::shared}; };
   };
-  check_refused("layout: no rank holds index 1", sharing({0}), sharing({2}));
+  check_refused("layout: no rank holds index 1", sharing({0, 0}), sharing({2}));
   const auto counting = [&](int count) { return [=] { return sb::mpi::layout{on.comm, count}; }; };
   check_refused(here + "the count is negative: -1", counting(1), counting(-1));
   check_disagreement(
@@ -176,8 +176,7 @@ TEST_CASE("a lack of memory on one rank is raised on all, with nothing written")
   const index_list index{0, 1};
   const std::array elements{rank};
   const std::vector<double> before(2, 1);
-  // Sorting can do without its memory, so one success does not end the search.
-  for (int nth = 1, successes = 0; successes < 3; ++nth) {
+  for (int nth = 1;; ++nth) {
     std::vector<double> out = before;
     try {
       const failing_allocation failure{on.rank == 1 ? nth : 0};
@@ -186,10 +185,10 @@ TEST_CASE("a lack of memory on one rank is raised on all, with nothing written")
       const double total = sb::mpi::start_sum(ctx, nodes, out).wait();
       sb::mpi::scatter_add(ctx, plan, before, out, {.errors_on_all_ranks = true});
       CHECK(total == static_cast<double>(on.ranks + 1));
-      ++successes;
+      CHECK(nth > 1);
+      return;
     } catch (const sb::error&) {
       CHECK(out == before);
-      successes = 0;
     }
   }
 }

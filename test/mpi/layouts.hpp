@@ -131,6 +131,19 @@ TEST_CASE("any rank may hold any indices, in any order, with any ghosts") {
   });
 }
 
+TEST_CASE("sums over a layout share long pieces and many short ones among threads") {
+  const team on = world();
+  const sb::context<sb::philox4x32, sb::fast_atomic> ctx{sb::threads{2}};
+  const auto x = order_sensitive<double>(150'000);
+  index_list held;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if ((i < 70'000 ? 0 : i / 99 % 2) == on.rank) held.push_back(static_cast<int>(i));
+  }
+  const std::vector<double> mine = elements_at(x, held);
+  CHECK(bits_of(sb::mpi::dot(ctx, {on.comm, held}, mine, mine)) ==
+        bits_of(reference::tree_dot(x, x)));
+}
+
 TEST_CASE("a shared element may lie among many that another rank owns") {
   const team on = world();
   const index_list held = all_indices(1500 * (on.rank + 1));

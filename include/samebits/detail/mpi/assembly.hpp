@@ -34,10 +34,10 @@ struct assembly_plan {
   std::shared_ptr<const layout_data> layout;
   std::uint64_t number = 0;
   bool is_for_host = true;
-  sorted_plan local{};
-  std::vector<local_index> seam{};
-  neighbour_plan neighbours{};
-  sorted_plan along_seam{};  // on the host, of the values that the exchange keeps and receives
+  sorted_plan local;
+  std::vector<local_index> seam;
+  neighbour_plan neighbours;
+  sorted_plan along_seam;  // on the host, of the values that the exchange keeps and receives
 };
 
 /// The plan's value k is to be taken from position sources[k].
@@ -121,7 +121,7 @@ class assembly_planner {
         addends_.push_back({ids_[element], rank(), i, element, aims_[i]});
       }
     }
-    std::stable_sort(addends_.begin(), addends_.end(), has_lower_cell);
+    std::sort(addends_.begin(), addends_.end(), has_lower_cell);
     for (local_index cell = 0; cell < layout_.size; ++cell) {
       if (is_seam[cell] != 0) plan.seam.push_back(cell);
     }
@@ -216,16 +216,17 @@ class assembly_planner {
 };
 
 template <any_context Context, class Elements, class Index>
-std::shared_ptr<const assembly_plan> make_assembly_plan(const Context& ctx,
-                                                        std::shared_ptr<const layout_data> layout,
-                                                        Elements& elements, Index& index) {
+std::shared_ptr<const assembly_plan> make_assembly_plan(
+    const Context& ctx, const std::shared_ptr<const layout_data>& layout, Elements& elements,
+    Index& index) {
   constexpr const char* call = "mpi::scatter_plan";
   check_running(call);
   collective team{call, *layout->via, layout->way};
   team.signature().layout = {"number ", layout->number};
   const std::uint64_t number = layout->via->next_number();
-  const auto plan =
-      team.prepare([&] { return std::make_shared<assembly_plan>(assembly_plan{layout, number}); });
+  const auto plan = team.prepare([] { return std::make_shared<assembly_plan>(); });
+  plan->layout = layout;
+  plan->number = number;
   assembly_planner planner = team.prepare([&] {
     const executor host{call};
     return assembly_planner{team, *layout, host.view(elements, "elements"),

@@ -34,8 +34,13 @@ struct unfinished_call {
   ~unfinished_call() = default;
 };
 
+struct rank_order_memo;
+
 class channel {
  public:
+  /// The last sum without a layout leaves its plan here, as the next is likely to need the same.
+  std::shared_ptr<const rank_order_memo> memo;
+
   /// It is collective. No receive of the user's can match a message on the duplicate.
   channel(const char* call, MPI_Comm original, rank_among me) : me_(me) {
     check_mpi(call, "MPI_Comm_dup", MPI_Comm_dup(original, &comm_));

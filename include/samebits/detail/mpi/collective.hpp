@@ -42,6 +42,8 @@ struct piece_place {
   std::uint64_t offset;
   std::uint64_t total;
   std::array<std::uint64_t, 3> beyond;  // how many each link but that above leads to
+
+  friend bool operator==(const piece_place&, const piece_place&) = default;
 };
 
 class collective final : unfinished_call {
@@ -79,7 +81,7 @@ class collective final : unfinished_call {
   /// The first message of every call ends with its digest, whichever call each rank has made.
   [[nodiscard]] call_signature& signature() noexcept { return signature_; }
 
-  /// For the local checks before `agree`. If `make` throws, every rank raises that error.
+  /// For local work that a round follows. If `make` throws, every rank raises that error.
   template <class Make>
   auto prepare(const Make& make) -> decltype(make()) {
 #if defined(__cpp_exceptions)

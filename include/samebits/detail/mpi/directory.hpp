@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -53,7 +54,7 @@ class directory {
     });
   }
 
-  /// This rank's elements that have copies, by the other rank and then in an order that both share.
+  /// This rank's elements that have copies, by the other rank and then in the owner's order.
   /// Unless `may_share`, an element is on one rank apart from its ghosts.
   std::vector<element_copy> copies(bool may_share) {
     team_.attempt([&] {
@@ -66,8 +67,13 @@ class directory {
         if (holders_of(k).size() > 1) introduce(holders_of(k), post);
       }
     });
-    std::stable_sort(found.begin(), found.end(),
-                     [](const element_copy& a, const element_copy& b) { return a.rank < b.rank; });
+    const auto key = [](const element_copy& copy) {  // the owner's element first
+      return copy.owned == element_copy::owner::there
+                 ? std::array{copy.rank, copy.there, copy.here}
+                 : std::array{copy.rank, copy.here, copy.there};
+    };
+    std::sort(found.begin(), found.end(),
+              [&](const element_copy& a, const element_copy& b) { return key(a) < key(b); });
     return found;
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@
 
 #include <samebits/core/error.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
 #include <samebits/detail/mpi/collective.hpp>
 #include <samebits/detail/mpi/directory.hpp>
 #include <samebits/detail/mpi/neighbours.hpp>
@@ -20,15 +22,17 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 struct layout_data {
+  explicit layout_data(const route& first_way) noexcept : way(first_way) {}
+
   std::shared_ptr<channel> via;
   route way;
   std::uint64_t number = 0;
   std::size_t size = 0;  // with the ghosts
   std::uint64_t global_size = 0;
-  sum_plan sums{};
-  std::vector<element_copy> copies{};
-  neighbour_plan ghosts{};
-  std::vector<local_index> ghost_places{};  // of the elements that `ghosts` receives
+  sum_plan sums;
+  std::vector<element_copy> copies;
+  neighbour_plan ghosts;
+  std::vector<local_index> ghost_places;  // of the elements that `ghosts` receives
 };
 
 /// For elements in rank order. The round that found `place` has told a rank all it needs.
@@ -124,9 +128,10 @@ inline void find_route(collective& team, std::span<const std::uint64_t> indices,
   team.settle();
   check_mpi(team.call(), "MPI_Allgather",
             MPI_Allgather(&own, 2, MPI_UINT64_T, extents.data(), 2, MPI_UINT64_T, team.comm()));
-  std::stable_sort(row.begin(), row.end(), [&](int a, int b) {
-    return extents[static_cast<std::size_t>(a)].first < extents[static_cast<std::size_t>(b)].first;
-  });
+  const auto key = [&](int rank) {
+    return std::pair{extents[static_cast<std::size_t>(rank)].first, rank};
+  };
+  std::sort(row.begin(), row.end(), [&](int a, int b) { return key(a) < key(b); });
   const rank_among me = team.via().me();
   layout.way =
       route{static_cast<int>(std::find(row.begin(), row.end(), me.rank) - row.begin()), me.ranks};
@@ -241,7 +246,9 @@ std::shared_ptr<const layout_data> make_layout(MPI_Comm comm, layout_form form, 
   team.signature().layout = fact{form.name};
   std::vector<std::uint64_t> indices;
   std::shared_ptr<layout_data> layout = team.prepare([&] {
-    auto made = std::make_shared<layout_data>(layout_data{via, team.way(), number});
+    auto made = std::make_shared<layout_data>(team.way());
+    made->via = via;
+    made->number = number;
     made->sums.count = read(indices);
     made->size = indices.size() + (form.has_count ? made->sums.count : 0);
     if (needs_directory) check_local_count(call, larger(made->size, made->sums.count));

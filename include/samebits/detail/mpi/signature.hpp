@@ -5,8 +5,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include <samebits/context.hpp>
 #include <samebits/core/half.hpp>
@@ -124,12 +126,13 @@ inline constexpr signature_field signature_fields[]{
     {"the layout or plan", &call_signature::layout},
     {"the number of sums", &call_signature::sums}};
 
+/// Each field has an odd factor of its own, so a difference in any one of them always shows.
 inline std::uint64_t call_signature::digest() const noexcept {
-  std::uint64_t mixed = 0;
-  for (const signature_field& field : signature_fields) {
-    mixed = (mixed ^ mixed >> 31 ^ (this->*field.which).value) * 0x9e3779b97f4a7c15;
-  }
-  return mixed;
+  return [this]<std::size_t... K>(std::index_sequence<K...> /*fields*/) {
+    const auto mixed = [](std::uint64_t x) { return x ^ x >> 31; };
+    const auto factor = [&](std::uint64_t k) { return mixed((k + 1) * 0x9e3779b97f4a7c15) | 1; };
+    return ((mixed((this->*signature_fields[K].which).value) * factor(K)) + ...);
+  }(std::make_index_sequence<std::size(signature_fields)>{});
 }
 
 template <any_context Context>

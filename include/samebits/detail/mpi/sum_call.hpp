@@ -217,20 +217,34 @@ typename Source::result sum_over_layout(const Context& ctx, const char* call,
   return sum_in_round(ctx, team, layout, source);
 }
 
-/// Without a layout, a first round makes one. `count()` checks the arguments.
+struct rank_order_memo {
+  piece_place place;
+  layout_data layout;
+};
+
+/// Without a layout, a first round makes one. `count_of(on)` checks the arguments.
 template <any_context Context, class Source, class Count>
 typename Source::result sum_in_rank_order(const Context& ctx, const char* call, MPI_Comm comm,
-                                          const Source& source, const Count& count) {
+                                          const Source& source, const Count& count_of) {
   collective team{call, comm};
-  layout_data layout{nullptr, team.way()};
+  std::size_t count = 0;
   team.attempt([&] {
     enter_context(team.signature(), ctx);
     Source::describe(team.signature());
-    layout.size = layout.sums.count = count(executor_for<Context>{ctx.schedule(), call});
+    count = count_of(executor_for<Context>{ctx.schedule(), call});
   });
-  const piece_place place = team.agree(layout.size);
-  team.attempt([&] { plan_in_rank_order(team, place, layout); });
-  return sum_in_round(ctx, team, layout, source);
+  const piece_place place = team.agree(count);
+  std::shared_ptr<const rank_order_memo>& memo = team.via().memo;
+  if (memo == nullptr || memo->place != place || memo->layout.size != count) {
+    memo = team.prepare([&] {
+      auto made =
+          std::make_shared<rank_order_memo>(rank_order_memo{place, layout_data{team.way()}});
+      made->layout.size = made->layout.sums.count = count;
+      plan_in_rank_order(team, place, made->layout);
+      return made;
+    });
+  }
+  return sum_in_round(ctx, team, memo->layout, source);
 }
 
 template <class Call, class Result>
