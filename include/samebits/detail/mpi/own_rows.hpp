@@ -25,14 +25,16 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// The processor cannot foresee the order of the pieces, so each asks for its place in the next
-/// batch. The shortest share their lines with others.
+/// The processor cannot foresee the order of the pieces. So as `size` more elements are `done`,
+/// this asks for as many of the next batch, in ascending order.
 template <class... T>
-SAMEBITS_INLINE void fetch_next_batch(std::size_t size, const T*... piece) noexcept {
+SAMEBITS_INLINE void fetch_next_batch(std::size_t& done, std::size_t size,
+                                      const T*... batch) noexcept {
   constexpr std::size_t line = cache_line / (sizeof(T) | ...);
-  for (std::size_t k = 0; k + line / 2 <= size; k += line) {
-    (prefetch(piece + k, stack_tile * sizeof(T)), ...);
+  for (std::size_t k = 0; k < size; k += line) {
+    (prefetch(batch + done + k, stack_tile * sizeof(T)), ...);
   }
+  done += size;
 }
 
 /// The pieces of one batch, whose terms are `x`, or its products with `y`.
@@ -52,9 +54,10 @@ void fold_batch_of_pieces(const piece_plan& plan, std::size_t number, T* rows, s
       return multiplies::apply(x[i], y[i]...);
     }
   };
+  std::size_t done = 0;
   const auto fold_kind = [&]<std::size_t Kind>(std::index_sequence<Kind> /*kind*/) {
     for (const piece_plan::piece piece : of_kind(Kind)) {
-      if (is_far) fetch_next_batch(std::size_t{1} << Kind, x + piece.start, y + piece.start...);
+      if (is_far) fetch_next_batch(done, std::size_t{1} << Kind, x, y...);
       rows[piece.row * stride] =
           fold_unrolled<T, std::size_t{1} << Kind>(plus{}, piece.start, term);
     }
@@ -65,7 +68,7 @@ void fold_batch_of_pieces(const piece_plan& plan, std::size_t number, T* rows, s
   const std::size_t* const offsets = plan.offsets.data() + batch.row;
   for (const piece_plan::piece piece : of_kind(piece_plan::kinds - 1)) {
     const std::size_t size = offsets[piece.row + 1] - offsets[piece.row];
-    if (is_far) fetch_next_batch(size, x + piece.start, y + piece.start...);
+    if (is_far) fetch_next_batch(done, size, x, y...);
     rows[piece.row * stride] = tree_of<plus>(size, x + piece.start, y + piece.start...);
   }
 }
