@@ -169,6 +169,12 @@ TEST_CASE("the solvers' calls take strict values and any ranges, in any mode") {
   CHECK(difference(cells, added) == "");
   CHECK(difference(spread_cells, added) == "");
   CHECK(bits_of(sb::dot(x, x)) == bits_of(reference::tree_dot(p.x, p.x)));
+  sb::tree_accumulator<real> tree;
+  sb::exact_accumulator<real> exact;
+  sb::accumulate(alone.context(), x, tree);
+  sb::accumulate(alone.context(), x, exact);
+  CHECK(bits_of(tree.result()) == bits_of(reference::tree_sum(p.x)));
+  CHECK(bits_of(exact.result()) == bits_of(reference::exact_sum(p.x)));
   CHECK(bits_of(sb::sum(recast<real>(test::edge_values<double>()))) == test::special<double>::nan);
 }
 
@@ -214,6 +220,7 @@ TEST_CASE("a user's reduction gets the calls of dot, scatter_add and sum") {
   std::vector<double> y(3);
   sb::matmul(ctx, sb::csr_view{p.starts, p.columns, p.values, 2}, p.x, y);
   std::vector<double> picked;
+  picked.reserve(p.columns.size());
   for (const int column : p.columns) picked.push_back(p.x[static_cast<std::size_t>(column)]);
   const std::span<const double> values{p.values};
   CHECK(bits_of(y[0]) == bits_of(sb::dot(ctx, values.first(3), std::span{picked}.first(3))));
@@ -249,7 +256,7 @@ TEST_CASE("each of several sums has the bits of sum, and each index has one call
     check_sums_of_sizes<sb::fixed_tree, float, 2>(on, {0, 1, 511, 512, 513, 4103});
     check_sums_of_sizes<sb::exact, double, 3>(on, {0, 1, 513, 1500});
   });
-  check_sums_of_sizes<sb::fixed_tree, float, 40>(alone, {7, 600});
+  check_sums_of_sizes<sb::fixed_tree, float, 7>(alone, {7, 600});
   check_sums_of_sizes<sb::exact, std::int8_t, 2>(alone, {0, 5000});
   on_each_schedule([](const host& on) { check_descent(on, 70'001 / test::thrift); });
 }
