@@ -70,6 +70,30 @@ TEST_CASE("a grain's indices run in order on one thread") {
   });
 }
 
+/// Says how many tasks its last loop had.
+struct counting_schedule {
+  std::size_t threads;
+  std::size_t* tasks;
+
+  void for_each(std::size_t count, const auto& body) const {
+    *tasks = count;
+    for (std::size_t i = 0; i < count; ++i) body(i);
+  }
+  [[nodiscard]] std::size_t concurrency() const { return threads; }
+};
+
+TEST_CASE("a long loop has enough tasks for its threads, and not one for each index") {
+  const auto tasks_of = [](std::size_t threads, std::size_t count) {
+    std::size_t tasks = 1;
+    const sb::context<sb::philox4x32, sb::fixed_tree, counting_schedule> ctx{0, {threads, &tasks}};
+    sb::for_each(ctx, count, [](std::size_t /*i*/) {});
+    return tasks;
+  };
+  CHECK(tasks_of(1, 16'384) == 1);
+  CHECK(tasks_of(4, 16'384) == 256);
+  CHECK(tasks_of(4, 100) == 100);
+}
+
 TEST_CASE("the lowest index's exception reaches the caller, and all below it ran") {
   test::dice roll{1};
   test::for_each_schedule([&](const auto& ctx) {

@@ -100,9 +100,11 @@ class executor {
   }
 
   /// For a user's loop, whose iterations may each be long: `grain`, or a multiple of it where that
-  /// still leaves tasks enough for any number of threads.
-  [[nodiscard]] std::size_t loop_chunk_size(std::size_t count, std::size_t grain) const noexcept {
-    return is_hostile() ? grain : grain * larger<std::size_t>(count / grain >> 14, 1);
+  /// still leaves each thread 64 tasks. One thread takes all.
+  [[nodiscard]] std::size_t loop_chunk_size(std::size_t count, std::size_t grain) const {
+    if (is_hostile() || count <= grain) return grain;
+    const std::size_t team = concurrency();
+    return team <= 1 ? count : grain * larger<std::size_t>(count / grain / (64 * team), 1);
   }
 
   /// Whether `count` elements are worth sorting so that threads can share them, where one thread
