@@ -16,10 +16,12 @@ foreach(main IN LISTS examples)
   add_custom_target(run_${name} COMMAND ${name} USES_TERMINAL)
 endforeach()
 
-# The data-parallel form of train_lstm builds on request.
+# The forms for MPI build on request.
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
-  add_executable(train_lstm_mpi EXCLUDE_FROM_ALL train_lstm.cpp)
-  target_link_libraries(train_lstm_mpi PRIVATE samebits_program MPI::MPI_CXX)
-  target_compile_definitions(train_lstm_mpi PRIVATE SAMEBITS_EXAMPLE_MPI)
+  foreach(name finite_elements train_lstm)
+    add_executable(${name}_mpi EXCLUDE_FROM_ALL ${name}.cpp)
+    target_link_libraries(${name}_mpi PRIVATE samebits_program MPI::MPI_CXX)
+    target_compile_definitions(${name}_mpi PRIVATE SAMEBITS_EXAMPLE_MPI)
+  endforeach()
 endif()

@@ -1,4 +1,8 @@
-# The test that runs the example `reproduce`, and compares its output with the README.
+# The tests that run an example, and compare its output with the README or the manual.
+
+add_test(NAME finite_elements
+         COMMAND bash ${CMAKE_CURRENT_LIST_DIR}/finite_elements.sh $<TARGET_FILE:finite_elements>)
+set_tests_properties(finite_elements PROPERTIES LABELS example)
 
 add_executable(test_reproduce examples/reproduce.cpp)
 target_link_libraries(test_reproduce PRIVATE doctest_main)
