@@ -98,11 +98,11 @@ std::vector<N> formula_results(const test::formula_arguments<N>& given) {
     const N x = given.x[i];
     const N y = given.y[i];
     const int k = given.k[i];
-#define SAMEBITS_LIST(formula) formula,
-    for (const N result : {SAMEBITS_EACH_FORMULA(SAMEBITS_LIST)}) {
+#define SAMEBITS_LISTED(formula) formula,
+    for (const N result : {SAMEBITS_EACH_FORMULA(SAMEBITS_LISTED)}) {
       results.push_back(canonical(result));
     }
-#undef SAMEBITS_LIST
+#undef SAMEBITS_LISTED
   }
   return results;
 }

@@ -165,6 +165,8 @@ TEST_CASE("a row-major sparse matrix is a csr_view") {
   Eigen::Matrix2f out = Eigen::Matrix2f::Zero();
   sb::matmul(ctx, sb::csr_view{a}, x, out.row(1));
   CHECK(listed(out) == std::vector<float>{0, 0, 200, 53});
+  sb::matmul(ctx, sb::csr_view{a.middleRows(1, 1)}, x, out.row(0).head(1));
+  CHECK(out(0, 0) == 53);
 }
 
 }  // namespace interop_eigen_test

@@ -108,6 +108,11 @@ TEST_CASE("in a sum over a layout, what goes wrong on one rank reaches all") {
           });
         }) == "samebits::mpi::sums: on rank " + to_string(on.ranks - 1) + ", poison");
 
+  CHECK_THROWS_AS(on.rank == 0 ? static_cast<void>(sb::mpi::layout(comm, 2))
+                               : static_cast<void>(sb::mpi::sum(ctx, comm, x)),
+                  sb::argument_error);
+  CHECK(sb::mpi::sum(ctx, sb::mpi::layout{comm, 2}, x) == static_cast<double>(2 * on.ranks));
+
   auto request = sb::mpi::start_sum(ctx, where, x);
   CHECK(request.wait() == sum());
   CHECK(message_of([&] { return request.wait(); }) ==

@@ -4,10 +4,12 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <thread>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -221,6 +223,36 @@ TEST_CASE("starting a sum waits for no other rank, and a layout outlives its com
     MPI_Barrier(all.comm);
   }
   CHECK(request.wait() == static_cast<double>(all.ranks));
+}
+
+TEST_CASE("testing a request does not wait for a long message whose sender is busy") {
+  for_each_team([](const team& on) {
+    if (on.ranks != 2) return;
+    // The sender stays out of MPI until rank 0 has set this.
+    MPI_Win window{};
+    void* memory = nullptr;
+    MPI_Aint size = on.rank == 0 ? sizeof(std::atomic<int>) : 0;
+    int unit = 1;
+    MPI_Win_allocate_shared(size, unit, MPI_INFO_NULL, on.comm, static_cast<void*>(&memory),
+                            &window);
+    MPI_Win_shared_query(window, 0, &size, &unit, static_cast<void*>(&memory));
+    auto& stage = *static_cast<std::atomic<int>*>(memory);
+    if (on.rank == 0) stage = 0;
+    const sb::mpi::layout where{on.comm, 1};
+    const std::vector fields(100, std::vector<double>{1});
+    const auto await = [&](int wanted) {
+      while (stage != wanted) std::this_thread::yield();
+    };
+    if (on.rank == 0) await(1);
+    auto request = sb::mpi::start_sums(context_for<sb::exact>(on), where, fields);
+    if (on.rank == 0) {
+      for (int turn = 0; turn < 100; ++turn) static_cast<void>(request.test());
+    }
+    ++stage;
+    await(2);
+    CHECK(request.wait() == std::vector<double>(100, 2));
+    MPI_Win_free(&window);
+  });
 }
 
 TEST_CASE_TEMPLATE("MPI's own collectives merge exact accumulators", T, float, sb::strict<double>) {

@@ -1,4 +1,5 @@
 // Calls that must not compile: see compile_fail/check.cmake.
+#include <complex>
 #include <functional>
 #include <string>
 #include <vector>
@@ -39,6 +40,8 @@ void mistakes(std::vector<float>& x, std::vector<std::string>& words) {
   const sb::mpi::layout where{MPI_COMM_WORLD, x};
   // error: sums takes a range of ranges, or a callable
   static_cast<void>(sb::mpi::sums(ctx, where, x));
+  // error: across ranks, ranges hold real numbers or integers
+  static_cast<void>(sb::mpi::sum(ctx, where, std::vector<std::complex<double>>{}));
   // error: ghosts are sent between ranks as bytes
   sb::mpi::update_ghosts(ctx, where, words);
   // error: exact_type<T> describes an exact_accumulator<T>

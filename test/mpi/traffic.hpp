@@ -121,6 +121,15 @@ TEST_CASE("ghosts and assembly send one message to each neighbour, and nothing e
   }
 }
 
+TEST_CASE("the ghosts of an element hear only from its owner") {
+  const team on = world();
+  const sb::mpi::layout where{on.comm, 1, index_list{0}};
+  std::vector<double> x(2, static_cast<double>(on.rank + 1));
+  const counts seen = of([&] { sb::mpi::update_ghosts(context_for(on), where, x); });
+  CHECK(x[1] == 1);
+  if (on.rank != 0) CHECK(seen.receivers == 1);
+}
+
 TEST_CASE("a layout and a plan take ten times the memory at ten times the size, on any rank") {
   const team on = world();
   const auto bytes_for = [&](int length) {

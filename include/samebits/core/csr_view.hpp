@@ -13,13 +13,23 @@
 namespace samebits {
 namespace SAMEBITS_DETAIL {
 
-/// Eigen's SparseMatrix, or a map of one.
+/// Eigen's SparseMatrix, a map of one, or some of its rows.
 template <class Matrix>
 concept eigen_sparse = requires(const Matrix& m) {
   Matrix::IsRowMajor;
   m.isCompressed();
   m.outerIndexPtr();
 };
+
+/// The row starts of a block count from the first entry of its whole matrix.
+template <eigen_sparse Matrix>
+auto stored_entries(const Matrix& m) {
+  if constexpr (requires { m.nestedExpression(); }) {
+    return stored_entries(m.nestedExpression());
+  } else {
+    return m.nonZeros();
+  }
+}
 
 template <indexed_range Range>
 std::span<const element_t<Range>> csr_array(Range& range) {
@@ -66,10 +76,13 @@ class csr_view {
   template <detail::eigen_sparse Matrix>
   SAMEBITS_API explicit csr_view(const Matrix& m)
       : csr_view(range_view{m.outerIndexPtr(), m.outerSize() + 1},
-                 range_view{m.innerIndexPtr(), m.nonZeros()},
-                 range_view{m.valuePtr(), m.nonZeros()}, m.cols()) {
+                 range_view{m.innerIndexPtr(), detail::stored_entries(m)},
+                 range_view{m.valuePtr(), detail::stored_entries(m)}, m.cols()) {
     static_assert(Matrix::IsRowMajor != 0,
                   "samebits: this sparse matrix is stored by columns; give it Eigen::RowMajor");
+    static_assert(
+        Matrix::IsVectorAtCompileTime == 0,
+        "samebits: a sparse vector has no row starts; give a SparseMatrix, or its middleRows");
     if (!m.isCompressed()) {
       detail::fail("csr_view", "the matrix has gaps between its rows; call its makeCompressed()");
     }

@@ -80,6 +80,11 @@ class exact_accumulator {
     return *this += __builtin_bit_cast(T, value);
   }
 
+  /// It would round or truncate each term unnoticed.
+  template <std::floating_point Wider>
+    requires(integer<held> || sizeof(Wider) > sizeof(held))
+  exact_accumulator& operator+=(Wider) = delete;
+
   SAMEBITS_API exact_accumulator& operator+=(const exact_accumulator& other) noexcept {
     merge(other);
     return *this;

@@ -87,9 +87,10 @@ class assembly_planner {
   template <class Executor>
   void make(const Executor& on, assembly_plan& plan) {
     plan.is_for_host = std::same_as<Executor, executor>;
+    copies_ = among_all_holders(team_, layout_.copies);
     team_.attempt([&] { find_seam(plan); });
     const std::vector<addend> received = deliver<addend>(team_, [&](const auto& post) {
-      for (const element_copy& copy : layout_.copies) {
+      for (const element_copy& copy : copies_) {
         for (addend each : aimed_at(copy.here)) {
           each.cell = copy.there;
           post(copy.rank, each);
@@ -114,7 +115,7 @@ class assembly_planner {
 
   void find_seam(assembly_plan& plan) {
     std::vector<std::uint8_t> is_seam(layout_.size);
-    for (const element_copy& copy : layout_.copies) is_seam[copy.here] = 1;
+    for (const element_copy& copy : copies_) is_seam[copy.here] = 1;
     for (local_index i = 0; i < aims_.size(); ++i) {
       if (is_seam[aims_[i]] != 0) {
         const auto element = static_cast<local_index>(i / corners_);
@@ -142,7 +143,7 @@ class assembly_planner {
   void plan_exchange(const std::vector<addend>& received, assembly_plan& plan) {
     neighbour_plan& exchange = plan.neighbours;
     auto next = received.begin();
-    for (const element_copy& copy : layout_.copies) {
+    for (const element_copy& copy : copies_) {
       const std::span<const addend> sent = aimed_at(copy.here);
       for (const addend& each : sent) exchange.picks.push_back(each.position);
       exchange.add(copy.rank, sent.size(), 0);
@@ -209,6 +210,7 @@ class assembly_planner {
 
   collective& team_;
   const layout_data& layout_;
+  std::vector<element_copy> copies_;
   std::size_t corners_ = 0;  // values for each element
   std::vector<std::uint64_t> ids_;
   std::vector<local_index> aims_;
@@ -223,16 +225,15 @@ std::shared_ptr<const assembly_plan> make_assembly_plan(
   check_running(call);
   collective team{call, *layout->via, layout->way};
   team.signature().layout = {"number ", layout->number};
-  const std::uint64_t number = layout->via->next_number();
   const auto plan = team.prepare([] { return std::make_shared<assembly_plan>(); });
   plan->layout = layout;
-  plan->number = number;
   assembly_planner planner = team.prepare([&] {
     const executor host{call};
     return assembly_planner{team, *layout, host.view(elements, "elements"),
                             host.view(index, "index")};
   });
   team.agree(0);
+  plan->number = layout->via->next_number();
   planner.make(executor_for<Context>{ctx.schedule(), call}, *plan);
   return plan;
 }

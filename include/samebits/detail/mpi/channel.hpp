@@ -56,7 +56,8 @@ class channel {
   [[nodiscard]] MPI_Comm comm() const noexcept { return comm_; }
   [[nodiscard]] rank_among me() const noexcept { return me_; }
 
-  /// Tells a new layout or plan from the others. All ranks count alike.
+  /// Tells a new layout or plan from the others. All ranks count alike, if they ask only once they
+  /// have agreed on the call.
   [[nodiscard]] std::uint64_t next_number() noexcept { return ++numbers_; }
 
   /// Each call has a tag of its own, since calls may overtake each other.
@@ -165,7 +166,7 @@ struct mailbox {
         MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, tag, comm, &request));
   }
 
-  [[nodiscard]] bool are_sent(std::span<MPI_Request> requests, bool may_wait) const {
+  [[nodiscard]] bool are_through(std::span<MPI_Request> requests, bool may_wait) const {
     const auto count = static_cast<int>(requests.size());
     int done = 1;
     if (may_wait) {
@@ -196,6 +197,12 @@ struct mailbox {
   void receive(int from, std::size_t size, void* to) const {
     check_mpi(call, "MPI_Recv",
               MPI_Recv(to, static_cast<int>(size), MPI_BYTE, from, tag, comm, MPI_STATUS_IGNORE));
+  }
+
+  /// The same without waiting: a long message moves only while its sender is in MPI.
+  void receive(int from, std::size_t size, void* to, MPI_Request& request) const {
+    check_mpi(call, "MPI_Irecv",
+              MPI_Irecv(to, static_cast<int>(size), MPI_BYTE, from, tag, comm, &request));
   }
 
   [[gnu::cold, gnu::noinline]] void drop(int from, std::size_t size) const {

@@ -27,9 +27,46 @@ struct element_copy {
   owner owned;
 };
 
+/// By the other rank, and then in the owner's order.
+inline void sort_copies(std::vector<element_copy>& copies) {
+  const auto key = [](const element_copy& copy) {
+    return copy.owned == element_copy::owner::there ? std::array{copy.rank, copy.there, copy.here}
+                                                    : std::array{copy.rank, copy.here, copy.there};
+  };
+  std::sort(copies.begin(), copies.end(),
+            [&](const element_copy& a, const element_copy& b) { return key(a) < key(b); });
+}
+
+/// `with_owners`, and also the pairs of which neither is the owner: k (k - 1) in all for k holders.
+inline std::vector<element_copy> among_all_holders(collective& team,
+                                                   const std::vector<element_copy>& with_owners) {
+  std::vector<element_copy> lent;
+  team.attempt([&] {
+    for (const element_copy& copy : with_owners) {
+      if (copy.owned == element_copy::owner::here) lent.push_back(copy);
+    }
+  });
+  const auto has_lower_element = [](const element_copy& a, const element_copy& b) {
+    return a.here < b.here;
+  };
+  std::sort(lent.begin(), lent.end(), has_lower_element);
+  std::vector<element_copy> all = deliver<element_copy>(team, [&](const auto& post) {
+    for (const element_copy& a : lent) {
+      const auto [first, last] = std::equal_range(lent.begin(), lent.end(), a, has_lower_element);
+      for (auto b = first; b != last; ++b) {
+        if (&*b != &a)
+          post(a.rank, element_copy{a.there, b->there, b->rank, element_copy::owner::neither});
+      }
+    }
+  });
+  team.attempt([&] { all.insert(all.end(), with_owners.begin(), with_owners.end()); });
+  sort_copies(all);
+  return all;
+}
+
 class directory {
  public:
-  /// Every two copies of an element know of each other, so there must be a limit.
+  /// In a plan, every two copies of an element know of each other, so there must be a limit.
   static constexpr std::size_t most_copies_on_a_rank = 64;
 
   /// `indices` are below `length`, and from `held` on they are ghosts.
@@ -54,7 +91,7 @@ class directory {
     });
   }
 
-  /// This rank's elements that have copies, by the other rank and then in the owner's order.
+  /// The pairs of an owner and another holder that this rank is part of, sorted.
   /// Unless `may_share`, an element is on one rank apart from its ghosts.
   std::vector<element_copy> copies(bool may_share) {
     team_.attempt([&] {
@@ -67,13 +104,7 @@ class directory {
         if (holders_of(k).size() > 1) introduce(holders_of(k), post);
       }
     });
-    const auto key = [](const element_copy& copy) {  // the owner's element first
-      return copy.owned == element_copy::owner::there
-                 ? std::array{copy.rank, copy.there, copy.here}
-                 : std::array{copy.rank, copy.here, copy.there};
-    };
-    std::sort(found.begin(), found.end(),
-              [&](const element_copy& a, const element_copy& b) { return key(a) < key(b); });
+    sort_copies(found);
     return found;
   }
 
@@ -125,18 +156,13 @@ class directory {
   template <class Post>
   static void introduce(std::span<const entry> holders, const Post& post) {
     using side = element_copy::owner;
-    const entry* owner = nullptr;
-    for (const entry& each : holders) {
-      if (owner == nullptr && !each.is_ghost()) owner = &each;
-    }
-    for (const entry& a : holders) {
-      for (const entry& b : holders) {
-        if (&a == &b) continue;
-        post(a.rank, element_copy{a.local, b.local, b.rank,
-                                  &a == owner   ? side::here
-                                  : &b == owner ? side::there
-                                                : side::neither});
-      }
+    const auto owner = std::find_if(holders.begin(), holders.end(),
+                                    [](const entry& each) { return !each.is_ghost(); });
+    if (owner == holders.end()) return;  // some rank refuses the layout
+    for (const entry& other : holders) {
+      if (&other == &*owner) continue;
+      post(owner->rank, element_copy{owner->local, other.local, other.rank, side::here});
+      post(other.rank, element_copy{other.local, owner->local, owner->rank, side::there});
     }
   }
 

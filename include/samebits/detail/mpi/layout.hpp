@@ -30,7 +30,7 @@ struct layout_data {
   std::size_t size = 0;  // with the ghosts
   std::uint64_t global_size = 0;
   sum_plan sums;
-  std::vector<element_copy> copies;
+  std::vector<element_copy> copies;  // between owners and the other holders
   neighbour_plan ghosts;
   std::vector<local_index> ghost_places;  // of the elements that `ghosts` receives
 };
@@ -148,10 +148,8 @@ inline std::vector<tree_node> plan_own_elements(std::span<const std::uint64_t> i
   sum_plan& plan = layout.sums;
   for (const element_copy& copy : layout.copies) {
     const bool sends = copy.owned == element_copy::owner::here;
-    const bool receives = copy.owned == element_copy::owner::there;
-    layout.ghosts.add(copy.rank, sends ? 1 : 0, receives ? 1 : 0);
-    if (sends) layout.ghosts.picks.push_back(copy.here);
-    if (receives) layout.ghost_places.push_back(copy.here);
+    layout.ghosts.add(copy.rank, sends ? 1 : 0, sends ? 0 : 1);
+    (sends ? layout.ghosts.picks : layout.ghost_places).push_back(copy.here);
     if (sends || copy.here >= plan.count) continue;
     plan.is_copy.resize(plan.count);
     plan.is_copy[copy.here] = 1;
@@ -241,14 +239,12 @@ std::shared_ptr<const layout_data> make_layout(MPI_Comm comm, layout_form form, 
   constexpr const char* call = "mpi::layout";
   const std::shared_ptr<channel>& via = channel_of(call, comm);
   collective team{call, *via};
-  const std::uint64_t number = via->next_number();
   const bool needs_directory = !form.has_count || form.has_ghosts;
   team.signature().layout = fact{form.name};
   std::vector<std::uint64_t> indices;
   std::shared_ptr<layout_data> layout = team.prepare([&] {
     auto made = std::make_shared<layout_data>(team.way());
     made->via = via;
-    made->number = number;
     made->sums.count = read(indices);
     made->size = indices.size() + (form.has_count ? made->sums.count : 0);
     if (needs_directory) check_local_count(call, larger(made->size, made->sums.count));
@@ -256,6 +252,7 @@ std::shared_ptr<const layout_data> make_layout(MPI_Comm comm, layout_form form, 
   });
   const std::size_t count = layout->sums.count;
   const piece_place place = team.agree(count);
+  layout->number = via->next_number();
   if (needs_directory) {
     if (form.has_count) {
       team.attempt([&] {

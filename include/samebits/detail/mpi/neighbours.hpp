@@ -91,7 +91,7 @@ class neighbour_exchange {
     }
     for (const neighbour_plan::neighbour& other : plan_.neighbours) receive(other);
     team_.via().wait_until([&](bool may_wait) {
-      return mail.are_sent(std::span{plan_.requests}.first(posted), may_wait);
+      return mail.are_through(std::span{plan_.requests}.first(posted), may_wait);
     });
     return kept_;
   }

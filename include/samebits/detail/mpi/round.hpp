@@ -74,7 +74,7 @@ class round {
       }
       ++step_;
     }
-    return mail_.are_sent({sends_, send_count_}, may_wait);
+    return mail_.are_through({sends_, send_count_}, may_wait);
   }
 
  private:
@@ -90,23 +90,35 @@ class round {
 
   bool receive(std::size_t link, bool may_wait) {
     if (!way_.has(link)) return true;
-    const std::optional<std::size_t> size = mail_.look(way_.ranks[link], may_wait);
-    if (!size) return false;
-    const bool is_notice = *size <= sizeof condemnation;
-    void* const to = is_notice ? nullptr : work_.room(link, *size);
-    bool is_refused = is_notice;
-    if (to != nullptr) {
-      mail_.receive(way_.ranks[link], *size, to);
-      log_.attempt([&] { is_refused = !work_.take(link, *size); });
-    } else {
-      mail_.drop(way_.ranks[link], *size);
-      is_refused = is_notice || !log_.has_failed();
+    const int from = way_.ranks[link];
+    if (incoming_ == MPI_REQUEST_NULL) {
+      const std::optional<std::size_t> size = mail_.look(from, may_wait);
+      if (!size) return false;
+      size_ = *size;
+      const bool is_notice = size_ <= sizeof condemnation;
+      void* const to = is_notice ? nullptr : work_.room(link, size_);
+      if (to == nullptr) {
+        mail_.drop(from, size_);
+        if (is_notice || !log_.has_failed()) refuse(link);
+        return true;
+      }
+      if (may_wait) {
+        mail_.receive(from, size_, to);
+      } else {
+        mail_.receive(from, size_, to, incoming_);
+      }
     }
-    if (is_refused) {
-      log_.give_up();
-      is_condemned_ = is_condemned_ || link == route::across || *size == sizeof condemnation;
-    }
+    if (incoming_ != MPI_REQUEST_NULL && !mail_.are_through({&incoming_, 1}, may_wait))
+      return false;
+    bool is_taken = true;
+    log_.attempt([&] { is_taken = work_.take(link, size_); });
+    if (!is_taken) refuse(link);
     return true;
+  }
+
+  void refuse(std::size_t link) {
+    log_.give_up();
+    is_condemned_ = is_condemned_ || link == route::across || size_ == sizeof condemnation;
   }
 
   mailbox mail_;
@@ -115,6 +127,8 @@ class round {
   fault_log& log_;
   std::size_t step_ = 0;
   bool is_condemned_ = false;
+  std::size_t size_ = 0;  // of the last message that was found
+  MPI_Request incoming_ = MPI_REQUEST_NULL;
   MPI_Request sends_[3]{};
   std::size_t send_count_ = 0;
 };

@@ -45,9 +45,17 @@ range_view<Iterator> before_ghosts(const char* call, const layout_data& layout,
 // What a call adds up. Each kind has a `result` made of a `value` for each sum, enters its types in
 // the signature, and fills the rank's own rows.
 
+template <class Element>
+struct field_total {
+  static_assert(convertible_number<Element>,
+                "samebits: across ranks, ranges hold real numbers or integers; for complex ones, "
+                "give samebits::mpi::sums a callable");
+  using type = total_t<Element>;
+};
+
 template <class X>
 struct one_field {
-  using total = total_t<element_t<X>>;
+  using total = typename field_total<element_t<X>>::type;
   using value = plain_t<total>;
   using result = total;
   X& x;
@@ -65,7 +73,7 @@ struct one_field {
 
 template <class X, class Y>
 struct two_factors {
-  using total = total_t<element_t<X>>;
+  using total = typename field_total<element_t<X>>::type;
   using value = plain_t<total>;
   using result = total;
   X& x;
@@ -87,7 +95,7 @@ struct two_factors {
 template <class Fields>
 struct many_fields {
   using element = element_t<element_t<Fields>>;
-  using total = total_t<element>;
+  using total = typename field_total<element>::type;
   using value = plain_t<total>;
   using result = std::vector<total>;
   Fields& fields;

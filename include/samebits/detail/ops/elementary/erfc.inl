@@ -32,7 +32,8 @@ SAMEBITS_LANEWISE f64s evaluate(erfc_function /*f*/, f64s x) noexcept {
   const f64s weight = flip(power_beside_one(before + 1023), sign_of(x));
   const f64s high = multiply(e.high, weight);
   const f64s low = multiply(fused(power.low, e.high, e.low), weight);
-  const pair value = plus_product({two_if_negative(x), f64s{}}, {high, low}, scaled_erfc(a));
+  const pair value =
+      plus_product({two_if_negative(x), broadcast(0.0)}, {high, low}, scaled_erfc(a));
   return times_power(finish<Last>(value), parts.exponent - before);
 }
 

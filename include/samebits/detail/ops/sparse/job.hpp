@@ -88,7 +88,7 @@ struct sparse_structure {
   [[nodiscard]] SAMEBITS_HOST_DEVICE bool broken_at(std::size_t i) const noexcept {
     if (i <= rows) return starts[i] > entries || (i != 0 && starts[i] < starts[i - 1]);
     const std::size_t k = i - rows - 1;
-    return columns[k] >= width && k >= starts[0] && k < starts[rows];
+    return k >= starts[0] && k < starts[rows] && columns[k] >= width;
   }
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE structure_fault fault_at(std::size_t i) const noexcept {

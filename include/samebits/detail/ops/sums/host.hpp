@@ -118,6 +118,9 @@ Parts accumulated_sums(const executor& on, const Terms& terms, std::size_t count
 
 template <class Reduction, class Terms, class Parts = typename Terms::value_type>
 Parts sums_of(const executor& on, const Terms& terms, std::size_t count) {
+  static_assert(sizeof(Parts) <= 1024,
+                "samebits: sums keeps its sums on the stack, and takes at most 1,024 bytes of "
+                "them; for more, call column_sums");
   using policy = group_policy_t<Reduction, typename Parts::part>;
   if (count == 0) return {};
   static_cast<void>(active_isa());  // it may refuse the environment, and then nothing is called
