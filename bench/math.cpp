@@ -35,7 +35,7 @@ void add_function(const std::string& name, int low, int high, array_call<T> bulk
   });
 }
 
-#define SAMEBITS_ADD(name, low, high)                                                  \
+#define SAMEBITS_ADD_ROW(name, low, high)                                              \
   add_function<T>(                                                                     \
       #name, low, high,                                                                \
       [](std::span<const T> x, std::span<T> out) { sb::name(context_for(), x, out); }, \
@@ -45,33 +45,33 @@ void add_function(const std::string& name, int low, int high, array_call<T> bulk
 
 template <class T>
 void add_functions() {
-  SAMEBITS_ADD(exp, -10, 10);
-  SAMEBITS_ADD(exp2, -10, 10);
-  SAMEBITS_ADD(expm1, -10, 10);
-  SAMEBITS_ADD(log, 0, 10);
-  SAMEBITS_ADD(log2, 0, 10);
-  SAMEBITS_ADD(log10, 0, 10);
-  SAMEBITS_ADD(log1p, -1, 10);
-  SAMEBITS_ADD(sin, -10, 10);
-  SAMEBITS_ADD(cos, -10, 10);
-  SAMEBITS_ADD(tan, -10, 10);
-  SAMEBITS_ADD(sinpi, -10, 10);
-  SAMEBITS_ADD(cospi, -10, 10);
-  SAMEBITS_ADD(asin, -1, 1);
-  SAMEBITS_ADD(acos, -1, 1);
-  SAMEBITS_ADD(atan, -10, 10);
-  SAMEBITS_ADD(sinh, -10, 10);
-  SAMEBITS_ADD(cosh, -10, 10);
-  SAMEBITS_ADD(tanh, -10, 10);
-  SAMEBITS_ADD(asinh, -10, 10);
-  SAMEBITS_ADD(acosh, 1, 10);
-  SAMEBITS_ADD(atanh, -1, 1);
-  SAMEBITS_ADD(sigmoid, -10, 10);
-  SAMEBITS_ADD(erf, -10, 10);
-  SAMEBITS_ADD(erfc, -10, 10);
-  SAMEBITS_ADD(sqrt, 0, 10);
-  SAMEBITS_ADD(rsqrt, 0, 10);
-  SAMEBITS_ADD(cbrt, -10, 10);
+  SAMEBITS_ADD_ROW(exp, -10, 10);
+  SAMEBITS_ADD_ROW(exp2, -10, 10);
+  SAMEBITS_ADD_ROW(expm1, -10, 10);
+  SAMEBITS_ADD_ROW(log, 0, 10);
+  SAMEBITS_ADD_ROW(log2, 0, 10);
+  SAMEBITS_ADD_ROW(log10, 0, 10);
+  SAMEBITS_ADD_ROW(log1p, -1, 10);
+  SAMEBITS_ADD_ROW(sin, -10, 10);
+  SAMEBITS_ADD_ROW(cos, -10, 10);
+  SAMEBITS_ADD_ROW(tan, -10, 10);
+  SAMEBITS_ADD_ROW(sinpi, -10, 10);
+  SAMEBITS_ADD_ROW(cospi, -10, 10);
+  SAMEBITS_ADD_ROW(asin, -1, 1);
+  SAMEBITS_ADD_ROW(acos, -1, 1);
+  SAMEBITS_ADD_ROW(atan, -10, 10);
+  SAMEBITS_ADD_ROW(sinh, -10, 10);
+  SAMEBITS_ADD_ROW(cosh, -10, 10);
+  SAMEBITS_ADD_ROW(tanh, -10, 10);
+  SAMEBITS_ADD_ROW(asinh, -10, 10);
+  SAMEBITS_ADD_ROW(acosh, 1, 10);
+  SAMEBITS_ADD_ROW(atanh, -1, 1);
+  SAMEBITS_ADD_ROW(sigmoid, -10, 10);
+  SAMEBITS_ADD_ROW(erf, -10, 10);
+  SAMEBITS_ADD_ROW(erfc, -10, 10);
+  SAMEBITS_ADD_ROW(sqrt, 0, 10);
+  SAMEBITS_ADD_ROW(rsqrt, 0, 10);
+  SAMEBITS_ADD_ROW(cbrt, -10, 10);
 }
 
 }  // namespace

@@ -313,9 +313,11 @@ TEST_CASE("an odd exponent that its real cannot hold keeps the sign, or is refus
 
 TEST_CASE("after a using-directive alone, plain numbers reach C's functions") {
   using namespace samebits;
+  // NOLINTBEGIN(performance-type-promotion-in-math-fn)
   static_assert(std::same_as<decltype(pow(10.0F, 40)), double>);
   static_assert(std::same_as<decltype(hypot(3.0F, 4.0F)), double>);
-  CHECK(pow(10.0F, 40) > 1e39);  // NOLINT(performance-type-promotion-in-math-fn)
+  CHECK(pow(10.0F, 40) > 1e39);
+  // NOLINTEND(performance-type-promotion-in-math-fn)
 }
 
 TEST_CASE("any ranges, and one number for either, give the bits of two scalars") {
