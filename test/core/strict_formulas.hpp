@@ -87,6 +87,12 @@ struct formula_arguments {
 
 namespace reference::strict {
 
+// A program with fast math compiles this, but does not call it.
+#if defined(__clang__) && __clang_major__ >= 18
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wnan-infinity-disabled"
+#endif
+
 /// The formulas on plain numbers, all of them for each argument in turn. The flags must leave
 /// plain arithmetic alone.
 template <class N>
@@ -106,5 +112,9 @@ std::vector<N> formula_results(const test::formula_arguments<N>& given) {
   }
   return results;
 }
+
+#if defined(__clang__) && __clang_major__ >= 18
+#pragma clang diagnostic pop
+#endif
 
 }  // namespace reference::strict
