@@ -47,6 +47,7 @@ function(include_programs name)
     string(MAKE_C_IDENTIFIER ${scope} scope)
     cmake_path(GET source PARENT_PATH folder)
     file(STRINGS ${source} lines REGEX "^#include (<|\".*hpp\")")
+    list(FILTER lines EXCLUDE REGEX "<thrust/|\\.cuh>")  # only nvcc sees these
     foreach(line IN LISTS lines)
       string(REGEX REPLACE ".*\"(.*)\".*" "${folder}/\\1" beside "${line}")
       if(EXISTS ${beside})

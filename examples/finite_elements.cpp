@@ -186,7 +186,8 @@ inline equations assemble_equations(const context& ctx, const mesh& grid) {
   const int triangles = 2 * grid.own_nodes();
   indices elements(static_cast<std::size_t>(triangles));
   std::iota(elements.begin(), elements.end(), 2 * grid.first_row * grid.side);
-  indices node_of_load, place_of_entry;
+  indices node_of_load;
+  indices place_of_entry;
   for (int t = 0; t < triangles; ++t) {
     for (int a = 0; a < 3; ++a) {
       const node from = grid.corner(t, a);
@@ -197,7 +198,8 @@ inline equations assemble_equations(const context& ctx, const mesh& grid) {
       }
     }
   }
-  indices row_starts{0}, columns;
+  indices row_starts{0};
+  indices columns;
   for (int i = 0; i < grid.own_nodes(); ++i) {
     for (const node step : {node{-1, -1}, {0, -1}, {-1, 0}, {0, 0}, {1, 0}, {0, 1}, {1, 1}}) {
       columns.push_back(grid.local_index(
@@ -206,14 +208,16 @@ inline equations assemble_equations(const context& ctx, const mesh& grid) {
     row_starts.push_back(static_cast<int>(columns.size()));
   }
 
-  array<real> entries(place_of_entry.size()), loads(node_of_load.size());
+  array<real> entries(place_of_entry.size());
+  array<real> loads(node_of_load.size());
   real* const to_entries = address_of(entries);
   real* const to_loads = address_of(loads);
   sb::for_each(ctx, triangles, [=] SAMEBITS_HOST_DEVICE(std::size_t t) {
     integrate(grid, static_cast<int>(t), to_entries + 9 * t, to_loads + 3 * t);
   });
   const auto size = static_cast<std::size_t>(grid.local_nodes());
-  array<real> values(mesh::neighbours * size), load(size);
+  array<real> values(mesh::neighbours * size);
+  array<real> load(size);
   const layout nodes = grid.layout_for(1);
   assemble(ctx, grid.layout_for(mesh::neighbours), elements, place_of_entry, entries, values);
   assemble(ctx, nodes, elements, node_of_load, loads, load);
@@ -225,7 +229,9 @@ inline equations assemble_equations(const context& ctx, const mesh& grid) {
 /// number of iterations.
 inline int solve(const context& ctx, const equations& system, array<real>& unknowns) {
   const sb::csr_view a{system.row_starts, system.columns, system.values, system.load.size()};
-  array<real> residual = system.load, direction = system.load, product(a.rows());
+  array<real> residual = system.load;
+  array<real> direction = system.load;
+  array<real> product(a.rows());
   real* const u = address_of(unknowns);
   real* const r = address_of(residual);
   real* const p = address_of(direction);

@@ -192,4 +192,5 @@ int main(int argc, char** argv) {
     static_cast<void>(std::fprintf(stderr, "%.3f seconds\n", taken));
   }
   MPI_Finalize();
+  return 0;
 }

@@ -21,7 +21,7 @@ bool gives(std::vector<T> x, T least, T greatest, Lesser lesser, Greater greater
   bool right = true;
   for (std::size_t turn = 0; turn < x.size(); ++turn) {
     std::rotate(x.begin(), x.begin() + 1, x.end());
-    for (const int threads : {1, 2, 3, 7}) {
+    for ([[maybe_unused]] const int threads : {1, 2, 3, 7}) {
       real low = 100;
       real high = -100;
 #pragma omp parallel for num_threads(threads) reduction(min : low) reduction(max : high)

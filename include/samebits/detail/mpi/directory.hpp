@@ -82,7 +82,7 @@ class directory {
       }
     });
     team.attempt([&] {
-      starts_.resize(smaller(width_, length - smaller(length, first())) + 2);
+      starts_.resize(smaller<std::uint64_t>(width_, length - smaller(length, first())) + 2);
       for (const entry& each : unsorted) ++starts_[std::size_t{each.index} + 2];
       for (std::size_t k = 2; k < starts_.size(); ++k) starts_[k] += starts_[k - 1];
       entries_.resize(unsorted.size());
