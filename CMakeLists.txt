@@ -168,6 +168,14 @@ target_compile_options(samebits_program INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wconversion -Wshadow>
   $<$<COMPILE_LANGUAGE:CUDA>:--diag-error=20013,20015 -Xcompiler=-Wall,-Wextra>)
 
+# GCC would spend much of the tests' build on collecting its garbage.
+if(SAMEBITS_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(roomy --param=ggc-min-heapsize=1500000)
+  target_compile_options(samebits_program INTERFACE $<$<COMPILE_LANGUAGE:CXX>:${roomy}>
+                                                    $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${roomy}>)
+  target_compile_options(samebits_compiled PRIVATE ${roomy})
+endif()
+
 # The kernels are built once where many programs use them. An example alone builds sooner without.
 set(kernels "")
 if(SAMEBITS_TESTS)

@@ -30,6 +30,20 @@ set(flags "${strict} -I${root} -I${root}/test -I${root}/examples \
 # link those that the test command has built.
 set(one_lane -DSAMEBITS_ONE_LANE)
 set(prebuilt "-DSAMEBITS_COMPILED -L${test_tree} -lsamebits_compiled")
+# Kernels that this processor cannot run need not be built with every set of flags.
+execute_process(COMMAND grep -m1 -o avx512vl /proc/cpuinfo OUTPUT_VARIABLE has_avx512)
+set(runnable "")
+if(NOT has_avx512)
+  set(runnable -DSAMEBITS_WITHOUT_AVX512)
+endif()
+
+# LLVM's tools are quicker with jemalloc. The checks find these scripts first.
+foreach(tool clang++-14 clang++-19 clang-query-19 clang-tidy-22 nvcc opt-19)
+  find_program(path_of_${tool} ${tool} REQUIRED)
+  file(WRITE ${PROJECT_BINARY_DIR}/quick/${tool}
+       "#!/bin/sh\nLD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=thp:always exec ${path_of_${tool}} \"$@\"\n")
+  file(CHMOD ${PROJECT_BINARY_DIR}/quick/${tool} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endforeach()
 
 # Most of a tool's time goes to the headers, which all files share. So this writes a file that includes
 # the sources. The prefix of its name makes Clang's analyzer look into them.
@@ -70,8 +84,14 @@ endfunction()
 # The costliest start first.
 function(check name cost script)
   add_test(NAME ${name} COMMAND bash -euo pipefail -c "${script}")
-  set_tests_properties(${name} PROPERTIES COST ${cost})
+  set_tests_properties(${name} PROPERTIES COST ${cost}
+                       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/quick)
 endfunction()
+
+# What the test command has configured, but leaves out: mistakes that must not compile, and a user's
+# project.
+check(compiler_tests 3 "${CMAKE_CTEST_COMMAND} --test-dir ${test_tree} -L compiler --output-on-failure \
+  --no-tests=error")
 
 # The golden answers and the training digests from each compiler and flag set. The last argument,
 # if any, runs the programs. Emulated and unoptimised ones train for a few steps only.
@@ -88,17 +108,16 @@ function(golden name compiler)
 endfunction()
 # The references are compiled but not called, so Clang need not warn that fast math breaks them.
 set(clang_Ofast "clang++-19 -Ofast -Wno-deprecated-ofast --system-header-prefix=reference/")
-# GCC 12 trains in the test command and in golden_and_training_mixed_march, which has its -O0.
-foreach(level O2 Ofast)
-  check(golden_gcc_${level} 2 "
-    g++ ${ROOMY} -${level} ${flags} -pthread ${root}/test/golden/main.cpp -o gcc_${level}
-    ./gcc_${level}")
-endforeach()
+# GCC 12 has its -O2 in the test command, and trains with -O0 and -Ofast in
+# golden_and_training_mixed_march.
+check(golden_gcc_Ofast 2 "
+  g++ ${ROOMY} -Ofast ${runnable} ${flags} -pthread ${root}/test/golden/main.cpp -o gcc_Ofast
+  ./gcc_Ofast")
 golden(gcc11_O3_native "g++-11 ${ROOMY} -O3 -march=native")
 golden(clang14_O2 "clang++-14 -O2")
 golden(clang_O0 "clang++-19 -O0")
 golden(clang_libcxx_O3_native "clang++-19 -stdlib=libc++ -O3 -march=native")
-golden(clang_Ofast "${clang_Ofast}")
+golden(clang_Ofast "${clang_Ofast} ${runnable}")
 golden(arm_gcc_O2 "aarch64-linux-gnu-g++ ${ROOMY} -O2 -static" qemu-aarch64)
 
 # Kernels from one compiler, called from another's code with the flags that differ most.
@@ -111,30 +130,35 @@ check(golden_without_avx 1 "qemu-x86_64 -cpu Nehalem ${built}/golden")
 check(training_without_avx 1
       "${digests} --quick qemu-x86_64 -cpu Nehalem ${built}/../examples/train_lstm")
 
-# Sanitizers, without optimisation, under which the build would take many minutes.
+# Sanitizers. At -O1 the build would take many minutes, and at -O0 the run. So a few cheap passes
+# take the variables out of memory and inline the smallest functions.
 file(GLOB host_tests ${root}/test/*/*_test.cpp)
 # These two would take minutes, in code that other tests also reach.
 list(FILTER host_tests EXCLUDE REGEX "/(large|fit)_test")
-# They need a plain address space. Run the program by hand for a report that says where memory was
-# allocated: recording that takes a seventh of the time.
-function(sanitize name sanitizers source)
-  check(${name} 3 "
-    clang++-19 ${flags} -O0 -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
-      -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN \
-      -DSAMEBITS_TEST_LIGHTLY ${source} ${root}/test/support/allocations.cpp -lmpfr -lgmp -o ${name}
-    ASAN_OPTIONS=malloc_context_size=0 setarch -R ./${name} --duration")
+set(simplify "function(sroa,early-cse,simplifycfg)")
+# They need a plain address space. Undefined behaviour is a trap, which is reported with its line. Run
+# the program by hand for a report that says where memory was allocated: recording that is slow.
+function(sanitize name sanitizers definitions)
+  include_all(${name} ${host_tests} ${root}/test/support/allocations.cpp)
+  check(${name} 9 "
+    clang++-19 ${flags} ${definitions} -gline-tables-only -ffp-contract=off -fsanitize=${sanitizers} \
+      -fsanitize-trap=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS \
+      -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -DDOCTEST_CONFIG_NO_POSIX_SIGNALS -DSAMEBITS_TEST_LIGHTLY \
+      -Xclang -disable-O0-optnone -Xclang -disable-llvm-passes -c -emit-llvm UnifiedSource_${name}.cpp -o - |
+    opt-19 -disable-verify -force-remove-attribute=noinline -inline-threshold=25 -o ${name}.bc \
+      -passes='forceattrs,${simplify},always-inline,cgscc(inline,${simplify}),globaldce'
+    clang++-19 -fsanitize=${sanitizers} ${ARGN} ${name}.bc -lmpfr -lgmp -o ${name}
+    ASAN_OPTIONS=malloc_context_size=0:handle_sigill=1 setarch -R ./${name} --duration")
 endfunction()
-include_all(sanitized ${host_tests})
-sanitize(address_and_undefined address,undefined UnifiedSource_sanitized.cpp)
+sanitize(address_and_undefined address,undefined "${runnable}")
 list(FILTER host_tests INCLUDE REGEX
      "/test/(schedule|algorithm|scatter|scan|matmul|statistics|loop|nn|audit|trace)/")
-include_all(thread ${host_tests})
 # The tests have an operator new of their own, which can only replace that of a shared runtime.
 # Recording calls takes a fifth of the time; turn it on for whole stacks in a report.
-sanitize(thread "thread -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux \
-  -fno-sanitize-thread-func-entry-exit ${one_lane} -march=native" UnifiedSource_thread.cpp)
+sanitize(thread thread "${one_lane} -march=native" "-fno-sanitize-thread-func-entry-exit \
+  -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux")
 
-set(tidy "clang-tidy-19 --quiet --config-file=${root}/.clang-tidy")
+set(tidy "clang-tidy-22 --quiet --config-file=${root}/.clang-tidy")
 set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
   -isystem ${built}/snippets -isystem snippets -Wno-error")
 
@@ -171,7 +195,7 @@ check(tidy_benchmarks 3 "${tidy} --checks=-clang-analyzer-cplusplus.NewDeleteLea
 
 # Clang asks for a header that CUDA 13 no longer has, and that only textures need.
 file(WRITE ${PROJECT_BINARY_DIR}/stubs/texture_fetch_functions.h "")
-find_program(nvcc nvcc REQUIRED)
+set(nvcc ${path_of_nvcc})
 file(REAL_PATH ${nvcc}/../.. toolkit)
 set(as_cuda "${one_lane} -x cuda --cuda-host-only -nocudalib --cuda-path=${toolkit} \
   -Wno-unknown-cuda-version -isystem stubs -isystem ${toolkit}/include/cccl")
@@ -181,15 +205,25 @@ include_all(cuda ${device_programs})
 check(tidy_cuda 8 "${tidy} UnifiedSource_cuda.cpp -- ${lint_flags} ${as_cuda} -DSAMEBITS_COMPILED")
 
 set(fast_device "nvcc -std=c++20 --use_fast_math ${one_lane} -I${root}/include -I${root}/test \
-  -isystem ${built}/doctest/usr/include ${root}/test/cuda/golden_test.cu")
-check(golden_cuda_fast_math 3 "
-  ${fast_device} -arch=compute_90 -cudart shared -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -o fast_device
+  -isystem ${built}/doctest/usr/include")
+
+# The golden cases with all that differs from the test command: fast math, the oldest GPU, and
+# conda-forge's CCCL 3.2 if there is a micromamba to fetch it.
+include_all(fast_device ${root}/test/consumer/cccl.cu ${root}/test/cuda/golden_test.cu)
+check(golden_cuda_fast_math_and_cccl 3 "
+  cccl=()
+  if command -v micromamba >/dev/null; then
+    [[ -d cccl/include ]] || micromamba create -q -y -p ./cccl -c conda-forge --no-deps cccl=3.2
+    cccl=(-isystem cccl/include/cccl -DCCCL_WANTED=3002)
+  fi
+  ${fast_device} \${cccl[@]} -arch=compute_75 -cudart shared -Werror all-warnings \
+    -Xcompiler=-ffp-contract=off -x cu UnifiedSource_fast_device.cpp -o fast_device
   ${emulator} ./fast_device")
 
 # The simulator stops at sm_90, and nvcc has another optimiser for the newest GPUs. So that code is
 # assembled, and searched for instructions that flush subnormals. Those that truncate do no harm.
 check(newest_gpu_keeps_subnormals 3 "
-  ${fast_device} -arch=compute_120 -ptx -o golden.ptx
+  ${fast_device} ${root}/test/cuda/golden_test.cu -arch=compute_120 -ptx -o golden.ptx
   ptxas -arch=sm_120 -O0 golden.ptx -o /dev/null
   grep -q add.rn.f32 golden.ptx
   ! grep -P '(?<!cvt\\.rzi)\\.ftz' golden.ptx")

@@ -16,7 +16,7 @@ import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2] / "include"
 CONDITION = re.compile(r"^#if(?:(?!^#if).)*?^#endif", re.MULTILINE | re.DOTALL)
-HUBS = ("core/error.hpp", "detail/exec/executor.hpp", "detail/prim/fold/host.hpp")
+HUBS = ("core/error", "detail/simd/simd", "detail/exec/executor", "detail/prim/fold/host")
 INCLUDE = re.compile(r"^#include <(.*)>", re.MULTILINE)
 
 
@@ -57,8 +57,8 @@ def main(suffix: str, *compiler: str) -> None:
     for hub in reversed(HUBS if "clang" in compiler[0] else ()):
         precompile = [flag for flag in compiler if flag != "-fsyntax-only"]
         precompile += ["-x", "c++-header", "-fpch-instantiate-templates", "-", "-o", "alone.pch"]
-        subprocess.run(precompile, input=f"#include <samebits/{hub}>", text=True, check=True)
-        above = [header for header in left if f"samebits/{hub}" in reach(header)]
+        subprocess.run(precompile, input=f"#include <samebits/{hub}.hpp>", text=True, check=True)
+        above = [header for header in left if f"samebits/{hub}.hpp" in reach(header)]
         left = [header for header in left if header not in above]
         faults += faults_of(above, [*compiler, "-include-pch", "alone.pch"])
     faults += faults_of(left, list(compiler))

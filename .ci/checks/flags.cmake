@@ -23,7 +23,7 @@ check(mixed_march_on_old_processor 1 "
 # Each build of the trainer runs alone, and with the other's inline functions linked before and
 # after its own.
 check(golden_and_training_mixed_march 2 "
-  g++ ${ROOMY} ${strict} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
+  g++ ${ROOMY} ${strict} ${runnable} -Ofast -march=native -fno-inline -c ${root}/examples/train_lstm.cpp -o train_fast.o
   g++ ${ROOMY} ${flags} -O0 -c ${both} -o train_plain.o
   for pair in 'fast plain' 'plain fast'; do
     read -r own other <<< $pair

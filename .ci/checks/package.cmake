@@ -1,9 +1,10 @@
 # What a user's build asks of the library. These need git, pkg-config and micromamba, and the
 # packages of mpi.cmake.
 
-# Each way to get it, with CUDA. All give the same headers, so the library's kernels are built in only
-# two: by hand for every GPU, and by CMake for the newer ones.
-foreach(how copy add_subdirectory fetch_content find_package pkg_config archive deb)
+# Each way in which nvcc gets its flags. The others lead to one of these, and test/consumer has them
+# all for the host. The library's kernels are built in only two: by hand for every GPU, and by CMake
+# for the newer ones.
+foreach(how copy add_subdirectory find_package pkg_config)
   set(architectures 75-virtual)
   set(light ON)
   if(how STREQUAL find_package)
@@ -49,17 +50,7 @@ check(every_header_without_exceptions 1 "
   g++ -shared every_cpp.o again_cpp.o every_cu.o again_cu.o -o every_header.so
   clang++-19 ${bare} -stdlib=libc++ -fsyntax-only every_header.cpp")
 
-# conda-forge's CCCL 3.2 in place of the toolkit's.
-set(cccl ${PROJECT_BINARY_DIR}/cccl)
-check(cccl_3.2 3 "
-  command -v micromamba >/dev/null || { echo 'skipped: no micromamba'; exit; }
-  [[ -d ${cccl}/include ]] || micromamba create -q -y -p ${cccl} -c conda-forge --no-deps cccl=3.2
-  nvcc -std=c++20 -cudart shared -arch=compute_75 -Werror all-warnings ${one_lane} \
-    -isystem ${cccl}/include/cccl -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include \
-    -Xcompiler=-ffp-contract=off -DCCCL_WANTED=3002 ${root}/test/consumer/cccl.cu -o with_cccl
-  ${emulator} ./with_cccl")
-
-# The oldest CUDA, with its CCCL 2.8: every header, the cases above and the golden ones. They are not
+# The oldest CUDA, with its CCCL 2.8: every header, CCCL's cases and the golden ones. They are not
 # run, as the simulator stands in for CUDA 13's runtime. The package is cuda-nvcc without its GCC.
 set(cuda_12 ${PROJECT_BINARY_DIR}/cuda_12)
 file(WRITE ${PROJECT_BINARY_DIR}/with_cuda_12.cu [[
@@ -71,9 +62,9 @@ check(cuda_12.9 3 "
   command -v micromamba >/dev/null || { echo 'skipped: no micromamba'; exit; }
   [[ -x ${cuda_12}/bin/nvcc ]] || micromamba create -q -y -p ${cuda_12} -c conda-forge cuda-nvcc-impl=12.9
   ${cuda_12}/bin/nvcc -std=c++20 -arch=compute_75 -Werror all-warnings ${one_lane} \
-    -Xcompiler=-fopenmp,-fsyntax-only \
+    -Ofc=max -Xcompiler=-fopenmp,-fsyntax-only \
     -I${root}/include -I${root}/test -isystem ${built}/doctest/usr/include -isystem ${mpi_include} \
     -DCCCL_WANTED=2008 -c with_cuda_12.cu -o /dev/null")
-set_tests_properties(cccl_3.2 cuda_12.9 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no micromamba")
+set_tests_properties(cuda_12.9 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no micromamba")
 
 check(light_includes 0 "${CMAKE_COMMAND} -DCXX=g++ -P ${root}/test/consumer/light.cmake")

@@ -6,7 +6,9 @@
 #include "reference/exact.hpp"
 #include "support/device.cuh"
 
+#if defined(CCCL_WANTED)
 static_assert(CCCL_VERSION / 1000 == CCCL_WANTED);
+#endif
 
 namespace cccl {
 

@@ -40,7 +40,7 @@ ANYWHERE void compute(numbers& given) {
 bool are_right(const numbers& given) {
   const float expected[] = {0x1p-11F, 0,        0x1.aaaaaap0F, 0x1p-127F,
                             0x1p-11F, 0x1p-11F, 0x1p-11F,      0x1p-11F};
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the bits are what counts
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are what counts
   return std::memcmp(given.results, expected, sizeof expected) == 0;
 }
 

@@ -43,7 +43,8 @@ std::string contents_of(const std::string& path) {
 /// Runs the example in a shell, after `before`, and collects both of its streams.
 output run(const std::string& arguments, const std::string& before = "") {
   const std::string command = before + " '" SAMEBITS_REPRODUCE "' 2>&1 " + arguments;
-  std::FILE* const pipe = popen(command.c_str(), "r");  // NOLINT(cert-env33-c): our own text
+  // NOLINTNEXTLINE(bugprone-command-processor): our own text
+  std::FILE* const pipe = popen(command.c_str(), "r");
   REQUIRE(pipe != nullptr);
   std::string text;
   for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) text += static_cast<char>(c);

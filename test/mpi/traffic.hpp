@@ -222,7 +222,7 @@ TEST_CASE("the user's messages and the library's never meet") {
 
 inline int failures_handled = 0;
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): MPI gives handlers this type
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): MPI gives handlers this type
 inline void count_failure(MPI_Comm* /*comm*/, int* /*code*/, ...) { ++failures_handled; }
 
 TEST_CASE("MPI's failures go to the error handler that the communicator has at the time") {

@@ -82,7 +82,7 @@ struct tally {
   struct counter {
     counter() = default;
     counter(const counter& /*other*/) noexcept { ++copies; }
-    // NOLINTNEXTLINE(cert-oop54-cpp,bugprone-unhandled-self-assignment): it has no state
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it has no state
     counter& operator=(const counter& /*other*/) noexcept {
       ++copies;
       return *this;

@@ -63,7 +63,7 @@ struct shape {
 template <class To, class From>
 [[gnu::noinline]] std::vector<To> converted(const std::vector<From>& x) {
   std::vector<To> out(x.size());
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): these bytes are numbers
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): these bytes are numbers
   for (std::size_t i = 0; i < x.size(); ++i) out[i] = static_cast<To>(x[i]);
   return out;
 }

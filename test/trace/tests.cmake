@@ -8,7 +8,7 @@ function(samebits_add_transcript_test name page folder)
            COMMAND ${CMAKE_COMMAND} -DPAGE=${page} -DFOLDER=${folder} -DBUILD=${PROJECT_BINARY_DIR}
                    -DCONFIG=$<CONFIG> -DCOMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR}
                    -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/installed.cmake)
-  set_tests_properties(${name} PROPERTIES LABELS compiler COST 8)
+  set_tests_properties(${name} PROPERTIES LABELS tool COST 8)
 endfunction()
 
 samebits_add_transcript_test(tool ${CMAKE_CURRENT_LIST_DIR}/tool.md ${CMAKE_CURRENT_LIST_DIR})

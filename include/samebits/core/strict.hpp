@@ -190,7 +190,7 @@ strict(T) -> strict<T>;
 
 /// Those of `T`. Without this they would all be 0, and nothing would say so.
 template <samebits::real T>
-// NOLINTNEXTLINE(cert-dcl58-cpp): the standard allows it for a program's own types
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): allowed for a program's own types
 class std::numeric_limits<samebits::strict<T>> : public std::numeric_limits<T> {
   using number = samebits::strict<T>;
   using plain = std::numeric_limits<T>;

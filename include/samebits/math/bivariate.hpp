@@ -79,7 +79,7 @@ inline namespace SAMEBITS_ABI {
     return 0;                                                                                     \
   }
 
-// NOLINTBEGIN(cert-dcl50-cpp): an ellipsis ranks below a conversion
+// NOLINTBEGIN(modernize-avoid-variadic-functions): an ellipsis ranks below a conversion
 
 /// pow(x, y) is x^y. A negative x needs a whole y. x^2 is `x * x`, and x^0.5 is `sqrt(x)` for a
 /// positive x.
@@ -91,7 +91,7 @@ SAMEBITS_OF_TWO(hypot)
 /// atan2(y, x) is the angle of the point (x, y), from -pi to pi.
 SAMEBITS_OF_TWO(atan2)
 
-// NOLINTEND(cert-dcl50-cpp)
+// NOLINTEND(modernize-avoid-variadic-functions)
 
 #undef SAMEBITS_OF_TWO
 #undef SAMEBITS_OF_PLAIN

@@ -9,7 +9,7 @@
 
 namespace ptxsim {
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): the compiler checks the arguments against the pattern
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): the compiler checks the arguments
 std::string format(const char* pattern, ...) {
   va_list args;
   va_start(args, pattern);

@@ -47,7 +47,7 @@ void load(Warp& warp, const Op& op, u32 lanes) {
     // volatile keeps the compiler from using gather instructions, which are slower.
 #pragma GCC unroll 8
     for (int l = 0; l < kLanes; ++l) {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): ld.s8 extends the sign
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): ld.s8 extends the sign
       out[l] = reinterpret_cast<const volatile T*>(pointers.host[l])[k];
     }
     if (out == partial) blendLanes(target, partial, lanes);

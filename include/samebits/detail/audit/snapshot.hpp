@@ -34,7 +34,7 @@ class snapshot {
         add<std::iter_value_t<decltype(it)>>(*it);
       }
       sizes_.push_back(size);
-    } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    } else if constexpr (requires { sizeof(std::tuple_size<T>); }) {
       std::apply([this](const auto&... parts) { (this->add(parts), ...); }, result);
     } else if constexpr (requires { result.has_value(), *result; }) {
       if (result.has_value()) add(*result);

@@ -31,7 +31,9 @@ namespace samebits::SAMEBITS_DETAIL::avx2 {
 #endif
 #define SAMEBITS_VECTOR_BYTES 64
 namespace samebits::SAMEBITS_DETAIL::avx512 {
+#if !defined(SAMEBITS_WITHOUT_AVX512)
 #include SAMEBITS_KERNEL_FILE
+#endif
 }  // namespace samebits::SAMEBITS_DETAIL::avx512
 #undef SAMEBITS_VECTOR_BYTES
 

@@ -38,7 +38,11 @@
 #define SAMEBITS_ENTRY __attribute__((noinline))
 
 /// Returns the result of the call, made in the active instruction set's namespace.
-#if defined(SAMEBITS_X86_KERNELS)
+#if defined(SAMEBITS_X86_KERNELS) && defined(SAMEBITS_WITHOUT_AVX512)  // for the project's checks
+#define SAMEBITS_DISPATCH(...)                             \
+  if (active_isa() >= isa::avx2) return avx2::__VA_ARGS__; \
+  return scalar::__VA_ARGS__
+#elif defined(SAMEBITS_X86_KERNELS)
 #define SAMEBITS_DISPATCH(...)                           \
   const isa active = active_isa();                       \
   if (active == isa::avx512) return avx512::__VA_ARGS__; \

@@ -13,7 +13,8 @@
 
 namespace samebits::SAMEBITS_DETAIL::self_test {
 
-namespace {  // NOLINT(cert-dcl59-cpp): each file must have a type of its own
+// NOLINTNEXTLINE(misc-anonymous-namespace-in-header): each file must have a type of its own
+namespace {
 struct this_file {};
 }  // namespace
 

@@ -31,7 +31,7 @@ concept complex_number =
 /// std::array or libcu++'s.
 template <class A>
 concept fixed_array = std::is_aggregate_v<A> && std::is_trivially_copyable_v<A> &&
-                      sizeof(A) == std::tuple_size<A>::value * sizeof(typename A::value_type);
+                      sizeof(A) == std::tuple_size_v<A> * sizeof(typename A::value_type);
 
 template <class T, std::size_t Count>
 struct several {
@@ -55,8 +55,7 @@ struct makeup<Z> {
 template <fixed_array A>
 struct makeup<A> {
   using number = typename makeup<typename A::value_type>::number;
-  using total =
-      std::array<typename makeup<typename A::value_type>::total, std::tuple_size<A>::value>;
+  using total = std::array<typename makeup<typename A::value_type>::total, std::tuple_size_v<A>>;
 };
 template <class T, std::size_t Count>
 struct makeup<several<T, Count>> {

@@ -132,7 +132,7 @@ auto scatter_job_of(const Executor& on, Index& index, const matrix_view<Value>& 
 }
 
 template <class T>
-auto plain_view(const matrix_view<T>& view) noexcept {
+auto plain_view(const matrix_view<T>& view) {
   return view.over(plain_view(range_view{view.data(), 0}).begin());
 }
 
