@@ -18,6 +18,7 @@
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/detail/ops/activations/decay.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/pinned.hpp>
 #include <samebits/detail/simd/simd.hpp>
@@ -33,8 +34,11 @@ enum class row_term : std::uint8_t {
   zoomed,
   zoomed_square,
   exponential,
+  likelihood,
+  weighted_depth,
   share,  ///< of the exponentials, which have then taken the elements' place
   log_share,
+  entropy_slope,
   standardized,
   zoomed_standardized
 };
@@ -42,6 +46,15 @@ enum class row_term : std::uint8_t {
 template <row_term Term>
 inline constexpr bool is_zoomed = Term == row_term::zoomed || Term == row_term::zoomed_square ||
                                   Term == row_term::zoomed_standardized;
+
+template <row_term Term>
+inline constexpr bool is_of_entropy =
+    Term == row_term::likelihood || Term == row_term::weighted_depth ||
+    Term == row_term::entropy_slope;
+
+/// Whether the term needs more of its row than `shift` and `scale`.
+template <row_term Term>
+inline constexpr bool reads_whole_state = is_zoomed<Term> || is_of_entropy<Term>;
 
 /// Whether the columns' weights and biases follow.
 template <row_term Term>
@@ -59,7 +72,12 @@ enum class row_update : std::uint8_t {
   peak,
   total,
   log_total,
-  log_total_and_peak
+  log_total_and_peak,
+  // Those of entropy.
+  unmasked_peak,
+  total_and_lead,
+  entropy,
+  mean_depth
 };
 
 template <row_update Update>
@@ -71,7 +89,10 @@ struct row_pass {
   static constexpr row_update update = Update;
   static constexpr bool takes_log =
       Update == row_update::log_total || Update == row_update::log_total_and_peak;
-  using op = std::conditional_t<Update == row_update::peak, maximum, plus>;
+  /// Whether the update is scalar, and may change every number.
+  static constexpr bool goes_by_rows = is_zoomed<Term> || Update >= row_update::unmasked_peak;
+  using op = std::conditional_t<Update == row_update::peak || Update == row_update::unmasked_peak,
+                                maximum, plus>;
 };
 
 template <row_term Output, class... Passes>
@@ -106,6 +127,15 @@ using layer_norm_formula =
     deviations_formula<row_term::standardized, row_update::inverse_deviation>;
 using rms_norm_formula = squares_formula<row_term::standardized, row_update::inverse_deviation>;
 
+template <row_term Output, row_update Total, row_update Result>
+using depths_formula =
+    row_formula<Output, row_pass<row_term::element, row_update::unmasked_peak>,
+                row_pass<row_term::likelihood, Total>, row_pass<row_term::weighted_depth, Result>>;
+using entropy_formula =
+    depths_formula<row_term::none, row_update::total_and_lead, row_update::entropy>;
+using entropy_gradient_formula =
+    depths_formula<row_term::entropy_slope, row_update::total, row_update::mean_depth>;
+
 template <real T>
 struct row_constants {
   T count;
@@ -128,8 +158,9 @@ struct row_job {
   matrix_view<const T> x;
   matrix_view<T> out;
   row_constants<T> constants;
-  const T* weight = nullptr;  ///< one for each column, for standardized terms
-  const T* bias = nullptr;    ///< only with a weight
+  const T* weight = nullptr;   ///< one for each column, for standardized terms
+  const T* bias = nullptr;     ///< only with a weight
+  const T* factors = nullptr;  ///< one for each row, which an entropy's slope finds as its `zoom`
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL
@@ -233,12 +264,41 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_zoomed_pass(
   return row;
 }
 
+/// With s the sum of the likelihoods, and w that of the weighted depths, the entropy is
+/// w / s + ln s. Below 2, s has lost the digits of s - 1, and one logit leads. The others then
+/// count as 1 deeper, which adds s - 1 to w with all its digits, and the error of s cancels.
+template <row_update Update, real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_entropy_pass(row_state<T> row,
+                                                                     T total) noexcept {
+  using pinned::add, pinned::divide, pinned::subtract;
+  using format = float_format<T>;
+  const T zero = from_bits<T>(0);
+  if constexpr (Update == row_update::unmasked_peak) {
+    row.shift = to_bits(total) == (format::sign | format::infinity) ? zero : total;
+  } else if constexpr (Update == row_update::total_and_lead) {
+    row.scale = total;
+    row.rest = rank(total) < rank(T{2}) ? T{1} : zero;
+  } else {
+    if (rank(row.scale) == 0) row.scale = T{1};  // every logit is masked
+    const T s = row.scale;
+    if constexpr (Update == row_update::mean_depth) {
+      row.rest = divide(total, s);
+    } else {
+      const T added = rank(row.rest) == 0 ? zero : divide(subtract(s, T{1}), s);
+      row.shift = add(divide(total, s), subtract(samebits::log(s), added));
+    }
+  }
+  return row;
+}
+
 /// One row's numbers after a pass.
 template <class Pass, real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_pass(
     row_state<T> row, T total, const row_constants<T>& constants) noexcept {
   if constexpr (is_zoomed<Pass::term>) {
     return after_zoomed_pass<Pass::update>(row, total, constants);
+  } else if constexpr (Pass::goes_by_rows) {
+    return after_entropy_pass<Pass::update>(row, total);
   } else {
     if constexpr (Pass::takes_log) total = samebits::log(total);
     return scalar::updated_lanes<Pass::update, T>(row, total, constants);

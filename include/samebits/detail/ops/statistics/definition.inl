@@ -14,6 +14,33 @@ SAMEBITS_LANEWISE vec<T> squared(vec<T> x) noexcept {
   return multiply(x, x);
 }
 
+/// A logit's depth is how far it lies below the greatest, `shift`, and its likelihood is e^-depth.
+/// `rest` is what weighted depths add to a depth that is not 0, and for a slope the mean depth.
+template <row_term Term, real T>
+SAMEBITS_LANEWISE vec<T> entropy_lanes(row_state<T> row, vec<T> x) noexcept {
+  using format = float_format<T>;
+  constexpr T limit = decay::limit<T>;
+  const vec<T> zero = real_of(vec<bits_t<T>>{});
+  const vec<T> far = subtract(row.shift, x);
+  const vec<T> from_x = subtract(row.shift, far);
+  const vec<T> lost = add(subtract(row.shift, add(far, from_x)), subtract(from_x, x));
+  const vec<T> depth = at_most(and_bits(far, ~format::sign), limit);
+  const decay::split<T> rate = decay::constant<frozen::unit_rate<T>, T>();
+  decay::exponent<T> power = decay::exponent_of<T>(depth, rate);
+  power.fraction = residual(select(is_less(depth, limit), lost, zero), rate.high, power.fraction);
+  const vec<T> e = decay::two_to<T>(power);
+  if constexpr (Term == row_term::likelihood) {
+    return multiply(e, decay::drop<T>());
+  } else if constexpr (Term == row_term::weighted_depth) {
+    const vec<T> deeper = add(depth, select(is_equal(bits_of(depth), 0), zero, row.rest));
+    return multiply(multiply(e, deeper), decay::drop<T>());
+  } else {
+    const vec<T> slope = divide(multiply(e, subtract(depth, row.rest)), row.scale);
+    return select(is_equal(bits_of(x), format::sign | format::infinity), zero,
+                  multiply(multiply(slope, decay::drop<T>()), row.zoom));
+  }
+}
+
 template <row_term Term, real T>
 SAMEBITS_LANEWISE vec<T> term_lanes([[maybe_unused]] row_state<T> row, vec<T> x) noexcept {
   if constexpr (Term == row_term::element) {
@@ -30,6 +57,8 @@ SAMEBITS_LANEWISE vec<T> term_lanes([[maybe_unused]] row_state<T> row, vec<T> x)
     return multiply(subtract(term_lanes<row_term::zoomed, T>(row, x), row.rest), row.scale);
   } else if constexpr (Term == row_term::exponential) {
     return subtract(x, row.shift);
+  } else if constexpr (is_of_entropy<Term>) {
+    return entropy_lanes<Term, T>(row, x);
   } else if constexpr (Term == row_term::share) {
     return divide(x, row.scale);
   } else if constexpr (Term == row_term::log_share) {

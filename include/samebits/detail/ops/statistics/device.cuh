@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <iterator>
+#include <type_traits>
 
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.cuh>
@@ -43,8 +44,22 @@ struct term_maker {
   }
 };
 
+/// The same for the two sums of entropy.
+template <real T>
+struct entropy_term_maker {
+  row_term kind;
+  const row_state<T>* states;
+
+  __device__ SAMEBITS_INLINE T operator()(T x, std::size_t row) const {
+    return kind == row_term::likelihood ? term_in_row<row_term::likelihood>(states[row], x)
+                                        : term_in_row<row_term::weighted_depth>(states[row], x);
+  }
+};
+
 template <row_term Term, real T>
-term_maker<T, Term == row_term::exponential> maker_of(const row_state<T>* states) noexcept {
+std::conditional_t<is_of_entropy<Term>, entropy_term_maker<T>,
+                   term_maker<T, Term == row_term::exponential>>
+maker_of(const row_state<T>* states) noexcept {
   return {Term, states};
 }
 
@@ -151,7 +166,8 @@ __global__ void __launch_bounds__(block_threads)
       if (i >= length) break;
       const std::size_t row = across ? i : line;
       const std::size_t column = across ? line : i;
-      const row_state<T> state = states[row];
+      row_state<T> state = states[row];
+      if constexpr (Output == row_term::entropy_slope) state.zoom = job.factors[row];
       if constexpr (Output == row_term::share) {
         items[k] = term_in_row<row_term::exponential>(state, items[k]);
       }

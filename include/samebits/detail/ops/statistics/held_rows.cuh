@@ -108,6 +108,9 @@ class held_rows {
         job_.out.data()[first_row_ + static_cast<unsigned>(mine_.row)] = canonical(row_.shift);
       }
     } else {
+      if constexpr (Output == row_term::entropy_slope) {
+        if (valid_ > 0) row_.zoom = job_.factors[first_row_ + static_cast<unsigned>(mine_.row)];
+      }
       if (is_weighted<Output> && any_zoom_) {
         put_terms<row_term::zoomed_standardized>();
       } else {

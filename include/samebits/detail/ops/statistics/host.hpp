@@ -110,6 +110,7 @@ class row_block {
       : on_(on), job_(job), rows_(rows) {
     job_.x = job.x.row_slice(first, rows);
     job_.out = job.out.row_slice(first, rows);
+    if (job.factors != nullptr) job_.factors += first;
     const row_state<T> row = initial_state<T>();
     for (std::size_t i = 0; i < rows + padding; i += padding) {
       for (std::size_t k = 0; k < padding; ++k) {  // a fixed count, which compilers vectorise
@@ -121,6 +122,11 @@ class row_block {
 
   template <row_term Output, class... Passes>
   void run(row_formula<Output, Passes...> /*formula*/) {
+    if constexpr ((is_of_entropy<Passes::term> || ...)) {
+      std::memset(zoom_, 0, (rows_ + padding) * sizeof(T));
+      std::memset(rest_, 0, (rows_ + padding) * sizeof(T));
+      if (job_.factors != nullptr) std::memcpy(zoom_, job_.factors, rows_ * sizeof(T));
+    }
     (run_pass<Passes, Output>(), ...);
     if constexpr (Output == row_term::none) {
       std::memcpy(job_.out.data(), shift_, rows_ * sizeof(T));
@@ -149,8 +155,8 @@ class row_block {
     } else {
       find_totals<Pass::term, typename Pass::op>();
     }
-    if constexpr (is_zoomed<Pass::term>) {
-      update_zoomed<Pass>();
+    if constexpr (Pass::goes_by_rows) {
+      update_by_rows<Pass>();
     } else {
       if constexpr (Pass::takes_log) apply_to_array<log_function>(totals_, rows_, totals_);
       any_zoom_ = update_rows<Pass::update, T>(totals_, rows_, job_.constants,
@@ -160,7 +166,7 @@ class row_block {
   }
 
   template <class Pass>
-  [[gnu::noinline]] void update_zoomed() noexcept {
+  [[gnu::noinline]] void update_by_rows() noexcept {
     for (std::size_t i = 0; i < rows_; ++i) {
       const row_state<T> row = after_pass<Pass, T>({shift_[i], scale_[i], zoom_[i], rest_[i]},
                                                    totals_[i], job_.constants);
@@ -313,11 +319,13 @@ void run_formula(const executor& on, const row_job<T>& job) {
                  &run_blocks<Reduction, Formula, T>);
   }
 }
-SAMEBITS_PREBUILD(run_formula,
-                  every<ordered_reductions,
-                        concatenated<summaries, types<softmax_formula, log_softmax_formula,
-                                                      layer_norm_formula, rms_norm_formula>>,
-                        reals>);
+SAMEBITS_PREBUILD(
+    run_formula,
+    every<
+        ordered_reductions,
+        concatenated<summaries, types<softmax_formula, log_softmax_formula, layer_norm_formula,
+                                      rms_norm_formula, entropy_formula, entropy_gradient_formula>>,
+        reals>);
 
 template <class Reduction, class Formula, real T>
 void run_rows(const executor& on, Formula formula, const row_job<T>& job) {

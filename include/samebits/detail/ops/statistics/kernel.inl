@@ -17,7 +17,7 @@ SAMEBITS_LANEWISE row_state<T> states_at(const row_arrays<const T>& rows, std::s
   row_state<T> row{};
   row.shift = load_numbers<Same>(rows.shift + i);
   row.scale = load_numbers<Same>(rows.scale + i);
-  if constexpr (is_zoomed<Term>) {
+  if constexpr (reads_whole_state<Term>) {
     row.zoom = load_numbers<Same>(rows.zoom + i);
     row.rest = load_numbers<Same>(rows.rest + i);
   }
@@ -122,7 +122,7 @@ SAMEBITS_ENTRY void compute_lines(const term_tile<T>& given) noexcept {
   const term_tile<T> tile = given;  // a copy that the stores cannot change
   const std::size_t whole = tile.width - tile.width % lanes<T>;
   std::size_t line = 0;
-  if constexpr (has_lanes && !is_zoomed<Term>) {
+  if constexpr (has_lanes && !reads_whole_state<Term>) {
     if (whole != tile.width && tile.width < widest_packed && tile.lines >= 2 * lanes<T> &&
         tile.x_pitch == tile.width && tile.out_pitch == tile.width) {
       line = tile.lines - tile.lines % lanes<T>;
