@@ -55,51 +55,59 @@ inline per_axis<> with_last(per_axis<> values, std::size_t last) noexcept {
   return values;
 }
 
-template <class Executor, real T>
-void check_table_output(const Executor& on, const tensor_view<T>& table, const char* name) {
-  on.check_reachable(table, name);
-  if (slices_overlap(footprint_of(table))) {
-    fail(on.call(), "elements of ", name, " share memory: it is ", shown(table.shape()),
-         " with strides ", shown(table.strides()));
-  }
-}
-
-/// A list has an element for each of the table's `count` `things`. `Plain` is its type if there is
-/// a number in its place.
-template <class Plain, class Executor, class Given, real T>
-auto table_input(const Executor& on, Given& given, const char* name, std::size_t count,
-                 const char* things, const tensor_view<T>& cosines, const tensor_view<T>& sines) {
+/// `Plain` is the list's type if there is a number in its place.
+template <class Plain, class Executor, class Given>
+auto table_input(const Executor& on, Given& given, const char* name) {
   if constexpr (indexed_range<Given>) {
     const auto list = array_of<element_t<Given>>(on, given, name);
-    if (list.size() != count) {
-      fail(on.call(), "the table has ", count, " ", things, " but there are ", list.size(), " ",
-           name);
-    }
-    check_apart(on.call(), "cosines", footprint_of(cosines), name, list);
-    check_apart(on.call(), "sines", footprint_of(sines), name, list);
-    return list_or_number<element_t<Given>>{list.begin()};
+    return list_or_number<element_t<Given>>{true, list.begin(), list.size()};
   } else {
-    return list_or_number<Plain>{nullptr, in_default_mode([&] { return convert<double>(given); })};
+    return list_or_number<Plain>{false, nullptr, 0,
+                                 in_default_mode([&] { return convert<double>(given); })};
   }
 }
 
 template <class Executor, real T, class Position, class Frequency>
-void write_rotary_table(const Executor& on, const walk<2>& rows, list_or_number<Position> positions,
-                        list_or_number<Frequency> frequencies, const tensor_view<T>& cosines,
-                        const tensor_view<T>& sines, rotary_table_options options) {
+[[gnu::noinline]] void check_and_tabulate(const Executor& on, list_or_number<Position> positions,
+                                          list_or_number<Frequency> frequencies,
+                                          const tensor_view<T>& cosines,
+                                          const tensor_view<T>& sines,
+                                          rotary_table_options options) {
   static_assert(integer<Position> && real<Frequency>,
                 "samebits: positions are integers, and frequencies are floats or doubles");
+  const char* const call = on.call();
+  const std::size_t pairs = checked_pairs(call, cosines.shape(), sines.shape());
+  const walk rows{walk_order::indices, with_last(cosines.shape(), 1), cosines.strides(),
+                  sines.strides()};
+  if (positions.is_list && positions.count != rows.size()) {
+    fail(call, "the table has ", rows.size(), " rows but there are ", positions.count,
+         " positions");
+  }
+  if (frequencies.is_list && frequencies.count != pairs) {
+    fail(call, "the table has ", pairs, " pairs but there are ", frequencies.count, " frequencies");
+  }
+  if (!frequencies.is_list && (!is_finite(frequencies.number) || rank(frequencies.number) <= 0)) {
+    fail(call, "the base is ", frequencies.number, "; it must be finite and positive");
+  }
+  for (const bool is_first : {true, false}) {
+    const tensor_view<T>& out = is_first ? cosines : sines;
+    const char* const name = is_first ? "cosines" : "sines";
+    const auto written = footprint_of(out);
+    on.check_reachable(out, name);
+    if (slices_overlap(written)) {
+      fail(call, "elements of ", name, " share memory: it is ", shown(out.shape()),
+           " with strides ", shown(out.strides()));
+    }
+    check_apart(call, name, written, "positions", range_view{positions.listed, positions.count});
+    check_apart(call, name, written, "frequencies",
+                range_view{frequencies.listed, frequencies.count});
+  }
+  check_apart(call, "sines", footprint_of(sines), "cosines", footprint_of(cosines));
   const std::size_t last = cosines.rank() - 1;
+  const walk<2>::offsets steps{{cosines.strides()[last], sines.strides()[last]}};
   const rotary_table_writer<T, Position, Frequency> writer{
-      rows,
-      cosines.shape()[last],
-      cosines.data(),
-      sines.data(),
-      {{cosines.strides()[last], sines.strides()[last]}},
-      positions,
-      frequencies,
-      options.scale,
-      options.float_angles};
+      rows,      pairs,       cosines.data(), sines.data(),        steps,
+      positions, frequencies, options.scale,  options.float_angles};
   run_indices(on, 0, writer.tasks(), 256, writer);
 }
 
@@ -192,22 +200,9 @@ void rotary_table(const Context& ctx, Positions&& positions, Frequencies&& frequ
                 "samebits: cosines and sines must be writable, and both hold float or both double");
   static_assert(!real<std::remove_cvref_t<Positions>>,
                 "samebits: the first position is an integer");
-  const std::size_t pairs = detail::checked_pairs(on.call(), c.shape(), s.shape());
-  detail::check_table_output(on, c, "cosines");
-  detail::check_table_output(on, s, "sines");
-  detail::check_apart(on.call(), "sines", detail::footprint_of(s), "cosines",
-                      detail::footprint_of(c));
-  const detail::walk rows{detail::walk_order::indices, detail::with_last(c.shape(), 1), c.strides(),
-                          s.strides()};
-  const auto places =
-      detail::table_input<std::int64_t>(on, positions, "positions", rows.size(), "rows", c, s);
-  const auto speeds =
-      detail::table_input<double>(on, frequencies, "frequencies", pairs, "pairs", c, s);
-  if (!indexed_range<Frequencies> &&
-      (!detail::is_finite(speeds.number) || detail::rank(speeds.number) <= 0)) {
-    detail::fail(on.call(), "the base is ", speeds.number, "; it must be finite and positive");
-  }
-  detail::write_rotary_table(on, rows, places, speeds, c, s, options);
+  const auto places = detail::table_input<std::int64_t>(on, positions, "positions");
+  const auto rates = detail::table_input<double>(on, frequencies, "frequencies");
+  detail::check_and_tabulate(on, places, rates, c, s, options);
 }
 
 /// Turns the first n pairs along the last axis of `x`, and copies the rest. `x` and `out` hold

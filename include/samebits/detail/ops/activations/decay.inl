@@ -18,15 +18,23 @@ SAMEBITS_LANEWISE vec<T> drop() noexcept {
 template <real T>
 inline constexpr int limit = sizeof(T) == 4 ? 112 : 760;
 
-template <auto Terms, real T>
-SAMEBITS_LANEWISE vec<T> horner(vec<T> x) noexcept {
+/// Replaces each of `x` by the polynomial there. Several vectors take turns, since a processor
+/// cannot look far enough ahead to overlap their chains by itself.
+template <auto Terms, real T, std::size_t Ways>
+SAMEBITS_LANEWISE void horner(vec<T> (&x)[Ways]) noexcept {
   constexpr auto terms = Terms();
-  vec<T> sum = broadcast(terms.coefficient[terms.size - 1]);
+  vec<T> sums[Ways];
   SAMEBITS_UNROLL
-  for (std::size_t done = 1; done < terms.size; ++done) {
-    sum = fused(sum, x, broadcast(terms.coefficient[terms.size - 1 - done]));
+  for (std::size_t done = 0; done < terms.size; ++done) {
+    const vec<T> term = broadcast(terms.coefficient[terms.size - 1 - done]);
+    SAMEBITS_UNROLL
+    for (std::size_t way = 0; way < Ways; ++way) {
+      sums[way] = done == 0 ? term : fused(sums[way], x[way], term);
+      in_turn(sums[way]);
+    }
   }
-  return sum;
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way) x[way] = sums[way];
 }
 
 /// The number high - excess.
@@ -58,11 +66,17 @@ SAMEBITS_LANEWISE exponent<T> exponent_of(vec<T> a, split<T> rate) noexcept {
   return {shifted, fused_multiply_add(a, rate.excess, near)};
 }
 
-/// 2^x, which is a normal number. NaN gives any bits, so callers carry it in another factor.
-template <real T>
-SAMEBITS_LANEWISE vec<T> two_to(exponent<T> x) noexcept {
-  return real_of(bits_of(horner<sampler::exp2_polynomial<T>, T>(x.fraction)) +
-                 (bits_of(x.shifted) << float_format<T>::fraction_bits));
+/// Each 2^x, which is a normal number. NaN gives any bits, so callers carry it in another factor.
+template <real T, std::size_t Ways>
+SAMEBITS_LANEWISE void two_to(const exponent<T> (&x)[Ways], vec<T> (&powers)[Ways]) noexcept {
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way) powers[way] = x[way].fraction;
+  horner<sampler::exp2_polynomial<T>, T>(powers);
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way) {
+    powers[way] =
+        real_of(bits_of(powers[way]) + (bits_of(x[way].shifted) << float_format<T>::fraction_bits));
+  }
 }
 
 }  // namespace decay

@@ -42,10 +42,11 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void apply(const activation_job<S>& job,
                                                 const place<3>& at) noexcept {
   using T = arithmetic_t<S>;
   const auto [shape, is_slope] = job.what;
-  const T x = widened(job.x[at[1]]);
-  T y = shape == curve::silu   ? decay::activated<curve::silu, T>(x, is_slope)
-        : shape == curve::gelu ? decay::activated<curve::gelu, T>(x, is_slope)
-                               : decay::activated<curve::gelu_tanh, T>(x, is_slope);
+  T values[] = {widened(job.x[at[1]])};
+  if (shape == curve::silu) decay::activate_lanes<curve::silu, T>(values, is_slope);
+  if (shape == curve::gelu) decay::activate_lanes<curve::gelu, T>(values, is_slope);
+  if (shape == curve::gelu_tanh) decay::activate_lanes<curve::gelu_tanh, T>(values, is_slope);
+  T y = values[0];
   if (job.factor != nullptr) {
     if (real16<S> && !is_slope) y = widened(detail::narrowed<S>(y));
     y = multiply(y, widened(job.factor[at[2]]));

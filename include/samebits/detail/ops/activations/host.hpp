@@ -28,7 +28,8 @@ void activate_array(activation what, const T* x, const T* factor, std::size_t co
 template <stored_real S, real T>
 const T* as_array(const S* from, std::size_t step, std::size_t count, T* tile) {
   if (step != 1) {
-    for (std::size_t i = 0; i < count; ++i) tile[i] = widened(from[i * step]);
+    tile[0] = widened(*from);  // or GCC warns that the tile may be left unwritten
+    for (std::size_t i = 1; i < count; ++i) tile[i] = widened(from[i * step]);
   } else if constexpr (real16<S>) {
     widen(from, count, tile);
   } else {

@@ -53,4 +53,29 @@ SAMEBITS_LANEWISE void apply(const arithmetic_job<T>& job, const place<3>& at) n
   put<T>(out, job.accumulates ? add(get(out, at.count), value) : value, at.count);
 }
 
+template <formula What, real T>
+SAMEBITS_LANEWISE std::size_t combine_arrays(const T* a, const T* b, T* out,
+                                             std::size_t count) noexcept {
+  const std::size_t whole = count - count % lanes<T>;
+  for (std::size_t i = 0; i < whole; i += lanes<T>) {
+    put<T>(out + i, result_of<T>(What, load<T>(a + i), load<T>(b + i)), lanes<T>);
+  }
+  return whole;
+}
+
+/// In the cache, the sum or product of two arrays would wait for the choices of `apply`.
+template <real T>
+SAMEBITS_LANEWISE std::size_t apply_whole(const arithmetic_job<T>& job,
+                                          const place<3>& at) noexcept {
+  if (job.a.data == nullptr || job.b.data == nullptr || job.a.repeats || job.b.repeats ||
+      job.accumulates)
+    return 0;
+  const T* const a = job.a.data + at[1];
+  const T* const b = job.b.data + at[2];
+  T* const out = job.out + at[0];
+  if (job.what == formula::sum) return combine_arrays<formula::sum>(a, b, out, at.count);
+  if (job.what == formula::product) return combine_arrays<formula::product>(a, b, out, at.count);
+  return 0;
+}
+
 }  // namespace lanewise

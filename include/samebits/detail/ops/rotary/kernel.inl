@@ -24,37 +24,57 @@ SAMEBITS_LANEWISE void turn_neighbours(const S* x, Bits cosines, Bits sines, S* 
   put_rounded(out, add(multiply(v, real_of(cosines)), multiply(partners, real_of(sines))), count);
 }
 
-template <stored_real S>
-SAMEBITS_LANEWISE void apply(const rotary_job<S>& job, const place<4>& at) noexcept {
+/// `count` pairs, from `i` on in their line. Unless they `Adjoin`, the first elements are
+/// neighbours, and so are the second.
+template <bool Adjoin, stored_real S>
+SAMEBITS_LANEWISE void turn(const rotary_job<S>& job, const place<4>& at, std::size_t i,
+                            std::size_t count) noexcept {
   using T = arithmetic_t<S>;
   constexpr bits_t<T> sign = float_format<T>::sign;
-  const S* const x = job.x + at[1];
-  S* const out = job.out + at[0];
+  const S* const x = job.x + at[1] + (Adjoin ? 2 * i : i);
+  S* const out = job.out + at[0] + (Adjoin ? 2 * i : i);
+  const vec<T> c = get(job.cosines + at[2] + i, count);
+  const vec<T> s = xor_bits(get(job.sines + at[3] + i, count), job.is_backwards ? sign : 0);
+  if constexpr (Adjoin) {
+    const auto cosines = interleave<bits_t<T>>(bits_of(c), bits_of(c));
+    const auto sines = interleave<bits_t<T>>(bits_of(s) ^ sign, bits_of(s));
+    const std::size_t front = smaller(2 * count, lanes<T>);
+    turn_neighbours(x, cosines.first, sines.first, out, front);
+    if (front == 2 * count) return;
+    turn_neighbours(x + front, cosines.second, sines.second, out + front, 2 * count - front);
+  } else {
+    const vec<T> a = get_stored(x, count);
+    const vec<T> b = get_stored(x + job.x_partner, count);
+    put_rounded(out, subtract(multiply(a, c), multiply(b, s)), count);
+    put_rounded(out + job.out_partner, add(multiply(b, c), multiply(a, s)), count);
+  }
+}
+
+template <stored_real S>
+SAMEBITS_LANEWISE void apply(const rotary_job<S>& job, const place<4>& at) noexcept {
   if (job.cosines == nullptr) {
-    if (has_lanes && at.count == lanes<T>) {
-      __builtin_memcpy(out, x, lanes<T> * sizeof(S));
-    } else {
-      for (std::size_t i = 0; i < at.count; ++i) out[i] = x[i];
-    }
-    return;
+    job.out[at[0]] = job.x[at[1]];  // `apply_whole` leaves no more than single elements
+  } else if (has_lanes && job.pairs_adjoin) {
+    turn<has_lanes>(job, at, 0, at.count);
+  } else {
+    turn<false>(job, at, 0, at.count);
   }
-  const vec<T> c = get(job.cosines + at[2], at.count);
-  const vec<T> s = xor_bits(get(job.sines + at[3], at.count), job.is_backwards ? sign : 0);
-  if constexpr (has_lanes) {
-    if (job.pairs_adjoin) {
-      const auto cosines = interleave<bits_t<T>>(bits_of(c), bits_of(c));
-      const auto sines = interleave<bits_t<T>>(bits_of(s) ^ sign, bits_of(s));
-      const std::size_t front = smaller(2 * at.count, lanes<T>);
-      turn_neighbours(x, cosines.first, sines.first, out, front);
-      if (front == 2 * at.count) return;
-      turn_neighbours(x + front, cosines.second, sines.second, out + front, 2 * at.count - front);
-      return;
-    }
+}
+
+template <stored_real S>
+SAMEBITS_LANEWISE std::size_t apply_whole(const rotary_job<S>& job, const place<4>& at) noexcept {
+  constexpr std::size_t width = lanes<arithmetic_t<S>>;
+  const std::size_t whole = at.count - at.count % width;
+  if (job.cosines == nullptr) {
+    __builtin_memcpy(job.out + at[0], job.x + at[1], at.count * sizeof(S));
+    return at.count;
   }
-  const vec<T> a = get_stored(x, at.count);
-  const vec<T> b = get_stored(x + job.x_partner, at.count);
-  put_rounded(out, subtract(multiply(a, c), multiply(b, s)), at.count);
-  put_rounded(out + job.out_partner, add(multiply(b, c), multiply(a, s)), at.count);
+  if (job.pairs_adjoin) {
+    for (std::size_t i = 0; i < whole; i += width) turn<has_lanes>(job, at, i, width);
+  } else {
+    for (std::size_t i = 0; i < whole; i += width) turn<false>(job, at, i, width);
+  }
+  return whole;
 }
 
 }  // namespace lanewise

@@ -14,10 +14,12 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// The `listed` numbers, or without those one `number` from which they follow.
+/// Either `count` `listed` numbers, or one `number` from which they follow.
 template <class T>
 struct list_or_number {
+  bool is_list;
   const T* listed = nullptr;
+  std::size_t count = 0;
   double number = 0;
 };
 
@@ -57,12 +59,12 @@ struct rotary_table_writer {
   }
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE double position_of(std::size_t row) const noexcept {
-    return positions.listed != nullptr ? convert<double>(positions.listed[row])
-                                       : pinned::add(positions.number, convert<double>(row));
+    return positions.is_list ? convert<double>(positions.listed[row])
+                             : pinned::add(positions.number, convert<double>(row));
   }
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE double frequency_of(std::size_t pair) const noexcept {
-    if (frequencies.listed != nullptr) return convert<double>(frequencies.listed[pair]);
+    if (frequencies.is_list) return convert<double>(frequencies.listed[pair]);
     const double share = rounded(pinned::divide(convert<double>(pair), convert<double>(pairs)));
     return pinned::divide(1.0, rounded(samebits::pow(rounded(frequencies.number), share)));
   }

@@ -15,6 +15,7 @@ SAMEBITS_LANEWISE vec<T> squared(vec<T> x) noexcept {
 }
 
 /// A logit's depth is how far it lies below the greatest, `shift`, and its likelihood is e^-depth.
+/// What rounding `lost` of a great depth would be many units in the likelihood's last place.
 /// `rest` is what weighted depths add to a depth that is not 0, and for a slope the mean depth.
 template <row_term Term, real T>
 SAMEBITS_LANEWISE vec<T> entropy_lanes(row_state<T> row, vec<T> x) noexcept {
@@ -26,9 +27,13 @@ SAMEBITS_LANEWISE vec<T> entropy_lanes(row_state<T> row, vec<T> x) noexcept {
   const vec<T> lost = add(subtract(row.shift, add(far, from_x)), subtract(from_x, x));
   const vec<T> depth = at_most(and_bits(far, ~format::sign), limit);
   const decay::split<T> rate = decay::constant<frozen::unit_rate<T>, T>();
-  decay::exponent<T> power = decay::exponent_of<T>(depth, rate);
-  power.fraction = residual(select(is_less(depth, limit), lost, zero), rate.high, power.fraction);
-  const vec<T> e = decay::two_to<T>(power);
+  const decay::exponent<T> near = decay::exponent_of<T>(depth, rate);
+  const decay::exponent<T> exponents[] = {
+      {near.shifted,
+       residual(select(is_less(depth, limit), lost, zero), rate.high, near.fraction)}};
+  vec<T> powers[1];
+  decay::two_to<T>(exponents, powers);
+  const vec<T> e = powers[0];
   if constexpr (Term == row_term::likelihood) {
     return multiply(e, decay::drop<T>());
   } else if constexpr (Term == row_term::weighted_depth) {
