@@ -38,7 +38,7 @@ struct rotary_options {
 namespace SAMEBITS_DETAIL {
 
 template <class X>
-concept range_or_number = indexed_range<X> || number<std::remove_cvref_t<X>>;
+concept range_or_plain_number = indexed_range<X> || number<std::remove_cvref_t<X>>;
 
 /// The number of pairs in a row of the table.
 inline std::size_t checked_pairs(const char* call, const per_axis<>& cosines,
@@ -188,8 +188,8 @@ inline namespace SAMEBITS_ABI {
 /// double for each pair, or one number: a base, which gives pair j the frequency base^(-j / n).
 ///
 /// Bits: the cosine and sine of the unrounded position * frequency, in double, and then rounded.
-template <any_context Context, detail::range_or_number Positions,
-          detail::range_or_number Frequencies, any_tensor Cosines, any_tensor Sines>
+template <any_context Context, detail::range_or_plain_number Positions,
+          detail::range_or_plain_number Frequencies, any_tensor Cosines, any_tensor Sines>
 void rotary_table(const Context& ctx, Positions&& positions, Frequencies&& frequencies,
                   Cosines&& cosines, Sines&& sines, rotary_table_options options = {}) {
   const detail::executor_for<Context> on{ctx.schedule(), "rotary_table"};
