@@ -26,7 +26,7 @@ namespace samebits {
 struct rotary_table_options {
   double scale = 1;  ///< multiplies the cosines and sines, as YaRN does
   /// Rounds the frequencies, positions and angles to float, as `transformers` does. At position
-  /// 100,000 that moves an angle by up to 0.01.
+  /// 100,000 that moves an angle by thousandths of a radian.
   bool float_angles = false;
 };
 

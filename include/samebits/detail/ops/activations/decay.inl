@@ -66,7 +66,7 @@ SAMEBITS_LANEWISE exponent<T> exponent_of(vec<T> a, split<T> rate) noexcept {
   return {shifted, fused_multiply_add(a, rate.excess, near)};
 }
 
-/// Each 2^x, which is a normal number. NaN gives any bits, so callers carry it in another factor.
+/// Each 2^x, which is a normal number. NaN gives any bits, so callers carry it otherwise.
 template <real T, std::size_t Ways>
 SAMEBITS_LANEWISE void two_to(const exponent<T> (&x)[Ways], vec<T> (&powers)[Ways]) noexcept {
   SAMEBITS_UNROLL

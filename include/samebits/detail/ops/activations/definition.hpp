@@ -11,6 +11,7 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
+/// The identity serves the host alone, which multiplies 16-bit values in a pass of its own.
 enum class curve : std::uint8_t { identity, silu, gelu, gelu_tanh };
 
 struct activation {

@@ -279,7 +279,8 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> after_entropy_pass(row_state<T
     row.scale = total;
     row.rest = rank(total) < rank(T{2}) ? T{1} : zero;
   } else {
-    if (rank(row.scale) == 0) row.scale = T{1};  // every logit is masked
+    if (rank(row.scale) == 0) row.scale = T{1};                    // every logit is masked
+    if (!is_finite(row.shift)) total = from_bits<T>(format::nan);  // which the terms do not carry
     const T s = row.scale;
     if constexpr (Update == row_update::mean_depth) {
       row.rest = divide(total, s);

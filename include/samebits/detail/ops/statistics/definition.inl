@@ -20,24 +20,24 @@ SAMEBITS_LANEWISE vec<T> squared(vec<T> x) noexcept {
 template <row_term Term, real T>
 SAMEBITS_LANEWISE vec<T> entropy_lanes(row_state<T> row, vec<T> x) noexcept {
   using format = float_format<T>;
-  constexpr T limit = decay::limit<T>;
+  constexpr auto limit = __builtin_bit_cast(std::make_signed_t<bits_t<T>>, T{decay::limit<T>});
   const vec<T> zero = real_of(vec<bits_t<T>>{});
   const vec<T> far = subtract(row.shift, x);
   const vec<T> from_x = subtract(row.shift, far);
   const vec<T> lost = add(subtract(row.shift, add(far, from_x)), subtract(from_x, x));
-  const vec<T> depth = at_most(and_bits(far, ~format::sign), limit);
+  const auto size = as<signed_lanes<T>>(bits_of(far) & ~format::sign);
+  const vec<T> depth = real_of(as<vec<bits_t<T>>>(lesser(size, broadcast(limit))));
   const decay::split<T> rate = decay::constant<frozen::unit_rate<T>, T>();
   const decay::exponent<T> near = decay::exponent_of<T>(depth, rate);
   const decay::exponent<T> exponents[] = {
-      {near.shifted,
-       residual(select(is_less(depth, limit), lost, zero), rate.high, near.fraction)}};
+      {near.shifted, residual(select(is_less(size, limit), lost, zero), rate.high, near.fraction)}};
   vec<T> powers[1];
   decay::two_to<T>(exponents, powers);
   const vec<T> e = powers[0];
   if constexpr (Term == row_term::likelihood) {
     return multiply(e, decay::drop<T>());
   } else if constexpr (Term == row_term::weighted_depth) {
-    const vec<T> deeper = add(depth, select(is_equal(bits_of(depth), 0), zero, row.rest));
+    const vec<T> deeper = add(depth, select(is_equal(size, 0), zero, row.rest));
     return multiply(multiply(e, deeper), decay::drop<T>());
   } else {
     const vec<T> slope = divide(multiply(e, subtract(depth, row.rest)), row.scale);
