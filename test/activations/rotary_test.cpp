@@ -56,8 +56,8 @@ TEST_CASE_TEMPLATE("the rotary table has the reference's bits", T, float, double
   const places positions{0, 1, -7, 2, 3, 999, 100'000, 131'071, 16'777'217, 5'000'000'000};
   constexpr std::size_t pairs = 12;
   for (const defined::rotary_table how : {defined::rotary_table{}, {1.25, true}}) {
-    std::vector<double> frequencies;
-    for (std::size_t j = 0; j < pairs; ++j) frequencies.push_back(how.frequency(5e5, j, pairs));
+    std::vector<double> frequencies(pairs);
+    for (std::size_t j = 0; j < pairs; ++j) frequencies[j] = how.frequency(5e5, j, pairs);
     table<T> wanted{positions.size(), pairs};
     for (std::size_t i = 0; i < positions.size(); ++i) {
       for (std::size_t j = 0; j < pairs; ++j) {
