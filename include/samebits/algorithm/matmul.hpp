@@ -153,27 +153,35 @@ consteval bool allowed_product() noexcept {
   return allowed_reduction<Reduction>();
 }
 
+/// The product with the elements at `b`, whose memory is for the caller to check.
 template <any_context Context, class A, class B, class C>
-void run_product(const Context& ctx, const A& a, const B& b, const C& c) {
-  static_assert(allowed_product<typename Context::reduction_type, typename A::element_type,
-                                typename B::element_type, typename C::element_type>());
+SAMEBITS_INLINE auto checked_product(const executor_for<Context>& on, const A& a, const B* b,
+                                     const operand_layout& right, const C& c) {
+  static_assert(allowed_product<typename Context::reduction_type, typename A::element_type, B,
+                                typename C::element_type>());
   operand_layout left = layout_of(a);
-  const operand_layout right = layout_of(b);
   operand_layout result = layout_of(c);
   product_shape shape = checked_shape(left, right, result);
-  if (result.memory.element_bytes == 0) return;
-  stack_rows(shape, left.strides, right.strides, result.strides);
-  using product = matrix_product<product_element<typename A::element_type>,
-                                 product_element<typename B::element_type>,
+  if (shape.has_outputs()) {
+    stack_rows(shape, left.strides, right.strides, result.strides);
+    on.check_reachable(first_matrix(a), "a");
+    on.check_reachable(first_matrix(c), "c");
+  }
+  using product = matrix_product<product_element<typename A::element_type>, B,
                                  product_element<typename C::element_type>>;
+  return product{shape,
+                 {first_matrix(a).data(), left.strides},
+                 {b, right.strides},
+                 {first_matrix(c).data(), result.strides}};
+}
+
+template <any_context Context, class A, class B, class C>
+void run_product(const Context& ctx, const A& a, const B& b, const C& c) {
   const executor_for<Context> on{ctx.schedule(), "matmul"};
-  on.check_reachable(first_matrix(a), "a");
+  const auto product = checked_product<Context>(on, a, first_matrix(b).data(), layout_of(b), c);
+  if (!product.shape.has_outputs()) return;
   on.check_reachable(first_matrix(b), "b");
-  on.check_reachable(first_matrix(c), "c");
-  multiply_matrices(on, product{shape,
-                                {first_matrix(a).data(), left.strides},
-                                {first_matrix(b).data(), right.strides},
-                                {first_matrix(c).data(), result.strides}});
+  multiply_matrices(on, product);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -26,12 +26,16 @@ struct matrix_strides {
   }
 };
 
-/// `batches` products of m x k and k x n elements. Only k can be 0.
+/// `batches` products of m x k and k x n elements. In a kernel, only k can be 0.
 struct product_shape {
   std::size_t batches;
   std::size_t m;
   std::size_t n;
   std::size_t k;
+
+  [[nodiscard]] constexpr bool has_outputs() const noexcept {
+    return batches != 0 && m != 0 && n != 0;
+  }
 
   /// An empty product has one empty run, which gives +0.
   [[nodiscard]] SAMEBITS_HOST_DEVICE constexpr std::size_t runs() const noexcept {

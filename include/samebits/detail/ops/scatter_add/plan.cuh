@@ -7,9 +7,9 @@
 #include <type_traits>
 
 #include <samebits/core/range.hpp>
-#include <samebits/cuda/runtime.cuh>
 #include <samebits/detail/exec/device_check.cuh>
 #include <samebits/detail/exec/executor.cuh>
+#include <samebits/detail/exec/owned_array.cuh>
 #include <samebits/detail/ops/scatter_add/device.cuh>
 #include <samebits/detail/ops/scatter_add/plan.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
@@ -34,17 +34,12 @@ struct word_keeper {
   }
 };
 
-inline void free_device_words(void* memory) noexcept { static_cast<void>(cudaFree(memory)); }
-
 template <integer Index>
 void sort_into_plan(const cuda_executor& on, const pick_rule<Index>& rule, std::size_t count,
                     sorted_plan& plan) {
   plan.has_long_groups =
       0 != computed_on_device<unsigned>(on, [&](unsigned* has_long) {
-        void* words = nullptr;
-        check_cuda(on.call(), "allocating device memory",
-                   cudaMalloc(&words, count * sizeof(std::uint64_t)));
-        plan.words = {words, count, free_device_words};
+        plan.words = device_array<std::uint64_t>(on, count);
         const scratch<std::byte> memory{on, sort_bytes<std::uint64_t>(on, count)};
         const device_check check{on, count, rule};
         const sorted_items items =

@@ -18,6 +18,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/owned_array.hpp>
 #include <samebits/detail/exec/share_runs.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/scatter_add/host.hpp>
@@ -50,47 +51,13 @@ struct group_run {
   std::uint32_t lag;
 };
 
-/// Sorted words in device memory, which host code can own without CUDA's headers.
-class device_words {
- public:
-  using releaser = void (*)(void* memory) noexcept;
-
-  device_words() = default;
-  device_words(void* memory, std::size_t count, releaser release) noexcept
-      : memory_(memory), size_(count), release_(release) {}
-  device_words(device_words&& other) noexcept { swap(other); }
-  device_words& operator=(device_words&& other) noexcept {
-    device_words{std::move(other)}.swap(*this);
-    return *this;
-  }
-  ~device_words() {
-    if (memory_ != nullptr) release_(memory_);
-  }
-
-  [[nodiscard]] std::uint64_t* data() const noexcept {
-    return static_cast<std::uint64_t*>(memory_);
-  }
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
-
- private:
-  void swap(device_words& other) noexcept {
-    std::swap(memory_, other.memory_);
-    std::swap(size_, other.size_);
-    std::swap(release_, other.release_);
-  }
-
-  void* memory_ = nullptr;
-  std::size_t size_ = 0;
-  releaser release_ = nullptr;
-};
-
 /// A plan has either the host's three arrays or the device's words.
 struct sorted_plan {
   std::size_t cells = 0;
   std::vector<std::uint32_t> positions;
   std::vector<std::uint32_t> group_cells;  // the last is repeated, for the kernel to look ahead
   std::vector<group_run> runs;             // and one more, where the last ends
-  device_words words;
+  owned_array<std::uint64_t> words;
   bool has_long_groups = false;
 
   [[nodiscard]] std::size_t size() const noexcept { return positions.size() + words.size(); }
