@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <samebits/algorithm/matmul.hpp>
+#include <samebits/algorithm/packed_matrix.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/algorithm/sums.hpp>
 
@@ -19,6 +20,16 @@ void products(sb::matrix_view<float> x, sb::matrix_view<double> y, sb::matrix_vi
   sb::matmul(z, z, z);
   // error: matmul writes to c, whose elements are const
   sb::matmul(x, x, fixed);
+}
+
+void packed_products(const sb::context<>& ctx, sb::matrix_view<float> x, sb::matrix_view<double> y,
+                     const sb::packed_matrix<float>& w, std::vector<int>& index) {
+  // error: a packed_matrix keeps the type of its elements
+  const sb::packed_matrix<sb::half> narrow{ctx, x};
+  // error: matmul takes three matrices of double, or any mixture of float, half and bfloat16
+  sb::matmul(y, w, y);
+  // error: out must be writable, and hold the type of the packed_matrix
+  sb::gather_columns(ctx, index, w, y);
 }
 
 void sparse_products(std::vector<int>& whole, std::vector<float>& x, std::vector<double>& y) {

@@ -56,8 +56,12 @@ class packed_matrix {
     rows_ = from.rows();
     columns_ = from.columns();
     if (from.empty()) return;
-    elements_ = pack_matrix(on, detail::unpacked_matrix<stored>{
-                                    rows_, columns_, {from.data(), detail::layout_of(from).strides}});
+    if (!detail::fits(0, rows_ + 16, columns_ + 16, detail::most_elements<T>)) {  // with padding
+      detail::fail(on.call(), "b is too large: ", rows_, " x ", columns_);
+    }
+    elements_ =
+        pack_matrix(on, detail::unpacked_matrix<stored>{
+                            rows_, columns_, {from.data(), detail::layout_of(from).strides}});
   }
 
   SAMEBITS_API packed_matrix(packed_matrix&& other) noexcept { *this = std::move(other); }

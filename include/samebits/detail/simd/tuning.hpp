@@ -21,6 +21,8 @@ struct vector_tuning {
   bool streams_on_amd = false;
   /// Intel's cores fetch more lines at once from two pages than from one.
   bool fetches_pages_on_intel = false;
+  /// Widening 16-bit floats takes little from a stream of multiply-adds.
+  bool widens_on_spare_ports = false;
 };
 
 /// For vectors of that many bytes, or with 0 for one lane.
@@ -31,7 +33,8 @@ consteval vector_tuning tuning_for(std::size_t bytes) {
           .has_cheap_canonical_nans = bytes == 0 || bytes == 64,
           .fills_cache_line = bytes == 64,
           .streams_on_amd = bytes == 32,
-          .fetches_pages_on_intel = bytes >= 32};
+          .fetches_pages_on_intel = bytes >= 32,
+          .widens_on_spare_ports = bytes == 32};
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include <samebits/core/config.hpp>
@@ -50,8 +51,8 @@ struct block_product {
   std::size_t out_stride;
 };
 
-/// Up to one run of k, for one row of a and a b whose rows or columns are contiguous.
-/// `out` is padded to whole vectors.
+/// One row of a, times up to one run of a b whose rows are contiguous, or up to `parallel_runs` of
+/// one whose columns are. `out` is padded to whole vectors.
 template <real T>
 struct row_product {
   const T* a;

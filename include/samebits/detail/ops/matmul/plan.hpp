@@ -112,6 +112,7 @@ struct product_plan {
   bool pack_b = false;
   /// How many k a kernel takes at once: a run, or fewer so that b is read row by row.
   std::size_t slab = run_length;
+  std::size_t runs_at_once = 1;  ///< for `one_row`
 
   // One task computes `part_runs` runs, all of them or a power of two, for a tile of outputs.
   std::size_t tile_rows = 0;
@@ -155,11 +156,11 @@ product_plan plan_for_one_thread(const host_product<T>& p,
     plan.method = product_method::one_row;
     plan.pack_a = !p.a.has_native_rows();
     plan.pack_b = false;
-    // Main memory, and one set of a cache, feed only so many columns at once.
-    const bool crowded = k * n * p.b.element_bytes > (24 << 20) ||
-                         p.b.strides.column * p.b.element_bytes % 4096 == 0;
-    const std::size_t side_by_side = smaller<std::size_t>(2 * kernels.lanes, crowded ? 16 : 32);
-    most_columns = p.b.strides.column == 1 ? 16384 / sizeof(T) : side_by_side;
+    if (p.b.strides.column == 1) {
+      most_columns = 16384 / sizeof(T);
+    } else {
+      plan.runs_at_once = parallel_runs;
+    }
   } else if (m <= 12 && p.b.strides.column == 1 && !b_is_near) {
     plan.slab = 8;
     most_columns = (plan.pack_b ? 2048 : 8192) / sizeof(T);

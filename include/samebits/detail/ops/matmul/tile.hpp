@@ -45,7 +45,7 @@ class tile_multiplier {
     // Strides get a spare cache line, so that rows do not compete for one set of the cache.
     constexpr std::size_t line = cache_line / sizeof(T);
     const std::size_t depth = smaller(product.shape.k, run_length);
-    a_stride_ = round_up_to(depth, line) + line;
+    a_stride_ = round_up_to(smaller(product.shape.k, plan.runs_at_once * run_length), line) + line;
     b_step_ = smaller(kernels.panel, round_up_to(plan.tile_columns, kernels.lanes));
     b_panel_stride_ = round_up_to(smaller(depth, plan.slab) * b_step_, line) + line;
     sums_stride_ = round_up_to(plan.tile_columns, line) | line;
@@ -87,7 +87,7 @@ class tile_multiplier {
     do {
       const bool many =
           plan_.method == product_method::by_runs && tile.end - k >= parallel_runs * run_length;
-      const std::size_t runs = many ? parallel_runs : 1;
+      const std::size_t runs = many ? parallel_runs : plan_.runs_at_once;
       const std::size_t end = smaller(k + runs * run_length, tile.end);
       const tree_step step = step_at((k - tile.first) / run_length, runs, end == tile.end);
       block_product<T> job{tile.rows,

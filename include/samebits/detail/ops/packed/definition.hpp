@@ -14,14 +14,15 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 /// Panels of `Width` columns, one after the other. A panel goes down its rows in groups of `Group`,
-/// and a column's elements in a group are neighbours. Panels and groups are filled up with zeros.
-template <std::size_t Width, std::size_t Group>
+/// and a column's elements in a group are neighbours. Zeros fill up the last panel, and each one to
+/// a multiple of `Unit` rows.
+template <std::size_t Width, std::size_t Group, std::size_t Unit>
 struct panel_layout {
   static constexpr std::size_t width = Width;
   static constexpr std::size_t group = Group;
 
   SAMEBITS_HOST_DEVICE static constexpr std::size_t panel_size(std::size_t rows) noexcept {
-    return divide_up(rows, Group) * Group * Width;
+    return divide_up(rows, Unit) * Unit * Width;
   }
 
   SAMEBITS_HOST_DEVICE static constexpr std::size_t offset(std::size_t rows, std::size_t i,
