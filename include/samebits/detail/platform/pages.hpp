@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
+#include <samebits/detail/platform/processor.hpp>
 
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
@@ -27,6 +28,17 @@ inline void prefer_huge_pages([[maybe_unused]] void* block,
   if (bytes < 16 * huge_page) return;
   const std::size_t head = (0 - reinterpret_cast<std::uintptr_t>(block)) % huge_page;
   madvise(static_cast<char*>(block) + head, (bytes - head) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
+/// For fresh memory that is about to be filled: one system call costs less than a fault on each
+/// page.
+inline void map_pages_now([[maybe_unused]] void* block,
+                          [[maybe_unused]] std::size_t bytes) noexcept {
+#if defined(MADV_POPULATE_WRITE)
+  if (bytes < 32 * page_bytes) return;
+  const std::size_t head = (0 - reinterpret_cast<std::uintptr_t>(block)) % page_bytes;
+  madvise(static_cast<char*>(block) + head, bytes - head, MADV_POPULATE_WRITE);
 #endif
 }
 

@@ -37,7 +37,7 @@ struct alignas(16) shared_run {
 /// Block b takes task `first_task` + b: one row of a, times `block_chains / span` columns, `span`
 /// runs at a time. Neighbouring blocks take the same columns, which so come from memory once.
 template <class A, class B, class C>
-__global__ void __launch_bounds__(block_threads, least_blocks)
+__global__ void __launch_bounds__(block_threads, 4)  // so that some blocks load while others add
     few_rows_kernel(const matrix_product<A, B, C> job, unsigned span, std::size_t first_task) {
   using T = arithmetic_t<C>;
   constexpr unsigned steps = word_steps<B>;

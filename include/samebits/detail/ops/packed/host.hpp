@@ -230,6 +230,7 @@ void pack_panels(const executor& on, const unpacked_matrix<B>& b, B* to) {
     const std::size_t panels = divide_up(b.columns, width);
     on.for_chunks(panels, divide_up(on.chunk_size(panels * size, kernel_grain), size),
                   [&](std::size_t first, std::size_t count) {
+                    map_pages_now(to + first * size, count * size * sizeof(B));
                     for (std::size_t p = first; p < first + count; ++p)
                       pack_panel(b, p * width, to + p * size);
                   });

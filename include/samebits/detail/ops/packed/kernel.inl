@@ -37,6 +37,7 @@ SAMEBITS_INLINE void add_step(const T* a, const std::size_t (&a_offsets)[Rows], 
     if (v == 0) column[r] = broadcast(a[a_offsets[r]]);
     sums[r * vectors + v] = fused_multiply_add(column[r], row[v], sums[r * vectors + v]);
   }
+  asm volatile("");  // on AArch64, GCC would load two steps at once, and spill the sums
 }
 
 /// Copies the finished sums, in rows of `panels` panels, from the bottom of the stack to `out`.
