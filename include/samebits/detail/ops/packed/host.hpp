@@ -45,7 +45,7 @@ panel_plan plan_panels(const executor& on, const host_product<T>& p, std::size_t
   panel_plan plan;
   const std::size_t panels = pieces_of(n, packed_width<T>);
   const std::size_t groups = pieces_of(panels, tile_panels);
-  std::size_t most_rows = larger<std::size_t>((384 << 10) / sizeof(T) / (k + 128), 96);
+  std::size_t most_rows = larger<std::size_t>((256 << 10) / sizeof(T) / (k + 128), 96);
   if (groups < 4 * team) most_rows = smaller(most_rows, larger<std::size_t>(m / team, 12));
   cut_evenly(m, most_rows, 6, plan.block_rows, plan.blocks);
 

@@ -62,6 +62,18 @@ SAMEBITS_ENTRY void write_panels(const panel_product<T>& job, std::size_t panels
   }
 }
 
+/// Asks for the lines that `write_panels` will need: two for a panel's row, unless it is aligned.
+template <real T>
+SAMEBITS_INLINE void fetch_outputs(const panel_product<T>& job) noexcept {
+  for (std::size_t p = 0; p < job.b.count; ++p) {
+    for (std::size_t r = 0; r < job.rows; ++r) {
+      const T* const row = job.out + p * job.out_apart + r * job.out_stride;
+      read_ahead(row, 0);
+      read_ahead(row, cache_line - 1);
+    }
+  }
+}
+
 /// Rows and panels past the job's last repeat that one.
 template <stored_real B, std::size_t Rows, std::size_t Panels, real T>
 SAMEBITS_ENTRY void multiply_panels(const panel_product<T>& job) noexcept {
@@ -79,6 +91,7 @@ SAMEBITS_ENTRY void multiply_panels(const panel_product<T>& job) noexcept {
   const void* ahead = job.ahead;
   const std::size_t apart = job.ahead_apart;
   const std::size_t pace = Rows == 1 && tuning.streams_on_amd && is_amd() ? 0 : job.pace;
+  if (Rows > 2 && job.end == job.k) fetch_outputs(job);
 
   std::size_t k = job.first;
   do {
