@@ -2,6 +2,7 @@
 #pragma once
 
 #include <samebits/algorithm/accumulate.hpp>
+#include <samebits/algorithm/activations.hpp>
 #include <samebits/algorithm/arithmetic.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
@@ -10,6 +11,7 @@
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/dropout.hpp>
 #include <samebits/algorithm/elementary.hpp>
+#include <samebits/algorithm/entropy.hpp>
 #include <samebits/algorithm/extremes.hpp>
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/gather.hpp>
@@ -23,6 +25,7 @@
 #include <samebits/algorithm/optimizer_steps.hpp>
 #include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/reduce.hpp>
+#include <samebits/algorithm/rotary.hpp>
 #include <samebits/algorithm/scan.hpp>
 #include <samebits/algorithm/scatter.hpp>
 #include <samebits/algorithm/scatter_add.hpp>

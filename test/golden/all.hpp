@@ -1,5 +1,6 @@
 #pragma once
 
+#include "golden/activations.hpp"
 #include "golden/bivariate.hpp"
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
@@ -30,6 +31,7 @@ void run_all(Platform& on) {
   scatter::run(on);
   solvers::run(on);
   statistics::run(on);
+  activations::run(on);
   loop::run(on);
 }
 
