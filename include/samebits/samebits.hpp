@@ -23,6 +23,7 @@
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/misuse.hpp>
 #include <samebits/algorithm/optimizer_steps.hpp>
+#include <samebits/algorithm/packed_matrix.hpp>
 #include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/rotary.hpp>

@@ -8,6 +8,7 @@
 #include "golden/loop.hpp"
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
+#include "golden/packed.hpp"
 #include "golden/sampling.hpp"
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
@@ -27,6 +28,7 @@ void run_all(Platform& on) {
   sampling::run(on);
   compat::run(on);
   matmul::run(on);
+  packed::run(on);
   scan::run(on);
   scatter::run(on);
   solvers::run(on);
