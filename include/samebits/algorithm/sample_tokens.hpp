@@ -1,0 +1,108 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/core/range.hpp>
+#include <samebits/core/tensor_view.hpp>
+#include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/ops/sort/job.hpp>
+#include <samebits/detail/ops/tokens/definition.hpp>
+#include <samebits/detail/ops/tokens/host.hpp>
+#include <samebits/random/rng.hpp>
+
+namespace samebits {
+
+/// They apply in this order, as in `transformers`.
+struct sampling_options {
+  /// Divides the logits. 0 takes the first of the greatest.
+  double temperature = 1;
+  /// Keeps exactly that many tokens, those of `top_k`. 0 keeps all.
+  std::size_t top_k = 0;
+  /// Keeps the fewest of the most likely tokens whose share reaches it, and at least one.
+  double top_p = 1;
+};
+
+namespace SAMEBITS_DETAIL {
+
+template <class Stream>
+concept any_rng = std::same_as<Stream, rng<typename Stream::engine_type>>;
+
+template <real T>
+[[gnu::noinline]] token_job<T> checked_token_job(const char* call, const untyped_tensor& logits,
+                                                 const untyped_tensor& streams,
+                                                 const untyped_tensor& positions,
+                                                 const untyped_tensor& tokens,
+                                                 const sampling_options& options) {
+  const std::size_t vocabulary = logits.row_length(call, most_tokens);
+  if (vocabulary == 0) fail(call, "the rows of logits are empty");
+  const walk rows{walk_order::indices, logits.without_rows(), logits.strides};
+  for (const untyped_tensor* each : {&streams, &positions, &tokens}) {
+    if (each->shape[0] != rows.size()) {
+      fail(call, "logits has ", rows.size(), " rows but ", each->name, " has ", each->shape[0],
+           " elements");
+    }
+  }
+  tokens.check_output(call, logits, vocabulary);
+  for (const untyped_tensor* input : {&logits, &streams, &positions}) {
+    check_apart(call, tokens.name, tokens.memory, input->name, input->memory);
+  }
+  const T temperature = in_default_mode([&] {
+    return non_negative_parameter<T>(
+        call, "temperature", non_negative_parameter<double>(call, "temperature", options.temperature));
+  });
+  return {.rows = rows,
+          .vocabulary = vocabulary,
+          .logits = logits.rows(),
+          .streams = streams.rows(),
+          .positions = positions.rows(),
+          .tokens = tokens.rows(),
+          .temperature = temperature,
+          .top_k = options.top_k < vocabulary && rank(temperature) != 0 ? options.top_k : 0,
+          .top_p = probability_parameter(call, "top_p", options.top_p)};
+}
+
+}  // namespace SAMEBITS_DETAIL
+
+inline namespace SAMEBITS_ABI {
+
+/// Draws a token from each row of `logits`, whose last axis is the vocabulary. `streams` has an
+/// `rng` for each row, and `positions` and `tokens` an integer. On the GPU the call does not wait.
+///
+/// Bits:        the kept token with the greatest (logit - max) / temperature - ln(e), where e is
+///              `exponential<double>{}(stream.child(position), token)`.
+/// Same across: strides, the other rows and their number, schedule, instruction set and device.
+/// Edges:       -infinity is never drawn, and tokens at +infinity share all the chance. A row that
+///              has a NaN, or only -infinity, is an error.
+template <any_context Context, any_tensor Logits, indexed_range Streams, indexed_range Positions,
+          writable_range Tokens>
+void sample_tokens(const Context& ctx, Logits&& logits, Streams&& streams, Positions&& positions,
+                   Tokens&& tokens, const sampling_options& options = {}) {
+  const tensor_view from{logits};
+  using stored = detail::own_t<detail::plain_t<typename decltype(from)::value_type>>;
+  static_assert(stored_real<stored>, "samebits: logits must be float, double or 16-bit floats");
+  static_assert(detail::any_rng<element_t<Streams>>,
+                "samebits: streams must hold a samebits::rng for each row");
+  static_assert(integer<element_t<Positions>> && integer<element_t<Tokens>>,
+                "samebits: positions and tokens must hold integers");
+  static_assert(any_tensor<Streams> && any_tensor<Positions> && any_tensor<Tokens>,
+                "samebits: streams, positions and tokens must be in memory; copy them to a vector");
+  const detail::executor_for<Context> on{ctx.schedule(), "sample_tokens"};
+  auto job = detail::checked_token_job<arithmetic_t<stored>>(
+      on.call(), {on, from, "logits"}, {on, tensor_view{streams}, "streams"},
+      {on, tensor_view{positions}, "positions"}, {on, tensor_view{tokens}, "tokens"}, options);
+  job.has_halves = std::same_as<stored, half>;
+  job.has_signed_positions = std::is_signed_v<element_t<Positions>>;
+  run_token_job(on, job, std::type_identity<typename element_t<Streams>::engine_type>{});
+}
+
+}  // namespace SAMEBITS_ABI
+}  // namespace samebits
