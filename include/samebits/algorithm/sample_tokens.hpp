@@ -37,27 +37,30 @@ template <class Stream>
 concept any_rng = std::same_as<Stream, rng<typename Stream::engine_type>>;
 
 template <real T>
-[[gnu::noinline]] token_job<T> checked_token_job(const char* call, const untyped_tensor& logits,
-                                                 const untyped_tensor& streams,
-                                                 const untyped_tensor& positions,
-                                                 const untyped_tensor& tokens,
+[[gnu::noinline]] token_job<T> checked_token_job(const char* call, const row_argument& logits,
+                                                 const row_argument& streams,
+                                                 const row_argument& positions,
+                                                 const row_argument& tokens,
                                                  const sampling_options& options) {
-  const std::size_t vocabulary = logits.row_length(call, most_tokens);
+  logits.check_length(call, most_tokens);
+  const std::size_t vocabulary = logits.length();
   if (vocabulary == 0) fail(call, "the rows of logits are empty");
   const walk rows{walk_order::indices, logits.without_rows(), logits.strides};
-  for (const untyped_tensor* each : {&streams, &positions, &tokens}) {
-    if (each->shape[0] != rows.size()) {
-      fail(call, "logits has ", rows.size(), " rows but ", each->name, " has ", each->shape[0],
+  for (const row_argument* each : {&streams, &positions, &tokens}) {
+    if (each->length() != rows.size()) {
+      fail(call, "logits has ", rows.size(), " rows but ", each->name, " has ", each->length(),
            " elements");
     }
   }
-  tokens.check_output(call, logits, vocabulary);
-  for (const untyped_tensor* input : {&logits, &streams, &positions}) {
-    check_apart(call, tokens.name, tokens.memory, input->name, input->memory);
+  tokens.check_distinct(call);
+  tokens.check_holds_positions(call, logits);
+  for (const row_argument* input : {&logits, &streams, &positions}) {
+    tokens.check_apart_from(call, *input);
   }
   const T temperature = in_default_mode([&] {
     return non_negative_parameter<T>(
-        call, "temperature", non_negative_parameter<double>(call, "temperature", options.temperature));
+        call, "temperature",
+        non_negative_parameter<double>(call, "temperature", options.temperature));
   });
   return {.rows = rows,
           .vocabulary = vocabulary,
@@ -101,6 +104,7 @@ void sample_tokens(const Context& ctx, Logits&& logits, Streams&& streams, Posit
       {on, tensor_view{positions}, "positions"}, {on, tensor_view{tokens}, "tokens"}, options);
   job.has_halves = std::same_as<stored, half>;
   job.has_signed_positions = std::is_signed_v<element_t<Positions>>;
+  if (job.rows.size() == 0) return;
   run_token_job(on, job, std::type_identity<typename element_t<Streams>::engine_type>{});
 }
 
