@@ -36,12 +36,13 @@ namespace SAMEBITS_DETAIL {
 template <class Stream>
 concept any_rng = std::same_as<Stream, rng<typename Stream::engine_type>>;
 
-template <real T>
-[[gnu::noinline]] token_job<T> checked_token_job(const char* call, const row_argument& logits,
-                                                 const row_argument& streams,
-                                                 const row_argument& positions,
-                                                 const row_argument& tokens,
-                                                 const sampling_options& options) {
+/// `Stored` is the logits' type.
+template <stored_real Stored>
+[[gnu::noinline]] token_job checked_token_job(const char* call, const row_argument& logits,
+                                              const row_argument& streams,
+                                              const row_argument& positions,
+                                              bool has_signed_positions, const row_argument& tokens,
+                                              const sampling_options& options) {
   logits.check_length(call, most_tokens);
   const std::size_t vocabulary = logits.length();
   if (vocabulary == 0) fail(call, "the rows of logits are empty");
@@ -57,19 +58,20 @@ template <real T>
   for (const row_argument* input : {&logits, &streams, &positions}) {
     tokens.check_apart_from(call, *input);
   }
-  const T temperature = in_default_mode([&] {
-    return non_negative_parameter<T>(
-        call, "temperature",
-        non_negative_parameter<double>(call, "temperature", options.temperature));
+  const std::int64_t temperature = in_default_mode([&] {
+    const auto given = non_negative_parameter<double>(call, "temperature", options.temperature);
+    return rank(finite_parameter<arithmetic_t<Stored>>(call, "temperature", given));
   });
   return {.rows = rows,
           .vocabulary = vocabulary,
+          .format = key_format::of<Stored>(true),
           .logits = logits.rows(),
           .streams = streams.rows(),
           .positions = positions.rows(),
           .tokens = tokens.rows(),
+          .has_signed_positions = has_signed_positions,
           .temperature = temperature,
-          .top_k = options.top_k < vocabulary && rank(temperature) != 0 ? options.top_k : 0,
+          .top_k = options.top_k < vocabulary && temperature != 0 ? options.top_k : 0,
           .top_p = probability_parameter(call, "top_p", options.top_p)};
 }
 
@@ -99,13 +101,13 @@ void sample_tokens(const Context& ctx, Logits&& logits, Streams&& streams, Posit
   static_assert(any_tensor<Streams> && any_tensor<Positions> && any_tensor<Tokens>,
                 "samebits: streams, positions and tokens must be in memory; copy them to a vector");
   const detail::executor_for<Context> on{ctx.schedule(), "sample_tokens"};
-  auto job = detail::checked_token_job<arithmetic_t<stored>>(
+  const detail::token_job job = detail::checked_token_job<stored>(
       on.call(), {on, from, "logits"}, {on, tensor_view{streams}, "streams"},
-      {on, tensor_view{positions}, "positions"}, {on, tensor_view{tokens}, "tokens"}, options);
-  job.has_halves = std::same_as<stored, half>;
-  job.has_signed_positions = std::is_signed_v<element_t<Positions>>;
-  if (job.rows.size() == 0) return;
-  run_token_job(on, job, std::type_identity<typename element_t<Streams>::engine_type>{});
+      {on, tensor_view{positions}, "positions"}, std::is_signed_v<element_t<Positions>>,
+      {on, tensor_view{tokens}, "tokens"}, options);
+  using engine_type = typename element_t<Streams>::engine_type;
+  if (job.rows.size() != 0)
+    run_token_job(on, job, detail::types<arithmetic_t<stored>, engine_type>{});
 }
 
 }  // namespace SAMEBITS_ABI

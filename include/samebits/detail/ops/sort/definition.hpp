@@ -57,10 +57,10 @@ struct untyped_rows {
 
   /// Gives an element of the first row as many of `bits` as it holds.
   SAMEBITS_HOST_DEVICE void set_bits(std::size_t i, std::int64_t bits) const noexcept {
-    if (bytes == 4) return put(0, i, static_cast<std::int32_t>(bits));
-    if (bytes == 8) return put(0, i, bits);
-    if (bytes == 2) return put(0, i, static_cast<std::int16_t>(bits));
-    put(0, i, static_cast<std::int8_t>(bits));
+    if (bytes == 1) put(0, i, static_cast<std::int8_t>(bits));
+    if (bytes == 2) put(0, i, static_cast<std::int16_t>(bits));
+    if (bytes == 4) put(0, i, static_cast<std::int32_t>(bits));
+    if (bytes == 8) put(0, i, bits);
   }
 };
 

@@ -45,8 +45,9 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
     const auto key_at = [&](std::size_t i) { return unsigned_key(row.bits(i), job.format); };
     for (unsigned place = threadIdx.x; place < run; place += block_threads) tile.set(place, {});
     if (threadIdx.x == 0) found = 0;
-    const key_place end = end_of_least(static_cast<std::uint32_t>(job.length),
-                                       8 * static_cast<int>(row.bytes), key_at, job.kept);
+    const key_place end = end_of_least(
+        static_cast<std::uint32_t>(job.length), 8 * static_cast<int>(row.bytes), key_at,
+        [](key_place /*place*/) { return 1U; }, [&](std::uint64_t /*total*/) { return job.kept; });
     for (std::size_t i = threadIdx.x; i < job.length; i += block_threads) {
       const key_place element{key_at(i), static_cast<std::uint32_t>(i)};
       if (!element.is_after(end)) tile.set(atomicAdd(&found, 1U), element);

@@ -117,13 +117,22 @@ struct sort_block {
                     for (std::size_t i = first; i < first + n; ++i)
                       arrays.entries[i] = bounds.above_least(keys[i]);
                   });
-    radix_sort(on, arrays, length, 0, bounds.width());
+    const int shift = larger(bounds.width() - leading_bits(length), 0);
+    radix_sort(on, arrays, length, shift, bounds.width() - shift);
+    std::uint32_t* order = nullptr;
+    if constexpr (sizeof(Key) == 8) {  // words that tie have one top bit, so they can serve as keys
+      order = reinterpret_cast<std::uint32_t*>(arrays.spare);
+      order_after_radix(on, arrays.entries, length, shift,
+                        shift == 0 ? nullptr : reinterpret_cast<const Key*>(arrays.entries), order,
+                        [](std::size_t i) { return i; });
+    }
     const auto flip = static_cast<Key>(format.flip);
     const auto magnitude = static_cast<Key>(format.infinity == 0 ? 0 : format.magnitude);
     write<least_bytes, sizeof(Key)>(
         values.bytes, values, length,
         [=, sorted = arrays.entries]<class Word>(Word /*word*/, std::size_t /*r*/, std::size_t i) {
-          const Key key = static_cast<Key>(sorted[i] + static_cast<word>(bounds.least)) ^ flip;
+          const word above = sorted[sizeof(Key) == 8 ? order[i] : i];
+          const Key key = static_cast<Key>(above + static_cast<word>(bounds.least)) ^ flip;
           const Key invert = key >> (bit_count<Key> - 1) & magnitude;
           return static_cast<Word>((key - (invert & 1)) ^ invert);  // a real's sign and magnitude
         });
@@ -133,7 +142,7 @@ struct sort_block {
   void select_by_parts(std::size_t parts) const {
     const scratch<Key> best_keys{on, parts * kept};
     const scratch<std::uint32_t> best_positions{on, parts * kept};
-    on.for_each(parts, [&](std::size_t p) {
+    const auto select_in = [&](std::size_t p) {
       const std::size_t first = p * (length / parts);
       sort_block part = *this;
       part.on = on.alone();
@@ -147,6 +156,9 @@ struct sort_block {
         best_keys[p * kept + i] = keys[order[i]];
         best_positions[p * kept + i] = static_cast<std::uint32_t>(first + order[i]);
       }
+    };
+    on.for_chunks(parts, on.chunk_size(parts, 1), [&](std::size_t first, std::size_t n) {
+      for (std::size_t p = first; p < first + n; ++p) select_in(p);
     });
     const scratch<std::uint32_t> order{on, parts * kept};
     order_least(on, best_keys.data(), parts * kept, kept, order.data());
@@ -159,10 +171,7 @@ struct sort_block {
     if (!in_lanes && parts > 1) return select_by_parts(parts);
     const scratch<Key> keys{on, rows * length};
     const bool loses_bits = make_keys(keys.data());
-    if constexpr (sizeof(Key) == 4) {
-      if (!in_lanes && !loses_bits && positions.data == nullptr)
-        return sort_keys_alone(keys.data());
-    }
+    if (!in_lanes && !loses_bits && positions.data == nullptr) return sort_keys_alone(keys.data());
     const scratch<std::uint32_t> order{on, rows * length};
     if (in_lanes) {
       order_short_rows(on, keys.data(), rows, length, order.data());

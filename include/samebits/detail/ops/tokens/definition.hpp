@@ -26,41 +26,83 @@ namespace samebits::SAMEBITS_DETAIL {
 /// So many masses of at most 2^40 have a sum of 64 bits.
 inline constexpr std::size_t most_tokens = (1U << 24) - 1;
 
-/// `T` is the type that the logits are worked on in.
+/// A row's greatest logit, and what divides the others' distance from it.
 template <real T>
+struct logit_scale {
+  T greatest;
+  T temperature;
+};
+
+/// A token, or what keeps its row from having one.
+struct token_outcome {
+  enum class flaw : std::uint8_t { none, nan, masked };
+
+  std::uint32_t token;
+  flaw cause;
+};
+
+struct token_fault {
+  std::size_t row;
+  token_outcome outcome;
+
+  [[noreturn]] void raise(const char* call) const {
+    if (outcome.cause == token_outcome::flaw::nan) {
+      fail(call, "row ", row, " of logits has a NaN, at token ", outcome.token);
+    }
+    fail(call, "row ", row, " of logits is all -infinity, so no token can be drawn");
+  }
+};
+
+/// A `T` in it is the type that the logits are worked on in.
 struct token_job {
   walk<1> rows;
   std::size_t vocabulary;
+  key_format format;  ///< for a descending sort
   untyped_rows logits;
   untyped_rows streams;  ///< these three have one row, with an element for each row of logits
   untyped_rows positions;
   untyped_rows tokens;
-  T temperature;
-  std::size_t top_k;  ///< below `vocabulary`, and 0 for no limit
+  bool has_signed_positions;
+  std::int64_t temperature;  ///< the bits of a `T`, which is not -0
+  std::size_t top_k;         ///< below `vocabulary`, and 0 for no limit
   double top_p;
-  bool has_halves = false;  ///< other logits of 16 bits are `bfloat16`
-  bool has_signed_positions = false;
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE bool is_greedy() const noexcept {
-    return rank(temperature) == 0;
-  }
+  [[nodiscard]] SAMEBITS_HOST_DEVICE bool is_greedy() const noexcept { return temperature == 0; }
   [[nodiscard]] SAMEBITS_HOST_DEVICE bool has_top_p() const noexcept {
     return rank(top_p) < rank(1.0);
+  }
+  [[nodiscard]] SAMEBITS_HOST_DEVICE bool has_halves() const noexcept {
+    return format.infinity == half::format::infinity;
   }
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE untyped_rows row(std::size_t r) const noexcept {
     return logits.from(rows.at(r).of[0]);
   }
 
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T logit(const untyped_rows& row,
-                                             std::size_t i) const noexcept {
+  template <real T>
+  [[nodiscard]] SAMEBITS_HOST_DEVICE T logit(std::int64_t bits) const noexcept {
     if constexpr (sizeof(T) == 4) {
-      if (row.bytes == 2) {
-        const auto bits = row.get<std::uint16_t>(0, i);
-        return has_halves ? widened(half::from_bits(bits)) : widened(bfloat16::from_bits(bits));
+      if (logits.bytes == 2) {
+        const auto word = static_cast<std::uint16_t>(bits);
+        return has_halves() ? widened(half::from_bits(word)) : widened(bfloat16::from_bits(word));
       }
     }
-    return from_bits<T>(row.get<bits_t<T>>(0, i));
+    return from_bits<T>(static_cast<bits_t<T>>(bits));
+  }
+
+  /// From the bits of a row's greatest logit.
+  template <real T>
+  [[nodiscard]] SAMEBITS_HOST_DEVICE logit_scale<T> scale(std::int64_t greatest) const noexcept {
+    return {logit<T>(greatest), from_bits<T>(static_cast<bits_t<T>>(temperature))};
+  }
+
+  /// A row's greedy outcome, from its first token in order and that logit's bits.
+  [[nodiscard]] SAMEBITS_HOST_DEVICE token_outcome greedy(std::uint32_t first,
+                                                          std::int64_t bits) const noexcept {
+    using flaw = token_outcome::flaw;
+    const std::int64_t size = bits & format.magnitude;
+    if (size > format.infinity) return {first, flaw::nan};
+    return {first, size == format.infinity && bits < 0 ? flaw::masked : flaw::none};
   }
 
   /// The identity of the row's stream's child for its position.
@@ -78,40 +120,6 @@ struct token_job {
       std::uint64_t total) const noexcept {
     const double share = pinned::multiply(top_p, pinned::round_to<double>(total));
     return larger<std::uint64_t>(truncate_to<std::uint64_t>(share), 1);
-  }
-};
-
-/// A row's greatest logit, and what divides the others' distance from it.
-template <real T>
-struct logit_scale {
-  T greatest;
-  T temperature;
-};
-
-/// A token, and what keeps its row from having any.
-struct token_outcome {
-  enum class flaw : std::uint8_t { none, nan, masked };
-
-  std::uint32_t token;
-  flaw cause;
-
-  /// From the first token in order.
-  template <real T>
-  SAMEBITS_HOST_DEVICE static token_outcome of(std::uint32_t first, T logit) noexcept {
-    const bool is_masked = !is_finite(logit) && has_sign_bit(logit);
-    return {first, is_nan(logit) ? flaw::nan : is_masked ? flaw::masked : flaw::none};
-  }
-};
-
-struct token_fault {
-  std::size_t row;
-  token_outcome outcome;
-
-  [[noreturn]] void raise(const char* call) const {
-    if (outcome.cause == token_outcome::flaw::nan) {
-      fail(call, "row ", row, " of logits has a NaN, at token ", outcome.token);
-    }
-    fail(call, "row ", row, " of logits is all -infinity, so no token can be drawn");
   }
 };
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/half.hpp>
@@ -27,13 +26,19 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// Writes a stream's 64-bit words from `first` on. It is all that depends on the engine.
-using noise_writer = void(rng_identity stream, std::size_t first, std::size_t count,
-                          std::uint64_t* words);
+/// Writes a stream's 64-bit words: those that are `listed`, or if that is null those from `first`
+/// on. It is all that depends on the engine.
+using noise_writer = void(rng_identity stream, const std::uint32_t* listed, std::size_t first,
+                          std::size_t count, std::uint64_t* words);
 
 template <engine Engine>
-void write_noise(rng_identity stream, std::size_t first, std::size_t count, std::uint64_t* words) {
-  sample_tiles(rng<Engine>{stream}, bits<std::uint64_t>{}, first, range_view{words, count});
+void write_noise(rng_identity stream, const std::uint32_t* listed, std::size_t first,
+                 std::size_t count, std::uint64_t* words) {
+  const rng<Engine> noise{stream};
+  if (listed == nullptr) {
+    return sample_tiles(noise, bits<std::uint64_t>{}, first, range_view{words, count});
+  }
+  for (std::size_t i = 0; i < count; ++i) words[i] = bits<std::uint64_t>{}(noise, listed[i]);
 }
 
 /// One row of logits, with their keys for a descending sort.
@@ -43,7 +48,7 @@ struct token_row {
   static constexpr std::size_t tile = 512;
 
   executor on;
-  const token_job<T>& job;
+  const token_job& job;
   const T* x;
   const key* keys;
   logit_scale<T> scale;
@@ -75,11 +80,7 @@ struct token_row {
     for (const std::uint64_t sum : sums) total += sum;
     std::int32_t last = 0;
     for (missing = job.mass_to_keep(total); sums[last] < missing; ++last) missing -= sums[last];
-    std::size_t found = 0;
-    for (std::size_t i = 0; (i = first_within(buckets.data(), i, count, {last, last})) < count;
-         ++i) {
-      list[found++] = static_cast<std::uint32_t>(i);
-    }
+    const std::size_t found = list_within(buckets.data(), 0, count, {last, last}, count, list);
     order_among(on, keys, list, found);
     return found;
   }
@@ -102,39 +103,44 @@ struct token_row {
     return list[last];
   }
 
-  /// The winner among the tokens from `first` up to `last` in order, whose key is `last_key`. Only
-  /// groups with such a token get their noise, and only tokens that may win get their score.
+  /// The winner among the tokens from `first` up to `last` in order, whose key is `last_key`. If
+  /// those are few, they go into `list`, and only they get their noise. Only tokens that may win
+  /// get their score.
   std::uint32_t draw(noise_writer* write, rng_identity stream, std::uint32_t first,
-                     std::size_t last, key last_key) const {
-    const std::size_t count = job.vocabulary;
-    const std::size_t group = last < count ? 32 : tile;
+                     std::size_t last, key last_key, std::uint32_t* list) const {
+    const std::size_t many = job.vocabulary / 12;
+    const std::size_t listed =
+        list_within(keys, 0, job.vocabulary, {lowest<key>, last_key}, many, list);
+    const bool are_few = listed < many;
+    const std::size_t count = are_few ? listed : job.vocabulary;
     std::uint64_t words[tile];
-    write(stream, first, 1, words);
+    T picked[tile];
+    write(stream, &first, 0, 1, words);
     std::size_t winner = first;
     double best = token_score(0, words[0]);
     float bar = pinned::round_to<float>(best);
-    for (std::size_t i = 0; (i = first_within(keys, i, count, {lowest<key>, last_key})) < count;) {
-      i &= ~(group - 1);
-      const std::size_t n = smaller(group, count - i);
-      write(stream, i, n, words);
-      for (std::size_t j = 0; (j = first_contender(x + i, words, j, n, bar)) < n; ++j) {
-        const std::size_t token = i + j;
+    for (std::size_t i = 0; i < count; i += tile) {
+      const std::size_t n = smaller(tile, count - i);
+      for (std::size_t j = 0; are_few && j < n; ++j) picked[j] = x[list[i + j]];
+      const T* const logits = are_few ? picked : x + i;
+      write(stream, are_few ? list + i : nullptr, i, n, words);
+      for (std::size_t j = 0; (j = first_contender(logits, words, j, n, bar)) < n; ++j) {
+        const std::size_t token = are_few ? list[i + j] : i + j;
         if (keys[token] > last_key || (keys[token] == last_key && token > last)) continue;
-        const double score = token_score(scalar::tokens::gaps_at(x + token, scale), words[j]);
+        const double score = token_score(scalar::tokens::gaps_at(logits + j, scale), words[j]);
         if (rank(score) > rank(best) || (rank(score) == rank(best) && token < winner)) {
           winner = token;
           best = score;
           bar = pinned::round_to<float>(best);
         }
       }
-      i += n;
     }
     return static_cast<std::uint32_t>(winner);
   }
 };
 
 template <real T>
-token_outcome draw_token(const executor& on, const token_job<T>& job, std::size_t r,
+token_outcome draw_token(const executor& on, const token_job& job, std::size_t r,
                          noise_writer* write) {
   const std::size_t count = job.vocabulary;
   const untyped_rows stored = job.row(r);
@@ -142,9 +148,9 @@ token_outcome draw_token(const executor& on, const token_job<T>& job, std::size_
   const scratch<T> copy{on, is_dense && stored.bytes == sizeof(T) ? 0 : count};
   const T* const x = copy.size() == 0 ? reinterpret_cast<const T*>(stored.data) : copy.data();
   if (!is_dense) {
-    for (std::size_t i = 0; i < count; ++i) copy[i] = job.logit(stored, i);
+    for (std::size_t i = 0; i < count; ++i) copy[i] = job.logit<T>(stored.bits(i));
   } else if constexpr (sizeof(T) == 4) {
-    if (job.has_halves) {
+    if (job.has_halves()) {
       widen(reinterpret_cast<const half*>(stored.data), count, copy.data());
     } else if (stored.bytes == 2) {
       widen(reinterpret_cast<const bfloat16*>(stored.data), count, copy.data());
@@ -155,28 +161,29 @@ token_outcome draw_token(const executor& on, const token_job<T>& job, std::size_
   const scratch<std::uint32_t> order{on, count};
   fill_keys(x, count, key_format::of<T>(true), keys.data());
   order_least(on, keys.data(), count, larger<std::size_t>(job.top_k, 1), order.data());
-  token_outcome outcome = token_outcome::of(order[0], x[order[0]]);
+  const std::int64_t greatest = stored.bits(order[0]);
+  token_outcome outcome = job.greedy(order[0], greatest);
   if (outcome.cause != token_outcome::flaw::none || job.is_greedy()) return outcome;
 
-  const token_row<T> row{on, job, x, keys.data(), {x[order[0]], job.temperature}};
+  const token_row<T> row{on, job, x, keys.data(), job.scale<T>(greatest)};
   const std::size_t last = job.has_top_p()  ? row.end_of_top_p(order.data())
                            : job.top_k != 0 ? order[job.top_k - 1]
                                             : count;
   constexpr auto masked = static_cast<key>(float_format<T>::infinity - 1);  // -infinity's key
-  outcome.token =
-      row.draw(write, job.noise_of(r), outcome.token, last, last < count ? keys[last] : masked - 1);
+  outcome.token = row.draw(write, job.noise_of(r), outcome.token, last,
+                           last < count ? keys[last] : masked - 1, order.data());
   return outcome;
 }
 
 template <real T>
-void draw_each_token(const executor& on, const token_job<T>& job, noise_writer* write) {
+void draw_each_token(const executor& on, const token_job& job, noise_writer* write) {
   SAMEBITS_UNLESS_PREBUILT(draw_each_token, (T), on, job, write) {
     const std::size_t rows = job.rows.size();
     const scratch<token_outcome> outcomes{on, rows};
     on.for_chunks(rows, rows_per_task(on, rows, job.vocabulary),
                   [&](std::size_t first, std::size_t n) {
                     for (std::size_t r = first; r < first + n; ++r) {
-                      outcomes[r] = draw_token(on.alone(), job, r, write);
+                      outcomes[r] = draw_token<T>(on.alone(), job, r, write);
                     }
                   });
     for (std::size_t r = 0; r < rows; ++r) {
@@ -189,9 +196,8 @@ void draw_each_token(const executor& on, const token_job<T>& job, noise_writer* 
 SAMEBITS_PREBUILD(draw_each_token, every<reals>);
 
 template <real T, engine Engine>
-void run_token_job(const executor& on, const token_job<T>& job,
-                   std::type_identity<Engine> /*engine*/) {
-  draw_each_token(on, job, write_noise<Engine>);
+void run_token_job(const executor& on, const token_job& job, types<T, Engine> /*types*/) {
+  draw_each_token<T>(on, job, write_noise<Engine>);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

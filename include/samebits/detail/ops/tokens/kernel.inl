@@ -27,11 +27,16 @@ SAMEBITS_LANEWISE f32s depth_of(f32s gap) noexcept {
   return at_most(and_bits(gap, ~float_format<float>::sign), 32.0F);
 }
 
-/// The mass, before it is rounded to an integer.
-template <real T = float>
-SAMEBITS_LANEWISE f32s weight_of(vec<T> depth) noexcept {
-  return multiply(lanewise::exp_plus<T>(or_bits(depth, float_format<T>::sign), 0),
-                  broadcast(0x1p40F));
+/// Stores 2^40 e^-depth, rounded to an integer.
+template <std::same_as<float> T>
+SAMEBITS_LANEWISE void store_masses(std::uint64_t* masses, vec<T> depth) noexcept {
+  T shares[lanes<T>];
+  store(shares, lanewise::exp_plus<T>(or_bits(depth, float_format<T>::sign), 0));
+  const f64s offset = broadcast(0x1p12);  // whose last bit is worth 2^-40
+  SAMEBITS_UNROLL
+  for (std::size_t i = 0; i < lanes<T>; i += lanes<double>) {
+    store(masses + i, bits_of(add(load_widened(shares + i), offset)) - bits_of(offset));
+  }
 }
 
 /// Whether a score can reach `bar`, by the upper half of the token's word. The exponential is at
@@ -50,17 +55,11 @@ template <real T>
 SAMEBITS_ENTRY void weigh_all(const T* x, std::size_t count, logit_scale<T> scale,
                               std::uint64_t* masses, std::int32_t* buckets) noexcept {
   constexpr std::uint32_t first_bucket = (127 - 10) * 64;
-  const f64s whole = broadcast(0x1p52);  // whose last bit is worth 1
   std::size_t i = 0;
   for (; i + lanes<float> <= count; i += lanes<float>) {
     const f32s depth = depth_of(gaps_at(x + i, scale));
     store(buckets + i, greater(bits_of(depth) >> 17, broadcast(first_bucket)) - first_bucket);
-    float weights[lanes<float>];
-    store(weights, weight_of<float>(depth));
-    SAMEBITS_UNROLL
-    for (std::size_t j = 0; j < lanes<float>; j += lanes<double>) {
-      store(masses + i + j, bits_of(add(load_widened(weights + j), whole)) - bits_of(whole));
-    }
+    store_masses<float>(masses + i, depth);
   }
   if (i != count) scalar::tokens::weigh_all(x + i, count - i, scale, masses + i, buckets + i);
 }

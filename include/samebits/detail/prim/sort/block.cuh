@@ -74,8 +74,8 @@ struct place_tile {
 /// Each pass adds up the weights by one more byte of the key, and then of the position, and goes on
 /// with the value of that byte at which the sum is reached.
 template <class KeyAt, class WeightAt, class Wanted>
-__device__ key_place end_of_least(std::uint32_t count, int key_bits, KeyAt key_at,
-                                  WeightAt weight_at, Wanted wanted) {
+__device__ SAMEBITS_INLINE key_place end_of_least(std::uint32_t count, int key_bits, KeyAt key_at,
+                                                  WeightAt weight_at, Wanted wanted) {
   using scanner = cub::BlockScan<std::uint64_t, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename scanner::TempStorage scan;
   // A sum is in halves, as shared memory has no atomic addition of 64 bits.
@@ -126,15 +126,6 @@ __device__ key_place end_of_least(std::uint32_t count, int key_bits, KeyAt key_a
     if (chosen.members == 1) break;
   }
   return last;
-}
-
-/// The same for the first `wanted` keys.
-template <class KeyAt>
-__device__ key_place end_of_least(std::uint32_t count, int key_bits, KeyAt key_at,
-                                  std::uint64_t wanted) {
-  return end_of_least(
-      count, key_bits, key_at, [](key_place /*place*/) { return 1U; },
-      [=](std::uint64_t /*total*/) { return wanted; });
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

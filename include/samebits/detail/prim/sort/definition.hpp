@@ -4,7 +4,8 @@
 //   sort_table_size(on, count)                 how many counters a sort of `count` entries needs
 //   radix_sort(on, arrays, count, low, bits)   sorts by `bits` bits of the keys, from bit `low` up
 //
-// Signed, real or descending keys are first mapped to unsigned ones of the wanted order.
+// Signed, real or descending keys are first mapped to unsigned ones of the wanted order. keys.hpp
+// does that for any type, and order.hpp and block.cuh add short rows and the first few of a row.
 #pragma once
 
 #include <cstddef>

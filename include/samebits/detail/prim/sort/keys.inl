@@ -61,28 +61,33 @@ SAMEBITS_ENTRY key_bounds<Key> bounds_of(const Key* keys, std::size_t count) noe
   return bounds;
 }
 
-/// The first place from `i` on whose key is within `wanted`, or else `count`.
+/// Lists the first `most` places from `i` on whose keys are within `wanted`, and returns how many
+/// there are. `list` has room for all places.
 template <class Key>
-SAMEBITS_ENTRY std::size_t first_within(const Key* keys, std::size_t i, std::size_t count,
-                                        key_bounds<Key> wanted) noexcept {
+SAMEBITS_ENTRY std::size_t list_within(const Key* keys, std::size_t i, std::size_t count,
+                                       key_bounds<Key> wanted, std::size_t most,
+                                       std::uint32_t* list) noexcept {
   using word = bits_t<Key>;
   constexpr std::size_t width = lanes<Key>;
   const auto origin = static_cast<word>(wanted.least);
   const word reach = wanted.above_least(wanted.greatest);
-  for (; i + 4 * width <= count; i += 4 * width) {
-    vec<word> nearest = load<word>(keys + i) - origin;
-    SAMEBITS_UNROLL
-    for (std::size_t k = 1; k < 4; ++k) {
-      nearest = lesser(nearest, load<word>(keys + i + k * width) - origin);
+  std::size_t found = 0;
+  while (i < count && found < most) {
+    for (; i + 4 * width <= count; i += 4 * width) {
+      vec<word> nearest = load<word>(keys + i) - origin;
+      SAMEBITS_UNROLL
+      for (std::size_t k = 1; k < 4; ++k) {
+        nearest = lesser(nearest, load<word>(keys + i + k * width) - origin);
+      }
+      if (any(is_at_most(nearest, reach))) break;
     }
-    if (any(is_at_most(nearest, reach))) break;
+    while (i + width <= count && !any(is_at_most(load<word>(keys + i) - origin, reach))) i += width;
+    for (const std::size_t last = smaller(i + width, count); i < last; ++i) {
+      list[found] = static_cast<std::uint32_t>(i);
+      found += static_cast<word>(keys[i]) - origin <= reach ? 1 : 0;
+    }
   }
-  for (; i + width <= count; i += width) {
-    const mask<Key> within = is_at_most(load<word>(keys + i) - origin, reach);
-    if (any(within)) return i + first_true(within);
-  }
-  while (i < count && wanted.above_least(keys[i]) > reach) ++i;
-  return i;
+  return smaller(found, most);
 }
 
 /// A bar that at least `wanted` keys do not pass, and as a rule not many more. The keys are dealt
@@ -124,12 +129,40 @@ SAMEBITS_ENTRY void sort_lanes(Word* words, std::size_t height) noexcept {
   const std::size_t top = ceil_power_of_two(height) / 2 * lanes<Word>;
   for (std::size_t p = top; p >= lanes<Word>; p /= 2) {
     for (std::size_t q = top, first = 0, gap = p; q >= p; first = p, gap = q - p, q /= 2) {
-      for (std::size_t i = 0; i + first + gap < end; i = ((i | p) + lanes<Word>)&~p) {
+      // i takes the values whose bit p is clear.
+      for (std::size_t n = 0, i = 0; i + first + gap < end;
+           n += lanes<Word>, i = n + (n & (0 - p))) {
         const vec<Word> a = load_once<Word>(words + first + i);
         const vec<Word> b = load_once<Word>(words + first + gap + i);
         store(words + first + i, lesser(a, b));
         store(words + first + gap + i, greater(a, b));
       }
+    }
+  }
+}
+
+/// Element (i, j) of `from` becomes element (j, i) of `to`.
+template <class Word>
+SAMEBITS_ENTRY void transpose_words(const Word* from, std::size_t from_pitch, std::size_t rows,
+                                    std::size_t columns, Word* to, std::size_t to_pitch) noexcept {
+  constexpr std::size_t width = lanes<float>;
+  if (rows < width || columns < width) {
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) to[j * to_pitch + i] = from[i * from_pitch + j];
+    }
+    return;
+  }
+  for (std::size_t down = 0; down < rows; down += width) {
+    for (std::size_t across = 0; across < columns; across += width) {
+      const std::size_t i = smaller(down, rows - width);  // the last squares overlap others
+      const std::size_t j = smaller(across, columns - width);
+      f32s square[width];
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < width; ++k)
+        square[k] = load<float>(from + (i + k) * from_pitch + j);
+      transpose_square<float>(square);
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < width; ++k) store(to + (j + k) * to_pitch + i, square[k]);
     }
   }
 }
@@ -145,28 +178,32 @@ SAMEBITS_ENTRY void order_in_lanes(const Key* keys, std::size_t rows, std::size_
   constexpr std::size_t width = lanes<word>;
   const int low = bits_below(length);
   const word position = (1U << low) - 1;
+  const auto origin = static_cast<bits_t<Key>>(bounds.least);
+  std::size_t i = 0;
+  for (; i + lanes<Key> <= rows * length; i += lanes<Key>) {
+    store_as(order + i, (load<bits_t<Key>>(keys + i) - origin) >> shift);
+  }
+  for (; i < rows * length; ++i) order[i] = static_cast<word>(bounds.above_least(keys[i]) >> shift);
   if (rows < width) __builtin_memset(tile, 0, length * sizeof(vec<word>));
   for (std::size_t first = 0; first < rows; first += width) {
     const std::size_t count = smaller(width, rows - first);
-    for (std::size_t r = 0; r < count; ++r) {
-      const Key* const row = keys + (first + r) * length;
-      for (std::size_t j = 0; j < length; ++j) {
-        tile[j * width + r] = static_cast<word>(bounds.above_least(row[j]) >> shift);
-      }
-    }
-    for (std::size_t j = 0; j < length; ++j) {
-      store(tile + j * width, load<word>(tile + j * width) << low | static_cast<word>(j));
+    transpose_words(order + first * length, length, count, length, tile, width);
+    vec<word> number{};
+    for (std::size_t j = 0; j < length; ++j, number += 1) {
+      store(tile + j * width, load<word>(tile + j * width) << low | number);
     }
     sort_lanes(tile, length);
     vec<word> closest = broadcast(highest<word>);
-    for (std::size_t j = 1; j < length; ++j) {
-      closest = lesser(closest, load<word>(tile + j * width) ^ load<word>(tile + (j - 1) * width));
+    vec<word> before = ~load<word>(tile);
+    for (std::size_t j = 0; j < length; ++j) {
+      const vec<word> next = load<word>(tile + j * width);
+      closest = lesser(closest, next ^ before);
+      before = next;
+      store(tile + j * width, next & position);
     }
-    for (std::size_t r = 0; r < count; ++r) {
-      has_ties[first + r] = is_true(is_at_most(closest, position), r);
-      word* const row = order + (first + r) * length;
-      for (std::size_t j = 0; j < length; ++j) row[j] = tile[j * width + r] & position;
-    }
+    transpose_words(tile, width, length, count, order + first * length, length);
+    for (std::size_t r = 0; r < count; ++r)
+      has_ties[first + r] = lane<word>(closest, r) <= position;
   }
 }
 

@@ -28,9 +28,9 @@ bool fill_keys(const void* from, std::size_t count, key_format format, Key* keys
 }
 
 template <class Key>
-std::size_t first_within(const Key* keys, std::size_t first, std::size_t count,
-                         key_bounds<Key> wanted) {
-  SAMEBITS_DISPATCH(ordering::first_within(keys, first, count, wanted));
+std::size_t list_within(const Key* keys, std::size_t first, std::size_t count,
+                        key_bounds<Key> wanted, std::size_t most, std::uint32_t* list) {
+  SAMEBITS_DISPATCH(ordering::list_within(keys, first, count, wanted, most, list));
 }
 
 template <class Key>
@@ -54,7 +54,7 @@ key_bounds<Key> key_bounds_of(const executor& on, const Key* keys, std::size_t c
 /// Whether the network is quicker than the radix sort. It takes as long for one row as for a
 /// vector of them.
 constexpr bool suits_network(std::size_t rows, std::size_t length) noexcept {
-  return length <= (rows < 4 ? 192 : 2048);
+  return length <= (rows < 4 ? 192 : 1024);
 }
 
 /// `order` gets the positions of `count` keys, of which there is at least one.
@@ -116,35 +116,45 @@ void order_short_rows(const executor& on, const Key* keys, std::size_t rows, std
   }
 }
 
+/// How many leading bits of `count` keys are worth passes of the radix sort.
+constexpr int leading_bits(std::size_t count) noexcept {
+  return (bits_below(count) <= 21 ? 3 : 4) * widest_digit;
+}
+
+/// For `words` that are sorted by their bits from `low` up: sets `order[i]` to `position(i)`. Then,
+/// unless `keys` is null, orders those whose words tie.
+template <class Key, class Position>
+void order_after_radix(const executor& on, const std::uint64_t* words, std::size_t count, int low,
+                       const Key* keys, std::uint32_t* order, Position position) {
+  on.for_chunks(count, on.chunk_size(count, kernel_grain), [=](std::size_t first, std::size_t n) {
+    const auto leading = [=](std::size_t i) { return words[i] >> low; };
+    std::size_t last = first + n;
+    if (keys != nullptr) {  // a run belongs to the task in which it starts
+      while (first != 0 && first < last && leading(first) == leading(first - 1)) ++first;
+      while (first < last && last < count && leading(last) == leading(last - 1)) ++last;
+    }
+    for (std::size_t i = first; i < last; ++i) order[i] = static_cast<std::uint32_t>(position(i));
+    if (keys != nullptr) order_ties(on.alone(), keys, order, first, last, leading);
+  });
+}
+
 template <class Key>
 void order_keys(const executor& on, const Key* keys, std::size_t count, std::uint32_t* order) {
   if (suits_network(1, count)) return order_short_rows(on.alone(), keys, 1, count, order);
   const key_bounds<Key> bounds = key_bounds_of(on, keys, count);
   const int low = bits_below(count);
-  const int leading_bits = smaller((low <= 21 ? 3 : 4) * widest_digit, 64 - low);
-  const int shift = larger(bounds.width() - leading_bits, 0);
-  const std::size_t chunk = on.chunk_size(count, kernel_grain);
+  const int shift = larger(bounds.width() - smaller(leading_bits(count), 64 - low), 0);
   const scratch<std::byte> memory{on, sort_bytes<std::uint64_t>(on, count)};
   auto arrays = sort_arrays_at<std::uint64_t>(memory.data(), count);
-  on.for_chunks(count, chunk, [=](std::size_t first, std::size_t n) {
+  on.for_chunks(count, on.chunk_size(count, kernel_grain), [=](std::size_t first, std::size_t n) {
     for (std::size_t i = first; i < first + n; ++i) {
       arrays.entries[i] = std::uint64_t{bounds.above_least(keys[i]) >> shift} << low | i;
     }
   });
   radix_sort(on, arrays, count, low, bounds.width() - shift);
-  on.for_chunks(count, chunk, [=, words = arrays.entries](std::size_t first, std::size_t n) {
-    const auto leading = [=](std::size_t i) { return words[i] >> low; };
-    std::size_t last = first + n;
-    if (shift != 0) {  // a run belongs to the task in which it starts
-      while (first != 0 && first < last && leading(first) == leading(first - 1)) ++first;
-      while (first < last && last < count && leading(last) == leading(last - 1)) ++last;
-    }
-    const std::uint64_t position = (std::uint64_t{1} << low) - 1;
-    for (std::size_t i = first; i < last; ++i) {
-      order[i] = static_cast<std::uint32_t>(words[i] & position);
-    }
-    if (shift != 0) order_ties(on.alone(), keys, order, first, last, leading);
-  });
+  order_after_radix(on, arrays.entries, count, low, shift == 0 ? nullptr : keys, order,
+                    [words = arrays.entries, position = (std::uint64_t{1} << low) - 1](
+                        std::size_t i) { return words[i] & position; });
 }
 
 /// Into how many groups `order_least` deals the keys.
@@ -163,15 +173,13 @@ void order_least(const executor& on, const Key* keys, std::size_t count, std::si
                  std::uint32_t* order) {
   if (!suits_selection(count, wanted)) return order_keys(on, keys, count, order);
   const scratch<Key> least{on, groups_to_select(wanted)};
-  Key bar = [&] {
+  const Key bar = [&] {
     SAMEBITS_DISPATCH(ordering::bar_for(keys, count, wanted, least.data(), least.size()));
   }();
-  std::size_t found = 0;
-  for (std::size_t i = 0; (i = first_within(keys, i, count, {lowest<Key>, bar})) < count; ++i) {
-    order[found++] = static_cast<std::uint32_t>(i);
-    if (found != wanted) continue;
-    if (bar == lowest<Key>) break;
-    --bar;  // later keys at the bar lose their ties
+  std::size_t found = list_within(keys, 0, count, {lowest<Key>, bar}, wanted, order);
+  if (bar != lowest<Key>) {  // later keys at the bar lose their ties
+    found += list_within(keys, order[found - 1] + std::size_t{1}, count, {lowest<Key>, bar - 1},
+                         count, order + found);
   }
   order_among(on, keys, order, found);
 }
