@@ -34,7 +34,7 @@ struct row_argument {
   row_argument() = default;
 
   template <class Executor, class T>
-  row_argument(const Executor& on, const tensor_view<T>& view, const char* called)
+  [[gnu::noinline]] row_argument(const Executor& on, const tensor_view<T>& view, const char* called)
       : name(called),
         data(view.data()),
         bytes(sizeof(T)),
