@@ -119,6 +119,7 @@ void add_sampling();
 void add_scan();
 void add_scatter();
 void add_solvers();
+void add_sorting();
 void add_statistics();
 void add_strict();
 

@@ -20,9 +20,11 @@
 #include <samebits/detail/ops/scatter_add/device.cuh>
 #include <samebits/detail/ops/scatter_add/plan.cuh>
 #include <samebits/detail/ops/shuffle/device.cuh>
+#include <samebits/detail/ops/sort/device.cuh>
 #include <samebits/detail/ops/sparse/device.cuh>
 #include <samebits/detail/ops/statistics/device.cuh>
 #include <samebits/detail/ops/sums/device.cuh>
+#include <samebits/detail/ops/tokens/device.cuh>
 #include <samebits/detail/ops/totals/device.cuh>
 #include <samebits/detail/ops/transform/device.cuh>
 #include <samebits/detail/ops/while_loop/device.cuh>

@@ -27,6 +27,7 @@
 #include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/rotary.hpp>
+#include <samebits/algorithm/sample_tokens.hpp>
 #include <samebits/algorithm/scan.hpp>
 #include <samebits/algorithm/scatter.hpp>
 #include <samebits/algorithm/scatter_add.hpp>
@@ -34,6 +35,7 @@
 #include <samebits/algorithm/segment_sum.hpp>
 #include <samebits/algorithm/shuffle.hpp>
 #include <samebits/algorithm/softmax.hpp>
+#include <samebits/algorithm/sort.hpp>
 #include <samebits/algorithm/statistics.hpp>
 #include <samebits/algorithm/sum.hpp>
 #include <samebits/algorithm/sums.hpp>

@@ -13,6 +13,7 @@
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
 #include "golden/solvers.hpp"
+#include "golden/sorting.hpp"
 #include "golden/statistics.hpp"
 #include "golden/strict.hpp"
 
@@ -34,6 +35,7 @@ void run_all(Platform& on) {
   solvers::run(on);
   statistics::run(on);
   activations::run(on);
+  sorting::run(on);
   loop::run(on);
 }
 
