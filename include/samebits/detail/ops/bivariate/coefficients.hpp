@@ -4,13 +4,6 @@
 #include <samebits/core/config.hpp>
 #include <samebits/detail/ops/elementary/coefficients.hpp>
 
-#define SAMEBITS_TABLE(type, name, size, ...)                            \
-  SAMEBITS_HOST_DEVICE inline const table<type, size>& name() noexcept { \
-    alignas(64) static constexpr table<type, size> values{__VA_ARGS__};  \
-    return values;                                                       \
-  }                                                                      \
-  static_assert(true)
-
 namespace samebits::SAMEBITS_DETAIL::coefficients {
 
 // The double functions. These never change.
@@ -73,5 +66,3 @@ SAMEBITS_TABLE(double, pow_single_exp, 5, 0x1.0000000000028p0, 0x1.62e42fec39c78
                0x1.ebfbdff412777p-3, 0x1.c6b3f746e0a1ap-5, 0x1.3b2cec4d21845p-7);
 
 }  // namespace samebits::SAMEBITS_DETAIL::coefficients
-
-#undef SAMEBITS_TABLE

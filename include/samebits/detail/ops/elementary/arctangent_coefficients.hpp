@@ -4,13 +4,6 @@
 #include <samebits/core/config.hpp>
 #include <samebits/detail/ops/elementary/coefficients.hpp>
 
-#define SAMEBITS_TABLE(type, name, size, ...)                            \
-  SAMEBITS_HOST_DEVICE inline const table<type, size>& name() noexcept { \
-    alignas(64) static constexpr table<type, size> values{__VA_ARGS__};  \
-    return values;                                                       \
-  }                                                                      \
-  static_assert(true)
-
 namespace samebits::SAMEBITS_DETAIL::coefficients {
 
 // The double functions. These never change.
@@ -59,5 +52,3 @@ SAMEBITS_TABLE(double, atan_estimate, 14, 0x1.fffffffffd0e9p-1, -0x1.5555554bd1d
                -0x1.16d92506fcaa3p-7, 0x1.27a7319bef887p-9, -0x1.267c915e10f85p-12);
 
 }  // namespace samebits::SAMEBITS_DETAIL::coefficients
-
-#undef SAMEBITS_TABLE

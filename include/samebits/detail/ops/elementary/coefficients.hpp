@@ -379,5 +379,3 @@ SAMEBITS_TABLE(double, erfc_estimate, 15, 0x1.65fd02f9f26d5p0, 0x1.7d37febb967ee
                0x1.25f943330c154p22, 0x1.06d486abc3635p23, -0x1.52d8b7bc87078p24);
 
 }  // namespace samebits::SAMEBITS_DETAIL::coefficients
-
-#undef SAMEBITS_TABLE
