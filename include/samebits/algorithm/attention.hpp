@@ -1,0 +1,355 @@
+// Scaled dot-product attention, forwards and backwards. The axes of each tensor are batch, heads,
+// positions and width, with any strides. All hold double, or any mixture of float, half and
+// bfloat16, which are combined as float. On the GPU the calls do not wait.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include <samebits/context.hpp>
+#include <samebits/core/config.hpp>
+#include <samebits/core/error.hpp>
+#include <samebits/core/fp_scope.hpp>
+#include <samebits/core/half.hpp>
+#include <samebits/core/matrix_view.hpp>
+#include <samebits/core/optional_tensor.hpp>
+#include <samebits/core/per_axis.hpp>
+#include <samebits/core/tensor_view.hpp>
+#include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/attention/host.hpp>
+#include <samebits/detail/ops/attention/job.hpp>
+#include <samebits/detail/ops/generate/parameters.hpp>
+#include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/platform/pinned.hpp>
+#include <samebits/detail/prim/element_kind.hpp>
+#include <samebits/detail/prim/footprint.hpp>
+#include <samebits/random/bernoulli.hpp>
+#include <samebits/random/rng.hpp>
+#include <samebits/reduction/policies.hpp>
+
+namespace samebits {
+
+/// Query i's own position among the keys is i + offset. Its arrays are where the context runs.
+struct attention_options {
+  /// A query sees no key after its own position.
+  bool causal = false;
+  /// By default each sequence's keys minus its queries. PyTorch's `is_causal` has 0.
+  std::optional<std::ptrdiff_t> offset{};
+  /// Unless it is 0, a query sees only keys less than this far from its own position.
+  std::size_t window = 0;
+  /// By default 1 / sqrt(width).
+  std::optional<double> scale{};
+  /// False hides a key. It broadcasts to batch, heads, queries and keys.
+  optional_tensor<bool> mask{};
+  /// Is added to the scores, and broadcasts likewise. Minus infinity and the lowest finite value of
+  /// its type hide a key.
+  optional_tensor<float, double, half, bfloat16> bias{};
+  /// For each sequence, how many of the first queries and keys are in use.
+  optional_tensor<std::int32_t, std::int64_t> query_lengths{};
+  optional_tensor<std::int32_t, std::int64_t> key_lengths{};
+  /// A row of page numbers for each sequence. The first axis of k and v then counts pages.
+  optional_tensor<std::int32_t, std::int64_t> pages{};
+  /// The probability that a weight is dropped.
+  double dropout = 0;
+  /// Dropout's stream for each sequence.
+  optional_tensor<rng<>> streams{};
+};
+
+namespace SAMEBITS_DETAIL {
+
+/// Checks the tensors of one call as they are added, and gives them as the job holds them.
+template <class Executor>
+class attention_arguments {
+ public:
+  explicit attention_arguments(const Executor& on) noexcept : on_(on) {}
+
+  /// All that does not need arithmetic.
+  [[gnu::noinline]] attention_layout layout(const erased_tensor& q, const erased_tensor& k,
+                                            const erased_tensor& v,
+                                            const attention_options& options) {
+    const char* const call = on_.call();
+    attention_layout job{};
+    job.q = input(q, "q", four_axes(q, "q"));
+    job.batches = q.shape[0];
+    job.heads = q.shape[1];
+    job.queries = q.shape[2];
+    job.width = q.shape[3];
+    job.key_heads = four_axes(k, "k")[1];
+    job.keys = k.shape[2];
+    job.value_width = four_axes(v, "v")[3];
+    const std::size_t slots = options.pages.has_value() ? k.shape[0] : job.batches;
+    job.k = input(k, "k", {slots, job.key_heads, job.keys, job.width});
+    job.v = input(v, "v", {slots, job.key_heads, job.keys, job.value_width});
+    if (job.key_heads == 0 || job.heads % job.key_heads != 0) {
+      fail(call, "q has ", job.heads, " heads, which is no multiple of k's ", job.key_heads);
+    }
+    if (options.pages.has_value()) add_pages(job, k, tensor_access::erased(options.pages));
+    if (larger(job.queries, job.keys) > most_positions) {
+      fail(call, "there are ", job.queries, " queries and ", job.keys, " keys; the most is ",
+           most_positions);
+    }
+    const per_axis<> scores{job.batches, job.heads, job.queries, job.keys};
+    if (options.mask.has_value()) {
+      job.mask = repeated(tensor_access::erased(options.mask), "mask", scores);
+    }
+    if (options.bias.has_value()) {
+      job.bias = repeated(tensor_access::erased(options.bias), "bias", scores);
+      if (job.bias.kind == element_kind::float64 && q.kind != element_kind::float64) {
+        fail(call, "bias holds double, but q does not");
+      }
+    }
+    job.query_lengths = for_each_sequence(job, options.query_lengths, "query_lengths");
+    job.key_lengths = for_each_sequence(job, options.key_lengths, "key_lengths");
+    if (rank(probability_parameter(call, "dropout", options.dropout)) != 0) {
+      if (!options.streams.has_value()) fail(call, "dropout needs streams, one for each sequence");
+      job.streams = for_each_sequence(job, options.streams, "streams");
+    }
+    job.causal = options.causal;
+    job.has_offset = options.offset.has_value();
+    job.offset = options.offset.value_or(0);
+    if (job.offset < -most_positions || job.offset > most_positions) {
+      fail(call, "offset is ", job.offset, ", but must be from ", -most_positions, " to ",
+           most_positions);
+    }
+    job.window = options.window == 0 || options.window > no_window
+                     ? no_window
+                     : static_cast<std::int64_t>(options.window);
+    return job;
+  }
+
+  /// `shape` has at most four axes.
+  [[gnu::noinline]] attention_input input(const erased_tensor& x, const char* name,
+                                          const per_axis<>& shape) {
+    if (x.shape != shape) {
+      fail(on_.call(), name, " is ", shown(x.shape), " but must be ", shown(shape));
+    }
+    on_.check_reachable(x, name);
+    basic_footprint<4> memory;
+    if (!x.empty()) {
+      memory.first = reinterpret_cast<std::uintptr_t>(x.first);
+      memory.element_bytes = x.bytes;
+    }
+    std::size_t strides[4]{};
+    for (std::size_t i = 0; i < shape.size() && memory.element_bytes != 0; ++i) {
+      strides[i] = x.strides[i];
+      memory.axes[3 - i] = {shape[i] - 1, strides[i] * x.bytes};
+    }
+    seen_[count_++] = {name, memory};
+    return {x.first, x.kind, strides[0], strides[1], strides[2], strides[3]};
+  }
+
+  /// After the inputs.
+  [[gnu::noinline]] attention_output output(const erased_tensor& x, const char* name,
+                                            const per_axis<>& shape) {
+    const attention_input a = input(x, name, shape);
+    const basic_footprint<4>& memory = seen_[count_ - 1].memory;
+    if (slices_overlap(memory)) {
+      fail(on_.call(), "elements of ", name, " share memory: it is ", shown(shape),
+           " with strides ", shown(x.strides));
+    }
+    for (std::size_t i = 0; i + 1 < count_; ++i) {
+      check_apart(on_.call(), name, memory, seen_[i].name, seen_[i].memory);
+    }
+    return {const_cast<void*>(a.data), a.kind, a.batch, a.head, a.row, a.column};
+  }
+
+ private:
+  const per_axis<>& four_axes(const erased_tensor& x, const char* name) const {
+    if (x.shape.size() != 4) {
+      fail(on_.call(), name, " is ", shown(x.shape),
+           " but needs four axes: batch, heads, positions and width");
+    }
+    return x.shape;
+  }
+
+  void add_pages(attention_layout& job, const erased_tensor& k, const erased_tensor& pages) {
+    if (pages.shape.size() != 2) {
+      fail(on_.call(), "pages is ", shown(pages.shape), " but needs a row for each sequence");
+    }
+    job.pages = input(pages, "pages", {job.batches, pages.shape[1]});
+    job.page_count = k.shape[0];
+    job.page_size = k.shape[2];
+    if (job.page_size == 0) fail(on_.call(), "a page of k has no positions");
+    if (pages.shape[1] > most_positions / job.page_size) {
+      fail(on_.call(), pages.shape[1], " pages of ", job.page_size, " hold more than ",
+           most_positions, " keys");
+    }
+    job.keys = pages.shape[1] * job.page_size;
+  }
+
+  attention_input repeated(const erased_tensor& x, const char* name, const per_axis<>& shape) {
+    if (!broadcasts(x.shape, shape)) {
+      fail(on_.call(), name, " is ", shown(x.shape), ", which does not broadcast to the scores' ",
+           shown(shape));
+    }
+    erased_tensor whole = x;
+    whole.shape = whole.strides = shape;
+    const std::size_t missing = shape.size() - x.shape.size();
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      whole.strides[i] = i < missing || x.shape[i - missing] == 1 ? 0 : x.strides[i - missing];
+    }
+    return input(whole, name, shape);
+  }
+
+  template <class Option>
+  attention_input for_each_sequence(const attention_layout& job, const Option& x,
+                                    const char* name) {
+    return x.has_value() ? input(tensor_access::erased(x), name, {job.batches}) : attention_input{};
+  }
+
+  struct argument {
+    const char* name;
+    basic_footprint<4> memory;
+  };
+
+  const Executor& on_;
+  argument seen_[15];
+  std::size_t count_ = 0;
+};
+
+template <real T>
+attention_inputs<T> with_constants(const char* call, const attention_layout& layout,
+                                   const attention_options& options) {
+  return in_default_mode([&] {
+    const double root = pinned::square_root(convert<double>(larger<std::size_t>(layout.width, 1)));
+    const double kept = pinned::subtract(1.0, options.dropout);
+    attention_inputs<T> inputs{
+        layout,
+        finite_parameter<T>(call, "scale", options.scale.value_or(pinned::divide(1.0, root))),
+        rank(kept) == 0 ? T{1} : convert<T>(pinned::divide(1.0, kept))};
+    inputs.dropped = {bernoulli_method_for<std::uint32_t>(options.dropout)};
+    return inputs;
+  });
+}
+
+template <class Array>
+using view_element_t = typename decltype(tensor_view{std::declval<Array&>()})::element_type;
+
+template <class Array>
+using attention_value_t = arithmetic_t<plain_t<std::remove_const_t<view_element_t<Array>>>>;
+
+template <class Context, class Q, class... Others>
+consteval bool allowed_attention() noexcept {
+  using Reduction = typename Context::reduction_type;
+  static_assert(std::same_as<Reduction, fixed_tree> || std::same_as<Reduction, fast_atomic>,
+                "samebits: attention has one order of its own; use a context with "
+                "samebits::fixed_tree");
+  static_assert(
+      real<attention_value_t<Q>> &&
+          (std::same_as<attention_value_t<Q>, attention_value_t<Others>> && ...),
+      "samebits: attention takes tensors of double, or any mixture of float, half and bfloat16");
+  return allowed_reduction<Reduction>();
+}
+
+template <class Array>
+erased_tensor to_read(Array& array) {
+  return tensor_access::erased(tensor_view{array});
+}
+
+template <class Array>
+erased_tensor to_write(Array& array) {
+  static_assert(!std::is_const_v<view_element_t<Array>>,
+                "samebits: attention writes to its outputs, whose elements are const");
+  return to_read(array);
+}
+
+/// `tensors` are the arguments of `attention_gradient`, in their order.
+template <real T, class Executor>
+void differentiate_attention(const Executor& on, const erased_tensor (&tensors)[9],
+                             const attention_options& options) {
+  const auto& [q, k, v, out, out_gradient, q_gradient, k_gradient, v_gradient, bias_gradient] =
+      tensors;
+  if (options.pages.has_value()) fail(on.call(), "a paged cache has no gradient");
+  attention_arguments all{on};
+  const attention_layout layout = all.layout(q, k, v, options);
+  const per_axis<> result{layout.batches, layout.heads, layout.queries, layout.value_width};
+  const per_axis<> scores{layout.batches, layout.heads, layout.queries, layout.keys};
+  run_attention(on,
+                attention_gradient_job<T>{
+                    with_constants<T>(on.call(), layout, options), all.input(out, "out", result),
+                    all.input(out_gradient, "out_gradient", result),
+                    all.output(q_gradient, "q_gradient", q.shape),
+                    all.output(k_gradient, "k_gradient", k.shape),
+                    all.output(v_gradient, "v_gradient", v.shape),
+                    bias_gradient.has_value() ? all.output(bias_gradient, "bias_gradient", scores)
+                                              : attention_output{}});
+}
+
+}  // namespace SAMEBITS_DETAIL
+
+inline namespace SAMEBITS_ABI {
+
+/// Overwrites `out` with softmax(q kᵀ · scale + bias) v. Each head of `k` and `v` serves an equal
+/// number of consecutive heads of `q`. `out` has the shape of `q` with the width of `v`, and is
+/// apart from the inputs.
+///
+/// Bits:        a function of the query and the list of the keys that it sees, with their values
+///              and biases: see docs/specification.md.
+/// Same across: schedule, instruction set, device, strides, the batch, padding, holes in the mask,
+///              chunks of queries, and pages.
+/// Edges:       a query that sees no key gives +0, and NaN in a hidden key or value does no harm. A
+///              length or a page out of range is an error, and nothing is written. On the GPU,
+///              `synchronize` raises it.
+template <any_context Context, any_tensor Q, any_tensor K, any_tensor V, any_tensor Out>
+void attention(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out,
+               const attention_options& options = {}) {
+  static_assert(detail::allowed_attention<Context, Q, K, V, Out>());
+  using T = detail::attention_value_t<Q>;
+  const detail::executor_for<Context> on{ctx.schedule(), "attention"};
+  detail::attention_arguments all{on};
+  const detail::attention_layout layout =
+      all.layout(detail::to_read(q), detail::to_read(k), detail::to_read(v), options);
+  run_attention(on, detail::attention_job<T>{detail::with_constants<T>(on.call(), layout, options),
+                                             all.output(detail::to_write(out), "out",
+                                                        {layout.batches, layout.heads,
+                                                         layout.queries, layout.value_width})});
+}
+
+/// Overwrites the gradients of `q`, `k` and `v`, which have their shapes and are apart from all
+/// else. `out` is what `attention` gave with the same options, which have no `pages`.
+///
+/// Bits:        in docs/specification.md.
+/// Same across: as `attention`. The gradients of keys and values are sums over the call's queries.
+/// Edges:       a query that sees no key, and a key that no query sees, get +0 and add nothing.
+template <any_context Context, any_tensor Q, any_tensor K, any_tensor V, any_tensor Out,
+          any_tensor DOut, any_tensor DQ, any_tensor DK, any_tensor DV>
+void attention_gradient(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out, DOut&& out_gradient,
+                        DQ&& q_gradient, DK&& k_gradient, DV&& v_gradient,
+                        const attention_options& options = {}) {
+  static_assert(detail::allowed_attention<Context, Q, K, V, Out, DOut, DQ, DK, DV>());
+  using detail::to_read, detail::to_write;
+  detail::differentiate_attention<detail::attention_value_t<Q>>(
+      detail::executor_for<Context>{ctx.schedule(), "attention_gradient"},
+      {to_read(q),
+       to_read(k),
+       to_read(v),
+       to_read(out),
+       to_read(out_gradient),
+       to_write(q_gradient),
+       to_write(k_gradient),
+       to_write(v_gradient),
+       {}},
+      options);
+}
+
+/// The same, and the gradient of the bias in the whole shape of the scores: batch, heads, queries
+/// and keys. `axis_sum` reduces it to that of a bias which broadcasts.
+template <any_context Context, any_tensor Q, any_tensor K, any_tensor V, any_tensor Out,
+          any_tensor DOut, any_tensor DQ, any_tensor DK, any_tensor DV, any_tensor DBias>
+void attention_gradient(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out, DOut&& out_gradient,
+                        DQ&& q_gradient, DK&& k_gradient, DV&& v_gradient, DBias&& bias_gradient,
+                        const attention_options& options = {}) {
+  static_assert(detail::allowed_attention<Context, Q, K, V, Out, DOut, DQ, DK, DV, DBias>());
+  using detail::to_read, detail::to_write;
+  detail::differentiate_attention<detail::attention_value_t<Q>>(
+      detail::executor_for<Context>{ctx.schedule(), "attention_gradient"},
+      {to_read(q), to_read(k), to_read(v), to_read(out), to_read(out_gradient),
+       to_write(q_gradient), to_write(k_gradient), to_write(v_gradient), to_write(bias_gradient)},
+      options);
+}
+
+}  // namespace SAMEBITS_ABI
+}  // namespace samebits

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/per_axis.hpp>
+#include <samebits/core/tensor_view.hpp>
+#include <samebits/detail/prim/element_kind.hpp>
+
+namespace samebits {
+namespace SAMEBITS_DETAIL {
+
+struct tensor_access;
+
+template <class T, class Listed>
+concept stands_for = element_kind_of<T> == element_kind_of<Listed> &&
+                     (element_kind_of<T> != element_kind::other || std::same_as<T, Listed>);
+
+}  // namespace SAMEBITS_DETAIL
+
+/// An array among a call's options: nothing, or a view of any tensor whose elements have one of
+/// these types. Any integer of the same size will do, and for `bool` any of one byte.
+template <class... Elements>
+class optional_tensor {
+ public:
+  SAMEBITS_API optional_tensor() = default;
+
+  template <any_tensor Array>
+  SAMEBITS_API optional_tensor(Array&& array) {  // NOLINT(bugprone-forwarding-reference-overload)
+    const tensor_view view{array};
+    using T = typename decltype(view)::value_type;
+    static_assert((detail::stands_for<T, Elements> || ...),
+                  "samebits: this option does not take elements of that type; its optional_tensor "
+                  "lists the types that it takes");
+    data_ = view.data();
+    shape_ = view.shape();
+    strides_ = view.strides();
+    bytes_ = sizeof(T);
+    kind_ = static_cast<std::uint8_t>(detail::element_kind_of<T>);
+    device_only_ = view.is_device_only();
+  }
+
+  [[nodiscard]] SAMEBITS_API bool has_value() const noexcept { return bytes_ != 0; }
+
+ private:
+  friend struct detail::tensor_access;
+
+  const void* data_ = nullptr;
+  per_axis<> shape_;
+  per_axis<> strides_;
+  std::size_t bytes_ = 0;
+  std::uint8_t kind_ = 0;
+  bool device_only_ = false;
+};
+
+namespace SAMEBITS_DETAIL {
+
+/// A tensor of any element type, so that its checks are built once.
+struct erased_tensor {
+  const void* first;
+  per_axis<> shape;
+  per_axis<> strides;
+  std::size_t bytes;
+  element_kind kind;
+  bool device_only;
+
+  [[nodiscard]] const unsigned char* data() const noexcept {
+    return static_cast<const unsigned char*>(first);
+  }
+  [[nodiscard]] bool is_device_only() const noexcept { return device_only; }
+  [[nodiscard]] bool has_value() const noexcept { return kind != element_kind::none; }
+  [[nodiscard]] bool empty() const noexcept {
+    for (const std::size_t size : shape) {
+      if (size == 0) return true;
+    }
+    return !has_value();
+  }
+};
+
+struct tensor_access {
+  template <class... Elements>
+  static erased_tensor erased(const optional_tensor<Elements...>& x) noexcept {
+    return {x.data_,       x.shape_, x.strides_, x.bytes_, static_cast<element_kind>(x.kind_),
+            x.device_only_};
+  }
+
+  template <class T>
+  static erased_tensor erased(const tensor_view<T>& x) noexcept {
+    return {x.data(), x.shape(), x.strides(), sizeof(T), element_kind_of<T>, x.is_device_only()};
+  }
+};
+
+}  // namespace SAMEBITS_DETAIL
+}  // namespace samebits
