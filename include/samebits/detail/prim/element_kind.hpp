@@ -37,4 +37,9 @@ inline constexpr element_kind element_kind_of =
     : std::same_as<T, double>                               ? element_kind::float64
                                                             : element_kind::other;
 
+/// The size of a floating-point element.
+SAMEBITS_HOST_DEVICE constexpr std::size_t real_bytes(element_kind kind) noexcept {
+  return kind == element_kind::float64 ? 8 : kind == element_kind::float32 ? 4 : 2;
+}
+
 }  // namespace samebits::SAMEBITS_DETAIL
