@@ -336,7 +336,7 @@ void attention_gradient(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out, DOut
 }
 
 /// The same, and the gradient of the bias in the whole shape of the scores: batch, heads, queries
-/// and keys. `axis_sum` reduces it to that of a bias which broadcasts.
+/// and keys. For a bias that broadcasts, the caller sums it over the repeated axes.
 template <any_context Context, any_tensor Q, any_tensor K, any_tensor V, any_tensor Out,
           any_tensor DOut, any_tensor DQ, any_tensor DK, any_tensor DV, any_tensor DBias>
 void attention_gradient(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out, DOut&& out_gradient,

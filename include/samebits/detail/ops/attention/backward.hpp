@@ -248,8 +248,8 @@ class attention_gradient_work {
     constexpr std::size_t subtree = row_room<T>(0);
     alignas(cache_line) T subtrees[32 * subtree];
     alignas(cache_line) T spare[run_length];
-    list.close_holes(s);
-    list.close_holes(gradients);
+    call_.close_holes(list, s);
+    call_.close_holes(list, gradients);
     const T* const bias = call_.biases(query, list, bias_room);
     for (std::size_t n = 0; n < list.count; n += run_length) {
       const std::size_t count = smaller(run_length, list.count - n);
@@ -272,8 +272,8 @@ class attention_gradient_work {
       call_.kernels.differentiate(s + n, gradients + n, drops ? spare : nullptr, count,
                                   subtrees + subtree - 2, along_out);
     }
-    list.open_holes(s);
-    list.open_holes(gradients);
+    call_.open_holes(list, s);
+    call_.open_holes(list, gradients);
 
     const attention_output& x = job_.bias_gradient;
     if (!x.is_given()) return;
@@ -286,7 +286,12 @@ class attention_gradient_work {
   /// Uses up the block's lists, and the room of its weights.
   void write_queries(const task_state& task, query_block& block, std::size_t origin,
                      std::size_t stride) const {
-    T* const alone = task.memory + weights_at_;
+    // Where one query's run reaches into another's next one, the product needs a copy of each.
+    bool are_level = true;
+    for (std::size_t r = 0; r < block.rows; ++r) {
+      are_level =
+          are_level && !block.lists[r].has_holes() && block.lists[r].first == block.lists[0].first;
+    }
     T* const sums = task.memory + q_sums_at_;
     const std::size_t level = block.rows * query_row_;
     for (std::size_t run = 0, rest = 1; rest != 0; ++run) {
@@ -297,16 +302,16 @@ class attention_gradient_work {
         rest += block.lists[r].count;
       }
       const key_span span = span_around(runs, block.rows);
-      const std::size_t run_stride = row_room<T>(span.end - span.first);
-      for (std::size_t r = 0; r < block.rows; ++r) {
+      T* const gradients = task.memory + gradients_at_ + (span.first - origin);
+      T* const alone = are_level ? gradients : task.memory + weights_at_;
+      for (std::size_t r = 0; !are_level && r < block.rows; ++r) {
         if (runs[r].count == 0) continue;
-        std::memcpy(alone + r * run_stride + (runs[r].first - span.first),
-                    task.memory + gradients_at_ + r * stride + (runs[r].first - origin),
-                    (runs[r].end - runs[r].first) * sizeof(T));
+        const std::size_t at = r * stride + (runs[r].first - span.first);
+        std::memcpy(alone + at, gradients + at, (runs[r].end - runs[r].first) * sizeof(T));
       }
       const tree_step step = step_at(run, 1, rest == 0);
       T* top = sums + step.height * level;
-      task.keys.sum(runs, block.rows, span, alone, run_stride, top);
+      task.keys.sum(runs, block.rows, span, alone, stride, top);
       for (std::size_t joins = step.joins; joins != 0; --joins, top -= level) {
         call_.kernels.add_row(top - level, top, level);
       }

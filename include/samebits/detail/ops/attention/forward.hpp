@@ -60,7 +60,7 @@ class attention_work {
  private:
   using factor = cache_factor<T>;
 
-  static constexpr std::size_t most_rows = 192;  // of a block, which pay for packing its keys
+  static constexpr std::size_t most_rows = 384;  // of a block, which pay for packing its keys
   static constexpr std::size_t strip = 12;       // whose scores stay in the first cache
   static constexpr std::size_t few_rows = 8;     // for which packing does not pay
 
@@ -172,13 +172,13 @@ class attention_work {
   /// Turns the products of run `number` into weights, and gives its subtree a total and a peak.
   void weigh(const query_place& query, const key_list& run, std::size_t number, T* s, T* bias_room,
              T* subtree) const {
-    run.close_holes(s);
+    call_.close_holes(run, s);
     const T peak =
         call_.kernels.score_run(s, run.count, call_.biases(query, run, bias_room), job_.scale);
     subtree[subtree_ - 2] = call_.kernels.weigh_run(s, run.count, peak, s);
     subtree[subtree_ - 1] = peak;
     if (job_.streams.is_given()) call_.drop(query, number * run_length, s, run.count, 1);
-    run.open_holes(s);
+    call_.open_holes(run, s);
   }
 
   void write(const query_place& query, T* whole) const {

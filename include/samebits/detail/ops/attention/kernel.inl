@@ -3,6 +3,52 @@
 
 namespace attend {
 
+/// How many keys' elements move at once.
+template <real T>
+inline constexpr std::size_t hole_step = smaller(lanes<T>, 32 / sizeof(T));
+
+/// Moves the words of a step by one of the `hole_orders`.
+template <real T>
+SAMEBITS_INLINE void move_words(const T* from, std::uint32_t order, T* to) noexcept {
+  if constexpr (has_lanes) {
+    const u32s sources = broadcast(order) >> lane_numbers<std::uint32_t>() % 8 * 4 & 15;
+    const auto moved = as<vec<T>>(select(is_equal(sources, 8), u32s{},
+                                         pick(as<u32s>(load<T>(from)), sources % lanes<float>)));
+    if constexpr (hole_step<T> == lanes<T>) {
+      store(to, moved);
+    } else {
+      store_partial(to, moved, hole_step<T>);
+    }
+  } else {
+    *to = (order & 8) != 0 ? 0 : *from;
+  }
+}
+
+/// Moves a list's elements together, in a row that starts at its first key.
+template <real T>
+SAMEBITS_ENTRY void close_holes(const key_list& keys, T* row) noexcept {
+  const key_list list = keys;
+  T* to = row;
+  for (std::size_t j = list.first; j < list.end; j += hole_step<T>, row += hole_step<T>) {
+    const std::uint32_t bits = list.bits_at(j, hole_step<T>);
+    move_words(row, orders_for_holes<T>.closing[bits], to);
+    to += has_lanes ? __builtin_popcount(bits) : static_cast<int>(bits);
+  }
+}
+
+/// Moves them back, and leaves zeros between.
+template <real T>
+SAMEBITS_ENTRY void open_holes(const key_list& keys, T* row) noexcept {
+  const key_list list = keys;
+  const T* from = row + list.count;
+  for (std::size_t at = round_up_to(list.end - list.first, hole_step<T>); at != 0;) {
+    at -= hole_step<T>;
+    const std::uint32_t bits = list.bits_at(list.first + at, hole_step<T>);
+    from -= has_lanes ? __builtin_popcount(bits) : static_cast<int>(bits);
+    move_words(from, orders_for_holes<T>.opening[bits], row + at);
+  }
+}
+
 template <std::size_t Bytes, real T>
 SAMEBITS_LANEWISE T greatest_lane(vec<T> v) noexcept {
   if constexpr (Bytes < sizeof(T)) {
@@ -116,7 +162,8 @@ SAMEBITS_ENTRY void differentiate(T* s, T* along_values, const T* factors, std::
   }
 }
 
-// A thin product takes three rows at a time, or one. A missing row repeats the last.
+// A thin product takes three rows at a time, or one. A missing row repeats the last. Where b has no
+// gaps, it is fetched in the order of its addresses, which memory serves a third faster.
 
 /// The sums of `Vectors` vectors of columns, in registers.
 template <std::size_t Rows, std::size_t Vectors, real T>
@@ -159,15 +206,20 @@ template <std::size_t Rows, stored_real B, real T>
 SAMEBITS_ENTRY void thin_by_rows(const thin_product<T>& request) noexcept {
   constexpr std::size_t vectors = 4;
   const thin_product<T> job = request;
+  const bool is_dense = job.b_strides.row == job.columns;
   std::size_t j = 0;
   for (; j + vectors * lanes<T> <= job.columns; j += vectors * lanes<T>) {
     thin_tile<Rows, vectors, T> tile;
     tile.start(job, j, vectors);
     const B* b = static_cast<const B*>(job.b) + j;
-    for (std::size_t k = 0; k < job.depth; ++k, b = stepped(b, job.b_strides.row)) {
+    const B* later = stepped(b, is_dense ? j * (job.depth - 1) : 0);
+    const std::size_t pace = is_dense ? vectors * lanes<T> : job.b_strides.row;
+    for (std::size_t k = 0; k < job.depth;
+         ++k, b = stepped(b, job.b_strides.row), later = stepped(later, pace)) {
       SAMEBITS_UNROLL
       for (std::size_t v = 0; v < vectors; ++v) {
-        if (v * lanes<T> * sizeof(B) % cache_line == 0) prefetch(b + v * lanes<T>, job.ahead);
+        if (v * lanes<T> * sizeof(B) % cache_line == 0)
+          prefetch(later, job.ahead + v * lanes<T> * sizeof(B));
         vec<T> factor = load_stored(b + v * lanes<T>);
         in_turn(factor);
         tile.add(v, k, factor);
@@ -217,7 +269,7 @@ SAMEBITS_ENTRY void thin_by_columns(const thin_product<T>& request) noexcept {
     std::size_t k = 0;
     for (; columns == 2 * side && k + side <= job.depth; k += side) {
       const B* line = b + k;
-      if (k * sizeof(B) % cache_line == 0) {
+      if (stride != job.depth && k * sizeof(B) % cache_line == 0) {
         const void* later = past(line, job.ahead);
         SAMEBITS_UNROLL
         for (std::size_t i = 0; i < 2 * side; ++i) {
@@ -227,6 +279,11 @@ SAMEBITS_ENTRY void thin_by_columns(const thin_product<T>& request) noexcept {
       }
       SAMEBITS_UNROLL
       for (std::size_t v = 0; v < 2; ++v) {
+        const void* const later = past(b, (2 * k + v * side) * side * sizeof(B) + job.ahead);
+        SAMEBITS_UNROLL
+        for (std::size_t at = 0; at < side * side * sizeof(B); at += cache_line) {
+          if (stride == job.depth) prefetch(later, at);
+        }
         vec<T> square[side];
         SAMEBITS_UNROLL
         for (std::size_t i = 0; i < side; ++i, line = stepped(line, stride)) {
@@ -277,7 +334,10 @@ SAMEBITS_ENTRY void multiply_thin([[maybe_unused]] const thin_product<T>& job) n
 
 template <real T>
 inline constexpr attention_kernels<T> kernels{
-    score_run<T>,  weigh_run<T>, merge<T>,         finish<T>,
-    are_finite<T>, add_row<T>,   differentiate<T>, has_lanes ? multiply_thin<T> : nullptr};
+    close_holes<T>,   open_holes<T>,
+    score_run<T>,     weigh_run<T>,
+    merge<T>,         finish<T>,
+    are_finite<T>,    add_row<T>,
+    differentiate<T>, has_lanes ? multiply_thin<T> : nullptr};
 
 }  // namespace attend

@@ -3,13 +3,14 @@
 
 #include <concepts>
 #include <cstddef>
-#include <type_traits>
+#include <cstdint>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/ops/attention/definition.hpp>
+#include <samebits/detail/ops/attention/lists.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/ops/matmul/plan.hpp>
 #include <samebits/detail/prim/element_kind.hpp>
@@ -51,9 +52,35 @@ struct thin_product {
   std::size_t out_stride;
 };
 
+/// For each choice among 32 bytes of elements, which word goes to each of the eight, in four bits.
+/// 8 stands for none.
+template <real T>
+struct hole_orders {
+  static constexpr std::uint32_t words = sizeof(T) / 4;
+  static constexpr std::uint32_t choices = 1U << 8 / words;
+
+  std::uint32_t closing[choices]{};
+  std::uint32_t opening[choices]{};
+
+  constexpr hole_orders() noexcept {
+    for (std::uint32_t chosen = 0; chosen < choices; ++chosen) {
+      for (std::uint32_t word = 0, kept = 0; word < 8; ++word) {
+        const bool is_kept = (chosen >> word / words & 1) != 0;
+        opening[chosen] |= (is_kept ? kept : 8) << 4 * word;
+        if (is_kept) closing[chosen] |= word << 4 * kept++;
+      }
+    }
+  }
+};
+
+template <real T>
+inline constexpr hole_orders<T> orders_for_holes;
+
 /// What one instruction set offers. kernel.inl describes them.
 template <real T>
 struct attention_kernels {
+  void (*close_holes)(const key_list&, T*) noexcept;
+  void (*open_holes)(const key_list&, T*) noexcept;
   T (*score_run)(T*, std::size_t, const T*, T) noexcept;
   T (*weigh_run)(const T*, std::size_t, T, T*) noexcept;
   void (*merge)(T*, const T*, std::size_t) noexcept;

@@ -32,26 +32,18 @@ struct key_list {
       *this = {};
       return all;
     }
-    first = all.key(run_length);
+    const std::size_t run_end = all.key(all.first, run_length - 1) + 1;
+    first = all.key(run_end, 0);
     count -= run_length;
-    return {all.first, all.key(run_length - 1) + 1, run_length, shown};
+    return {all.first, run_end, run_length, shown};
   }
 
-  /// Moves the list's elements together, in a row that starts at key `first`.
-  template <class T>
-  void close_holes(T* row) const noexcept {
-    if (!has_holes()) return;
-    for (std::size_t j = first, n = 0; j < end; n += bit(j++)) row[n] = row[j - first];
-  }
-
-  /// Moves them back, and leaves zeros between.
-  template <class T>
-  void open_holes(T* row) const noexcept {
-    if (!has_holes()) return;
-    for (std::size_t j = end, n = count; j-- > first; n -= bit(j)) {
-      const auto kept = static_cast<bits_t<T>>(0 - bit(j));
-      row[j - first] = from_bits<T>(to_bits(row[n - 1]) & kept);
-    }
+  /// A bit for each of up to 8 keys from `j` on, of a list that has holes.
+  [[nodiscard]] SAMEBITS_INLINE std::uint32_t bits_at(std::size_t j,
+                                                      std::size_t keys) const noexcept {
+    std::uint16_t two = 0;
+    std::memcpy(&two, reinterpret_cast<const unsigned char*>(shown) + j / 8, sizeof two);
+    return std::uint32_t{two} >> j % 8 & ((1U << smaller(keys, end - j)) - 1);
   }
 
   /// Calls `use` on each span of consecutive keys.
@@ -59,22 +51,18 @@ struct key_list {
   void for_each_span(const Use& use) const {
     for (std::size_t j = first; j < end;) {
       key_span span{j, has_holes() ? j : end};
-      while (span.end < end && bit(span.end) != 0) ++span.end;
+      while (span.end < end && bits_at(span.end, 1) != 0) ++span.end;
       if (span.end != j) use(span);
       j = span.end + 1;
     }
   }
 
  private:
-  [[nodiscard]] std::size_t bit(std::size_t j) const noexcept {
-    return shown[j / 64] >> j % 64 & 1;
-  }
-
-  /// The key with number `n`.
-  [[nodiscard]] std::size_t key(std::size_t n) const noexcept {
-    if (!has_holes()) return first + n;
-    std::size_t word = first / 64;
-    std::uint64_t bits = shown[word] >> first % 64 << first % 64;
+  /// The key that has `n` before it, from `j` on.
+  [[nodiscard]] std::size_t key(std::size_t j, std::size_t n) const noexcept {
+    if (!has_holes()) return j + n;
+    std::size_t word = j / 64;
+    std::uint64_t bits = shown[word] >> j % 64 << j % 64;
     for (std::size_t here = 0; (here = static_cast<std::size_t>(__builtin_popcountll(bits))) <= n;
          n -= here) {
       bits = shown[++word];
@@ -143,9 +131,9 @@ std::uint64_t shown_by(const attention_input& x, std::size_t at, std::size_t cou
   return bits << j % 64;
 }
 
-/// How many words the bits of one list take.
+/// How many words the bits of one list take, with one for `bits_at` to read into.
 inline std::size_t list_words(const attention_layout& job) noexcept {
-  return job.has_masks() ? divide_up(job.keys, 64) : 0;
+  return job.has_masks() ? divide_up(job.keys, 64) + 1 : 0;
 }
 
 inline key_list list_of(const attention_layout& job, std::size_t b, std::size_t h, std::size_t i,

@@ -113,12 +113,20 @@ class attention_rows {
     }
   }
 
+  void close_holes(const key_list& list, T* row) const noexcept {
+    if (list.has_holes()) kernels.close_holes(list, row);
+  }
+
+  void open_holes(const key_list& list, T* row) const noexcept {
+    if (list.has_holes()) kernels.open_holes(list, row);
+  }
+
   /// The biases of a list, without its holes, or null.
   const T* biases(const query_place& query, const key_list& list, T* room) const {
     if (!job.bias.is_given()) return nullptr;
     read(job.bias, job.bias.offset(query.b, query.h, query.i, list.first), list.end - list.first,
          room);
-    list.close_holes(room);
+    close_holes(list, room);
     return room;
   }
 
