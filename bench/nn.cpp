@@ -1,22 +1,13 @@
 // A float training step (recurrent layer, dense layer, cross-entropy, Adam) beside PyTorch's.
-// SAMEBITS_BENCH_PYTHON names an interpreter that has PyTorch. By default it is python3, and
-// without PyTorch the library is timed alone.
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cstddef>
-#include <cstdlib>
-#include <filesystem>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <samebits/nn.hpp>
 
 #include "scaling.hpp"
+#include "torch_side.hpp"
 
 namespace bench {
 namespace {
@@ -31,76 +22,6 @@ struct network {
   std::size_t inputs;
   std::size_t units;
 };
-
-/// nn_peer.py as a child process, which sleeps until it is asked.
-class torch_peer {
- public:
-  torch_peer() {
-    if (run.isa == "avx2") {
-      setenv("ATEN_CPU_CAPABILITY", "avx2", 1);
-      setenv("ONEDNN_MAX_CPU_ISA", "AVX2", 1);
-      setenv("MKL_ENABLE_INSTRUCTIONS", "AVX2", 1);
-    }
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return;
-    channel_ = ends[0];
-    const char* const chosen = std::getenv("SAMEBITS_BENCH_PYTHON");
-    std::string python = chosen != nullptr && *chosen != '\0' ? chosen : "python3";
-    std::string script = std::filesystem::path{__FILE__}.replace_filename("nn_peer.py");
-    char* const arguments[] = {python.data(), script.data(), nullptr};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addclose(&actions, channel_);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    if (posix_spawnp(&child_, arguments[0], &actions, nullptr, arguments, environ) != 0) child_ = 0;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-  }
-
-  torch_peer(const torch_peer&) = delete;
-  torch_peer& operator=(const torch_peer&) = delete;
-
-  ~torch_peer() {
-    if (channel_ >= 0) close(channel_);
-    if (child_ != 0) waitpid(child_, nullptr, 0);
-  }
-
-  /// Empty if there is no PyTorch.
-  [[nodiscard]] std::string ask(std::string request) const {
-    request += "\n";
-    if (send(channel_, request.data(), request.size(), MSG_NOSIGNAL) < 0) return {};
-    std::string answer;
-    for (char next = 0; read(channel_, &next, 1) == 1; answer += next) {
-      if (next == '\n') return answer;
-    }
-    return {};
-  }
-
- private:
-  int channel_ = -1;
-  pid_t child_ = 0;
-};
-
-/// Empty if there is no PyTorch.
-std::vector<side> torch_sides(const std::string& cell, const network& net, int threads) {
-  static const torch_peer peer;
-  static const bool present = [] {
-    const std::string version = peer.ask("version");
-    describe("PyTorch", version.empty() ? "none" : version);
-    return !version.empty();
-  }();
-  if (!present) return {};
-  std::string request = cell + " " + std::to_string(threads);
-  for (const std::size_t size : {net.steps, net.inputs, net.units, batch, classes}) {
-    request += " " + std::to_string(size);
-  }
-  return {{"PyTorch", [request](std::size_t calls, clock_function) {
-             const std::string answer = peer.ask(request + " " + std::to_string(calls));
-             if (answer.empty()) throw std::runtime_error{"PyTorch failed on: " + request};
-             return std::stod(answer);
-           }}};
-}
 
 template <class Layer>
 class trainer {
@@ -144,9 +65,11 @@ void add_training(const std::string& cell, const network& net, bool all) {
                           (all ? ", all threads" : "");
   add("training", row, "float", [=](trial& t) {
     const int threads = thread_count(all);
-    trainer<Layer> model{fitted(net), threads};
-    t.note("ms", 1e3 * t.compare(ours([&] { model.step(); }),
-                                 torch_sides(cell, fitted(net), threads), threads));
+    const network used = fitted(net);
+    trainer<Layer> model{used, threads};
+    const std::vector<side> peers =
+        torch_sides(cell, threads, {used.steps, used.inputs, used.units, batch, classes});
+    t.note("ms", 1e3 * t.compare(ours([&] { model.step(); }), peers, threads));
   });
 }
 

@@ -1,8 +1,8 @@
-"""PyTorch's side of nn.cpp.
+"""PyTorch's side of nn.cpp and attention.cpp.
 
-Each line of input is "version", or "cell threads steps inputs units batch classes calls". The
-answer to that is the seconds of so many training steps: processor time for one thread, else wall
-time.
+Each line of input is "version", or "task threads arguments... calls", where the task is LSTM, GRU
+or attention. The answer to that is the seconds of so many steps: processor time for one thread,
+else wall time.
 """
 
 import functools
@@ -40,15 +40,37 @@ def training_step(
     return step
 
 
+@functools.lru_cache(maxsize=1)
+def attention_step(*arguments: int) -> Callable[[], object]:
+    batch, heads, key_heads, queries, keys, width, causal, masked, narrow, backward = arguments
+    dtype = torch.bfloat16 if narrow else torch.float32
+    q, k, v, gradient = (
+        2 * torch.rand(batch, count, positions, width, dtype=dtype) - 1
+        for count, positions in [(heads, queries), *2 * [(key_heads, keys)], (heads, queries)]
+    )
+    mask = (torch.arange(queries)[:, None] + torch.arange(keys)) % 8 != 7 if masked else None
+    inputs = [x.requires_grad_(bool(backward)) for x in (q, k, v)]
+
+    def forward() -> torch.Tensor:
+        return torch.nn.functional.scaled_dot_product_attention(
+            q, k, v, mask, is_causal=bool(causal), enable_gqa=heads != key_heads
+        )
+
+    if not backward:
+        return forward
+    out = forward()
+    return lambda: torch.autograd.grad(out, inputs, gradient, retain_graph=True)
+
+
 torch.manual_seed(0)
 for line in sys.stdin:
     if line == "version\n":
         print(torch.__version__, flush=True)
         continue
-    cell, *numbers = line.split()
+    task, *numbers = line.split()
     threads, *sizes, calls = map(int, numbers)
     torch.set_num_threads(threads)
-    step = training_step(cell, *sizes)
+    step = attention_step(*sizes) if task == "attention" else training_step(task, *sizes)
     clock = time.process_time if threads == 1 else time.perf_counter
     warm_until = clock() + 0.01  # the process has slept: its caches are cold and its pool idle
     while clock() < warm_until:

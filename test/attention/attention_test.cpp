@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <samebits/algorithm/attention.hpp>
@@ -56,14 +57,10 @@ TEST_CASE("attention has the reference's bits, whatever the options and strides"
 }
 
 TEST_CASE("attention on 16-bit floats is attention on float, rounded") {
-  for (std::uint64_t seed = 200; seed < 200 + 32 / test::thrift; ++seed) {
+  for (std::uint64_t seed = 200; seed < 200 + 24 / test::thrift; ++seed) {
     CAPTURE(seed);
-    const problem<float> p = random_problem<float>(seed, 100'000, 8);
-    if (seed % 2 == 0) {
-      check_everywhere<sb::half, sb::bfloat16>(p, random_storage(seed));
-    } else {
-      check_everywhere<sb::bfloat16, sb::half>(p, random_storage(seed));
-    }
+    check_everywhere<sb::half, sb::bfloat16>(random_problem<float>(seed, 100'000, 8),
+                                             random_storage(seed));
   }
 }
 

@@ -63,23 +63,23 @@ class placed {
 
  public:
   /// Without `elements`, it is all gaps.
-  placed(const Platform& on, const std::vector<T>& elements, const sb::per_axis<>& shape,
-         const sb::per_axis<>& order, std::size_t step)
+  [[gnu::noinline]] placed(const Platform& on, const std::vector<T>& elements,
+                           const sb::per_axis<>& shape, const sb::per_axis<>& order,
+                           std::size_t step)
       : shape_(shape), strides_(shape) {
     for (std::size_t i = 4; i-- > 0; step *= shape[order[i]]) strides_[order[i]] = step;
     std::vector<Stored> spread(step, test::with_bits<Stored>(~std::uint64_t{0}));
-    const std::vector<Stored> stored = test::stored_as<Stored>(elements);
-    for (std::size_t i = 0; i < stored.size(); ++i) spread[place_of(i)] = stored[i];
+    for (std::size_t i = 0; i < elements.size(); ++i) spread[place_of(i)] = Stored(elements[i]);
     array_ = on.array(spread);
   }
 
-  sb::tensor_view<Stored> view() { return {array_.data(), shape_, strides_}; }
+  [[gnu::noinline]] sb::tensor_view<Stored> view() { return {array_.data(), shape_, strides_}; }
 
   [[nodiscard]] std::vector<T> read(const Platform& on) const {
     const std::vector<Stored> spread = on.read(array_);
-    std::vector<Stored> stored(shape_[0] * shape_[1] * shape_[2] * shape_[3]);
-    for (std::size_t i = 0; i < stored.size(); ++i) stored[i] = spread[place_of(i)];
-    return test::values_of(stored);
+    std::vector<T> elements(shape_[0] * shape_[1] * shape_[2] * shape_[3]);
+    for (std::size_t i = 0; i < elements.size(); ++i) elements[i] = T(spread[place_of(i)]);
+    return elements;
   }
 
  private:
@@ -95,6 +95,7 @@ class placed {
 };
 
 /// A problem on the platform. The keys and values are stored as `Cache`, and the rest as `Stored`.
+/// Its members stay out of line, which keeps the tests quick to compile.
 template <class Stored, class Cache, class Platform>
 class call {
   using T = sb::arithmetic_t<Stored>;
@@ -102,7 +103,7 @@ class call {
   using array = decltype(Platform::array(std::vector<Element>{}));
 
  public:
-  call(const Platform& on, const problem<T>& p, const storage& how = {})
+  [[gnu::noinline]] call(const Platform& on, const problem<T>& p, const storage& how = {})
       : on_(on),
         p_(p),
         how_(how),
@@ -125,8 +126,13 @@ class call {
     pages_ = on.array(pages);
   }
 
+  [[gnu::noinline]] ~call() = default;
+
+  call(const call&) = delete;
+  call& operator=(const call&) = delete;
+
   /// A mask or a bias needs pages that the keys fill.
-  sb::attention_options options() {
+  [[gnu::noinline]] sb::attention_options options() {
     sb::attention_options o{p_.causal, p_.offset, p_.window, p_.scale};
     const sb::per_axis<> scores{p_.batches, p_.heads, p_.queries, p_.keys};
     if (!p_.mask.empty()) o.mask = sb::tensor_view{mask_, scores};
@@ -141,7 +147,7 @@ class call {
 
   std::vector<T> forward() { return forward(options()); }
 
-  std::vector<T> forward(const sb::attention_options& with) {
+  [[gnu::noinline]] std::vector<T> forward(const sb::attention_options& with) {
     auto out = by_query({}, p_.value_width);
     sb::attention(on_.context(), q_.view(), k_.view(), v_.view(), out.view(), with);
     return out.read(on_);
@@ -172,16 +178,19 @@ class call {
     return p_.batches * table_ - 1 - (entry % table_ * p_.batches + entry / table_);
   }
 
-  placed<Stored, Platform> by_query(const std::vector<T>& x, std::size_t width) const {
+  [[gnu::noinline]] placed<Stored, Platform> by_query(const std::vector<T>& x,
+                                                      std::size_t width) const {
     return {on_, x, {p_.batches, p_.heads, p_.queries, width}, how_.query_order, how_.step};
   }
 
-  placed<Stored, Platform> by_score(const std::vector<T>& x, bool is_there) const {
+  [[gnu::noinline]] placed<Stored, Platform> by_score(const std::vector<T>& x,
+                                                      bool is_there) const {
     const sb::per_axis<> shape{is_there ? p_.batches : 0, p_.heads, p_.queries, p_.keys};
     return {on_, x, shape, how_.score_order, how_.step};
   }
 
-  placed<Cache, Platform> by_key(const std::vector<T>& x, std::size_t width) const {
+  [[gnu::noinline]] placed<Cache, Platform> by_key(const std::vector<T>& x,
+                                                   std::size_t width) const {
     const std::size_t size = how_.page_size;
     const std::size_t heads = p_.key_heads;
     if (size == 0) return {on_, x, {p_.batches, heads, p_.keys, width}, how_.key_order, how_.step};
