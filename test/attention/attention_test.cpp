@@ -42,6 +42,9 @@ void check_everywhere(const problem<T>& p, const storage& how = {}) {
   test::for_each_isa([&] { check_answers<Stored, Cache>(alone, p, expected, how); });
   const sb::shuffled hostile{p.keys};
   check_answers<Stored, Cache>(host{sb::detail::executor{hostile, ""}}, p, expected, how);
+  storage paged = how;
+  paged.page_size = p.mask.empty() && p.bias.empty() ? 1 + p.keys % 23 : p.keys / (2 - p.keys % 2);
+  check_answers<Stored, Cache>(alone, p, expected, paged);
 }
 
 TEST_CASE("attention has the reference's bits, whatever the options and strides") {

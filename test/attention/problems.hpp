@@ -178,19 +178,19 @@ class call {
     return p_.batches * table_ - 1 - (entry % table_ * p_.batches + entry / table_);
   }
 
-  [[gnu::noinline]] placed<Stored, Platform> by_query(const std::vector<T>& x,
-                                                      std::size_t width) const {
+  [[nodiscard, gnu::noinline]] placed<Stored, Platform> by_query(const std::vector<T>& x,
+                                                                 std::size_t width) const {
     return {on_, x, {p_.batches, p_.heads, p_.queries, width}, how_.query_order, how_.step};
   }
 
-  [[gnu::noinline]] placed<Stored, Platform> by_score(const std::vector<T>& x,
-                                                      bool is_there) const {
+  [[nodiscard, gnu::noinline]] placed<Stored, Platform> by_score(const std::vector<T>& x,
+                                                                 bool is_there) const {
     const sb::per_axis<> shape{is_there ? p_.batches : 0, p_.heads, p_.queries, p_.keys};
     return {on_, x, shape, how_.score_order, how_.step};
   }
 
-  [[gnu::noinline]] placed<Cache, Platform> by_key(const std::vector<T>& x,
-                                                   std::size_t width) const {
+  [[nodiscard, gnu::noinline]] placed<Cache, Platform> by_key(const std::vector<T>& x,
+                                                              std::size_t width) const {
     const std::size_t size = how_.page_size;
     const std::size_t heads = p_.key_heads;
     if (size == 0) return {on_, x, {p_.batches, heads, p_.keys, width}, how_.key_order, how_.step};

@@ -16,6 +16,7 @@
 
 namespace reference {
 
+// NOLINTBEGIN(readability-redundant-member-init): or GCC warns of the fields that a caller omits
 /// Each tensor is row-major. The mask and the bias are empty, or have an element for each score.
 template <class T>
 struct attention_problem {
@@ -33,6 +34,7 @@ struct attention_problem {
   double dropout = 0;
   std::vector<std::uint64_t> seeds{};  ///< of the sequences' streams
 };
+// NOLINTEND(readability-redundant-member-init)
 
 template <class T>
 struct attention_gradients {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
@@ -32,6 +33,7 @@
 
 namespace samebits {
 
+// NOLINTBEGIN(readability-redundant-member-init): or GCC warns of the fields that a caller omits
 /// Query i's own position among the keys is i + offset. Its arrays are where the context runs.
 struct attention_options {
   /// A query sees no key after its own position.
@@ -57,6 +59,7 @@ struct attention_options {
   /// Dropout's stream for each sequence.
   optional_tensor<rng<>> streams{};
 };
+// NOLINTEND(readability-redundant-member-init)
 
 namespace SAMEBITS_DETAIL {
 
@@ -226,7 +229,7 @@ attention_inputs<T> with_constants(const char* call, const attention_layout& lay
 }
 
 template <class Array>
-using view_element_t = typename decltype(tensor_view{std::declval<Array&>()})::element_type;
+using view_element_t = typename decltype(viewed(std::declval<Array&>()))::element_type;
 
 template <class Array>
 using attention_value_t = arithmetic_t<plain_t<std::remove_const_t<view_element_t<Array>>>>;
@@ -246,7 +249,7 @@ consteval bool allowed_attention() noexcept {
 
 template <class Array>
 erased_tensor to_read(Array& array) {
-  return tensor_access::erased(tensor_view{array});
+  return tensor_access::erased(viewed(array));
 }
 
 template <class Array>

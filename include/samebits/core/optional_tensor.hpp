@@ -15,6 +15,16 @@ namespace SAMEBITS_DETAIL {
 
 struct tensor_access;
 
+/// `tensor_view{array}`, which GCC 11 can deduce as a reference.
+template <any_tensor Array>
+auto viewed(Array& array) {
+  if constexpr (is_tensor_view<std::remove_const_t<Array>>) {
+    return array;
+  } else {
+    return tensor_view<tensor_element_t<Array>>{array};
+  }
+}
+
 template <class T, class Listed>
 concept stands_for = element_kind_of<T> == element_kind_of<Listed> &&
                      (element_kind_of<T> != element_kind::other || std::same_as<T, Listed>);
@@ -30,7 +40,7 @@ class optional_tensor {
 
   template <any_tensor Array>
   SAMEBITS_API optional_tensor(Array&& array) {  // NOLINT(bugprone-forwarding-reference-overload)
-    const tensor_view view{array};
+    const auto view = detail::viewed(array);
     using T = typename decltype(view)::value_type;
     static_assert((detail::stands_for<T, Elements> || ...),
                   "samebits: this option does not take elements of that type; its optional_tensor "

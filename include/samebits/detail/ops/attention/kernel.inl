@@ -322,14 +322,17 @@ SAMEBITS_INLINE void multiply_thin_as(thin_product<T> job) noexcept {
   }
 }
 
-/// One lane has no such kernel, and packs b.
+/// One lane and double have no such kernels, which are slow to compile, and pack b.
+template <real T>
+inline constexpr bool has_thin_kernels = has_lanes && std::same_as<T, float>;
+
 template <real T>
 SAMEBITS_ENTRY void multiply_thin([[maybe_unused]] const thin_product<T>& job) noexcept {
-  if constexpr (has_lanes && std::same_as<T, float>) {
+  if constexpr (has_thin_kernels<T>) {
     if (job.kind == element_kind::half) return multiply_thin_as<half>(job);
     if (job.kind == element_kind::bfloat16) return multiply_thin_as<bfloat16>(job);
+    multiply_thin_as<T>(job);
   }
-  if constexpr (has_lanes) multiply_thin_as<T>(job);
 }
 
 template <real T>
@@ -338,6 +341,6 @@ inline constexpr attention_kernels<T> kernels{
     score_run<T>,     weigh_run<T>,
     merge<T>,         finish<T>,
     are_finite<T>,    add_row<T>,
-    differentiate<T>, has_lanes ? multiply_thin<T> : nullptr};
+    differentiate<T>, has_thin_kernels<T> ? multiply_thin<T> : nullptr};
 
 }  // namespace attend
