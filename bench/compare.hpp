@@ -114,6 +114,7 @@ void add_math();
 void add_bivariate();
 void add_activations();
 void add_matmul();
+void add_attention();
 void add_nn();
 void add_sampling();
 void add_scan();

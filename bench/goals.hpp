@@ -49,6 +49,7 @@ inline constexpr selection goals[] = {
     {"Matmul from 64³ to 2048³, beside OpenBLAS", "matmul", squares, "OpenBLAS", 1},
     {"LSTM step, beside PyTorch", "training", "LSTM, 8 × 8 × 64|LSTM, 64 × 128 × 256", "PyTorch",
      1.5},
+    {"Attention, beside PyTorch", "attention", "", "PyTorch", 1},
     {"Two threads beside one, in cache", "two_threads", "", "In cache", 1.8},
     {"Time per element at ten times the size", "ten_times", "", "Time", 0.9},
     {"Memory per element at ten times the size", "ten_times", "", "Memory", 0.9},

@@ -88,6 +88,7 @@ int main(int argc, char** argv) try {
   bench::add_statistics();
   bench::add_activations();
   bench::add_sorting();
+  bench::add_attention();
   bench::add_nn();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -4,6 +4,7 @@
 #include <samebits/algorithm/accumulate.hpp>
 #include <samebits/algorithm/activations.hpp>
 #include <samebits/algorithm/arithmetic.hpp>
+#include <samebits/algorithm/attention.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
 #include <samebits/algorithm/bivariate.hpp>
@@ -51,6 +52,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/matrix_view.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/core/optional_tensor.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>
 #include <samebits/core/tensor_view.hpp>

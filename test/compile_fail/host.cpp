@@ -108,3 +108,15 @@ void scattering(std::vector<int>& index, std::vector<float>& x, std::vector<doub
   // error: an index is an integer of up to 64 bits
   sb::scatter(ctx, y, x, x);
 }
+
+void attending(const sb::context<>& ctx, sb::tensor_view<float> x, sb::tensor_view<double> y,
+               sb::tensor_view<const float> fixed) {
+  // error: attention has one order of its own
+  sb::attention(sb::context<sb::philox4x32, sb::exact>{}, x, x, x, x);
+  // error: attention takes tensors of double, or any mixture of float, half and bfloat16
+  sb::attention(ctx, x, y, y, x);
+  // error: attention writes to its outputs, whose elements are const
+  sb::attention(ctx, x, x, x, fixed);
+  // error: this option does not take elements of that type
+  sb::attention(ctx, x, x, x, x, {.mask = x});
+}

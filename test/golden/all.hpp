@@ -1,6 +1,7 @@
 #pragma once
 
 #include "golden/activations.hpp"
+#include "golden/attention.hpp"
 #include "golden/bivariate.hpp"
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
@@ -30,6 +31,7 @@ void run_all(Platform& on) {
   compat::run(on);
   matmul::run(on);
   packed::run(on);
+  attention::run(on);
   scan::run(on);
   scatter::run(on);
   solvers::run(on);
