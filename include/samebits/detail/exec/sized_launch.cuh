@@ -24,6 +24,19 @@ inline std::size_t most_block_memory(const cuda_executor& on) {
   return static_cast<std::size_t>(bytes);
 }
 
+/// A launch bound: `most` blocks, or as many as shared memory holds, which may then take more
+/// registers. Only the data centre's multiprocessors have over 100 KiB.
+template <class Memory>
+constexpr int blocks_with(int most) noexcept {
+#if defined(__CUDA_ARCH__) && \
+    (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10)
+  constexpr std::size_t bytes = (__CUDA_ARCH__ == 800 ? 164 : 228) << 10;
+#else
+  constexpr std::size_t bytes = 100 << 10;
+#endif
+  return smaller(most, static_cast<int>(bytes / (sizeof(Memory) + 1024)));
+}
+
 /// In a kernel that was launched with `Memory`.
 template <class Memory>
 __device__ SAMEBITS_INLINE Memory& block_memory() noexcept {

@@ -139,8 +139,8 @@ struct backward_block {
   /// else the scores' gradients times the items. `place_of(row, item, n)` gives a `score_place`.
   template <bool OwnsKeys, class PlaceOf>
   __device__ SAMEBITS_INLINE void add_tile(const job_type& job, unsigned count, const sight& seen,
-                                           bool is_spare, const PlaceOf& place_of,
-                                           typename Tile::stack& subtrees, T (&sums)[Tile::cells]) {
+                                           const PlaceOf& place_of, typename Tile::stack& subtrees,
+                                           T (&sums)[Tile::cells]) {
     const auto& own_formats = OwnsKeys ? job.key_formats : job.query_formats;
     const auto& item_formats = OwnsKeys ? job.query_formats : job.key_formats;
     const block_task& task = lists.task;
@@ -184,8 +184,8 @@ struct backward_block {
     const unsigned pair = of_values ? 1 : 0;
     Tile::template add_items<tile_items>(
         stages, item_rows[pair], item_formats[pair],
-        task.first_column - (of_values ? job.k_columns : 0), count, seen, is_spare,
-        [&](unsigned k) { return &weights[Tile::first_row()][32 * k]; }, sums);
+        task.first_column - (of_values ? job.k_columns : 0), count, seen,
+        [&](unsigned k, bool /*has_gaps*/) { return &weights[Tile::first_row()][32 * k]; }, sums);
   }
 
   [[nodiscard]] __device__ SAMEBITS_INLINE bool writes_bias(const job_type& job) const {
@@ -212,9 +212,13 @@ struct backward_block {
   }
 };
 
+/// Doubles need over 128 registers.
+template <real T>
+inline constexpr int backward_blocks = blocks_with<backward_block<T>>(8 / sizeof(T));
+
 /// The gradients of the queries and of the bias.
 template <real T>
-__global__ void __launch_bounds__(block_threads, least_blocks)
+__global__ void __launch_bounds__(block_threads, backward_blocks<T>)
     query_gradient_kernel(const backward_job<T> job, std::size_t first_task) {
   using Tile = gradient_tile<T>;
   if (job.found.is_refused()) return;
@@ -225,8 +229,8 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   lists.list(job, job.found, job.tasks.tiles);
   if (threadIdx.x < Tile::rows) {
     const listed_query& row = lists.rows[threadIdx.x];
-    block.own_rows[0][threadIdx.x] = lists.address(job.q, row);
-    block.own_rows[1][threadIdx.x] = lists.address(job.out_gradient, row);
+    block.own_rows[0][threadIdx.x] = lists.address(job, job.q, row);
+    block.own_rows[1][threadIdx.x] = lists.address(job, job.out_gradient, row);
     if (row.i < job.queries) block.learn(job, lists.place(job, row));
   }
   __syncthreads();
@@ -244,12 +248,12 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   T held[Tile::levels][Tile::cells];
   typename Tile::stack subtrees{held};
   T sums[Tile::cells]{};
-  for (unsigned run = 0;; ++run) {
-    const round_keys keys = lists.next_round(job);
-    unsigned count = run * run_items;
-    for (unsigned first = keys.first; first < keys.end; first += tile_items) {
-      lists.locate(job, job.k, first, keys.end, block.item_rows[0]);
-      lists.locate(job, job.v, first, keys.end, block.item_rows[1]);
+  do {
+    lists.next_round(job);
+    unsigned count = (lists.rounds - 1) * run_items;
+    for (unsigned first = lists.keys.first; first < lists.keys.end; first += tile_items) {
+      lists.locate(job, job.k, first, block.item_rows[0]);
+      lists.locate(job, job.v, first, block.item_rows[1]);
       const sight seen = lists.look(job, first, count);
       if (__syncthreads_or(seen.word != 0) == 0) continue;
       const auto place_of = [&](unsigned r, unsigned item, unsigned n) {
@@ -257,12 +261,10 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
         return score_place<T>{block.facts[r], row.stream,   row.h, row.i,
                               first + item,   row.position, n};
       };
-      block.template add_tile<false>(job, smaller(keys.end - first, tile_items), seen,
-                                     lists.is_spare(job), place_of, subtrees, sums);
+      block.template add_tile<false>(job, lists.items_from(first), seen, place_of, subtrees, sums);
     }
-    subtrees.add(sums, run, keys.is_last);
-    if (keys.is_last) break;
-  }
+    subtrees.add(sums, lists.rounds - 1, lists.keys.is_last);
+  } while (!lists.keys.is_last);
   block.write(sums, job.scale, job.q_gradient, task.first_column, job.query_formats[0].width,
               [&](unsigned r, std::size_t& at) {
                 at = job.q_gradient.offset(task.b, lists.rows[r].h, lists.rows[r].i);
@@ -290,7 +292,7 @@ __device__ SAMEBITS_INLINE query_span queries_near(const attention_layout& job, 
 
 /// The gradients of the keys, and in other blocks of the values.
 template <real T>
-__global__ void __launch_bounds__(block_threads, least_blocks)
+__global__ void __launch_bounds__(block_threads, backward_blocks<T>)
     key_gradient_kernel(const backward_job<T> job, std::size_t first_task) {
   using Tile = gradient_tile<T>;
   if (job.found.is_refused()) return;
@@ -302,25 +304,24 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   const auto end_key =
       static_cast<unsigned>(smaller<std::size_t>(first_key + Tile::rows, job.keys));
   if (threadIdx.x < Tile::rows) {
-    const unsigned j = first_key + threadIdx.x;
-    block.own_rows[0][threadIdx.x] =
-        j < end_key ? address_of(job.k, job.k.offset(task.b, task.key_head, j)) : nullptr;
-    block.own_rows[1][threadIdx.x] =
-        j < end_key ? address_of(job.v, job.v.offset(task.b, task.key_head, j)) : nullptr;
+    const unsigned j = smaller(first_key + threadIdx.x, end_key - 1);
+    block.own_rows[0][threadIdx.x] = address_of(job.k, job.k.offset(task.b, task.key_head, j));
+    block.own_rows[1][threadIdx.x] = address_of(job.v, job.v.offset(task.b, task.key_head, j));
   }
 
   // Thread t takes the query with number `first` + t, and returns which of the keys that sees.
   const auto meet = [&](std::size_t h, unsigned first, unsigned count) {
     if (threadIdx.x >= tile_items) return 0U;
-    block.item_rows[0][threadIdx.x] = block.item_rows[1][threadIdx.x] = nullptr;
-    block.facts[threadIdx.x].seen = 0;
-    if (threadIdx.x >= count) return 0U;
     const std::size_t head = task.b * job.heads + h;
-    const unsigned i = job.found.query(head, first + threadIdx.x);
+    const unsigned i = job.found.query(head, first + smaller(threadIdx.x, count - 1));
+    block.item_rows[0][threadIdx.x] = address_of(job.q, job.q.offset(task.b, h, i));
+    block.item_rows[1][threadIdx.x] =
+        address_of(job.out_gradient, job.out_gradient.offset(task.b, h, i));
+    block.facts[threadIdx.x].seen = 0;
     const key_span span = job.span_of(task.b, i);
     const unsigned from = larger(first_key, static_cast<unsigned>(span.first));
     const unsigned to = smaller(end_key, static_cast<unsigned>(span.end));
-    if (from >= to) return 0U;
+    if (threadIdx.x >= count || from >= to) return 0U;
     const unsigned shown = job.has_masks()
                                ? shown_bits(query_masks::of(job, task.b, h, i), from, to, 0)
                                : low_bits(to - from);
@@ -334,9 +335,6 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
                          ? from - static_cast<unsigned>(span.first)
                          : job.counts[row * counted_tiles + task.tile] - ones(shown);
     }
-    block.item_rows[0][threadIdx.x] = address_of(job.q, job.q.offset(task.b, h, i));
-    block.item_rows[1][threadIdx.x] =
-        address_of(job.out_gradient, job.out_gradient.offset(task.b, h, i));
     return shown;
   };
 
@@ -361,7 +359,9 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
         stream = job.stream_of(task.b, h).identity();
       }
       if (__syncthreads_or(meet(h, first, count) != 0) != 0) {
-        sight seen{0, 0};
+        sight seen{
+            0, 0,
+            own_lane() >= Tile::cells || first_key + Tile::first_row() + own_lane() / 4 >= end_key};
 #pragma unroll
         for (unsigned cell = 0; cell < Tile::cells; ++cell) {
           const unsigned keys = block.facts[cell % 4 * 32 + own_lane()].seen >> Tile::first_row();
@@ -378,9 +378,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
                                 facts.position,
                                 facts.before + ones(facts.seen & low_bits(r))};
         };
-        const bool is_spare =
-            own_lane() >= Tile::cells || first_key + Tile::first_row() + own_lane() / 4 >= end_key;
-        block.template add_tile<true>(job, count, seen, is_spare, place_of, subtrees, sums);
+        block.template add_tile<true>(job, count, seen, place_of, subtrees, sums);
       }
       first += count;
       if (first == end || first % run_items == 0) {

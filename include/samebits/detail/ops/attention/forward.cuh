@@ -100,40 +100,55 @@ struct forward_block {
   query_lists<Tile> lists;
   const void* q_rows[Tile::rows];
   const void* key_rows[tile_items];
+  T tops[Tile::rows][2];  ///< the peak and the total of each row's run
+  unsigned part_runs;
 
   /// Returns how many keys the run of this lane's row has.
-  __device__ SAMEBITS_INLINE unsigned score(const job_type& job, const round_keys& keys,
-                                            typename Tile::stack& subtrees) {
+  __device__ SAMEBITS_INLINE unsigned score(const job_type& job, typename Tile::stack& subtrees) {
     unsigned count = 0;
-    for (unsigned first = keys.first; first < keys.end; first += tile_items) {
-      lists.locate(job, job.k, first, keys.end, key_rows);
+    for (unsigned first = lists.keys.first; first < lists.keys.end; first += tile_items) {
+      lists.locate(job, job.k, first, key_rows);
       const sight seen = lists.look(job, first, count);
       if (job.bias.is_given()) place_biases(job, first, seen);
       if (__syncthreads_or(seen.word != 0) == 0) continue;
       T dots[Tile::cells]{};
       Tile::multiply(stages, q_rows, job.q_format, key_rows, job.k_format, seen, subtrees, dots);
-      if (__all_sync(all_lanes, seen.word == 0)) continue;
-#pragma unroll
-      for (unsigned cell = 0; cell < Tile::cells; ++cell) {
-        unsigned n = 0;
-        if (!seen.shows(cell, n)) continue;
+      const auto place = [&](unsigned cell, unsigned n) {
         T& to = scores[Tile::first_row() + cell / 4][n];
         to = pinned::fused_multiply_add(dots[cell], job.scale, job.bias.is_given() ? to : T{0});
+      };
+      if (__all_sync(all_lanes, seen.word == 0)) continue;
+      if (__any_sync(all_lanes, seen.has_gaps())) {
+#pragma unroll
+        for (unsigned cell = 0; cell < Tile::cells; ++cell) {
+          if (unsigned n = 0; seen.shows(cell, n)) place(cell, n);
+        }
+        continue;
+      }
+#pragma unroll
+      for (unsigned cell = 0; cell < Tile::cells; cell += 4) {
+        const unsigned n = from_lane(seen.before, cell) + own_lane();
+#pragma unroll
+        for (unsigned k = 0; k < 4; ++k) place(cell + k, n + 32 * k);
       }
     }
     __syncwarp();
     return count;
   }
 
-  /// Turns the scores into weights. `top` gets the peak and the total of this lane's row.
-  __device__ SAMEBITS_INLINE void weigh(const job_type& job, unsigned run, unsigned counts,
-                                        T (&top)[2]) {
+  /// Turns the scores into weights, and sets `tops`.
+  __device__ SAMEBITS_INLINE void weigh(const job_type& job, unsigned counts) {
     using eight = neighbours<T, 8>;
     const T none = from_bits<T>(float_format<T>::sign | float_format<T>::infinity);
     const unsigned first = 8 * own_lane();
 #pragma unroll 1
     for (unsigned r = 0; r < Tile::each; ++r) {
       const unsigned count = from_lane(counts, 4 * r);
+      T(&top)[2] = tops[Tile::first_row() + r];
+      if (own_lane() == 0) {
+        top[0] = attend::least_peak<T>();
+        top[1] = 0;
+      }
       if (count == 0) continue;
       T* const own = &scores[Tile::first_row() + r][first];
       eight x = eight::load(own);
@@ -152,41 +167,50 @@ struct forward_block {
       const T total = across_lanes(add(add(add(x.at[0], x.at[1]), add(x.at[2], x.at[3])),
                                        add(add(x.at[4], x.at[5]), add(x.at[6], x.at[7]))),
                                    add);
-      if (own_lane() / 4 == r) {
+      if (own_lane() == 0) {
         top[0] = peak;
         top[1] = total;
       }
       if (job.streams.is_given() && job.value_width != 0 && first < count) {
         const listed_query& row = lists.rows[Tile::first_row() + r];
+        const unsigned run = lists.task.part * part_runs + lists.rounds - 1;
         unsigned bits =
             dropped_bits(job.dropped, row.stream, row.position, run * run_items + first, 8);
-        for (; bits != 0; bits ^= 1U << (bit_length(bits) - 1)) own[bit_length(bits) - 1] = 0;
+        for (; bits != 0; bits &= bits - 1) own[lowest_bit(bits)] = 0;
       }
     }
     __syncwarp();
   }
 
-  __device__ SAMEBITS_INLINE void add_values(const job_type& job, const round_keys& keys,
-                                             T (&sums)[Tile::cells]) {
+  __device__ SAMEBITS_INLINE void add_values(const job_type& job, T (&sums)[Tile::cells]) {
     unsigned count = 0;
-    for (unsigned first = keys.first; first < keys.end; first += tile_items) {
-      lists.locate(job, job.v, first, keys.end, key_rows);
+    for (unsigned first = lists.keys.first; first < lists.keys.end; first += tile_items) {
+      lists.locate(job, job.v, first, key_rows);
       const sight seen = lists.look(job, first, count);
       if (__syncthreads_or(seen.word != 0) == 0) continue;
-      const auto weights_by_key = [&](unsigned k) {
+      const auto weights_by_key = [&](unsigned k, bool has_gaps) {
         T* const weights = stages.owned + Tile::first_row() * Tile::pitch;
+        if (has_gaps) {
+#pragma unroll 1
+          for (unsigned r = 0; r < Tile::each; ++r) {
+            if (unsigned n = 0; seen.shows(4 * r + k, n)) {
+              weights[r * Tile::pitch + own_lane()] = scores[Tile::first_row() + r][n];
+            }
+          }
+        } else {
+          T own[Tile::each];  // all loads go first, as a store might change them
 #pragma unroll
-        for (unsigned r = 0; r < Tile::each; ++r) {
-          unsigned n = 0;
-          const bool is_seen = seen.shows(4 * r + k, n);
-          weights[r * Tile::pitch + own_lane()] = is_seen ? scores[Tile::first_row() + r][n] : T{0};
+          for (unsigned r = 0; r < Tile::each; ++r) {
+            own[r] = scores[Tile::first_row() + r][from_lane(seen.before, 4 * r + k) + own_lane()];
+          }
+#pragma unroll
+          for (unsigned r = 0; r < Tile::each; ++r) weights[r * Tile::pitch + own_lane()] = own[r];
         }
         __syncwarp();
         return weights;
       };
       Tile::template add_items<Tile::pitch>(stages, key_rows, job.v_format, lists.task.first_column,
-                                            smaller(keys.end - first, tile_items), seen,
-                                            lists.is_spare(job), weights_by_key, sums);
+                                            lists.items_from(first), seen, weights_by_key, sums);
     }
   }
 
@@ -237,9 +261,14 @@ struct forward_block {
   }
 };
 
-/// Few rows leave the time to the loads, which more blocks keep under way.
+/// With few rows the time goes to loads, which more blocks keep under way.
 template <class Tile>
-__global__ void __launch_bounds__(block_threads, Tile::each == 2 ? 3 : 2)
+inline constexpr int forward_blocks = blocks_with<forward_block<Tile>>(Tile::each == 1   ? 1
+                                                                       : Tile::each == 2 ? 3
+                                                                                         : 2);
+
+template <class Tile>
+__global__ void __launch_bounds__(block_threads, forward_blocks<Tile>)
     forward_kernel(const forward_job<typename Tile::value_type> job, std::size_t first_task) {
   using T = typename Tile::value_type;
   if (job.found.is_refused()) return;
@@ -248,26 +277,28 @@ __global__ void __launch_bounds__(block_threads, Tile::each == 2 ? 3 : 2)
   job.tasks.assign(job, first_task + blockIdx.x, lists.task);
   lists.list(job, job.found, job.tasks.tiles);
   if (threadIdx.x < Tile::rows) {
-    block.q_rows[threadIdx.x] = lists.address(job.q, lists.rows[threadIdx.x]);
+    block.q_rows[threadIdx.x] = lists.address(job, job.q, lists.rows[threadIdx.x]);
   }
+  if (threadIdx.x == block_threads - 1) block.part_runs = job.part_runs(lists.task.b);
   __syncthreads();
-  const unsigned part_runs = job.part_runs(lists.task.b);
-  lists.advance(job, lists.task.part * part_runs * run_items);
+  lists.advance(job, lists.task.part * block.part_runs * run_items);
 
   T held_sums[Tile::levels][Tile::cells];
   T held_tops[Tile::levels][2];
   typename Tile::stack subtrees{held_sums};
-  for (unsigned run = 0;; ++run) {
-    const round_keys keys = lists.next_round(job);
-    const unsigned count = block.score(job, keys, subtrees);
-    T top[] = {attend::least_peak<T>(), 0};
-    block.weigh(job, lists.task.part * part_runs + run, count, top);
+  for (;;) {
+    lists.next_round(job);
+    const unsigned count = block.score(job, subtrees);
+    block.weigh(job, count);
     T sums[Tile::cells]{};
-    if (job.value_width != 0) block.add_values(job, keys, sums);
+    if (job.value_width != 0) block.add_values(job, sums);
 
-    const bool is_last = keys.is_last || run + 1 == part_runs;
+    // Lanes 4 r to 4 r + 3 stand for row r.
+    const T(&of_run)[2] = block.tops[Tile::first_row() + own_lane() / 4 % Tile::each];
+    T top[] = {of_run[0], of_run[1]};
+    const bool is_last = lists.keys.is_last || lists.rounds == block.part_runs;
 #pragma unroll 1
-    for (unsigned joins = joins_of(run, is_last); joins != 0; --joins) {
+    for (unsigned joins = joins_of(lists.rounds - 1, is_last); joins != 0; --joins) {
       const T* const left = subtrees.pop();
       const auto merge = merger<T>::of(held_tops[subtrees.height][0], top[0]);
       top[1] = merge(held_tops[subtrees.height][1], top[1]);

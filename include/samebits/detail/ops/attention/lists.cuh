@@ -66,6 +66,7 @@ struct listed_query {
   unsigned end;
   unsigned position;  ///< this and the stream are dropout's
   rng_identity stream;
+  bool has_holes;  ///< in the run
 };
 
 /// Keys [first, end) cover the runs of a round.
@@ -75,10 +76,12 @@ struct round_keys {
   bool is_last;
 };
 
-/// It lives in shared memory, and the whole block makes each call.
+/// It lives in shared memory, as the products need the registers. The whole block makes each call.
 template <class Tile>
 struct query_lists {
   block_task task;
+  unsigned rounds;  ///< that have begun
+  round_keys keys;
   listed_query rows[Tile::rows];
 
   /// After `task` is set. The last queries come first, as a causal limit leaves them most work.
@@ -100,23 +103,20 @@ struct query_lists {
       row.stream = job.stream_of(task.b, row.h).identity();
     }
     rows[threadIdx.x] = row;
+    if (threadIdx.x == 0) rounds = 0;
   }
 
   /// Where a row lies in an array of the queries' shape.
-  [[nodiscard]] __device__ SAMEBITS_INLINE const void* address(const attention_input& x,
+  [[nodiscard]] __device__ SAMEBITS_INLINE const void* address(const attention_layout& job,
+                                                               const attention_input& x,
                                                                const listed_query& row) const {
-    return row.end == 0 ? nullptr : address_of(x, x.offset(task.b, row.h, row.i));
+    return address_of(x, x.offset(task.b, row.h, smaller<std::size_t>(row.i, job.queries - 1)));
   }
 
   /// Its place among the queries of all sequences and heads.
   [[nodiscard]] __device__ SAMEBITS_INLINE std::size_t place(const attention_layout& job,
                                                              const listed_query& row) const {
     return (task.b * job.heads + row.h) * job.queries + row.i;
-  }
-
-  /// For the row of this lane's word of a `sight`.
-  [[nodiscard]] __device__ SAMEBITS_INLINE bool is_spare(const attention_layout& job) const {
-    return own_lane() >= Tile::cells || rows[Tile::first_row() + own_lane() / 4].i >= job.queries;
   }
 
   /// Each query takes its next `count` keys as its run.
@@ -131,26 +131,38 @@ struct query_lists {
       }
     } else if (own_lane() < Tile::each) {
       listed_query& row = rows[Tile::first_row() + own_lane()];
-      const unsigned stop = row.next + smaller(count, row.end - row.next);
-      take(row, {stop, stop});
+      count = smaller(count, row.end - row.next);
+      take(row, {count, row.next + count, row.next + count});
     }
     __syncthreads();
   }
 
-  /// Unless it is the last round, a barrier must come before the next.
-  __device__ SAMEBITS_INLINE round_keys next_round(const attention_layout& job) {
+  /// Sets `keys`.
+  __device__ SAMEBITS_INLINE void next_round(const attention_layout& job) {
     advance(job, run_items);
-    round_keys keys{~0U, 0, true};
+    if (threadIdx.x < 32) {
+      round_keys own{~0U, 0, true};
 #pragma unroll
-    for (unsigned r = 0; r < Tile::rows; r += 32) {
-      const listed_query& row = rows[(r + own_lane()) % Tile::rows];
-      if (row.first == row.stop) continue;
-      keys = {smaller(keys.first, row.first), larger(keys.end, row.stop),
-              keys.is_last && row.next == row.end};
+      for (unsigned r = 0; r < Tile::rows; r += 32) {
+        const listed_query& row = rows[(r + threadIdx.x) % Tile::rows];
+        if (row.first == row.stop) continue;
+        own = {smaller(own.first, row.first), larger(own.end, row.stop),
+               own.is_last && row.next == row.end};
+      }
+      own = {across_lanes(own.first, [](unsigned a, unsigned b) { return smaller(a, b); }),
+             across_lanes(own.end, [](unsigned a, unsigned b) { return larger(a, b); }),
+             __all_sync(all_lanes, own.is_last) != 0};
+      if (threadIdx.x == 0) {
+        keys = own;
+        ++rounds;
+      }
     }
-    return {across_lanes(keys.first, [](unsigned a, unsigned b) { return smaller(a, b); }),
-            across_lanes(keys.end, [](unsigned a, unsigned b) { return larger(a, b); }),
-            __all_sync(all_lanes, keys.is_last) != 0};
+    __syncthreads();
+  }
+
+  /// How many keys the round has in the tile that starts at key `first`.
+  [[nodiscard]] __device__ SAMEBITS_INLINE unsigned items_from(unsigned first) const {
+    return smaller(keys.end - first, tile_items);
   }
 
   /// What the runs hold of the tile that starts at key `first`. `count` is how many keys of the
@@ -159,40 +171,44 @@ struct query_lists {
                                         unsigned& count) const {
     const unsigned lane = own_lane();
     unsigned word = 0;
+    bool is_spare = true;
+    bool has_holes = false;
     if (lane < Tile::cells) {
       const listed_query& row = rows[Tile::first_row() + lane / 4];
       const unsigned start = first + lane % 4 * 32;
       word =
           low_bits(larger(row.stop, start) - start) & ~low_bits(larger(row.first, start) - start);
+      is_spare = row.i >= job.queries;
+      has_holes = word != 0 && row.has_holes;
     }
-    if (job.has_masks()) {
 #pragma unroll 1
-      for (unsigned r = 0; r < Tile::each; ++r) {
-        const listed_query& row = rows[Tile::first_row() + r];
-        if (row.stop <= first || row.first >= first + tile_items) continue;
-        const unsigned bits =
-            shown_bits(masks_of(job, row), first + lane, smaller(row.stop, first + tile_items), 5);
+    for (unsigned left = __ballot_sync(all_lanes, has_holes); left != 0;) {
+      const unsigned r = lowest_bit(left) / 4;
+      left &= ~(0xFU << (4 * r));
+      const listed_query& row = rows[Tile::first_row() + r];
+      const unsigned bits =
+          shown_bits(masks_of(job, row), first + lane, smaller(row.stop, first + tile_items), 5);
 #pragma unroll
-        for (unsigned k = 0; k < 4; ++k) {
-          const unsigned shown = __ballot_sync(all_lanes, (bits >> k & 1) != 0);
-          if (lane == 4 * r + k) word &= shown;
-        }
+      for (unsigned k = 0; k < 4; ++k) {
+        const unsigned shown = __ballot_sync(all_lanes, (bits >> k & 1) != 0);
+        if (lane == 4 * r + k) word &= shown;
       }
     }
     const unsigned partner = from_lane(ones(word), lane ^ 1);
     const unsigned other_pair = from_lane(ones(word) + partner, lane ^ 2);
-    const sight seen{word, count + (lane % 2 != 0 ? partner : 0) + (lane % 4 > 1 ? other_pair : 0)};
+    const sight seen{word, count + (lane % 2 != 0 ? partner : 0) + (lane % 4 > 1 ? other_pair : 0),
+                     is_spare};
     count += ones(word) + partner + other_pair;
     return seen;
   }
 
-  /// Fills a table with the tile's rows of `k` or `v`. Pages past `end` are not looked up.
+  /// Fills a table with the tile's rows of `k` or `v`. Pages past the round's end are not looked
+  /// up.
   __device__ SAMEBITS_INLINE void locate(const attention_layout& job, const attention_input& cache,
-                                         unsigned first, unsigned end, const void** table) const {
+                                         unsigned first, const void** table) const {
     if (threadIdx.x >= tile_items) return;
-    const unsigned j = first + threadIdx.x;
-    table[threadIdx.x] =
-        j < end ? address_of(cache, job.key_offset(cache, task.b, task.key_head, j)) : nullptr;
+    const unsigned j = smaller(first + threadIdx.x, keys.end - 1);
+    table[threadIdx.x] = address_of(cache, job.key_offset(cache, task.b, task.key_head, j));
   }
 
  private:
@@ -205,6 +221,7 @@ struct query_lists {
     row.first = row.next;
     row.stop = keys.stop;
     row.next = keys.next;
+    row.has_holes = row.stop - row.first != keys.count;
   }
 };
 

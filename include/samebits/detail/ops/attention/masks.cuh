@@ -75,28 +75,35 @@ __device__ __noinline__ inline unsigned shown_bits(query_masks masks, unsigned f
 }
 
 struct passed_keys {
-  unsigned stop;  ///< one past the last key that was passed, or where the search began
+  unsigned count;
+  unsigned stop;  ///< one past the last of them, or where the search began
   unsigned next;  ///< the next key that is shown, or the end
 };
 
-/// A whole warp passes over `count` shown keys of [first, end).
+/// A whole warp passes over up to `most` shown keys of [first, end).
 __device__ __noinline__ inline passed_keys pass_shown(query_masks masks, unsigned first,
-                                                      unsigned end, unsigned count) {
-  unsigned stop = first;
-  for (unsigned words = smaller(count / 32 + 4, 32U); first < end; words = 32) {
-    const unsigned limit = smaller(first + 32 * words, end);
+                                                      unsigned end, unsigned most) {
+  passed_keys keys{0, first, end};
+  for (unsigned words = smaller(most / 32 + 4, 32U); first < end; words = 32) {
+    const unsigned bits =
+        shown_bits(masks, first + own_lane(), smaller(first + 32 * words, end), 5);
+    unsigned left = across_lanes(bits, [](unsigned a, unsigned b) { return a | b; });
+    const unsigned full = across_lanes(bits, [](unsigned a, unsigned b) { return a & b; });
+    const unsigned whole = smaller(lowest_bit(~full), (most - keys.count) / 32);
+    if (whole != 0) keys = {keys.count + 32 * whole, first + 32 * whole, end};
 #pragma unroll 1
-    for (unsigned bits = shown_bits(masks, first + own_lane(), limit, 5); first < limit;
-         first += 32, bits /= 2) {
-      const unsigned word = __ballot_sync(all_lanes, bits % 2 != 0);
+    for (left &= ~low_bits(whole); left != 0; left &= left - 1) {
+      const unsigned k = lowest_bit(left);
+      const unsigned word = __ballot_sync(all_lanes, (bits >> k & 1) != 0);
       const unsigned passed =
-          word & __ballot_sync(all_lanes, ones(word & low_bits(own_lane())) < count);
-      if (passed != 0) stop = first + bit_length(passed);
-      if (passed != word) return {stop, first + ones(~(word ^ passed) & ((word ^ passed) - 1))};
-      count -= ones(word);
+          word & __ballot_sync(all_lanes, keys.count + ones(word & low_bits(own_lane())) < most);
+      if (passed != 0) keys = {keys.count + ones(passed), first + 32 * k + bit_length(passed), end};
+      if (passed != word)
+        return {keys.count, keys.stop, first + 32 * k + lowest_bit(word ^ passed)};
     }
+    first += 32 * words;
   }
-  return {stop, end};
+  return keys;
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::device_attention

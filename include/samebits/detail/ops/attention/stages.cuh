@@ -1,6 +1,6 @@
 // Brings rows of any element type and strides from global to shared memory, a stage at a time.
-// Rows are given by a table of pointers, so pages and gathered queries need no more code. A null
-// row, and all that is past the width, becomes +0.
+// Rows are given by a table of pointers, so pages and gathered queries need no more code. A row
+// that does not exist repeats another. Up to a multiple of 4, the columns past the width are +0.
 #pragma once
 
 #include <concepts>
@@ -12,8 +12,8 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/attention/job.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/element_kind.hpp>
-#include <samebits/detail/prim/elementwise.cuh>
 
 namespace samebits::SAMEBITS_DETAIL::device_attention {
 
@@ -54,6 +54,8 @@ template <real T>
 __device__ __noinline__ void stage_elements(const void* const* rows, row_format format,
                                             unsigned first_column, int log_rows, int log_columns,
                                             T* to, unsigned pitch) {
+  const unsigned columns = smaller((format.width - first_column + 3) / 4 * 4, 1U << log_columns);
+  log_columns = floor_log2(ceil_power_of_two(columns));
   const int log_inner = format.is_transposed ? log_rows : log_columns;
 #pragma unroll 1
   for (unsigned at = threadIdx.x; at >> (log_rows + log_columns) == 0; at += block_threads) {
@@ -61,7 +63,7 @@ __device__ __noinline__ void stage_elements(const void* const* rows, row_format 
     const unsigned row = format.is_transposed ? inner : at >> log_inner;
     const unsigned column = format.is_transposed ? at >> log_inner : inner;
     const attention_input from{rows[row], format.kind, 0, 0, 0, 0};
-    const bool exists = from.data != nullptr && first_column + column < format.width;
+    const bool exists = first_column + column < format.width;
     to[row * pitch + column] =
         exists ? from.real_at<T>((first_column + column) * format.step) : T{0};
   }
@@ -75,11 +77,22 @@ class stage_mover {
   __device__ SAMEBITS_INLINE explicit stage_mover(const row_format& format) : format_(format) {}
 
   __device__ SAMEBITS_INLINE void fetch(const void* const* rows, unsigned first_column) {
-    if (!format_.is_packed) return;
+    if (!format_.is_packed || !has_share(first_column)) return;
+    const unsigned piece = (first_column + own_column()) / 4;
     if (is_narrow()) {
-      fetch_as<uint2, 1>(rows, first_column + own_column());
-    } else {
-      fetch_as<uint4, sizeof(T) / 4>(rows, first_column + own_column());
+#pragma unroll
+      for (unsigned p = 0; p < pieces; ++p) {
+        const uint2 words = __ldg(static_cast<const uint2*>(rows[own_row() + p * down]) + piece);
+        held_[p][0].x = words.x;
+        held_[p][0].y = words.y;
+      }
+      return;
+    }
+#pragma unroll
+    for (unsigned p = 0; p < pieces; ++p) {
+      const auto* const from = static_cast<const uint4*>(rows[own_row() + p * down]);
+#pragma unroll
+      for (unsigned w = 0; w < wide_words; ++w) held_[p][w] = __ldg(from + piece * wide_words + w);
     }
   }
 
@@ -89,6 +102,8 @@ class stage_mover {
       constexpr int log_rows = floor_log2(Rows);
       constexpr int log_columns = floor_log2(Columns);
       stage_elements(rows, format_, first_column, log_rows, log_columns, to, Pitch);
+    } else if (!has_share(first_column)) {
+      return;
     } else if (!is_narrow()) {
       put_as<T>(to);
     } else if constexpr (std::same_as<T, float>) {
@@ -103,47 +118,42 @@ class stage_mover {
  private:
   static constexpr unsigned across = Columns / 4;
   static constexpr unsigned down = block_threads / across;
-  static constexpr unsigned pieces = (Rows + down - 1) / down;
+  static constexpr unsigned pieces = (Rows + down - 1) / down;  ///< of four columns
+  static constexpr unsigned wide_words = sizeof(T) / 4;
 
   __device__ SAMEBITS_INLINE static unsigned own_row() { return threadIdx.x / across; }
   __device__ SAMEBITS_INLINE static unsigned own_column() { return threadIdx.x % across * 4; }
-  __device__ SAMEBITS_INLINE static bool has_share() { return Rows >= down || own_row() < Rows; }
+  [[nodiscard]] __device__ SAMEBITS_INLINE bool has_share(unsigned first_column) const {
+    return (Rows >= down || own_row() < Rows) && first_column + own_column() < format_.width;
+  }
 
   [[nodiscard]] __device__ SAMEBITS_INLINE bool is_narrow() const {
     return std::same_as<T, float> && format_.kind != element_kind::float32;
   }
 
-  /// Four elements are `Count` words.
-  template <class Word, unsigned Count>
-  __device__ SAMEBITS_INLINE void fetch_as(const void* const* rows, unsigned column) {
-    const bool is_inside = has_share() && column < format_.width;
-#pragma unroll
-    for (unsigned p = 0; p < pieces; ++p) {
-      const auto* const row =
-          static_cast<const Word*>(is_inside ? rows[own_row() + p * down] : nullptr);
-      Word words[Count]{};
-#pragma unroll
-      for (unsigned w = 0; w < Count; ++w) {
-        if (row != nullptr) words[w] = row[column / 4 * Count + w];
-      }
-      memcpy(held_[p], words, sizeof words);
-    }
-  }
-
+  /// Only shifts take a word apart. Otherwise nvcc holds its halves in two registers, and waits for
+  /// the load to fill them.
   template <class Stored>
   __device__ SAMEBITS_INLINE void put_as(T* to) const {
-    if (!has_share()) return;
 #pragma unroll
     for (unsigned p = 0; p < pieces; ++p) {
-      Stored four[4];
-      memcpy(four, held_[p], sizeof four);
-      neighbours<T, 4>{{widened(four[0]), widened(four[1]), widened(four[2]), widened(four[3])}}
-          .store(to + (own_row() + p * down) * Pitch + own_column());
+      neighbours<T, 4> four;
+      if constexpr (real16<Stored>) {
+        const std::uint32_t words[] = {opaque_bits(held_[p][0].x), opaque_bits(held_[p][0].y)};
+#pragma unroll
+        for (unsigned c = 0; c < 4; ++c) {
+          four.at[c] =
+              widened(Stored::from_bits(static_cast<std::uint16_t>(words[c / 2] >> (c % 2 * 16))));
+        }
+      } else {
+        memcpy(&four, held_[p], sizeof four);
+      }
+      four.store(to + (own_row() + p * down) * Pitch + own_column());
     }
   }
 
-  row_format format_;
-  std::uint32_t held_[pieces][sizeof(T)];
+  const row_format& format_;
+  uint4 held_[pieces][wide_words]{};
 };
 
 /// The whole block calls `fetch(s)`, `put(s)` and `use(s)` for each stage, and fetches the next one

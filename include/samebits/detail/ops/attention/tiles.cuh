@@ -40,6 +40,9 @@ __device__ SAMEBITS_INLINE unsigned bit_length(unsigned bits) {
   return 32 - static_cast<unsigned>(__clz(static_cast<int>(bits)));
 }
 
+/// The position of the lowest set bit, and 32 for none.
+__device__ SAMEBITS_INLINE unsigned lowest_bit(unsigned bits) { return ones(~bits & (bits - 1)); }
+
 template <class Value>
 __device__ SAMEBITS_INLINE Value from_lane(Value value, unsigned lane) {
   return __shfl_sync(all_lanes, value, static_cast<int>(lane));
@@ -60,6 +63,11 @@ __device__ SAMEBITS_INLINE Value across_lanes(Value value, const Op& op) {
 struct sight {
   unsigned word;
   unsigned before;  ///< if the items are keys: how many of the row's run precede the word
+  bool is_spare;    ///< the row does not exist, so its results may be anything
+
+  [[nodiscard]] __device__ SAMEBITS_INLINE bool has_gaps() const {
+    return !is_spare && word != ~0U;
+  }
 
   /// In each lane: the number in the run of its item among those of `cell`, if the row sees it.
   [[nodiscard]] __device__ SAMEBITS_INLINE bool shows(unsigned cell, unsigned& number) const {
@@ -165,17 +173,17 @@ struct tile {
   }
 
   /// Continues the chains in `sums` through the first `count` items of a tile: each row adds the
-  /// items that it sees, from `first_column` on, times their weights. `weights_of(k)` gives a warp
-  /// the weights of items 32 k and up, in rows that are `Pitch` apart. If a lane's row `is_spare`,
-  /// its sums may become anything. A barrier must follow the table's making.
+  /// items that it sees, from `first_column` on, times their weights. `weights_of(k, has_gaps)`
+  /// gives a warp the weights of items 32 k and up, in rows that are `Pitch` apart. A barrier must
+  /// follow the table's making.
   template <unsigned Pitch, class Weights>
   __device__ SAMEBITS_INLINE static void add_items(stages& shared, const void* const* item_rows,
                                                    const row_format& format, unsigned first_column,
-                                                   unsigned count, const sight& seen, bool is_spare,
+                                                   unsigned count, const sight& seen,
                                                    const Weights& weights_of, T (&sums)[cells]) {
     stage_mover<T, stage_depth, tile_columns, tile_columns> items{format};
     const unsigned words = __ballot_sync(all_lanes, seen.word != 0);
-    const unsigned gaps = __ballot_sync(all_lanes, !is_spare && seen.word != ~0U);
+    const unsigned gaps = __ballot_sync(all_lanes, seen.has_gaps());
     for_stages(
         (count + stage_depth - 1) / stage_depth,
         [&](unsigned k) { items.fetch(item_rows + k * stage_depth, first_column); },
@@ -183,8 +191,8 @@ struct tile {
         [&](unsigned k) {
           const unsigned lanes_of_stage = 0x11111111U << k;
           if ((words & lanes_of_stage) == 0) return;
-          const T* const weights = weights_of(k);
           const bool has_gaps = (gaps & lanes_of_stage) != 0;
+          const T* const weights = weights_of(k, has_gaps);
           if (columns_of_lane(format.width - first_column) == 2) {
             add_stage<2, Pitch>(shared, weights, has_gaps, seen, k, sums);
           } else {
@@ -220,7 +228,7 @@ struct tile {
     const T* owned = shared.owned + first_row() * pitch;
     const T* items = shared.items + own_lane() * pitch;
 #pragma unroll 1
-    for (const T* const end = owned + steps; owned < end; owned += 4, items += 4) {
+    for (unsigned left = (steps + 3) / 4; left != 0; --left, owned += 4, items += 4) {
       four y[Groups];
 #pragma unroll
       for (unsigned k = 0; k < Groups; ++k) y[k] = four::load(items + 32 * k * pitch);
@@ -265,8 +273,8 @@ struct tile {
       return;
     }
 #pragma unroll 1
-    for (const T* const end = weights + stage_depth; weights != end;
-         weights += 4, items += 4 * tile_columns) {
+    for (unsigned left = stage_depth; left != 0;
+         left -= 4, weights += 4, items += 4 * tile_columns) {
       columns four[4];
 #pragma unroll
       for (unsigned j = 0; j < 4; ++j) four[j] = columns::load(items + j * tile_columns);
