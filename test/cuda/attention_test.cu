@@ -29,9 +29,10 @@ std::size_t batches_to_fill(std::size_t rows, std::size_t keys) {
   return sb::detail::divide_up(std::size_t(processors), (rows + 63) / 64 * ((keys + 255) / 256));
 }
 
-template <class Cache = float>
+template <class Stored = float, class Cache = Stored>
 void check_forward(const problem<float>& p, const storage& how = {}, const gpu& on = {}) {
-  CHECK(difference(call<float, Cache, gpu>{on, p, how}.forward(), reference::attention(p)) == "");
+  CHECK(difference(call<Stored, Cache, gpu>{on, p, how}.forward(),
+                   rounded<Stored>(reference::attention(p))) == "");
 }
 
 TEST_CASE("attention on the device has the reference's bits, whatever the options and strides") {
@@ -87,7 +88,7 @@ TEST_CASE("attention's large tiles follow each query's own runs") {
   }
   for (std::size_t at = 300 * 4; at < p.k.size(); at += p.keys * 4) p.k[at] = p.v[at] = nan<float>;
   check_forward(p);
-  check_forward<sb::bfloat16>(
+  check_forward<sb::half, sb::bfloat16>(
       filled(problem<float>{batches_to_fill(33, 257), 1, 1, 33, 257, 260, 68}, 1, 8));
 }
 
@@ -98,11 +99,10 @@ TEST_CASE("the gradients on the device follow the trees over keys, queries and h
   p.dropout = 0.2;
   check_against_reference<float>(gpu{}, p);
 
-  // The first three queries see nothing, and only runs 1 to 3 of them see the keys from 32 on.
-  p = filled(problem<float>{1, 1, 1, 900, 40, 2, 2});
-  for (std::size_t at = 0; at < rows_of(p) * p.keys; ++at) {
-    p.mask.push_back(at >= 3 * p.keys && (at % p.keys < 32 || at >= 300 * p.keys));
-  }
+  // The first three queries see nothing, and only runs 1 to 3 of the others see the last key.
+  p = filled(problem<float>{1, 1, 1, 800, 257, 2, 2});
+  p.causal = true;
+  p.offset = -3;
   check_against_reference<float>(gpu{}, p);
 }
 
