@@ -95,7 +95,8 @@ TEST_CASE("attention's large tiles follow each query's own runs") {
 TEST_CASE("the gradients on the device follow the trees over keys, queries and heads") {
   problem<float> p = filled(problem<float>{1, 3, 1, 2, 1100, 2, 2});
   test::dice roll{3};
-  for (std::size_t at = 0; at < rows_of(p) * p.keys; ++at) p.mask.push_back(roll.below(8) != 0);
+  p.mask.resize(rows_of(p) * p.keys);
+  for (std::uint8_t& shown : p.mask) shown = roll.below(8) != 0 ? 1 : 0;
   p.dropout = 0.2;
   check_against_reference<float>(gpu{}, p);
 

@@ -25,12 +25,11 @@ inline std::size_t most_block_memory(const cuda_executor& on) {
 }
 
 /// A launch bound: `most` blocks, or as many as shared memory holds, which may then take more
-/// registers. Only the data centre's multiprocessors have over 100 KiB.
+/// registers. Compute capabilities 9 and 10 have 228 KiB, and most others 100.
 template <class Memory>
 constexpr int blocks_with(int most) noexcept {
-#if defined(__CUDA_ARCH__) && \
-    (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10)
-  constexpr std::size_t bytes = (__CUDA_ARCH__ == 800 ? 164 : 228) << 10;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1100
+  constexpr std::size_t bytes = 228 << 10;
 #else
   constexpr std::size_t bytes = 100 << 10;
 #endif

@@ -255,7 +255,7 @@ __global__ void __launch_bounds__(block_threads, backward_blocks<T>)
       lists.locate(job, job.k, first, block.item_rows[0]);
       lists.locate(job, job.v, first, block.item_rows[1]);
       const sight seen = lists.look(job, first, count);
-      if (__syncthreads_or(seen.word != 0) == 0) continue;
+      if (!any_in_block(seen.word != 0)) continue;
       const auto place_of = [&](unsigned r, unsigned item, unsigned n) {
         const listed_query& row = lists.rows[r];
         return score_place<T>{block.facts[r], row.stream,   row.h, row.i,
@@ -358,14 +358,14 @@ __global__ void __launch_bounds__(block_threads, backward_blocks<T>)
       if (job.streams.is_given() && threadIdx.x == block_threads - 1) {
         stream = job.stream_of(task.b, h).identity();
       }
-      if (__syncthreads_or(meet(h, first, count) != 0) != 0) {
+      if (any_in_block(meet(h, first, count) != 0)) {
         sight seen{
             0, 0,
             own_lane() >= Tile::cells || first_key + Tile::first_row() + own_lane() / 4 >= end_key};
 #pragma unroll
         for (unsigned cell = 0; cell < Tile::cells; ++cell) {
           const unsigned keys = block.facts[cell % 4 * 32 + own_lane()].seen >> Tile::first_row();
-          const unsigned word = __ballot_sync(all_lanes, (keys >> (cell / 4) & 1) != 0);
+          const unsigned word = lanes_where((keys >> (cell / 4) & 1) != 0);
           if (own_lane() == cell) seen.word = word;
         }
         const auto place_of = [&](unsigned r, unsigned item, unsigned /*n*/) {

@@ -110,15 +110,15 @@ struct forward_block {
       lists.locate(job, job.k, first, key_rows);
       const sight seen = lists.look(job, first, count);
       if (job.bias.is_given()) place_biases(job, first, seen);
-      if (__syncthreads_or(seen.word != 0) == 0) continue;
+      if (!any_in_block(seen.word != 0)) continue;
       T dots[Tile::cells]{};
       Tile::multiply(stages, q_rows, job.q_format, key_rows, job.k_format, seen, subtrees, dots);
       const auto place = [&](unsigned cell, unsigned n) {
         T& to = scores[Tile::first_row() + cell / 4][n];
         to = pinned::fused_multiply_add(dots[cell], job.scale, job.bias.is_given() ? to : T{0});
       };
-      if (__all_sync(all_lanes, seen.word == 0)) continue;
-      if (__any_sync(all_lanes, seen.has_gaps())) {
+      if (lanes_where(seen.word != 0) == 0) continue;
+      if (lanes_where(seen.has_gaps()) != 0) {
 #pragma unroll
         for (unsigned cell = 0; cell < Tile::cells; ++cell) {
           if (unsigned n = 0; seen.shows(cell, n)) place(cell, n);
@@ -187,7 +187,7 @@ struct forward_block {
     for (unsigned first = lists.keys.first; first < lists.keys.end; first += tile_items) {
       lists.locate(job, job.v, first, key_rows);
       const sight seen = lists.look(job, first, count);
-      if (__syncthreads_or(seen.word != 0) == 0) continue;
+      if (!any_in_block(seen.word != 0)) continue;
       const auto weights_by_key = [&](unsigned k, bool has_gaps) {
         T* const weights = stages.owned + Tile::first_row() * Tile::pitch;
         if (has_gaps) {
@@ -302,7 +302,7 @@ __global__ void __launch_bounds__(block_threads, forward_blocks<Tile>)
       const T* const left = subtrees.pop();
       const auto merge = merger<T>::of(held_tops[subtrees.height][0], top[0]);
       top[1] = merge(held_tops[subtrees.height][1], top[1]);
-      const unsigned sides = __ballot_sync(all_lanes, merge.left_is_less);
+      const unsigned sides = lanes_where(merge.left_is_less);
 #pragma unroll
       for (unsigned cell = 0; cell < Tile::cells; cell += 4) {
         const merger<T> of_row{from_lane(merge.factor, cell), (sides >> cell & 1) != 0};

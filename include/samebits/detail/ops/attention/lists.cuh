@@ -125,14 +125,14 @@ struct query_lists {
 #pragma unroll 1
       for (unsigned r = 0; r < Tile::each; ++r) {
         listed_query& row = rows[Tile::first_row() + r];
-        const passed_keys keys = pass_shown(masks_of(job, row), row.next, row.end, count);
+        const passed_keys passed = pass_shown(masks_of(job, row), row.next, row.end, count);
         __syncwarp();
-        if (own_lane() == 0) take(row, keys);
+        if (own_lane() == 0) take(row, count - passed.missing, passed.stop, passed.next);
       }
     } else if (own_lane() < Tile::each) {
       listed_query& row = rows[Tile::first_row() + own_lane()];
       count = smaller(count, row.end - row.next);
-      take(row, {count, row.next + count, row.next + count});
+      take(row, count, row.next + count, row.next + count);
     }
     __syncthreads();
   }
@@ -151,7 +151,7 @@ struct query_lists {
       }
       own = {across_lanes(own.first, [](unsigned a, unsigned b) { return smaller(a, b); }),
              across_lanes(own.end, [](unsigned a, unsigned b) { return larger(a, b); }),
-             __all_sync(all_lanes, own.is_last) != 0};
+             lanes_where(own.is_last) == all_lanes};
       if (threadIdx.x == 0) {
         keys = own;
         ++rounds;
@@ -182,7 +182,7 @@ struct query_lists {
       has_holes = word != 0 && row.has_holes;
     }
 #pragma unroll 1
-    for (unsigned left = __ballot_sync(all_lanes, has_holes); left != 0;) {
+    for (unsigned left = lanes_where(has_holes); left != 0;) {
       const unsigned r = lowest_bit(left) / 4;
       left &= ~(0xFU << (4 * r));
       const listed_query& row = rows[Tile::first_row() + r];
@@ -190,7 +190,7 @@ struct query_lists {
           shown_bits(masks_of(job, row), first + lane, smaller(row.stop, first + tile_items), 5);
 #pragma unroll
       for (unsigned k = 0; k < 4; ++k) {
-        const unsigned shown = __ballot_sync(all_lanes, (bits >> k & 1) != 0);
+        const unsigned shown = lanes_where((bits >> k & 1) != 0);
         if (lane == 4 * r + k) word &= shown;
       }
     }
@@ -217,16 +217,17 @@ struct query_lists {
     return query_masks::of(job, task.b, row.h, row.i);
   }
 
-  __device__ SAMEBITS_INLINE static void take(listed_query& row, passed_keys keys) {
+  __device__ SAMEBITS_INLINE static void take(listed_query& row, unsigned count, unsigned stop,
+                                              unsigned next) {
     row.first = row.next;
-    row.stop = keys.stop;
-    row.next = keys.next;
-    row.has_holes = row.stop - row.first != keys.count;
+    row.stop = stop;
+    row.next = next;
+    row.has_holes = stop - row.first != count;
   }
 };
 
-/// Bit k is whether dropout drops the key with number `first` + k. They share a block of the
-/// engine.
+/// Bit k is whether dropout drops the key with number `first` + k. Those `count` numbers lie in one
+/// block of the engine, which has eight.
 template <class Sampler>
 __device__ __noinline__ unsigned dropped_bits(Sampler dropped, rng_identity identity,
                                               unsigned position, unsigned first, unsigned count) {

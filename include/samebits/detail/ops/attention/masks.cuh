@@ -75,35 +75,34 @@ __device__ __noinline__ inline unsigned shown_bits(query_masks masks, unsigned f
 }
 
 struct passed_keys {
-  unsigned count;
-  unsigned stop;  ///< one past the last of them, or where the search began
-  unsigned next;  ///< the next key that is shown, or the end
+  unsigned missing;  ///< how many fewer there were than were asked for
+  unsigned stop;     ///< one past the last of them, or where the search began
+  unsigned next;     ///< the next key that is shown, or the end
 };
 
-/// A whole warp passes over up to `most` shown keys of [first, end).
+/// A whole warp passes over `count` shown keys of [first, end).
 __device__ __noinline__ inline passed_keys pass_shown(query_masks masks, unsigned first,
-                                                      unsigned end, unsigned most) {
-  passed_keys keys{0, first, end};
-  for (unsigned words = smaller(most / 32 + 4, 32U); first < end; words = 32) {
-    const unsigned bits =
-        shown_bits(masks, first + own_lane(), smaller(first + 32 * words, end), 5);
+                                                      unsigned end, unsigned count) {
+  unsigned stop = first;
+  for (unsigned limit = first + smaller(count + 128, 1024U) / 32 * 32; first < end;
+       first = limit, limit += 1024) {
+    const unsigned bits = shown_bits(masks, first + own_lane(), smaller(limit, end), 5);
     unsigned left = across_lanes(bits, [](unsigned a, unsigned b) { return a | b; });
     const unsigned full = across_lanes(bits, [](unsigned a, unsigned b) { return a & b; });
-    const unsigned whole = smaller(lowest_bit(~full), (most - keys.count) / 32);
-    if (whole != 0) keys = {keys.count + 32 * whole, first + 32 * whole, end};
+    const unsigned whole = smaller(lowest_bit(~full), count / 32);
+    if (whole != 0) stop = first + 32 * whole;
+    count -= 32 * whole;
 #pragma unroll 1
     for (left &= ~low_bits(whole); left != 0; left &= left - 1) {
       const unsigned k = lowest_bit(left);
-      const unsigned word = __ballot_sync(all_lanes, (bits >> k & 1) != 0);
-      const unsigned passed =
-          word & __ballot_sync(all_lanes, keys.count + ones(word & low_bits(own_lane())) < most);
-      if (passed != 0) keys = {keys.count + ones(passed), first + 32 * k + bit_length(passed), end};
-      if (passed != word)
-        return {keys.count, keys.stop, first + 32 * k + lowest_bit(word ^ passed)};
+      const unsigned word = lanes_where((bits >> k & 1) != 0);
+      const unsigned passed = word & lanes_where(ones(word & low_bits(own_lane())) < count);
+      if (passed != 0) stop = first + 32 * k + bit_length(passed);
+      if (passed != word) return {0, stop, first + 32 * k + lowest_bit(word ^ passed)};
+      count -= ones(word);
     }
-    first += 32 * words;
   }
-  return keys;
+  return {count, stop, end};
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::device_attention

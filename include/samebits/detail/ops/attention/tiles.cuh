@@ -43,6 +43,15 @@ __device__ SAMEBITS_INLINE unsigned bit_length(unsigned bits) {
 /// The position of the lowest set bit, and 32 for none.
 __device__ SAMEBITS_INLINE unsigned lowest_bit(unsigned bits) { return ones(~bits & (bits - 1)); }
 
+__device__ SAMEBITS_INLINE unsigned lanes_where(bool holds) {
+  return __ballot_sync(all_lanes, holds ? 1 : 0);
+}
+
+/// It is also a barrier.
+__device__ SAMEBITS_INLINE bool any_in_block(bool holds) {
+  return __syncthreads_or(holds ? 1 : 0) != 0;
+}
+
 template <class Value>
 __device__ SAMEBITS_INLINE Value from_lane(Value value, unsigned lane) {
   return __shfl_sync(all_lanes, value, static_cast<int>(lane));
@@ -147,7 +156,7 @@ struct tile {
     stage_mover<T, rows, stage_depth, pitch> owned{own_format};
     stage_mover<T, tile_items, stage_depth, pitch> items{item_format};
     const unsigned width = own_format.width;
-    const unsigned words = __ballot_sync(all_lanes, seen.word != 0);
+    const unsigned words = lanes_where(seen.word != 0);
     for_stages((width + stage_depth - 1) / stage_depth,
                [&](unsigned stage) {
                  owned.fetch(own_rows, stage * stage_depth);
@@ -182,8 +191,8 @@ struct tile {
                                                    unsigned count, const sight& seen,
                                                    const Weights& weights_of, T (&sums)[cells]) {
     stage_mover<T, stage_depth, tile_columns, tile_columns> items{format};
-    const unsigned words = __ballot_sync(all_lanes, seen.word != 0);
-    const unsigned gaps = __ballot_sync(all_lanes, seen.has_gaps());
+    const unsigned words = lanes_where(seen.word != 0);
+    const unsigned gaps = lanes_where(seen.has_gaps());
     for_stages(
         (count + stage_depth - 1) / stage_depth,
         [&](unsigned k) { items.fetch(item_rows + k * stage_depth, first_column); },
