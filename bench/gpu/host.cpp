@@ -55,6 +55,26 @@ std::vector<float> product(const std::vector<float>& a, const std::vector<float>
   return c;
 }
 
+std::vector<float> linear(const std::vector<float>& x, const std::vector<float>& weight, int side) {
+  std::vector<float> y(x.size());
+  const std::size_t rows = x.size() / static_cast<std::size_t>(side);
+  sb::matmul(ctx, sb::matrix_view{x.data(), rows, side},
+             sb::matrix_view{weight.data(), side, side}.transposed(),
+             sb::matrix_view{y.data(), rows, side});
+  return y;
+}
+
+std::vector<float> attention(const attention_shape& shape, const std::vector<float>& q,
+                             const std::vector<float>& k, const std::vector<float>& v) {
+  std::vector<float> out(q.size());
+  const sb::per_axis<> by_query{shape.batches, shape.heads, shape.queries, shape.width};
+  const sb::per_axis<> by_key{shape.batches, shape.key_heads, shape.keys, shape.width};
+  sb::attention(ctx, sb::tensor_view{q, by_query}, sb::tensor_view{k, by_key},
+                sb::tensor_view{v, by_key}, sb::tensor_view{out, by_query},
+                {.causal = shape.causal});
+  return out;
+}
+
 std::vector<float> scatter_add(const std::vector<int>& index, const std::vector<float>& values,
                                int cells, int columns) {
   std::vector<float> out(static_cast<std::size_t>(cells * columns));

@@ -145,6 +145,75 @@ void product(table& results, int side) {
       0.7);
 }
 
+/// Both sides get values that bfloat16 holds.
+void packed_products(table& results, int side) {
+  const auto rounded = [](std::vector<float>& values) {
+    std::vector<sb::bfloat16> narrow;
+    for (float& value : values) value = static_cast<float>(narrow.emplace_back(value));
+    return device_array<sb::bfloat16>{narrow};
+  };
+  std::vector<float> weights = host::normals<float>("b", static_cast<std::size_t>(side * side));
+  const device_array<sb::bfloat16> weight = rounded(weights);
+  sb::cuda_workspace workspace{64 << 20};
+  const sb::packed_matrix packed{gpu(workspace),
+                                 sb::matrix_view{weight.data(), side, side}.transposed()};
+  for (const int rows : {1, 128}) {
+    std::vector<float> values = host::normals<float>("a", static_cast<std::size_t>(rows * side));
+    const device_array<sb::bfloat16> narrow_x = rounded(values);
+    const std::vector<float> expected = host::linear(values, weights, side);
+    const device_array<float> x{values};
+    const device_array<float> ours{values.size()};
+    const device_array<float> theirs{values.size()};
+    results.compare(
+        {"packed matmul, " + std::to_string(rows) + " x " + std::to_string(side) + "^2 bfloat16",
+         [&] {
+           sb::matmul(gpu(workspace), sb::matrix_view{x.data(), rows, side}, packed,
+                      sb::matrix_view{ours.data(), rows, side});
+         },
+         [&] { return same_bits(ours.read(), expected); }},
+        {"cuBLAS BF16",
+         results.how() == mode::timed
+             ? cublas_linear(narrow_x.data(), weight.data(), rows, side, theirs.data())
+             : call{},
+         [&] { return within(tolerance(values, std::size_t(side)), theirs.read(), expected); }},
+        0);
+  }
+}
+
+void attention(table& results, const attention_shape& shape) {
+  const sb::per_axis<> by_query{shape.batches, shape.heads, shape.queries, shape.width};
+  const sb::per_axis<> by_key{shape.batches, shape.key_heads, shape.keys, shape.width};
+  const auto draw = [](const char* name, const sb::per_axis<>& axes) {
+    return host::normals<float>(name, axes[0] * axes[1] * axes[2] * axes[3]);
+  };
+  const std::vector<float> queries = draw("q", by_query);
+  const std::vector<float> keys = draw("k", by_key);
+  const std::vector<float> values = draw("v", by_key);
+  const std::vector<float> expected = host::attention(shape, queries, keys, values);
+  const device_array<float> q{queries};
+  const device_array<float> k{keys};
+  const device_array<float> v{values};
+  const device_array<float> ours{queries.size()};
+  const device_array<float> theirs{queries.size()};
+  sb::cuda_workspace workspace{16 << 20};
+  const char* const kind = shape.queries == 1 ? "decoding" : shape.causal ? "causal" : "unmasked";
+  results.compare(
+      {std::string{"attention, "} + kind + ", " + std::to_string(shape.batches * shape.heads) +
+           " heads, " + std::to_string(shape.keys) + " keys",
+       [&] {
+         sb::attention(gpu(workspace), sb::tensor_view{q.data(), by_query},
+                       sb::tensor_view{k.data(), by_key}, sb::tensor_view{v.data(), by_key},
+                       sb::tensor_view{ours.data(), by_query}, {.causal = shape.causal});
+       },
+       [&] { return same_bits(ours.read(), expected); }},
+      {"cuBLAS and softmax",
+       results.how() == mode::timed
+           ? cublas_attention(shape, q.data(), k.data(), v.data(), theirs.data())
+           : call{},
+       [&] { return within(1e-4, theirs.read(), expected); }},
+      0);
+}
+
 void scatter_add(table& results, std::size_t count, int cells, int columns, double goal) {
   const std::vector<int> targets = host::indices(count, cells);
   const std::vector<float> values = host::normals<float>("x", count * std::size_t(columns));
@@ -200,6 +269,13 @@ bool run(mode how) {
   normals(results, count);
   product(results, size(12, 9, 6));
   product(results, size(10, 7, 5));
+  packed_products(results, size(13, 9, 6));
+  const int key_heads = size(3, 0, 0);
+  const int positions = size(11, 8, 4);
+  for (const bool causal : {false, true}) {
+    attention(results, {1, 4 * key_heads, key_heads, positions, positions, 128, causal});
+  }
+  attention(results, {size(3, 0, 0), 4 * key_heads, key_heads, 1, size(13, 11, 9), 128, true});
   const int items = size(24, 20, 12);
   scatter_add(results, std::size_t(items), items, 1, 0.2);
   scatter_add(results, std::size_t(items), 1, 1, 1);

@@ -2,11 +2,13 @@
 #include <curand.h>
 #include <curand_kernel.h>
 
+#include <cmath>
 #include <cstddef>
 #include <memory>
 #include <stdexcept>
 #include <string>
 
+#include <cub/block/block_reduce.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -46,6 +48,45 @@ __global__ void draw_normals(float4* out, unsigned count) {
   curandStatePhilox4_32_10_t state;
   curand_init(42, first, 0, &state);
   for (unsigned i = first; i < count; i += gridDim.x * threads) out[i] = curand_normal4(&state);
+}
+
+struct higher {
+  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
+};
+
+/// A block for each row.
+__global__ void softmax_rows(float* scores, unsigned queries, unsigned keys, bool causal) {
+  using reducer = cub::BlockReduce<float, threads>;
+  __shared__ reducer::TempStorage storage;
+  __shared__ float peak;
+  __shared__ float inverse;
+  float* const row = scores + std::size_t{blockIdx.x} * keys;
+  const unsigned seen = causal ? blockIdx.x % queries + keys - queries + 1 : keys;
+  float own = -INFINITY;
+  for (unsigned j = threadIdx.x; j < seen; j += threads) own = fmaxf(own, row[j]);
+  own = reducer{storage}.Reduce(own, higher{});
+  if (threadIdx.x == 0) peak = own;
+  __syncthreads();
+  own = 0;
+  for (unsigned j = threadIdx.x; j < seen; j += threads) own += __expf(row[j] - peak);
+  own = reducer{storage}.Sum(own);
+  if (threadIdx.x == 0) inverse = 1 / own;
+  __syncthreads();
+  for (unsigned j = threadIdx.x; j < keys; j += threads) {
+    row[j] = j < seen ? __expf(row[j] - peak) * inverse : 0;
+  }
+}
+
+constexpr float one = 1;
+constexpr float zero = 0;
+
+std::shared_ptr<cublasContext> cublas_handle() {
+  cublasHandle_t made = nullptr;
+  check_library("cuBLAS", cublasCreate(&made));
+  std::shared_ptr<cublasContext> handle{made, cublasDestroy};
+  // The default mode keeps all of FP32's bits, and unlike the pedantic one forbids no fast kernel.
+  check_library("cuBLAS", cublasSetMathMode(made, CUBLAS_DEFAULT_MATH));
+  return handle;
 }
 
 }  // namespace
@@ -114,16 +155,46 @@ call curand_library_normals(float* out, int count) {
 }
 
 call cublas_product(const float* a, const float* b, int side, float* c) {
-  cublasHandle_t made = nullptr;
-  check_library("cuBLAS", cublasCreate(&made));
-  const std::shared_ptr<cublasContext> handle{made, cublasDestroy};
-  // The default mode keeps all of FP32's bits, and unlike the pedantic one forbids no fast kernel.
-  check_library("cuBLAS", cublasSetMathMode(made, CUBLAS_DEFAULT_MATH));
-  return [=] {
-    const float one = 1;
-    const float zero = 0;
+  return [=, handle = cublas_handle()] {
     check_library("cuBLAS", cublasSgemm(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, side, side, side,
                                         &one, b, side, a, side, &zero, c, side));
+  };
+}
+
+call cublas_linear(const void* x, const void* weight, int rows, int side, float* y) {
+  return [=, handle = cublas_handle()] {
+    check_library("cuBLAS",
+                  cublasGemmEx(handle.get(), CUBLAS_OP_T, CUBLAS_OP_N, side, rows, side, &one,
+                               weight, CUDA_R_16BF, side, x, CUDA_R_16BF, side, &zero, y,
+                               CUDA_R_32F, side, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  };
+}
+
+call cublas_attention(const attention_shape& shape, const float* q, const float* k, const float* v,
+                      float* out) {
+  // The heads of a group are the rows of one product, so they share the read of their keys.
+  const int products = shape.batches * shape.key_heads;
+  const int rows = shape.heads / shape.key_heads * shape.queries;
+  const int keys = shape.keys;
+  const int width = shape.width;
+  const long long of_q = 1LL * rows * width;
+  const long long of_k = 1LL * keys * width;
+  const long long of_scores = 1LL * rows * keys;
+  const float scale = 1 / std::sqrt(static_cast<float>(width));
+  const device_array<float> scores{static_cast<std::size_t>(products * of_scores)};
+  return [=, handle = cublas_handle()] {
+    check_library("cuBLAS",
+                  cublasSgemmStridedBatched(handle.get(), CUBLAS_OP_T, CUBLAS_OP_N, keys, rows,
+                                            width, &scale, k, width, of_k, q, width, of_q, &zero,
+                                            scores.data(), keys, of_scores, products));
+    softmax_rows<<<static_cast<unsigned>(products * rows), threads>>>(
+        scores.data(), static_cast<unsigned>(shape.queries), static_cast<unsigned>(keys),
+        shape.causal);
+    check(cudaGetLastError());
+    check_library("cuBLAS",
+                  cublasSgemmStridedBatched(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, width, rows,
+                                            keys, &one, v, width, of_k, scores.data(), keys,
+                                            of_scores, &zero, out, width, of_q, products));
   };
 }
 

@@ -7,6 +7,7 @@
 #include <samebits/cuda/runtime.cuh>
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/detail/mpi/device.cuh>
+#include <samebits/detail/ops/attention/device.cuh>
 #include <samebits/detail/ops/bias_gradient/device.cuh>
 #include <samebits/detail/ops/digest/device.cuh>
 #include <samebits/detail/ops/dropout/device.cuh>

@@ -261,10 +261,10 @@ void check_edges(const Platform& on) {
   p.mask = {0, 0};
   CHECK(difference(forward(p), std::vector<T>{0}) == "");
   check_against_reference<T>(on, p);
-  p = {.keys = 2, .q = {0}, .k = {1, 2}, .v = {5, 8}, .bias = {T(-1e9), T(-1e9)}};
+  p = problem<T>{.keys = 2, .q = {0}, .k = {1, 2}, .v = {5, 8}, .bias = {T(-1e9), T(-1e9)}};
   CHECK(difference(forward(p), std::vector<T>{6.5}) == "");
   check_against_reference<T>(on, p);
-  p = {.keys = 3, .q = {T(1e15)}, .k = {T(1e15), T(2e15), T(-3e15)}, .v = {5, 8, 3}};
+  p = problem<T>{.keys = 3, .q = {T(1e15)}, .k = {T(1e15), T(2e15), T(-3e15)}, .v = {5, 8, 3}};
   CHECK(difference(forward(p), std::vector<T>{8}) == "");
 
   for (std::size_t empty = 0; empty < 6; ++empty) {

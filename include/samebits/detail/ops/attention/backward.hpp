@@ -111,7 +111,7 @@ class attention_gradient_work {
 
     // Empty leaves are left out. Two subtrees join when a leaf comes that is further from the
     // second than the first is.
-    std::size_t waiting[64];
+    std::size_t waiting[64]{};
     std::size_t height = 0;
     const auto join_before = [&](std::size_t leaf) {
       for (;
