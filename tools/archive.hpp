@@ -39,4 +39,7 @@ inline archive open_npz(const std::string& path, samebits::nn::npz_limits limits
   return members;
 }
 
+/// A file, an index of shards, or a folder with either. It is in json.cpp.
+archive open_safetensors(const std::string& path);
+
 }  // namespace tool

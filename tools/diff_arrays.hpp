@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -19,7 +18,6 @@
 #include <samebits/nn/npz.hpp>
 
 #include "archive.hpp"
-#include "safetensors.hpp"
 
 namespace tool {
 
@@ -34,6 +32,10 @@ enum class file_kind : std::uint8_t { npy, npz, safetensors, other };
 inline file_kind kind_of(const std::string& path) {
   std::array<char, 9> bytes{};
   struct stat facts{};
+  for (const char* const name : {"/model.safetensors", "/model.safetensors.index.json"}) {
+    if (stat((path + name).c_str(), &facts) == 0) return file_kind::safetensors;
+  }
+  if (path.ends_with(".safetensors.index.json")) return file_kind::safetensors;
   if (stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode)) {
     if (std::FILE* const file = std::fopen(path.c_str(), "rb")) {
       if (std::fread(bytes.data(), bytes.size(), 1, file) != 1) bytes = {};
@@ -78,8 +80,7 @@ inline std::string array_text(const stored_array& a, const stored_array& b) {
 }
 
 inline archive open_archive(const std::string& path, file_kind kind) {
-  if (kind == file_kind::npz) return open_npz(path);
-  return safetensors::open(std::make_shared<samebits::detail::npz::byte_source>("diff", path));
+  return kind == file_kind::npz ? open_npz(path) : open_safetensors(path);
 }
 
 inline verdict diff_archives(const std::string& path_a, const archive& a, const std::string& path_b,

@@ -33,7 +33,7 @@ inline constexpr const char* diff = R"(Usage: samebits diff [OPTION...] A B
 Compares the bits in two traces, or in two .npy, .npz or .safetensors files. For traces it
 names the first record that differs and lists the manifests' differences. For arrays it lists
 each that differs. Where the data is there, it gives the element and the distance in ulps. A
-trace may be -, for standard input.
+trace may be -, for standard input. A model's folder stands for its safetensors, also in shards.
 
   --from-step N   leave out the records of steps before N
   -q, --quiet     print nothing but errors

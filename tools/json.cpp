@@ -1,16 +1,20 @@
+// All that needs nlohmann-json, which takes seconds to compile.
 #include "json.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
+#include <samebits/safetensors.hpp>
 
+#include "archive.hpp"
 #include "input/input_error.hpp"
 
 namespace {
@@ -120,6 +124,21 @@ void tool::for_each_json_field(std::string_view text, const std::string& place,
                                const std::function<void(const json_field&)>& take) {
   flattener events;
   events.take = &take;
-  if (nlohmann::json::sax_parse(with_python_words_quoted(text), &events)) return;
+  const std::string json = with_python_words_quoted(text);
+  if (nlohmann::json::sax_parse(json.data(), json.data() + json.size(), &events)) return;
   throw examples::input_error(place, events.fault);
+}
+
+tool::archive tool::open_safetensors(const std::string& path) {
+  const auto file = std::make_shared<const samebits::safetensors_reader>(path);
+  archive members;
+  for (const auto& named : file->entries()) {
+    members[named.first] = [file, &named] {
+      stored_array array = stored(file->read(named.first).array());
+      const auto* const type = samebits::detail::safetensors::type_named(named.second.dtype);
+      if (!type->name.empty()) array.type = type->name;
+      return array;
+    };
+  }
+  return members;
 }

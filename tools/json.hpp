@@ -1,4 +1,4 @@
-// JSON as a flat list, which is all that metrics and safetensors headers need.
+// JSON as a flat list, which is all that metrics need.
 #pragma once
 
 #include <functional>

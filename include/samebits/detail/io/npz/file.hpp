@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,22 +33,35 @@ class byte_source {
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
   [[nodiscard]] std::vector<std::byte> read(std::uint64_t offset, std::uint64_t count) const {
-    if (offset > size_ || count > size_ - offset) {
-      where_.refuse("is damaged or cut short: it has ", size_, " bytes, and refers to ", count,
-                    " at position ", offset);
-    }
-    if (!file_.is_open()) return {memory_ + offset, memory_ + offset + count};
+    check_range(offset, count);
     std::vector<std::byte> bytes(count);
-    for (std::size_t done = 0; done < count;) {
-      const auto got = file_.read(&bytes[done], count - done, offset + done);
+    read_into(offset, bytes);
+    return bytes;
+  }
+
+  void read_into(std::uint64_t offset, std::span<std::byte> out) const {
+    check_range(offset, out.size());
+    if (out.empty()) return;
+    if (!file_.is_open()) {
+      std::memcpy(out.data(), memory_ + offset, out.size());
+      return;
+    }
+    for (std::size_t done = 0; done < out.size();) {
+      const auto got = file_.read(&out[done], out.size() - done, offset + done);
       if (!got) fail_on_file(where_.call, "read", where_.what);
       if (*got == 0) fail_on_file(where_.call, "read", where_.what, "it shrank meanwhile");
       done += *got;
     }
-    return bytes;
   }
 
  private:
+  void check_range(std::uint64_t offset, std::uint64_t count) const {
+    if (offset > size_ || count > size_ - offset) {
+      where_.refuse("is damaged or cut short: it has ", size_, " bytes, and refers to ", count,
+                    " at position ", offset);
+    }
+  }
+
   place where_;
   descriptor file_;
   const std::byte* memory_ = nullptr;

@@ -1,0 +1,48 @@
+// What must hold for any bytes at all. The seeded mutation test and the fuzzer share it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include <samebits/safetensors.hpp>
+
+namespace safetensors_test {
+
+namespace sb = samebits;
+
+inline sb::stored_tensors all_of(const sb::safetensors_reader& file) {
+  sb::stored_tensors tensors;
+  for (const auto& [name, entry] : file.entries()) tensors[name] = file.read(name);
+  return tensors;
+}
+
+/// Reads `input` as a file and as an index. Each is refused with `format_error`, or else the file
+/// survives being saved again, and the index names nothing outside its folder.
+inline bool survives(std::span<const std::byte> input) {
+  const auto unless_refused = [](const auto& holds) {
+    try {
+      return holds();
+    } catch (const sb::format_error&) {
+      return true;
+    }
+  };
+  sb::stored_tensors tensors;
+  sb::safetensors_metadata metadata;
+  unless_refused([&] {
+    const sb::safetensors_reader file{input};
+    tensors = all_of(file);
+    metadata = file.metadata();
+    return true;
+  });
+  const auto saved = sb::to_safetensors_bytes(tensors, metadata);
+  const sb::safetensors_reader again{saved};
+  return all_of(again) == tensors && again.metadata() == metadata && unless_refused([&] {
+           for (const auto& [shard, names] : sb::detail::safetensors::read_index({"test", input})) {
+             if (shard.find('/') != std::string::npos || shard == "..") return false;
+           }
+           return true;
+         });
+}
+
+}  // namespace safetensors_test
