@@ -1,12 +1,36 @@
-# Makes the target NAME::NAME of a header-only library: from the system, else from Debian's package
-# unpacked in the build tree, else from a pinned download. Nothing is installed. In the last two
-# cases the headers are in NAME/usr/include, under the calling folder's part of the build tree.
+# Unpacks one of Debian's packages in the folder `root`, if this is such a system and it can be had.
+function(samebits_unpack_debian name root)
+  find_program(APT_GET apt-get)
+  find_program(DPKG dpkg)
+  if(NOT APT_GET OR NOT DPKG)
+    return()
+  endif()
+  message(STATUS "samebits: fetching ${name} with apt-get")
+  file(MAKE_DIRECTORY ${root}/lists/partial)
+  set(here WORKING_DIRECTORY ${root} OUTPUT_QUIET ERROR_QUIET TIMEOUT 120)
+  execute_process(COMMAND ${APT_GET} download ${name} RESULT_VARIABLE failed ${here})
+  if(failed)
+    # A fresh machine has no package lists, and only root may update the system's.
+    set(private -o Dir::State::Lists=${root}/lists -o Dir::Cache=${root}/cache)
+    execute_process(COMMAND ${APT_GET} ${private} update ${here})
+    execute_process(COMMAND ${APT_GET} ${private} download ${name} ${here})
+  endif()
+  file(GLOB package ${root}/${name}_*.deb)
+  if(package)
+    execute_process(COMMAND ${DPKG} -x ${package} ${root})
+  endif()
+  file(REMOVE_RECURSE ${root}/lists ${root}/cache)
+endfunction()
+
+# Makes the global target NAME::NAME of a header-only library: from the system, else from Debian's
+# package unpacked in the build tree, else from a pinned download. Nothing is installed. In the last
+# two cases the headers are in NAME/usr/include, under the calling folder's part of the build tree.
 #
 # HEADER is one of them, as it is included. INCLUDES is its folder in the download. WITHOUT is the
 # option that turns off what needs the library.
 function(samebits_obtain_headers name version)
   cmake_parse_arguments(PARSE_ARGV 2 the "" "HEADER;DEBIAN;URL;SHA256;INCLUDES;WITHOUT" "")
-  find_package(${name} ${version} QUIET)
+  find_package(${name} ${version} QUIET GLOBAL)
   if(${name}_FOUND)
     return()
   endif()
@@ -14,24 +38,8 @@ function(samebits_obtain_headers name version)
   set(root ${CMAKE_CURRENT_BINARY_DIR}/${name})
   set(header ${root}/usr/include/${the_HEADER})
 
-  find_program(APT_GET apt-get)
-  find_program(DPKG dpkg)
-  if(NOT EXISTS ${header} AND APT_GET AND DPKG)
-    message(STATUS "samebits: fetching ${the_DEBIAN} with apt-get")
-    file(MAKE_DIRECTORY ${root}/lists/partial)
-    set(here WORKING_DIRECTORY ${root} OUTPUT_QUIET ERROR_QUIET TIMEOUT 120)
-    execute_process(COMMAND ${APT_GET} download ${the_DEBIAN} RESULT_VARIABLE failed ${here})
-    if(failed)
-      # A fresh machine has no package lists, and only root may update the system's.
-      set(private -o Dir::State::Lists=${root}/lists -o Dir::Cache=${root}/cache)
-      execute_process(COMMAND ${APT_GET} ${private} update ${here})
-      execute_process(COMMAND ${APT_GET} ${private} download ${the_DEBIAN} ${here})
-    endif()
-    file(GLOB package ${root}/${the_DEBIAN}_*.deb)
-    if(package)
-      execute_process(COMMAND ${DPKG} -x ${package} ${root})
-    endif()
-    file(REMOVE_RECURSE ${root}/lists ${root}/cache)
+  if(NOT EXISTS ${header})
+    samebits_unpack_debian(${the_DEBIAN} ${root})
   endif()
 
   if(NOT EXISTS ${header})
@@ -48,6 +56,6 @@ function(samebits_obtain_headers name version)
     file(COPY ${root}/${the_INCLUDES} DESTINATION ${root}/usr/include)
   endif()
 
-  add_library(${name}::${name} INTERFACE IMPORTED)
+  add_library(${name}::${name} INTERFACE IMPORTED GLOBAL)
   target_include_directories(${name}::${name} INTERFACE ${root}/usr/include)
 endfunction()

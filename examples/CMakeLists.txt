@@ -16,6 +16,11 @@ foreach(main IN LISTS examples)
   add_custom_target(run_${name} COMMAND ${name} USES_TERMINAL)
 endforeach()
 
+option(SAMEBITS_LLM "Build the example llm if the tool is built; it also needs PCRE2" ON)
+if(SAMEBITS_LLM AND SAMEBITS_TOOL)
+  add_subdirectory(llm llm_objects)
+endif()
+
 # The forms for MPI build on request.
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
