@@ -19,4 +19,7 @@ target_link_libraries(llm PRIVATE llm_parts CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(device)
   target_compile_definitions(llm PRIVATE SAMEBITS_EXAMPLE_CUDA)
+  if(SAMEBITS_TESTS)  # its host code only launches kernels, and would take two fifths of the time
+    string(REGEX REPLACE "-O[0-3]" -Xcompiler=-O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+  endif()
 endif()

@@ -165,8 +165,18 @@ class llama final : public model {
     const std::size_t rows = ids.size();
     const matrix x = room(residual_, rows, c_.width);
     const matrix h = room(branch_, rows, c_.width);
+    const matrix mixed = room(mixed_, rows, c_.heads * c_.head_width);
     const matrix cosines = room(cosines_, rows, c_.head_width / 2);
     const matrix sines = room(sines_, rows, c_.head_width / 2);
+    // These three take turns in one block. A row of logits is wide, so few exist at once.
+    const std::size_t qkv_width = (c_.heads + 2 * c_.key_heads) * c_.head_width;
+    const std::size_t logit_rows = std::min(rows, most_logit_rows);
+    room(wide_, 1,
+         std::max({rows * qkv_width, rows * 2 * c_.inner_width, logit_rows * c_.vocabulary}));
+    const matrix qkv = room(wide_, rows, qkv_width);
+    const matrix gate_up = room(wide_, rows, 2 * c_.inner_width);
+    const matrix logits = room(wide_, logit_rows, c_.vocabulary);
+
     const auto ids_there = upload(ctx_, ids);
     const auto positions_there = upload(ctx_, positions);
     embedding_.look_up(ctx_, ids_there.values(), x);
@@ -176,8 +186,6 @@ class llama final : public model {
     for (std::size_t layer = 0; layer < c_.layers; ++layer) {
       const block& b = blocks_[layer];
 
-      const matrix qkv = room(wide_, rows, (c_.heads + 2 * c_.key_heads) * c_.head_width);
-      const matrix mixed = room(mixed_, rows, c_.heads * c_.head_width);
       sb::rms_norm(ctx_, x, b.attention_norm.values(), h, c_.epsilon);
       b.query_key_value(ctx_, h, qkv);
       const auto queries_and_keys = by_heads(qkv).slice(1, 0, c_.heads + c_.key_heads);
@@ -191,26 +199,24 @@ class llama final : public model {
       b.output(ctx_, mixed, h);
       sb::add(ctx_, x, h, x);
 
-      const matrix gate_up = room(wide_, rows, 2 * c_.inner_width);
-      const matrix gate = gate_up.column_slice(0, c_.inner_width);
       sb::rms_norm(ctx_, x, b.mlp_norm.values(), h, c_.epsilon);
       b.gate_up(ctx_, h, gate_up);
+      const matrix gate = gate_up.column_slice(0, c_.inner_width);
       sb::gated_silu(ctx_, gate, gate_up.column_slice(c_.inner_width, c_.inner_width), gate);
       b.down(ctx_, gate, h);
       sb::add(ctx_, x, h, x);
     }
 
-    // A row of logits is wide, so few exist at once.
     sb::rms_norm(ctx_, x, std::as_const(final_norm_).values(), h, c_.epsilon);
     for (std::size_t row = 0; row < rows; row += logit_rows) {
-      const matrix logits = room(wide_, std::min(logit_rows, rows - row), c_.vocabulary);
-      (head_ ? *head_ : embedding_)(ctx_, h.row_slice(row, logits.rows()), logits);
-      hand_over(logits, take);
+      const matrix some = logits.row_slice(0, std::min(logit_rows, rows - row));
+      (head_ ? *head_ : embedding_)(ctx_, h.row_slice(row, some.rows()), some);
+      hand_over(some, take);
     }
   }
 
  private:
-  static constexpr std::size_t logit_rows = 66;
+  static constexpr std::size_t most_logit_rows = 66;  // whole tiles of 6
 
   /// Adds the piece's keys and values to its cache, and lets its queries see the cache so far.
   void attend(std::size_t layer, const piece& each, matrix qkv, matrix mixed) {

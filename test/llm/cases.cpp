@@ -324,14 +324,14 @@ TEST_CASE("llm refuses a bad command line") {
 }
 
 TEST_CASE("llm on a device" * doctest::skip()) {
+  const output probe = run(tiny_model{"tied"}.path(), {"--prompt", "x", "--tokens", "0", "--gpu"});
+  if (probe.errors == "llm: there is no CUDA device; leave out --gpu\n") std::exit(77);
   for (const char* const name : {"tied", "untied"}) {
     const tiny_model model{name};
     words options{"--tokens", "2", "--temperature", "0.9", "--prompt", "It's 12", "--prompt", "x"};
     const std::string expected = text_of(model.path(), {}, options);
     options.insert(options.end(), {"--gpu", "--chunk", "4"});
-    const output result = run(model.path(), options);
-    if (result.errors == "llm: there is no CUDA device; leave out --gpu\n") std::exit(77);
-    CHECK_MESSAGE(result.text == expected, result.errors);
+    CHECK(text_of(model.path(), {}, options) == expected);
   }
 }
 
