@@ -38,8 +38,8 @@ constexpr std::array<task, 4> tasks{{{"prefill, 128 tokens", 0, 128, 128},
                                      {"decoding after 1024", 1024, 32, 1}}};
 constexpr std::size_t positions = 1056;
 
-/// llama.cpp rounds its activations to 16 bits, and we do not.
-constexpr double most_error = 0.03;
+/// With most settings, llama.cpp rounds activations to 16 bits.
+constexpr double most_error = 0.02;
 
 struct side {
   std::string name;

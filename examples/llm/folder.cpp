@@ -151,7 +151,7 @@ void weights::read(const std::vector<part>& parts, const std::string& suffix,
       throw std::runtime_error{place + " is missing, though config.json calls for it"};
     const auto& [dtype, shape] = file_->entries().at(name);
     if (dtype != "F32" && dtype != "F16" && dtype != "BF16") {
-      throw std::runtime_error{place + " is " + dtype + ", which is not implemented"};
+      throw std::runtime_error{place + " is " + shown(dtype) + ", which is not implemented"};
     }
     std::vector<std::size_t> wanted{each.rows};
     if (columns) wanted.push_back(*columns);

@@ -179,7 +179,10 @@ class tokenizer::rules {
 
   /// Cuts at the leftmost, longest added tokens of each round, and then into words.
   void add_text(std::string_view text, std::size_t round, std::vector<token>& ids) const {
-    if (round == added_.size()) return add_words(text, ids);
+    if (round == added_.size()) {
+      add_words(text, ids);
+      return;
+    }
     for (std::size_t at = 0; at < text.size();) {
       const std::pair<std::string, token>* longest = nullptr;
       for (const auto& added : added_[round][static_cast<unsigned char>(text[at])]) {

@@ -300,7 +300,7 @@ TEST_CASE("llm refuses by name a setting that it does not implement") {
   sb::stored_tensors weights = seeded_weights(false);
   add_seeded<double>(weights, "lm_head.weight", {420, 32});
   model.save(weights);
-  check_refused(attempt(), "lm_head.weight is F64, which is not implemented");
+  check_refused(attempt(), "lm_head.weight is \"F64\", which is not implemented");
   std::filesystem::resize_file(model.path() + "/model.safetensors", 50'000);
   check_refused(attempt(), "model.safetensors is cut short");
 }

@@ -81,8 +81,8 @@ class tiny_model {
   }
 
   /// Replaces the first `from` in a file, and returns the text before.
-  std::string edit(const std::string& file, const std::string& from,
-                   const std::string& to) const {  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard): only those who undo it need that
+  std::string edit(const std::string& file, const std::string& from, const std::string& to) const {
     std::string text = test::contents_of(folder_ / file);
     const std::size_t at = text.find(from);
     if (at == std::string::npos) throw std::logic_error{file + " lacks " + from};

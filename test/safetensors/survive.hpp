@@ -20,29 +20,29 @@ inline sb::stored_tensors all_of(const sb::safetensors_reader& file) {
 /// Reads `input` as a file and as an index. Each is refused with `format_error`, or else the file
 /// survives being saved again, and the index names nothing outside its folder.
 inline bool survives(std::span<const std::byte> input) {
-  const auto unless_refused = [](const auto& holds) {
+  const auto unless_refused = [](const auto& read) {
     try {
-      return holds();
+      read();
     } catch (const sb::format_error&) {
-      return true;
+      return;
     }
   };
+  bool stays_inside = true;
+  unless_refused([&] {
+    for (const auto& [shard, names] : sb::detail::safetensors::read_index({"test", input})) {
+      stays_inside = stays_inside && shard.find('/') == std::string::npos && shard != "..";
+    }
+  });
   sb::stored_tensors tensors;
   sb::safetensors_metadata metadata;
   unless_refused([&] {
     const sb::safetensors_reader file{input};
     tensors = all_of(file);
     metadata = file.metadata();
-    return true;
   });
   const auto saved = sb::to_safetensors_bytes(tensors, metadata);
   const sb::safetensors_reader again{saved};
-  return all_of(again) == tensors && again.metadata() == metadata && unless_refused([&] {
-           for (const auto& [shard, names] : sb::detail::safetensors::read_index({"test", input})) {
-             if (shard.find('/') != std::string::npos || shard == "..") return false;
-           }
-           return true;
-         });
+  return stays_inside && all_of(again) == tensors && again.metadata() == metadata;
 }
 
 }  // namespace safetensors_test

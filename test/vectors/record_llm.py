@@ -86,7 +86,9 @@ def seeded_model(name):
             state = (state * 31 + letter) % 2**32
         for _ in range(weight.numel()):
             state = (state * 1664525 + 1013904223) % 2**32
-            values.append(((state >> 26) + 96) / 128 if "norm" in key else (state >> 24) / 256 - 0.5)
+            values.append(
+                ((state >> 26) + 96) / 128 if "norm" in key else (state >> 24) / 256 - 0.5
+            )
         weight.copy_(torch.tensor(values).reshape(weight.shape))
     return model
 
@@ -97,9 +99,13 @@ def array(values):
 
 @torch.no_grad()
 def main(smollm2):
-    tokens = ["# PreTrainedTokenizerFast(tokenizer_file=...)(text).input_ids", "# model text:x ids:ARRAY"]
+    tokens = [
+        "# PreTrainedTokenizerFast(tokenizer_file=...)(text).input_ids",
+        "# model text:x ids:ARRAY",
+    ]
     texts = [
-        f"# generate(max_new_tokens={NEW_TOKENS}, do_sample=False), and then the logit of the token",
+        f"# generate(max_new_tokens={NEW_TOKENS}, do_sample=False), "
+        "and then the logit of the token",
         "# 37 p modulo the vocabulary at each position p",
         "# model prompt:x continuation:x ids:ARRAY logits:ARRAY",
     ]
