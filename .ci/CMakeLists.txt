@@ -19,11 +19,12 @@ execute_process(COMMAND mpicxx --showme:incdirs OUTPUT_VARIABLE mpi_include
                 COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "^[^ \n]*" mpi_include "${mpi_include}")
 
-set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I${root}/include")
+set(json "-isystem ${test_tree}/tools/nlohmann_json/usr/include")  # for safetensors.hpp
+set(strict "-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -I${root}/include ${json}")
 set(flags "${strict} -I${root} -I${root}/test -I${root}/examples \
   -isystem ${built}/doctest/usr/include \
   -isystem ${test_tree}/tools/CLI11/usr/include \
-  -isystem ${test_tree}/tools/nlohmann_json/usr/include \
+  -isystem ${test_tree}/pcre2/usr/include -DPCRE2_CODE_UNIT_WIDTH=8 \
   -DSAMEBITS_SOURCE_DIR='\"${root}\"' -DSAMEBITS_HAVE_MPFR -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS")
 
 # The vector kernels are most of what a compiler sees, so checks of other things leave them out, or
@@ -175,7 +176,7 @@ endforeach()
 list(REMOVE_ITEM programs ${cases} ${root}/test/golden/main.cpp ${root}/examples/train_lstm.cpp)
 include_all(tests ${cases} ${both} ${root}/test/support/allocations.cpp)
 check(tidy_tests 9 "${tidy} UnifiedSource_tests.cpp -- ${lint_flags} -fopenmp -DSAMEBITS_IMPLEMENT \
-  -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"'")
+  -DSAMEBITS_GOLDEN_REFERENCE -DSAMEBITS_REPRODUCE='\"\"' -DSAMEBITS_LLM='\"\"'")
 file(GLOB tool ${root}/tools/*.cpp)
 include_all(tool ${tool})
 file(GLOB report ${root}/bench/report/*.cpp)

@@ -60,4 +60,4 @@ block()
 endblock()
 
 fuzz(metrics "test/audit/fuzz_metrics.cpp ${root}/tools/json.cpp" -O0 test/audit/metrics
-     -max_total_time=4 -max_len=512 -timeout=5 -seed_inputs=${root}/test/trace/arrays/a.safetensors)
+     -max_total_time=4 -max_len=512 -timeout=5)

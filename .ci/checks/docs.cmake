@@ -1,7 +1,7 @@
 # The C++ blocks of the manual. Each compiles, and a program prints the text that follows it.
 include(${root}/test/docs/snippets.cmake)
 set(compile "clang++-19 -std=c++20 ${one_lane} -fopenmp -I${root}/include -I${root}/examples \
-  -isystem ${mpi_include} -isystem /usr/include/eigen3")
+  -isystem ${mpi_include} -isystem /usr/include/eigen3 ${json}")
 
 # Most blocks include the same header, so it is parsed once.
 set(parsed ${PROJECT_BINARY_DIR}/samebits.pch)
@@ -52,4 +52,4 @@ check(docs_cuda 2 "
 # Every link leads somewhere, and every public name of the host headers is on some page.
 check(docs_links 0 "python3 ${root}/test/docs/links.py")
 check(docs_names 0
-      "python3 ${root}/test/docs/public_names.py clang-query-19 -fopenmp -isystem ${mpi_include}")
+      "python3 ${root}/test/docs/public_names.py clang-query-19 ${json} -fopenmp -isystem ${mpi_include}")

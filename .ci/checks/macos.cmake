@@ -9,7 +9,8 @@ set(for_macos "ZIG_GLOBAL_CACHE_DIR=macos/cache ZIG_LOCAL_CACHE_DIR=macos/cache 
 
 # Other libraries, without the headers of Linux that lie beside them.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/macos/include)
-file(GLOB libraries /usr/include/CLI /usr/include/doctest /usr/include/nlohmann /usr/include/oneapi /usr/include/tbb
+file(GLOB libraries /usr/include/CLI /usr/include/doctest /usr/include/nlohmann /usr/include/pcre2.h
+     /usr/include/oneapi /usr/include/tbb
      /usr/lib/llvm-19/lib/clang/*/include/omp.h)
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)

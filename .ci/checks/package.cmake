@@ -37,7 +37,9 @@ check(deb_dependencies 0 "
 # Every header at once, the opt-in ones too, without exceptions. Each object is linked twice, which
 # fails if a header defines anything that a second file could not define again.
 list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE lines)
-file(WRITE ${PROJECT_BINARY_DIR}/every_header.cu ${lines})
+set(for_nvcc ${lines})
+list(FILTER for_nvcc EXCLUDE REGEX "safetensors")  # which is host code, and slow to compile
+file(WRITE ${PROJECT_BINARY_DIR}/every_header.cu ${for_nvcc})
 list(FILTER lines EXCLUDE REGEX "\\.cuh>")
 file(WRITE ${PROJECT_BINARY_DIR}/every_header.cpp ${lines})
 set(bare "${strict} -fno-exceptions -fno-rtti -fopenmp -fPIC -isystem ${mpi_include}")
