@@ -31,7 +31,8 @@ concept complex_number =
 /// std::array or libcu++'s.
 template <class A>
 concept fixed_array = std::is_aggregate_v<A> && std::is_trivially_copyable_v<A> &&
-                      sizeof(A) == std::tuple_size_v<A> * sizeof(typename A::value_type);
+                      // NOLINTNEXTLINE(modernize-type-traits): that would be a hard error
+                      sizeof(A) == std::tuple_size<A>::value * sizeof(typename A::value_type);
 
 template <class T, std::size_t Count>
 struct several {
