@@ -19,6 +19,7 @@
 #include "support/bits.hpp"
 #include "support/data.hpp"
 #include "support/errors.hpp"
+#include "support/fp_modes.hpp"
 #include "support/isas.hpp"
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
@@ -96,6 +97,34 @@ TEST_CASE("attention's bits do not depend on the schedule") {
   }
 }
 
+TEST_CASE("attention's bits do not depend on the caller's floating-point mode") {
+  problem<float> p = filled(problem<float>{1, 2, 1, 2, 600, 2, 2});
+  p.scale = 30.1;
+  p.dropout = 0.3;
+  p.v = test::tiny<float>(p.v.size());
+  const answers<float> expected = expected_of<float>(p);
+  const sb::shuffled hostile{1};
+  for (const test::fp_mode& mode : test::fp_modes) {
+    const test::in_mode scope{mode};
+    check_answers<float>(host{sb::detail::executor{hostile, ""}}, p, expected);
+  }
+}
+
+TEST_CASE("the keys' gradients join runs and heads that see different keys") {
+  problem<float> p = filled(problem<float>{1, 1, 1, 800, 830, 2, 2});
+  p.causal = true;
+  p.window = 9;
+  check_everywhere<float>(p);
+
+  // The heads see keys 30 to 34, 10 to 14, 50 to 54, and none.
+  p = filled(problem<float>{1, 4, 1, 2, 60, 2, 2});
+  const std::size_t firsts[] = {30, 10, 50, 60};
+  for (std::size_t at = 0; at < rows_of(p) * 60; ++at) {
+    p.mask.push_back(at % 60 - firsts[at / 120] < 5 ? 1 : 0);
+  }
+  check_everywhere<float>(p);
+}
+
 TEST_CASE("padding, holes, the batch, chunks and pages change no bit of attention") {
   for (std::size_t kind = 0; kind < 4; kind += test::thrift) {
     CAPTURE(kind);
@@ -112,12 +141,13 @@ TEST_CASE("padding, holes, the batch, chunks and pages change no bit of attentio
   }
 }
 
-TEST_CASE("decoding with dropout from a cache that is padded on the left agrees with prefill") {
+TEST_CASE("decoding with dropout from a cache with padding and a hole agrees with prefill") {
   problem<float> p = filled(problem<float>{1, 2, 1, 20, 20, 4, 4});
   p.causal = true;
   p.dropout = 0.5;
   std::vector<std::size_t> from = counting(0, 20);
-  from.insert(from.begin(), 7, 20);
+  from.insert(from.begin() + 11, 2, 20);
+  from.insert(from.begin(), 5, 20);
   problem<float> last = padded(p, from);
   last.q = picked(last.q, 27, 4, {26});
   last.mask = picked(last.mask, 27, 27, {26});

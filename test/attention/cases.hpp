@@ -266,6 +266,17 @@ void check_edges(const Platform& on) {
   check_against_reference<T>(on, p);
   p = problem<T>{.keys = 3, .q = {T(1e15)}, .k = {T(1e15), T(2e15), T(-3e15)}, .v = {5, 8, 3}};
   CHECK(difference(forward(p), std::vector<T>{8}) == "");
+  p.k.assign(3, -infinity<T>);
+  CHECK(difference(forward(p), std::vector<T>{0}) == "");
+
+  // The furthest offsets, with windows that end among the keys or nowhere.
+  constexpr std::size_t far = 0x7fffffff;
+  for (const std::size_t window : {far - 1, far + 2, ~std::size_t{0}}) {
+    p = filled(problem<T>{.queries = 3, .keys = 5, .window = window, .dropout = 0.5});
+    p.causal = window < far;
+    p.offset = p.causal ? std::ptrdiff_t{far} : -std::ptrdiff_t{far};
+    check_against_reference<T>(on, p);
+  }
 
   for (std::size_t empty = 0; empty < 6; ++empty) {
     problem<T> none{2, 2, 1, 3, 4, 5, 6};

@@ -292,7 +292,8 @@ inline namespace SAMEBITS_ABI {
 /// Bits:        a function of the query and the list of the keys that it sees, with their values
 ///              and biases: see docs/specification.md.
 /// Same across: schedule, instruction set, device, strides, the batch, padding, holes in the mask,
-///              chunks of queries, and pages.
+///              chunks of queries, and pages. Dropout also follows the query's position: see
+///              docs/attention.md.
 /// Edges:       a query that sees no key gives +0, and NaN in a hidden key or value does no harm. A
 ///              length or a page out of range is an error, and nothing is written. On the GPU,
 ///              `synchronize` raises it.
@@ -315,7 +316,8 @@ void attention(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out,
 /// else. `out` is what `attention` gave with the same options, which have no `pages`.
 ///
 /// Bits:        in docs/specification.md.
-/// Same across: as `attention`. The gradients of keys and values are sums over the call's queries.
+/// Same across: as `attention`, but the gradients of keys and values are sums over the call's
+///              queries: they change with chunks, and with padding whose queries see a key.
 /// Edges:       a query that sees no key, and a key that no query sees, get +0 and add nothing.
 template <any_context Context, any_tensor Q, any_tensor K, any_tensor V, any_tensor Out,
           any_tensor DOut, any_tensor DQ, any_tensor DK, any_tensor DV>

@@ -32,7 +32,8 @@ concept stands_for = element_kind_of<T> == element_kind_of<Listed> &&
 }  // namespace SAMEBITS_DETAIL
 
 /// An array among a call's options: nothing, or a view of any tensor whose elements have one of
-/// these types. Any integer of the same size will do, and for `bool` any of one byte.
+/// these types. Any integer of the same size will do, and for `bool` any of one byte. It does not
+/// keep the array alive.
 template <class... Elements>
 class optional_tensor {
  public:

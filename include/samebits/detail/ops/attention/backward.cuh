@@ -53,7 +53,7 @@ struct prepare_queries {
 
   __device__ void operator()(std::size_t row) const {
     if (job.found.is_refused()) return;
-    const auto [b, h, i] = query_place::of(job, row);
+    const auto [b, h, i] = query_in(job, row);
     const attention_input& g = job.out_gradient;
     T held[24][1];
     subtree_stack<T, 1, 24> subtrees{held};
@@ -78,7 +78,7 @@ struct count_keys {
   __device__ void operator()(std::size_t thread) const {
     if (job.found.is_refused()) return;
     constexpr unsigned keys = gradient_tile<T>::rows;
-    const auto [b, h, i] = query_place::of(job, thread / 32);
+    const auto [b, h, i] = query_in(job, thread / 32);
     const key_span span = job.span_of(b, i);
     const std::size_t first = (job.first_tile + own_lane()) * keys;
     unsigned count = ones(shown_bits(query_masks::of(job, b, h, i),

@@ -28,7 +28,8 @@ class attention_gradient_work {
         query_row_(row_room<T>(job.width)),
         value_row_(row_room<T>(job.value_width)),
         score_row_(row_room<T>(call_.most_keys)),
-        key_sums_(call_.most_keys * (query_row_ + value_row_)),
+        key_row_(query_row_ + value_row_),
+        key_sums_(call_.most_keys * key_row_),
         block_(smaller(most_rows, larger<std::size_t>(job.queries, 1))),
         head_leaves_(ceil_power_of_two(divide_up(job.queries, run_length))),
         part_leaves_(ceil_power_of_two(job.group()) * head_leaves_) {
@@ -96,7 +97,23 @@ class attention_gradient_work {
     key_list lists[most_rows];
   };
 
-  /// Leaves a subtree at the start of `memory`: for each key, the sums for it and for its value.
+  /// For each key, the sums for it and for its value. Those outside `keys` count as 0 and are not
+  /// stored, so that under a window the time does not grow with queries times keys.
+  struct key_subtree {
+    T* sums;
+    key_span keys;
+    std::size_t leaf;  // its first
+  };
+
+  /// Makes it store `keys` too.
+  void widen(key_subtree& x, key_span keys) const noexcept {
+    const key_span old = x.keys.end == 0 ? key_span{keys.first, keys.first} : x.keys;
+    x.keys = {smaller(old.first, keys.first), larger(old.end, keys.end)};
+    clear_row(x.sums + x.keys.first * key_row_, (old.first - x.keys.first) * key_row_);
+    clear_row(x.sums + old.end * key_row_, (x.keys.end - old.end) * key_row_);
+  }
+
+  /// Leaves a subtree's sums for all keys at the start of `memory`.
   [[gnu::noinline]] void sum_part(std::size_t head, std::size_t part, T* memory,
                                   std::uint64_t* words) const {
     const std::size_t b = head / job_.key_heads;
@@ -111,14 +128,17 @@ class attention_gradient_work {
 
     // Empty leaves are left out. Two subtrees join when a leaf comes that is further from the
     // second than the first is.
-    std::size_t waiting[64]{};
+    key_subtree waiting[64];
+    waiting[0] = {memory, {0, 0}, 0};
     std::size_t height = 0;
     const auto join_before = [&](std::size_t leaf) {
-      for (;
-           height > 1 && (waiting[height - 2] ^ waiting[height - 1]) < (waiting[height - 1] ^ leaf);
-           --height) {
-        T* const left = memory + (height - 2) * key_sums_;
-        call_.kernels.add_row(left, left + key_sums_, key_sums_);
+      for (; height > 1; --height) {
+        key_subtree& left = waiting[height - 2];
+        const key_subtree& right = waiting[height - 1];
+        if ((left.leaf ^ right.leaf) > (right.leaf ^ leaf)) return;
+        widen(left, right.keys);
+        const std::size_t at = right.keys.first * key_row_;
+        call_.kernels.add_row(left.sums + at, right.sums + at, right.keys.end * key_row_ - at);
       }
     };
     const std::size_t end = smaller((part + 1) * part_leaves_, job_.group() * head_leaves_);
@@ -128,11 +148,11 @@ class attention_gradient_work {
       if (first == 0) write_blind_queries(b, h);
       if (first >= call_.numbers.of(b, h)[job_.queries]) continue;
       join_before(leaf);
-      waiting[height] = leaf;
-      sum_run(task, b, h, first, words, memory + height++ * key_sums_);
+      waiting[height] = {memory + height * key_sums_, {0, 0}, leaf};
+      sum_run(task, b, h, first, words, waiting[height++]);
     }
     join_before(std::size_t{1} << 63);
-    if (height == 0) clear_row(memory, key_sums_);
+    widen(waiting[0], {0, call_.most_keys});
   }
 
   /// Those that see no key.
@@ -148,8 +168,7 @@ class attention_gradient_work {
 
   /// The run of a head's queries from number `first` on.
   void sum_run(const task_state& task, std::size_t b, std::size_t h, std::size_t first,
-               std::uint64_t* words, T* sums) const {
-    clear_row(sums, key_sums_);
+               std::uint64_t* words, key_subtree& leaf) const {
     const std::uint32_t* const numbers = call_.numbers.of(b, h);
     const std::size_t end = smaller<std::size_t>(first + run_length, numbers[job_.queries]);
     query_block block;
@@ -159,12 +178,13 @@ class attention_gradient_work {
       block.queries[block.rows] = {b, h, i};
       block.lists[block.rows] = list_of(job_, b, h, i, words + block.rows * list_words(job_));
       if (++block.rows < block_ && numbers[i + 1] < end) continue;
-      sum_block(task, block, sums);
+      sum_block(task, block, leaf);
       block.rows = 0;
     }
   }
 
-  [[gnu::noinline]] void sum_block(const task_state& task, query_block& block, T* sums) const {
+  [[gnu::noinline]] void sum_block(const task_state& task, query_block& block,
+                                   key_subtree& leaf) const {
     const std::size_t rows = block.rows;
     T* const q = task.memory + q_at_;
     T* const g = task.memory + g_at_;
@@ -192,17 +212,17 @@ class attention_gradient_work {
       }
     }
 
-    const std::size_t both = query_row_ + value_row_;
+    widen(leaf, span);
     const auto add_to_keys = [&](std::size_t r, std::size_t count, key_span keys) {
       const std::size_t at = r * stride + (keys.first - origin);
-      T* const to = sums + keys.first * both;
+      T* const to = leaf.sums + keys.first * key_row_;
       call_.products.multiply_block({keys.end - keys.first, job_.width, count, gradients + at, 1,
                                      stride, q + r * query_row_, query_row_, call_.products.panel,
-                                     to, nullptr, 0, both, 0, to, both});
+                                     to, nullptr, 0, key_row_, 0, to, key_row_});
       call_.products.multiply_block({keys.end - keys.first, job_.value_width, count, weights + at,
                                      1, stride, g + r * value_row_, value_row_,
-                                     call_.products.panel, to + query_row_, nullptr, 0, both, 0,
-                                     to + query_row_, both});
+                                     call_.products.panel, to + query_row_, nullptr, 0, key_row_, 0,
+                                     to + query_row_, key_row_});
     };
     // A query adds 0 to the keys that it does not see, unless it is not finite.
     if (is_finite) add_to_keys(0, rows, span);
@@ -326,7 +346,6 @@ class attention_gradient_work {
   /// From the subtrees of all the parts.
   [[gnu::noinline]] void write_keys(std::size_t head, key_span keys, T* sums) const {
     const std::size_t b = head / job_.key_heads;
-    const std::size_t both = query_row_ + value_row_;
     for (std::size_t j = keys.first; j < keys.end; ++j) {
       const std::size_t k_at = job_.k_gradient.offset(b, head % job_.key_heads, j);
       const std::size_t v_at = job_.v_gradient.offset(b, head % job_.key_heads, j);
@@ -335,10 +354,10 @@ class attention_gradient_work {
         call_.write_zeros(job_.v_gradient, v_at, job_.value_width);
         continue;
       }
-      T* const row = sums + j * both;
+      T* const row = sums + j * key_row_;
       for (std::size_t width = 1; width < parts_; width *= 2) {
         for (std::size_t left = 0; left + width < parts_; left += 2 * width) {
-          call_.kernels.add_row(row + left * key_sums_, row + (left + width) * key_sums_, both);
+          call_.kernels.add_row(row + left * key_sums_, row + (left + width) * key_sums_, key_row_);
         }
       }
       call_.write(job_.k_gradient, k_at, row, job_.width, 1, job_.scale);
@@ -351,6 +370,7 @@ class attention_gradient_work {
   std::size_t query_row_;
   std::size_t value_row_;
   std::size_t score_row_;
+  std::size_t key_row_;
   std::size_t key_sums_;  // the elements of a subtree
   std::size_t block_;
   std::size_t head_leaves_;

@@ -364,7 +364,7 @@ struct merge_parts {
                          from_lane(all.sum, other)});
     }
     if (thread != element * team()) return;
-    const auto [b, h, i] = query_place::of(job, row);
+    const auto [b, h, i] = query_in(job, row);
     job.write(job.out.offset(b, h, i, column), all.sum, all.total);
   }
 };

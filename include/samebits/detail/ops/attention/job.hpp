@@ -8,6 +8,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
@@ -91,6 +92,21 @@ struct attention_array {
 
 using attention_input = attention_array<const void>;
 using attention_output = attention_array<void>;
+
+/// Of a floating-point element.
+template <class Void>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Void* address_of(const attention_array<Void>& x,
+                                                      std::size_t at) noexcept {
+  using byte = std::conditional_t<std::is_const_v<Void>, const unsigned char, unsigned char>;
+  return static_cast<byte*>(x.data) + at * real_bytes(x.kind);
+}
+
+/// One query of the call.
+struct query_place {
+  std::size_t b;
+  std::size_t h;
+  std::size_t i;
+};
 
 /// Keys [first, end). It is empty only as [0, 0).
 struct key_span {

@@ -8,7 +8,6 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/ops/attention/job.hpp>
-#include <samebits/detail/ops/attention/stages.cuh>
 #include <samebits/detail/ops/attention/tiles.cuh>
 #include <samebits/detail/prim/element_kind.hpp>
 

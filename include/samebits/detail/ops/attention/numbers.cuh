@@ -48,15 +48,9 @@ struct findings {
 };
 
 /// A query, from its row among those of all sequences and heads.
-struct query_place {
-  std::size_t b;
-  std::size_t h;
-  std::size_t i;
-
-  __device__ SAMEBITS_INLINE static query_place of(const attention_layout& job, std::size_t row) {
-    return {row / job.queries / job.heads, row / job.queries % job.heads, row % job.queries};
-  }
-};
+__device__ SAMEBITS_INLINE query_place query_in(const attention_layout& job, std::size_t row) {
+  return {row / job.queries / job.heads, row / job.queries % job.heads, row % job.queries};
+}
 
 /// With masks, a warp for each query writes whether it sees any key, in place of its number.
 struct find_seeing_queries {
@@ -65,7 +59,7 @@ struct find_seeing_queries {
 
   __device__ void operator()(std::size_t thread) const {
     if (found.is_refused()) return;
-    const auto [b, h, i] = query_place::of(job, thread / 32);
+    const auto [b, h, i] = query_in(job, thread / 32);
     const key_span span = job.span_of(b, i);
     const passed_keys keys =
         pass_shown(query_masks::of(job, b, h, i), static_cast<unsigned>(span.first),

@@ -31,22 +31,10 @@ void clear_row(T* row, std::size_t count) noexcept {
   if (count != 0) std::memset(row, 0, count * sizeof(T));
 }
 
-template <class Void>
-Void* address_of(const attention_array<Void>& x, std::size_t at) noexcept {
-  return const_cast<Void*>(past(x.data, at * real_bytes(x.kind)));
-}
-
 /// How many subtrees can wait while a tree of that many leaves is built.
 constexpr std::size_t tree_levels(std::size_t leaves) noexcept {
   return static_cast<std::size_t>(floor_log2(larger<std::size_t>(leaves, 1))) + 1;
 }
-
-/// One query of the call.
-struct query_place {
-  std::size_t b;
-  std::size_t h;
-  std::size_t i;
-};
 
 /// What all the tasks of a call share.
 template <real T>

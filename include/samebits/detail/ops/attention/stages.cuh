@@ -34,10 +34,6 @@ struct row_format {
   }
 };
 
-__device__ SAMEBITS_INLINE const void* address_of(const attention_input& x, std::size_t at) {
-  return static_cast<const unsigned char*>(x.data) + at * real_bytes(x.kind);
-}
-
 /// Neighbours in shared memory, which move together.
 template <real T, unsigned Count>
 struct alignas(smaller<std::size_t>(Count * sizeof(T), 16)) neighbours {
