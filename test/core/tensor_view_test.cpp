@@ -225,11 +225,16 @@ TEST_CASE("a walk meets every element once, in any parts") {
       std::vector<pair> in_lines;
       do {
         const std::size_t count = roll.below(both.size() - in_lines.size() + 1);
-        for (auto line = both.lines(in_lines.size(), count); line.length() != 0; line.next()) {
-          for (std::size_t i = 0; i < line.length(); ++i) {
-            in_lines.emplace_back(line.start(0) + i * both.step(0),
-                                  line.start(1) + i * both.step(1));
+        for (auto line = both.lines(in_lines.size(), count); line.length() != 0;) {
+          const std::size_t lines = 1 + roll.below(line.stacked_lines());
+          for (std::size_t i = 0; i < lines * line.length(); ++i) {
+            const auto offset = [&](std::size_t view) {
+              return line.start(view) + i / line.length() * both[1].strides.of[view] +
+                     i % line.length() * both.step(view);
+            };
+            in_lines.emplace_back(offset(0), offset(1));
           }
+          line.next(lines);
         }
       } while (in_lines.size() < both.size());
       CHECK(in_lines == expected);

@@ -124,6 +124,20 @@ class walk {
       ++index_[i];
     }
 
+    /// How many lines from this one on have its length, and are each a step of axis 1 apart.
+    [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t stacked_lines() const noexcept {
+      if (length() != walk_[0].size || walk_.rank() == 1) return 1;
+      return smaller(left_ / walk_[0].size, walk_[1].size - index_[1]);
+    }
+
+    /// Passes from 1 to `stacked_lines()` lines.
+    SAMEBITS_HOST_DEVICE void next(std::size_t lines) noexcept {
+      left_ -= (lines - 1) * walk_[0].size;
+      index_[1] += lines - 1;
+      move(start_, walk_[1], lines - 1);
+      next();
+    }
+
    private:
     const walk& walk_;
     std::size_t left_;

@@ -34,10 +34,37 @@ struct rotary_job {
   }
 };
 
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/rotary/kernel.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+namespace scalar::lanewise {
+
+/// The device's kernel, and the host's for strides that do not suit lanes.
+template <stored_real S>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void apply(const rotary_job<S>& job,
+                                                const place<4>& at) noexcept {
+  if (job.cosines == nullptr) {
+    job.out[at[0]] = job.x[at[1]];
+  } else {
+    turn<false>(job, at, 0, 1);
+  }
+}
+
+}  // namespace scalar::lanewise
+
 template <stored_real S>
 void rotate_some(const rotary_job<S>& job, std::size_t first, std::size_t count) {
   SAMEBITS_UNLESS_PREBUILT(rotate_some, (S), job, first, count) {
-    SAMEBITS_DISPATCH(lanewise::apply_to_some(job, job.views, first, count));
+    if (!job.suits_lanes()) return scalar::lanewise::apply_to_some(job, job.views, first, count);
+    if (job.cosines != nullptr) {
+      SAMEBITS_DISPATCH(lanewise::turn_some(job, first, count));
+    }
+    for (auto line = job.views.lines(first, count); line.length() != 0; line.next()) {
+      __builtin_memcpy(job.out + line.start(0), job.x + line.start(1), line.length() * sizeof(S));
+    }
   }
 }
 SAMEBITS_PREBUILD(rotate_some, every<types<float, double, half, bfloat16>>);
@@ -48,6 +75,3 @@ void apply_lanewise(const rotary_job<S>& job, std::size_t first, std::size_t cou
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
-
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/rotary/kernel.inl>
-#include <samebits/detail/simd/each_isa.inl>

@@ -50,31 +50,38 @@ SAMEBITS_LANEWISE void turn(const rotary_job<S>& job, const place<4>& at, std::s
   }
 }
 
-template <stored_real S>
-SAMEBITS_LANEWISE void apply(const rotary_job<S>& job, const place<4>& at) noexcept {
-  if (job.cosines == nullptr) {
-    job.out[at[0]] = job.x[at[1]];  // `apply_whole` leaves no more than single elements
-  } else if (has_lanes && job.pairs_adjoin) {
-    turn<has_lanes>(job, at, 0, at.count);
-  } else {
-    turn<false>(job, at, 0, at.count);
+/// A line is one head, which is too short to pay for a step of the walk.
+template <bool Adjoin, stored_real S>
+SAMEBITS_ENTRY void turn_lines(const rotary_job<S>& request, std::size_t first,
+                               std::size_t count) noexcept {
+  constexpr std::size_t width = lanes<arithmetic_t<S>>;
+  const rotary_job<S> job = request;  // a copy that the stores cannot change
+  const auto pitches = request.views[1].strides;
+  for (auto line = request.views.lines(first, count); line.length() != 0;) {
+    const std::size_t lines = line.stacked_lines();
+    place<4> at{{{line.start(0), line.start(1), line.start(2), line.start(3)}}, line.length()};
+    const std::size_t whole = at.count - at.count % width;
+    for (std::size_t left = lines; left != 0; --left) {
+      for (std::size_t i = 0; i < whole; i += width) turn<Adjoin>(job, at, i, width);
+      if (whole != at.count) turn<Adjoin>(job, at, whole, at.count - whole);
+      SAMEBITS_UNROLL
+      for (std::size_t view = 0; view < 4; ++view) at.start.of[view] += pitches.of[view];
+    }
+    line.next(lines);
   }
 }
 
+/// For a job that turns pairs, and suits lanes.
 template <stored_real S>
-SAMEBITS_LANEWISE std::size_t apply_whole(const rotary_job<S>& job, const place<4>& at) noexcept {
-  constexpr std::size_t width = lanes<arithmetic_t<S>>;
-  const std::size_t whole = at.count - at.count % width;
-  if (job.cosines == nullptr) {
-    __builtin_memcpy(job.out + at[0], job.x + at[1], at.count * sizeof(S));
-    return at.count;
-  }
-  if (job.pairs_adjoin) {
-    for (std::size_t i = 0; i < whole; i += width) turn<has_lanes>(job, at, i, width);
+SAMEBITS_ENTRY void turn_some(const rotary_job<S>& job, std::size_t first,
+                              std::size_t count) noexcept {
+  if constexpr (!has_lanes) {
+    apply_to_some(job, job.views, first, count);
+  } else if (job.pairs_adjoin) {
+    turn_lines<true>(job, first, count);
   } else {
-    for (std::size_t i = 0; i < whole; i += width) turn<false>(job, at, i, width);
+    turn_lines<false>(job, first, count);
   }
-  return whole;
 }
 
 }  // namespace lanewise
