@@ -26,7 +26,7 @@ struct packed_access;
 
 template <any_matrix Matrix>
 using packed_element =
-    product_element<typename decltype(matrix_view{std::declval<Matrix&>()})::element_type>;
+    product_element<typename decltype(operand_of(std::declval<Matrix&>()))::element_type>;
 
 }  // namespace SAMEBITS_DETAIL
 
