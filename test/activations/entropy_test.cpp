@@ -163,6 +163,17 @@ TEST_CASE_TEMPLATE("entropy keeps its digits however far one logit leads", T, fl
 }
 #endif
 
+TEST_CASE("each subnormal term of entropy is off by at most half the least subnormal") {
+  constexpr int others = 1000;
+  for (const double lead : {96.0, 100.0, 106.0, 110.0}) {
+    CAPTURE(lead);
+    std::vector<float> x(1 + others);
+    x[0] = static_cast<float>(lead);
+    const double wanted = others * (lead + 1) * std::exp(-lead);
+    CHECK(std::abs(of_row(x)[0] - wanted) <= 0x1p-21 * wanted + others * 0x1p-150);
+  }
+}
+
 TEST_CASE("entropy refuses bad arguments, and writes nothing") {
   const auto& ctx = test::alone<>;
   const std::vector<float> before = test::order_sensitive<float>(9);

@@ -187,7 +187,8 @@ inline namespace SAMEBITS_ABI {
 /// token's position, which the others follow. `frequencies` is a contiguous range with a float or
 /// double for each pair, or one number: a base, which gives pair j the frequency base^(-j / n).
 ///
-/// Bits: the cosine and sine of the unrounded position * frequency, in double, and then rounded.
+/// Bits: see docs/specification.md. The cosine and sine of position * frequency are computed in
+///       double, corrected for the rounding of that product, and then rounded.
 template <any_context Context, detail::range_or_plain_number Positions,
           detail::range_or_plain_number Frequencies, any_tensor Cosines, any_tensor Sines>
 void rotary_table(const Context& ctx, Positions&& positions, Frequencies&& frequencies,
@@ -210,7 +211,8 @@ void rotary_table(const Context& ctx, Positions&& positions, Frequencies&& frequ
 /// computed in float, and have a table of floats.
 ///
 /// The table is broadcast. For `x` of (batch, heads, positions, width) it is (positions, n), or
-/// (batch, 1, positions, n) if the sequences differ in their positions.
+/// (batch, 1, positions, n) if the sequences differ in their positions. For `x` of (tokens, heads,
+/// width) it is (tokens, 1, n).
 ///
 /// Bits: a pair (a, b) becomes (a * c - b * s, b * c + a * s), and nothing is fused.
 template <any_context Context, any_tensor X, any_tensor Cosines, any_tensor Sines, any_tensor Out>
