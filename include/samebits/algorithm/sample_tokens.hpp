@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include <samebits/context.hpp>
@@ -36,10 +37,10 @@ namespace SAMEBITS_DETAIL {
 template <class Stream>
 concept any_rng = std::same_as<Stream, rng<typename Stream::engine_type>>;
 
-/// `Stored` is the logits' type.
-template <stored_real Stored>
+/// The logits are worked on in `T`.
+template <real T>
 [[gnu::noinline]] token_job checked_token_job(const char* call, const row_argument& logits,
-                                              const row_argument& streams,
+                                              key_format format, const row_argument& streams,
                                               const row_argument& positions,
                                               bool has_signed_positions, const row_argument& tokens,
                                               const sampling_options& options) {
@@ -60,11 +61,11 @@ template <stored_real Stored>
   }
   const std::int64_t temperature = in_default_mode([&] {
     const auto given = non_negative_parameter<double>(call, "temperature", options.temperature);
-    return rank(finite_parameter<arithmetic_t<Stored>>(call, "temperature", given));
+    return rank(finite_parameter<T>(call, "temperature", given));
   });
   return {.rows = rows,
           .vocabulary = vocabulary,
-          .format = key_format::of<Stored>(true),
+          .format = format,
           .logits = logits.rows(),
           .streams = streams.rows(),
           .positions = positions.rows(),
@@ -101,10 +102,10 @@ void sample_tokens(const Context& ctx, Logits&& logits, Streams&& streams, Posit
   static_assert(any_tensor<Streams> && any_tensor<Positions> && any_tensor<Tokens>,
                 "samebits: streams, positions and tokens must be in memory; copy them to a vector");
   const detail::executor_for<Context> on{ctx.schedule(), "sample_tokens"};
-  const detail::token_job job = detail::checked_token_job<stored>(
-      on.call(), {on, from, "logits"}, {on, tensor_view{streams}, "streams"},
-      {on, tensor_view{positions}, "positions"}, std::is_signed_v<element_t<Positions>>,
-      {on, tensor_view{tokens}, "tokens"}, options);
+  const detail::token_job job = detail::checked_token_job<arithmetic_t<stored>>(
+      on.call(), {on, from, "logits"}, detail::key_format::of<stored>(true),
+      {on, tensor_view{streams}, "streams"}, {on, tensor_view{positions}, "positions"},
+      std::is_signed_v<element_t<Positions>>, {on, tensor_view{tokens}, "tokens"}, options);
   using engine_type = typename element_t<Streams>::engine_type;
   if (job.rows.size() != 0)
     run_token_job(on, job, detail::types<arithmetic_t<stored>, engine_type>{});

@@ -176,28 +176,32 @@ token_outcome draw_token(const executor& on, const token_job& job, std::size_t r
 }
 
 template <real T>
-void draw_each_token(const executor& on, const token_job& job, noise_writer* write) {
-  SAMEBITS_UNLESS_PREBUILT(draw_each_token, (T), on, job, write) {
+void draw_each_token(const executor& on, const token_job& job, noise_writer* write,
+                     token_outcome* outcomes) {
+  SAMEBITS_UNLESS_PREBUILT(draw_each_token, (T), on, job, write, outcomes) {
     const std::size_t rows = job.rows.size();
-    const scratch<token_outcome> outcomes{on, rows};
     on.for_chunks(rows, rows_per_task(on, rows, job.vocabulary),
                   [&](std::size_t first, std::size_t n) {
                     for (std::size_t r = first; r < first + n; ++r) {
                       outcomes[r] = draw_token<T>(on.alone(), job, r, write);
                     }
                   });
-    for (std::size_t r = 0; r < rows; ++r) {
-      if (outcomes[r].cause != token_outcome::flaw::none)
-        token_fault{r, outcomes[r]}.raise(on.call());
-    }
-    for (std::size_t r = 0; r < rows; ++r) job.tokens.set_bits(r, outcomes[r].token);
   }
 }
 SAMEBITS_PREBUILD(draw_each_token, every<reals>);
 
+/// A bad row is reported here, as prebuilt kernels may have another standard library or no
+/// exceptions.
 template <real T, engine Engine>
 void run_token_job(const executor& on, const token_job& job, types<T, Engine> /*types*/) {
-  draw_each_token<T>(on, job, write_noise<Engine>);
+  const std::size_t rows = job.rows.size();
+  const scratch<token_outcome> outcomes{on, rows};
+  draw_each_token<T>(on, job, write_noise<Engine>, outcomes.data());
+  for (std::size_t r = 0; r < rows; ++r) {
+    if (outcomes[r].cause != token_outcome::flaw::none)
+      token_fault{r, outcomes[r]}.raise(on.call());
+  }
+  for (std::size_t r = 0; r < rows; ++r) job.tokens.set_bits(r, outcomes[r].token);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
