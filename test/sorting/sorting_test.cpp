@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <list>
 #include <numeric>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <samebits/algorithm/misuse.hpp>
 #include <samebits/algorithm/sample_tokens.hpp>
 #include <samebits/algorithm/sort.hpp>
 #include <samebits/core/strict.hpp>
@@ -21,6 +24,7 @@
 #include "sorting/sort_cases.hpp"
 #include "sorting/token_cases.hpp"
 #include "support/errors.hpp"
+#include "support/fp_modes.hpp"
 #include "support/isas.hpp"
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
@@ -31,6 +35,7 @@ namespace {
 
 namespace sb = samebits;
 using namespace test::sorting;
+using test::dice;
 using test::difference;
 using test::message_of;
 
@@ -69,25 +74,54 @@ TEST_CASE("sorting rows has the reference's bits") {
   check_sorts(everywhere, types, 1, 70'001, 50, some(5));
 }
 
-// Clang 19 warns inside the std::stable_sort of libstdc++ 12.
-#if !defined(__clang__) || !defined(__GLIBCXX__)
+TEST_CASE("top_k keeps none of a row, or all of it") {
+  dice roll{1};
+  for (const std::size_t length : {5U, 1100U}) {
+    for (const std::size_t kept : {std::size_t{0}, length}) {
+      check_sort(everywhere, sorted_types<context>()[0], roll, call::top_k, 3, length, kept, 1);
+    }
+  }
+}
+
+// Their keys are loaded as bfloat16, where some of them are signalling NaNs or subnormal.
+TEST_CASE("all integers of 16 bits sort") {
+  std::vector<std::int16_t> expected(1 << 16);
+  std::vector<std::int16_t> x(expected.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    expected[i] = static_cast<std::int16_t>(i + 0x8000);
+    x[i] = static_cast<std::int16_t>(i * 40'503);
+  }
+  test::for_each_isa([&] {
+    std::vector<std::int16_t> sorted(x.size());
+    sb::sort(alone, x, sorted);
+    CHECK(sorted == expected);
+  });
+}
+
+// Lookup by argument finds both sorts, and the overload that explains a misuse.
+static_assert(requires(std::vector<sb::half> x, std::less<> less) {
+  { sort(x.begin(), x.end(), less) } -> std::same_as<void>;
+  { sort(x.begin(), x.end()) } -> std::same_as<void>;
+  { sort(alone, x, x) } -> std::same_as<void>;
+});
+
+// It is a list's, as Clang 19 warns inside the std::stable_sort of libstdc++ 12.
 TEST_CASE("sort and argsort agree with the standard library's stable sort") {
   std::vector<float> x = test::order_sensitive<float>(3000, 1, 0);
   for (float& each : x) each = std::trunc(each * 40 - 50) / 4;  // ties, and zeros of both signs
-  std::vector<std::int16_t> expected(x.size());
+  std::list<std::int16_t> expected(x.size());
   std::iota(expected.begin(), expected.end(), std::int16_t{0});
-  std::stable_sort(expected.begin(), expected.end(),
-                   [&](std::size_t i, std::size_t j) { return x[i] > x[j]; });
+  const auto at = [&](std::int16_t i) { return x[static_cast<std::size_t>(i)]; };
+  expected.sort([&](std::int16_t i, std::int16_t j) { return at(i) > at(j); });
   std::vector<std::int16_t> order(x.size());
   sb::argsort(alone, x, order, {.descending = true});
-  CHECK(order == expected);
+  CHECK(std::equal(order.begin(), order.end(), expected.begin()));
   std::vector<float> sorted;
   sorted.reserve(x.size());
-  for (const std::int16_t i : expected) sorted.push_back(x[static_cast<std::size_t>(i)]);
+  for (const std::int16_t i : expected) sorted.push_back(at(i));
   sb::sort(alone, x, x, {.descending = true});
   CHECK(difference(x, sorted) == "");
 }
-#endif
 
 template <class T>
 void check_recorded_order(test::vector_case& line) {
@@ -228,6 +262,22 @@ TEST_CASE("a token's noise is its element of the stream's child for the position
   }
 }
 
+TEST_CASE("subnormal logits and temperatures count, whatever the caller's mode") {
+  std::vector<float> whole(40);
+  std::vector<float> tiny(whole.size());
+  for (std::uint32_t i = 0; i < whole.size(); ++i) {
+    whole[i] = static_cast<float>(i * 7 % 40);
+    tiny[i] = __builtin_bit_cast(float, i * 7 % 40);  // times 2^-149
+  }
+  const std::vector<std::size_t> expected = draws(whole, 100, {.temperature = 12, .top_p = 0.8});
+  test::for_each_isa([&] {
+    for (const test::fp_mode& mode : test::fp_modes) {
+      const test::in_mode scope{mode};
+      CHECK(draws(tiny, 100, {.temperature = 0x1.8p-146, .top_p = 0.8}) == expected);
+    }
+  });
+}
+
 TEST_CASE("tokens come as often as the softmax of the kept logits says") {
   const std::vector<float> logits = test::some_logits(24, 3);
   for (const sb::sampling_options& options :
@@ -280,7 +330,7 @@ TEST_CASE("bad arguments of sample_tokens are named, and nothing is written") {
   CHECK(message({2, 3}, {.top_p = 1.5}) == "top_p must be from 0 to 1, but is 1.5");
   CHECK(message({2, 3}, {.top_p = nan}) == "top_p must be from 0 to 1, but is nan");
   CHECK(message_of([&] {
-          sb::sample_tokens(alone, sb::tensor_view{x, {2, 3}}, streams, tokens, tokens);
+          sb::sample_tokens(alone, sb::tensor_view{x.data(), {2, 3}}, streams, tokens, tokens);
         }) ==
         "samebits::sample_tokens: tokens overlaps positions at a distance of 0 bytes; they must be "
         "apart");
