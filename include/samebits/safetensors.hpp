@@ -85,8 +85,10 @@ inline namespace SAMEBITS_ABI {
 inline void save_safetensors(const std::string& path, const stored_tensors& tensors,
                              const safetensors_metadata& metadata = {}) {
   const char* const call = "save_safetensors";
-  detail::safetensors::replace_file(call, path,
-                                    detail::safetensors::image_of_all(call, tensors, metadata));
+  const auto image = detail::safetensors::image_of_all(call, tensors, metadata);
+  detail::atomic_file file{call, path};
+  image.write_to(file);
+  file.commit();
 }
 
 /// The same for the weights in a folder, which is made if need be. They become an index, and shards

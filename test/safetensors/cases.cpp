@@ -229,4 +229,21 @@ TEST_CASE("safetensors replaces a folder's weights in one step") {
   CHECK(folder.file_count() == 5);
 }
 
+TEST_CASE("safetensors saves shards over links, and leaves the model that they lead to") {
+  const test::scratch_folder base;
+  const test::scratch_folder tuned;
+  const sb::stored_tensors old{{"a", ramp(2)}, {"b", ramp(2)}};
+  const sb::stored_tensors next{{"a", ramp(2)}, {"b", ramp(2, 1)}};
+  sb::save_safetensors_shards(base / "", old, 8);
+  for (const fs::directory_entry& file : fs::directory_iterator{base / ""}) {
+    fs::create_symlink(file, tuned / file.path().filename());
+  }
+  sb::save_safetensors_shards(tuned / "", next, 8);
+  CHECK(all_of(sb::safetensors_reader{base / ""}) == old);
+  CHECK(all_of(sb::safetensors_reader{tuned / ""}) == next);
+  for (const fs::directory_entry& file : fs::directory_iterator{tuned / ""}) {
+    CHECK(!file.is_symlink());
+  }
+}
+
 }  // namespace safetensors_test

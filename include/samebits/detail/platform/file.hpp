@@ -158,9 +158,11 @@ inline void check_path(const char* call, const std::string& path) {
 /// Writes a new file beside the target, and renames it once it is on the disk.
 class atomic_file {
  public:
-  atomic_file(const char* call, const std::string& path) : call_(call), path_(path), target_(path) {
+  /// With `as_new`, what is at `path` is not looked at, so a symbolic link is itself replaced.
+  atomic_file(const char* call, const std::string& path, bool as_new = false)
+      : call_(call), path_(path), target_(path) {
     check_path(call, path);
-    const std::optional<file_facts> old = file_facts::of(path);
+    const std::optional<file_facts> old = as_new ? std::nullopt : file_facts::of(path);
     if (old && !old->is_regular()) fail_on_file(call, "write", path, old->irregularity());
     if (old) {  // a symbolic link stays one, and a write-protected file stays
       const std::unique_ptr<char, void (*)(void*)> real{::realpath(path.c_str(), nullptr),

@@ -213,10 +213,4 @@ inline file_image image_of_all(const char* call, const stored_tensors& tensors,
   return {call, all, metadata};
 }
 
-inline void replace_file(const char* call, const std::string& path, const file_image& image) {
-  atomic_file file{call, path};
-  image.write_to(file);
-  file.commit();
-}
-
 }  // namespace samebits::SAMEBITS_DETAIL::safetensors

@@ -155,8 +155,16 @@ inline void replace_shards(const char* call, const std::string& path, const stor
   std::error_code failure;
   std::filesystem::create_directories(path, failure);
   if (failure) fail_on_file(call, "make the folder", path, failure.message());
-  for (const auto& [name, image] : shards) replace_file(call, folder + name, image);
-  atomic_file file{call, folder + index_name};
+  // A link leads to another folder's file, where this index would name shards that are not there.
+  const auto start = [&](const std::string& name) {
+    return atomic_file{call, folder + name, std::filesystem::is_symlink(folder + name, failure)};
+  };
+  for (const auto& [name, image] : shards) {
+    atomic_file shard = start(name);
+    image.write_to(shard);
+    shard.commit();
+  }
+  atomic_file file = start(index_name);
   file.write(std::as_bytes(std::span{index}));
   file.commit();
 
@@ -165,7 +173,10 @@ inline void replace_shards(const char* call, const std::string& path, const stor
     std::filesystem::remove(folder + name, failure);
     if (failure) fail_on_file(call, "remove", folder + name, failure.message());
   };
-  remove_unless_new(single_name);
+  remove_unless_new(single_name);  // it would hide the index, also after a loss of power
+  if (descriptor listing; listing.open(path, open_for::folder) && !listing.synchronize()) {
+    fail_on_file(call, "write", path);
+  }
   for (const auto& [name, held] : old) remove_unless_new(name);
 }
 
