@@ -127,6 +127,14 @@ TEST_CASE("safetensors names what is wrong with a file") {
   CHECK(refusal_of(file_of(R"({"__metadata__":null})")) == "nothing was thrown");
 }
 
+TEST_CASE("safetensors takes a long name with many values in its stride") {
+  const std::string name(500'000, 'w');
+  std::string header = "{\"" + name + R"(":{"dtype":"U8","note":[0)";
+  for (int i = 0; i < 100'000; ++i) header += ",0";
+  const std::string bytes = file_of(header + R"(],"shape":[1],"data_offsets":[0,1]}})", 1);
+  CHECK(sb::safetensors_reader{bytes_in(bytes)}.read(name).values<std::uint8_t>().at(0) == 'x');
+}
+
 TEST_CASE("safetensors survives a change to any byte of a header") {
   const std::string whole = test::string_of(
       sb::to_safetensors_bytes({{"a", ramp(2)}, {"b", ramp(0)}, {"c", ramp(1)}}, {{"k", "v"}}));

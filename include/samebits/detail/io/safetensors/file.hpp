@@ -105,9 +105,11 @@ inline contents read_header(const std::shared_ptr<const npz::byte_source>& sourc
   const std::uint64_t start = 8 + header_size(*source);
   contents file;
   std::map<std::string, description> described;
+  description* current = nullptr;  // a look-up for each value would compare a long name each time
   const auto take = [&](const json_path& path, const json_value& value) {
     if (path[0] != metadata_key) {
-      described[path[0]].take(where, path, value);
+      if (path.size() == 1) current = &described[path[0]];
+      current->take(where, path, value);
     } else if (path.size() == 2 && value.kind == json_kind::string) {
       file.metadata[path[1]] = value.text;
     } else if (path.size() == 2 ||
