@@ -84,8 +84,15 @@ struct command_line {
   bool help = false;
 };
 
+/// The names of options that do not follow the rule for values.
+struct special_options {
+  std::optional<std::string_view> flag;       ///< takes none
+  std::optional<std::string_view> free_text;  ///< takes the next word, even one that starts with --
+};
+
 /// `-` is standard input. After `--`, everything is a file name.
-inline command_line split_arguments(const std::vector<std::string>& arguments) {
+inline command_line split_arguments(const std::vector<std::string>& arguments,
+                                    const special_options& special = {}) {
   command_line line;
   bool only_files = false;
   for (std::size_t i = 0; i < arguments.size() && !line.help; ++i) {
@@ -104,7 +111,8 @@ inline command_line split_arguments(const std::vector<std::string>& arguments) {
     } else if (equals != std::string::npos) {
       line.options.push_back({argument.substr(0, equals), argument.substr(equals + 1), true});
     } else {
-      const bool has_value = i + 1 < arguments.size() && !arguments[i + 1].starts_with("--");
+      const bool has_value = i + 1 < arguments.size() && argument != special.flag &&
+                             (argument == special.free_text || !arguments[i + 1].starts_with("--"));
       line.options.push_back({argument, has_value ? arguments[++i] : "", has_value});
     }
   }
@@ -126,10 +134,11 @@ inline void flush_output() {
 
 /// Returns the exit status: that of `run(command_line)`, 0 after --help, or 2 after an error.
 template <class Run>
-int run_program(const char* name, const char* usage, int argc, char** argv, const Run& run) {
+int run_program(const char* name, const char* usage, int argc, char** argv, const Run& run,
+                const special_options& special = {}) {
   std::string complaint;
   try {
-    const command_line line = split_arguments({argv + 1, argv + argc});
+    const command_line line = split_arguments({argv + 1, argv + argc}, special);
     if (line.help) std::printf("%s", usage);
     const int status = line.help ? 0 : run(line);
     flush_output();

@@ -1,5 +1,5 @@
 # This example has a folder of its own, as it needs other libraries and cannot run without arguments.
-include(${PROJECT_SOURCE_DIR}/cmake/obtain_pcre2.cmake)  # tools/ obtains CLI11 and nlohmann-json
+include(${PROJECT_SOURCE_DIR}/cmake/obtain_pcre2.cmake)  # tools/ obtains nlohmann-json
 
 # nlohmann-json is slow to compile, so its two users are compiled as one file, and lightly.
 add_library(llm_readers OBJECT folder.cpp tokenizer.cpp)
@@ -15,8 +15,7 @@ target_link_libraries(llm_parts PUBLIC samebits_program ${kernels} PRIVATE llm_r
 samebits_glob(device *.cu)
 add_executable(llm main.cpp ${device})
 set_target_properties(llm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
-target_link_libraries(llm PRIVATE llm_parts CLI11::CLI11)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(llm PRIVATE llm_parts)
 if(device)
   target_compile_definitions(llm PRIVATE SAMEBITS_EXAMPLE_CUDA)
   if(SAMEBITS_TESTS)  # its host code only launches kernels, and would take two fifths of the time

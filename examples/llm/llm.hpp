@@ -1,4 +1,4 @@
-// What the example's files offer each other. It keeps JSON, PCRE2, CLI11 and CUDA apart, as each
+// What the example's files offer each other. It keeps JSON, PCRE2 and CUDA apart, as each
 // takes seconds to compile.
 #pragma once
 

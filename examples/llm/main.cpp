@@ -5,20 +5,12 @@
 //   tokenizer.cpp  text to tokens and back
 //   folder.cpp     config.json and the weights
 //   generate.cpp   prefill, decoding and the output
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <limits>
 #include <memory>
-#include <new>
 #include <stdexcept>
 #include <string>
-#include <vector>
-
-#include <CLI/CLI.hpp>
+#include <string_view>
 
 #include "input/arguments.hpp"
 #include "llm.hpp"
@@ -50,50 +42,47 @@ These do not:
 The speeds go to standard error. The exit status is 2 if the program could not run.
 )";
 
-/// CLI11's own conversions would read 010 as octal, and let -1 wrap around.
-std::uint64_t whole(const CLI::Option* given, std::uint64_t otherwise, std::uint64_t low = 0,
-                    std::uint64_t high = std::numeric_limits<std::uint64_t>::max()) {
-  if (given->count() == 0) return otherwise;
-  return examples::option{given->get_name(), given->results().back(), true}.number(low, high);
-}
-
-double temperature_of(const CLI::Option* given) {
-  if (given->count() == 0) return 0;
-  const std::string& text = given->results().back();
+double temperature_of(const std::string& text) {
   char* end = nullptr;
   const double value = std::strtod(text.c_str(), &end);
-  if (!text.empty() && *end == '\0' && value >= 0 && value <= 1e6) return value;
+  if (*end == '\0' && value >= 0 && value <= 1e6) return value;
   throw usage_error{"--temperature takes a number from 0 to 1000000, not '" + text + "'"};
 }
 
 /// The last of a repeated option counts, but for the prompts.
-request request_from(std::vector<std::string> words) {
-  CLI::App app;
-  const auto add = [&](const char* name) { return app.add_option(name)->take_last(); };
-  const CLI::Option* const folder = app.add_option("MODEL_DIR")->required();
-  const CLI::Option* const prompts = app.add_option("--prompt")->take_all()->required();
-  const CLI::Option* const tokens = add("--tokens")->required();
-  const CLI::Option* const temperature = add("--temperature");
-  const CLI::Option* const seed = add("--seed");
-  const CLI::Option* const threads = add("--threads");
-  const CLI::Option* const chunk = add("--chunk");
-  const CLI::Option* const gpu = app.add_flag("--gpu")->disable_flag_override();
-  std::reverse(words.begin(), words.end());  // as CLI11 takes them
-  app.parse(words);
-
+request request_from(const examples::command_line& line) {
   request chosen;
-  chosen.folder = folder->results().back();
-  chosen.prompts = prompts->results();
-  chosen.tokens = whole(tokens, 0);
-  chosen.temperature = temperature_of(temperature);
-  chosen.seed = whole(seed, chosen.seed);
-  chosen.threads = whole(threads, chosen.threads, 0, 4096);
-  chosen.chunk = whole(chunk, chosen.chunk, 1);
-  chosen.gpu = gpu->count() != 0;
+  chosen.folder = line.file;
+  bool has_tokens = false;
+  for (const examples::option& given : line.options) {
+    if (given.name == "--prompt") {
+      chosen.prompts.push_back(given.has_value ? given.value : given.text());  // it may be empty
+    } else if (given.name == "--tokens") {
+      chosen.tokens = given.number();
+      has_tokens = true;
+    } else if (given.name == "--temperature") {
+      chosen.temperature = temperature_of(given.text());
+    } else if (given.name == "--seed") {
+      chosen.seed = given.number();
+    } else if (given.name == "--threads") {
+      chosen.threads = given.number(0, 4096);
+    } else if (given.name == "--chunk") {
+      chosen.chunk = given.number(1);
+    } else if (given.name == "--gpu") {
+      if (given.has_value) throw usage_error{"--gpu takes no value"};
+      chosen.gpu = true;
+    } else {
+      throw given.unknown();
+    }
+  }
+  if (chosen.folder.empty()) throw usage_error{"MODEL_DIR is required"};
+  if (chosen.prompts.empty()) throw usage_error{"--prompt is required"};
+  if (!has_tokens) throw usage_error{"--tokens is required"};
   return chosen;
 }
 
-void run(const request& chosen) {
+int run(const examples::command_line& line) try {
+  const request chosen = request_from(line);
   generate(chosen, [&](const config& shape, weights& file) {
     if (!chosen.gpu) return host_model(shape, file, chosen.threads);
 #if defined(SAMEBITS_EXAMPLE_CUDA)
@@ -102,29 +91,18 @@ void run(const request& chosen) {
     throw std::runtime_error{"this program was built without CUDA; leave out --gpu"};
 #endif
   });
+  return 0;
+} catch (const std::exception& failure) {
+  // The library names its own call, which means nothing here.
+  const std::string_view complaint = failure.what();
+  if (!complaint.starts_with("samebits::")) throw;
+  throw std::runtime_error{std::string{complaint.substr(complaint.find(": ") + 2)}};
 }
 
 }  // namespace
 }  // namespace llm
 
 int main(int argc, char** argv) {
-  std::string complaint;
-  try {
-    llm::run(llm::request_from({argv + std::min(argc, 1), argv + argc}));
-    return 0;
-  } catch (const CLI::CallForHelp&) {
-    return std::fputs(llm::usage, stdout) >= 0 && std::fflush(stdout) == 0 ? 0 : 2;
-  } catch (const CLI::ParseError& mistake) {
-    complaint = std::string{mistake.what()} + "; see --help";
-  } catch (const examples::usage_error& mistake) {
-    complaint = std::string{mistake.what()} + "; see --help";
-  } catch (const std::bad_alloc&) {
-    complaint = "out of memory";
-  } catch (const std::exception& failure) {
-    complaint = failure.what();
-    // The library names its own call, which means nothing here.
-    if (complaint.starts_with("samebits::")) complaint.erase(0, complaint.find(": ") + 2);
-  }
-  static_cast<void>(std::fprintf(stderr, "llm: %s\n", complaint.c_str()));
-  return 2;
+  return examples::run_program("llm", llm::usage, argc, argv, llm::run,
+                               {.flag = "--gpu", .free_text = "--prompt"});
 }

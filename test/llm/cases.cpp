@@ -320,7 +320,21 @@ TEST_CASE("llm refuses a bad command line") {
   check_refused(with("--chunk", "0"), "--chunk takes a whole number from 1");
   check_refused(with("--temperature", "nan"), "--temperature takes a number");
   check_refused(with("--top-k", "3"), "--top-k");
+  check_refused(with("--prompt=", "--seed=1"), "prompt 2 has no tokens");
+  check_refused(with("--seed=1", "--prompt"), "--prompt needs a value");
+  check_refused(with("--seed=1", "--gpu=0"), "--gpu takes no value");
+  check_refused(run(model.path(), {"--prompt", "a"}), "--tokens is required");
+  check_refused(run("--gpu", {"nowhere", "--prompt=a", "--tokens=1"}), "'nowhere' is no folder");
   CHECK(run("--help", {}).text.starts_with("Usage: llm MODEL_DIR"));
+}
+
+TEST_CASE("llm takes each prompt as it is given") {
+  const tiny_model model{"tied"};
+  const words prompts{"--", "--help", "-h", "--prompt=", "[[aa]]", "{}", "a=b,c", " \r\n"};
+  const std::string text = '\n' + text_of(model.path(), prompts, {"--tokens", "0"});
+  for (const std::string& prompt : prompts) {
+    CHECK_MESSAGE(text.find('\n' + prompt + "\nlogits digest: ") != std::string::npos, prompt);
+  }
 }
 
 TEST_CASE("llm on a device" * doctest::skip()) {
