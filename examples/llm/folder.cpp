@@ -63,17 +63,20 @@ std::vector<token> read_stops(settings& file, std::size_t vocabulary) {
 }
 
 void read_generation_config(const std::string& path, config& shape) {
-  if (!std::filesystem::exists(path)) return;
-  const json whole = read_json(path);
+  const json whole = read_optional_json(path);
   settings file{path, whole};
   if (file.has("eos_token_id")) shape.stops = read_stops(file, shape.vocabulary);
-  for (const char* const key : {"num_beams", "num_return_sequences", "repetition_penalty"}) {
+  for (const char* const key :
+       {"length_penalty", "num_beams", "num_return_sequences", "repetition_penalty", "typical_p"}) {
     file.only(key, {1});
+  }
+  for (const char* const key : {"min_length", "min_new_tokens", "min_p", "no_repeat_ngram_size"}) {
+    file.only(key, {0});
   }
   // The first row is the authors' advice on what the command line decides.
   file.finish({"do_sample", "temperature", "top_k", "top_p", "max_length", "max_new_tokens",  //
-               "_from_model_config", "bos_token_id", "output_attentions", "output_hidden_states",
-               "pad_token_id", "transformers_version", "use_cache"});
+               "_commit_hash", "_from_model_config", "bos_token_id", "output_attentions",
+               "output_hidden_states", "pad_token_id", "transformers_version", "use_cache"});
 }
 
 std::string sizes_text(const std::vector<std::size_t>& shape) {
@@ -125,10 +128,14 @@ config read_config(const std::string& folder) {
     file.refuse("head_dim",
                 "is " + std::to_string(shape.head_width) + ", but must be even and not 0");
   }
-  // These are for training, or describe the files and the programs that made them.
-  file.finish({"_attn_implementation_autoset", "_name_or_path", "attention_dropout", "bos_token_id",
-               "dtype", "initializer_range", "is_llama_config", "output_attentions",
-               "output_hidden_states", "pad_token_id", "pretraining_tp", "torch_dtype",
+  for (const char* const for_training :
+       {"attention_dropout", "gradient_checkpointing", "initializer_range", "pretraining_tp"}) {
+    file.get(for_training);
+  }
+  // These describe the files and the programs that made them.
+  file.finish({"_attn_implementation", "_attn_implementation_autoset", "_commit_hash",
+               "_name_or_path", "bos_token_id", "dtype", "is_llama_config", "output_attentions",
+               "output_hidden_states", "pad_token_id", "return_dict", "torch_dtype",
                "transformers.js_config", "transformers_version", "unsloth_fixed", "unsloth_version",
                "use_cache"});
   read_generation_config(folder + "/generation_config.json", shape);

@@ -7,9 +7,11 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -45,6 +47,12 @@ inline json read_json(const std::string& path) {
   }
 }
 
+/// A missing file has no settings. A broken link is an error, as its settings would be lost.
+inline json read_optional_json(const std::string& path) {
+  const bool is_there = std::filesystem::exists(std::filesystem::symlink_status(path));
+  return is_there ? read_json(path) : json::object();
+}
+
 /// A short form of a value, for messages.
 inline std::string shown(const json& value) {
   if (value.is_primitive()) return value.dump();
@@ -70,7 +78,7 @@ class settings {
 
   const json& get(const std::string& key) {
     static const json absent;
-    asked_.push_back(key);
+    asked_.insert(key);
     const auto found = object_->find(key);
     return found == object_->end() ? absent : *found;
   }
@@ -129,6 +137,12 @@ class settings {
     return all;
   }
 
+  [[nodiscard]] std::vector<std::string> keys() const {
+    std::vector<std::string> all;
+    for (auto each = object_->begin(); each != object_->end(); ++each) all.push_back(each.key());
+    return all;
+  }
+
   /// If the setting is there, it must have one of these values.
   void only(const std::string& key, std::initializer_list<json> values) {
     if (has(key) && std::find(values.begin(), values.end(), get(key)) == values.end()) {
@@ -138,9 +152,9 @@ class settings {
 
   /// Refuses each setting that was not asked for, but for those that cannot change a result.
   void finish(std::initializer_list<std::string_view> harmless = {}) {
-    asked_.insert(asked_.end(), harmless.begin(), harmless.end());
-    for (auto each = object_->begin(); each != object_->end(); ++each) {
-      if (std::find(asked_.begin(), asked_.end(), each.key()) == asked_.end()) only(each.key(), {});
+    for (const std::string_view key : harmless) asked_.emplace(key);
+    for (const std::string& key : keys()) {
+      if (!asked_.contains(key)) only(key, {});
     }
   }
 
@@ -155,7 +169,7 @@ class settings {
   std::string file_;
   std::string prefix_;  // such as "model."
   const json* object_;
-  std::vector<std::string> asked_;
+  std::set<std::string> asked_;
 };
 
 }  // namespace llm

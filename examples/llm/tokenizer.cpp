@@ -8,7 +8,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <new>
@@ -300,7 +299,7 @@ class tokenizer::rules {
   }
 
   void read_added(settings& added, const json& vocab) {
-    for (const char* const key : {"single_word", "lstrip", "rstrip"}) added.only(key, {false});
+    refuse_stripping(added);
     const std::string& content = added.text("content");
     if (content.empty()) added.refuse("content", "is empty");
     const auto known = vocab.find(content);
@@ -371,13 +370,36 @@ class tokenizer::rules {
 
   /// `transformers` lets a few settings in this file replace those of tokenizer.json.
   void check_overrides(const std::string& path) const {
-    if (!std::filesystem::exists(path)) return;
-    const json whole = read_json(path);
+    const json whole = read_optional_json(path);
     settings file{path, whole};
     file.only("add_prefix_space", {false});
     file.only("split_special_tokens", {false});
-    if (before_.empty()) file.only("add_bos_token", {false});
-    if (after_.empty()) file.only("add_eos_token", {false});
+    for (const auto& [key, adds] : {std::pair{"add_bos_token", !before_.empty()},
+                                    std::pair{"add_eos_token", !after_.empty()}}) {
+      if (file.flag(key, adds) == adds) continue;
+      file.refuse(key,
+                  "is " + shown(!adds) + ", but the post_processor of tokenizer.json disagrees");
+    }
+    if (!file.has("added_tokens_decoder")) return;
+    settings all = file.object("added_tokens_decoder");
+    for (const std::string& id : all.keys()) {
+      settings added = all.object(id);
+      refuse_stripping(added);
+      const std::string& content = added.text("content");
+      bool agrees = false;
+      for (const auto& round : added_) {
+        for (const auto& [text, number] : round[static_cast<unsigned char>(content[0])]) {
+          agrees = agrees || (text == content && std::to_string(number) == id);
+        }
+      }
+      if (agrees) continue;
+      added.refuse("content",
+                   "is " + shown(content) + ", which is not that token in tokenizer.json");
+    }
+  }
+
+  static void refuse_stripping(settings& added) {
+    for (const char* const key : {"single_word", "lstrip", "rstrip"}) added.only(key, {false});
   }
 
   /// The steps of a "Sequence", or else the one step.

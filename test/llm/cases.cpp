@@ -219,6 +219,10 @@ TEST_CASE("llm reads other spellings of one model") {
   const std::string expected = text();
   model.edit("config.json", "\"rope_parameters\": {\n    \"rope_theta\": 500.0,",
              R"("rope_theta": 500, "sliding_window": null, "rope_scaling": {)");
+  model.edit("config.json", "{", R"({"gradient_checkpointing": true, "_commit_hash": "1f",)");
+  model.write("generation_config.json", R"({"length_penalty": 1.0, "min_length": 0})");
+  model.write("tokenizer_config.json",
+              R"({"add_bos_token": true, "added_tokens_decoder": {"400": {"content": "<b><bb"}}})");
   model.edit("config.json", "{", "\xef\xbb\xbf{\r\n");
   sb::stored_tensors weights = seeded_weights(false);
   for (const auto& [name, tensor] : seeded_weights(false))
@@ -295,7 +299,18 @@ TEST_CASE("llm refuses by name a setting that it does not implement") {
   check_each("generation_config.json",
              {{"{", R"({"repetition_penalty":1.1)", "repetition_penalty is 1.1"}});
   model.write("tokenizer_config.json", "{}");
-  check_each("tokenizer_config.json", {{"{", R"({"add_eos_token":true)", "add_eos_token is true"}});
+  check_each("tokenizer_config.json",
+             {{"{", R"({"add_eos_token":true)", "add_eos_token is true"},
+              {"{", R"({"add_bos_token":false)", "add_bos_token is false"},
+              {"{", R"({"added_tokens_decoder":{"400":{"content":"<|pad|>"}})",
+               "added_tokens_decoder.400.content is \"<|pad|>\", which is not that token"},
+              {"{", R"({"added_tokens_decoder":{"400":{"rstrip":true}})", "400.rstrip is true"}});
+  for (const std::string file : {"/generation_config.json", "/tokenizer_config.json"}) {
+    std::filesystem::remove(model.path() + file);
+    std::filesystem::create_symlink("lost", model.path() + file);
+    check_refused(attempt(), file + ": No such file");
+    std::filesystem::remove(model.path() + file);
+  }
 
   sb::stored_tensors weights = seeded_weights(false);
   add_seeded<double>(weights, "lm_head.weight", {420, 32});
