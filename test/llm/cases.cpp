@@ -219,6 +219,10 @@ TEST_CASE("llm reads other spellings of one model") {
   const std::string expected = text();
   model.edit("config.json", "\"rope_parameters\": {\n    \"rope_theta\": 500.0,",
              R"("rope_theta": 500, "sliding_window": null, "rope_scaling": {)");
+  model.edit("config.json", "{", R"({"gradient_checkpointing": true, "_commit_hash": "1f",)");
+  model.write("generation_config.json", R"({"length_penalty": 1.0, "min_length": 0})");
+  model.write("tokenizer_config.json",
+              R"({"add_bos_token": true, "added_tokens_decoder": {"400": {"content": "<b><bb"}}})");
   model.edit("config.json", "{", "\xef\xbb\xbf{\r\n");
   sb::stored_tensors weights = seeded_weights(false);
   for (const auto& [name, tensor] : seeded_weights(false))
@@ -295,7 +299,18 @@ TEST_CASE("llm refuses by name a setting that it does not implement") {
   check_each("generation_config.json",
              {{"{", R"({"repetition_penalty":1.1)", "repetition_penalty is 1.1"}});
   model.write("tokenizer_config.json", "{}");
-  check_each("tokenizer_config.json", {{"{", R"({"add_eos_token":true)", "add_eos_token is true"}});
+  check_each("tokenizer_config.json",
+             {{"{", R"({"add_eos_token":true)", "add_eos_token is true"},
+              {"{", R"({"add_bos_token":false)", "add_bos_token is false"},
+              {"{", R"({"added_tokens_decoder":{"400":{"content":"<|pad|>"}})",
+               "added_tokens_decoder.400.content is \"<|pad|>\", which is not that token"},
+              {"{", R"({"added_tokens_decoder":{"400":{"rstrip":true}})", "400.rstrip is true"}});
+  for (const std::string file : {"/generation_config.json", "/tokenizer_config.json"}) {
+    std::filesystem::remove(model.path() + file);
+    std::filesystem::create_symlink("lost", model.path() + file);
+    check_refused(attempt(), file + ": No such file");
+    std::filesystem::remove(model.path() + file);
+  }
 
   sb::stored_tensors weights = seeded_weights(false);
   add_seeded<double>(weights, "lm_head.weight", {420, 32});
@@ -320,7 +335,21 @@ TEST_CASE("llm refuses a bad command line") {
   check_refused(with("--chunk", "0"), "--chunk takes a whole number from 1");
   check_refused(with("--temperature", "nan"), "--temperature takes a number");
   check_refused(with("--top-k", "3"), "--top-k");
+  check_refused(with("--prompt=", "--seed=1"), "prompt 2 has no tokens");
+  check_refused(with("--seed=1", "--prompt"), "--prompt needs a value");
+  check_refused(with("--seed=1", "--gpu=0"), "--gpu takes no value");
+  check_refused(run(model.path(), {"--prompt", "a"}), "--tokens is required");
+  check_refused(run("--gpu", {"nowhere", "--prompt=a", "--tokens=1"}), "'nowhere' is no folder");
   CHECK(run("--help", {}).text.starts_with("Usage: llm MODEL_DIR"));
+}
+
+TEST_CASE("llm takes each prompt as it is given") {
+  const tiny_model model{"tied"};
+  const words prompts{"--", "--help", "-h", "--prompt=", "[[aa]]", "{}", "a=b,c", " \r\n"};
+  const std::string text = '\n' + text_of(model.path(), prompts, {"--tokens", "0"});
+  for (const std::string& prompt : prompts) {
+    CHECK_MESSAGE(text.find('\n' + prompt + "\nlogits digest: ") != std::string::npos, prompt);
+  }
 }
 
 TEST_CASE("llm on a device" * doctest::skip()) {
