@@ -73,8 +73,11 @@ void read_generation_config(const std::string& path, config& shape) {
   for (const char* const key : {"min_length", "min_new_tokens", "min_p", "no_repeat_ngram_size"}) {
     file.only(key, {0});
   }
+  if (file.has("top_k") && file.get("top_k") != 0) shape.top_k = file.count("top_k");
+  shape.top_p = file.positive("top_p", 1);
+  if (shape.top_p > 1) file.refuse("top_p", "must be at most 1");
   // The first row is the authors' advice on what the command line decides.
-  file.finish({"do_sample", "temperature", "top_k", "top_p", "max_length", "max_new_tokens",  //
+  file.finish({"do_sample", "temperature", "max_length", "max_new_tokens",  //
                "_commit_hash", "_from_model_config", "bos_token_id", "output_attentions",
                "output_hidden_states", "pad_token_id", "transformers_version", "use_cache"});
 }

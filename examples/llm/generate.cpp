@@ -135,7 +135,9 @@ class generation {
     const sb::rng<> stream[] = {host_.rng("tokens")};
     const std::size_t position[] = {each.tokens.size()};
     token drawn[1]{};
-    sb::sample_tokens(host_, logits, stream, position, drawn, {.temperature = chosen_.temperature});
+    sb::sample_tokens(
+        host_, logits, stream, position, drawn,
+        {.temperature = chosen_.temperature, .top_k = shape_.top_k, .top_p = shape_.top_p});
     if (std::find(shape_.stops.begin(), shape_.stops.end(), drawn[0]) != shape_.stops.end()) return;
     each.tokens.push_back(drawn[0]);
     each.unprinted += words_.decode(drawn[0], each.held);

@@ -73,9 +73,11 @@ struct config {
   bool mlp_bias = false;
   rope_settings rope;
   std::vector<token> stops;
+  std::size_t top_k = 0;
+  double top_p = 1;
 };
 
-/// config.json, and the stop tokens of generation_config.json.
+/// config.json, and the stop tokens and the limits on sampling of generation_config.json.
 config read_config(const std::string& folder);
 
 /// A folder's safetensors. Each call checks the shapes before it allocates.

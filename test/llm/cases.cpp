@@ -197,6 +197,10 @@ TEST_CASE("llm samples by the seed") {
   };
   CHECK(with("1", "1") != with("1", "2"));
   CHECK(with("0", "1") == with("1e-6", "2"));
+  for (const char* const only_the_best : {R"({"top_k":1})", R"({"top_k":0,"top_p":1e-9})"}) {
+    model.write("generation_config.json", only_the_best);
+    CHECK(with("1", "1") == with("0", "1"));
+  }
 }
 
 TEST_CASE("llm ends a sequence before a stop token, and goes on with the others") {
