@@ -129,6 +129,13 @@ inline std::vector<float> rotary_frequencies(const config& c) {
   return frequencies;
 }
 
+/// A tied model may store its one matrix under either name.
+inline std::string embedding_name(const config& c, const weights& file) {
+  const bool as_head =
+      c.tied && file.has("lm_head.weight") && !file.has("model.embed_tokens.weight");
+  return as_head ? "lm_head" : "model.embed_tokens";
+}
+
 template <class Context>
 class llama final : public model {
  public:
@@ -136,9 +143,9 @@ class llama final : public model {
   llama(const Context& ctx, const config& c, weights& file)
       : ctx_(ctx),
         c_(c),
-        embedding_(ctx, file, {{"model.embed_tokens", c.vocabulary}}, c.width, false),
+        embedding_(ctx, file, {{embedding_name(c, file), c.vocabulary}}, c.width, false),
         final_norm_(upload(ctx, file.vector({{"model.norm", c.width}}, ".weight"))) {
-    if (!c.tied || file.has("lm_head.weight")) {
+    if (!c.tied || (file.has("lm_head.weight") && file.has("model.embed_tokens.weight"))) {
       head_ = linear{ctx, file, {{"lm_head", c.vocabulary}}, c.width, false};
     }
     file.trim();

@@ -5,7 +5,7 @@ endif()
 
 add_test(NAME tool_doctor COMMAND samebits_tool doctor)
 set_tests_properties(tool_doctor PROPERTIES LABELS host ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
-if(with_cuda)
+if(programs_with_cuda)
   samebits_add_cuda_test(tool_doctor_cuda samebits_tool doctor --device)
 endif()
 

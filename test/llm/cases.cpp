@@ -43,7 +43,8 @@ output run(const std::string& folder, const words& arguments, const std::string&
   std::string command = before + quoted(SAMEBITS_LLM) + quoted(folder);
   for (const std::string& word : arguments) command += quoted(word);
   command += " >" + quoted(streams / "1") + " 2>" + quoted(streams / "2");
-  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): our own text
+  // NOLINTNEXTLINE(bugprone-command-processor): our own text
+  const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, test::contents_of(streams / "1"),
           test::contents_of(streams / "2")};
 }
@@ -234,6 +235,16 @@ TEST_CASE("llm reads other spellings of one model") {
   add_seeded<float>(weights, "model.layers.0.self_attn.rotary_emb.inv_freq", {6});
   model.save(weights);
   CHECK(text() == expected);
+}
+
+TEST_CASE("llm finds a tied matrix under either name") {
+  const tiny_model model{"tied"};
+  const std::string expected = text_of(model.path(), {"It's"}, {"--tokens", "3"});
+  sb::stored_tensors weights = seeded_weights(true);
+  weights["lm_head.weight"] = weights.at("model.embed_tokens.weight");
+  weights.erase("model.embed_tokens.weight");
+  model.save(weights);
+  CHECK(text_of(model.path(), {"It's"}, {"--tokens", "3"}) == expected);
 }
 
 TEST_CASE("llm refuses by name a setting that it does not implement") {

@@ -9,6 +9,7 @@
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/pinned.hpp>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 namespace samebits::SAMEBITS_DETAIL {
 
 /// The number (-1)^negative * digits * 2^exponent.
@@ -127,3 +128,4 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T fused_multiply_add(T a, T b, T c) noexcep
 
 }  // namespace pinned
 }  // namespace samebits::SAMEBITS_DETAIL
+// NOLINTEND(bugprone-branch-clone)

@@ -45,6 +45,7 @@
   a = opaque(formula);
 #endif
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 namespace samebits::SAMEBITS_DETAIL::pinned {
 
 /// Hides `value` from the optimiser, which then cannot merge its making with its use.
@@ -134,3 +135,4 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE To round_to(From value) noexcept {
 }  // namespace samebits::SAMEBITS_DETAIL::pinned
 
 #undef SAMEBITS_INSTRUCTION
+// NOLINTEND(bugprone-branch-clone)

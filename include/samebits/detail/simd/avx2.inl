@@ -1,4 +1,5 @@
 // The operations listed in vector.inl, for AVX2.
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 
 #include <samebits/detail/simd/x86.inl>
 
@@ -81,3 +82,4 @@ SAMEBITS_LANEWISE void masked_store(lane_mask<Bytes> where, void* to, V v) noexc
 #undef SAMEBITS_ON_REALS
 
 #include <samebits/detail/simd/vector_masks.inl>
+// NOLINTEND(bugprone-branch-clone)

@@ -1,4 +1,5 @@
 // The operations listed in vector.inl, for AVX-512.
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 
 #include <samebits/detail/simd/x86.inl>
 
@@ -134,3 +135,4 @@ SAMEBITS_LANEWISE void masked_store(lane_mask<Bytes> where, void* to, V v) noexc
 
 #undef SAMEBITS_ON_INTEGERS
 #undef SAMEBITS_ON_REALS
+// NOLINTEND(bugprone-branch-clone)

@@ -17,6 +17,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 namespace samebits::SAMEBITS_DETAIL::scalar {
 
 #if defined(__x86_64__) && !defined(__CUDA_ARCH__)
@@ -141,3 +142,4 @@ namespace single = scalar;
 #endif
 
 }  // namespace samebits::SAMEBITS_DETAIL::scalar
+// NOLINTEND(bugprone-branch-clone)

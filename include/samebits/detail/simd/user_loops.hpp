@@ -8,6 +8,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/platform/pinned.hpp>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 namespace samebits::SAMEBITS_DETAIL {
 
 /// Whether the compiler can give such a loop vectors of four doubles or more.
@@ -49,3 +50,4 @@ struct small_vector {
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL
+// NOLINTEND(bugprone-branch-clone)

@@ -1,4 +1,5 @@
 // The operations listed in vector.inl that AVX2 and AVX-512 spell alike.
+// NOLINTBEGIN(bugprone-branch-clone): it takes all `asm` statements for equal
 
 /// An instruction on floats and on doubles. The arguments are those of `asm`, around the suffix.
 #define SAMEBITS_ON_REALS(V, instruction, ...) \
@@ -127,3 +128,4 @@ struct memory_of_size {
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from an alias
   typedef char type __attribute__((vector_size(sizeof(V)), aligned(1), may_alias));
 };
+// NOLINTEND(bugprone-branch-clone)
