@@ -162,7 +162,7 @@ class atomic_file {
   atomic_file(const char* call, const std::string& path, bool as_new = false)
       : call_(call), path_(path), target_(path) {
     check_path(call, path);
-    const std::optional<file_facts> old = as_new ? std::nullopt : file_facts::of(path);
+    const std::optional<file_facts> old = file_facts::of(as_new ? std::string{} : path);
     if (old && !old->is_regular()) fail_on_file(call, "write", path, old->irregularity());
     if (old) {  // a symbolic link stays one, and a write-protected file stays
       const std::unique_ptr<char, void (*)(void*)> real{::realpath(path.c_str(), nullptr),
