@@ -14,3 +14,4 @@ endfunction()
 samebits_add_transcript_test(tool ${CMAKE_CURRENT_LIST_DIR}/tool.md ${CMAKE_CURRENT_LIST_DIR})
 samebits_add_transcript_test(runbook ${PROJECT_SOURCE_DIR}/docs/runbook.md
                              ${PROJECT_SOURCE_DIR}/docs/runbook)
+set_tests_properties(runbook PROPERTIES LABELS compiler)  # it builds a user's project
