@@ -22,6 +22,7 @@ namespace samebits::SAMEBITS_DETAIL::avx2 {
 }  // namespace samebits::SAMEBITS_DETAIL::avx2
 #undef SAMEBITS_VECTOR_BYTES
 
+#if !defined(SAMEBITS_WITHOUT_AVX512)
 #if defined(__clang__)
 #pragma clang attribute pop
 #pragma clang attribute push( \
@@ -31,11 +32,10 @@ namespace samebits::SAMEBITS_DETAIL::avx2 {
 #endif
 #define SAMEBITS_VECTOR_BYTES 64
 namespace samebits::SAMEBITS_DETAIL::avx512 {
-#if !defined(SAMEBITS_WITHOUT_AVX512)
 #include SAMEBITS_KERNEL_FILE
-#endif
 }  // namespace samebits::SAMEBITS_DETAIL::avx512
 #undef SAMEBITS_VECTOR_BYTES
+#endif
 
 #if defined(__clang__)
 #pragma clang attribute pop
