@@ -12,7 +12,7 @@ option(SAMEBITS_TOOL "Build the tool with the examples; it needs CLI11 and nlohm
 option(SAMEBITS_BENCHMARKS "Build the benchmarks, which need their peers" OFF)
 option(SAMEBITS_INSTALL "Install the headers, the package files and the tool" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_CUDA "Build the CUDA tests, examples and benchmarks if there is an nvcc" ON)
-option(SAMEBITS_BRIEF "Without a GPU or SAMEBITS_CUDA_EMULATORS, build the examples and the tool for the host only" OFF)
+option(SAMEBITS_BRIEF "Leave out of the tests' build what is slow to compile, and this machine cannot run" OFF)
 
 find_package(Threads REQUIRED)
 
@@ -192,12 +192,24 @@ function(samebits_glob result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
+# A brief build leaves out what is slow to compile and that this machine cannot run.
 set(programs_with_cuda ${with_cuda})
-if(SAMEBITS_BRIEF AND NOT SAMEBITS_CUDA_EMULATORS AND NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
-  set(programs_with_cuda OFF)
+if(SAMEBITS_BRIEF AND NOT SAMEBITS_CUDA_EMULATORS)
+  if(NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
+    set(programs_with_cuda OFF)
+  endif()
+  execute_process(COMMAND grep -q avx512vl /proc/cpuinfo RESULT_VARIABLE status ERROR_QUIET)
+  if(status EQUAL 1)
+    target_compile_definitions(samebits_program INTERFACE SAMEBITS_WITHOUT_AVX512)
+    target_compile_definitions(samebits_compiled PRIVATE SAMEBITS_WITHOUT_AVX512)
+  endif()
 endif()
+
 block()
   set(with_cuda ${programs_with_cuda})
+  if(SAMEBITS_TESTS)  # the host code of the GPU parts only launches kernels
+    string(REGEX REPLACE "-O[0-3]" -Xcompiler=-Og CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+  endif()
   if(SAMEBITS_EXAMPLES)
     add_subdirectory(examples)
   endif()

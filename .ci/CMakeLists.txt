@@ -159,7 +159,10 @@ list(FILTER host_tests INCLUDE REGEX
 sanitize(thread thread "${one_lane} -march=native" "-fno-sanitize-thread-func-entry-exit \
   -shared-libsan -Wl,-rpath,$(clang++-19 -print-resource-dir)/lib/linux")
 
-set(tidy "clang-tidy-22 --quiet --config-file=${root}/.clang-tidy")
+# Debian has one libomp at a time, so clang-tidy borrows the header of Clang 19's.
+file(GLOB omp /usr/lib/llvm-19/lib/clang/*/include/omp.h)
+file(COPY ${omp} DESTINATION stubs)
+set(tidy "clang-tidy-22 --quiet --config-file=${root}/.clang-tidy --extra-arg=-idirafterstubs")
 set(lint_flags "${flags} -isystem /usr/include/eigen3 -isystem ${mpi_include} \
   -isystem ${built}/snippets -isystem snippets -Wno-error")
 

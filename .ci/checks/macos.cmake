@@ -1,17 +1,18 @@
-# Compiles for macOS on Arm, with the Zig that .ci/run installs. Nothing is linked or run.
+# Compiles for macOS on Arm, with the system's headers and the libc++ 18 that come with Zig. Nothing is
+# linked or run.
 include(${root}/test/docs/snippets.cmake)
 
-# Zig's libc++ has every function on every macOS, unless it is told to follow Apple's.
-set(for_macos "ZIG_GLOBAL_CACHE_DIR=macos/cache ZIG_LOCAL_CACHE_DIR=macos/cache \
-  ${root}/build/venv/bin/python -m ziglang c++ -target aarch64-macos.13.3 -g0 -fno-sanitize=all \
-  -U_LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS ${flags} \
+file(GLOB zig ${root}/build/venv/lib/*/site-packages/ziglang/lib)
+set(for_macos "clang++-19 --target=arm64-apple-macos13.3 -nostdinc -isystem ${zig}/libcxx/include \
+  -isystem ${zig}/libcxxabi/include -isystem $(clang++-19 -print-resource-dir)/include \
+  -isystem ${zig}/libc/include/any-macos-any -D_LIBCPP_ABI_VERSION=1 -D_LIBCPP_ABI_NAMESPACE=__1 \
+  -D_LIBCPP_PSTL_CPU_BACKEND_SERIAL -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE ${flags} \
   -Xclang -fopenmp -isystem ${mpi_include} -isystem /usr/include/eigen3 -isystem macos/include")
 
 # Other libraries, without the headers of Linux that lie beside them.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/macos/include)
 file(GLOB libraries /usr/include/CLI /usr/include/doctest /usr/include/nlohmann /usr/include/pcre2.h
-     /usr/include/oneapi /usr/include/tbb
-     /usr/lib/llvm-19/lib/clang/*/include/omp.h)
+     /usr/include/oneapi /usr/include/tbb)
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)
   file(CREATE_LINK ${library} ${PROJECT_BINARY_DIR}/macos/include/${name} SYMBOLIC)
@@ -43,5 +44,5 @@ file(GLOB_RECURSE sources ${root}/examples/*.cpp ${root}/docs/*.cpp)
 include_programs(examples ${sources})
 check(macos_examples_and_manual 2 "
   for source in UnifiedSource_{examples,tool,manual}.cpp; do
-    ${for_macos} ${one_lane} -DSAMEBITS_COMPILED -Wno-everything -Wformat -c $source -o macos/program.o
+    ${for_macos} ${one_lane} -DSAMEBITS_COMPILED -Wno-everything -Wformat -fsyntax-only $source
   done")

@@ -18,7 +18,4 @@ set_target_properties(llm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_D
 target_link_libraries(llm PRIVATE llm_parts)
 if(device)
   target_compile_definitions(llm PRIVATE SAMEBITS_EXAMPLE_CUDA)
-  if(SAMEBITS_TESTS)  # its host code only launches kernels, and would take two fifths of the time
-    string(REGEX REPLACE "-O[0-3]" -Xcompiler=-O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
-  endif()
 endif()

@@ -26,17 +26,20 @@ void attention_case(Platform& on, const char* name, std::uint64_t pinned, std::s
   const auto inputs = on.array(x);
   const auto streams = on.array(std::vector{sb::rng<>{7}});
   auto results = on.template zeros<T>(2 * of_q + 2 * of_k);
+  const auto from = [](auto& array, std::size_t first) {
+    return array.data() + static_cast<std::ptrdiff_t>(first);
+  };
   const auto by_query = [&](auto& array, std::size_t i) {
-    return sb::tensor_view{array.data() + i * of_q, {1, 2, queries, width}};
+    return sb::tensor_view{from(array, i * of_q), {1, 2, queries, width}};
   };
   const auto by_key = [&](auto& array, std::size_t i) {
-    return sb::tensor_view{array.data() + 2 * of_q + i * of_k, {1, 1, keys, width}};
+    return sb::tensor_view{from(array, 2 * of_q + i * of_k), {1, 1, keys, width}};
   };
   sb::attention_options options{.causal = true};
   if (queries > keys) options.offset = 0;
   if (has_options) {
     options.window = 300;
-    options.bias = sb::tensor_view{inputs.data() + results.size(), {keys}};
+    options.bias = sb::tensor_view{from(inputs, results.size()), {keys}};
     options.dropout = 0.25;
     options.streams = streams;
   }

@@ -19,6 +19,7 @@ bool works_at(std::string_view moment) {
 
 /// Each of three tasks takes scratch memory, as a product's do. With `together`, each also waits
 /// for the others, so that it has a thread of its own.
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception should end the test
 void work(bool together) noexcept {
   std::atomic<int> arrived = 0;
   samebits::threads{3}.for_each(3, [&](std::size_t) {
