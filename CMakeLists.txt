@@ -194,7 +194,9 @@ endfunction()
 
 # A brief build leaves out what is slow to compile and that this machine cannot run.
 set(programs_with_cuda ${with_cuda})
+set(brief_level "")  # for code that only calls the kernels
 if(SAMEBITS_BRIEF AND NOT SAMEBITS_CUDA_EMULATORS)
+  set(brief_level -O1)
   if(NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
     set(programs_with_cuda OFF)
   endif()

@@ -60,8 +60,8 @@ set_target_properties(test_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
 target_link_libraries(test_host PRIVATE doctest_main)
 add_test(NAME host COMMAND test_host)
 set_tests_properties(host PROPERTIES LABELS host COST 10)
-# This saves a third of the time to compile. `golden` has the build's own level, as has each area's
-# own program.
+# This saves a third of the time to compile. The kernels keep their level, and each area's own program
+# has the build's.
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
   target_compile_options(test_host PRIVATE -O1 -fstrict-aliasing)
 endif()
@@ -121,6 +121,7 @@ endif()
 add_executable(golden golden/main.cpp)
 target_link_libraries(golden PRIVATE samebits_test)
 target_compile_definitions(golden PRIVATE SAMEBITS_GOLDEN_REFERENCE)
+target_compile_options(golden PRIVATE ${brief_level})
 add_test(NAME golden COMMAND golden)
 set_tests_properties(golden PROPERTIES LABELS host)
 

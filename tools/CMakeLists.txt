@@ -16,6 +16,7 @@ add_executable(samebits_tool ${sources})
 set_target_properties(samebits_tool PROPERTIES OUTPUT_NAME samebits)
 target_link_libraries(samebits_tool PRIVATE samebits_program CLI11::CLI11 nlohmann_json::nlohmann_json
                                             Iconv::Iconv ${kernels})
+target_compile_options(samebits_tool PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${brief_level}>)
 # Optimising the command line's parser would take longer than all its runs.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_include_directories(samebits_tool PRIVATE ../examples)  # for the table reader
