@@ -88,6 +88,12 @@ struct product_kernels {
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/kernel.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/copies.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/one_row.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
 namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
