@@ -11,6 +11,7 @@
 
 #include <samebits/algorithm/matmul.hpp>
 
+#include "matmul/guarded.hpp"
 #include "matmul/products.hpp"
 #include "support/allocations.hpp"
 #include "support/data.hpp"
@@ -35,14 +36,11 @@ template <class A, class B, class C>
 void check_product(const test::product<A, B, C>& p) {
   const std::string sizes = p.sizes.text();
   CAPTURE(sizes);
-  test::guarded_pages a_pages{p.a.memory.size() * sizeof(A)};
-  test::guarded_pages b_pages{p.b.memory.size() * sizeof(B)};
-  test::guarded_pages c_pages{p.c.memory.size() * sizeof(C)};
-  const auto a = p.a.over(a_pages.place_last(p.a.memory).data(), p.sizes.batches);
-  const auto b = p.b.over(b_pages.place_last(p.b.memory).data(), p.sizes.batches);
-  const std::vector<C> blank = p.blank();
+  test::guarded_product arrays{p};
+  const auto a = arrays.a;
+  const auto b = arrays.b;
   const auto check = [&](const auto& ctx) {
-    const std::span<C> c = c_pages.place_last(blank);
+    const std::span<C> c = arrays.blank_c();
     sb::matmul(ctx, a, b, p.c.over(c.data(), p.sizes.batches));
     CHECK(difference(c, p.c.memory) == "");
   };

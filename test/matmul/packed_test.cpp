@@ -11,6 +11,7 @@
 #include <samebits/algorithm/packed_matrix.hpp>
 #include <samebits/schedule/shuffled.hpp>
 
+#include "matmul/guarded.hpp"
 #include "matmul/packed_cases.hpp"
 #include "matmul/products.hpp"
 #include "support/allocations.hpp"
@@ -35,15 +36,12 @@ template <class A, class B, class C>
 void check_product(const test::product<A, B, C>& p) {
   const std::string sizes = p.sizes.text();
   CAPTURE(sizes);
-  test::guarded_pages a_pages{p.a.memory.size() * sizeof(A)};
-  test::guarded_pages b_pages{p.b.memory.size() * sizeof(B)};
-  test::guarded_pages c_pages{p.c.memory.size() * sizeof(C)};
-  const auto a = p.a.over(a_pages.place_last(p.a.memory).data(), p.sizes.batches);
-  const auto b = p.b.over(b_pages.place_last(p.b.memory).data(), 1).first();
-  const std::vector<C> blank = p.blank();
+  test::guarded_product arrays{p};
+  const auto a = arrays.a;
+  const auto b = arrays.b.first();
   sb::packed_matrix w{on_threads(3), b};
   const auto check = [&](const auto& ctx) {
-    const std::span<C> c = c_pages.place_last(blank);
+    const std::span<C> c = arrays.blank_c();
     sb::matmul(ctx, a, w, p.c.over(c.data(), p.sizes.batches));
     CHECK(difference(c, p.c.memory) == "");
     w = {ctx, b};
