@@ -115,7 +115,7 @@ void attending(const sb::context<>& ctx, sb::tensor_view<float> x, sb::tensor_vi
   sb::attention(sb::context<sb::philox4x32, sb::exact>{}, x, x, x, x);
   // error: attention takes tensors of double, or any mixture of float, half and bfloat16
   sb::attention(ctx, x, y, y, x);
-  // error: attention writes to its outputs, whose elements are const
+  // error: this call writes to its outputs, whose elements are const
   sb::attention(ctx, x, x, x, fixed);
   // error: this option does not take elements of that type
   sb::attention(ctx, x, x, x, x, {.mask = x});

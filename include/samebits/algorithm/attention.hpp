@@ -7,8 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <type_traits>
-#include <utility>
 
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
@@ -26,7 +24,7 @@
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/pinned.hpp>
 #include <samebits/detail/prim/element_kind.hpp>
-#include <samebits/detail/prim/footprint.hpp>
+#include <samebits/detail/prim/tensor_arguments.hpp>
 #include <samebits/random/bernoulli.hpp>
 #include <samebits/random/rng.hpp>
 #include <samebits/reduction/policies.hpp>
@@ -67,13 +65,13 @@ namespace SAMEBITS_DETAIL {
 template <class Executor>
 class attention_arguments {
  public:
-  explicit attention_arguments(const Executor& on) noexcept : on_(on) {}
+  explicit attention_arguments(const Executor& on) noexcept : all_(on) {}
 
   /// All that does not need arithmetic.
   [[gnu::noinline]] attention_layout layout(const erased_tensor& q, const erased_tensor& k,
                                             const erased_tensor& v,
                                             const attention_options& options) {
-    const char* const call = on_.call();
+    const char* const call = all_.call();
     attention_layout job{};
     job.q = input(q, "q", four_axes(q, "q"));
     job.batches = q.shape[0];
@@ -89,26 +87,22 @@ class attention_arguments {
     if (job.key_heads == 0 || job.heads % job.key_heads != 0) {
       fail(call, "q has ", job.heads, " heads, which is no multiple of k's ", job.key_heads);
     }
-    if (options.pages.has_value()) add_pages(job, k, tensor_access::erased(options.pages));
+    if (options.pages.has_value()) add_pages(job, k, to_read(options.pages));
     if (larger(job.queries, job.keys) > most_positions) {
       fail(call, "there are ", job.queries, " queries and ", job.keys, " keys; the most is ",
            most_positions);
     }
     const per_axis<> scores{job.batches, job.heads, job.queries, job.keys};
-    if (options.mask.has_value()) {
-      job.mask = repeated(tensor_access::erased(options.mask), "mask", scores);
+    job.mask = repeated(to_read(options.mask), "mask", scores);
+    job.bias = repeated(to_read(options.bias), "bias", scores);
+    if (job.bias.kind == element_kind::float64 && q.kind != element_kind::float64) {
+      fail(call, "bias holds double, but q does not");
     }
-    if (options.bias.has_value()) {
-      job.bias = repeated(tensor_access::erased(options.bias), "bias", scores);
-      if (job.bias.kind == element_kind::float64 && q.kind != element_kind::float64) {
-        fail(call, "bias holds double, but q does not");
-      }
-    }
-    job.query_lengths = for_each_sequence(job, options.query_lengths, "query_lengths");
-    job.key_lengths = for_each_sequence(job, options.key_lengths, "key_lengths");
+    job.query_lengths = input(to_read(options.query_lengths), "query_lengths", {job.batches});
+    job.key_lengths = input(to_read(options.key_lengths), "key_lengths", {job.batches});
     if (rank(probability_parameter(call, "dropout", options.dropout)) != 0) {
       if (!options.streams.has_value()) fail(call, "dropout needs streams, one for each sequence");
-      job.streams = for_each_sequence(job, options.streams, "streams");
+      job.streams = input(to_read(options.streams), "streams", {job.batches});
     }
     job.causal = options.causal;
     job.has_offset = options.offset.has_value();
@@ -124,45 +118,21 @@ class attention_arguments {
   }
 
   /// `shape` has at most four axes.
-  [[gnu::noinline]] attention_input input(const erased_tensor& x, const char* name,
-                                          const per_axis<>& shape) {
-    if (x.shape != shape) {
-      fail(on_.call(), name, " is ", shown(x.shape), " but must be ", shown(shape));
-    }
-    on_.check_reachable(x, name);
-    basic_footprint<4> memory;
-    if (!x.empty()) {
-      memory.first = reinterpret_cast<std::uintptr_t>(x.first);
-      memory.element_bytes = x.bytes;
-    }
-    std::size_t strides[4]{};
-    for (std::size_t i = 0; i < shape.size() && memory.element_bytes != 0; ++i) {
-      strides[i] = x.strides[i];
-      memory.axes[3 - i] = {shape[i] - 1, strides[i] * x.bytes};
-    }
-    seen_[count_++] = {name, memory};
-    return {x.first, x.kind, strides[0], strides[1], strides[2], strides[3]};
+  attention_input input(const erased_tensor& x, const char* name, const per_axis<>& shape) {
+    all_.input(x, name, shape);
+    return with_strides(x.to_read(), x);
   }
 
   /// After the inputs.
-  [[gnu::noinline]] attention_output output(const erased_tensor& x, const char* name,
-                                            const per_axis<>& shape) {
-    const attention_input a = input(x, name, shape);
-    const basic_footprint<4>& memory = seen_[count_ - 1].memory;
-    if (slices_overlap(memory)) {
-      fail(on_.call(), "elements of ", name, " share memory: it is ", shown(shape),
-           " with strides ", shown(x.strides));
-    }
-    for (std::size_t i = 0; i + 1 < count_; ++i) {
-      check_apart(on_.call(), name, memory, seen_[i].name, seen_[i].memory);
-    }
-    return {const_cast<void*>(a.data), a.kind, a.batch, a.head, a.row, a.column};
+  attention_output output(const erased_tensor& x, const char* name, const per_axis<>& shape) {
+    all_.output(x, name, shape);
+    return with_strides(x.to_write(), x);
   }
 
  private:
   const per_axis<>& four_axes(const erased_tensor& x, const char* name) const {
     if (x.shape.size() != 4) {
-      fail(on_.call(), name, " is ", shown(x.shape),
+      fail(all_.call(), name, " is ", shown(x.shape),
            " but needs four axes: batch, heads, positions and width");
     }
     return x.shape;
@@ -170,47 +140,32 @@ class attention_arguments {
 
   void add_pages(attention_layout& job, const erased_tensor& k, const erased_tensor& pages) {
     if (pages.shape.size() != 2) {
-      fail(on_.call(), "pages is ", shown(pages.shape), " but needs a row for each sequence");
+      fail(all_.call(), "pages is ", shown(pages.shape), " but needs a row for each sequence");
     }
     job.pages = input(pages, "pages", {job.batches, pages.shape[1]});
     job.page_count = k.shape[0];
     job.page_size = k.shape[2];
-    if (job.page_size == 0) fail(on_.call(), "a page of k has no positions");
+    if (job.page_size == 0) fail(all_.call(), "a page of k has no positions");
     if (pages.shape[1] > most_positions / job.page_size) {
-      fail(on_.call(), pages.shape[1], " pages of ", job.page_size, " hold more than ",
+      fail(all_.call(), pages.shape[1], " pages of ", job.page_size, " hold more than ",
            most_positions, " keys");
     }
     job.keys = pages.shape[1] * job.page_size;
   }
 
+  template <class Void>
+  [[gnu::noinline]] static attention_array<Void> with_strides(stored_array<Void> elements,
+                                                              const erased_tensor& x) noexcept {
+    std::size_t strides[4]{};
+    for (std::size_t i = 0; i < x.rank() && !x.empty(); ++i) strides[i] = x.strides[i];
+    return {elements, strides[0], strides[1], strides[2], strides[3]};
+  }
+
   attention_input repeated(const erased_tensor& x, const char* name, const per_axis<>& shape) {
-    if (!broadcasts(x.shape, shape)) {
-      fail(on_.call(), name, " is ", shown(x.shape), ", which does not broadcast to the scores' ",
-           shown(shape));
-    }
-    erased_tensor whole = x;
-    whole.shape = whole.strides = shape;
-    const std::size_t missing = shape.size() - x.shape.size();
-    for (std::size_t i = 0; i < shape.size(); ++i) {
-      whole.strides[i] = i < missing || x.shape[i - missing] == 1 ? 0 : x.strides[i - missing];
-    }
-    return input(whole, name, shape);
+    return with_strides(x.to_read(), all_.repeated(x, name, shape, "the scores'"));
   }
 
-  template <class Option>
-  attention_input for_each_sequence(const attention_layout& job, const Option& x,
-                                    const char* name) {
-    return x.has_value() ? input(tensor_access::erased(x), name, {job.batches}) : attention_input{};
-  }
-
-  struct argument {
-    const char* name;
-    basic_footprint<4> memory;
-  };
-
-  const Executor& on_;
-  argument seen_[15];
-  std::size_t count_ = 0;
+  tensor_arguments<Executor> all_;
 };
 
 template <real T>
@@ -228,12 +183,6 @@ attention_inputs<T> with_constants(const char* call, const attention_layout& lay
   });
 }
 
-template <class Array>
-using view_element_t = typename decltype(viewed(std::declval<Array&>()))::element_type;
-
-template <class Array>
-using attention_value_t = arithmetic_t<plain_t<std::remove_const_t<view_element_t<Array>>>>;
-
 template <class Context, class Q, class... Others>
 consteval bool allowed_attention() noexcept {
   using Reduction = typename Context::reduction_type;
@@ -241,22 +190,9 @@ consteval bool allowed_attention() noexcept {
                 "samebits: attention has one order of its own; use a context with "
                 "samebits::fixed_tree");
   static_assert(
-      real<attention_value_t<Q>> &&
-          (std::same_as<attention_value_t<Q>, attention_value_t<Others>> && ...),
+      alike_reals<Q, Others...>,
       "samebits: attention takes tensors of double, or any mixture of float, half and bfloat16");
   return allowed_reduction<Reduction>();
-}
-
-template <class Array>
-erased_tensor to_read(Array& array) {
-  return tensor_access::erased(viewed(array));
-}
-
-template <class Array>
-erased_tensor to_write(Array& array) {
-  static_assert(!std::is_const_v<view_element_t<Array>>,
-                "samebits: attention writes to its outputs, whose elements are const");
-  return to_read(array);
 }
 
 /// `tensors` are the arguments of `attention_gradient`, in their order.
@@ -270,15 +206,13 @@ void differentiate_attention(const Executor& on, const erased_tensor (&tensors)[
   const attention_layout layout = all.layout(q, k, v, options);
   const per_axis<> result{layout.batches, layout.heads, layout.queries, layout.value_width};
   const per_axis<> scores{layout.batches, layout.heads, layout.queries, layout.keys};
-  run_attention(on,
-                attention_gradient_job<T>{
-                    with_constants<T>(on.call(), layout, options), all.input(out, "out", result),
-                    all.input(out_gradient, "out_gradient", result),
-                    all.output(q_gradient, "q_gradient", q.shape),
-                    all.output(k_gradient, "k_gradient", k.shape),
-                    all.output(v_gradient, "v_gradient", v.shape),
-                    bias_gradient.has_value() ? all.output(bias_gradient, "bias_gradient", scores)
-                                              : attention_output{}});
+  run_attention(on, attention_gradient_job<T>{with_constants<T>(on.call(), layout, options),
+                                              all.input(out, "out", result),
+                                              all.input(out_gradient, "out_gradient", result),
+                                              all.output(q_gradient, "q_gradient", q.shape),
+                                              all.output(k_gradient, "k_gradient", k.shape),
+                                              all.output(v_gradient, "v_gradient", v.shape),
+                                              all.output(bias_gradient, "bias_gradient", scores)});
 }
 
 }  // namespace SAMEBITS_DETAIL
@@ -301,7 +235,7 @@ template <any_context Context, any_tensor Q, any_tensor K, any_tensor V, any_ten
 void attention(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out,
                const attention_options& options = {}) {
   static_assert(detail::allowed_attention<Context, Q, K, V, Out>());
-  using T = detail::attention_value_t<Q>;
+  using T = detail::tensor_value_t<Q>;
   const detail::executor_for<Context> on{ctx.schedule(), "attention"};
   detail::attention_arguments all{on};
   const detail::attention_layout layout =
@@ -326,7 +260,7 @@ void attention_gradient(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out, DOut
                         const attention_options& options = {}) {
   static_assert(detail::allowed_attention<Context, Q, K, V, Out, DOut, DQ, DK, DV>());
   using detail::to_read, detail::to_write;
-  detail::differentiate_attention<detail::attention_value_t<Q>>(
+  detail::differentiate_attention<detail::tensor_value_t<Q>>(
       detail::executor_for<Context>{ctx.schedule(), "attention_gradient"},
       {to_read(q),
        to_read(k),
@@ -349,7 +283,7 @@ void attention_gradient(const Context& ctx, Q&& q, K&& k, V&& v, Out&& out, DOut
                         const attention_options& options = {}) {
   static_assert(detail::allowed_attention<Context, Q, K, V, Out, DOut, DQ, DK, DV, DBias>());
   using detail::to_read, detail::to_write;
-  detail::differentiate_attention<detail::attention_value_t<Q>>(
+  detail::differentiate_attention<detail::tensor_value_t<Q>>(
       detail::executor_for<Context>{ctx.schedule(), "attention_gradient"},
       {to_read(q), to_read(k), to_read(v), to_read(out), to_read(out_gradient),
        to_write(q_gradient), to_write(k_gradient), to_write(v_gradient), to_write(bias_gradient)},

@@ -67,42 +67,4 @@ class optional_tensor {
   bool device_only_ = false;
 };
 
-namespace SAMEBITS_DETAIL {
-
-/// A tensor of any element type, so that its checks are built once.
-struct erased_tensor {
-  const void* first;
-  per_axis<> shape;
-  per_axis<> strides;
-  std::size_t bytes;
-  element_kind kind;
-  bool device_only;
-
-  [[nodiscard]] const unsigned char* data() const noexcept {
-    return static_cast<const unsigned char*>(first);
-  }
-  [[nodiscard]] bool is_device_only() const noexcept { return device_only; }
-  [[nodiscard]] bool has_value() const noexcept { return kind != element_kind::none; }
-  [[nodiscard]] bool empty() const noexcept {
-    for (const std::size_t size : shape) {
-      if (size == 0) return true;
-    }
-    return !has_value();
-  }
-};
-
-struct tensor_access {
-  template <class... Elements>
-  static erased_tensor erased(const optional_tensor<Elements...>& x) noexcept {
-    return {x.data_,       x.shape_, x.strides_, x.bytes_, static_cast<element_kind>(x.kind_),
-            x.device_only_};
-  }
-
-  template <class T>
-  static erased_tensor erased(const tensor_view<T>& x) noexcept {
-    return {x.data(), x.shape(), x.strides(), sizeof(T), element_kind_of<T>, x.is_device_only()};
-  }
-};
-
-}  // namespace SAMEBITS_DETAIL
 }  // namespace samebits

@@ -412,18 +412,21 @@ auto tensor_of(Array& array) {
   }
 }
 
-template <class T>
-auto footprint_of(const tensor_view<T>& view) noexcept {
-  basic_footprint<max_rank> memory;
-  if (view.empty()) return memory;
-  memory.first = reinterpret_cast<std::uintptr_t>(view.data());
-  memory.element_bytes = sizeof(T);
-  const per_axis<> shape = view.shape();
-  const per_axis<> strides = view.strides();
+/// Of a tensor that is not empty. Its last axis comes first.
+inline basic_footprint<max_rank> tensor_footprint(const void* data, std::size_t bytes,
+                                                  const per_axis<>& shape,
+                                                  const per_axis<>& strides) noexcept {
+  basic_footprint<max_rank> memory{reinterpret_cast<std::uintptr_t>(data), bytes};
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    memory.axes[shape.size() - 1 - i] = {shape[i] - 1, strides[i] * sizeof(T)};
+    memory.axes[shape.size() - 1 - i] = {shape[i] - 1, strides[i] * bytes};
   }
   return memory;
+}
+
+template <class T>
+basic_footprint<max_rank> footprint_of(const tensor_view<T>& view) noexcept {
+  return view.empty() ? basic_footprint<max_rank>{}
+                      : tensor_footprint(view.data(), sizeof(T), view.shape(), view.strides());
 }
 
 /// An output needs a place of its own for each element.

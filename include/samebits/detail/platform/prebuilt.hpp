@@ -8,7 +8,9 @@
 //   SAMEBITS_PREBUILD(apply, every<functions, reals>);
 //
 // Types that are not listed take the body, as ever. The function is not overloaded, its template
-// parameters are types, and samebits.hpp reaches its header.
+// parameters are types, and samebits.hpp reaches its header. If every type is listed, the headers
+// that only the body needs can be left out where SAMEBITS_ONLY_CALLS is defined: a call that
+// depends on the types needs no declaration.
 //
 // The two files may have different flags, compilers and standard libraries, and so different names
 // for the private types. That is why a call crosses as a C function of addresses, and why no
@@ -125,6 +127,8 @@ template <template <class> class Instance, class... Keys>
   static_assert(true)
 
 #else
+
+#define SAMEBITS_ONLY_CALLS
 
 namespace samebits::SAMEBITS_DETAIL {
 

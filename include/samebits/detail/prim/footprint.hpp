@@ -106,6 +106,16 @@ bool overlap(const basic_footprint<A>& a, const basic_footprint<B>& b) noexcept 
          b.first < a.first + a.reach() + a.element_bytes && interleaved_overlap(a, b);
 }
 
+/// Whether each index leads to the same bytes in both.
+template <std::size_t Axes>
+bool same_elements(const basic_footprint<Axes>& a, const basic_footprint<Axes>& b) noexcept {
+  bool same = a.first == b.first && a.element_bytes == b.element_bytes;
+  for (std::size_t i = 0; same && i < Axes; ++i) {
+    same = a.axes[i].steps == b.axes[i].steps && a.axes[i].reach() == b.axes[i].reach();
+  }
+  return same;
+}
+
 /// Whether, on some axis, the first slice meets a later one.
 template <std::size_t Axes>
 [[gnu::noinline]] bool slices_overlap(basic_footprint<Axes> slice) noexcept {

@@ -5,10 +5,8 @@
 // by `attention_rule`, and writes nothing if that is broken. Any size but `key_heads` may be 0.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
@@ -18,6 +16,7 @@
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/element_kind.hpp>
+#include <samebits/detail/prim/stored_array.hpp>
 #include <samebits/random/bernoulli.hpp>
 #include <samebits/random/rng.hpp>
 
@@ -31,75 +30,21 @@ inline constexpr std::int64_t no_window = 4 * most_positions;
 
 /// A tensor of four axes, with strides in elements. A broadcast axis has stride 0.
 template <class Void>
-struct attention_array {
-  Void* data;
-  element_kind kind;  ///< `none` for an option that was not given
+struct attention_array : stored_array<Void> {
   std::size_t batch;
   std::size_t head;
   std::size_t row;
   std::size_t column;
-
-  [[nodiscard]] SAMEBITS_HOST_DEVICE bool is_given() const noexcept {
-    return kind != element_kind::none;
-  }
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t offset(std::size_t b, std::size_t h = 0,
                                                         std::size_t i = 0,
                                                         std::size_t j = 0) const noexcept {
     return b * batch + h * head + i * row + j * column;
   }
-
-  template <class Element>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE Element element(std::size_t at) const noexcept {
-    return static_cast<const Element*>(data)[at];
-  }
-
-  [[nodiscard]] SAMEBITS_HOST_DEVICE std::int64_t integer_at(std::size_t at) const noexcept {
-    if (kind == element_kind::int32) return element<std::int32_t>(at);
-    using any_long [[gnu::may_alias]] = std::int64_t;  // or `long long`
-    return static_cast<const any_long*>(data)[at];
-  }
-
-  /// Only a bias can be narrower than a `double`, and nothing is wider than `T`.
-  template <real T>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE T real_at(std::size_t at) const noexcept {
-    if constexpr (std::same_as<T, double>) {
-      return kind == element_kind::float64 ? element<double>(at)
-                                           : convert<double>(real_at<float>(at));
-    } else {
-      if (kind == element_kind::float32) return element<float>(at);
-      return kind == element_kind::half ? widened(element<half>(at))
-                                        : widened(element<bfloat16>(at));
-    }
-  }
-
-  /// Rounds to the element type, with the canonical NaN.
-  template <real T>
-  SAMEBITS_HOST_DEVICE void set(std::size_t at, T value) const noexcept {
-    if constexpr (std::same_as<T, float>) {
-      if (kind == element_kind::half) {
-        static_cast<half*>(data)[at] = narrowed<half>(value);
-        return;
-      }
-      if (kind == element_kind::bfloat16) {
-        static_cast<bfloat16*>(data)[at] = narrowed<bfloat16>(value);
-        return;
-      }
-    }
-    static_cast<T*>(data)[at] = canonical(value);
-  }
 };
 
 using attention_input = attention_array<const void>;
 using attention_output = attention_array<void>;
-
-/// Of a floating-point element.
-template <class Void>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Void* address_of(const attention_array<Void>& x,
-                                                      std::size_t at) noexcept {
-  using byte = std::conditional_t<std::is_const_v<Void>, const unsigned char, unsigned char>;
-  return static_cast<byte*>(x.data) + at * real_bytes(x.kind);
-}
 
 /// One query of the call.
 struct query_place {

@@ -59,21 +59,12 @@ class attention_rows {
     }
   }
 
-  /// Into native rows.
-  static void copy_from(element_kind kind, const block_copy& block) {
-    if constexpr (std::same_as<T, float>) {
-      if (kind == element_kind::half) return copy_block<half, T>(block);
-      if (kind == element_kind::bfloat16) return copy_block<bfloat16, T>(block);
-    }
-    copy_block<T, T>(block);
-  }
-
   static void read(const attention_input& x, std::size_t at, std::size_t count, T* to) {
     if (count == 0) return;
     if (x.kind == element_kind_of<T> && x.column == 1) {
       std::memcpy(to, address_of(x, at), count * sizeof(T));
     } else if (std::same_as<T, float> && x.column == 1) {
-      copy_from(x.kind, {address_of(x, at), {0, 0, 1}, to, {0, 0, 1}, 1, count});
+      read_block<T>(x.kind, {address_of(x, at), {0, 0, 1}, to, {0, 0, 1}, 1, count});
     } else {
       for (std::size_t j = 0; j < count; ++j) to[j] = x.real_at<T>(at + j * x.column);
     }
@@ -86,12 +77,7 @@ class attention_rows {
     kernels.finish(sums, count, total, factor,
                    is_native ? static_cast<T*>(address_of(x, at)) : sums);
     if (is_native || count == 0) return;
-    if constexpr (std::same_as<T, float>) {
-      const block_copy row{sums, {0, 0, 1}, address_of(x, at), {0, 0, x.column}, 1, count};
-      if (x.kind == element_kind::half) return copy_block<T, half>(row);
-      if (x.kind == element_kind::bfloat16) return copy_block<T, bfloat16>(row);
-    }
-    for (std::size_t j = 0; j < count; ++j) static_cast<T*>(x.data)[at + j * x.column] = sums[j];
+    write_block<T>(x.kind, {sums, {0, 0, 1}, address_of(x, at), {0, 0, x.column}, 1, count});
   }
 
   static void write_zeros(const attention_output& x, std::size_t at, std::size_t count) noexcept {
@@ -205,12 +191,12 @@ class cache_factor {
       const std::size_t column = piece.first & (panel_ - 1);
       T* const to = room_ + (piece.first - column - origin_) * (width_ + 1);
       if (column == 0 && keys.end - piece.first < panel_) clear_row(to, width_ * panel_);
-      attention_rows<T>::copy_from(cache_.kind, {from,
-                                                 {0, cache_.column, cache_.row},
-                                                 to + column,
-                                                 {0, panel_, 1},
-                                                 width_,
-                                                 piece.end - piece.first});
+      read_block<T>(cache_.kind, {from,
+                                  {0, cache_.column, cache_.row},
+                                  to + column,
+                                  {0, panel_, 1},
+                                  width_,
+                                  piece.end - piece.first});
     });
   }
 
@@ -220,14 +206,14 @@ class cache_factor {
     origin_ = keys.first;
     panel_stride_ = (keys.end - keys.first + 1) * panel_;
     for_pieces(keys, run_length, [&](key_span piece, const void* from) {
-      attention_rows<T>::copy_from(cache_.kind, {from,
-                                                 {0, cache_.row, cache_.column},
-                                                 room_ + (piece.first - origin_) * panel_,
-                                                 {0, panel_, 1},
-                                                 piece.end - piece.first,
-                                                 width_,
-                                                 panel_,
-                                                 panel_stride_});
+      read_block<T>(cache_.kind, {from,
+                                  {0, cache_.row, cache_.column},
+                                  room_ + (piece.first - origin_) * panel_,
+                                  {0, panel_, 1},
+                                  piece.end - piece.first,
+                                  width_,
+                                  panel_,
+                                  panel_stride_});
     });
   }
 

@@ -10,6 +10,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/ops/matmul/definition.hpp>
+#include <samebits/detail/prim/element_kind.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/detail/simd/storage.hpp>
 
@@ -109,6 +110,26 @@ void copy_block(const block_copy& job) {
 }
 SAMEBITS_PREBUILD(copy_block, every<types<float, half, bfloat16>, types<float>>,
                   every<types<float>, types<half, bfloat16>>, types<types<double, double>>);
+
+/// From elements of that kind, which are worked on as `T`.
+template <real T>
+void read_block(element_kind kind, const block_copy& block) {
+  if constexpr (std::same_as<T, float>) {
+    if (kind == element_kind::half) return copy_block<half, T>(block);
+    if (kind == element_kind::bfloat16) return copy_block<bfloat16, T>(block);
+  }
+  copy_block<T, T>(block);
+}
+
+/// The other way. NaN must be canonical.
+template <real T>
+void write_block(element_kind kind, const block_copy& block) {
+  if constexpr (std::same_as<T, float>) {
+    if (kind == element_kind::half) return copy_block<T, half>(block);
+    if (kind == element_kind::bfloat16) return copy_block<T, bfloat16>(block);
+  }
+  copy_block<T, T>(block);
+}
 
 template <stored_real B>
 void multiply_row(const row_product<arithmetic_t<B>>& job) {
