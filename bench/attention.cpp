@@ -70,7 +70,7 @@ void compare_attention(trial& t, attention_shape s, bool backward, int threads) 
   const attention_call<Stored> call{s, threads};
   const auto flag = [](bool is_set) -> std::size_t { return is_set ? 1 : 0; };
   const std::vector<side> peers =
-      torch_sides("attention", threads,
+      torch_sides("attention.step", threads,
                   {s.batch, s.heads, s.key_heads, s.queries, s.keys, s.width, flag(s.causal),
                    flag(s.masked), flag(s.narrow), flag(backward)});
   const side our_side = ours([&] { backward ? call.backward() : call.forward(); });

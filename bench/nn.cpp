@@ -67,8 +67,9 @@ void add_training(const std::string& cell, const network& net, bool all) {
     const int threads = thread_count(all);
     const network used = fitted(net);
     trainer<Layer> model{used, threads};
-    const std::vector<side> peers =
-        torch_sides(cell, threads, {used.steps, used.inputs, used.units, batch, classes});
+    const std::vector<side> peers = torch_sides(
+        "recurrent.step", threads,
+        {cell == "LSTM" ? 1U : 0U, used.steps, used.inputs, used.units, batch, classes});
     t.note("ms", 1e3 * t.compare(ours([&] { model.step(); }), peers, threads));
   });
 }

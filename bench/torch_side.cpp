@@ -12,7 +12,7 @@
 namespace bench {
 namespace {
 
-/// nn_peer.py as a child process, which sleeps until it is asked.
+/// pytorch/peer.py as a child process, which sleeps until it is asked.
 class torch_peer {
  public:
   torch_peer() {
@@ -26,7 +26,7 @@ class torch_peer {
     channel_ = ends[0];
     const char* const chosen = std::getenv("SAMEBITS_BENCH_PYTHON");
     std::string python = chosen != nullptr && *chosen != '\0' ? chosen : "python3";
-    std::string script = std::filesystem::path{__FILE__}.replace_filename("nn_peer.py");
+    std::string script = std::filesystem::path{__FILE__}.replace_filename("pytorch/peer.py");
     char* const arguments[] = {python.data(), script.data(), nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -10,7 +10,8 @@
 
 namespace bench {
 
-/// One of the tasks of nn_peer.py, with its arguments. Empty if there is no PyTorch.
+/// A function of bench/pytorch, as in "attention.step", with its arguments. Empty if there is no
+/// PyTorch.
 std::vector<side> torch_sides(const std::string& task, int threads,
                               const std::vector<std::size_t>& arguments);
 
