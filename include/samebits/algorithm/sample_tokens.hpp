@@ -38,12 +38,13 @@ template <class Stream>
 concept any_rng = std::same_as<Stream, rng<typename Stream::engine_type>>;
 
 /// The logits are worked on in `T`.
-template <real T>
-[[gnu::noinline]] token_job checked_token_job(const char* call, const row_argument& logits,
+template <real T, class Executor>
+[[gnu::noinline]] token_job checked_token_job(const Executor& on, const row_argument& logits,
                                               key_format format, const row_argument& streams,
                                               const row_argument& positions,
                                               bool has_signed_positions, const row_argument& tokens,
                                               const sampling_options& options) {
+  const char* const call = on.call();
   logits.check_length(call, most_tokens);
   const std::size_t vocabulary = logits.length();
   if (vocabulary == 0) fail(call, "the rows of logits are empty");
@@ -54,11 +55,10 @@ template <real T>
            " elements");
     }
   }
-  tokens.check_distinct(call);
+  tensor_arguments all{on};
+  for (const row_argument* each : {&logits, &streams, &positions}) all.input(*each, each->name);
+  all.output(tokens, tokens.name, tokens.shape);
   tokens.check_holds_positions(call, logits);
-  for (const row_argument* input : {&logits, &streams, &positions}) {
-    tokens.check_apart_from(call, *input);
-  }
   const std::int64_t temperature = in_default_mode([&] {
     const auto given = non_negative_parameter<double>(call, "temperature", options.temperature);
     return rank(finite_parameter<T>(call, "temperature", given));
@@ -103,9 +103,10 @@ void sample_tokens(const Context& ctx, Logits&& logits, Streams&& streams, Posit
                 "samebits: streams, positions and tokens must be in memory; copy them to a vector");
   const detail::executor_for<Context> on{ctx.schedule(), "sample_tokens"};
   const detail::token_job job = detail::checked_token_job<arithmetic_t<stored>>(
-      on.call(), {on, from, "logits"}, detail::key_format::of<stored>(true),
-      {on, tensor_view{streams}, "streams"}, {on, tensor_view{positions}, "positions"},
-      std::is_signed_v<element_t<Positions>>, {on, tensor_view{tokens}, "tokens"}, options);
+      on, {on.call(), from, "logits"}, detail::key_format::of<stored>(true),
+      {on.call(), tensor_view{streams}, "streams"},
+      {on.call(), tensor_view{positions}, "positions"}, std::is_signed_v<element_t<Positions>>,
+      {on.call(), tensor_view{tokens}, "tokens"}, options);
   using engine_type = typename element_t<Streams>::engine_type;
   if (job.rows.size() != 0)
     run_token_job(on, job, detail::types<arithmetic_t<stored>, engine_type>{});

@@ -9,68 +9,48 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/half.hpp>
-#include <samebits/core/matrix_view.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/per_axis.hpp>
 #include <samebits/core/tensor_view.hpp>
 #include <samebits/detail/ops/sort/definition.hpp>
 #include <samebits/detail/platform/convert.hpp>
-#include <samebits/detail/prim/footprint.hpp>
 #include <samebits/detail/prim/sort/keys.hpp>
+#include <samebits/detail/prim/tensor_arguments.hpp>
 #include <samebits/detail/prim/walk.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// An argument whose last axis makes its rows, without its type.
-struct row_argument {
-  const char* name = nullptr;  ///< null for an output that the call does not have
-  const void* data = nullptr;
-  std::size_t bytes = 0;
+/// An argument whose last axis makes its rows, or an output that the call does not have.
+struct row_argument : erased_tensor {
+  const char* name = nullptr;
   std::uint64_t greatest = highest<std::uint64_t>;  ///< of the positions that it can hold
-  per_axis<> shape;
-  per_axis<> strides;
-  basic_footprint<max_rank> memory;
 
   row_argument() = default;
 
-  template <class Executor, class T>
-  [[gnu::noinline]] row_argument(const Executor& on, const tensor_view<T>& view, const char* called)
-      : name(called),
-        data(view.data()),
-        bytes(sizeof(T)),
-        shape(view.shape()),
-        strides(view.strides()),
-        memory(footprint_of(view)) {
-    on.check_reachable(view, name);
+  template <class T>
+  [[gnu::noinline]] row_argument(const char* call, const tensor_view<T>& view, const char* called)
+      : erased_tensor(detail::to_read(view)), name(called) {
     if constexpr (integer<T>) greatest = highest<std::remove_const_t<T>>;
-    if (shape.size() == 0) fail(on.call(), name, " has no axis");
+    if (rank() == 0) fail(call, name, " has no axis");
   }
 
-  [[nodiscard]] std::size_t length() const noexcept { return shape[shape.size() - 1]; }
+  [[nodiscard]] std::size_t length() const noexcept { return shape[rank() - 1]; }
 
   /// The shape in which each row is one element.
   [[nodiscard]] per_axis<> without_rows() const noexcept {
     per_axis<> outer = shape;
-    outer[shape.size() - 1] = 1;
+    outer[rank() - 1] = 1;
     return outer;
   }
 
   [[nodiscard]] untyped_rows rows() const noexcept {
-    if (name == nullptr) return {};
-    return {static_cast<std::byte*>(const_cast<void*>(data)), bytes,
-            strides[shape.size() - 1] * bytes};
+    if (!has_value()) return {};
+    return {static_cast<std::byte*>(to_write().data), bytes, strides[rank() - 1] * bytes};
   }
 
   void check_length(const char* call, std::size_t most) const {
     if (length() > most) {
       fail(call, "a row of ", name, " has ", length(), " elements, and the limit is ", most);
-    }
-  }
-
-  void check_distinct(const char* call) const {
-    if (slices_overlap(memory)) {
-      fail(call, "elements of ", name, " share memory: it is ", shown(shape), " with strides ",
-           shown(strides));
     }
   }
 
@@ -81,44 +61,30 @@ struct row_argument {
            " holds positions only up to ", greatest);
     }
   }
-
-  void check_apart_from(const char* call, const row_argument& other,
-                        const char* rule = "they must be apart") const {
-    check_apart(call, name, memory, other.name, other.memory, rule);
-  }
 };
 
 /// With both outputs it is a `top_k`, whose rows may be shorter than the input's.
-[[gnu::noinline]] inline sort_job checked_sort_job(const char* call, const row_argument& keys,
-                                                   const row_argument& values,
-                                                   const row_argument& positions,
-                                                   key_format format) {
+template <class Executor>
+[[gnu::noinline]] sort_job checked_sort_job(const Executor& on, const row_argument& keys,
+                                            const row_argument& values,
+                                            const row_argument& positions, key_format format) {
+  const char* const call = on.call();
   keys.check_length(call, highest<std::uint32_t>);
-  const bool has_both = values.name != nullptr && positions.name != nullptr;
+  const bool has_both = values.has_value() && positions.has_value();
   const std::size_t kept = has_both ? values.length() : keys.length();
   if (kept > keys.length()) {
     fail(call, "a row of values has ", kept, " elements, but one of rows has only ", keys.length());
   }
   per_axis<> shape = keys.shape;
   shape[shape.size() - 1] = kept;
-  for (const row_argument* out : {&values, &positions}) {
-    if (out->name == nullptr) continue;
-    if (out->shape != shape) {
-      fail(call, out->name, " is ", shown(out->shape), " but must be ", shown(shape));
-    }
-    out->check_distinct(call);
-  }
-  if (positions.name != nullptr) {
+  tensor_arguments all{on};
+  all.input(keys, keys.name);
+  if (positions.has_value()) {
+    all.output(values, values.name, shape);
+    all.output(positions, positions.name, shape);
     positions.check_holds_positions(call, keys);
-    positions.check_apart_from(call, keys);
-    positions.check_apart_from(call, values);
-    values.check_apart_from(call, keys);
   } else {
-    bool in_place = values.data == keys.data;
-    for (std::size_t i = 0; in_place && i < shape.size(); ++i) {
-      in_place = shape[i] == 1 || values.strides[i] == keys.strides[i];
-    }
-    if (!in_place) values.check_apart_from(call, keys, "it must be the same elements or apart");
+    all.output_in_place(values, values.name, shape);
   }
   return {
       {walk_order::memory, keys.without_rows(), keys.strides, values.strides, positions.strides},
@@ -141,13 +107,13 @@ class sort_input {
  public:
   template <class Executor>
   sort_input(const Executor& on, const tensor_view<T>& keys, const char* name, bool descending)
-      : keys_(on, keys, name), format_(key_format::of<plain_t<stored>>(descending)) {}
+      : keys_(on.call(), keys, name), format_(key_format::of<plain_t<stored>>(descending)) {}
 
   template <class Executor, class Value>
   static row_argument values(const Executor& on, const tensor_view<Value>& out, const char* name) {
     static_assert(std::same_as<own_t<Value>, stored>,
                   "samebits: the sorted values must be writable, and have the input's type");
-    return {on, out, name};
+    return {on.call(), out, name};
   }
 
   template <class Executor, class Position>
@@ -155,12 +121,12 @@ class sort_input {
                                 const char* name) {
     static_assert(integer<Position> && !std::is_const_v<Position>,
                   "samebits: the positions must be writable integers");
-    return {on, out, name};
+    return {on.call(), out, name};
   }
 
   template <class Executor>
   void run(const Executor& on, const row_argument& values, const row_argument& positions) const {
-    const sort_job job = checked_sort_job(on.call(), keys_, values, positions, format_);
+    const sort_job job = checked_sort_job(on, keys_, values, positions, format_);
     if (job.rows.size() != 0 && job.kept != 0) run_sort(on, job, std::type_identity<key_for<T>>{});
   }
 
