@@ -252,3 +252,12 @@ file(GLOB scripts checks/*.cmake)
 foreach(script IN LISTS scripts)
   include(${script})
 endforeach()
+
+# Older and other platforms, and what few changes can break, would take CI past its time. So only
+# `.ci/run --all` has them.
+get_directory_property(seldom TESTS)
+string(JOIN | pattern gcc11 clang14_O2 clang_O0 golden_gcc_Ofast training_mixed_march golden_openmp_and_tbb
+       ^macos_ ^cuda_12 newest_gpu gpu_spills ptxsim_selftest alone_cuda every_header consumer_ ^probes_
+       "finite_elements_(with_clang|on_)")
+list(FILTER seldom INCLUDE REGEX "${pattern}")
+set_tests_properties(${seldom} PROPERTIES LABELS release)

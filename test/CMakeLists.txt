@@ -135,6 +135,9 @@ if(with_cuda)
   samebits_glob(cuda_tests cuda/*_test.cu)
   # CMake has unity builds for CUDA only since 3.31.
   list(TRANSFORM cuda_tests REPLACE ".+" "#include \"\\0\"" OUTPUT_VARIABLE lines)
+  if(NOT programs_with_cuda)  # a brief build; the golden cases reach every operation
+    list(FILTER lines INCLUDE REGEX "/(core|golden)_test")
+  endif()
   list(JOIN lines "\n" lines)
   file(CONFIGURE OUTPUT unity.cu CONTENT "${lines}\n")
   add_library(cuda_cases OBJECT ${CMAKE_CURRENT_BINARY_DIR}/unity.cu)
