@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <cstddef>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 namespace bench::peers {
 namespace {
@@ -64,6 +66,41 @@ T openblas<T>::dot(std::span<const T> x, std::span<const T> y) {
   using dot_call = T(int, const T*, int, const T*, int);
   static auto* const call = blas_function<dot_call>(sizeof(T) == 4 ? "cblas_sdot" : "cblas_ddot");
   return call(static_cast<int>(x.size()), x.data(), 1, y.data(), 1);
+}
+
+template <class T>
+void openblas<T>::qr(int m, int n, T* a) {
+  using geqrf_call = void(int*, int*, T*, int*, T*, T*, int*, int*);
+  using orgqr_call = void(int*, int*, int*, T*, int*, T*, T*, int*, int*);
+  static auto* const geqrf = blas_function<geqrf_call>(sizeof(T) == 4 ? "sgeqrf_" : "dgeqrf_");
+  static auto* const orgqr = blas_function<orgqr_call>(sizeof(T) == 4 ? "sorgqr_" : "dorgqr_");
+  static std::vector<T> work;
+  int room = 64 * n;
+  int status = 0;
+  work.resize(65 * static_cast<std::size_t>(n));
+  geqrf(&m, &n, a, &m, work.data() + room, work.data(), &room, &status);
+  orgqr(&m, &n, &n, a, &m, work.data() + room, work.data(), &room, &status);
+}
+
+template <class T>
+void openblas<T>::cholesky(int n, T* a) {
+  using potrf_call = void(const char*, int*, T*, int*, int*);
+  static auto* const potrf = blas_function<potrf_call>(sizeof(T) == 4 ? "spotrf_" : "dpotrf_");
+  int status = 0;
+  potrf("L", &n, a, &n, &status);
+}
+
+template <class T>
+void openblas<T>::solve(int m, int n, const T* a, T* b) {
+  using trsm_call = void(int, int, int, int, int, int, int, T, const T*, int, T*, int);
+  static auto* const trsm =
+      blas_function<trsm_call>(sizeof(T) == 4 ? "cblas_strsm" : "cblas_dtrsm");
+  constexpr int row_major = 101;
+  constexpr int left = 141;
+  constexpr int lower = 122;
+  constexpr int as_stored = 111;
+  constexpr int divides = 131;
+  trsm(row_major, left, lower, as_stored, divides, m, n, 1, a, m, b, n);
 }
 
 template struct openblas<float>;

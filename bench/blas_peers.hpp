@@ -27,6 +27,11 @@ struct openblas {
   /// gemm, or gemv for one row.
   static void multiply(const product& p, const T* a, const T* b, T* c);
   static T dot(std::span<const T> x, std::span<const T> y);
+  /// In place, and column-major: geqrf and orgqr, and potrf.
+  static void qr(int m, int n, T* a);
+  static void cholesky(int n, T* a);
+  /// trsm with the lower triangle, in place and row-major.
+  static void solve(int m, int n, const T* a, T* b);
 };
 
 }  // namespace bench::peers

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <random>
 #include <span>
 #include <type_traits>
@@ -53,6 +54,15 @@ template void std_exponential(std::span<float>);
 template void std_exponential(std::span<double>);
 template void std_gamma(float, std::span<float>);
 template void std_gamma(double, std::span<double>);
+
+void std_dirichlet(float shape, std::size_t parts, std::span<float> out) {
+  std_gamma(shape, out);
+  for (std::size_t first = 0; first < out.size(); first += parts) {
+    const std::span row = out.subspan(first, parts);
+    const float total = std::reduce(row.begin(), row.end());
+    for (float& share : row) share /= total;
+  }
+}
 
 void std_truncated_normal(std::span<float> out) {
   std::normal_distribution<float> dist;

@@ -1,6 +1,7 @@
 // The standard library's distributions and shuffle, on its Mersenne twisters.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -16,6 +17,9 @@ template <class T>
 void std_exponential(std::span<T> out);
 template <class T>
 void std_gamma(T shape, std::span<T> out);
+
+/// Rows of `parts` gamma draws over their sum.
+void std_dirichlet(float shape, std::size_t parts, std::span<float> out);
 
 /// Draws normals until one is within two deviations.
 void std_truncated_normal(std::span<float> out);

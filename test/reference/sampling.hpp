@@ -155,6 +155,14 @@ struct gamma {
 
   template <class Stream>
   T operator()(const Stream& stream, std::uint64_t i) const {
+    const auto [value, excess] = accepted(stream, i);
+    if (shape >= 1) return value * scale;
+    return shrunk(value, excess * (static_cast<T>(std::numbers::log2e) / shape)) * scale;
+  }
+
+  /// The value and the excess of the first attempt that is not rejected.
+  template <class Stream>
+  [[nodiscard]] std::pair<T, T> accepted(const Stream& stream, std::uint64_t i) const {
     const T d = shape < 1 ? shape + T{2} / 3 : shape - T{1} / 3;
     for (std::uint64_t attempt = 0;; ++attempt) {
       const auto [first, second] = word_pair<word_for<T>>(stream.retry(attempt), i);
@@ -166,15 +174,12 @@ struct gamma {
       const T loss = y * y < T{0x1p-8} ? (y * y) * (y * y) * polynomial_at(gamma_terms<T>(), y)
                                        : std::fma(y - frozen_log(base), T{3}, y * y * (y - T{1.5}));
       const T excess = frozen_exponential(split_word<T>{second}) - loss * d;
-      if (excess <= 0) continue;
-      const T value = base * base * base * d;
-      return (shape < 1 ? shrunk(value, excess) : value) * scale;
+      if (excess > 0) return {base * base * base * d, excess};
     }
   }
 
-  [[nodiscard]] T shrunk(T value, T excess) const {
-    const T power = std::min(excess * (static_cast<T>(std::numbers::log2e) / shape),
-                             T{sizeof(T) == 4 ? 252 : 2044});
+  static T shrunk(T value, T power) {
+    power = std::min(power, T{sizeof(T) == 4 ? 252 : 2044});
     const auto n = static_cast<int>(std::nearbyint(power));
     value *= polynomial_at(exp2_terms<T>(), static_cast<T>(n) - power);
     return std::ldexp(std::ldexp(value, -(n / 2)), -(n - n / 2));

@@ -29,22 +29,36 @@ SAMEBITS_LANEWISE vec<T> gamma_loss(vec<T> base) noexcept {
   return select(is_under_power<T, -8>(square), near_zero, elsewhere);
 }
 
+/// A draw for a shape of d + 1/3. A shape below 1 scales a draw for shape + 1 by exp(-e / shape).
+/// What an accepted exponential has in `excess` of the loss is exponential again, so it serves as
+/// e.
+template <real T>
+struct gamma_trial {
+  vec<T> value;
+  vec<T> excess;
+  mask<T> open;
+};
+
+template <real T>
+SAMEBITS_LANEWISE gamma_trial<T> try_gamma(vec<T> d, vec<T> c,
+                                           lane_words<words<bits_t<T>, 2>> random) noexcept {
+  const fractions<T> parts = fractions_of<T>(random.word[0]);
+  const vec<T> z = normal_quantile<T>(signed_by<T>(random.word[0], parts.t), gap_of<T>(parts));
+  const vec<T> base = fused_multiply_add(z, c, constant<T, 1>());
+  const vec<T> excess = subtract(standard_exponential<T>(fractions_of<T>(random.word[1])),
+                                 multiply(gamma_loss<T>(base), d));
+  return {multiply(multiply(multiply(base, base), base), d), excess,
+          is_at_most(as<signed_lanes<T>>(base), 0) | is_at_most(as<signed_lanes<T>>(excess), 0)};
+}
+
 template <real T>
 SAMEBITS_LANEWISE outcome<T> attempt(const gamma_method<T>& method,
                                      lane_words<words<bits_t<T>, 2>> random) noexcept {
-  const fractions<T> parts = fractions_of<T>(random.word[0]);
-  const vec<T> z = normal_quantile<T>(signed_by<T>(random.word[0], parts.t), gap_of<T>(parts));
-  const vec<T> base = fused_multiply_add(z, broadcast(method.c), constant<T, 1>());
-  const vec<T> excess = subtract(standard_exponential<T>(fractions_of<T>(random.word[1])),
-                                 multiply(gamma_loss<T>(base), broadcast(method.d)));
-  vec<T> value = multiply(multiply(multiply(base, base), base), broadcast(method.d));
-  // A shape below 1 scales a draw for shape + 1 by exp(-e / shape). What an accepted exponential
-  // has in excess of the loss is exponential again, so it serves as e.
+  gamma_trial<T> trial = try_gamma<T>(broadcast(method.d), broadcast(method.c), random);
   if (to_bits(method.decay) != 0) {
-    value = scaled_down<T>(value, multiply(excess, broadcast(method.decay)));
+    trial.value = scaled_down<T>(trial.value, multiply(trial.excess, broadcast(method.decay)));
   }
-  return {multiply(value, broadcast(method.scale)),
-          is_at_most(as<signed_lanes<T>>(base), 0) | is_at_most(as<signed_lanes<T>>(excess), 0)};
+  return {multiply(trial.value, broadcast(method.scale)), trial.open};
 }
 
 }  // namespace sampling
