@@ -26,7 +26,6 @@ namespace linalg_test {
 
 namespace sb = samebits;
 using reference::matrix;
-using test::difference;
 
 struct shape {
   std::size_t batches;
@@ -34,24 +33,35 @@ struct shape {
   std::size_t columns;
 
   [[nodiscard]] std::size_t size() const { return batches * rows * columns; }
+
+  [[nodiscard, gnu::noinline]] std::string text() const {
+    return std::to_string(batches) + " of " + std::to_string(rows) + " x " +
+           std::to_string(columns) + ", ";
+  }
 };
+
+template <class T>
+[[gnu::noinline]] void check_same(const std::vector<T>& actual, const std::vector<T>& expected,
+                                  const char* name = "the result") {
+  CHECK_MESSAGE(test::difference(actual, expected) == "", doctest::String{name});
+}
 
 /// Matrices where a platform reaches them: by rows, by columns, with gaps, or with the batch last.
 template <class T, class Platform>
 class stored {
  public:
-  stored(const shape& s, std::size_t layout, const std::vector<T>& values = {})
+  [[gnu::noinline]] stored(const shape& s, std::size_t layout, const std::vector<T>& values = {})
       : shape_(s), strides_(strides_for(s, layout % 4)) {
     std::vector<T> memory(s.size() * (layout % 4 == 2 ? 2 : 1), T{77});
     for (std::size_t at = 0; at < values.size(); ++at) memory[place(at)] = values[at];
     memory_ = Platform::array(memory);
   }
 
-  sb::tensor_view<T> view() {
+  [[gnu::noinline]] sb::tensor_view<T> view() {
     return {memory_.data(), {shape_.batches, shape_.rows, shape_.columns}, strides_};
   }
 
-  [[nodiscard]] std::vector<T> values() const {
+  [[nodiscard, gnu::noinline]] std::vector<T> values() const {
     const std::vector<T> memory = Platform::read(memory_);
     std::vector<T> all(shape_.size());
     for (std::size_t at = 0; at < all.size(); ++at) all[at] = memory[place(at)];
@@ -77,13 +87,14 @@ class stored {
 };
 
 template <class T>
-matrix<T> matrix_of(const std::vector<T>& all, const shape& s, std::size_t number) {
+[[gnu::noinline]] matrix<T> matrix_of(const std::vector<T>& all, const shape& s,
+                                      std::size_t number) {
   const T* const first = all.data() + number * s.rows * s.columns;
   return {s.rows, s.columns, {first, first + s.rows * s.columns}};
 }
 
 template <class T>
-void append(std::vector<T>& all, const std::vector<T>& more) {
+[[gnu::noinline]] void append(std::vector<T>& all, const std::vector<T>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
@@ -128,7 +139,7 @@ std::vector<T> hard(const shape& s) {
 
 template <class T, class Platform, class Each>
 void check_qr(const Each& each, const shape& s, bool complete, const std::vector<T>& values) {
-  INFO(s.batches, " x ", s.rows, " x ", s.columns, " of ", sizeof(T), " bytes, ", complete);
+  INFO(s.text(), complete);
   const std::size_t inner = complete ? s.rows : std::min(s.rows, s.columns);
   std::vector<T> all_q;
   std::vector<T> all_r;
@@ -143,17 +154,17 @@ void check_qr(const Each& each, const shape& s, bool complete, const std::vector
     stored<T, Platform> q{{s.batches, s.rows, inner}, layout + s.columns};
     stored<T, Platform> r{{s.batches, inner, s.columns}, layout / 2};
     sb::qr(ctx, a.view(), q.view(), r.view());
-    CHECK(difference(q.values(), all_q) == "");
-    CHECK(difference(r.values(), all_r) == "");
+    check_same(q.values(), all_q, "q");
+    check_same(r.values(), all_r, "r");
     if (layout % 4 != 0 || inner != s.rows) return;
     sb::qr(ctx, a.view(), a.view());
-    CHECK(difference(a.values(), all_r) == "");
+    check_same(a.values(), all_r);
   });
 }
 
 template <class T, class Platform, class Each>
 void check_cholesky(const Each& each, const shape& s, bool upper, const std::vector<T>& values) {
-  INFO(s.batches, " x ", s.rows, " of ", sizeof(T), " bytes, ", upper);
+  INFO(s.text(), upper);
   std::vector<T> all;
   std::vector<int> statuses(s.batches);
   std::string message = "nothing was thrown";
@@ -172,13 +183,13 @@ void check_cholesky(const Each& each, const shape& s, bool upper, const std::vec
     stored<T, Platform> l{s, layout / 2};
     auto status = Platform::array(std::vector<int>(s.batches, -1));
     sb::cholesky(ctx, a.view(), l.view(), status, {.upper = upper});
-    CHECK(difference(l.values(), all) == "");
-    CHECK(difference(Platform::read(status), statuses) == "");
+    check_same(l.values(), all);
+    check_same(Platform::read(status), statuses, "status");
     CHECK(test::message_of([&] {
             sb::cholesky(ctx, a.view(), a.view(), {.upper = upper});
             sb::synchronize(ctx);
           }) == message);
-    CHECK(difference(a.values(), message[0] == 'n' ? all : values) == "");
+    check_same(a.values(), message[0] == 'n' ? all : values);
   });
 }
 
@@ -186,7 +197,7 @@ void check_cholesky(const Each& each, const shape& s, bool upper, const std::vec
 template <class T, class Platform, class Each>
 void check_solve(const Each& each, const shape& s, sb::triangular_solve_options options,
                  bool has_edges = false) {
-  INFO(s.batches, " x ", s.rows, " x ", s.columns, " of ", sizeof(T), " bytes, ", options.upper);
+  INFO(s.text(), options.upper);
   const shape square{s.columns % 2 == 0 ? s.batches : 1, s.rows, s.rows};
   std::vector<T> triangles = dominant<T>(square.batches, s.rows, 3);
   std::vector<T> values = seeded<T>(s, 4);
@@ -214,7 +225,7 @@ void check_solve(const Each& each, const shape& s, sb::triangular_solve_options 
     stored<T, Platform> apart{s, layout / 2};
     stored<T, Platform>& x = layout % 3 == 0 ? b : apart;
     sb::triangular_solve(ctx, a.view(), b.view(), x.view(), options);
-    CHECK(difference(x.values(), all) == "");
+    check_same(x.values(), all);
   });
 }
 
@@ -226,7 +237,7 @@ void check_orthogonal(const Each& each, std::size_t rows, std::size_t columns) {
   each([&](const auto& ctx) {
     stored<T, Platform> out{{1, rows, columns}, ++layout};
     sb::orthogonal(ctx, sb::rng<>{3}, out.view().select(0, 0), 1.5);
-    CHECK(difference(out.values(), expected.cells) == "");
+    check_same(out.values(), expected.cells);
   });
 }
 
@@ -268,7 +279,7 @@ void check_dirichlet(const Each& each, std::size_t rows, std::size_t size, std::
     stored<T, Platform> apart{{1, rows, size}, layout / 2};
     stored<T, Platform>& out = given.rows == rows && layout % 2 == 0 ? in : apart;
     sb::dirichlet(ctx, sb::rng<>{3}, in.view(), out.view(), offset);
-    CHECK(difference(out.values(), all) == "");
+    check_same(out.values(), all);
   });
 }
 
@@ -284,7 +295,7 @@ void check_beta(const Each& each, T a, T b, std::size_t count, std::uint64_t off
   each([&](const auto& ctx) {
     auto out = Platform::template zeros<T>(count);
     sb::generate(ctx, sb::rng<>{3}, dist, out, offset);
-    CHECK(difference(Platform::read(out), all) == "");
+    check_same(Platform::read(out), all);
   });
 }
 
@@ -307,7 +318,7 @@ void check_16_bits(const Context& ctx, std::size_t batches, std::size_t n) {
   const auto compare = [&](const auto& call) {
     call(narrow.view(), out.view());
     call(wide.view(), exact.view());
-    CHECK(difference(out.values(), converted<sb::bfloat16>(exact.values())) == "");
+    check_same(out.values(), converted<sb::bfloat16>(exact.values()));
   };
   compare([&](auto a, auto r) { sb::qr(ctx, a, r); });
   compare([&](auto a, auto l) { sb::cholesky(ctx, a, l); });
@@ -324,7 +335,7 @@ void check_bad_concentration(const Context& ctx) {
         }) ==
         "samebits::dirichlet: concentrations must be positive and finite, but the one for element "
         "2 of out is 0");
-  CHECK(difference(out.values(), std::vector<float>(4, 77)) == "");
+  check_same(out.values(), std::vector<float>(4, 77));
 }
 
 /// Matrices 2 and 4 fail, late and early, and one has an infinite pivot.

@@ -192,20 +192,21 @@ TEST_CASE("factorizations stay within their tensors, and take any batch axes") {
     const std::vector<float> values = dominant<float>(6, n, 1);
     stored<float, cpu> flat{{6, n, n}, 0, values};
     stored<float, cpu> expected{{6, n, n}, 0};
-    const auto compare = [&](const auto& call) {
+    using view = const sb::tensor_view<float>&;
+    const auto compare = [&](void (*call)(view, view)) {
       call(flat.view(), expected.view());
       for (const bool last : {false, true}) {
         const auto in = last ? in_pages.place_last(values) : in_pages.place(values, 0);
         const auto out = last ? out_pages.place_last(values) : out_pages.place(values, 0);
         call(sb::tensor_view{in, {2, 3, n, n}}.transposed(0, 1),
              sb::tensor_view{out, {2, 3, n, n}}.transposed(0, 1));
-        CHECK(difference(out, expected.values()) == "");
+        check_same(std::vector(out.begin(), out.end()), expected.values());
       }
     };
-    compare([](auto a, auto r) { sb::qr(alone(), a, r); });
-    compare([](auto a, auto l) { sb::cholesky(alone(), a, l); });
-    compare([](auto a, auto x) { sb::triangular_solve(alone(), a, a, x); });
-    compare([](auto a, auto x) { sb::triangular_solve(alone(), a.transposed(), a, x, {true}); });
+    compare([](view a, view r) { sb::qr(alone(), a, r); });
+    compare([](view a, view l) { sb::cholesky(alone(), a, l); });
+    compare([](view a, view x) { sb::triangular_solve(alone(), a, a, x); });
+    compare([](view a, view x) { sb::triangular_solve(alone(), a.transposed(), a, x, {true}); });
   }
 }
 
@@ -232,7 +233,7 @@ TEST_CASE("factorizations take less scratch memory than their tensors, and a fix
 TEST_CASE("factorizations and draws name a bad argument, and write nothing") {
   std::vector<float> memory(400, 1);
   std::vector<std::int64_t> status(3);
-  const auto at = [&](std::size_t i, const sb::per_axis<>& sizes) {
+  const std::function at = [&](std::size_t i, const sb::per_axis<>& sizes) {
     return sb::tensor_view{&memory[100 * i], sizes};
   };
   const auto check = [](const std::function<void()>& call, const std::string& part) {
@@ -266,7 +267,7 @@ TEST_CASE("factorizations and draws name a bad argument, and write nothing") {
   const float bad[] = {1, -2};
   check([&] { sb::dirichlet_row(stream, 0, bad, 2, memory.data()); },
         "must be positive, but is -2");
-  CHECK(difference(memory, std::vector<float>(400, 1)) == "");
+  check_same(memory, std::vector<float>(400, 1));
   check_bad_concentration<cpu>(ctx);
   sb::cholesky(ctx, a, at(2, {3, 3}), sb::tensor_view{&status[1], {}});
   CHECK(status == std::vector<std::int64_t>{0, 2, 0});
@@ -283,8 +284,7 @@ TEST_CASE_TEMPLATE("dirichlet and beta draws have the reference's bits", T, floa
     check_beta<T, cpu>(each, shapes[0], shapes[1], first == 0 ? 1100 : 20, first << 59 | first);
     std::vector<T> row = shapes;
     sb::dirichlet_row(sb::rng<>{3}, first, row.data(), row.size(), row.data());
-    CHECK(difference(row, reference::dirichlet(reference::stream<>::of_seed(3), shapes, first)) ==
-          "");
+    check_same(row, reference::dirichlet(reference::stream<>::of_seed(3), shapes, first));
   }
 }
 

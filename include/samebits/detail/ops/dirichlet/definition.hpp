@@ -52,11 +52,15 @@ SAMEBITS_HOST_DEVICE T tree_of_shares(std::size_t count, const Leaf& leaf) {
   return sum;
 }
 
-/// The sum of a row's shares, which it shrinks if that overflows.
+/// The sum of a row's shares, which it shrinks if that overflows. None is negative, so zeros can
+/// fill a subtree.
 template <real T>
 SAMEBITS_HOST_DEVICE T total_of_shares(T* shares, std::size_t size) {
   for (;;) {
-    const T total = tree_of_shares<T>(size, [shares](std::size_t j) { return shares[j]; });
+    const T total = tree_of_shares<T>(divide_up(size, 4), [&](std::size_t i) {
+      const auto at = [&](std::size_t k) { return 4 * i + k < size ? shares[4 * i + k] : T{0}; };
+      return pinned::add(pinned::add(at(0), at(1)), pinned::add(at(2), at(3)));
+    });
     if (is_finite(total)) return total;
     for (std::size_t j = 0; j < size; ++j) shares[j] = pinned::multiply(shares[j], share_shrink<T>);
   }

@@ -30,13 +30,19 @@ inline constexpr std::size_t dirichlet_spare = 16;
 template <real T>
 std::size_t attempt_split_gammas(const T* shapes, const std::byte* from, std::size_t count,
                                  T* values, T* powers, std::uint32_t* open) {
-  SAMEBITS_DISPATCH(sampling::attempt_split_gammas(shapes, from, count, values, powers, open));
+  SAMEBITS_UNLESS_PREBUILT(attempt_split_gammas, (T), shapes, from, count, values, powers, open) {
+    SAMEBITS_DISPATCH(sampling::attempt_split_gammas(shapes, from, count, values, powers, open));
+  }
 }
+SAMEBITS_PREBUILD(attempt_split_gammas, every<reals>);
 
 template <real T>
 void normalise_rows(std::size_t rows, std::size_t size, T* values, T* powers) {
-  SAMEBITS_DISPATCH(sampling::normalise_rows(rows, size, values, powers));
+  SAMEBITS_UNLESS_PREBUILT(normalise_rows, (T), rows, size, values, powers) {
+    SAMEBITS_DISPATCH(sampling::normalise_rows(rows, size, values, powers));
+  }
 }
+SAMEBITS_PREBUILD(normalise_rows, every<reals>);
 
 /// Replaces the `count` shapes in `values` by draws. Their pairs lie within one aligned tile.
 template <real T, engine Engine>

@@ -20,11 +20,27 @@ SAMEBITS_ENTRY std::size_t attempt_split_gammas(const T* shapes, const std::byte
   return list.count;
 }
 
+/// For rows of two, which are neighbouring lanes.
+template <real T>
+SAMEBITS_INLINE vec<T> normalised_pairs(vec<T> values, vec<T> powers) noexcept {
+  vec<T> shares = share_of<T>(values, powers, lesser(powers, swap_lanes<sizeof(T)>(powers)));
+  const mask<T> overflows =
+      is_equal(bits_of(add(shares, swap_lanes<sizeof(T)>(shares))), float_format<T>::infinity);
+  shares = multiply(shares, select(overflows, broadcast(share_shrink<T>), constant<T, 1>()));
+  return divide(shares, add(shares, swap_lanes<sizeof(T)>(shares)));
+}
+
 /// Divides the draws of each row by their sum. `powers` is lost.
 template <real T>
 SAMEBITS_ENTRY void normalise_rows(std::size_t rows, std::size_t size, T* values,
                                    T* powers) noexcept {
   const std::size_t count = rows * size;
+  if constexpr (has_lanes) {
+    for (std::size_t i = 0; size == 2 && i < count; i += lanes<T>) {
+      store(values + i, normalised_pairs<T>(load<T>(values + i), load<T>(powers + i)));
+    }
+    if (size == 2) return;
+  }
   for (T* row = powers; row != powers + count; row += size) {
     bits_t<T> least = to_bits(row[0]);
     for (std::size_t j = 1; j < size; ++j) least = smaller(least, to_bits(row[j]));

@@ -23,6 +23,9 @@ struct factor_panel {
   std::size_t pitch;
 
   [[nodiscard]] T* row(std::size_t i) const noexcept { return data + i * pitch; }
+  [[nodiscard]] factor_panel from(std::size_t i) const noexcept {
+    return {row(i), first, width, pitch};
+  }
 };
 
 /// Panel `number` of a matrix with so many columns. Its pitch is a multiple of `unit`, a power

@@ -53,8 +53,22 @@ class panel_team {
     const unsigned column = thread_ % 32;
     const bool takes_part = column > j && column < job_.width;
     const T y = pinned::divide(product(j, takes_part, column), h.weight);
-    for (std::size_t i = j + thread_ / 32; takes_part && i < job_.rows; i += job_.warps) {
-      cell(i, column) = scalar::residual(cell(i, j), y, cell(i, column));
+    // The compiler must assume that a store changes the other rows, so several loads go first.
+    constexpr unsigned ahead = 8;
+    const std::size_t pitch = job_.panel.pitch;
+    for (std::size_t i = j + thread_ / 32 * ahead; takes_part && i < job_.rows;
+         i += job_.warps * ahead) {
+      T* const row = &cell(i, 0);
+      T sums[ahead];
+#pragma unroll
+      for (unsigned k = 0; k < ahead; ++k) {
+        const T* const from = i + k < job_.rows ? row + k * pitch : row;
+        sums[k] = scalar::residual(from[j], y, from[column]);
+      }
+#pragma unroll
+      for (unsigned k = 0; k < ahead; ++k) {
+        if (i + k < job_.rows) row[k * pitch + column] = sums[k];
+      }
     }
     wait();
   }

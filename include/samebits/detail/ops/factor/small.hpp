@@ -53,7 +53,7 @@ class small_batch {
     }
   }
 
-  [[nodiscard]] bool is_suitable() const noexcept { return kernels_.lanes != 0; }
+  [[nodiscard]] bool is_suitable() const noexcept { return kernels_.qr != nullptr; }
 
   [[nodiscard]] pivot_fault run(const cholesky_job<T>& job) const {
     const std::size_t n = job.n;

@@ -84,10 +84,11 @@ struct column_solver {
 
   __device__ void operator()(std::size_t matrix, std::size_t /*zero*/, std::size_t j) const {
     T found[factor_side];
+    for (unsigned i = 0; i < rows; ++i) found[i] = x(matrix, i, j);
     std::size_t row = a.start(matrix);
 #pragma unroll 1
     for (unsigned i = 0; i < rows; ++i, row += a.row) {
-      T sum = x(matrix, i, j);
+      T sum = found[i];
       for (unsigned k = 0; k < i; ++k) {
         sum = scalar::residual(a.elements.template real_at<T>(row + k * a.column), found[k], sum);
       }

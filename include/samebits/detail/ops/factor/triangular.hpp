@@ -158,7 +158,7 @@ class triangular_solver {
 
   void run(const executor& on) const {
     const std::size_t parts = divide_up(panels_, span_);
-    const std::size_t room = factor_side * block_pitch + span_ * panel_room_;
+    const std::size_t room = side * block_pitch + span_ * panel_room_;
     const scratch<T> memory{on, smaller(team_.size(), job_.batches * parts) * room};
     team_.share(job_.batches * parts, [&](std::size_t worker, std::size_t task) {
       const std::size_t first = parts == 1 ? 0 : task % parts * span_;
@@ -168,20 +168,24 @@ class triangular_solver {
   }
 
  private:
-  static constexpr std::size_t depth = 4 * factor_side;
-  static constexpr std::size_t block_pitch = depth + cache_line / sizeof(T);
+  static constexpr std::size_t side = 96;  // of a block of a
+  static constexpr std::size_t block_pitch = side + cache_line / sizeof(T);
 
   void solve(std::size_t matrix, std::size_t first, std::size_t end, T* block) const {
     const auto panel = [&](std::size_t number) {
-      return panel_at(block + factor_side * block_pitch + (number - first) * panel_room_, number,
+      return panel_at(block + side * block_pitch + (number - first) * panel_room_, number,
                       job_.columns, kernels_.product.lanes);
     };
-    for (std::size_t p = first; p < end; ++p) read_panel(job_.b, matrix, job_.n, panel(p));
     const row_ending ending = job_.unit_diagonal ? row_ending::unit : row_ending::divide;
-    for (std::size_t i = 0; i < job_.n; i += factor_side) {
-      for (std::size_t k = 0; k <= i; k += depth) {
+    for (std::size_t i = 0; i < job_.n; i += side) {
+      // Rows come and go a block at a time, while they are in the cache.
+      const std::size_t rows = smaller(side, job_.n - i);
+      const std::size_t top = job_.upper ? in_order(i + rows - 1) : i;
+      const input_stack b = job_.b.from(top, 0);
+      for (std::size_t p = first; p < end; ++p) read_panel(b, matrix, rows, panel(p).from(top));
+      for (std::size_t k = 0; k <= i; k += side) {
         elimination<T> step = with_block(matrix, i, k, block);
-        if (i - k < depth) step.ending = ending;
+        if (k == i) step.ending = ending;
         for (std::size_t p = first; p < end; ++p) {
           const factor_panel<T> x = panel(p);
           step.columns = x.pitch;
@@ -191,9 +195,10 @@ class triangular_solver {
           kernels_.eliminate(step);
         }
       }
-    }
-    for (std::size_t p = first; p < end; ++p) {
-      write_panel(kernels_, panel(p), job_.n, job_.n, job_.x, matrix);
+      const output_stack x = job_.x.from(top, 0);
+      for (std::size_t p = first; p < end; ++p) {
+        write_panel(kernels_, panel(p).from(top), rows, rows, x, matrix);
+      }
     }
   }
 
@@ -201,15 +206,15 @@ class triangular_solver {
   elimination<T> with_block(std::size_t matrix, std::size_t i, std::size_t k, T* block) const {
     const input_stack& a = job_.a;
     elimination<T> step{};
-    step.rows = smaller(factor_side, job_.n - i);
-    step.depth = smaller(depth, i - k);
+    step.rows = smaller(side, job_.n - i);
+    step.depth = k == i ? 0 : side;
     if (a.elements.kind == element_kind_of<T> && (a.column == 1 || job_.n <= 2 * factor_side)) {
       step.a = static_cast<const T*>(a.elements.data) + a.place(matrix, in_order(i), in_order(k));
       step.a_row = forwards(a.row);
       step.a_step = forwards(a.column);
       return step;
     }
-    const std::size_t columns = smaller(depth, i + step.rows - k);
+    const std::size_t columns = k == i ? step.rows : side;
     const std::size_t top = job_.upper ? in_order(i + step.rows - 1) : i;
     const std::size_t left = job_.upper ? in_order(k + columns - 1) : k;
     read_block<T>(a.elements.kind, {address_of(a.elements, a.place(matrix, top, left)),
