@@ -286,10 +286,9 @@ void check_dirichlet(const Each& each, std::size_t rows, std::size_t size, std::
 template <class T, class Platform, class Each>
 void check_beta(const Each& each, T a, T b, std::size_t count, std::uint64_t offset) {
   INFO(a, " and ", b);
-  std::vector<T> all;
-  for (std::size_t i = 0; i < count; ++i) {
-    all.push_back(reference::dirichlet<T>(reference::stream<>::of_seed(3), {a, b}, offset + i)[0]);
-  }
+  const std::vector<T> all = reference::tabulate(count, offset, [&](std::uint64_t i) {
+    return reference::dirichlet<T>(reference::stream<>::of_seed(3), {a, b}, i)[0];
+  });
   const sb::beta_distribution dist{a, b};
   CHECK(test::bits_of(dist(sb::rng<>{3}, offset + count - 1)) == test::bits_of(all.back()));
   each([&](const auto& ctx) {

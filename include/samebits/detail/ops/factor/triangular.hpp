@@ -31,8 +31,8 @@ class cholesky_matrix {
   }
 
   /// Returns the first bad pivot, counted from 1, or 0.
-  [[gnu::noinline]] std::size_t factor(const factor_team& team, const input_stack& a,
-                                       std::size_t matrix) const {
+  [[nodiscard, gnu::noinline]] std::size_t factor(const factor_team& team, const input_stack& a,
+                                                  std::size_t matrix) const {
     // Round r finishes block row r - 1. Its first task goes on to the next block of the diagonal.
     for (std::size_t round = 0; round < panels_; ++round) {
       team.share_within(panels_ - round, [&](std::size_t /*worker*/, std::size_t task) {
