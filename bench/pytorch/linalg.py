@@ -19,4 +19,5 @@ def factor(what: int, size: int, batch: int, m: int, n: int) -> Callable[[], obj
 
 def dirichlet(rows: int, parts: int, thousandths: int) -> Callable[[], object]:
     distribution = torch.distributions.Dirichlet(torch.full((rows, parts), thousandths / 1000))
-    return distribution.sample
+    step: Callable[[], object] = distribution.sample
+    return step
