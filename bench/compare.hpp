@@ -115,6 +115,7 @@ void add_bivariate();
 void add_activations();
 void add_matmul();
 void add_attention();
+void add_linalg();
 void add_nn();
 void add_sampling();
 void add_scan();

@@ -23,6 +23,10 @@ struct selection {
 
 inline constexpr std::string_view squares = "64³|128³|256³|512³|1024³|2048³";
 
+inline constexpr std::string_view factored =
+    "QR, 64|QR, 256|QR, 1,024|Cholesky, 64|Cholesky, 256|Cholesky, 1,024|Solve, 64|Solve, 256|"
+    "Solve, 1,024";
+
 inline constexpr selection goals[] = {
     {"Tree sum from memory, beside order-free", "sum", "2^26", "Order-free", 1},
     {"Tree dot from memory, beside order-free", "dot", "2^26", "Order-free", 1},
@@ -50,6 +54,7 @@ inline constexpr selection goals[] = {
     {"LSTM step, beside PyTorch", "training", "LSTM, 8 × 8 × 64|LSTM, 64 × 128 × 256", "PyTorch",
      1.5},
     {"Attention, beside PyTorch", "attention", "", "PyTorch", 1},
+    {"Factorizations and solves, beside OpenBLAS", "linalg", factored, "OpenBLAS", 0.8},
     {"Two threads beside one, in cache", "two_threads", "", "In cache", 1.8},
     {"Time per element at ten times the size", "ten_times", "", "Time", 0.9},
     {"Memory per element at ten times the size", "ten_times", "", "Memory", 0.9},

@@ -89,6 +89,7 @@ int main(int argc, char** argv) try {
   bench::add_activations();
   bench::add_sorting();
   bench::add_attention();
+  bench::add_linalg();
   bench::add_nn();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

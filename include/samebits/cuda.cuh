@@ -10,8 +10,11 @@
 #include <samebits/detail/ops/attention/device.cuh>
 #include <samebits/detail/ops/bias_gradient/device.cuh>
 #include <samebits/detail/ops/digest/device.cuh>
+#include <samebits/detail/ops/dirichlet/device.cuh>
 #include <samebits/detail/ops/dropout/device.cuh>
 #include <samebits/detail/ops/extremes/device.cuh>
+#include <samebits/detail/ops/factor/qr.cuh>
+#include <samebits/detail/ops/factor/triangular.cuh>
 #include <samebits/detail/ops/generate/device.cuh>
 #include <samebits/detail/ops/histogram/device.cuh>
 #include <samebits/detail/ops/matmul/device.cuh>

@@ -14,6 +14,7 @@
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/entropy.hpp>
 #include <samebits/algorithm/extremes.hpp>
+#include <samebits/algorithm/factorizations.hpp>
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/gather.hpp>
 #include <samebits/algorithm/generate.hpp>
@@ -60,14 +61,17 @@
 #include <samebits/math/complex.hpp>
 #include <samebits/math/functions.hpp>
 #include <samebits/random/bernoulli.hpp>
+#include <samebits/random/beta.hpp>
 #include <samebits/random/bit_generator.hpp>
 #include <samebits/random/bits.hpp>
 #include <samebits/random/categorical.hpp>
+#include <samebits/random/dirichlet.hpp>
 #include <samebits/random/engines.hpp>
 #include <samebits/random/exponential.hpp>
 #include <samebits/random/gamma.hpp>
 #include <samebits/random/initializers.hpp>
 #include <samebits/random/normal.hpp>
+#include <samebits/random/orthogonal.hpp>
 #include <samebits/random/permutation.hpp>
 #include <samebits/random/poisson.hpp>
 #include <samebits/random/rng.hpp>

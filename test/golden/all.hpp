@@ -6,6 +6,7 @@
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
 #include "golden/harness.hpp"
+#include "golden/linalg.hpp"
 #include "golden/loop.hpp"
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
@@ -32,6 +33,7 @@ void run_all(Platform& on) {
   matmul::run(on);
   packed::run(on);
   attention::run(on);
+  linalg::run(on);
   scan::run(on);
   scatter::run(on);
   solvers::run(on);
