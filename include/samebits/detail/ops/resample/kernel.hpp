@@ -1,0 +1,64 @@
+// The host's kernel for weighted sums of rows, and the data that describes its work.
+#pragma once
+
+#include <cstddef>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/detail/ops/matmul/kernels.hpp>
+#include <samebits/detail/ops/resample/definition.hpp>
+#include <samebits/detail/simd/simd.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <real T>
+struct tap {
+  std::size_t source;
+  T weight;
+};
+
+/// Some rows of a result. The first takes the next `taps`, and each other row takes the sources
+/// after those of the row before it.
+struct tap_entry {
+  std::size_t taps;
+  std::size_t rows;
+};
+
+/// A row is `length` adjacent elements. The same entries apply to each of `lines` sets of rows.
+template <real T>
+struct weighted_rows {
+  const tap_entry* entries;
+  std::size_t entry_count;
+  const tap<T>* taps;
+  const T* from;
+  std::size_t from_step;
+  T* to;
+  std::size_t to_step;
+  std::size_t length;
+  std::size_t lines = 1;
+  std::size_t from_line = 0;
+  std::size_t to_line = 0;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/resample/kernel.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// The same copy, the way round in which it can write whole vectors.
+inline block_copy oriented(block_copy block) noexcept {
+  if (block.columns == 1) block.from_strides.column = block.to_strides.column = 0;
+  if (block.to_strides.column == 1) return block;
+  return {block.from,    block.from_strides.transposed(),
+          block.to,      block.to_strides.transposed(),
+          block.columns, block.rows};
+}
+
+template <real T>
+void sum_weighted_rows(const weighted_rows<T>& job) {
+  SAMEBITS_DISPATCH(resampling::sum_rows(job));
+}
+
+}  // namespace samebits::SAMEBITS_DETAIL
