@@ -1,8 +1,8 @@
 // Sampling at given points, as PyTorch's `grid_sample` means it. The axes of `x` and `out` are
-// batch, channels and 2 or 3 spatial ones. Those of `grid` are the batch, the spatial axes of `out`,
-// and a point's coordinates, with that of the last axis first. All have any strides, and hold
-// double, or any mixture of float, half and bfloat16, which are combined as float. Outputs are apart
-// from all else. On the GPU the calls do not wait.
+// batch, channels and 2 or 3 spatial ones. Those of `grid` are the batch, the spatial axes of
+// `out`, and a point's coordinates, with that of the last axis first. All have any strides, and
+// hold double, or any mixture of float, half and bfloat16, which are combined as float. Outputs are
+// apart from all else. On the GPU the calls do not wait.
 #pragma once
 
 #include <cstddef>
@@ -71,6 +71,21 @@ sampled_array<Void> as_sampled(stored_array<Void> elements, const erased_tensor&
   return {elements, x.has_value() ? x.strides[0] : 0, x.has_value() ? x.strides[part] : 0};
 }
 
+/// Beside lanes of float, a tap's offset has 32 bits.
+inline void check_channel_span(const char* call, const char* name, const grid_rule& rule,
+                               const per_axis<>& strides) {
+  constexpr std::size_t most = std::size_t{1} << 32;
+  std::size_t cells = 1;
+  std::size_t span = 1;
+  for (std::size_t i = 0; i < rule.rank; ++i) {
+    cells = smaller(cells * rule.sizes[i], 2 * most);
+    span += (rule.sizes[i] - 1) * smaller(strides[i], most);
+  }
+  if (larger(cells, span) > most) {
+    fail(call, "a channel of ", name, " spans more than 2^32 elements, which needs double");
+  }
+}
+
 template <class Executor>
 [[gnu::noinline]] grid_layout checked_grid(const Executor& on, const grid_tensors& given,
                                            const grid_sample_options& options) {
@@ -90,7 +105,8 @@ template <class Executor>
   for (std::size_t i = 0; i < axes; ++i) {
     rule.sizes[i] = shape[2 + i];
     if (rule.sizes[i] == 0 || rule.sizes[i] > most) {
-      fail(call, name, " is ", shown(shape), ", but with this type a spatial size is from 1 to ", most);
+      fail(call, name, " is ", shown(shape), ", but with this type a spatial size is from 1 to ",
+           most);
     }
   }
   tensor_arguments all{on};
@@ -101,20 +117,22 @@ template <class Executor>
   all.output(x_gradient, "x_gradient", shape);
   all.output(grid_gradient, "grid_gradient", grid.shape);
   const per_axis<> x_strides = some_axes(x.strides, 2, most_spatial_axes);
-  return {rule,
-          shape[0],
-          shape[1],
-          walk{walk_order::indices, some_axes(result, 2, axes), some_axes(grid.strides, 1, axes),
-               some_axes((out.has_value() ? out : out_gradient).strides, 2, axes),
-               some_axes(grid_gradient.strides, 1, axes)},
-          walk{walk_order::indices, some_axes(shape, 2, axes), some_axes(x_gradient.strides, 2, axes)},
-          {x_strides[0], x_strides[1], x_strides[2]},
-          as_sampled(x.to_read(), x, 1),
-          as_sampled(grid.to_read(), grid, axes + 1),
-          as_sampled(out_gradient.to_read(), out_gradient, 1),
-          as_sampled(out.to_write(), out, 1),
-          as_sampled(x_gradient.to_write(), x_gradient, 1),
-          as_sampled(grid_gradient.to_write(), grid_gradient, axes + 1)};
+  if (grid.kind != element_kind::float64) check_channel_span(call, name, rule, x_strides);
+  return {
+      rule,
+      shape[0],
+      shape[1],
+      walk{walk_order::indices, some_axes(result, 2, axes), some_axes(grid.strides, 1, axes),
+           some_axes((out.has_value() ? out : out_gradient).strides, 2, axes),
+           some_axes(grid_gradient.strides, 1, axes)},
+      walk{walk_order::indices, some_axes(shape, 2, axes), some_axes(x_gradient.strides, 2, axes)},
+      {x_strides[0], x_strides[1], x_strides[2]},
+      as_sampled(x.to_read(), x, 1),
+      as_sampled(grid.to_read(), grid, axes + 1),
+      as_sampled(out_gradient.to_read(), out_gradient, 1),
+      as_sampled(out.to_write(), out, 1),
+      as_sampled(x_gradient.to_write(), x_gradient, 1),
+      as_sampled(grid_gradient.to_write(), grid_gradient, axes + 1)};
 }
 
 template <class First, class... Others, class Context>
@@ -142,13 +160,14 @@ inline per_axis<> grid_sample_shape(const per_axis<>& x, const per_axis<>& grid)
 /// Same across: schedule, reduction, instruction set, device, strides, the batch, and the other
 ///              points and channels.
 /// Edges:       a NaN coordinate counts as -1, and those beyond ±2^30 as that. Unless the tensors
-///              hold double, a spatial size of `x` is at most 2^22.
+///              hold double, a spatial size of `x` is at most 2^22, and a channel spans at most
+///              2^32 elements.
 template <any_context Context, any_tensor X, any_tensor Grid, any_tensor Out>
 void grid_sample(const Context& ctx, X&& x, Grid&& grid, Out&& out,
                  const grid_sample_options& options = {}) {
   using detail::to_read, detail::to_write;
-  detail::sample_grid<X, Grid, Out>(ctx, "grid_sample",
-                                    {to_read(x), to_read(grid), to_write(out), {}, {}, {}}, options);
+  detail::sample_grid<X, Grid, Out>(
+      ctx, "grid_sample", {to_read(x), to_read(grid), to_write(out), {}, {}, {}}, options);
 }
 
 /// Overwrites `x_gradient`, which has the shape of `x`.
@@ -168,8 +187,8 @@ void grid_sample_input_gradient(const Context& ctx, Grid&& grid, DOut&& out_grad
 /// Overwrites `grid_gradient`, which has the shape of `grid`.
 ///
 /// Bits:        in docs/specification.md.
-/// Same across: schedule, reduction, instruction set, device, strides, the batch and the other points.
-/// Edges:       `nearest` gives +0.
+/// Same across: schedule, reduction, instruction set, device, strides, the batch and the other
+/// points. Edges:       `nearest` gives +0.
 template <any_context Context, any_tensor X, any_tensor Grid, any_tensor DOut, any_tensor DGrid>
 void grid_sample_grid_gradient(const Context& ctx, X&& x, Grid&& grid, DOut&& out_gradient,
                                DGrid&& grid_gradient, const grid_sample_options& options = {}) {
@@ -187,8 +206,12 @@ void grid_sample_gradient(const Context& ctx, X&& x, Grid&& grid, DOut&& out_gra
                           const grid_sample_options& options = {}) {
   using detail::to_read, detail::to_write;
   detail::sample_grid<X, Grid, DOut, DX, DGrid>(ctx, "grid_sample_gradient",
-                                                {to_read(x), to_read(grid), {}, to_read(out_gradient),
-                                                 to_write(x_gradient), to_write(grid_gradient)},
+                                                {to_read(x),
+                                                 to_read(grid),
+                                                 {},
+                                                 to_read(out_gradient),
+                                                 to_write(x_gradient),
+                                                 to_write(grid_gradient)},
                                                 options);
 }
 

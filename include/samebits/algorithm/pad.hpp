@@ -61,7 +61,8 @@ namespace SAMEBITS_DETAIL {
       refuse(i, "the limit is 2^60");
     }
     const auto size = static_cast<std::int64_t>(shape[i]);
-    const std::int64_t kept = size + smaller<std::int64_t>(before, 0) + smaller<std::int64_t>(after, 0);
+    const std::int64_t kept =
+        size + smaller<std::int64_t>(before, 0) + smaller<std::int64_t>(after, 0);
     if (size + before + after < 0) refuse(i, "that crops more than there are");
     if (options.mode == pad_mode::reflect && greatest >= size) {
       refuse(i, "reflect needs more than either amount");
@@ -148,8 +149,8 @@ void pad(const Context& ctx, X&& x, Out&& out, const pad_options& options) {
 ///
 /// Bits:        as `resample_gradient` with weights of 1. `constant` copies bits between tensors of
 ///              one type.
-/// Same across: schedule, reduction, instruction set, device, strides, and the axes without padding.
-/// Edges:       an element that no output copies gets +0.
+/// Same across: schedule, reduction, instruction set, device, strides, and the axes without
+/// padding. Edges:       an element that no output copies gets +0.
 template <any_context Context, any_tensor DOut, any_tensor DX>
 void pad_gradient(const Context& ctx, DOut&& out_gradient, DX&& x_gradient,
                   const pad_options& options) {

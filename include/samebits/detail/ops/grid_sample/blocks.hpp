@@ -28,7 +28,7 @@ class point_blocks {
     block_.pitch = smaller(most_points, block_.most_taps / job.rule.taps());
     // Kernels also take the lanes after the last point.
     for (auto& row : block_.coordinates) __builtin_memset(row, 0, most_points * sizeof(T));
-    __builtin_memset(block_.values, 0, gathered_channels * most_points * sizeof(T));
+    for (std::size_t i = 0; i < gathered_channels * most_points; ++i) block_.values[i] = 0;
   }
 
   /// For points that are numbered through all samples.
@@ -37,8 +37,9 @@ class point_blocks {
     for (std::size_t taken = 0; count != 0; first += taken, count -= taken) {
       taken = smaller(count, points - first % points);
       sample_ = first / points;
-      for_blocks(first % points, taken, job_.x_strides,
-                 job_.out.elements.is_given() ? &point_blocks::sample : &point_blocks::differentiate);
+      for_blocks(
+          first % points, taken, job_.x_strides,
+          job_.out.elements.is_given() ? &point_blocks::sample : &point_blocks::differentiate);
     }
   }
 
@@ -68,9 +69,12 @@ class point_blocks {
     for (auto line = job_.cells.lines(0, cells); line.length() != 0; line.next()) {
       for (std::size_t j = 0; j < line.length(); j += most_points) {
         const std::size_t count = smaller(most_points, line.length() - j);
-        write_block<T>(to.elements.kind,
-                       oriented({row, {0, width, 1}, place_in(to, channel, line.start(0) + j * step),
-                                 {0, step, to.part}, count, width}));
+        write_any_block<T>(to.elements.kind, {row,
+                                              {0, width, 1},
+                                              place_in(to, channel, line.start(0) + j * step),
+                                              {0, step, to.part},
+                                              count,
+                                              width});
         row += count * width;
       }
     }
@@ -94,7 +98,8 @@ class point_blocks {
       for (std::size_t j = 0; j < line.length(); j += block_.pitch) {
         block_.count = smaller(block_.pitch, line.length() - j);
         for (std::size_t v = 0; v < 3; ++v) starts_[v] = line.start(v) + j * job_.points.step(v);
-        read_rows(job_.grid, job_.in_grid, 0, job_.rule.rank, block_.coordinates[0], most_points, 1);
+        read_rows(job_.grid, job_.in_grid, 0, job_.rule.rank, block_.coordinates[0], most_points,
+                  1);
         kernels_.locate(block_, strides);
         (this->*work)();
       }
@@ -104,22 +109,22 @@ class point_blocks {
   /// The block's points of `parts` channels or coordinates, from `first` on.
   void read_rows(const sampled_array<const void>& from, std::size_t view, std::size_t first,
                  std::size_t parts, T* to, std::size_t part_step, std::size_t point_step) const {
-    read_block<T>(from.elements.kind, oriented({place_in(from, first, starts_[view]),
-                                                {0, from.part, job_.points.step(view)},
-                                                to,
-                                                {0, part_step, point_step},
-                                                parts,
-                                                block_.count}));
+    read_any_block<T>(from.elements.kind, {place_in(from, first, starts_[view]),
+                                           {0, from.part, job_.points.step(view)},
+                                           to,
+                                           {0, part_step, point_step},
+                                           parts,
+                                           block_.count});
   }
 
   void write_rows(const T* from, const sampled_array<void>& to, std::size_t view, std::size_t first,
                   std::size_t parts) const {
-    write_block<T>(to.elements.kind, oriented({from,
-                                               {0, most_points, 1},
-                                               place_in(to, first, starts_[view]),
-                                               {0, to.part, job_.points.step(view)},
-                                               parts,
-                                               block_.count}));
+    write_any_block<T>(to.elements.kind, {from,
+                                          {0, most_points, 1},
+                                          place_in(to, first, starts_[view]),
+                                          {0, to.part, job_.points.step(view)},
+                                          parts,
+                                          block_.count});
   }
 
   [[nodiscard]] channel_group group_from(std::size_t channel) const noexcept {
@@ -160,13 +165,13 @@ class point_blocks {
     for (std::size_t c = 0; c < job_.channels; c += most) {
       const std::size_t width = smaller(most, job_.channels - c);
       void* const to = place_in(job_.out, c, starts_[job_.in_out]);
-      sum_weighted_rows<T>({entries, block_.count, taps.data(),
-                            static_cast<const T*>(place_in(job_.x, c, 0)), 1,
-                            is_direct ? static_cast<T*>(to) : block_.values,
-                            is_direct ? step : width, width});
+      sum_weighted_rows<T>(
+          {entries, block_.count, taps.data(), static_cast<const T*>(place_in(job_.x, c, 0)), 1,
+           is_direct ? static_cast<T*>(to) : block_.values, is_direct ? step : width, width});
       if (is_direct) continue;
-      write_block<T>(job_.out.elements.kind, oriented({block_.values, {0, width, 1}, to,
-                                                       {0, step, job_.out.part}, block_.count, width}));
+      write_any_block<T>(
+          job_.out.elements.kind,
+          {block_.values, {0, width, 1}, to, {0, step, job_.out.part}, block_.count, width});
     }
   }
 
@@ -208,12 +213,13 @@ class point_blocks {
   /// Adds up the cells that have filled a run.
   void join_runs() const noexcept {
     if (cells_.run_count == 0) return;
-    std::qsort(cells_.runs, cells_.run_count, sizeof(finished_run), [](const void* a, const void* b) {
-      const auto& [cell, number] = *static_cast<const finished_run*>(a);
-      const auto& other = *static_cast<const finished_run*>(b);
-      if (cell != other.cell) return cell < other.cell ? -1 : 1;
-      return number < other.number ? -1 : number == other.number ? 0 : 1;
-    });
+    std::qsort(cells_.runs, cells_.run_count, sizeof(finished_run),
+               [](const void* a, const void* b) {
+                 const auto& [cell, number] = *static_cast<const finished_run*>(a);
+                 const auto& other = *static_cast<const finished_run*>(b);
+                 if (cell != other.cell) return cell < other.cell ? -1 : 1;
+                 return number < other.number ? -1 : number == other.number ? 0 : 1;
+               });
     for (std::size_t first = 0, end = 0; first < cells_.run_count; first = end) {
       const std::size_t cell = cells_.runs[first].cell;
       while (end < cells_.run_count && cells_.runs[end].cell == cell) ++end;
@@ -251,7 +257,8 @@ void sample_in_blocks(const executor& on, const grid_job<T>& job) {
   if (job.grid_gradient.elements.is_given() || (job.out.elements.is_given() && job.channels != 0)) {
     on.for_chunks(points, on.chunk_size(points, ceil_power_of_two(divide_up(kernel_grain, work))),
                   [&](std::size_t first, std::size_t count) {
-                    resampling::point_blocks<T>{on.alone(), job}.sample_or_differentiate(first, count);
+                    resampling::point_blocks<T>{on.alone(), job}.sample_or_differentiate(first,
+                                                                                         count);
                   });
   }
   if (!job.x_gradient.elements.is_given() || job.channels == 0) return;

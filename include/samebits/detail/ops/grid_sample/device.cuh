@@ -25,7 +25,8 @@ struct device_point {
   std::int32_t indices[most_spatial_axes][4];  ///< -1 outside
   walk<3>::offsets place;
 
-  __device__ __noinline__ device_point(const grid_layout& job, std::size_t sample, std::size_t point)
+  __device__ __noinline__ device_point(const grid_layout& job, std::size_t sample,
+                                       std::size_t point)
       : place(job.points.at(point)) {
     const std::size_t first = sample * job.grid.sample + place.of[job.in_grid];
 #pragma unroll 1
@@ -219,7 +220,8 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
     full_runs_kernel(const __grid_constant__ grid_layout job,
                      const __grid_constant__ sorted_taps<T> taps) {
   const sorted_items& items = taps.items;
-  for (std::size_t i = grid_thread(); i < items.count / tap_run * job.channels; i += grid_threads()) {
+  for (std::size_t i = grid_thread(); i < items.count / tap_run * job.channels;
+       i += grid_threads()) {
     const std::size_t last = i / job.channels * tap_run + tap_run - 1;
     const std::size_t cell = items.cell(last);
     const std::size_t sample = cell / job.cells.size();
@@ -275,9 +277,11 @@ void scatter_taps(const cuda_executor& on, const grid_layout& job) {
     const std::size_t samples = smaller(most, job.samples - first);
     const std::size_t count = samples * each;
     auto arrays = sort_arrays_at<std::uint64_t>(memory.data(), count);
-    sorted_taps<T> taps{first, samples, {nullptr, count, number_bits}, weights.data(), run_sums.data()};
+    sorted_taps<T> taps{
+        first, samples, {nullptr, count, number_bits}, weights.data(), run_sums.data()};
     if (count != 0) {
-      on.launch(list_taps_kernel<T>, blocks_for(samples * job.points.size()), job, taps, arrays.entries);
+      on.launch(list_taps_kernel<T>, blocks_for(samples * job.points.size()), job, taps,
+                arrays.entries);
     }
     radix_sort(on, arrays, count, number_bits, cell_bits);
     taps.items.words = arrays.entries;

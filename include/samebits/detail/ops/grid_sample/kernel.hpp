@@ -25,7 +25,7 @@ struct alignas(cache_line) point_block {
 
   /// The taps on one axis.
   struct side_taps {
-    std::uint64_t offsets[4][most_points];
+    bits_t<T> offsets[4][most_points];
     bits_t<T> inside[4][most_points];  ///< 1 or 0
     T weights[4][most_points];
     T slopes[4][most_points];
@@ -35,7 +35,7 @@ struct alignas(cache_line) point_block {
   side_taps sides[most_spatial_axes];
 
   /// For each tap, a row of `pitch` points.
-  std::uint64_t offsets[most_taps];
+  bits_t<T> offsets[most_taps];
   bits_t<T> inside[most_taps];
   T weights[most_taps];
   T dots[most_taps];

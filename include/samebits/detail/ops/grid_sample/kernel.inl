@@ -38,22 +38,19 @@ SAMEBITS_ENTRY void locate(point_block<T>& block, const std::size_t* strides) no
   const std::size_t pitch = block.pitch;
   for (std::size_t a = 0; a < rule.rank; ++a) {
     const grid_axis<T> axis = axis_of<T>(rule, a);
-    const std::uint64_t stride = strides[a];
+    const auto stride = static_cast<bits_t<T>>(strides[a]);
     auto& to = block.sides[a];
     axis_taps<T> taps{};
     for (std::size_t p = 0; p < count; p += lanes<T>) {
       find_taps<T>(load<T>(block.coordinates[rule.rank - 1 - a] + p), axis, rule, taps);
-      for (std::size_t k = 0; k < side; ++k) {
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < 4; ++k) {
+        if (k == side) break;
         const mask<T> inside = is_inside<T>(taps.places[k], axis.last);
-        store_as(to.offsets[k] + p, index_of<T>(taps.places[k], inside));
+        store(to.offsets[k] + p, index_of<T>(taps.places[k], inside) * stride);
         store(to.inside[k] + p, select(inside, broadcast(bits_t<T>{1}), vec<bits_t<T>>{}));
         store(to.weights[k] + p, taps.weights[k]);
         store(to.slopes[k] + p, taps.slopes[k]);
-      }
-    }
-    for (std::size_t k = 0; k < side && stride != 1; ++k) {
-      for (std::size_t p = 0; p < count; p += lanes<std::uint64_t>) {
-        store(to.offsets[k] + p, load<std::uint64_t>(to.offsets[k] + p) * stride);
       }
     }
   }
@@ -61,13 +58,13 @@ SAMEBITS_ENTRY void locate(point_block<T>& block, const std::size_t* strides) no
     for (std::size_t t = taps; t-- > 0;) {
       const std::size_t outer = t >> side / 2;
       const std::size_t k = t & (side - 1);
-      const auto* const offsets = a > 1 ? block.offsets + outer * pitch : block.sides[0].offsets[outer];
-      const auto* const inside = a > 1 ? block.inside + outer * pitch : block.sides[0].inside[outer];
-      for (std::size_t p = 0; p < count; p += lanes<std::uint64_t>) {
-        store(block.offsets + t * pitch + p,
-              load<std::uint64_t>(offsets + p) + load<std::uint64_t>(block.sides[a].offsets[k] + p));
-      }
+      const auto* const offsets =
+          a > 1 ? block.offsets + outer * pitch : block.sides[0].offsets[outer];
+      const auto* const inside =
+          a > 1 ? block.inside + outer * pitch : block.sides[0].inside[outer];
       for (std::size_t p = 0; p < count; p += lanes<T>) {
+        store(block.offsets + t * pitch + p,
+              load<bits_t<T>>(offsets + p) + load<bits_t<T>>(block.sides[a].offsets[k] + p));
         store(block.inside + t * pitch + p,
               load<bits_t<T>>(inside + p) & load<bits_t<T>>(block.sides[a].inside[k] + p));
       }
@@ -86,13 +83,11 @@ SAMEBITS_INLINE vec<T> gathered(stored_input x, std::size_t start,
                                 const lane_offsets<T>& at) noexcept {
   using word = std::conditional_t<Narrow, std::uint16_t, T>;
   using any_word [[gnu::may_alias]] = word;
-  const any_word* const from = static_cast<const any_word*>(x.data) + start;
+  const any_word* const from = opaque_bits(static_cast<const any_word*>(x.data) + start);
   if constexpr (!Narrow) {
-    vec<T> v = broadcast(T{from[at.of[0]]});
+    vec<T> v{};
     SAMEBITS_UNROLL
-    for (std::size_t i = 1; i < lanes<T>; ++i) {
-      v = select(mask_from<T>(std::uint64_t{1} << i), broadcast(T{from[at.of[i]]}), v);
-    }
+    for (std::size_t i = 0; i < lanes<T>; ++i) set_lane(v, i, T{from[at.of[i]]});
     return v;
   } else if constexpr (has_lanes) {
     vec<word> words{};
@@ -121,7 +116,7 @@ SAMEBITS_INLINE void gather_taps(point_block<T>& block, const channel_group& gro
       vec<T> held = load<T>((Dots ? block.dots : block.weights) + at);
       for (std::size_t c = 0; c < x.count; ++c) {
         T* const value = block.values + c * point_block<T>::most_points + p;
-        const vec<T> elements = gathered<T, Narrow>(x.first, opaque_bits(c * x.stride), offsets);
+        const vec<T> elements = gathered<T, Narrow>(x.first, c * x.stride, offsets);
         if constexpr (Dots) {
           held = fused_multiply_add(load<T>(value), elements, held);
         } else {
@@ -159,11 +154,16 @@ SAMEBITS_ENTRY void sum_dots(const point_block<T>& block, T* to) noexcept {
   }
 }
 
-/// Adds each point's row of `values`, times the weights of its taps, to their cells.
 template <real T>
-SAMEBITS_ENTRY void scatter(const point_block<T>& block, cell_sums<T>& cells) noexcept {
+SAMEBITS_INLINE void add_term(vec<T> weight, T value, T& sum) noexcept {
+  sum = lane<T>(fused_multiply_add(weight, broadcast(value), broadcast(sum)), 0);
+}
+
+/// `Width` is that of the cells, or 0 for any.
+template <std::size_t Width, real T>
+SAMEBITS_INLINE void scatter_rows(const point_block<T>& block, cell_sums<T>& cells) noexcept {
   static_assert(tap_run == 256, "a byte counts the terms of a run");
-  const std::size_t width = cells.width;
+  const std::size_t width = Width == 0 ? cells.width : Width;
   const std::size_t in_vectors = width / lanes<T> * lanes<T>;
   const std::size_t pitch = block.pitch;
   const std::size_t end = block.rule.taps() * pitch;
@@ -179,8 +179,11 @@ SAMEBITS_ENTRY void scatter(const point_block<T>& block, cell_sums<T>& cells) no
       for (std::size_t c = 0; c < in_vectors; c += lanes<T>) {
         store(row + c, fused_multiply_add(weight, load<T>(values + c), load<T>(row + c)));
       }
-      for (std::size_t c = in_vectors; c < width; ++c) {
-        row[c] = lane<T>(fused_multiply_add(weight, broadcast(values[c]), broadcast(row[c])), 0);
+      if constexpr (Width == 0) {
+        for (std::size_t c = in_vectors; c < width; ++c) add_term(weight, values[c], row[c]);
+      } else {
+        SAMEBITS_UNROLL
+        for (std::size_t c = in_vectors; c < Width; ++c) add_term(weight, values[c], row[c]);
       }
       if (++terms[cell] == 0) [[unlikely]] {
         __builtin_memcpy(cells.run_sums + cells.run_count * width, row, width * sizeof(T));
@@ -190,6 +193,16 @@ SAMEBITS_ENTRY void scatter(const point_block<T>& block, cell_sums<T>& cells) no
       }
     }
   }
+}
+
+/// Adds each point's row of `values`, times the weights of its taps, to their cells.
+template <real T>
+SAMEBITS_ENTRY void scatter(const point_block<T>& block, cell_sums<T>& cells) noexcept {
+  if constexpr (has_lanes && sizeof(T) == 4) {
+    if (cells.width == 1) return scatter_rows<1>(block, cells);
+    if (cells.width == 3) return scatter_rows<3>(block, cells);
+  }
+  scatter_rows<0>(block, cells);
 }
 
 /// There is room for a whole last vector.

@@ -35,7 +35,8 @@ __global__ void __launch_bounds__(block_threads) copy_kernel(const __grid_consta
       const std::size_t outer = i == 0 ? 0 : rest / axis.map.output;
       const std::size_t at = rest - outer * axis.map.output;
       const std::size_t source = source_of(axis.map, at);
-      from = source == no_source || from == no_source ? no_source : from + source * axis.from_stride;
+      from =
+          source == no_source || from == no_source ? no_source : from + source * axis.from_stride;
       to += at * axis.to_stride;
       rest = outer;
     }

@@ -33,6 +33,32 @@ SAMEBITS_INLINE vec<T> sum_part(const tap<T>* taps, std::size_t count, const T* 
   return sum;
 }
 
+/// The usual case of linear interpolation. It stops at a NaN, and gives how far it came.
+template <real T>
+SAMEBITS_INLINE std::size_t sum_two_rows(const tap<T>* taps, const T* from, std::size_t step, T* to,
+                                         std::size_t length) noexcept {
+  const T* const first = from + taps[0].source * step;
+  const T* const second = from + taps[1].source * step;
+  const vec<T> first_weight = broadcast(taps[0].weight);
+  const vec<T> second_weight = broadcast(taps[1].weight);
+  std::size_t j = 0;
+  for (; j + 2 * lanes<T> <= length; j += 2 * lanes<T>) {
+    vec<T> sums[2];
+    SAMEBITS_UNROLL
+    for (std::size_t v = 0; v < 2; ++v) {
+      const std::size_t at = j + v * lanes<T>;
+      sums[v] = fused(load<T>(second + at), second_weight,
+                      fused(load<T>(first + at), first_weight, vec<T>{}));
+    }
+    if (any(is_unordered(sums[0], sums[1]))) [[unlikely]] {
+      break;
+    }
+    store(to + j, sums[0]);
+    store(to + j + lanes<T>, sums[1]);
+  }
+  return j;
+}
+
 /// A row of the result, from more than one run.
 template <real T>
 SAMEBITS_ENTRY void sum_runs(const tap<T>* taps, std::size_t count, const T* from, std::size_t step,
@@ -58,6 +84,7 @@ SAMEBITS_INLINE void sum_row(const tap<T>* taps, std::size_t count, const T* fro
   } else if (length >= lanes<T>) {
     std::size_t j = 0;
     if constexpr (has_lanes) {
+      if (count == 2) j = sum_two_rows(taps, from, step, to, length);
       for (; j + 4 * lanes<T> <= length; j += 4 * lanes<T>) {
         sum_vectors<4>(taps, count, from + j, step, to + j);
       }
@@ -73,6 +100,27 @@ SAMEBITS_INLINE void sum_row(const tap<T>* taps, std::size_t count, const T* fro
   }
 }
 
+/// Adjacent rows that are shorter than a vector, an entry for each. A whole vector is the fastest
+/// store, and later rows overwrite its excess. Stops where that does not hold, and gives that
+/// entry.
+template <real T>
+SAMEBITS_INLINE std::size_t sum_short_rows(const weighted_rows<T>& job, const tap<T>*& taps,
+                                           const T* from, T* to) noexcept {
+  const mask<T> used = first_lanes<T>(job.length);
+  std::size_t e = 0;
+  for (; e + lanes<T> < job.entry_count; ++e, to += job.length) {
+    const tap_entry entry = job.entries[e];
+    if (entry.rows != 1 || entry.taps > tap_run) break;
+    vec<T> sum{};
+    for (const tap<T>* const end = taps + entry.taps; taps != end; ++taps) {
+      sum = fused_multiply_add(broadcast(taps->weight),
+                               load_where(used, from + taps->source * job.from_step), sum);
+    }
+    store(to, with_canonical_nans<T>(sum));
+  }
+  return e;
+}
+
 template <real T>
 SAMEBITS_ENTRY void sum_rows(const weighted_rows<T>& request) noexcept {
   const weighted_rows<T> job = request;
@@ -81,7 +129,12 @@ SAMEBITS_ENTRY void sum_rows(const weighted_rows<T>& request) noexcept {
     const T* const from = job.from + line * job.from_line;
     std::size_t to = line * job.to_line;
     const tap<T>* taps = job.taps;
-    for (std::size_t e = 0; e < job.entry_count; ++e) {
+    std::size_t e = 0;
+    if (has_lanes && job.length > 1 && job.length < lanes<T> && job.to_step == job.length) {
+      e = sum_short_rows(job, taps, from, job.to + to);
+      to += e * job.length;
+    }
+    for (; e < job.entry_count; ++e) {
       const tap_entry entry = job.entries[e];
       const std::size_t together = is_dense ? entry.rows : 1;
       for (std::size_t row = 0; row < entry.rows; row += together, to += together * job.to_step) {

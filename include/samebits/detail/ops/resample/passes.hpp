@@ -89,8 +89,8 @@ struct tile_pass {
     if (!table.fits) return without_table();
     if (from.kind != element_kind_of<T> || to.kind != element_kind_of<T>) return staged(on);
     const bool has_rows = others.step(0) == 1 && others.step(1) == 1;
-    const bool runs_along = from_step == 1 && to_step == 1 &&
-                            table.results.size() >= 4 * table.entry_count;
+    const bool runs_along =
+        from_step == 1 && to_step == 1 && table.results.size() >= 4 * table.entry_count;
     if (!has_rows && !runs_along && others[0].size > 2 &&
         table.sources.size() <= 4 * table.tap_count) {
       return staged(on);
@@ -121,15 +121,14 @@ struct tile_pass {
       for (std::size_t j = 0; j < line.length(); j += pitch) {
         const std::size_t width = smaller(pitch, line.length() - j);
         const void* const source = address_of(from, line.start(1) + j * others.step(1));
-        read_block<T>(from.kind,
-                      oriented({source, {0, from_step, others.step(1)}, rows.data(),
-                                {0, width, 1}, sources, width}));
+        read_any_block<T>(
+            from.kind,
+            {source, {0, from_step, others.step(1)}, rows.data(), {0, width, 1}, sources, width});
         sum_weighted_rows<T>(
             {table.entries, table.entry_count, table.taps, rows.data(), width, sums, width, width});
         void* const target = address_of(to, line.start(0) + j * others.step(0));
-        write_block<T>(to.kind,
-                       oriented({sums, {0, width, 1}, target,
-                                 {0, to_step, others.step(0)}, results, width}));
+        write_any_block<T>(
+            to.kind, {sums, {0, width, 1}, target, {0, to_step, others.step(0)}, results, width});
       }
     }
   }
@@ -167,7 +166,10 @@ struct tiling {
         piece /= larger(job.axes[inner].map.input, job.axes[inner].map.output);
       }
       for (std::size_t outer = 0; outer < i; ++outer) piece /= sizes[outer];
-      if (!is_hostile) piece = larger(piece, least_piece(map, i + 1 == job.rank));
+      // The first pass repeats no work, and needs many rows only for transposing them.
+      const bool is_free = i == job.order[0] && job.axes[job.rank - 1].map.changes_nothing() &&
+                           !map.changes_nothing() && map.to() < map.from();
+      if (!is_hostile && !is_free) piece = larger(piece, least_piece(map, i + 1 == job.rank));
       if (!map.pads()) piece = smaller<std::size_t>(piece, 2048);
       const std::size_t pieces = divide_up(extent, larger<std::size_t>(piece, 1));
       sizes[i] = divide_up(map.to(), pieces);
@@ -177,7 +179,7 @@ struct tiling {
 
  private:
   static std::size_t least_piece(const axis_map& map, bool is_innermost) noexcept {
-    const std::size_t least = is_innermost ? 512 : map.changes_nothing() ? 1 : 32;
+    const std::size_t least = is_innermost ? 1024 : map.changes_nothing() ? 1 : 32;
     if (map.changes_nothing()) return least;
     if (map.rule == map_rule::circular) return larger(map.input, map.output);
     if (map.pads()) return larger(least, 2 * (map.output - unpadded(map).size()));
@@ -196,8 +198,9 @@ void sum_tile(const executor& on, const map_job& job, const tiling& tiles, std::
   per_axis<> last_shape;
   per_axis<> last_strides;
   position_span spans[max_rank]{};
-  for (const bool is_mapped : {false, true}) {  // so that tables seldom change
-    for (std::size_t i = job.rank; i-- > 0;) {
+  for (const bool is_mapped : {false, true}) {  // so that the long tables change least often
+    for (std::size_t k = 0; k < job.rank; ++k) {
+      const std::size_t i = is_mapped ? k : job.rank - 1 - k;
       if (job.axes[i].map.changes_nothing() == is_mapped) continue;
       const std::size_t pieces = divide_up(job.axes[i].map.to(), tiles.sizes[i]);
       const std::size_t first = number % pieces * tiles.sizes[i];
