@@ -94,6 +94,7 @@ SAMEBITS_LANEWISE void find_taps(vec<T> coordinate, grid_axis<T> axis, const gri
     return;
   }
   cubic_weights<T>(t, taps.weights);
+  SAMEBITS_UNROLL
   for (int k = 0; k < 4; ++k) {
     const vec<T> place = add(whole, broadcast(convert<T>(k - 1)));
     taps.places[k] = padded<T>(place, slope, axis, rule.padding).first;

@@ -129,12 +129,46 @@ SAMEBITS_INLINE void gather_taps(point_block<T>& block, const channel_group& gro
   }
 }
 
+/// `sample` for the three channels of an image, whose sums stay in registers.
+SAMEBITS_INLINE void sample_three(point_block<float>& block, const channel_group& x) noexcept {
+  const auto* const first = static_cast<const float*>(x.first.data);
+  const float* const planes[]{first, opaque_bits(first + x.stride),
+                              opaque_bits(first + 2 * x.stride)};
+  const std::size_t pitch = block.pitch;
+  const std::size_t end = block.rule.taps() * pitch;
+  for (std::size_t p = 0, count = block.count; p < count; p += lanes<float>) {
+    f32s sums[3]{};
+    for (std::size_t at = p; at < end; at += pitch) {
+      f32s first_plane{};
+      f32s second_plane{};
+      f32s third_plane{};
+      SAMEBITS_UNROLL
+      for (std::size_t i = 0; i < lanes<float>; ++i) {
+        const std::size_t offset = block.offsets[at + i];
+        set_lane(first_plane, i, planes[0][offset]);
+        set_lane(second_plane, i, planes[1][offset]);
+        set_lane(third_plane, i, planes[2][offset]);
+      }
+      const f32s elements[]{first_plane, second_plane, third_plane};
+      const mask<float> inside = load_flags<float>(block.inside + at);
+      const f32s weights = load<float>(block.weights + at);
+      SAMEBITS_UNROLL
+      for (std::size_t c = 0; c < 3; ++c) {
+        sums[c] = select(inside, fused(elements[c], weights, sums[c]), sums[c]);
+      }
+    }
+    SAMEBITS_UNROLL
+    for (std::size_t c = 0; c < 3; ++c) store(block.values + c * block.most_points + p, sums[c]);
+  }
+}
+
 /// `sample` sets a row of `values` for each channel. `add_dots` adds the products of those rows and
 /// each tap's elements to `dots`.
 template <real T, bool Dots>
 SAMEBITS_ENTRY void gather_channels(point_block<T>& block, const channel_group& x) noexcept {
   if constexpr (std::same_as<T, float>) {
     if (x.first.kind != element_kind::float32) return gather_taps<T, true, Dots>(block, x);
+    if (has_lanes && !Dots && x.count == 3) return sample_three(block, x);
   }
   gather_taps<T, false, Dots>(block, x);
 }
