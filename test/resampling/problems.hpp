@@ -22,7 +22,7 @@ using ref::sizes;
 enum class operation : std::uint8_t { resample, pad, grid_sample };
 
 // NOLINTBEGIN(readability-redundant-member-init): or GCC warns of the fields that a caller omits
-struct problem {
+struct problem {  // NOLINT(clang-analyzer-optin.performance.Padding): it reads best in this order
   operation op;
   sizes x;
   sizes out;

@@ -99,7 +99,7 @@ template <class Executor>
   const bool copies = options.mode == pad_mode::constant && from.kind == to.kind;
   for (std::size_t i = 0; i < to.rank(); ++i) {
     if (copies) {
-      maps[i] = {from.shape[i], to.shape[i], map_rule::constant, false, false, -maps[i].before};
+      maps[i] = {from.shape[i], to.shape[i], -maps[i].before};
     } else {
       maps[i].is_backwards = true;
     }

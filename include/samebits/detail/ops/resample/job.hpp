@@ -30,14 +30,14 @@ enum class map_rule : std::uint8_t {
 struct axis_map {
   std::size_t input = 1;
   std::size_t output = 1;
+  std::int64_t before = 0;  ///< padding
+  double numerator = 1;     ///< over `denominator`: the inputs from one output to the next
+  double denominator = 1;
+  const double* totals = nullptr;  ///< each output's `filter_total`, if they are stored
+  float narrow_step = 0;           ///< the quotient above, if `nearest` works in float
   map_rule rule = map_rule::constant;
   bool aligns_corners = false;
   bool is_backwards = false;  ///< for a gradient, which goes from the outputs to the inputs
-  std::int64_t before = 0;    ///< padding
-  double numerator = 1;       ///< over `denominator`: the inputs from one output to the next
-  double denominator = 1;
-  float narrow_step = 0;           ///< that quotient, if `nearest` works in float
-  const double* totals = nullptr;  ///< each output's `filter_total`, if they are stored
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE bool pads() const noexcept {
     return rule <= map_rule::circular;
