@@ -116,6 +116,7 @@ void add_activations();
 void add_matmul();
 void add_attention();
 void add_linalg();
+void add_resampling();
 void add_nn();
 void add_sampling();
 void add_scan();

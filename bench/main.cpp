@@ -90,6 +90,7 @@ int main(int argc, char** argv) try {
   bench::add_sorting();
   bench::add_attention();
   bench::add_linalg();
+  bench::add_resampling();
   bench::add_nn();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

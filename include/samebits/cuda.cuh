@@ -8,6 +8,8 @@
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/detail/mpi/device.cuh>
 #include <samebits/detail/ops/attention/device.cuh>
+#include <samebits/detail/ops/grid_sample/device.cuh>
+#include <samebits/detail/ops/resample/device.cuh>
 #include <samebits/detail/ops/bias_gradient/device.cuh>
 #include <samebits/detail/ops/digest/device.cuh>
 #include <samebits/detail/ops/dirichlet/device.cuh>

@@ -5,6 +5,9 @@
 #include <samebits/algorithm/activations.hpp>
 #include <samebits/algorithm/arithmetic.hpp>
 #include <samebits/algorithm/attention.hpp>
+#include <samebits/algorithm/grid_sample.hpp>
+#include <samebits/algorithm/pad.hpp>
+#include <samebits/algorithm/resample.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
 #include <samebits/algorithm/bivariate.hpp>

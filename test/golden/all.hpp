@@ -11,6 +11,7 @@
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
 #include "golden/packed.hpp"
+#include "golden/resampling.hpp"
 #include "golden/sampling.hpp"
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
@@ -34,6 +35,7 @@ void run_all(Platform& on) {
   packed::run(on);
   attention::run(on);
   linalg::run(on);
+  resampling::run(on);
   scan::run(on);
   scatter::run(on);
   solvers::run(on);
