@@ -1,7 +1,7 @@
 // GELU and SiLU of each element of a tensor, and their gradients.
 //
-// All arrays hold one of float, double, half and bfloat16, and have any strides. 16-bit elements
-// are computed in float. An input is broadcast to the shape of `out`, and is the same elements as
+// All arrays hold double, or each holds one of float, half and bfloat16, which are computed in
+// float. They have any strides. An input is broadcast to the shape of `out`, and is the same elements as
 // `out` or apart from it. On the GPU the calls do not wait.
 //
 // Bits:  by the frozen algorithms of docs/specification.md, which are good to a few units in the
@@ -10,50 +10,33 @@
 //        at +infinity. NaN gives the canonical NaN.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-
 #include <samebits/context.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/core/tensor_view.hpp>
-#include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/activations/host.hpp>
+#include <samebits/detail/prim/lanewise/elements.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-/// `factor` may be null.
-template <class Executor, stored_real S>
-[[gnu::noinline]] void check_and_activate(const Executor& on, activation what,
-                                          const tensor_view<const S>& x,
-                                          const tensor_view<const S>* factor,
-                                          const tensor_view<S>& out) {
-  check_tensor_output(on, out);
-  const bool is_gated = factor != nullptr && !what.is_slope;
-  const per_axis<> first = tensor_input(on, x, is_gated ? "gate" : "x", out).strides();
-  const per_axis<> second =
-      factor == nullptr ? first : tensor_input(on, *factor, is_gated ? "up" : "dy", out).strides();
-  run_lanewise(
-      on, activation_job<own_t<S>>{{walk_order::memory, out.shape(), out.strides(), first, second},
-                                   what,
-                                   as_own(out.data()),
-                                   as_own(x.data()),
-                                   factor == nullptr ? nullptr : as_own(factor->data())});
-}
 
 /// `factor` is nothing, or one tensor.
 template <any_context Context, class Out, class X, class... Factor>
 void activate(const Context& ctx, const char* call, activation what, Out& out, X& x,
               Factor&... factor) {
-  const tensor_view to{out};
-  using S = typename decltype(to)::element_type;
-  static_assert(stored_real<S>,
+  using T = tensor_value_t<Out>;
+  static_assert(real<T>,
                 "samebits: out must be writable, and hold float, double, half or bfloat16");
-  static_assert(std::same_as<typename decltype(tensor_view{x})::value_type, S> &&
-                    (std::same_as<typename decltype(tensor_view{factor})::value_type, S> && ...),
-                "samebits: the inputs must have the element type of out");
-  const tensor_view<const S> inputs[] = {tensor_view{x}, tensor_view{factor}...};
-  check_and_activate(executor_for<Context>{ctx.schedule(), call}, what, inputs[0],
-                     sizeof...(factor) == 0 ? nullptr : inputs + 1, to);
+  constexpr bool fits = worked_as<X, T> && (worked_as<Factor, T> && ...);
+  static_assert(fits,
+                "samebits: the inputs must have the element type of out; only float, half and "
+                "bfloat16 mix");
+  if constexpr (real<T> && fits) {
+    constexpr bool has_factor = sizeof...(factor) != 0;
+    const bool is_gated = has_factor && !what.is_slope;
+    const activation_formula<T> formula{
+        {what, has_factor, is_gated ? element_kind_of<stored_t<Out>> : element_kind::none}};
+    apply_to_elements(ctx, call, is_gated ? input_names{"gate", "up"} : input_names{"x", "dy"},
+                      formula, out, x, factor...);
+  }
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
@@ -78,7 +61,7 @@ void silu(const Context& ctx, X&& x, Out&& out) {
   detail::activate(ctx, "silu", {detail::curve::silu}, out, x);
 }
 
-/// Bits: silu(gate) * up, where the first factor is rounded as `silu` stores it.
+/// Bits: silu(gate) * up, where the first factor is rounded as `silu` stores it in `out`.
 template <any_context Context, any_tensor Gate, any_tensor Up, any_tensor Out>
 void gated_silu(const Context& ctx, Gate&& gate, Up&& up, Out&& out) {
   detail::activate(ctx, "gated_silu", {detail::curve::silu}, out, gate, up);

@@ -1,9 +1,9 @@
-// The elementary functions of two ranges: out[i] = f(x[i], y[i]), with the bits of
+// The elementary functions of two arrays: out[i] = f(x[i], y[i]), with the bits of
 // math/bivariate.hpp.
 //
-// All hold floats or all hold doubles, plain or strict. Either input may be one number of that
-// precision, or an integer. `out` is the same elements as an input, or apart from it. On the GPU
-// the calls do not wait.
+// The arrays are as in elementary.hpp. Either input may be one number of their precision, or an
+// integer. `out` is the same elements as an input, or apart from it. On the GPU the calls do not
+// wait.
 #pragma once
 
 #include <concepts>
@@ -17,6 +17,7 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/bivariate/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
+#include <samebits/detail/prim/lanewise/elements.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/detail/prim/working_type.hpp>
 #include <samebits/math/bivariate.hpp>
@@ -24,7 +25,7 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 template <class X>
-concept range_or_number = indexed_range<X> || number_or_strict<std::remove_cvref_t<X>>;
+concept array_or_number = range_or_tensor<X> || number_or_strict<std::remove_cvref_t<X>>;
 
 template <class X, class T>
 consteval bool has_precision() noexcept {
@@ -53,6 +54,16 @@ auto start_of(const Terms& terms) {
   }
 }
 
+template <class F, real T, class B>
+void check_exponent([[maybe_unused]] const char* call, [[maybe_unused]] const B& b) {
+  if constexpr (std::same_as<F, pow_function> && integer<B>) {
+    constexpr T first_even = 2 * float_format<T>::hidden_bit;
+    if (is_odd_integer(b) && magnitude_bits(convert<T>(b)) >= to_bits(first_even)) {
+      fail(call, "the exponent ", b, " is odd, but in the elements' type it would be even");
+    }
+  }
+}
+
 template <class F, class Context, class A, class B, class Out>
 void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out) {
   using value = plain_t<element_t<Out>>;
@@ -63,12 +74,7 @@ void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out)
   if constexpr (fits) {
     constexpr bool y_leads = std::same_as<F, atan2_function>;
     const executor_for<Context> on{ctx.schedule(), call};
-    if constexpr (std::same_as<F, pow_function> && integer<std::remove_cv_t<B>>) {
-      constexpr value first_even = 2 * float_format<value>::hidden_bit;
-      if (is_odd_integer(b) && magnitude_bits(convert<value>(b)) >= to_bits(first_even)) {
-        fail(call, "the exponent ", b, " is odd, but in the elements' type it would be even");
-      }
-    }
+    check_exponent<F, value>(call, b);
     const auto to = plain_view(on.view(out, "out"));
     const auto first = argument_terms<value>(on, a, y_leads ? "y" : "x", to);
     const auto second = argument_terms<value>(on, b, y_leads ? "x" : "y", to);
@@ -85,26 +91,63 @@ void apply_to_ranges(const Context& ctx, const char* call, A& a, B& b, Out& out)
   }
 }
 
+template <class F, real T>
+struct bivariate_formula {
+  using value_type = T;
+  static constexpr std::size_t inputs = 2;
+
+  SAMEBITS_HOST_DEVICE T operator()(const T (&x)[inputs]) const noexcept {
+    return bivariate<F>{}(x[0], x[1]);
+  }
+
+  static void run(const piece& x) {
+    apply_to_arrays<F, T>(x.array<T>(1), x.array<T>(2), x.columns, x.array<T>(0));
+  }
+  [[nodiscard]] static piece_work work() noexcept { return {run, nullptr, {}}; }
+};
+
+template <class F, class Context, class A, class B, class Out>
+void apply_function_of_two(const Context& ctx, const char* call, A& a, B& b, Out& out) {
+  if constexpr (!needs_tensors<A> && !needs_tensors<B> && !needs_tensors<Out>) {
+    apply_to_ranges<F>(ctx, call, a, b, out);
+  } else {
+    using T = arithmetic_t<stored_t<Out>>;
+    constexpr bool fits = suit_as_tensors<Out, A, B>() &&
+                          (any_tensor<A> || has_precision<A, T>()) &&
+                          (any_tensor<B> || has_precision<B, T>());
+    static_assert(fits,
+                  "samebits: beside a tensor, all arrays must lie in memory, and hold double, or "
+                  "each one of float, half and bfloat16; a single number is a double or a float to "
+                  "match, or an integer");
+    if constexpr (fits) {
+      check_exponent<F, T>(call, b);
+      apply_to_elements(
+          ctx, call, std::same_as<F, atan2_function> ? input_names{"y", "x"} : input_names{"x", "y"},
+          bivariate_formula<F, T>{}, out, a, b);
+    }
+  }
+}
+
 }  // namespace samebits::SAMEBITS_DETAIL
 
 namespace samebits::inline SAMEBITS_ABI {
 
-template <any_context Context, detail::range_or_number X, detail::range_or_number Y,
-          writable_range Out>
+template <any_context Context, detail::array_or_number X, detail::array_or_number Y,
+          detail::writable_array Out>
 void pow(const Context& ctx, X&& x, Y&& y, Out&& out) {
-  detail::apply_to_ranges<detail::pow_function>(ctx, "pow", x, y, out);
+  detail::apply_function_of_two<detail::pow_function>(ctx, "pow", x, y, out);
 }
 
-template <any_context Context, detail::range_or_number X, detail::range_or_number Y,
-          writable_range Out>
+template <any_context Context, detail::array_or_number X, detail::array_or_number Y,
+          detail::writable_array Out>
 void hypot(const Context& ctx, X&& x, Y&& y, Out&& out) {
-  detail::apply_to_ranges<detail::hypot_function>(ctx, "hypot", x, y, out);
+  detail::apply_function_of_two<detail::hypot_function>(ctx, "hypot", x, y, out);
 }
 
-template <any_context Context, detail::range_or_number Y, detail::range_or_number X,
-          writable_range Out>
+template <any_context Context, detail::array_or_number Y, detail::array_or_number X,
+          detail::writable_array Out>
 void atan2(const Context& ctx, Y&& y, X&& x, Out&& out) {
-  detail::apply_to_ranges<detail::atan2_function>(ctx, "atan2", y, x, out);
+  detail::apply_function_of_two<detail::atan2_function>(ctx, "atan2", y, x, out);
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

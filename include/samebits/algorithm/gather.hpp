@@ -1,7 +1,8 @@
-// Copies of float or double, which keep every bit. On the GPU the calls do not wait.
+// Copies of tensors, and of picked rows. On the GPU the calls do not wait.
 #pragma once
 
 #include <concepts>
+#include <type_traits>
 
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
@@ -10,8 +11,19 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/gather/host.hpp>
 #include <samebits/detail/prim/arrays.hpp>
+#include <samebits/detail/prim/lanewise/elements.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+template <class X>
+consteval bool is_copyable() noexcept {
+  if constexpr (any_tensor<X>) {
+    using T = std::remove_const_t<view_element_t<X>>;
+    return number<T> || real16<T> || std::same_as<T, bool>;
+  } else {
+    return true;
+  }
+}
 
 template <class Executor, class From, class To>
 void check_copy(const Executor& on, const From& /*x*/, const To& out) {
@@ -26,24 +38,32 @@ void check_copy(const Executor& on, const From& /*x*/, const To& out) {
 
 namespace samebits::inline SAMEBITS_ABI {
 
-/// Copies `x`, broadcast to the shape of `out`, between any strides. `out` is `x` itself or apart.
-template <any_context Context, any_tensor X, any_tensor Out>
+/// Copies `x`, a number or a tensor that is broadcast to the shape of `out`, between any strides.
+/// Each holds floating-point numbers, integers or bool. `out` is `x` itself or apart.
+///
+/// Bits:  within one type, every bit. Otherwise one rounding to a floating-point type, and to an
+///        integer truncation toward zero. Between integers, the value wraps.
+/// Edges: as an integer, a value out of range is the nearest one, and NaN is 0. As bool, all but
+///        zeros are true. A converted NaN is the canonical one.
+template <any_context Context, class X, any_tensor Out>
+  requires detail::tensor_or_number<X> || std::same_as<std::remove_cvref_t<X>, bool>
 void copy(const Context& ctx, X&& x, Out&& out) {
-  const detail::executor_for<Context> on{ctx.schedule(), "copy"};
-  const tensor_view to{out};
-  const auto from = detail::tensor_input(on, tensor_view{x}, "x", to);
-  detail::check_copy(on, from, to);
-  const detail::gather_job<typename decltype(to)::value_type> job{
-      {detail::walk_order::memory, to.shape(), to.strides(), from.strides(), to.strides()},
-      to.data(),
-      from.data()};
-  if constexpr (!detail::is_device_schedule<typename Context::schedule_type>) {
-    if (job.views.rank() > 1) return detail::copy_planes(on, job);
+  using source = std::remove_reference_t<X>;
+  using to = detail::stored_t<std::remove_reference_t<Out>>;
+  constexpr bool fits = detail::is_copyable<source>() && detail::is_copyable<Out>();
+  static_assert(fits,
+                "samebits: x and out must hold floating-point numbers, integers or bool; for other "
+                "types, use samebits::transform");
+  if constexpr (fits) {
+    const detail::executor_for<Context> on{ctx.schedule(), "copy"};
+    const detail::element_operand all[] = {{detail::to_write(out)}, detail::operand_of<to>(x)};
+    run_conversion(on, detail::checked_elements(on, all, 2, {"x"}),
+                   detail::types<detail::stored_t<source, to>, to>{});
   }
-  run_lanewise(on, job);
 }
 
-/// Row i of `out` is row index[i] of `x`. `index` is contiguous, and `out` is apart from both.
+/// Row i of `out` is row index[i] of `x`, with every bit of its floats or doubles. `index` is
+/// contiguous, and `out` is apart from both.
 ///
 /// Edges: a bad index is an error, and nothing is written.
 template <any_context Context, indexed_range Index, any_matrix X, any_matrix Out>

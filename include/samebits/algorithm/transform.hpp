@@ -19,7 +19,8 @@ namespace samebits::SAMEBITS_DETAIL {
 template <class Executor, class F, class Out, class... In>
 void transform_tensors(const Executor& on, const F& f, const tensor_view<Out>& out,
                        const tensor_view<const In>&... in) {
-  const walk views{walk_order::memory, out.shape(), out.strides(), in.strides()...};
+  const per_axis<> strides[most_operands - 1]{in.strides()...};
+  const walk views{walk_order::memory, out.shape(), out.strides(), strides[0], strides[1], strides[2]};
   map_elements(on, views, std::index_sequence_for<In...>{}, f, out.data(), in.data()...);
 }
 

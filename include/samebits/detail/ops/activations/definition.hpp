@@ -7,6 +7,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/half.hpp>
 #include <samebits/detail/ops/activations/decay.hpp>
+#include <samebits/detail/prim/element_kind.hpp>
 #include <samebits/detail/prim/lanewise/host.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -19,15 +20,10 @@ struct activation {
   bool is_slope = false;
 };
 
-template <stored_real S>
 struct activation_job {
-  static constexpr std::size_t cost = 4;
-
-  walk<3> views;  ///< out, x and the factor
   activation what;
-  S* out;
-  const S* x;
-  const S* factor;  ///< or null. It multiplies a value as `S` would store it, and a slope as it is
+  bool has_factor;
+  element_kind rounding;  ///< if it has 16 bits, a value is rounded to it before the factor
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL
@@ -35,24 +31,23 @@ struct activation_job {
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/activations/definition.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
-namespace samebits::SAMEBITS_DETAIL::scalar::lanewise {
+namespace samebits::SAMEBITS_DETAIL::scalar::decay {
 
 /// The device's kernel. The host has loops of its own, which make these choices once.
-template <stored_real S>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void apply(const activation_job<S>& job,
-                                                const place<3>& at) noexcept {
-  using T = arithmetic_t<S>;
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T activate_one(const activation_job& job, T x,
+                                                    T factor) noexcept {
   const auto [shape, is_slope] = job.what;
-  T values[] = {widened(job.x[at[1]])};
-  if (shape == curve::silu) decay::activate_lanes<curve::silu, T>(values, is_slope);
-  if (shape == curve::gelu) decay::activate_lanes<curve::gelu, T>(values, is_slope);
-  if (shape == curve::gelu_tanh) decay::activate_lanes<curve::gelu_tanh, T>(values, is_slope);
+  T values[] = {x};
+  if (shape == curve::silu) activate_lanes<curve::silu, T>(values, is_slope);
+  if (shape == curve::gelu) activate_lanes<curve::gelu, T>(values, is_slope);
+  if (shape == curve::gelu_tanh) activate_lanes<curve::gelu_tanh, T>(values, is_slope);
   T y = values[0];
-  if (job.factor != nullptr) {
-    if (real16<S> && !is_slope) y = widened(detail::narrowed<S>(y));
-    y = multiply(y, widened(job.factor[at[2]]));
+  if constexpr (sizeof(T) == 4) {
+    if (job.rounding == element_kind::half) y = widened(half{y});
+    if (job.rounding == element_kind::bfloat16) y = widened(bfloat16{y});
   }
-  job.out[at[0]] = detail::narrowed<S>(y);
+  return job.has_factor ? multiply(y, factor) : y;
 }
 
-}  // namespace samebits::SAMEBITS_DETAIL::scalar::lanewise
+}  // namespace samebits::SAMEBITS_DETAIL::scalar::decay

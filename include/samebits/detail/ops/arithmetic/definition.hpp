@@ -1,55 +1,61 @@
-// The element-wise formulas share one kernel: they wait for memory, not for the choice among them.
+// The element-wise formulas. The device has one kernel for all, which waits for memory and not for
+// the choice among them. The host has a loop for each.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
+#include <samebits/core/operators.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
+#include <samebits/detail/platform/on_bits.hpp>
 #include <samebits/detail/prim/lanewise/host.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// Of a and b. In a gradient, a is that of the function's result, and b is the result.
+/// In the order of their numbers of inputs. In a gradient, the first is that of the result.
 enum class formula : std::uint8_t {
+  relu,
+  magnitude,
+  sign,
+  floor,
+  ceil,
+  trunc,
+  round,
+  round_even,
+
   sum,
   difference,
   product,
   quotient,
-  relu,
   relu_gradient,
   tanh_gradient,
   sigmoid_gradient,
   sqrt_gradient,
+  minimum,
+  maximum,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  fmod,
+  modulo,
+
+  where,
+  clamp,
+  leaky,
+  multiply_add,
+  lerp,
 };
 
-template <real T>
-struct arithmetic_job {
-  using value_type = T;
-  static constexpr std::size_t cost = 1;
+inline constexpr std::size_t formula_count = static_cast<std::size_t>(formula::lerp) + 1;
 
-  /// Without `data` it is `constant`.
-  struct operand {
-    const T* data;
-    T constant;
-    bool repeats;  ///< along the lines
-  };
-
-  walk<3> views;  ///< out, a and b
-  formula what;
-  bool accumulates;
-  T* out;
-  operand a;
-  operand b;
-
-  [[nodiscard]] bool suits_lanes() const noexcept {
-    return views.step(0) == 1 && views.step(1) <= 1 && views.step(2) <= 1;
-  }
-};
-
-SAMEBITS_PREBUILD_LANEWISE(arithmetic_job);
+template <formula What>
+inline constexpr std::size_t inputs_of = What < formula::sum     ? 1
+                                         : What < formula::where ? 2
+                                                                 : 3;
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/arithmetic/kernel.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/arithmetic/definition.inl>
 #include <samebits/detail/simd/each_isa.inl>

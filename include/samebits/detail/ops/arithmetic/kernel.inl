@@ -1,81 +1,86 @@
 namespace lanewise {
 
-/// `gradient` times the slope of tanh where its value is y.
+/// An input's line, a vector at a time. One that repeats stays at the same vector.
 template <real T>
-SAMEBITS_LANEWISE vec<T> through_tanh(vec<T> gradient, vec<T> y) noexcept {
-  return multiply(gradient, subtract(broadcast(T{1}), multiply(y, y)));
-}
+struct line_reader {
+  const T* at;
+  std::size_t step;
+};
 
 template <real T>
-SAMEBITS_LANEWISE vec<T> through_sigmoid(vec<T> gradient, vec<T> y) noexcept {
-  return multiply(gradient, multiply(y, subtract(broadcast(T{1}), y)));
+SAMEBITS_LANEWISE line_reader<T> read_line(const piece::lines& x, std::size_t row,
+                                           T* repeated) noexcept {
+  const auto* const first = static_cast<const T*>(past(x.first, row * x.row_bytes));
+  if (!x.repeats) return {first, lanes<T>};
+  store(repeated, broadcast(*first));
+  return {repeated, 0};
 }
 
-template <real T>
-SAMEBITS_LANEWISE vec<T> result_of(formula what, vec<T> a, vec<T> b) noexcept {
-  using format = float_format<T>;
-  const vec<T> zero = real_of(vec<bits_t<T>>{});
-  switch (what) {
-    case formula::sum:
-      break;
-    case formula::difference:
-      return subtract(a, b);
-    case formula::product:
-      return multiply(a, b);
-    case formula::quotient:
-      return divide(a, b);
-    case formula::relu:
-      return select(is_at_most(bits_of(a) ^ format::sign, format::infinity), zero, a);
-    case formula::relu_gradient:
-      return select(is_equal(bits_of(b) & ~format::sign, 0), zero, a);
-    case formula::tanh_gradient:
-      return through_tanh<T>(a, b);
-    case formula::sigmoid_gradient:
-      return through_sigmoid<T>(a, b);
-    case formula::sqrt_gradient:
-      return divide(a, add(b, b));
+/// The results of the next `Ways` vectors.
+template <formula What, std::size_t Ways, real T>
+SAMEBITS_LANEWISE void calculate_next(line_reader<T> (&in)[inputs_of<What>], T* out,
+                                      bool accumulates) noexcept {
+  constexpr std::size_t last = inputs_of<What> - 1;
+  vec<T> results[Ways];
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way) {
+    results[way] = result_of<What, T>(load<T>(in[0].at + way * in[0].step),
+                                      load<T>(in[last != 0].at + way * in[last != 0].step),
+                                      load<T>(in[last].at + way * in[last].step));
   }
-  return add(a, b);
+  if (accumulates) [[unlikely]] {
+    SAMEBITS_UNROLL
+    for (std::size_t way = 0; way < Ways; ++way)
+      results[way] = add(load<T>(out + way * lanes<T>), results[way]);
+  }
+  SAMEBITS_UNROLL
+  for (std::size_t way = 0; way < Ways; ++way)
+    store(out + way * lanes<T>, with_canonical_nans<T>(results[way]));
+  SAMEBITS_UNROLL
+  for (std::size_t k = 0; k <= last; ++k) in[k].at += Ways * in[k].step;
 }
 
-template <real T>
-SAMEBITS_LANEWISE vec<T> get_operand(const typename arithmetic_job<T>::operand& x,
-                                     std::size_t start, std::size_t count) noexcept {
-  if (x.data == nullptr) return broadcast(x.constant);
-  return x.repeats ? broadcast(x.data[start]) : get(x.data + start, count);
-}
-
-template <real T>
-SAMEBITS_LANEWISE void apply(const arithmetic_job<T>& job, const place<3>& at) noexcept {
-  T* const out = job.out + at[0];
-  const vec<T> value = result_of<T>(job.what, get_operand<T>(job.a, at[1], at.count),
-                                    get_operand<T>(job.b, at[2], at.count));
-  put<T>(out, job.accumulates ? add(get(out, at.count), value) : value, at.count);
+/// The lines are at least a vector long. A line's last vector overlaps the one before, so it is
+/// worked out first: the output may be an input.
+template <formula What, real T>
+SAMEBITS_ENTRY void calculate_lines(const piece& request, bool accumulates) noexcept {
+  constexpr std::size_t inputs = inputs_of<What>;
+  constexpr std::size_t ways = has_lanes && is_light<What> ? 2 : 1;
+  const std::size_t last = request.columns - lanes<T>;
+  alignas(vec<T>) T repeated[inputs][lanes<T>];
+  for (std::size_t row = 0; row < request.rows; ++row) {
+    T* out = static_cast<T*>(const_cast<void*>(past(request.of[0].first, row * request.of[0].row_bytes)));
+    T* const end = out + last;
+    line_reader<T> in[inputs];
+    line_reader<T> ends[inputs];
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < inputs; ++k) {
+      in[k] = read_line<T>(request.of[k + 1], row, repeated[k]);
+      ends[k] = {in[k].step == 0 ? in[k].at : in[k].at + last, 0};
+    }
+    if constexpr (has_lanes) {
+      vec<T> tail = result_of<What, T>(load<T>(ends[0].at), load<T>(ends[inputs != 1].at),
+                                       load<T>(ends[inputs - 1].at));
+      if (accumulates) tail = add(load<T>(end), tail);
+      if constexpr (ways == 2) {
+        for (; out + lanes<T> < end; out += 2 * lanes<T>)
+          calculate_next<What, 2>(in, out, accumulates);
+      }
+      for (; out < end; out += lanes<T>) calculate_next<What, 1>(in, out, accumulates);
+      store(end, with_canonical_nans<T>(tail));
+    } else {
+      for (; out <= end; ++out) calculate_next<What, 1>(in, out, accumulates);
+    }
+  }
 }
 
 template <formula What, real T>
-SAMEBITS_LANEWISE std::size_t combine_arrays(const T* a, const T* b, T* out,
-                                             std::size_t count) noexcept {
-  const std::size_t whole = count - count % lanes<T>;
-  for (std::size_t i = 0; i < whole; i += lanes<T>) {
-    put<T>(out + i, result_of<T>(What, load<T>(a + i), load<T>(b + i)), lanes<T>);
+inline void calculate_piece(const piece& request, bool accumulates) noexcept {
+  if (request.columns < lanes<T>) {
+    scalar::lanewise::calculate_lines<What, T>(request, accumulates);
+  } else {
+    calculate_lines<What, T>(request, accumulates);
   }
-  return whole;
-}
-
-/// In the cache, the sum or product of two arrays would wait for the choices of `apply`.
-template <real T>
-SAMEBITS_LANEWISE std::size_t apply_whole(const arithmetic_job<T>& job,
-                                          const place<3>& at) noexcept {
-  if (job.a.data == nullptr || job.b.data == nullptr || job.a.repeats || job.b.repeats ||
-      job.accumulates)
-    return 0;
-  const T* const a = job.a.data + at[1];
-  const T* const b = job.b.data + at[2];
-  T* const out = job.out + at[0];
-  if (job.what == formula::sum) return combine_arrays<formula::sum>(a, b, out, at.count);
-  if (job.what == formula::product) return combine_arrays<formula::product>(a, b, out, at.count);
-  return 0;
 }
 
 }  // namespace lanewise

@@ -2,9 +2,9 @@
 //
 // A job is plain data. It has a `walk` called `views`, its `value_type`, the `cost` of an element
 // in copies, and `suits_lanes()`, which says whether a line can go a vector at a time. Its kernel
-// is an overload of `lanewise::apply(job, place)`, in a file that each_isa.inl includes. A cheap
-// job may also have `apply_whole(job, place)`. Given a line that suits lanes, it takes as many
-// elements from the front as it has a tight loop for, and returns their number.
+// is an overload of `lanewise::apply(job, place)`, in a file that each_isa.inl includes.
+//
+// A formula of up to three tensors is better served by elements.hpp.
 #pragma once
 
 #include <cstddef>

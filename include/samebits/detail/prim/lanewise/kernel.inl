@@ -44,15 +44,7 @@ SAMEBITS_ENTRY void apply_to_some(const Job& request, const walk<Views>& views, 
     place<Views> at{};
     SAMEBITS_UNROLL
     for (std::size_t view = 0; view < Views; ++view) at.start.of[view] = line.start(view);
-    std::size_t left = line.length();
-    if constexpr (has_lanes && requires { apply_whole(job, at); }) {
-      at.count = left;
-      const std::size_t done = width == 1 ? 0 : apply_whole(job, at);
-      left -= done;
-      SAMEBITS_UNROLL
-      for (std::size_t view = 0; view < Views; ++view) at.start.of[view] += done * steps.of[view];
-    }
-    for (; left != 0; left -= at.count) {
+    for (std::size_t left = line.length(); left != 0; left -= at.count) {
       at.count = has_lanes ? smaller(width, left) : 1;
       apply(job, at);
       SAMEBITS_UNROLL

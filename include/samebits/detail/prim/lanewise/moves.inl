@@ -1,0 +1,91 @@
+// Moves into contiguous lines. At an edge, the last vector overlaps the one before it.
+
+namespace lanewise {
+
+template <stored_real S, class T = arithmetic_t<S>>
+SAMEBITS_LANEWISE vec<T> repeat(const S* from) noexcept {
+  S value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return broadcast(widened(value));
+}
+
+template <stored_real S, class T = arithmetic_t<S>>
+SAMEBITS_LANEWISE void transpose_block(const block_move& job, const S* from, S* to) noexcept {
+  constexpr std::size_t side = lanes<T>;
+  for (std::size_t left = 0; left < job.columns; left += side) {
+    const std::size_t j = smaller(left, job.columns - side);
+    for (std::size_t top = 0; top < job.rows; top += side) {
+      const std::size_t i = smaller(top, job.rows - side);
+      vec<T> square[side];
+      const void* source = from + j * job.from.step + i;
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < side; ++k) {
+        square[k] = load_stored(static_cast<const S*>(source));
+        source = opaque_bits(past(source, job.from.step * sizeof(S)));
+      }
+      transpose_square<T>(square);
+      const void* target = to + i * job.to.row_stride + j;
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < side; ++k) {
+        store_rounded(static_cast<S*>(const_cast<void*>(target)), square[k]);
+        target = opaque_bits(past(target, job.to.row_stride * sizeof(S)));
+      }
+    }
+  }
+}
+
+/// Returns whether it has a way for these strides.
+template <stored_real S, class T = arithmetic_t<S>>
+SAMEBITS_ENTRY bool move_vectors(const block_move& request) noexcept {
+  constexpr std::size_t width = lanes<T>;
+  const block_move job = request;
+  const auto* const from = static_cast<const S*>(job.from.first);
+  auto* const to = static_cast<S*>(job.to.first);
+  const std::size_t step = job.from.step;
+  if (job.columns < width) {
+    if (step != 0 || job.to.row_stride != job.columns) return false;
+    // Each line's vector runs into the lines after it, which are written later.
+    const std::size_t count = job.rows * job.columns;
+    for (std::size_t i = 0, at = 0; at < count; ++i, at += job.columns) {
+      const S* const value = from + i * job.from.row_stride;
+      if (at + width <= count) {
+        store_rounded(to + at, repeat(value));
+      } else {
+        store_rounded(to + at, repeat(value), job.columns);
+      }
+    }
+    return true;
+  }
+  if (step > 1 && job.from.row_stride == 1 && job.rows >= width) {
+    transpose_block(job, from, to);
+    return true;
+  }
+  if (step > 2 || (step == 2 && job.columns == width)) return false;
+  const std::size_t last = job.columns - width;
+  for (std::size_t i = 0; i < job.rows; ++i) {
+    const S* const source = from + i * job.from.row_stride;
+    S* const target = to + i * job.to.row_stride;
+    if (step == 0) {
+      const vec<T> value = repeat(source);
+      for (std::size_t j = 0; j < last; j += width) store_rounded(target + j, value);
+      store_rounded(target + last, value);
+    } else if (step == 1) {
+      for (std::size_t j = 0; j < last; j += width)
+        store_rounded(target + j, load_stored(source + j));
+      store_rounded(target + last, load_stored(source + last));
+    } else {
+      constexpr std::uint32_t run = sizeof(T) / 4;
+      for (std::size_t j = 0; j < last; j += width) {
+        const S* const pairs = source + 2 * j;
+        store_rounded(target + j, shuffle<unzipped<word_count, run, 0>>(
+                                      load_stored(pairs), load_stored(pairs + width)));
+      }
+      const S* const pairs = source + 2 * last - 1;  // nothing after the last element may be read
+      store_rounded(target + last, shuffle<unzipped<word_count, run, 1>>(
+                                       load_stored(pairs), load_stored(pairs + width)));
+    }
+  }
+  return true;
+}
+
+}  // namespace lanewise
