@@ -58,9 +58,10 @@ void compare_elements(trial& t, element_case c, int threads) {
   };
   const std::string loop = "Plain loop";
   if (c.call == element_call::subtract) {
-    compare(c.how == second_input::number ? ours([&] { sb::subtract(ctx, x, b[0], to); })
-                                          : ours([&] { sb::subtract(ctx, x, y, to); }),
-            timed(loop, [&] { peers::plain_subtract(c.how, c.n, a.data(), b.data(), out.data()); }));
+    compare(
+        c.how == second_input::number ? ours([&] { sb::subtract(ctx, x, b[0], to); })
+                                      : ours([&] { sb::subtract(ctx, x, y, to); }),
+        timed(loop, [&] { peers::plain_subtract(c.how, c.n, a.data(), b.data(), out.data()); }));
   } else if (c.call == element_call::narrow_subtract) {
     std::vector<std::uint16_t> bits(3 * count);
     for (std::size_t i = 0; i < 2 * count; ++i) bits[i] = sb::bfloat16{a[i / 2]}.bits();

@@ -28,7 +28,7 @@ void call_all(const Context& ctx, const sb::tensor_view<T>& inputs, const sb::te
   const auto c = inputs.select(0, 2);
   std::size_t row = 0;
   sb::tensor_view<T> place;
-  const auto next = [&]() __attribute__((noinline))->const sb::tensor_view<T>& {
+  const auto next = [&]() __attribute__((noinline)) -> const sb::tensor_view<T>& {
     return place = out.select(0, row++);
   };
   sb::add(ctx, a, b, next());
@@ -79,7 +79,10 @@ std::vector<T> hard_inputs() {
   std::vector<T> rows;
   for (std::size_t row = 0; row < 3; ++row) {
     for (std::size_t i = 0; i < edges.size() * edges.size(); ++i) {
-      rows.push_back(edges[(row == 0 ? i : row == 1 ? i / edges.size() : roll.next()) % edges.size()]);
+      rows.push_back(edges[(row == 0   ? i
+                            : row == 1 ? i / edges.size()
+                                       : roll.next()) %
+                           edges.size()]);
     }
     const std::uint64_t reach = row == 0 ? special::fraction_bits + 2 : 2;
     for (const T x : test::with_exponents<T>(427, row, special::bias - 3, special::bias + reach)) {

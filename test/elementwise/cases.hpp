@@ -149,7 +149,8 @@ void check_layouts(const Context& ctx, std::uint64_t seed, int rounds, std::size
         break;
       case 1:
         sb::multiply_add(ctx, out.view, 0.1, b.view, out.view);
-        expect("in place", [](T, T y, T old, bool) { return std::fma(old, static_cast<T>(0.1), y); });
+        expect("in place",
+               [](T, T y, T old, bool) { return std::fma(old, static_cast<T>(0.1), y); });
         break;
       case 2:
         sb::where(ctx, flags.view, a.view, b.view, out.view);
@@ -190,7 +191,8 @@ void check_layouts(const Context& ctx, std::uint64_t seed, int rounds, std::size
 }
 
 template <class Memory, class To, class From, class Context>
-void check_conversion(const Context& ctx, const std::vector<From>& from, const std::vector<To>& to) {
+void check_conversion(const Context& ctx, const std::vector<From>& from,
+                      const std::vector<To>& to) {
   // Repeated, so that each value meets both the vectors and the tail.
   const std::size_t n = 33 * from.size();
   std::vector<From> values(n);
@@ -212,8 +214,9 @@ void check_conversions(const Context& ctx) {
   check_conversion<Memory, std::int32_t>(ctx, x, {0, INT32_MIN, INT32_MAX, -1, 0, 0, 255});
   check_conversion<Memory>(ctx, x, bytes{0, 0, 255, 0, 0, 0, 255});
   check_conversion<Memory>(ctx, x, x);
-  check_conversion<Memory>(ctx, x, bfloats{bits(0x7fc0), bits(0xff80), bits(0x4f33), bits(0xbff3),
-                                           bits(0x8000), bits(0), bits(0x4380)});
+  check_conversion<Memory>(ctx, x,
+                           bfloats{bits(0x7fc0), bits(0xff80), bits(0x4f33), bits(0xbff3),
+                                   bits(0x8000), bits(0), bits(0x4380)});
   check_conversion<Memory, float, double>(
       ctx, {test::from_bits<double>(test::special<double>::odd_nan), 1e300, 0.1},
       {test::from_bits<float>(test::special<float>::nan), HUGE_VALF, 0.1F});
@@ -235,7 +238,8 @@ void check_conversions(const Context& ctx) {
 
   // Signalling NaNs, transposed.
   bfloats nans;
-  for (unsigned i = 0; i < 17 * 19; ++i) nans.push_back(bits(static_cast<std::uint16_t>(0xff01 + i)));
+  for (unsigned i = 0; i < 17 * 19; ++i)
+    nans.push_back(bits(static_cast<std::uint16_t>(0xff01 + i)));
   const array<Memory, sb::bfloat16> wide{nans, reference::sizes{17, 19}};
   array<Memory, sb::bfloat16> tall{nans, reference::sizes{19, 17}};
   sb::copy(ctx, wide.view.transposed(), tall.view);

@@ -22,7 +22,8 @@ void formulas_case(Platform& on, std::uint64_t pinned) {
   elementwise_test::call_all(on.context(), samebits::tensor_view{inputs, {3, n}},
                              samebits::tensor_view{out, {formula_count, n}},
                              samebits::tensor_view{flags});
-  on.check("element-wise formulas", pinned, out, [] { return elementwise_test::all_results(rows); });
+  on.check("element-wise formulas", pinned, out,
+           [] { return elementwise_test::all_results(rows); });
 }
 
 /// A transposed matrix less a column, to bfloat16.
@@ -45,10 +46,10 @@ void storage_case(Platform& on, std::uint64_t pinned) {
 
 template <class Platform>
 void run(Platform& on) {
-  formulas_case<float>(on, 0);
-  storage_case(on, 0);
+  formulas_case<float>(on, 0xfd1daed38e8544d8);
+  storage_case(on, 0x71efa966931eef98);
 #if defined(SAMEBITS_GOLDEN_REFERENCE)
-  formulas_case<double>(on, 0);
+  formulas_case<double>(on, 0x097dec353bf0220c);
 #endif
 }
 

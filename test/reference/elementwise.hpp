@@ -25,11 +25,11 @@ struct formula {
   T (*of)(T, T, T);
 };
 
-#define SAMEBITS_FORMULA(name, ...)                                                     \
-  formula<T> {                                                                          \
-    #name, []([[maybe_unused]] T a, [[maybe_unused]] T b, [[maybe_unused]] T c) -> T {  \
-      return __VA_ARGS__;                                                               \
-    }                                                                                   \
+#define SAMEBITS_FORMULA(name, ...)                                                    \
+  formula<T> {                                                                         \
+    #name, []([[maybe_unused]] T a, [[maybe_unused]] T b, [[maybe_unused]] T c) -> T { \
+      return __VA_ARGS__;                                                              \
+    }                                                                                  \
   }
 
 /// Of a call's inputs in their order. A NaN is any NaN.
@@ -37,15 +37,18 @@ template <class T>
 inline constexpr formula<T> formulas[] = {
     SAMEBITS_FORMULA(add, a + b),
     SAMEBITS_FORMULA(subtract, a - b),
-    SAMEBITS_FORMULA(multiply, a * b),
+    SAMEBITS_FORMULA(multiply, a* b),
     SAMEBITS_FORMULA(divide, a / b),
     SAMEBITS_FORMULA(multiply_add, std::fma(a, b, c)),
-    SAMEBITS_FORMULA(lerp, std::fabs(c) < T{0.5} ? std::fma(c, b - a, a) : std::fma(c - 1, b - a, b)),
+    SAMEBITS_FORMULA(lerp,
+                     std::fabs(c) < T{0.5} ? std::fma(c, b - a, a) : std::fma(c - 1, b - a, b)),
     SAMEBITS_FORMULA(fmod, std::fmod(a, b)),
     SAMEBITS_FORMULA(modulo, modulo(a, b)),
     SAMEBITS_FORMULA(negate, -a),
     SAMEBITS_FORMULA(abs, std::fabs(a)),
-    SAMEBITS_FORMULA(sign, a > 0 ? 1 : a < 0 ? -1 : 0),
+    SAMEBITS_FORMULA(sign, a > 0   ? 1
+                           : a < 0 ? -1
+                                   : 0),
     SAMEBITS_FORMULA(floor, std::floor(a)),
     SAMEBITS_FORMULA(ceil, std::ceil(a)),
     SAMEBITS_FORMULA(trunc, std::trunc(a)),
@@ -60,7 +63,7 @@ inline constexpr formula<T> formulas[] = {
     SAMEBITS_FORMULA(leaky_relu_gradient, b > 0 ? a : a * c),
     SAMEBITS_FORMULA(relu_gradient, b == 0 ? 0 : a),
     SAMEBITS_FORMULA(tanh_gradient, a * (1 - b * b)),
-    SAMEBITS_FORMULA(sigmoid_gradient, a * (b * (1 - b))),
+    SAMEBITS_FORMULA(sigmoid_gradient, a*(b * (1 - b))),
     SAMEBITS_FORMULA(sqrt_gradient, a / (b + b)),
     SAMEBITS_FORMULA(is_less, a < b),
     SAMEBITS_FORMULA(is_less_equal, a <= b),

@@ -1,8 +1,8 @@
 // GELU and SiLU of each element of a tensor, and their gradients.
 //
 // All arrays hold double, or each holds one of float, half and bfloat16, which are computed in
-// float. They have any strides. An input is broadcast to the shape of `out`, and is the same elements as
-// `out` or apart from it. On the GPU the calls do not wait.
+// float. They have any strides. An input is broadcast to the shape of `out`, and is the same
+// elements as `out` or apart from it. On the GPU the calls do not wait.
 //
 // Bits:  by the frozen algorithms of docs/specification.md, which are good to a few units in the
 //        last place, also in the tails.

@@ -122,7 +122,8 @@ void apply_function_of_two(const Context& ctx, const char* call, A& a, B& b, Out
     if constexpr (fits) {
       check_exponent<F, T>(call, b);
       apply_to_elements(
-          ctx, call, std::same_as<F, atan2_function> ? input_names{"y", "x"} : input_names{"x", "y"},
+          ctx, call,
+          std::same_as<F, atan2_function> ? input_names{"y", "x"} : input_names{"x", "y"},
           bivariate_formula<F, T>{}, out, a, b);
     }
   }

@@ -56,7 +56,7 @@ void copy(const Context& ctx, X&& x, Out&& out) {
                 "types, use samebits::transform");
   if constexpr (fits) {
     const detail::executor_for<Context> on{ctx.schedule(), "copy"};
-    const detail::element_operand all[] = {{detail::to_write(out)}, detail::operand_of<to>(x)};
+    const detail::element_operand all[] = {detail::output_of(out), detail::operand_of<to>(x)};
     run_conversion(on, detail::checked_elements(on, all, 2, {"x"}),
                    detail::types<detail::stored_t<source, to>, to>{});
   }

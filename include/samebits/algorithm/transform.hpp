@@ -9,9 +9,9 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/transform/host.hpp>
 #include <samebits/detail/prim/elementwise.hpp>
+#include <samebits/detail/prim/lanewise/pieces.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
-#include <samebits/detail/prim/walk.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 
@@ -20,8 +20,9 @@ template <class Executor, class F, class Out, class... In>
 void transform_tensors(const Executor& on, const F& f, const tensor_view<Out>& out,
                        const tensor_view<const In>&... in) {
   const per_axis<> strides[most_operands - 1]{in.strides()...};
-  const walk views{walk_order::memory, out.shape(), out.strides(), strides[0], strides[1], strides[2]};
-  map_elements(on, views, std::index_sequence_for<In...>{}, f, out.data(), in.data()...);
+  element_job job{1 + sizeof...(In), out.shape(), out.strides(),
+                  strides[0],        strides[1],  strides[2]};
+  map_elements(on, job, std::index_sequence_for<In...>{}, f, out.data(), in.data()...);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

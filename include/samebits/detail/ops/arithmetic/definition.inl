@@ -54,8 +54,8 @@ SAMEBITS_LANEWISE vec<T> whole_of(vec<T> x) noexcept {
 template <formula What, real T>
 SAMEBITS_LANEWISE T remainder_of(T a, T b) noexcept {
   const T rest = from_bits<T>(on_bits<T>::remainder(to_bits(a), to_bits(b)));
-  const bool wraps = What == formula::modulo && magnitude_bits(rest) != 0 &&
-                     has_sign_bit(rest) != has_sign_bit(b);
+  const bool wraps =
+      What == formula::modulo && magnitude_bits(rest) != 0 && has_sign_bit(rest) != has_sign_bit(b);
   return wraps ? pinned::add(rest, b) : rest;
 }
 
@@ -88,7 +88,7 @@ SAMEBITS_LANEWISE vec<T> result_of(vec<T> a, [[maybe_unused]] vec<T> b,
   } else if constexpr (What == formula::sqrt_gradient) {
     return divide(a, add(b, b));
   } else if constexpr (What == formula::minimum || What == formula::maximum) {
-    return extreme_of<What == formula::maximum, T>(a, b);
+    return extreme_of < What == formula::maximum, T > (a, b);
   } else if constexpr (What == formula::less) {
     return one_if<T>(is_less(a, b));
   } else if constexpr (What == formula::less_equal) {

@@ -21,7 +21,8 @@ struct host_formula {
   bool accumulates;
 
   [[nodiscard]] piece_work work() const noexcept {
-    return {calculate_piece<formula_tag<What>, T>, &accumulates, {}, kernel_grain, true, accumulates};
+    return {
+        calculate_piece<formula_tag<What>, T>, &accumulates, {}, kernel_grain, true, accumulates};
   }
 };
 

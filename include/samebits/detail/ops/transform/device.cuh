@@ -6,6 +6,7 @@
 
 #include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
+#include <samebits/detail/prim/lanewise/pieces.hpp>
 #include <samebits/detail/prim/values.cuh>
 #include <samebits/detail/prim/walk.hpp>
 
@@ -26,11 +27,13 @@ __global__ void __launch_bounds__(block_threads)
   }
 }
 
-template <std::size_t Views, class Inputs, class F, class Out, class... In>
-void map_elements(const cuda_executor& on, const walk<Views>& views, Inputs /*inputs*/, const F& f,
+template <class Inputs, class F, class Out, class... In>
+void map_elements(const cuda_executor& on, const element_job& job, Inputs /*inputs*/, const F& f,
                   Out* out, const In*... in) {
+  const walk<most_operands>& views = job.views;
   if (views.size() == 0) return;
-  on.launch(map_kernel<Views, F, Out, In...>, blocks_for(views.size()), views, f, out, in...);
+  on.launch(map_kernel<most_operands, F, Out, In...>, blocks_for(views.size()), views, f, out,
+            in...);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

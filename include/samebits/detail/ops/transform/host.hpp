@@ -23,11 +23,10 @@ SAMEBITS_INLINE void map_arrays(const F& f, std::size_t count, Out* out, const I
   for (std::size_t i = 0; i < count; ++i) out[i] = host_cast<Out>(f(in[i]...));
 }
 
-/// View 0 of `views` is `out`, and view 1 + `Inputs` is each of `in`.
+/// View 0 of the job is `out`, and view 1 + `Inputs` is each of `in`.
 template <std::size_t... Inputs, class F, class Out, class... In>
-void map_elements(const executor& on, const walk<most_operands>& views,
-                  std::index_sequence<Inputs...> /*inputs*/, const F& f, Out* out,
-                  const In*... in) {
+void map_elements(const executor& on, element_job& job, std::index_sequence<Inputs...> /*inputs*/,
+                  const F& f, Out* out, const In*... in) {
   static_assert(std::invocable<const F&, const In&...>,
                 "samebits: the callable must take one element of each input, and be const: calls "
                 "run in no fixed order, so it cannot be a mutable lambda");
@@ -37,14 +36,16 @@ void map_elements(const executor& on, const walk<most_operands>& views,
       map_arrays(**static_cast<const F* const*>(x.details), x.columns, x.array<Out>(0),
                  x.array<const In>(1 + Inputs)...);
     };
-    run_pieces<task_ref>(
-        on, {views, 1 + sizeof...(In), {{out, 0, {}}, {const_cast<In*>(in), 0, {}}...}},
-        {.kernel = kernel,
-         .details = &callable,
-         .stagings = {&staging_of<Out, Out>, &staging_of<In, In>...},
-         .grain = callable_grain,
-         .keeps_order = true});
+    job.operands[0].data = out;
+    ((job.operands[1 + Inputs].data = const_cast<In*>(in)), ...);
+    run_pieces<task_ref>(on, job,
+                         {.kernel = kernel,
+                          .details = &callable,
+                          .stagings = {&staging_of<Out, Out>, &staging_of<In, In>...},
+                          .grain = callable_grain,
+                          .keeps_order = true});
   } else {
+    const walk<most_operands>& views = job.views;
     const std::size_t size = views.size();
     on.for_chunks(size, on.chunk_size(size, callable_grain), [&](std::size_t first, std::size_t n) {
       for (auto line = views.lines(first, n); line.length() != 0; line.next()) {

@@ -1,7 +1,8 @@
 // A formula of each element of up to three inputs, from a call's arguments to its kernel.
 //
 // A formula is plain data, with a `value_type` and a number of `inputs`. On the device it is called
-// with an array of their values. On the host, `work()` gives its `piece_work`, but for the stagings.
+// with an array of their values. On the host, `work()` gives its `piece_work`, but for the
+// stagings.
 #pragma once
 
 #include <concepts>
@@ -86,7 +87,8 @@ template <class X>
 concept writable_array = writable_range<X> || (any_tensor<X> && !indexed_range<X>);
 
 template <class X>
-concept needs_tensors = any_tensor<X> && (!indexed_range<X> || real16<stored_t<X>>);
+concept needs_tensors =
+    (indexed_range<X> && real16<element_t<X>>) || (!indexed_range<X> && any_tensor<X>);
 
 template <class Out, class... In>
 consteval bool suit_as_tensors() noexcept {
@@ -94,28 +96,59 @@ consteval bool suit_as_tensors() noexcept {
   return real<T> && ((tensor_or_number<In> && worked_as<In, T>) && ...);
 }
 
-/// A number has rank 0 and no address.
+/// Lighter than an `erased_tensor`, which small calls would pay for. A number has rank 0 and no
+/// address.
 struct element_operand {
-  erased_tensor tensor;
-  std::uint64_t constant = 0;
-
-  [[nodiscard]] bool is_number() const noexcept {
-    return tensor.first == nullptr && tensor.rank() == 0;
+  template <class T>
+  explicit element_operand(const tensor_view<T>& x) noexcept
+      : first(x.data()),
+        bytes(sizeof(T)),
+        rank(x.rank()),
+        kind(element_kind_of<T>),
+        device_only(x.is_device_only()) {
+    __builtin_memcpy(shape, x.shape().begin(), sizeof shape);
+    __builtin_memcpy(strides, x.strides().begin(), sizeof strides);
   }
+
+  template <class T>
+  element_operand(T number, element_kind its_kind) noexcept : bytes(sizeof(T)), kind(its_kind) {
+    __builtin_memcpy(&constant, &number, sizeof number);
+  }
+
+  [[nodiscard]] bool is_number() const noexcept { return first == nullptr && rank == 0; }
+
+  [[nodiscard]] erased_tensor erased() const {
+    return {first, range_view{+shape, rank}, range_view{+strides, rank}, bytes, kind, device_only};
+  }
+
+  const void* first = nullptr;
+  std::size_t bytes;
+  std::size_t rank = 0;
+  std::uint64_t constant = 0;
+  element_kind kind;
+  bool device_only = false;
+  std::size_t shape[max_rank];
+  std::size_t strides[max_rank];
 };
 
 template <class T, class X>
 element_operand operand_of(X& x) {
-  if constexpr (any_tensor<X>) {
-    return {to_read(x)};
+  if constexpr (is_tensor_view<std::remove_const_t<X>>) {
+    return element_operand{x};
+  } else if constexpr (any_tensor<X>) {
+    return element_operand{viewed(x)};
   } else if constexpr (any_either<X>) {
     return x.is_number ? operand_of<T>(x.constant) : operand_of<T>(x.array);
   } else {
-    const T value = constant_as<T>(x);
-    element_operand number{{nullptr, {}, {}, sizeof(T), element_kind_of<T>}};
-    __builtin_memcpy(&number.constant, &value, sizeof value);
-    return number;
+    return {constant_as<T>(x), element_kind_of<T>};
   }
+}
+
+template <class Out>
+element_operand output_of(Out& out) {
+  static_assert(!std::is_const_v<view_element_t<Out>>,
+                "samebits: this call writes to out, whose elements are const");
+  return operand_of<void>(out);
 }
 
 /// The inputs' names, for messages.
@@ -130,10 +163,10 @@ template <class Executor>
 [[gnu::cold, gnu::noinline]] void check_exactly(const Executor& on, const element_operand* all,
                                                 std::size_t count, const input_names& names) {
   tensor_arguments<Executor> arguments{on};
-  const erased_tensor& out = all[0].tensor;
+  const erased_tensor out = all[0].erased();
   for (std::size_t k = 1; k < count; ++k) {
     if (all[k].is_number()) continue;
-    static_cast<void>(arguments.repeated(all[k].tensor, names.of[k - 1], out.shape, "out's"));
+    static_cast<void>(arguments.repeated(all[k].erased(), names.of[k - 1], out.shape, "out's"));
   }
   arguments.output_in_place(out, "out", out.shape);
 }
@@ -141,22 +174,22 @@ template <class Executor>
 /// Whether the output's axes nest, and each input is its very elements or lies wholly beside them.
 inline bool is_plainly_apart(const element_job& job, const element_operand* all) noexcept {
   const walk<most_operands>& views = job.views;
-  const auto out = reinterpret_cast<std::uintptr_t>(all[0].tensor.first);
+  const auto out = reinterpret_cast<std::uintptr_t>(all[0].first);
   std::size_t out_span = 1;
   for (std::size_t i = 0; i < views.rank(); ++i) {
     if (views[i].strides.of[0] < out_span) return false;
     out_span += (views[i].size - 1) * views[i].strides.of[0];
   }
   for (std::size_t k = 1; k < job.count; ++k) {
-    const erased_tensor& x = all[k].tensor;
+    const element_operand& x = all[k];
     const auto first = reinterpret_cast<std::uintptr_t>(x.first);
-    bool is_same = first == out && x.bytes == all[0].tensor.bytes;
+    bool is_same = first == out && x.bytes == all[0].bytes;
     std::size_t span = 1;
     for (std::size_t i = 0; i < views.rank(); ++i) {
       is_same = is_same && views[i].strides.of[k] == views[i].strides.of[0];
       span += (views[i].size - 1) * views[i].strides.of[k];
     }
-    if (!is_same && first < out + out_span * all[0].tensor.bytes && out < first + span * x.bytes)
+    if (!is_same && first < out + out_span * all[0].bytes && out < first + span * x.bytes)
       return false;
   }
   return true;
@@ -166,29 +199,29 @@ inline bool is_plainly_apart(const element_job& job, const element_operand* all)
 template <class Executor>
 [[gnu::noinline]] element_job checked_elements(const Executor& on, const element_operand* all,
                                                std::size_t count, const input_names& names) {
-  const erased_tensor& out = all[0].tensor;
-  on.check_reachable(out, "out");
-  std::size_t strides[most_operands - 1][max_rank];
-  for (std::size_t i = 0; i < out.rank(); ++i) strides[0][i] = strides[1][i] = strides[2][i] = 0;
-  bool fits = true;
-  for (std::size_t k = 1; k < count; ++k) {
-    const erased_tensor& x = all[k].tensor;
-    if (!all[k].is_number()) on.check_reachable(x, names.of[k - 1]);
-    fits = fits && x.rank() <= out.rank();
-    for (std::size_t i = 0; fits && i < x.rank(); ++i) {
-      const std::size_t axis = out.rank() - x.rank() + i;
-      if (x.shape[i] == 1) continue;
-      fits = x.shape[i] == out.shape[axis];
-      strides[k - 1][axis] = x.strides[i];
+  const element_operand& out = all[0];
+  per_axis<> shape;
+  std::size_t strides[most_operands][max_rank];
+  bool is_plain = true;
+  for (std::size_t i = 0; i < out.rank; ++i) {
+    shape.push_back(out.shape[i]);
+    for (std::size_t k = 0; k < most_operands; ++k) {
+      strides[k][i] = 0;
+      if (k >= count || i + all[k].rank < out.rank) continue;
+      const std::size_t own = i + all[k].rank - out.rank;
+      if (all[k].shape[own] == 1) continue;
+      is_plain &= all[k].shape[own] == out.shape[i];
+      strides[k][i] = all[k].strides[own];
     }
   }
-  element_job job{
-      {walk_order::memory, out.shape, out.strides, strides[0], strides[1], strides[2]}, count, {}};
-  if (!fits || (job.views.size() != 0 && !is_plainly_apart(job, all))) {
-    check_exactly(on, all, count, names);
-  }
+  element_job job{count, shape, strides[0], strides[1], strides[2], strides[3]};
   for (std::size_t k = 0; k < count; ++k) {
-    job.operands[k] = {const_cast<void*>(all[k].tensor.first), all[k].constant, all[k].tensor.kind};
+    job.operands[k] = {const_cast<void*>(all[k].first), all[k].constant, all[k].kind};
+    is_plain &= all[k].rank <= out.rank && !all[k].device_only;
+  }
+  // Only the exact checks ask the device whether it reaches an address.
+  if (!std::same_as<Executor, executor> || !is_plain || !is_plainly_apart(job, all)) {
+    check_exactly(on, all, count, names);
   }
   return job;
 }
@@ -204,7 +237,7 @@ void apply_to_elements(const Context& ctx, const char* call, const input_names& 
                        const Formula& formula, Out& out, In&... in) {
   using T = typename Formula::value_type;
   const executor_for<Context> on{ctx.schedule(), call};
-  const element_operand all[] = {{to_write(out)}, operand_of<T>(in)...};
+  const element_operand all[] = {output_of(out), operand_of<T>(in)...};
   const element_job job = checked_elements(on, all, 1 + sizeof...(In), names);
   if constexpr (is_device_schedule<typename Context::schedule_type>) {
     run_elements(on, job, formula);

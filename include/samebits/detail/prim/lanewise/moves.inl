@@ -21,6 +21,7 @@ SAMEBITS_LANEWISE void transpose_block(const block_move& job, const S* from, S* 
       SAMEBITS_UNROLL
       for (std::size_t k = 0; k < side; ++k) {
         square[k] = load_stored(static_cast<const S*>(source));
+        prefetch(source, job.rows * sizeof(S));
         source = opaque_bits(past(source, job.from.step * sizeof(S)));
       }
       transpose_square<T>(square);
@@ -32,6 +33,18 @@ SAMEBITS_LANEWISE void transpose_block(const block_move& job, const S* from, S* 
       }
     }
   }
+}
+
+/// The lower halves of the 16-byte pieces, and then the upper ones.
+constexpr std::uint32_t by_halves(std::uint32_t j) noexcept {
+  return j % (word_count / 2) / 2 * 4 + j / (word_count / 2) * 2 + j % 2;
+}
+
+/// Of two vectors of elements, the even or the odd ones.
+template <std::uint32_t Odd, stored_real S, class T = arithmetic_t<S>>
+SAMEBITS_LANEWISE vec<T> every_second(const S* from) noexcept {
+  return shuffle<by_halves>(
+      shuffle<unzipped<4, sizeof(T) / 4, Odd>>(load_stored(from), load_stored(from + lanes<T>)));
 }
 
 /// Returns whether it has a way for these strides.
@@ -74,15 +87,12 @@ SAMEBITS_ENTRY bool move_vectors(const block_move& request) noexcept {
         store_rounded(target + j, load_stored(source + j));
       store_rounded(target + last, load_stored(source + last));
     } else {
-      constexpr std::uint32_t run = sizeof(T) / 4;
       for (std::size_t j = 0; j < last; j += width) {
-        const S* const pairs = source + 2 * j;
-        store_rounded(target + j, shuffle<unzipped<word_count, run, 0>>(
-                                      load_stored(pairs), load_stored(pairs + width)));
+        prefetch(source + 2 * j, 2048);
+        store_rounded(target + j, every_second<0>(source + 2 * j));
       }
-      const S* const pairs = source + 2 * last - 1;  // nothing after the last element may be read
-      store_rounded(target + last, shuffle<unzipped<word_count, run, 1>>(
-                                       load_stored(pairs), load_stored(pairs + width)));
+      // Nothing after the last element may be read.
+      store_rounded(target + last, every_second<1>(source + 2 * last - 1));
     }
   }
   return true;

@@ -32,6 +32,11 @@ struct element_job {
     element_kind kind;
   };
 
+  /// The caller fills in the first `used` operands.
+  template <class... Strides>
+  element_job(std::size_t used, const per_axis<>& shape, const Strides&... strides) noexcept
+      : views(walk_order::memory, shape, strides...), count(used) {}
+
   walk<most_operands> views;
   std::size_t count;
   operand operands[most_operands];
@@ -104,7 +109,13 @@ inline block_plan plan_blocks(const element_job& job, const piece_work& work,
       }
     }
     plan.stack = views[plan.stack_axis];
-    plan.merges = length < (work.takes_planes ? 16 : 64);
+    bool only_rows_repeat = work.kernel != nullptr;
+    for (std::size_t k = 0; k < job.count; ++k) {
+      const std::size_t stride = plan.stack.strides.of[k];
+      only_rows_repeat &= stride == 0 || (stride == length && views.step(k) == 1);
+    }
+    only_rows_repeat &= plan.stack.size * length >= 2 * piece_limit;  // or staging is not repaid
+    plan.merges = length < (only_rows_repeat ? 128 : work.takes_planes ? 16 : 64);
   }
   bool is_staged = plan.merges || turned != 0;
   std::size_t widest = 4;
@@ -113,13 +124,14 @@ inline block_plan plan_blocks(const element_job& job, const piece_work& work,
     is_staged |= work.kernel != nullptr && (!is_array || work.stagings[k]->read != nullptr);
     widest = larger(widest, work.stagings[k]->worked_bytes);
   }
-  const std::size_t tile = turned != 0 && widest == 4 ? piece_limit : piece_limit / 2;
+  const std::size_t tile =
+      widest == 4 && (turned != 0 || plan.merges) ? piece_limit : piece_limit / 2;
   const std::size_t limit = is_staged ? smaller(chunk, tile) : chunk;
   plan.rows = plan.stack.size;
   plan.columns = length;
   if (length * plan.rows > limit) {
     const std::size_t wide =
-        turned == 0 ? limit : larger<std::size_t>(limit / plan.rows / 16 * 16, 64);
+        turned == 0 ? limit : larger<std::size_t>(limit / plan.rows / 16 * 16, tile / 16);
     plan.columns = smaller(length, smaller(wide, limit));
     const std::size_t fitting = limit / plan.columns;
     plan.rows = smaller(plan.rows, is_staged && fitting > 16 ? fitting / 16 * 16 : fitting);
@@ -136,7 +148,9 @@ class block_worker {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the tiles are written before use
   block_worker(const element_job& job, const piece_work& work, const block_plan& plan) noexcept
-      : job_(job), work_(work), plan_(plan) {}
+      : job_(job), work_(work), plan_(plan) {
+    for (held& each : held_) each.rows = 0;
+  }
 
   void run(std::size_t first, std::size_t count) {
     const walk<most_operands>& views = job_.views;
@@ -149,7 +163,7 @@ class block_worker {
         const std::size_t index = i == plan_.stack_axis ? 0 : take(rest, views[i].size);
         for (std::size_t k = 0; k < job_.count; ++k) start.of[k] += index * views[i].strides.of[k];
       }
-      strided_block blocks[most_operands]{};
+      strided_block blocks[most_operands];
       for (std::size_t k = 0; k < job_.count; ++k) {
         const element_job::operand& x = job_.operands[k];
         void* const data = x.data != nullptr ? x.data : const_cast<std::uint64_t*>(&x.constant);
@@ -178,14 +192,18 @@ class block_worker {
   void work_on(const strided_block* blocks, std::size_t rows, std::size_t columns) {
     if (work_.kernel == nullptr)
       return work_.stagings[0]->move({blocks[1], blocks[0], rows, columns});
-    piece next{{}, plan_.merges ? 1 : rows, plan_.merges ? rows * columns : columns, work_.details};
+    piece next;
+    next.rows = plan_.merges ? 1 : rows;
+    next.columns = plan_.merges ? rows * columns : columns;
+    next.details = work_.details;
     for (std::size_t k = 0; k < job_.count; ++k) next.of[k] = lines_of(k, blocks[k], rows, columns);
     const bool is_staged = next.of[0].first == tiles_[0];
     const std::size_t calls = work_.takes_planes ? 1 : next.rows;
     if (!work_.takes_planes) next.rows = 1;
     work_.kernel(next);
     for (std::size_t i = 1; i < calls; ++i) {
-      for (piece::lines& each : next.of) each.first = shifted(each.first, each.row_bytes);
+      for (std::size_t k = 0; k < job_.count; ++k)
+        next.of[k].first = shifted(next.of[k].first, next.of[k].row_bytes);
       work_.kernel(next);
     }
     if (is_staged) transfer(0, blocks[0], rows, columns, false);
@@ -204,7 +222,7 @@ class block_worker {
     }
     held& last = held_[k];
     if ((k != 0 || work_.reads_output) &&
-        (last.first != x.first || last.rows != rows || last.columns != columns)) {
+        (last.rows != rows || last.first != x.first || last.columns != columns)) {
       last = {x.first, rows, columns};
       transfer(k, x, rows, columns, true);
     }
@@ -243,10 +261,11 @@ class block_worker {
   const element_job& job_;
   const piece_work& work_;
   const block_plan& plan_;
-  held held_[most_operands]{};
+  held held_[most_operands];
 };
 
-/// `Caller` is void for the library's kernels. A user's callable may throw, and so stays in its file.
+/// `Caller` is void for the library's kernels. A user's callable may throw, and so stays in its
+/// file.
 template <class Caller>
 void run_blocks(const element_job& job, const piece_work& work, const block_plan& plan,
                 std::size_t first, std::size_t count) {
