@@ -1,4 +1,4 @@
-// Element-wise calls on the device. The golden cases have every formula on floats.
+// Element-wise calls on the device.
 #include <doctest/doctest.h>
 
 #include <cstddef>
@@ -30,6 +30,7 @@ class device_memory {
 };
 
 TEST_CASE("element-wise formulas and conversions on the device") {
+  check_formulas<device_memory, float>(test::gpu<>);
   check_formulas<device_memory, double>(test::gpu<>);
   check_conversions<device_memory>(test::gpu<>);
 }

@@ -71,7 +71,7 @@ SAMEBITS_ENTRY void calculate_lines(const piece& request, bool adds) noexcept {
     }
     if constexpr (pairs) store(line + before_last, ends[1]);
     if constexpr (has_lanes) store(line + last, ends[0]);
-    line = static_cast<T*>(const_cast<void*>(past(line, request.of[0].row_bytes)));
+    line = const_cast<T*>(static_cast<const T*>(past(line, request.of[0].row_bytes)));
   }
 }
 

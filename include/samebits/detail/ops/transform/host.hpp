@@ -31,16 +31,15 @@ void map_elements(const executor& on, element_job& job, std::index_sequence<Inpu
                 "samebits: the callable must take one element of each input, and be const: calls "
                 "run in no fixed order, so it cannot be a mutable lambda");
   if constexpr (word_sized<Out> && (word_sized<In> && ...)) {
-    const F* const callable = __builtin_addressof(f);
     const auto kernel = [](const piece& x) {
-      map_arrays(**static_cast<const F* const*>(x.details), x.columns, x.array<Out>(0),
+      map_arrays(*static_cast<const F*>(x.details), x.columns, x.array<Out>(0),
                  x.array<const In>(1 + Inputs)...);
     };
     job.operands[0].data = out;
     ((job.operands[1 + Inputs].data = const_cast<In*>(in)), ...);
     run_pieces<task_ref>(on, job,
                          {.kernel = kernel,
-                          .details = &callable,
+                          .details = static_cast<const void*>(__builtin_addressof(f)),
                           .stagings = {&staging_of<Out, Out>, &staging_of<In, In>...},
                           .grain = callable_grain,
                           .keeps_order = true});

@@ -21,7 +21,7 @@ SAMEBITS_LANEWISE void transpose_block(const block_move& job, const S* from, S* 
       SAMEBITS_UNROLL
       for (std::size_t k = 0; k < side; ++k) {
         square[k] = load_stored(static_cast<const S*>(source));
-        prefetch(source, job.rows * sizeof(S));
+        prefetch(source, job.rows * sizeof(S));  // for the block below
         source = opaque_bits(past(source, job.from.step * sizeof(S)));
       }
       transpose_square<T>(square);

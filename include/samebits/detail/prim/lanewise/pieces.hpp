@@ -82,7 +82,7 @@ struct block_plan {
   std::size_t across = 1;
   std::size_t down = 1;
   std::size_t blocks = 1;
-  bool merges = false;
+  bool merges = false;  ///< whether a block's lines become one
 };
 
 /// An axis along which an input that is not contiguous along the lines is, or 0.
@@ -103,6 +103,7 @@ inline block_plan plan_blocks(const element_job& job, const piece_work& work,
   const std::size_t turned = work.keeps_order ? 0 : transposed_axis(job);
   if (views.rank() > 1) {
     plan.stack_axis = larger<std::size_t>(turned, 1);
+    // A tiny plane would not repay the work of a block.
     if (!work.keeps_order && length * views[plan.stack_axis].size < 32) {
       for (std::size_t i = 1; i < views.rank(); ++i) {
         if (views[i].size > views[plan.stack_axis].size) plan.stack_axis = i;
@@ -135,8 +136,9 @@ inline block_plan plan_blocks(const element_job& job, const piece_work& work,
     plan.columns = smaller(length, smaller(wide, limit));
     const std::size_t fitting = limit / plan.columns;
     plan.rows = smaller(plan.rows, is_staged && fitting > 16 ? fitting / 16 * 16 : fitting);
-    plan.blocks = (plan.across = divide_up(length, plan.columns)) *
-                  (plan.down = divide_up(plan.stack.size, plan.rows));
+    plan.across = divide_up(length, plan.columns);
+    plan.down = divide_up(plan.stack.size, plan.rows);
+    plan.blocks = plan.across * plan.down;
   }
   for (std::size_t i = 1; i < views.rank(); ++i)
     plan.blocks *= i == plan.stack_axis ? 1 : views[i].size;
@@ -190,8 +192,10 @@ class block_worker {
   }
 
   void work_on(const strided_block* blocks, std::size_t rows, std::size_t columns) {
-    if (work_.kernel == nullptr)
-      return work_.stagings[0]->move({blocks[1], blocks[0], rows, columns});
+    if (work_.kernel == nullptr) {
+      work_.stagings[0]->move({blocks[1], blocks[0], rows, columns});
+      return;
+    }
     piece next;
     next.rows = plan_.merges ? 1 : rows;
     next.columns = plan_.merges ? rows * columns : columns;
@@ -235,7 +239,7 @@ class block_worker {
     const staging& how = *work_.stagings[k];
     const bool has_arrays = x.step == 1 || columns == 1;
     const bool is_flat = has_arrays && (rows == 1 || x.row_stride == columns);
-    const bool moves = how.read == nullptr || !(is_flat || (has_arrays && columns >= 32));
+    const bool moves = how.read == nullptr || !has_arrays || (!is_flat && columns < 32);
     const strided_block packed{how.read == nullptr ? tiles_[k] : unconverted_, columns, 1};
     if (moves && reads) how.move({x, packed, rows, columns});
     if (how.read != nullptr) {
