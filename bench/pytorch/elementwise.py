@@ -12,14 +12,15 @@ def step(call: int, how: int, planes: int, rows: int, columns: int) -> Callable[
         return 2 * torch.rand(shape, dtype=dtype) - 1
 
     a = values(planes, rows, columns)
-    b = [
+    layouts: list[Callable[[], torch.Tensor]] = [
         lambda: values(columns),
         values,
         lambda: values(columns),
         lambda: values(rows, 1),
         lambda: values(columns, rows).T,
         lambda: values(2 * columns)[::2],
-    ][how]()
+    ]
+    b = layouts[how]()
     out = torch.empty_like(a)
     if call == 2:
         return lambda: torch.clamp_min(a, 0, out=out)
