@@ -1,81 +1,90 @@
 namespace lanewise {
 
-/// `gradient` times the slope of tanh where its value is y.
+/// An input's place in its line. One that repeats stays at the same vector.
 template <real T>
-SAMEBITS_LANEWISE vec<T> through_tanh(vec<T> gradient, vec<T> y) noexcept {
-  return multiply(gradient, subtract(broadcast(T{1}), multiply(y, y)));
-}
+struct line_reader {
+  const T* at;
+  std::size_t step;  ///< 1, or 0
+};
 
-template <real T>
-SAMEBITS_LANEWISE vec<T> through_sigmoid(vec<T> gradient, vec<T> y) noexcept {
-  return multiply(gradient, multiply(y, subtract(broadcast(T{1}), y)));
-}
-
-template <real T>
-SAMEBITS_LANEWISE vec<T> result_of(formula what, vec<T> a, vec<T> b) noexcept {
-  using format = float_format<T>;
-  const vec<T> zero = real_of(vec<bits_t<T>>{});
-  switch (what) {
-    case formula::sum:
-      break;
-    case formula::difference:
-      return subtract(a, b);
-    case formula::product:
-      return multiply(a, b);
-    case formula::quotient:
-      return divide(a, b);
-    case formula::relu:
-      return select(is_at_most(bits_of(a) ^ format::sign, format::infinity), zero, a);
-    case formula::relu_gradient:
-      return select(is_equal(bits_of(b) & ~format::sign, 0), zero, a);
-    case formula::tanh_gradient:
-      return through_tanh<T>(a, b);
-    case formula::sigmoid_gradient:
-      return through_sigmoid<T>(a, b);
-    case formula::sqrt_gradient:
-      return divide(a, add(b, b));
+/// The vector that starts `offset` elements on, with what is accumulated.
+template <formula What, real T>
+SAMEBITS_LANEWISE vec<T> result_at(const line_reader<T> (&in)[inputs_of<What>], const T* out,
+                                   std::size_t offset, bool accumulates) noexcept {
+  vec<T> x[3]{};
+  SAMEBITS_UNROLL
+  for (std::size_t k = 0; k < inputs_of<What>; ++k)
+    x[k] = load_once<T>(in[k].at + offset * in[k].step);
+  vec<T> y = result_of<What, T>(x[0], x[1], x[2]);
+  if (accumulates) [[unlikely]] {
+    y = add(load<T>(out + offset), y);
   }
-  return add(a, b);
+  return with_canonical_nans<T>(y);
 }
 
-template <real T>
-SAMEBITS_LANEWISE vec<T> get_operand(const typename arithmetic_job<T>::operand& x,
-                                     std::size_t start, std::size_t count) noexcept {
-  if (x.data == nullptr) return broadcast(x.constant);
-  return x.repeats ? broadcast(x.data[start]) : get(x.data + start, count);
-}
-
-template <real T>
-SAMEBITS_LANEWISE void apply(const arithmetic_job<T>& job, const place<3>& at) noexcept {
-  T* const out = job.out + at[0];
-  const vec<T> value = result_of<T>(job.what, get_operand<T>(job.a, at[1], at.count),
-                                    get_operand<T>(job.b, at[2], at.count));
-  put<T>(out, job.accumulates ? add(get(out, at.count), value) : value, at.count);
+/// The lines are at least a vector long. A line's last vectors overlap those before, so they are
+/// worked out first: the output may be an input. `ByColumn` promises that only the second input
+/// repeats, and that nothing accumulates.
+template <formula What, real T, bool ByColumn = false>
+SAMEBITS_ENTRY void calculate_lines(const piece& request, bool adds) noexcept {
+  const bool accumulates = !ByColumn && adds;
+  constexpr std::size_t inputs = inputs_of<What>;
+  constexpr std::size_t width = lanes<T>;
+  constexpr bool pairs = has_lanes && is_light<What>;
+  constexpr std::size_t stride = pairs ? 2 * width : width;
+  const std::size_t last = request.columns - width;
+  const std::size_t before_last = pairs ? last - smaller(last, width) : last;
+  const std::size_t looped = has_lanes ? before_last : request.columns;
+  alignas(vec<T>) T repeated[inputs][width];
+  auto* line = static_cast<T*>(request.of[0].first);
+  const void* starts[inputs];
+  line_reader<T> in[inputs];
+  SAMEBITS_UNROLL
+  for (std::size_t k = 0; k < inputs; ++k) {
+    starts[k] = request.of[k + 1].first;
+    in[k].step = ByColumn ? 1 - k : opaque_bits(std::size_t{!request.of[k + 1].repeats});
+  }
+  for (std::size_t rows = request.rows; rows != 0; --rows) {
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < inputs; ++k) {
+      in[k].at = static_cast<const T*>(starts[k]);
+      starts[k] = past(starts[k], request.of[k + 1].row_bytes);
+      if (has_lanes && in[k].step == 0) {
+        store(repeated[k], broadcast(*in[k].at));
+        in[k].at = repeated[k];
+      }
+    }
+    [[maybe_unused]] vec<T> ends[2];
+    if constexpr (has_lanes) ends[0] = result_at<What>(in, line, last, accumulates);
+    if constexpr (pairs) ends[1] = result_at<What>(in, line, before_last, accumulates);
+    for (T* out = line; out < line + looped; out += stride) {
+      const vec<T> first = result_at<What>(in, out, 0, accumulates);
+      if constexpr (pairs) {
+        const vec<T> second = result_at<What>(in, out, width, accumulates);
+        store(out, first);  // after the loads, which it would delay
+        store(out + width, second);
+      } else {
+        store(out, first);
+      }
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < inputs; ++k) in[k].at += stride * in[k].step;
+    }
+    if constexpr (pairs) store(line + before_last, ends[1]);
+    if constexpr (has_lanes) store(line + last, ends[0]);
+    line = const_cast<T*>(static_cast<const T*>(past(line, request.of[0].row_bytes)));
+  }
 }
 
 template <formula What, real T>
-SAMEBITS_LANEWISE std::size_t combine_arrays(const T* a, const T* b, T* out,
-                                             std::size_t count) noexcept {
-  const std::size_t whole = count - count % lanes<T>;
-  for (std::size_t i = 0; i < whole; i += lanes<T>) {
-    put<T>(out + i, result_of<T>(What, load<T>(a + i), load<T>(b + i)), lanes<T>);
+inline void calculate_piece(const piece& request, bool accumulates) noexcept {
+  if (request.columns < lanes<T>)
+    return scalar::lanewise::calculate_lines<What, T>(request, accumulates);
+  // A channel's bias or factor, whose lines may be short.
+  if constexpr (has_lanes && What >= formula::sum && What <= formula::product) {
+    if (!accumulates && !request.of[1].repeats && request.of[2].repeats)
+      return calculate_lines<What, T, true>(request, false);
   }
-  return whole;
-}
-
-/// In the cache, the sum or product of two arrays would wait for the choices of `apply`.
-template <real T>
-SAMEBITS_LANEWISE std::size_t apply_whole(const arithmetic_job<T>& job,
-                                          const place<3>& at) noexcept {
-  if (job.a.data == nullptr || job.b.data == nullptr || job.a.repeats || job.b.repeats ||
-      job.accumulates)
-    return 0;
-  const T* const a = job.a.data + at[1];
-  const T* const b = job.b.data + at[2];
-  T* const out = job.out + at[0];
-  if (job.what == formula::sum) return combine_arrays<formula::sum>(a, b, out, at.count);
-  if (job.what == formula::product) return combine_arrays<formula::product>(a, b, out, at.count);
-  return 0;
+  calculate_lines<What, T>(request, accumulates);
 }
 
 }  // namespace lanewise
