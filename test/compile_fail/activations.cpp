@@ -2,6 +2,8 @@
 #include <vector>
 
 #include <samebits/algorithm/activations.hpp>
+#include <samebits/algorithm/arithmetic.hpp>
+#include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/rotary.hpp>
 
 namespace sb = samebits;
@@ -16,4 +18,14 @@ void activations(std::vector<float>& x, std::vector<double>& y, std::vector<int>
   sb::rotary(ctx, x, y, y, x);
   // error: positions are integers, and frequencies are floats or doubles
   sb::rotary_table(ctx, y, 1e4, x, x);
+}
+
+void elements(std::vector<float>& x, std::vector<double>& y, sb::tensor_view<float> cube) {
+  const sb::context<> ctx;
+  // error: the inputs must have the element type of out, or be single numbers
+  sb::where(ctx, x, y, 0, x);
+  // error: a comparison takes floating-point inputs of one precision, and out holds bool or bytes
+  sb::is_less(ctx, x, 0, x);
+  // error: beside a tensor, x and out must both lie in memory
+  sb::exp(ctx, cube, y);
 }

@@ -5,6 +5,7 @@
 #include "golden/bivariate.hpp"
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
+#include "golden/elementwise.hpp"
 #include "golden/harness.hpp"
 #include "golden/linalg.hpp"
 #include "golden/loop.hpp"
@@ -41,6 +42,7 @@ void run_all(Platform& on) {
   solvers::run(on);
   statistics::run(on);
   activations::run(on);
+  elementwise::run(on);
   sorting::run(on);
   loop::run(on);
 }
