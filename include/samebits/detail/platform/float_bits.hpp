@@ -28,7 +28,8 @@ template <class Bits>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE Bits opaque_bits(Bits bits) noexcept {
 #if defined(__CUDA_ARCH__)
   // For sm_120, nvcc turns work on a float's bits back into instructions that fast math flushes.
-  if constexpr (sizeof(Bits) == 4) asm("" : "+r"(bits));
+  // With an empty statement here, nvcc 13.0 can read a register that nothing wrote.
+  if constexpr (sizeof(Bits) == 4) asm("mov.b32 %0, %1;" : "=r"(bits) : "r"(bits));
 #else
   asm("" : "+r"(bits));
 #endif

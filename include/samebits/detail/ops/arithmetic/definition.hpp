@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include <samebits/core/config.hpp>
+#include <samebits/core/operators.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/platform/on_bits.hpp>
 #include <samebits/detail/prim/lanewise/host.hpp>

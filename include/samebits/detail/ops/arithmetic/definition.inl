@@ -20,14 +20,9 @@ SAMEBITS_LANEWISE vec<T> one_if(mask<T> holds) noexcept {
 /// With -0 below +0, and some NaN if either is one.
 template <bool Greater, real T>
 SAMEBITS_LANEWISE vec<T> extreme_of(vec<T> a, vec<T> b) noexcept {
-  [[maybe_unused]] constexpr bits_t<T> sign = float_format<T>::sign;
+  constexpr bits_t<T> sign = float_format<T>::sign;
   if constexpr (!has_lanes) {
-    // Without branches: in those of `extreme`, nvcc 13.0 has lost the chosen float.
-    const bits_t<T> x = to_bits(a);
-    const bits_t<T> y = to_bits(b);
-    const bits_t<T> chosen = on_bits<T>::template extreme<Greater>(x, y);
-    return from_bits<T>(
-        on_bits<T>::is_nan(x) || on_bits<T>::is_nan(y) ? bits_t<T>{float_format<T>::nan} : chosen);
+    return extreme<Greater>(a, b);
   } else if constexpr (Greater) {
     return xor_bits(minimum_of<T>(xor_bits(a, sign), xor_bits(b, sign)), sign);
   } else {
