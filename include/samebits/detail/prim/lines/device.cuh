@@ -34,17 +34,17 @@ std::size_t piece_length(std::size_t elements) noexcept {
 template <class Method, class Terms, class Lines, class Verdict, class Out>
 void enqueue_along(const cuda_executor& on, const Terms& terms, const Lines& lines,
                    std::size_t usual_length, const line_pieces<Method>& pieces, Verdict verdict,
-                   Out* out) {
+                   Out out) {
   const std::size_t lanes =
       smaller<std::size_t>(warp_size, ceil_power_of_two(divide_up(usual_length, line_run)));
-  on.launch(along_kernel<Method, Terms, Lines, Verdict, Out>,
+  on.launch(along_kernel<Method, Terms, Lines, Verdict, unaliased<Out>>,
             blocks_for(lines.count, block_threads / lanes), terms, lines, floor_log2(lanes), pieces,
             verdict, out);
 }
 
 template <class Method, class Terms, class Out>
 void enqueue_lines(const cuda_executor& on, const Terms& terms, const even_lines& lines,
-                   no_check verdict, Out* out) {
+                   no_check verdict, Out out) {
   using state = typename Method::state;
   const bool crosses = lines.length != 0 && lines.suit_crossing();
   std::size_t length = piece_length<Method>(lines.count * lines.length);
@@ -65,8 +65,9 @@ void enqueue_lines(const cuda_executor& on, const Terms& terms, const even_lines
   constexpr std::size_t warps = warp_count<block_threads>;
   if (crosses) {
     const std::size_t width = block_threads / slices;
-    on.launch(across_kernel<Method, Terms, Out>, blocks_for(lines.count, width) * per_line, terms,
-              lines, floor_log2(width), pieces, out);
+    on.launch(across_kernel<Method, Terms, unaliased<Out>>,
+              blocks_for(lines.count, width) * per_line, terms, lines, floor_log2(width), pieces,
+              out);
   } else if (count != 0) {
     on.launch(pieces_kernel<Method, Terms, even_lines, no_check>, divide_up(count, warps), terms,
               lines, pieces, verdict);
@@ -74,14 +75,14 @@ void enqueue_lines(const cuda_executor& on, const Terms& terms, const even_lines
     enqueue_along(on, terms, lines, lines.length, pieces, verdict, out);
   }
   if (count != 0) {
-    on.launch(join_pieces_kernel<Method, Out>, divide_up(lines.count, warps), pieces, lines.count,
-              out);
+    on.launch(join_pieces_kernel<Method, unaliased<Out>>, divide_up(lines.count, warps), pieces,
+              lines.count, out);
   }
 }
 
 template <class Method, class Terms, class Offsets, class Out>
 void enqueue_lines(const cuda_executor& on, const Terms& terms, const segment_lines<Offsets>& lines,
-                   check_verdict verdict, Out* out) {
+                   check_verdict verdict, Out out) {
   const std::size_t length = piece_length<Method>(lines.positions);
   const std::size_t count = lines.positions / length + (lines.positions > length ? 1 : 0);
   const scratch<typename Method::state> states{on, count};

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <type_traits>
 
 #include <cub/util_ptx.cuh>
 
@@ -30,6 +31,19 @@ struct line_pieces {
   std::size_t length;
   std::size_t count;
 };
+
+/// `out` is an array, or else takes the state of each line, none of which is then empty.
+template <class Method, class Out>
+__device__ SAMEBITS_INLINE void store_line(const Out& out, std::size_t line,
+                                           const typename Method::state& total,
+                                           [[maybe_unused]] bool is_empty = false) {
+  if constexpr (std::is_pointer_v<Out>) {
+    using stored = std::remove_pointer_t<Out>;
+    out[line] = is_empty ? stored{} : Method::template result<stored>(total);
+  } else {
+    out(line, total);
+  }
+}
 
 __device__ SAMEBITS_INLINE unsigned lane_index() noexcept { return threadIdx.x % warp_size; }
 
@@ -146,19 +160,19 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
 /// A warp for each of `count` lines that have been cut up entirely.
 template <class Method, class Out>
 __global__ void __launch_bounds__(block_threads)
-    join_pieces_kernel(line_pieces<Method> pieces, std::size_t count, Out* out) {
+    join_pieces_kernel(line_pieces<Method> pieces, std::size_t count, Out out) {
   const std::size_t line = grid_thread() / warp_size;
   if (line >= count) return;
   const std::size_t per_line = pieces.count / count;
   const auto total = warp_states<Method>(pieces.states + line * per_line, per_line, Method::none());
-  if (lane_index() == 0) out[line] = Method::template result<Out>(total);
+  if (lane_index() == 0) store_line<Method>(out, line, total);
 }
 
 /// Each line has 2^log_lanes lanes. The warp then takes in turn those that were too long for them.
 template <class Method, class Terms, class Lines, class Verdict, class Out>
 __global__ void __launch_bounds__(block_threads, least_blocks)
     along_kernel(Terms terms, Lines lines, int log_lanes, line_pieces<Method> pieces,
-                 Verdict verdict, Out* out) {
+                 Verdict verdict, Out out) {
   if (verdict.failed()) return;
   const unsigned lanes = 1U << log_lanes;
   const unsigned member = lane_index() & (lanes - 1);
@@ -172,7 +186,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
           fold_run<Method>(terms, own, member * line_run, is_long ? 0 : own.length),
           static_cast<int>(lanes));
       if (member == 0 && mine < lines.count && !is_long) {
-        out[mine] = own.length == 0 ? Out{} : Method::template result<Out>(total);
+        store_line<Method>(out, mine, total, own.length == 0);
       }
     }
     for (unsigned rest = __ballot_sync(~0U, is_long && member == 0); rest != 0; rest &= rest - 1) {
@@ -187,7 +201,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
                                       cub::ShuffleIndex<warp_size>(total, 0, ~0U));
         }
       }
-      if (lane_index() == 0) out[place.line] = Method::template result<Out>(total);
+      if (lane_index() == 0) store_line<Method>(out, place.line, total);
     }
   }
 }
@@ -197,7 +211,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
 template <class Method, class Terms, class Out>
 __global__ void __launch_bounds__(block_threads, least_blocks)
     across_kernel(Terms terms, even_lines lines, int log_width, line_pieces<Method> pieces,
-                  Out* out) {
+                  Out out) {
   using state = typename Method::state;
   __shared__ state slices[block_threads];
   const unsigned width = 1U << log_width;
@@ -225,7 +239,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
     __syncthreads();
     if (threadIdx.x >= width || place.line >= lines.count) continue;
     if (pieces.count == 0) {
-      out[place.line] = Method::template result<Out>(total);
+      store_line<Method>(out, place.line, total);
     } else {
       pieces.states[place.line * per_line + piece] = total;
     }
