@@ -45,8 +45,7 @@ void fold_over(const Context& ctx, const char* call, X& x, const axis_numbers& a
   using policy = std::conditional_t<real<value>, group_policy_t<reduction, value>, fixed_tree>;
   static_assert(allowed_arithmetic<X, Out>() && allowed_operator<reduction, Op>());
   const executor_for<Context> on{ctx.schedule(), call};
-  fold_axes<policy, Op,
-            std::conditional_t<std::same_as<policy, fixed_tree>, void, axis_element_t<Out>>>(
+  fold_axes<policy, Op, axis_element_t<Out>>(
       on,
       checked_job<value>(on, x, axes, out, real<value> ? walk_order::indices : walk_order::memory));
 }

@@ -1,4 +1,4 @@
-// The least and the greatest element of a range, and their positions.
+// The least and the greatest element of a range or over axes, and their positions.
 //
 // Same across: every reduction policy, schedule, instruction set, compiler and device.
 // Edges:       -0 is less than +0. With a NaN, the value is the canonical NaN and the position is
@@ -13,8 +13,12 @@
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/per_axis.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/axes/arguments.hpp>
+#include <samebits/detail/ops/axes/extremes.hpp>
 #include <samebits/detail/ops/extremes/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/prim/fold/job.hpp>
@@ -56,6 +60,33 @@ void run_extreme_into(const Context& ctx, const char* call, X& x, bool greatest,
                   "samebits: out must have the element type of x");
   }
   extreme_into<Locate>(on, job, single_output(on, out));
+}
+
+template <bool Locate, class Context, class X, class Out>
+void run_axis_extreme(const Context& ctx, const char* call, X& x, const axis_numbers& axes,
+                      bool greatest, Out& out) {
+  using value = axis_value_t<X>;
+  static_assert(number<value>, "samebits: the extremes over axes take floats or integers");
+  const executor_for<Context> on{ctx.schedule(), call};
+  const auto job =
+      checked_job<value>(on, x, axes, out, Locate ? walk_order::indices : walk_order::memory);
+  const std::size_t length = job.reduced.size();
+  if (length == 0)
+    fail(call, "x is ", shown(to_read(x).shape), ", so it has no elements along the axes ",
+         shown(axes));
+  if (job.kept.size() == 0) return;
+  if constexpr (Locate) {
+    static_assert(integer<view_element_t<Out>>,
+                  "samebits: out must hold an integer, for the position");
+    constexpr std::size_t most = highest<view_element_t<Out>>;
+    if (length - 1 > most) {
+      fail(call, "the axes have ", length, " elements, but out holds positions only up to ", most);
+    }
+  } else {
+    static_assert(std::same_as<axis_element_t<Out>, axis_element_t<X>>,
+                  "samebits: out must have the element type of x");
+  }
+  find_axis_extremes(on, job, goal_for(job, greatest, Locate));
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
@@ -120,6 +151,28 @@ template <indexed_range X>
 template <any_context Context, indexed_range X, writable_range Out>
 void argmax_into(const Context& ctx, X&& x, Out&& out) {
   detail::run_extreme_into<true>(ctx, "argmax_into", x, true, out);
+}
+
+/// Over the `axes`, with `out` as for `axis_sum`.
+template <any_context Context, any_tensor X, any_tensor Out>
+void axis_min(const Context& ctx, X&& x, const per_axis<std::ptrdiff_t>& axes, Out&& out) {
+  detail::run_axis_extreme<false>(ctx, "axis_min", x, axes, false, out);
+}
+
+template <any_context Context, any_tensor X, any_tensor Out>
+void axis_max(const Context& ctx, X&& x, const per_axis<std::ptrdiff_t>& axes, Out&& out) {
+  detail::run_axis_extreme<false>(ctx, "axis_max", x, axes, true, out);
+}
+
+/// A position counts the elements of the `axes` in row-major order.
+template <any_context Context, any_tensor X, any_tensor Out>
+void axis_argmin(const Context& ctx, X&& x, const per_axis<std::ptrdiff_t>& axes, Out&& out) {
+  detail::run_axis_extreme<true>(ctx, "axis_argmin", x, axes, false, out);
+}
+
+template <any_context Context, any_tensor X, any_tensor Out>
+void axis_argmax(const Context& ctx, X&& x, const per_axis<std::ptrdiff_t>& axes, Out&& out) {
+  detail::run_axis_extreme<true>(ctx, "axis_argmax", x, axes, true, out);
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

@@ -8,8 +8,12 @@
 #include <samebits/algorithm/transform.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/core/per_axis.hpp>
 #include <samebits/core/range.hpp>
+#include <samebits/core/tensor_view.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/ops/axes/arguments.hpp>
+#include <samebits/detail/ops/axes/scan.hpp>
 #include <samebits/detail/ops/scan/definition.hpp>
 #include <samebits/detail/ops/scan/host.hpp>
 #include <samebits/detail/platform/convert.hpp>
@@ -34,6 +38,32 @@ void run_scan(const Context& ctx, const char* call, X& x, Out& out,
   std::optional<value> start;
   if constexpr (Exclusive) start = host_cast<value>(*init);
   scan_terms<Exclusive>(on, terms_of<value>(from), pin<operand>(op), start, own_view(to));
+}
+
+/// `init` is null for an inclusive scan.
+template <class Op, class Context, class X, integer Axis, class Out>
+void scan_along(const Context& ctx, const char* call, X& x, Axis axis, Out& out,
+                const view_element_t<Out>* init) {
+  using value = axis_value_t<Out>;
+  using op = pinned_t<Op, value>;
+  static_assert(
+      pinned_operator<op>,
+      "samebits: a scan along an axis takes samebits::plus, multiplies, minimum or maximum");
+  static_assert(allowed_arithmetic<X, Out>() &&
+                allowed_scan<typename Context::reduction_type, op, value>());
+  constexpr bool compares =
+      integer<value> && !std::same_as<op, plus> && !std::same_as<op, multiplies>;
+  static_assert(!compares || std::same_as<axis_element_t<X>, axis_element_t<Out>>,
+                "samebits: out must have the element type of x");
+  const executor_for<Context> on{ctx.schedule(), call};
+  const erased_tensor from = to_read(x);
+  axis_scan<value> job{checked_scan(on, from, checked_axis(call, axis, from.rank()), to_write(out)),
+                       init != nullptr,
+                       init != nullptr ? host_cast<value>(*init) : value{},
+                       {}};
+  job.x.is_signed = std::is_signed_v<axis_element_t<X>>;
+  if constexpr (compares) job.flip = value{job.x.is_signed} << 63;
+  if (!from.empty()) run_axis_scan<op>(on, job);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
@@ -66,6 +96,27 @@ void exclusive_scan(const Context& ctx, X&& x, Out&& out, const element_t<Out>& 
 template <any_context Context, indexed_range X, writable_range Out>
 void exclusive_scan(const Context& ctx, X&& x, Out&& out) {
   samebits::exclusive_scan(ctx, x, out, element_t<Out>{});
+}
+
+/// `inclusive_scan` of each line of `x` along the axis, with its bits whatever the strides. `out`
+/// has the shape of `x`, and is its very elements or apart. `op` is one of the four pinned
+/// operators.
+template <any_context Context, any_tensor X, integer Axis, any_tensor Out, class Op = plus>
+void axis_inclusive_scan(const Context& ctx, X&& x, Axis axis, Out&& out, Op /*op*/ = {}) {
+  detail::scan_along<Op>(ctx, "axis_inclusive_scan", x, axis, out, nullptr);
+}
+
+/// Likewise for `exclusive_scan`.
+template <any_context Context, any_tensor X, integer Axis, any_tensor Out, class Op = plus>
+void axis_exclusive_scan(const Context& ctx, X&& x, Axis axis, Out&& out,
+                         const detail::view_element_t<Out>& init, Op /*op*/ = {}) {
+  detail::scan_along<Op>(ctx, "axis_exclusive_scan", x, axis, out, &init);
+}
+
+/// The sums from an `init` of 0.
+template <any_context Context, any_tensor X, integer Axis, any_tensor Out>
+void axis_exclusive_scan(const Context& ctx, X&& x, Axis axis, Out&& out) {
+  samebits::axis_exclusive_scan(ctx, x, axis, out, detail::view_element_t<Out>{});
 }
 
 }  // namespace samebits::inline SAMEBITS_ABI

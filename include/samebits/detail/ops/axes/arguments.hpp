@@ -48,7 +48,16 @@ template <class Executor>
   tensor_arguments arguments{on};
   arguments.input(x, "x");
   arguments.output(out, "out", shape);
-  return layout_of(x, bits, out, {}, order);
+  return axis_layout_of(x, bits, out, {}, order);
+}
+
+template <class Executor>
+[[gnu::noinline]] axis_layout checked_scan(const Executor& on, const erased_tensor& x,
+                                           std::size_t axis, const erased_tensor& out) {
+  tensor_arguments arguments{on};
+  arguments.input(x, "x");
+  arguments.output_in_place(out, "out", x.shape);
+  return axis_layout_of(x, 1U << axis, out, out, walk_order::indices);
 }
 
 /// A tensor's element type, where `bool` counts as an integer.
@@ -56,7 +65,7 @@ template <class Array, class T = own_t<plain_t<std::remove_const_t<view_element_
 using axis_element_t = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
 
 template <class Array, class T = axis_element_t<Array>>
-using axis_value_t = std::conditional_t<integer<T>, any_integer, arithmetic_t<T>>;
+using axis_value_t = std::conditional_t<integer<T>, axis_integer, arithmetic_t<T>>;
 
 /// Stops the compilation, and says why, unless the arithmetic can be done in out's type.
 template <class X, class Out>

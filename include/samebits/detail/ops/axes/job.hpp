@@ -11,6 +11,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/per_axis.hpp>
+#include <samebits/detail/platform/prebuilt.hpp>
 #include <samebits/detail/prim/element_kind.hpp>
 #include <samebits/detail/prim/stored_array.hpp>
 #include <samebits/detail/prim/tensor_arguments.hpp>
@@ -19,7 +20,9 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 /// Integers of every type are worked on as this, modulo 2^64.
-using any_integer = std::uint64_t;
+using axis_integer = std::uint64_t;
+
+using axis_values = types<float, double, axis_integer>;
 
 /// Reals of a `kind`, or integers of so many `bytes`.
 struct axis_array {
@@ -83,23 +86,23 @@ struct axis_array {
 
   template <class Word>
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void set_word(std::size_t at,
-                                                     any_integer value) const noexcept {
+                                                     axis_integer value) const noexcept {
     using any_word [[gnu::may_alias]] = Word;
     static_cast<any_word*>(data)[at] = static_cast<Word>(value);
   }
 
   template <class Word>
-  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE any_integer
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE axis_integer
   extended(Word bits) const noexcept {
-    const any_integer sign = any_integer{is_signed} << (bit_count<Word> - 1);
+    const axis_integer sign = axis_integer{is_signed} << (bit_count<Word> - 1);
     return (bits ^ sign) - sign;
   }
 
   /// An extended element without the lower half of its own bits. It may be of any integer type.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE any_integer
-  upper_half(const any_integer* element) const noexcept {
-    using any_word [[gnu::may_alias]] = any_integer;
-    const any_integer sign = any_integer{is_signed} << 63;
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE axis_integer
+  upper_half(const axis_integer* element) const noexcept {
+    using any_word [[gnu::may_alias]] = axis_integer;
+    const axis_integer sign = axis_integer{is_signed} << 63;
     return ((*static_cast<const any_word*>(element) ^ sign) >> 4 * bytes) - (sign >> 4 * bytes);
   }
 };
@@ -144,7 +147,7 @@ using line_walk = walk<4>;
 using element_walk = walk<2>;
 
 /// Gathers the axes of a walk, the outermost first.
-struct axis_list {
+struct gathered_axes {
   per_axis<> shape;
   per_axis<> strides[4];
 
@@ -191,14 +194,39 @@ struct axis_job : axis_layout {
   axis_terms<T> terms;
 };
 
+/// One axis is reduced. `y` is `out`, and so has its strides along that axis too.
+template <number T>
+struct axis_scan : axis_layout {
+  bool is_exclusive;
+  T init;
+  T flip;  ///< for the extremes of signed integers, the bit that makes their order unsigned
+};
+
+/// What is wanted of each line's least key.
+struct extreme_goal {
+  std::uint64_t flip;  ///< as in `ranking`
+  bool locates;        ///< its place, or else its element
+};
+
+struct ranked_place {
+  std::uint64_t key;
+  std::size_t place;
+
+  /// The lesser key, and among equal keys the lower place.
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE ranked_place
+  or_better(const ranked_place& other) const noexcept {
+    return other.key < key || (other.key == key && other.place < place) ? other : *this;
+  }
+};
+
 /// `axes` has a bit for each reduced axis. `out` has the kept axes, or all; or without a shape it
 /// is row-major. Where no order can change the result, the elements may be taken in that of
 /// `memory`.
-[[gnu::noinline]] inline axis_layout layout_of(const erased_tensor& x, unsigned axes,
-                                               const erased_tensor& out, const erased_tensor& y,
-                                               walk_order order) {
-  axis_list kept;
-  axis_list reduced;
+[[gnu::noinline]] inline axis_layout axis_layout_of(const erased_tensor& x, unsigned axes,
+                                                    const erased_tensor& out,
+                                                    const erased_tensor& y, walk_order order) {
+  gathered_axes kept;
+  gathered_axes reduced;
   for (std::size_t i = 0; i < x.rank(); ++i) {
     const std::size_t place = out.rank() == x.rank() ? i : kept.shape.size();
     const bool is_reduced = (axes >> i & 1U) != 0;
@@ -215,7 +243,7 @@ struct axis_job : axis_layout {
 template <number T>
 axis_job<T> axis_job_of(const erased_tensor& x, unsigned axes, const erased_tensor& out,
                         const erased_tensor& y = {}, walk_order order = walk_order::indices) {
-  return {layout_of(x, axes, out, y, order), {}};
+  return {axis_layout_of(x, axes, out, y, order), {}};
 }
 
 template <number T>

@@ -56,7 +56,7 @@ inline bool suits_crossing(const axis_layout& job, const panel_grid& grid,
 
 /// How a job is read and shared out. A task takes a `piece` of its panels' lines, `step` elements
 /// at a time. Both are powers of two, so that they make subtrees.
-struct panel_plan {
+struct axis_plan {
   panel_grid grid;
   bool across;
   std::size_t step = 0;
@@ -65,8 +65,8 @@ struct panel_plan {
   std::size_t per_task = 0;
 
   /// `bytes` is the size of the type that is worked in.
-  [[gnu::noinline]] panel_plan(const executor& on, const axis_layout& job, std::size_t bytes,
-                               bool are_elements, std::size_t shortest)
+  [[gnu::noinline]] axis_plan(const executor& on, const axis_layout& job, std::size_t bytes,
+                              bool are_elements, std::size_t shortest)
       : grid(job.kept, job.reduced.size()), across(suits_crossing(job, grid, shortest)) {
     const std::size_t length = job.reduced.size();
     const std::size_t run = job.reduced[0].size;
@@ -110,7 +110,7 @@ struct panel_plan {
 template <class Folder, number T, class How>
 void fold_panels(const executor& on, const axis_job<T>& job, const How& how) {
   using state = typename Folder::state;
-  const panel_plan plan{on, job, sizeof(T), job.terms.are_elements(), Folder::shortest_along};
+  const axis_plan plan{on, job, sizeof(T), job.terms.are_elements(), Folder::shortest_along};
   const std::size_t length = job.reduced.size();
   const std::size_t panels = plan.grid.size();
   const std::size_t width = plan.grid.width;

@@ -134,14 +134,13 @@ struct axis_target {
 template <class Stored>
 struct total_mover {
   axis_target target;
-  const Stored* totals;  ///< or null, for `none`
-  Stored none;
+  const Stored* totals;
 
   __device__ void operator()(std::size_t line) const {
     if constexpr (real16<Stored>) {
       static_cast<Stored*>(target.out.data)[target.place(line)] = totals[line];
     } else {
-      target(line, totals == nullptr ? none : totals[line]);
+      target(line, totals[line]);
     }
   }
 };
@@ -156,15 +155,13 @@ template <class Reduction = fixed_tree, pinned_operator Op = plus, class Stored 
           bool Exponential = false, number T>
 void fold_axes(const cuda_executor& on, const axis_job<T>& job) {
   const std::size_t lines = job.kept.size();
-  if (lines == 0) return;
-  if constexpr (!std::same_as<Reduction, fixed_tree>) {
+  if (lines == 0 || job.reduced.size() == 0) {
+    fill_lines(on, job, empty_fold<Op, T>());
+  } else if constexpr (!std::same_as<Reduction, fixed_tree>) {
     const scratch<Stored> totals{on, lines};
     enqueue_line_folds<Reduction, Op, Stored>(on, axis_source<T, Exponential>{job}, lines_of(job),
                                               no_check{}, totals.data());
-    run_indices(on, 0, lines, 1, total_mover<Stored>{axis_target::of(job), totals.data(), {}});
-  } else if (job.reduced.size() == 0) {
-    const T none = convert<T>(std::same_as<Op, plus> ? 0 : 1);
-    run_indices(on, 0, lines, 1, total_mover<T>{axis_target::of(job), nullptr, none});
+    run_indices(on, 0, lines, 1, total_mover<Stored>{axis_target::of(job), totals.data()});
   } else if constexpr (real<T> && std::same_as<Op, plus> && !Exponential) {
     fold_in_stages(on, job, enqueue_trees<Op, T, false>);
   } else {

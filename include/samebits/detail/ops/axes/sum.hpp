@@ -10,6 +10,7 @@
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/axes/job.hpp>
 #include <samebits/detail/platform/prebuilt.hpp>
+#include <samebits/detail/prim/elementwise.hpp>
 #include <samebits/detail/prim/lines/host.hpp>
 #include <samebits/reduction/policies.hpp>
 
@@ -19,8 +20,6 @@
 #endif
 
 namespace samebits::SAMEBITS_DETAIL {
-
-using axis_values = types<float, double, any_integer>;
 
 #if !defined(SAMEBITS_ONLY_CALLS)
 
@@ -35,12 +34,7 @@ template <class Op, class T>
 void trees_over_axes(const executor& on, const axis_job<T>& job) {
   SAMEBITS_UNLESS_PREBUILT(trees_over_axes, (Op, T), on, job) {
 #if !defined(SAMEBITS_ONLY_CALLS)
-    if (job.reduced.size() == 0) {
-      const T none = convert<T>(std::same_as<Op, plus> ? 0 : 1);
-      on.for_chunks(job.kept.size(), job.kept.size(), [&](std::size_t, std::size_t count) {
-        for (std::size_t i = 0; i < count; ++i) job.out.set(job.out_of(job.kept.at(i)), none);
-      });
-    } else if constexpr (real<T> && std::same_as<Op, plus>) {
+    if constexpr (real<T> && std::same_as<Op, plus>) {
       fold_in_stages(on, job, fold_trees<Op, T>);
     } else {
       fold_trees<Op>(on, job);
@@ -112,15 +106,54 @@ void copy_across(const formula_terms<T, axis_formula<T>>& terms, const even_line
 
 /// The strides only say which way memory runs, unless each walk has one axis.
 inline even_lines lines_of(const axis_layout& job) noexcept {
-  return {job.kept.size(), job.reduced.size(), job.reduced.size() == 0 ? 0 : job.kept.step(in_x),
-          job.reduced.step(in_x)};
+  return {job.kept.size(), job.reduced.size(), job.kept.step(in_x), job.reduced.step(in_x)};
 }
+
+template <number T>
+struct line_filler {
+  axis_layout job;
+  T value;
+
+  SAMEBITS_HOST_DEVICE void operator()(std::size_t line) const {
+    job.out.set(job.out_of(job.kept.at(line)), value);
+  }
+};
+
+/// Gives every line one result, on either executor.
+template <class Executor, number T>
+void fill_lines(const Executor& on, const axis_layout& job, T value) {
+  run_indices(on, 0, job.kept.size(), kernel_grain, line_filler<T>{job, value});
+}
+
+/// The result of a line without elements.
+template <pinned_operator Op, number T>
+T empty_fold() noexcept {
+  return __builtin_bit_cast(T, opaque_bits(std::same_as<Op, plus> ? 0 : identity_bits<Op, T>()));
+}
+
+/// Stores `results`, which are in the order of the lines, and whose NaN is canonical.
+template <class T>
+void write_lines(const axis_layout& job, const T* results) {
+  SAMEBITS_UNLESS_PREBUILT(write_lines, (T), job, results) {
+#if !defined(SAMEBITS_ONLY_CALLS)
+    for (auto run = job.kept.lines(0, job.kept.size()); run.length() != 0;) {
+      const tile_side runs{run.stacked_lines(), job.kept[1].strides.of[in_out], run.length()};
+      write_rows(results, runs, {run.length(), job.kept.step(in_out), 1}, job.out,
+                 run.start(in_out));
+      results += runs.size * runs.in_tile;
+      run.next(runs.size);
+    }
+#endif
+  }
+}
+SAMEBITS_PREBUILD(write_lines, every<reals>);
 
 /// Writes each line's reduction. Any but the tree rounds straight to `Stored`, the type of `out`.
 template <class Reduction = fixed_tree, pinned_operator Op = plus, class Stored = void, number T>
 void fold_axes(const executor& on, const axis_job<T>& job) {
-  if (job.kept.size() == 0) return;
-  if constexpr (std::same_as<Reduction, fixed_tree>) {
+  if (job.kept.size() == 0 || job.reduced.size() == 0) {
+    fill_lines(on, job, empty_fold<Op, T>());
+  } else if constexpr (std::same_as<Reduction, fixed_tree>) {
     trees_over_axes<Op>(on, job);
   } else {
     const even_lines lines = lines_of(job);

@@ -78,7 +78,7 @@ void read_runs(const void* from, const tile_side& rows, std::size_t length, std:
 
 template <class Word>
 void read_words(const axis_array x, std::size_t at, const tile_side rows, const tile_side columns,
-                any_integer* to) noexcept {
+                axis_integer* to) noexcept {
   for (std::size_t i = 0; i < rows.size; ++i, at += rows.in_memory, to += rows.in_tile) {
     for (std::size_t j = 0; j < columns.size; ++j) {
       to[j] = x.extended(x.word<Word>(at + j * columns.in_memory));

@@ -21,7 +21,7 @@ class panel_trees {
   using state = T;
   static constexpr std::size_t shortest_along = has_row_kernel ? 2 : 16;
 
-  panel_trees(Op /*how*/, const panel_plan& plan, std::size_t width, std::size_t first,
+  panel_trees(Op /*how*/, const axis_plan& plan, std::size_t width, std::size_t first,
               std::size_t last) noexcept
       : steps_(divide_up(last - first, plan.step)),
         columns_(width, plan.across ? last - first : steps_),

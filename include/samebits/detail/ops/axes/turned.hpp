@@ -41,9 +41,9 @@ void fold_in_stages(const Executor& on, const axis_job<T>& job,
   const scratch<T> memory{
       on, job.kept.size() * length + (job.terms.has_numbers() ? 4 * all_strands : 0)};
 
-  axis_list lines;
+  gathered_axes lines;
   for (std::size_t i = job.kept.rank(); i-- > 0;) lines.add(job.kept[i].size, job.kept[i].strides);
-  axis_list parts = lines;
+  gathered_axes parts = lines;
   const auto strides_of = [&](std::size_t i, std::size_t times) -> line_walk::offsets {
     return {{job.reduced[i].strides.of[in_x] * times, job.reduced[i].strides.of[in_y] * times}};
   };
@@ -52,7 +52,7 @@ void fold_in_stages(const Executor& on, const axis_job<T>& job,
   parts.number(in_numbers);
   parts.add(run / subtree, strides_of(0, subtree));
   parts.number(in_out);
-  axis_list within;
+  gathered_axes within;
   within.add(subtree, strides_of(0, 1));
   const axis_array subtrees = axis_array::of(memory.data());
   axis_job<T> first{{parts.lines(walk_order::memory), within.elements(walk_order::indices), job.x,
