@@ -27,10 +27,6 @@ namespace {
 using host = golden::platform<sb::detail::executor, std::vector>;
 using checks = void(const host& on, const problem& p, std::uint64_t seed);
 
-#if !defined(AXES_TRIALS)
-#define AXES_TRIALS 6
-#endif
-
 /// Each instruction set and schedule gets the chosen problems, and random ones of its own.
 void on_every_host(checks* check, bool scans = false) {
   std::uint64_t seed = 0;
@@ -42,12 +38,15 @@ void on_every_host(checks* check, bool scans = false) {
         if (++seed % test::thrift == 0 || p.size() < 200) check(host{how}, p, seed);
       }
     };
-    run(sb::detail::executor{}, problems(AXES_TRIALS, 6000, ++round));
+    run(sb::detail::executor{}, problems(6, 6000, ++round));
     ++round;
-    run({sb::shuffled{round}, ""}, problems(AXES_TRIALS, 1000, round));
+    run({sb::shuffled{round}, ""}, problems(6, 1000, round));
   });
-  for (const problem& p :
-       std::vector<problem>{{{70'000}, {0}}, {{600, 120}, {0}}, {{23'000, 3}, {1}}}) {
+  for (const problem& p : std::vector<problem>{{{70'000}, {0}},
+                                               {{600, 120}, {0}},
+                                               {{23'000, 3}, {1}},
+                                               {{22, 2, 800}, {0, 2}},
+                                               {{17, 300}, {1}}}) {
     if (test::thrift == 1) check(host{{sb::threads{3}, ""}}, p, 8);
   }
 }

@@ -14,12 +14,8 @@ namespace {
 
 using gpu = golden::platform<sb::cuda_grid, thrust::device_vector>;
 
-#if !defined(AXES_TRIALS)
-#define AXES_TRIALS (test::is_simulated() ? 8 : 400)
-#endif
-
 std::vector<problem> device_problems() {
-  return problems(AXES_TRIALS, test::is_simulated() ? 3000 : 300'000);
+  return test::is_simulated() ? problems(8, 3000) : problems(400, 300'000);
 }
 
 TEST_CASE("reductions over axes on the device have the reference's bits") {

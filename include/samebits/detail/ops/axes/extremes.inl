@@ -23,8 +23,10 @@ SAMEBITS_LANEWISE void rank_rows(const T* x, std::size_t stride, std::size_t row
   if (has_lanes && places == nullptr) {
     if constexpr (has_lanes) {
       vec<Key> least = as<vec<Key>>(Whole ? load<T>(x) : load_first(x, width)) ^ flip;
-      for (std::size_t i = 1; i < rows; ++i) {
+      SAMEBITS_UNROLL
+      for (std::size_t i = 1; i < column_step; ++i) {
         read_ahead(x, bytes_ahead(stride * sizeof(T)));
+        if (i == rows) break;
         x += stride;
         least =
             least_flipped<T>(least, as<vec<Key>>(Whole ? load<T>(x) : load_first(x, width)) ^ flip);
@@ -64,5 +66,21 @@ SAMEBITS_ENTRY void rank_columns(const T* x, std::size_t stride, std::size_t wid
     if (j == width) continue;
     rank_rows<false>(from + j, stride, some, width - j, flip, place, keys + j,
                      places == nullptr ? places : places + j);
+  }
+}
+
+/// `ranking::value_of`. Both arrays are padded to whole vectors.
+template <number T, class Key = bits_t<T>>
+SAMEBITS_ENTRY void values_of_keys(const Key* keys, std::size_t count, Key flip,
+                                   T* values) noexcept {
+  for (std::size_t j = 0; j < count; j += lanes<Key>) {
+    const vec<Key> key = load<Key>(keys + j);
+    if constexpr (real<T>) {
+      const auto negative = as<vec<Key>>(as<signed_lanes<T>>(~key) >> (bit_count<T> - 1));
+      store(values + j,
+            with_canonical_nans<T>(real_of(key ^ (negative | float_format<T>::sign) ^ flip)));
+    } else {
+      store(values + j, key ^ flip);
+    }
   }
 }

@@ -9,6 +9,7 @@
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/axes/job.hpp>
 #include <samebits/detail/ops/axes/tiles.hpp>
+#include <samebits/detail/prim/fold/tree.hpp>
 #include <samebits/detail/prim/lines/line_tree.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -45,6 +46,12 @@ struct panel_grid {
   }
 };
 
+/// A multiple of the elements that any instruction set folds at once.
+inline constexpr std::size_t run_group = 256;
+
+/// So many lines take their runs in turn, which often follow each other in memory.
+inline constexpr std::size_t lines_by_runs = 4;
+
 /// Whether to take one element of many lines at a time. Lines below `shortest` always go that way.
 inline bool suits_crossing(const axis_layout& job, const panel_grid& grid,
                            std::size_t shortest) noexcept {
@@ -63,16 +70,19 @@ struct axis_plan {
   std::size_t tile = 0;  ///< how many elements are copied at once, at most
   std::size_t piece = 0;
   std::size_t per_task = 0;
+  bool is_far = false;   ///< whether x is too large for the core's own caches
+  bool by_runs = false;  ///< whether a step's tiles end where the runs of the innermost axis do
 
   /// `bytes` is the size of the type that is worked in.
   [[gnu::noinline]] axis_plan(const executor& on, const axis_layout& job, std::size_t bytes,
-                              bool are_elements, std::size_t shortest)
+                              bool are_elements, std::size_t shortest, bool takes_parts)
       : grid(job.kept, job.reduced.size()), across(suits_crossing(job, grid, shortest)) {
     const std::size_t length = job.reduced.size();
     const std::size_t run = job.reduced[0].size;
     const std::size_t most_lines = panel_width<char> / bytes;
-    const bool in_place = are_elements && job.x.bytes == bytes && run == length &&
-                          (across ? grid.spacing(in_x) : job.reduced.step(in_x)) == 1;
+    const bool is_stored = are_elements && job.x.bytes == bytes;
+    const bool in_place =
+        is_stored && run == length && (across ? grid.spacing(in_x) : job.reduced.step(in_x)) == 1;
     tile = axis_tile<std::uint8_t> / bytes;
     std::size_t& width = grid.width;
     if (across) {
@@ -80,14 +90,21 @@ struct axis_plan {
                       in_place ? most_lines : tile / smaller(length, column_step));
     } else if (in_place) {
       width = most_lines;
+    } else if (takes_parts && run < length && run >= 3 * run_group && job.reduced.step(in_x) == 1) {
+      by_runs = true;
+      if (is_stored) {
+        width = lines_by_runs;
+        tile *= 4 * width;
+      }
     } else {
       // A tile of turned lines has enough of their runs to use whole cache lines.
       if (job.is_turned()) tile = larger(tile, smaller(32 * tile, ceil_power_of_two(16 * run)));
-      const bool has_short_runs = run < tile / 8 && !job.is_turned();
-      width = length > tile / line_group && has_short_runs ? line_group
-              : length > tile / line_group
-                  ? larger<std::size_t>(tile / length, 1)
-                  : smaller(tile / length / line_group * line_group, most_lines);
+      const std::size_t whole = tile / length;
+      if (whole >= line_group) {
+        width = smaller(whole - whole % line_group, most_lines);
+      } else {
+        width = run < tile / 8 && !job.is_turned() ? line_group : larger<std::size_t>(whole, 1);
+      }
     }
     const std::size_t share = on.chunk_size(job.kept.size() * length, kernel_grain);
     const std::size_t narrowest = on.is_hostile() ? 3
@@ -100,8 +117,20 @@ struct axis_plan {
     step = in_place                 ? piece
            : width * length <= tile ? ceil_power_of_two(length)
                                     : floor_power_of_two(tile / width);
-    tile = in_place ? 0 : width * smaller(step, length);
+    if (by_runs && is_stored) step = smaller(step, 4 * axis_tile<std::uint8_t> / bytes);
+    tile = in_place ? 0 : width * smaller(by_runs && is_stored ? run_group : step, length);
+    is_far = job.kept.size() * length * job.x.bytes > near_bytes;
     per_task = divide_up(share, width * smaller(piece, length));
+  }
+
+  /// How many elements from `first` on make the next tile, of a piece that ends at `last`. Runs are
+  /// read where they lie, but for the groups that straddle two.
+  [[nodiscard]] std::size_t tile_length(const axis_layout& job, std::size_t first,
+                                        std::size_t last) const noexcept {
+    const std::size_t most = smaller(step - (first & (step - 1)), last - first);
+    if (!by_runs) return most;
+    const std::size_t in_run = job.reduced[0].size - first % job.reduced[0].size;
+    return in_run >= most ? most : smaller(larger(in_run - in_run % run_group, run_group), most);
   }
 };
 
@@ -110,7 +139,8 @@ struct axis_plan {
 template <class Folder, number T, class How>
 void fold_panels(const executor& on, const axis_job<T>& job, const How& how) {
   using state = typename Folder::state;
-  const axis_plan plan{on, job, sizeof(T), job.terms.are_elements(), Folder::shortest_along};
+  const axis_plan plan{
+      on, job, sizeof(T), job.terms.are_elements(), Folder::shortest_along, Folder::takes_parts};
   const std::size_t length = job.reduced.size();
   const std::size_t panels = plan.grid.size();
   const std::size_t width = plan.grid.width;
@@ -125,12 +155,13 @@ void fold_panels(const executor& on, const axis_job<T>& job, const How& how) {
       reader.move_to(panel);
       const std::size_t last = smaller((k + 1) * plan.piece, length);
       Folder folder{how, plan, panel.width, k * plan.piece, last};
-      for (std::size_t first = k * plan.piece; first < last; first += plan.step) {
-        const std::size_t count = smaller(plan.step, last - first);
+      for (std::size_t first = k * plan.piece; first < last;) {
+        const std::size_t count = plan.tile_length(job, first, last);
         folder.add(reader.read(first, count, plan.across), first, count);
+        first += count;
       }
       if (pieces == 1) {
-        Folder::write(how, job, panel, folder.results());
+        folder.write(job, panel);
       } else {
         __builtin_memcpy(&partials[(task % panels * pieces + k) * width], folder.results(),
                          panel.width * sizeof(state));
@@ -150,7 +181,7 @@ void fold_panels(const executor& on, const axis_job<T>& job, const How& how) {
           }
         }
       }
-      Folder::write(how, job, panel, rows);
+      Folder::write_joined(how, job, panel, rows);
     }
   });
 }

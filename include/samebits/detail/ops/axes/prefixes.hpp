@@ -67,11 +67,19 @@ void scan_across(const column_scan<T>& given) {
   }
 }
 
+/// Returns whether the rows were short enough.
+template <pinned_operator Op, real T>
+bool scan_within_vectors(const T* x, std::size_t pitch, std::size_t count, std::size_t length,
+                         T* out) {
+  SAMEBITS_DISPATCH(scan_short_rows<Op>(x, pitch, count, length, out));
+}
+
 /// The kernels of one operator. As pointers, they let the rest be built once for all.
 template <number T>
 struct scan_kernels {
   void (*across)(const column_scan<T>&);
   void (*along)(scan_carries<T>&, bool, const T*, std::size_t, T*) = nullptr;
+  bool (*short_rows)(const T*, std::size_t, std::size_t, std::size_t, T*) = nullptr;
 };
 
 inline constexpr std::size_t carry_bytes = 32768;
@@ -87,6 +95,14 @@ void scan_panel(const axis_scan<T>& job, const line_panel& panel, bool across,
   const std::size_t spacing = panel.spacing.of[in_y];
   const std::size_t pitch =
       divide_up(panel.width * sizeof(T), cache_line) * (cache_line / sizeof(T));
+  if (kernels.short_rows != nullptr && !job.is_exclusive && job.x.data != job.out.data &&
+      step == 1 && spacing == length && job.reduced.step(in_x) == 1 && job.x.template holds<T>() &&
+      job.out.template holds<T>() &&
+      kernels.short_rows(static_cast<const T*>(job.x.address(panel.first.of[in_x])),
+                         panel.spacing.of[in_x], panel.width, length,
+                         static_cast<T*>(job.out.address(panel.first.of[in_y])))) {
+    return;
+  }
   const bool is_direct = job.out.template holds<T>() && (across ? spacing : step) == 1;
   const bool is_copied = !is_direct || !job.x.template holds<T>() ||
                          (across ? panel.spacing.of[in_x] : job.reduced.step(in_x)) != 1;

@@ -22,6 +22,7 @@ class panel_ranks {
  public:
   using state = ranked_place;
   static constexpr std::size_t shortest_along = 24;
+  static constexpr bool takes_parts = true;
 
   panel_ranks(const extreme_goal& goal, const axis_plan& plan, std::size_t width, std::size_t first,
               std::size_t /*last*/) noexcept
@@ -63,23 +64,36 @@ class panel_ranks {
     return left.or_better(right);
   }
 
-  static void write(const extreme_goal& goal, const axis_layout& job, const line_panel& panel,
-                    const state* bests) {
-    if (goal.locates) {
+  void write(const axis_layout& job, const line_panel& panel) {
+    if (locates_) {
       axis_integer places[panel_width<T>];
-      for (std::size_t j = 0; j < panel.width; ++j) places[j] = bests[j].place;
-      write_results(job, panel, static_cast<const axis_integer*>(places));
+      for (std::size_t j = 0; j < width_; ++j) places[j] = places_[j];
+      write_results<axis_integer>(job, panel, places);
     } else {
-      const ranking<T> order{static_cast<key>(goal.flip)};
-      T values[panel_width<T>];
-      for (std::size_t j = 0; j < panel.width; ++j) {
-        values[j] = order.value_of(static_cast<key>(bests[j].key));
+      alignas(cache_line) T values[panel_width<T>];
+      find_values(values);
+      write_results<T>(job, panel, values);
+    }
+  }
+
+  static void write_joined(const extreme_goal& goal, const axis_layout& job,
+                           const line_panel& panel, const state* bests) {
+    const ranking<T> order{static_cast<key>(goal.flip)};
+    for (std::size_t j = 0; j < panel.width; ++j) {
+      const std::size_t at = job.out_of(panel.first) + j * job.out_of(panel.spacing);
+      if (goal.locates) {
+        job.out.set(at, axis_integer{bests[j].place});
+      } else {
+        job.out.set(at, order.value_of(static_cast<key>(bests[j].key)));
       }
-      write_results(job, panel, static_cast<const T*>(values));
     }
   }
 
  private:
+  void find_values(T* values) const {
+    SAMEBITS_DISPATCH(values_of_keys(keys_, width_, order_.flip, values));
+  }
+
   alignas(cache_line) key keys_[panel_width<T>];
   alignas(cache_line) key places_[panel_width<T>];
   state results_[panel_width<T>];

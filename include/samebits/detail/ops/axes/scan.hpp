@@ -1,6 +1,8 @@
 // Scans along an axis on a host schedule.
 #pragma once
 
+#include <concepts>
+
 #include <samebits/core/config.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/executor.hpp>
@@ -19,6 +21,8 @@ void scan_lines(const executor& on, const axis_scan<T>& job) {
 #if !defined(SAMEBITS_ONLY_CALLS)
     scan_kernels<T> kernels{scan_across<Op, T>};
     if constexpr (real<T>) kernels.along = scan_array<Op, T>;
+    if constexpr (real<T> && std::same_as<Op, plus>)
+      kernels.short_rows = scan_within_vectors<Op, T>;
     scan_panels(on, job, kernels);
 #endif
   }

@@ -62,3 +62,23 @@ SAMEBITS_ENTRY void scan_columns(const column_scan<T>& given) noexcept {
     for (std::size_t j = 0; j < job.width; j += lanes<T>) scan_four<Op>(job, row, j, depth, joins);
   }
 }
+
+/// The inclusive scans of `count` rows that adjoin in `out`, which is apart from `x`. A vector that
+/// stays within `out` is stored whole, and the next rows write over its rest.
+template <pinned_operator Op, real T>
+SAMEBITS_ENTRY bool scan_short_rows(const T* x, std::size_t pitch, std::size_t count,
+                                    std::size_t length, T* out) noexcept {
+  if (length > lanes<T>) return false;
+  const vec<T> padding = broadcast(identity<Op, T>());
+  for (std::size_t j = 0; j < count; ++j) {
+    vec<T> v = load_stored(x + j * pitch, length);
+    scan_lanes<Op, T, 1>(padding, &v);
+    v = with_canonical_nans<T>(v);
+    if ((count - j) * length >= lanes<T>) {
+      store(out + j * length, v);
+    } else {
+      store_rounded(out + j * length, v, length);
+    }
+  }
+  return true;
+}

@@ -14,7 +14,7 @@
 #include <samebits/detail/ops/axes/sum.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/statistics/definition.hpp>
-#include <samebits/detail/ops/statistics/kernel.hpp>
+#include <samebits/detail/ops/statistics/host.hpp>
 #include <samebits/detail/platform/prebuilt.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -175,6 +175,18 @@ SAMEBITS_PREBUILD(
 template <class Reduction, class Formula, real T>
 void run_axis_formula(const executor& on, const axis_layout& job,
                       const row_constants<T>& constants) {
+  if constexpr (std::same_as<Formula, norm_formula>) {  // the kernels for rows square as they add
+    const even_lines rows = lines_of(job);
+    if (job.kept.rank() == 1 && job.reduced.rank() == 1 && rows.stride == 1 &&
+        rows.length > short_line && job.x.holds<T>() && job.out.holds<T>() &&
+        job.kept.step(in_out) == 1) {
+      const matrix_view x{static_cast<const T*>(job.x.data), rows.count, rows.length, rows.spacing,
+                          1};
+      run_formula<Reduction, Formula, T>(
+          on, {x, {static_cast<T*>(job.out.data), rows.count, 1}, constants});
+      return;
+    }
+  }
   summarise_axes<Reduction, Formula>(on, job, constants);
 }
 

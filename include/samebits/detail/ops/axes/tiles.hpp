@@ -128,6 +128,13 @@ template <number T>
   if (columns.in_memory == 1 && rows.size == 1 && out.holds<T>()) {
     __builtin_memcpy(out.address(at), from, columns.size * sizeof(T));
   } else if constexpr (real<T>) {
+    if (columns.in_memory != 1 && rows.in_memory == 1 && rows.size < 8 && out.holds<T>()) {
+      for (std::size_t i = 0; i < rows.size; ++i, from += rows.in_tile) {  // too narrow for vectors
+        T* const to = static_cast<T*>(out.address(at + i));
+        for (std::size_t j = 0; j < columns.size; ++j) to[j * columns.in_memory] = from[j];
+      }
+      return;
+    }
     if (columns.in_memory != 1 && rows.in_memory == 1) std::swap(rows, columns);
     write_block<T>(out.kind, {from,
                               {0, rows.in_tile, columns.in_tile},
