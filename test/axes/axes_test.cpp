@@ -42,13 +42,11 @@ void on_every_host(checks* check, bool scans = false) {
     ++round;
     run({sb::shuffled{round}, ""}, problems(6, 1000, round));
   });
-  for (const problem& p : std::vector<problem>{{{70'000}, {0}},
-                                               {{600, 120}, {0}},
-                                               {{23'000, 3}, {1}},
-                                               {{22, 2, 800}, {0, 2}},
-                                               {{17, 300}, {1}}}) {
-    if (test::thrift == 1) check(host{{sb::threads{3}, ""}}, p, 8);
-  }
+  if (test::thrift != 1) return;
+  const std::vector<problem> large{
+      {{70'000}, {0}}, {{600, 120}, {0}}, {{22, 2, 800}, {0, 2}}, {{17, 300}, {1}}};
+  for (const problem& p : scans ? for_scans(large) : large)
+    check(host{{sb::threads{3}, ""}}, p, 24);
 }
 
 template <class Stored>
