@@ -61,7 +61,8 @@ struct storage {
 struct problem {
   sizes shape;
   axis_list axes;
-  sizes order{};  ///< of x's axes in memory; row-major if there is none
+  /// Of x's axes in memory; row-major if there is none.
+  sizes order{};  // NOLINT(readability-redundant-member-init): lists may then leave it out
   std::size_t gap = 0;
   bool keep = false;  ///< whether `out` has the reduced axes, and then x's order
 
