@@ -13,6 +13,7 @@
 #include <samebits/detail/ops/axes/scan.hpp>
 #include <samebits/detail/ops/axes/sum.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
+#include <samebits/detail/prim/fold/block_tree.cuh>
 
 namespace samebits::SAMEBITS_DETAIL {
 
