@@ -112,6 +112,7 @@ void add_random();
 void add_compat();
 void add_math();
 void add_bivariate();
+void add_axes();
 void add_activations();
 void add_matmul();
 void add_attention();

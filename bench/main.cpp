@@ -86,6 +86,7 @@ int main(int argc, char** argv) try {
   bench::add_matmul();
   bench::add_solvers();
   bench::add_statistics();
+  bench::add_axes();
   bench::add_activations();
   bench::add_sorting();
   bench::add_attention();

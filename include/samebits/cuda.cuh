@@ -10,6 +10,10 @@
 #include <samebits/detail/ops/attention/device.cuh>
 #include <samebits/detail/ops/grid_sample/device.cuh>
 #include <samebits/detail/ops/resample/device.cuh>
+#include <samebits/detail/ops/axes/extremes.cuh>
+#include <samebits/detail/ops/axes/scan.cuh>
+#include <samebits/detail/ops/axes/statistics.cuh>
+#include <samebits/detail/ops/axes/sum.cuh>
 #include <samebits/detail/ops/bias_gradient/device.cuh>
 #include <samebits/detail/ops/digest/device.cuh>
 #include <samebits/detail/ops/dirichlet/device.cuh>

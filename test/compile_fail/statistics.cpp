@@ -10,7 +10,11 @@ namespace sb = samebits;
 void statistics(std::vector<float>& x, std::vector<double>& y, std::vector<int>& counts) {
   const sb::context<> ctx;
   // error: the statistics take float, double or strict<T>
-  static_cast<void>(sb::mean(ctx, counts));
+  static_cast<void>(sb::variance(ctx, counts));
+  // error: the mean of integers needs an out of float or double
+  sb::axis_mean(ctx, counts, {0}, counts);
+  // error: this call takes float, double, half, bfloat16 or strict<T>
+  sb::axis_variance(ctx, counts, {0}, counts);
   // error: out must hold an integer
   sb::argmax_into(ctx, x, y);
   // error: out must be writable, and have the element type of x

@@ -2,6 +2,7 @@
 
 #include "golden/activations.hpp"
 #include "golden/attention.hpp"
+#include "golden/axes.hpp"
 #include "golden/bivariate.hpp"
 #include "golden/compat.hpp"
 #include "golden/core.hpp"
@@ -41,6 +42,7 @@ void run_all(Platform& on) {
   scatter::run(on);
   solvers::run(on);
   statistics::run(on);
+  axes::run(on);
   activations::run(on);
   elementwise::run(on);
   sorting::run(on);

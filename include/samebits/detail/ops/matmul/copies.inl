@@ -24,9 +24,12 @@ SAMEBITS_ENTRY void copy_columns(const From* from, std::size_t from_stride, std:
   constexpr std::size_t side = lanes<T>;
   // The processor follows long columns by itself.
   const bool fetches = rows <= 64 && from_stride >= 256;
+  // A last square overlaps the one before, since some processors are slow at masked stores.
   for (std::size_t j = 0; j < columns; j += side) {
+    if (j != 0) j = smaller(j, columns - side);
     const std::size_t width = smaller(side, columns - j);
     for (std::size_t i = 0; i < rows; i += side) {
+      if (i != 0) i = smaller(i, rows - side);
       const std::size_t height = smaller(side, rows - i);
       vec<T> square[side];
       To* corner = to + i * to_stride + j;
@@ -41,8 +44,13 @@ SAMEBITS_ENTRY void copy_columns(const From* from, std::size_t from_stride, std:
       } else {
         vec<T> edge[side];
         load_square<false>(from + j * from_stride + i, from_stride, width, height, edge);
-        for (std::size_t r = 0; r < height; ++r)
-          store_rounded(corner + r * to_stride, edge[r], width);
+        for (std::size_t r = 0; r < height; ++r) {
+          if (width == side) {
+            store_rounded(corner + r * to_stride, edge[r]);
+          } else {
+            store_rounded(corner + r * to_stride, edge[r], width);
+          }
+        }
       }
     }
   }
