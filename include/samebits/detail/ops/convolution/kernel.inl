@@ -1,0 +1,209 @@
+// The multiply-adds and the copies of convolution. A lane holds one chain of the definition.
+
+namespace convolve {
+
+/// The tiles that start in [row, end). With `ByLane`, each column has its own source.
+template <std::size_t Rows, std::size_t Vectors, bool ByLane, real T>
+SAMEBITS_ENTRY void multiply_tiles(const table_product<T>& job, const table_row* row,
+                                   const table_row* end) noexcept {
+  constexpr std::size_t count = Rows * Vectors;
+  for (; row < end; row += Rows) {
+    vec<T> sums[count];
+    SAMEBITS_UNROLL
+    for (std::size_t s = 0; s < count; ++s) sums[s] = vec<T>{};
+    if (job.start != nullptr) {
+      SAMEBITS_UNROLL
+      for (std::size_t s = 0; s < count; ++s) {
+        sums[s] = load<T>(job.start + row[s / Vectors].sum + s % Vectors * lanes<T>);
+      }
+    }
+
+    const T* sources[Rows];
+    SAMEBITS_UNROLL
+    for (std::size_t r = 0; r < Rows; ++r) sources[r] = stepped(job.source, row[r].source);
+    const T* const factor = job.factor;
+    const table_step* const last = job.steps + job.step_count;
+    for (const table_step* step = job.steps; step != last; ++step) {
+      const std::size_t at = step->source;
+      vec<T> factors[Vectors];
+      SAMEBITS_UNROLL
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        factors[v] = load_once<T>(factor + v * lanes<T> + step->factor);
+      }
+      SAMEBITS_UNROLL
+      for (std::size_t r = 0; r < Rows; ++r) {
+        const T* const source = sources[r] + at;
+        vec<T> element{};
+        if constexpr (!ByLane) element = broadcast(*source);
+        SAMEBITS_UNROLL
+        for (std::size_t v = 0; v < Vectors; ++v) {
+          if constexpr (ByLane) element = load<T>(source + v * lanes<T>);
+          sums[r * Vectors + v] = fused_multiply_add(factors[v], element, sums[r * Vectors + v]);
+        }
+      }
+    }
+
+    for (std::size_t level = 0; level < job.joins; ++level) {
+      const T* const subtree = job.subtree - level * job.level_stride;
+      SAMEBITS_UNROLL
+      for (std::size_t s = 0; s < count; ++s) {
+        sums[s] = add(sums[s], load<T>(subtree + row[s / Vectors].sum + s % Vectors * lanes<T>));
+      }
+    }
+    if (job.bias != nullptr) {
+      SAMEBITS_UNROLL
+      for (std::size_t s = 0; s < count; ++s) {
+        sums[s] = add(sums[s], load<T>(job.bias + s % Vectors * lanes<T>));
+      }
+    }
+    if (job.is_last) {
+      SAMEBITS_UNROLL
+      for (std::size_t s = 0; s < count; ++s) sums[s] = with_canonical_nans<T>(sums[s]);
+    }
+    T* const out = job.out;
+    const bool to_result = job.to_result;
+    SAMEBITS_UNROLL
+    for (std::size_t r = 0; r < Rows; ++r) {
+      T* const to = out + (to_result ? row[r].result : row[r].sum);
+      SAMEBITS_UNROLL
+      for (std::size_t v = 0; v < Vectors; ++v) store(to + v * lanes<T>, sums[r * Vectors + v]);
+    }
+  }
+}
+
+template <std::size_t Vectors, bool ByLane, real T>
+SAMEBITS_ENTRY void multiply(const table_product<T>& job) noexcept {
+  constexpr std::size_t tall = !has_lanes ? 2 : Vectors == 1 ? 8 : 6;
+  const table_row* end = job.rows + job.row_count;
+  if constexpr (tall == 6) {
+    if ((job.row_count - 1) % tall < 3) {
+      const table_row* const low = end - job.row_count % tall;
+      multiply_tiles<3, Vectors, ByLane>(job, low, end);
+      end = low;
+    }
+  }
+  multiply_tiles<tall, Vectors, ByLane>(job, job.rows, end);
+}
+
+/// One vector of columns, along the last axis of a move.
+template <bool ToPanels, real T>
+SAMEBITS_INLINE void move_across(T* tensor, T* panel, const move_axis& axis, std::size_t columns,
+                                 std::size_t column_stride) noexcept {
+  constexpr std::size_t side = lanes<T>;
+  const auto [count, stride, pitch] = axis;
+  if (!has_lanes || stride != 1 || columns <= side / 4 || (!ToPanels && count < side)) {
+    for (std::size_t i = 0; ToPanels && columns < side && i < count; ++i) {
+      store(panel + i * pitch, vec<T>{});
+    }
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (std::size_t i = 0; i < count; ++i) {
+        T* const element = tensor + j * column_stride + i * stride;
+        T* const staged = panel + i * pitch + j;
+        __builtin_memcpy(ToPanels ? staged : element, ToPanels ? element : staged, sizeof(T));
+      }
+    }
+  } else if constexpr (has_lanes) {
+    // The last square overlaps the one before it.
+    const std::size_t rows = smaller(count, side);
+    for (std::size_t next = 0; next < count; next += side) {
+      const std::size_t i = smaller(next, count - rows);
+      vec<T> square[side];
+      T* line = tensor + i;
+      T* staged = panel + i * pitch;
+      if constexpr (ToPanels) {
+        if (rows == side && columns == side) {
+          load_square<true>(line, column_stride, side, side, square);
+        } else {
+          load_square<false>(line, column_stride, columns, rows, square);
+        }
+        SAMEBITS_UNROLL
+        for (std::size_t r = 0; r < side; ++r, staged = stepped(staged, pitch)) {
+          if (r < rows) store(staged, square[r]);
+        }
+      } else {
+        load_square<true>(staged, pitch, side, side, square);
+        SAMEBITS_UNROLL
+        for (std::size_t j = 0; j < side; ++j, line = stepped(line, column_stride)) {
+          if (j < columns) store(line, square[j]);
+        }
+      }
+    }
+  }
+}
+
+/// All columns, which are contiguous or zeros, along the last axis of a move.
+template <bool ToPanels, real T>
+SAMEBITS_INLINE void move_along(std::size_t offset, T* panel, const panel_move<T>& job) noexcept {
+  const auto [count, stride, pitch] = job.axes[3];
+  const std::size_t panel_stride = job.panel_stride;
+  for (std::size_t j = 0; j < job.columns; j += lanes<T>) {
+    const std::size_t columns = job.columns - j;
+    const std::size_t v = j / lanes<T>;
+    T* staged = panel + (job.width == lanes<T> ? v * panel_stride
+                                               : v / 2 * panel_stride + v % 2 * lanes<T>);
+    if (ToPanels && job.tensor == nullptr) {
+      for (std::size_t i = 0; i < count; ++i) store(staged + i * pitch, vec<T>{});
+      continue;
+    }
+    T* line = static_cast<T*>(job.tensor) + offset + j;
+    if (ToPanels && columns >= 2 * lanes<T> && job.width != lanes<T>) {
+      for (std::size_t i = 0; i < count; ++i) {
+        store(staged + i * pitch, load<T>(line + i * stride));
+        store(staged + i * pitch + lanes<T>, load<T>(line + i * stride + lanes<T>));
+      }
+      j += lanes<T>;
+      continue;
+    }
+    const std::size_t some = smaller(columns, lanes<T>);
+    for (std::size_t i = 0; i < count; ++i) {
+      if constexpr (ToPanels) {
+        store(staged + i * pitch, load_partial(line + i * stride, some));
+      } else if (some == lanes<T>) {
+        store(line + i * stride, load<T>(staged + i * pitch));
+      } else {
+        store_partial(line + i * stride, load<T>(staged + i * pitch), some);
+      }
+    }
+  }
+}
+
+/// It writes whole vectors to the panels.
+template <bool ToPanels, real T>
+SAMEBITS_ENTRY void move_panels(const panel_move<T>& request) noexcept {
+  const panel_move<T> job = request;
+  const move_axis* const axes = job.axes;
+  const bool along = job.column_stride == 1 || job.tensor == nullptr;
+  for (std::size_t j = 0; j < job.columns; j += along ? job.columns : lanes<T>) {
+    T* const panel = job.panels + j / job.width * job.panel_stride + j % job.width;
+    for (std::size_t a = 0; a < axes[0].count; ++a) {
+      for (std::size_t b = 0; b < axes[1].count; ++b) {
+        for (std::size_t c = 0; c < axes[2].count; ++c) {
+          const std::size_t offset = a * axes[0].stride + b * axes[1].stride + c * axes[2].stride;
+          T* const staged = panel + a * axes[0].pitch + b * axes[1].pitch + c * axes[2].pitch;
+          if (along) {
+            move_along<ToPanels>(offset, staged, job);
+          } else {
+            move_across<ToPanels>(static_cast<T*>(job.tensor) + offset + j * job.column_stride,
+                                  staged, axes[3], smaller(job.columns - j, lanes<T>),
+                                  job.column_stride);
+          }
+        }
+      }
+    }
+  }
+}
+
+/// `count` is a multiple of the lanes.
+template <real T>
+SAMEBITS_ENTRY void add_sums(T* to, const T* from, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; i += lanes<T>) {
+    store(to + i, with_canonical_nans<T>(add(load<T>(to + i), load<T>(from + i))));
+  }
+}
+
+template <real T>
+inline constexpr convolution_kernels<T> kernels{
+    lanes<T>,           multiply<1, false, T>, multiply<2, false, T>, multiply<2, true, T>,
+    move_panels<true, T>, move_panels<false, T>, add_sums<T>};
+
+}  // namespace convolve
