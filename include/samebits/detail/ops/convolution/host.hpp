@@ -14,11 +14,8 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 template <real T>
-class convolution_work;
-
-template <real T>
 void convolve_on_host(const executor& on, const convolution_job& job) {
-  SAMEBITS_UNLESS_PREBUILT(convolve_on_host, (T), on, job) { convolution_work<T>{on, job}.run(on); }
+  SAMEBITS_UNLESS_PREBUILT(convolve_on_host, (T), on, job) { share_convolution(on, job, T{}); }
 }
 SAMEBITS_PREBUILD(convolve_on_host, every<reals>);
 

@@ -2,12 +2,26 @@
 
 namespace convolve {
 
+/// Where that is dear, only if the total shows that there may be a NaN.
+template <real T, std::size_t Count>
+SAMEBITS_INLINE void make_canonical(vec<T> (&sums)[Count]) noexcept {
+  if constexpr (!tuning.has_cheap_canonical_nans) {
+    vec<T> total = sums[0];
+    SAMEBITS_UNROLL
+    for (std::size_t s = 1; s < Count; ++s) total = add(total, sums[s]);
+    if (!any(is_unordered(total, total))) return;
+  }
+  SAMEBITS_UNROLL
+  for (std::size_t s = 0; s < Count; ++s) sums[s] = with_canonical_nans<T>(sums[s]);
+}
+
 /// The tiles that start in [row, end). With `ByLane`, each column has its own source.
 template <std::size_t Rows, std::size_t Vectors, bool ByLane, real T>
 SAMEBITS_ENTRY void multiply_tiles(const table_product<T>& job, const table_row* row,
                                    const table_row* end) noexcept {
   constexpr std::size_t count = Rows * Vectors;
   for (; row < end; row += Rows) {
+    if (has_lanes && job.ahead != nullptr) job.ahead->advance();
     vec<T> sums[count];
     SAMEBITS_UNROLL
     for (std::size_t s = 0; s < count; ++s) sums[s] = vec<T>{};
@@ -56,10 +70,7 @@ SAMEBITS_ENTRY void multiply_tiles(const table_product<T>& job, const table_row*
         sums[s] = add(sums[s], load<T>(job.bias + s % Vectors * lanes<T>));
       }
     }
-    if (job.is_last) {
-      SAMEBITS_UNROLL
-      for (std::size_t s = 0; s < count; ++s) sums[s] = with_canonical_nans<T>(sums[s]);
-    }
+    if (job.is_last) make_canonical<T>(sums);
     T* const out = job.out;
     const bool to_result = job.to_result;
     SAMEBITS_UNROLL
@@ -83,6 +94,76 @@ SAMEBITS_ENTRY void multiply(const table_product<T>& job) noexcept {
     }
   }
   multiply_tiles<tall, Vectors, ByLane>(job, job.rows, end);
+}
+
+/// All channels of `Rows` positions, two vectors at a time.
+template <std::size_t Rows, real T>
+SAMEBITS_INLINE void multiply_positions(const depthwise_line<T>& job, std::size_t first) noexcept {
+  constexpr std::size_t width = 2 * lanes<T>;
+  const T* panel = job.weights;
+  for (std::size_t next = 0; next < job.channels; next += width, panel += job.panel_stride) {
+    const std::size_t channel = smaller(next, job.channels - width);
+    const std::size_t at = first * job.source_stride + channel;
+    if (Rows > 1 && job.fresh_count != 0) {
+      constexpr std::size_t ahead = 8;
+      SAMEBITS_UNROLL
+      for (std::size_t r = ahead; r < ahead + Rows; ++r) {
+        prefetch(job.out, ((first + r) * job.out_stride + channel) * sizeof(T));
+      }
+      for (std::size_t i = 0; i < job.fresh_count; ++i) {
+        SAMEBITS_UNROLL
+        for (std::size_t r = ahead; r < ahead + Rows; ++r) {
+          prefetch(job.fresh[i], (at + r * job.source_stride) * sizeof(T));
+        }
+      }
+    }
+    vec<T> sums[2 * Rows];
+    SAMEBITS_UNROLL
+    for (std::size_t s = 0; s < 2 * Rows; ++s) sums[s] = vec<T>{};
+    for (const depthwise_step<T>* step = job.steps; step != job.steps + job.step_count; ++step) {
+      const vec<T> weights[] = {load_once<T>(panel + step->weight),
+                                load_once<T>(panel + step->weight + lanes<T>)};
+      if (step->source == nullptr) [[unlikely]] {
+        SAMEBITS_UNROLL
+        for (std::size_t s = 0; s < 2 * Rows; ++s) {
+          sums[s] = fused_multiply_add(vec<T>{}, weights[s % 2], sums[s]);
+        }
+        continue;
+      }
+      const T* const source = stepped(step->source, at);
+      SAMEBITS_UNROLL
+      for (std::size_t s = 0; s < 2 * Rows; ++s) {
+        const vec<T> element = load<T>(source + s / 2 * job.source_stride + s % 2 * lanes<T>);
+        sums[s] = fused_multiply_add(element, weights[s % 2], sums[s]);
+      }
+    }
+    if (job.has_bias) {
+      SAMEBITS_UNROLL
+      for (std::size_t s = 0; s < 2 * Rows; ++s) {
+        sums[s] = add(sums[s], load<T>(panel + job.panel_stride - width + s % 2 * lanes<T>));
+      }
+    }
+    make_canonical<T>(sums);
+    T* out = job.out + first * job.out_stride + channel;
+    SAMEBITS_UNROLL
+    for (std::size_t r = 0; r < Rows; ++r, out = stepped(out, job.out_stride)) {
+      store(out, sums[2 * r]);
+      store(out + lanes<T>, sums[2 * r + 1]);
+    }
+  }
+}
+
+template <real T>
+SAMEBITS_ENTRY void multiply_line(const depthwise_line<T>& request) noexcept {
+  const depthwise_line<T> job = request;
+  std::size_t first = 0;
+  if constexpr (has_lanes) {
+    // The last tile may overlap the one before it.
+    for (; job.positions >= 4 && first + 2 < job.positions; first += 4) {
+      multiply_positions<4>(job, smaller(first, job.positions - 4));
+    }
+  }
+  for (; first < job.positions; ++first) multiply_positions<1>(job, first);
 }
 
 /// One vector of columns, along the last axis of a move.
@@ -203,7 +284,7 @@ SAMEBITS_ENTRY void add_sums(T* to, const T* from, std::size_t count) noexcept {
 
 template <real T>
 inline constexpr convolution_kernels<T> kernels{
-    lanes<T>,           multiply<1, false, T>, multiply<2, false, T>, multiply<2, true, T>,
+    lanes<T>,           multiply<1, false, T>, multiply<2, false, T>, multiply<2, true, T>, multiply_line<T>,
     move_panels<true, T>, move_panels<false, T>, add_sums<T>};
 
 }  // namespace convolve

@@ -8,16 +8,11 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/detail/ops/convolution/lookahead.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-struct move_axis {
-  std::size_t count;
-  std::size_t stride;  ///< in the tensor
-  std::size_t pitch;   ///< in a panel
-};
 
 /// A copy between a box of a tensor and panels of `width` columns.
 template <real T>
@@ -64,8 +59,33 @@ struct table_product {
   std::size_t level_stride;
   const T* bias;
   T* out;
+  lookahead* ahead;  ///< may be null
   bool is_last;
   bool to_result;  ///< whether `out` is the result, and not a panel of sums
+};
+
+template <real T>
+struct depthwise_step {
+  const T* source;     ///< for the first position, or null in the padding
+  std::size_t weight;  ///< its place in a panel
+};
+
+/// Evenly spaced positions of a depthwise convolution, each with one run, for all channels.
+template <real T>
+struct depthwise_line {
+  const depthwise_step<T>* steps;
+  std::size_t step_count;
+  std::size_t positions;
+  std::size_t source_stride;
+  T* out;
+  std::size_t out_stride;
+  std::size_t channels;
+  const T* weights;
+  std::size_t panel_stride;
+  bool has_bias;  ///< at the end of each panel
+  /// Sources that no earlier position or line has read, and that are worth asking for ahead.
+  const T* fresh[4];
+  std::size_t fresh_count;
 };
 
 /// What one instruction set offers. kernel.inl describes them.
@@ -77,6 +97,7 @@ struct convolution_kernels {
   product* narrow;
   product* wide;
   product* by_lane;
+  void (*depthwise)(const depthwise_line<T>&) noexcept;
   void (*to_panels)(const panel_move<T>&) noexcept;
   void (*from_panels)(const panel_move<T>&) noexcept;
   void (*add_sums)(T*, const T*, std::size_t) noexcept;

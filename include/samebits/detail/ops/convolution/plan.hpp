@@ -124,6 +124,19 @@ struct convolution_plan {
                            : divide_up(taps.side[0], source_width) * source_width);
   }
 
+  /// Whether the factor is too large for the second cache.
+  [[nodiscard]] bool looks_ahead() const noexcept {
+    return !by_lane && job.groups * job.columns * steps().size() > std::size_t{1} << 17;
+  }
+
+  /// Whether so few rows use the factor that it should stay where it is, if its type allows.
+  [[nodiscard]] bool spares_packing() const noexcept {
+    std::size_t span = 0;
+    for (std::size_t i = 0; i < 4; ++i) span += (positions.side[i] - 1) * job.cells.strides[i];
+    return job.gives_weights && job.cells.column_stride == 1 && job.columns % width == 0 &&
+           taps.box_size() <= 96 && span <= highest<std::uint32_t>;
+  }
+
   /// The most phases in a box of positions.
   [[nodiscard]] std::size_t phases() const noexcept {
     std::size_t count = 1;
@@ -133,7 +146,7 @@ struct convolution_plan {
 
   [[gnu::noinline]] convolution_plan(const convolution_job& given, std::size_t lanes) noexcept
       : job(given),
-        by_lane(given.columns < smaller<std::size_t>(given.groups, larger<std::size_t>(lanes, 2))),
+        by_lane(given.columns < smaller(given.groups, larger<std::size_t>(given.source.column_stride == 1 ? lanes / 2 : lanes, 2))),
         positions{{job.samples, job.axes[0].positions, job.axes[1].positions, job.axes[2].positions},
                   {},
                   0},
@@ -201,7 +214,8 @@ struct convolution_plan {
       positions.cut(most_positions, 1);
       taps.cut(most_taps, source_width);
       if (staged_size() <= room) return;
-      if (taps.side[0] > (by_lane ? 1 : source_width)) {
+      const bool is_flat = taps.box_size() <= 300 && positions.box_size() > 256;
+      if (taps.side[0] > (by_lane ? 1 : source_width) && !is_flat) {
         most_taps = taps.box_size() - 1;
       } else if (positions.box_size() > 48) {
         most_positions = positions.box_size() * 3 / 4;

@@ -33,12 +33,12 @@ struct table_axis {
   std::size_t index_step;
 };
 
-/// Fills memory that has room for a plan's tables.
+/// Fills memory that has room for a plan's tables. Unless it `packs`, the factor is in its tensor.
 class convolution_tables {
  public:
-  convolution_tables(const convolution_plan& plan, table_row* rows, table_step* steps,
+  convolution_tables(const convolution_plan& plan, bool packs, table_row* rows, table_step* steps,
                      table_phase* phases) noexcept
-      : plan_(plan), rows_(rows), steps_(steps), phases_(phases) {}
+      : plan_(plan), packs_(packs), rows_(rows), steps_(steps), phases_(phases) {}
 
   [[nodiscard]] const table_phase* begin() const noexcept { return phases_; }
   [[nodiscard]] const table_phase* end() const noexcept { return phases_ + count_; }
@@ -52,6 +52,7 @@ class convolution_tables {
     for (std::size_t i = 0; i < 3; ++i) {
       phases[i] = smaller(job.axes[i].spread, positions.count[i + 1]);
     }
+    const bool is_new = take_shape(positions, taps);
     count_ = phases[0] * phases[1] * phases[2];
     for (std::size_t number = 0; number < count_; ++number) {
       table_axis by_position[4]{{positions.count[0], 0, layout.pitches[0], 0, 1}};
@@ -66,6 +67,8 @@ class convolution_tables {
             phase.first_step * all + (job.gives_weights ? positions.first[i + 1] : counted.first);
         phase.all_steps *= all;
       }
+      phases_[number].first_step = phase.first_step;
+      if (!is_new) continue;
       const std::size_t panel = layout.panel_stride;
       if (job.gives_weights) {
         rows = list(by_tap, taps, panel, rows);
@@ -82,6 +85,21 @@ class convolution_tables {
   }
 
  private:
+  /// Whether the entries differ from those for the last boxes.
+  bool take_shape(const index_box& positions, const index_box& taps) noexcept {
+    bool differs = count_ == 0;
+    for (std::size_t i = 0; i < 4; ++i) {
+      const std::size_t spread = i == 0 ? 1 : plan_.job.axes[i - 1].spread;
+      const std::size_t shape[] = {positions.count[i], taps.count[i], positions.first[i] % spread,
+                                   taps.first[i] % spread};
+      for (std::size_t j = 0; j < 4; ++j) {
+        differs = differs || shape_[i][j] != shape[j];
+        shape_[i][j] = shape[j];
+      }
+    }
+    return differs;
+  }
+
   /// For the phase of the box's position `shift`. Returns how many of its taps come before the box,
   /// and how many it has.
   position_span add_axis(const staged_source& layout, const index_box& positions,
@@ -115,16 +133,21 @@ class convolution_tables {
     return {skipped, phase.taps};
   }
 
-  /// Writes the entries in row-major order. Unless `panel` is 0, the first axis has the channels.
+  /// Writes the entries in row-major order, and returns their end. Unless `panel` is 0, the first
+  /// axis has the channels. As rows these come last, so that those of a tile share a cache line.
   template <class Entry>
   [[gnu::noinline]] Entry* list(const table_axis (&axes)[4], const index_box& box, std::size_t panel,
-                                Entry* entry) const noexcept {
-    const std::size_t* const strides = plan_.job.result().strides;
+                                Entry* first) const noexcept {
+    const std::size_t* const strides = (panel == 0 ? plan_.job.cells : plan_.job.weights).strides;
     const std::size_t width = plan_.width;
     const std::size_t together = plan_.by_lane ? 1 : plan_.source_width;
     if (plan_.by_lane) panel *= plan_.block / width;
     const table_axis last = axes[3];
+    const std::size_t each = axes[1].count * axes[2].count * last.count;
+    const bool channels_last = panel != 0 && plan_.job.gives_weights;
+    const std::size_t gap = channels_last ? axes[0].count : 1;
     for (std::size_t a = 0; a < axes[0].count; ++a) {
+      std::size_t entry = channels_last ? a : a * each;
       const std::size_t outer = a * axes[0].source_step + a / together * panel +
                                 (panel == 0 ? 0 : a & (together - 1));
       for (std::size_t b = 0; b < axes[1].count; ++b) {
@@ -135,39 +158,41 @@ class convolution_tables {
                                c * axes[2].source_step + last.source;
           std::size_t place =
               (((a * box.count[1] + z) * box.count[2] + y) * box.count[3] + last.index) * width;
-          std::size_t result =
+          std::size_t offset =
               a * strides[0] + z * strides[1] + y * strides[2] + last.index * strides[3];
-          const std::size_t result_step = last.index_step * strides[3];
-          for (std::size_t d = 0; d < last.count; ++d) {
-            set(*entry++, source, place, result);
+          const std::size_t offset_step = last.index_step * strides[3];
+          for (std::size_t d = 0; d < last.count; ++d, entry += gap) {
+            set(first[entry], source, place, offset);
             source += last.source_step;
             place += last.index_step * width;
-            result += result_step;
+            offset += offset_step;
           }
         }
       }
     }
-    return entry;
+    return first + axes[0].count * each;
   }
 
   static void set(table_row& row, std::size_t source, std::size_t place,
-                  std::size_t result) noexcept {
+                  std::size_t offset) noexcept {
     row.source = static_cast<std::uint32_t>(source);
     row.sum = static_cast<std::uint32_t>(place);
-    row.result = result;
+    row.result = offset;
   }
 
-  static void set(table_step& step, std::size_t source, std::size_t place,
-                  std::size_t /*result*/) noexcept {
+  void set(table_step& step, std::size_t source, std::size_t place,
+                  std::size_t offset) const noexcept {
     step.source = static_cast<std::uint32_t>(source);
-    step.factor = static_cast<std::uint32_t>(place);
+    step.factor = static_cast<std::uint32_t>(packs_ ? place : offset);
   }
 
   const convolution_plan& plan_;
+  bool packs_;
   table_row* rows_;
   table_step* steps_;
   table_phase* phases_;
   std::size_t count_ = 0;
+  std::size_t shape_[4][4]{};
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -9,6 +9,7 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/convolution/definition.hpp>
+#include <samebits/detail/ops/convolution/depthwise.hpp>
 #include <samebits/detail/ops/convolution/kernels.hpp>
 #include <samebits/detail/ops/convolution/panels.hpp>
 #include <samebits/detail/ops/convolution/plan.hpp>
@@ -22,21 +23,19 @@ namespace samebits::SAMEBITS_DETAIL {
 template <real T>
 class convolution_work {
  public:
-  convolution_work(const executor& on, const convolution_job& job)
-      : kernels_(active_convolution_kernels<T>()),
+  convolution_work(const executor& on, const convolution_job& job, const convolution_kernels<T>& kernels)
+      : kernels_(kernels),
         plan_(job, kernels_.lanes),
         workers_(share(on)),
         next_task_(workers_),
+        packs_(job.cells.elements.kind != element_kind_of<T> || !plan_.spares_packing()),
         places_(plan_),
         memory_(on, workers_ * places_.end +
                         (plan_.parts == 1 ? 0 : tasks() * plan_.tile_size() * sizeof(T))) {}
 
   void run(const executor& on) {
     on.for_each(workers_, [&](std::size_t worker) {
-      for (std::size_t task = worker; task < tasks();
-           task = next_task_.fetch_add(1, std::memory_order_relaxed)) {
-        compute(task, memory_.data() + worker * places_.end);
-      }
+      work(worker);
     });
     if (plan_.parts != 1) on.for_each(plan_.tiles(), [&](std::size_t i) { join_parts(i); });
   }
@@ -59,11 +58,17 @@ class convolution_work {
     }
   };
 
+  /// A task, and how far it has come.
   struct tile {
+    std::size_t task;
     std::size_t group;
     std::size_t column;
     std::size_t columns;
     index_box rows;
+    position_span part;  ///< of the steps
+    std::size_t box;     ///< the number of `steps`
+    std::size_t last_box;
+    index_box steps;
   };
 
   std::size_t share(const executor& on) {
@@ -75,12 +80,30 @@ class convolution_work {
 
   [[nodiscard]] std::size_t tasks() const noexcept { return plan_.tiles() * plan_.parts; }
 
-  [[nodiscard]] tile tile_at(std::size_t number) const noexcept {
-    const std::size_t blocks = plan_.blocks();
-    const std::size_t column = number % blocks * plan_.block;
-    return {number / blocks % plan_.job.groups, column,
+  [[nodiscard, gnu::noinline]] tile tile_at(std::size_t task) const noexcept {
+    const box_grid& steps = plan_.steps();
+    const std::size_t number = task / plan_.parts;
+    const std::size_t column = number % plan_.blocks() * plan_.block;
+    const std::size_t first = task % plan_.parts * plan_.part_runs * run_length;
+    const std::size_t end = smaller(first + plan_.part_runs * run_length, steps.size());
+    const std::size_t box = steps.box_with(first);
+    return {task,
+            number / plan_.blocks() % plan_.job.groups,
+            column,
             smaller(plan_.block, plan_.job.columns - column),
-            plan_.rows().box(number / blocks / plan_.job.groups)};
+            plan_.rows().box(number / plan_.blocks() / plan_.job.groups),
+            {first, end},
+            box,
+            end == 0 ? 0 : steps.box_with(end - 1),
+            steps.box(box)};
+  }
+
+  [[nodiscard]] const index_box& positions_of(const tile& t) const noexcept {
+    return plan_.job.gives_weights ? t.steps : t.rows;
+  }
+
+  [[nodiscard]] const index_box& taps_of(const tile& t) const noexcept {
+    return plan_.job.gives_weights ? t.rows : t.steps;
   }
 
   [[nodiscard]] T* part_sums(std::size_t task) const noexcept {
@@ -106,8 +129,9 @@ class convolution_work {
     return move;
   }
 
-  void stage(const tile& t, const staged_source& layout, const index_box& positions,
-             const index_box& taps, T* staged) const {
+  void stage(const tile& t, const staged_source& layout, T* staged) const {
+    const index_box& positions = positions_of(t);
+    const index_box& taps = taps_of(t);
     const convolution_array& source = plan_.job.source;
     const std::size_t channels = taps.count[0];
     const std::size_t first = taps.first[0] * source.column_stride;
@@ -126,58 +150,71 @@ class convolution_work {
     }
   }
 
-  [[gnu::noinline]] void compute(std::size_t task, std::byte* memory) const {
+  /// Each worker has a first task of its own, and then takes those that are left.
+  [[gnu::noinline]] void work(std::size_t worker) {
+    std::byte* const memory = memory_.data() + worker * places_.end;
+    convolution_tables tables{plan_, packs_, reinterpret_cast<table_row*>(memory + places_.rows),
+                              reinterpret_cast<table_step*>(memory + places_.steps),
+                              reinterpret_cast<table_phase*>(memory + places_.phases)};
+    for (std::size_t task = worker; task < tasks();
+         task = next_task_.fetch_add(1, std::memory_order_relaxed)) {
+      for (tile t = tile_at(task);; t.steps = plan_.steps().box(++t.box)) {
+        take_box(t, tables, memory);
+        if (t.box == t.last_box) break;
+      }
+    }
+  }
+
+  [[gnu::noinline]] void take_box(const tile& t, convolution_tables& tables,
+                                  std::byte* memory) const {
     const convolution_job& job = plan_.job;
-    const tile t = tile_at(task / plan_.parts);
-    const std::size_t all_steps = plan_.steps().size();
-    const std::size_t first = task % plan_.parts * plan_.part_runs * run_length;
-    const position_span part{first, smaller(first + plan_.part_runs * run_length, all_steps)};
-    const std::size_t last_box = all_steps == 0 ? 0 : plan_.steps().box_with(part.end - 1);
     auto* const staged = reinterpret_cast<T*>(memory);
     auto* const factor = reinterpret_cast<T*>(memory + places_.factor);
     auto* const bias = reinterpret_cast<T*>(memory + places_.bias);
-    convolution_tables tables{plan_, reinterpret_cast<table_row*>(memory + places_.rows),
-                              reinterpret_cast<table_step*>(memory + places_.steps),
-                              reinterpret_cast<table_phase*>(memory + places_.phases)};
     const element_kind kind = job.result().elements.kind;
+    const bool ends = t.box == t.last_box;
+    const staged_source layout{plan_, positions_of(t), taps_of(t)};
+    if (t.part.end != 0) stage(t, layout, staged);
+    tables.fill(layout, positions_of(t), taps_of(t));
 
-    for (std::size_t number = plan_.steps().box_with(first); number <= last_box; ++number) {
-      const index_box steps = plan_.steps().box(number);
-      const index_box& positions = job.gives_weights ? steps : t.rows;
-      const index_box& taps = job.gives_weights ? t.rows : steps;
-      const staged_source layout{plan_, positions, taps};
-      if (all_steps != 0) stage(t, layout, positions, taps, staged);
-      tables.fill(layout, positions, taps);
-
-      for (std::size_t column = 0, panel = 0; column < t.columns; column += plan_.width, ++panel) {
-        move_box(kernels_, panel_of(job.factor(), t, column, steps, factor),
-                 job.factor().elements.kind, true);
-        const std::size_t place = column * plan_.rows().box_size();
-        T* const sums = reinterpret_cast<T*>(memory + places_.sums) + place;
-        const panel_move<T> result = panel_of(job.result(), t, column, t.rows, sums);
-        table_product<T> product{};
-        product.source = staged + (plan_.by_lane ? panel * layout.panel_stride : 0);
-        product.factor = factor;
-        product.to_result = plan_.parts == 1 && kind == element_kind_of<T> &&
-                            result.column_stride == 1 && result.columns == plan_.width;
-        product.out = product.to_result  ? static_cast<T*>(result.tensor)
-                      : plan_.parts == 1 ? sums
-                                         : part_sums(task) + place;
-        if (job.bias.elements.is_given()) {
-          const std::size_t at = t.group * job.bias.group_stride;
-          for (std::size_t j = 0; j < plan_.width; ++j) {
-            const std::size_t own = t.column + column + smaller(j, result.columns - 1);
-            bias[j] = job.bias.elements.real_at<T>(at + own * job.bias.column_stride);
-          }
-          product.bias = bias;
-        }
-        for (const table_phase& phase : tables) {
-          if (phase.all_steps != 0 || number == last_box) multiply(product, phase, part, sums);
-        }
-        if (number == last_box && plan_.parts == 1 && !product.to_result) {
-          move_box(kernels_, result, kind, false);
+    panel_move<T> packing = panel_of(job.factor(), t, 0, t.steps, factor);
+    for (std::size_t column = 0, panel = 0; column < t.columns; column += plan_.width, ++panel) {
+      table_product<T> product{};
+      product.source = staged + (plan_.by_lane ? panel * layout.panel_stride : 0);
+      product.factor = packs_ ? factor : static_cast<const T*>(packing.tensor);
+      if (packs_) move_box(kernels_, packing, job.factor().elements.kind, true);
+      lookahead ahead;
+      if (column + plan_.width < t.columns) {
+        packing = panel_of(job.factor(), t, column + plan_.width, t.steps, factor);
+        if (plan_.looks_ahead()) {
+          ahead.aim(packing.tensor, real_bytes(job.factor().elements.kind), packing.axes,
+                    {packing.columns, packing.column_stride, 0},
+                    (t.rows.size() / 8 + 1) * (t.steps.size() / run_length + 1));
+          product.ahead = &ahead;
         }
       }
+
+      const std::size_t place = column * plan_.rows().box_size();
+      // With one box of steps, the panels take turns in the same memory.
+      T* const sums = reinterpret_cast<T*>(memory + places_.sums) + (plan_.steps().boxes == 1 ? 0 : place);
+      const panel_move<T> result = panel_of(job.result(), t, column, t.rows, sums);
+      product.to_result = plan_.parts == 1 && kind == element_kind_of<T> &&
+                          result.column_stride == 1 && result.columns == plan_.width;
+      product.out = product.to_result  ? static_cast<T*>(result.tensor)
+                    : plan_.parts == 1 ? sums
+                                       : part_sums(t.task) + place;
+      if (job.bias.elements.is_given()) {
+        const std::size_t at = t.group * job.bias.group_stride;
+        for (std::size_t j = 0; j < plan_.width; ++j) {
+          const std::size_t own = t.column + column + smaller(j, result.columns - 1);
+          bias[j] = job.bias.elements.real_at<T>(at + own * job.bias.column_stride);
+        }
+        product.bias = bias;
+      }
+      for (const table_phase& phase : tables) {
+        if (phase.all_steps != 0 || ends) multiply(product, phase, t.part, sums);
+      }
+      if (ends && plan_.parts == 1 && !product.to_result) move_box(kernels_, result, kind, false);
     }
   }
 
@@ -217,10 +254,10 @@ class convolution_work {
 
   /// Each part is a subtree.
   [[gnu::noinline]] void join_parts(std::size_t number) const {
-    const tile t = tile_at(number);
+    const tile t = tile_at(number * plan_.parts);
     const convolution_array& result = plan_.job.result();
     for (std::size_t column = 0; column < t.columns; column += plan_.width) {
-      T* const sums = part_sums(number * plan_.parts) + column * plan_.rows().box_size();
+      T* const sums = part_sums(t.task) + column * plan_.rows().box_size();
       for (std::size_t span = 1; span < plan_.parts; span *= 2) {
         for (std::size_t left = 0; left + span < plan_.parts; left += 2 * span) {
           kernels_.add_sums(sums + left * plan_.tile_size(),
@@ -231,12 +268,20 @@ class convolution_work {
     }
   }
 
-  convolution_kernels<T> kernels_;
+  const convolution_kernels<T>& kernels_;
   convolution_plan plan_;
   std::size_t workers_;
   std::atomic<std::size_t> next_task_;
+  bool packs_;
   memory_places places_;
   scratch<std::byte> memory_;
 };
+
+template <real T>
+void share_convolution(const executor& on, const convolution_job& job, T /*type*/) {
+  const convolution_kernels<T> kernels = active_convolution_kernels<T>();
+  if (depthwise_work<T>::suits(job, kernels.lanes)) return depthwise_work<T>{on, job, kernels}.run(on);
+  convolution_work<T>{on, job, kernels}.run(on);
+}
 
 }  // namespace samebits::SAMEBITS_DETAIL
