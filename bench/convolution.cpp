@@ -101,13 +101,13 @@ std::string row_name(const convolution_layer& l) {
 
 void add_convolution() {
   for (const convolution_layer& layer : layers) {
+    const std::string table = layer.groups == 1 ? "convolution" : "depthwise";
     for (const bool backward : {false, true}) {
       for (const bool all : {false, true}) {
         for (const bool last : {false, true}) {
-          add(on_threads(backward ? "convolution_gradients" : "convolution", all), row_name(layer),
-              last ? "channels last" : "channels first", [=](trial& t) {
-                compare_convolution(t, layer, last, backward, thread_count(all));
-              });
+          add(on_threads(table, all), row_name(layer) + (backward ? ", backward" : ""),
+              last ? "channels last" : "channels first",
+              [=](trial& t) { compare_convolution(t, layer, last, backward, thread_count(all)); });
         }
       }
     }

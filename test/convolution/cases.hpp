@@ -127,7 +127,8 @@ class trial {
     const sb::convolution_options options = options_of(p_);
     if (biased_) {
       sb::convolution(ctx, views[x], views[weight], views[y_bias], views[out], options);
-      sb::transposed_convolution(ctx, views[y], views[weight], views[x_bias], views[x_out], options);
+      sb::transposed_convolution(ctx, views[y], views[weight], views[x_bias], views[x_out],
+                                 options);
     } else {
       sb::convolution(ctx, views[x], views[weight], views[out], options);
       sb::convolution_input_gradient(ctx, views[y], views[weight], views[x_out], options);
@@ -151,8 +152,11 @@ class trial {
 /// With about `most` multiply-adds at most.
 inline problem some_problem(test::dice& roll, std::size_t most) {
   for (;;) {
-    problem p{1 + roll.size(3), roll.below(2) == 0 ? 1 : 1 + roll.size(5), 1 + roll.size(6),
-              1 + roll.size(6), {}};
+    problem p{1 + roll.size(3),
+              roll.below(2) == 0 ? 1 : 1 + roll.size(5),
+              1 + roll.size(6),
+              1 + roll.size(6),
+              {}};
     bool fits = true;
     for (std::size_t rank = 1 + roll.below(3); rank != 0; --rank) {
       const reference::convolution_axis a{1 + roll.size(6), 1 + roll.size(3), 1 + roll.size(2),
@@ -178,6 +182,7 @@ inline std::vector<problem> chosen_problems() {
       {1, 1, 9, 170, {{3, 3, 2, 1, 1}, {4, 3, 2, 1, 1}}},   // phases of one to three runs
       {3, 1, 2, 10, {{19, 3, 1, 1, 1}, {23, 1}}},           // six runs of positions
       {2, 19, 1, 1, {{13, 3, 1, 1, 1}, {11, 3, 1, 0, 2}}},  // depthwise
+      {1, 37, 1, 1, {{4, 3, 2, 1, 1}, {15, 4, 2, 2, 1}}},
       {1, 33, 1, 2, {{7, 5, 2, 2, 2}, {9, 3, 2, 1, 1}}},
       {1, 1, 2, 2, {{1500, 1300, 23, 40, 3}}},  // a filter longer than a box
       {1, 1, 1, 2, {{5, 9, 2, 3, 3}, {8, 9, 3, 1, 2}, {10, 9, 2}}},

@@ -51,5 +51,11 @@ TEST_CASE("convolution on the GPU: random shapes and special values, in each typ
   }
 }
 
+TEST_CASE("convolution on the GPU: enough rows and columns for the large tiles") {
+  // They are used only if there is one for each multiprocessor.
+  const std::size_t samples = test::is_simulated() ? 1 : 100;
+  check_on_gpu(trial<float>{{samples, 1, 29, 130, {{12, 3, 1, 1, 1}, {11, 3, 1, 1, 1}}}, 1}, 0);
+}
+
 }  // namespace
 }  // namespace convolution_test

@@ -1,11 +1,15 @@
-// Convolution in 1 to 3 dimensions, its transpose and its gradients. The axes of an image are batch,
-// channels and positions, with any strides. All tensors hold double, or any mixture of float, half
-// and bfloat16, which are combined as float. On the GPU the calls do not wait.
+// Convolution in 1 to 3 dimensions, its transpose and its gradients. The axes of an image are
+// batch, channels and positions, with any strides. All tensors hold double, or any mixture of
+// float, half and bfloat16, which are combined as float. On the GPU the calls do not wait.
+//
+// As for `matmul`, `fast_atomic` gives the bits of `fixed_tree`, and an `exact` context does not
+// compile. Only the bias gradient, which is a plain sum, follows the context's reduction.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 
+#include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/context.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/per_axis.hpp>
@@ -14,6 +18,7 @@
 #include <samebits/detail/ops/convolution/host.hpp>
 #include <samebits/detail/ops/convolution/job.hpp>
 #include <samebits/detail/prim/tensor_arguments.hpp>
+#include <samebits/detail/prim/window.hpp>
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits {
@@ -62,7 +67,8 @@ void convolve_tensors(const Executor& on, const erased_tensor& x, const erased_t
   all.output(out, "out", shape);
   if (out.empty()) return;
   run_convolution(
-      on, geometry.job(is_transposed ? out : x, weight, bias, is_transposed ? x : out, is_transposed),
+      on,
+      geometry.job(is_transposed ? out : x, weight, bias, is_transposed ? x : out, is_transposed),
       T{});
 }
 
@@ -134,8 +140,8 @@ void convolution(const Context& ctx, X&& x, Weight&& weight, Out&& out,
       detail::to_read(weight), {}, detail::to_write(out), options, false);
 }
 
-/// Overwrites `out` with what PyTorch's `conv_transpose1d`, `2d` or `3d` gives. The axes of `weight`
-/// are x's channels, the channels of one group of `out`, and the taps. `out` has a
+/// Overwrites `out` with what PyTorch's `conv_transpose1d`, `2d` or `3d` gives. The axes of
+/// `weight` are x's channels, the channels of one group of `out`, and the taps. `out` has a
 /// `transposed_convolution_shape`, with any `output_padding`, and is apart from the inputs.
 ///
 /// Bits:        those of `convolution_input_gradient`, with `x` as the gradient, and then plus the
@@ -177,8 +183,8 @@ void convolution_input_gradient(const Context& ctx, DOut&& out_gradient, Weight&
       false);
 }
 
-/// Overwrites `weight_gradient`, which has the shape of the convolution's `weight` and is apart from
-/// the inputs.
+/// Overwrites `weight_gradient`, which has the shape of the convolution's `weight` and is apart
+/// from the inputs.
 ///
 /// Bits:        for each element one `matmul` over the samples and the positions of `out_gradient`,
 ///              in row-major order.
@@ -193,6 +199,27 @@ void convolution_weight_gradient(const Context& ctx, X&& x, DOut&& out_gradient,
       detail::executor_for<Context>{ctx.schedule(), "convolution_weight_gradient"},
       detail::to_read(x), detail::to_write(weight_gradient), detail::to_read(out_gradient), options,
       true);
+}
+
+/// Overwrites `bias_gradient`, which has an element for each channel of `out_gradient` and is apart
+/// from it. It serves `transposed_convolution` too.
+///
+/// Bits:        those of `axis_sum` over the samples and positions, under the context's reduction.
+/// Same across: schedule, instruction set, device, strides, and the other channels.
+/// Edges:       an empty batch gives +0.
+template <any_context Context, any_tensor DOut, any_tensor DBias>
+void convolution_bias_gradient(const Context& ctx, DOut&& out_gradient, DBias&& bias_gradient) {
+  constexpr const char* call = "convolution_bias_gradient";
+  const detail::erased_tensor dy = detail::to_read(out_gradient);
+  per_axis<std::ptrdiff_t> axes{0};
+  for (std::size_t i = detail::spatial_rank(call, "out_gradient", dy.shape); i != 0; --i) {
+    axes.push_back(-static_cast<std::ptrdiff_t>(i));
+  }
+  const detail::executor_for<Context> on{ctx.schedule(), call};
+  detail::tensor_arguments all{on};
+  all.input(dy, "out_gradient");
+  all.output(detail::to_write(bias_gradient), "bias_gradient", {dy.shape[1]});
+  detail::fold_over<plus>(ctx, call, out_gradient, axes, bias_gradient);
 }
 
 }  // namespace SAMEBITS_ABI

@@ -1,7 +1,7 @@
 // Convolution and its gradients as plain data, for the host and the device.
 //
-// Three arrays meet. A *position* (sample, z, y, x) picks a cell, a *tap* (channel, z, y, x) picks a
-// weight, and the two together pick an element of the source. Each group is a matrix product that
+// Three arrays meet. A *position* (sample, z, y, x) picks a cell, a *tap* (channel, z, y, x) picks
+// a weight, and the two together pick an element of the source. Each group is a matrix product that
 // sums over the taps to give the cells, or over the positions to give the weights' gradient. The
 // columns of both are the cells' channels.
 #pragma once

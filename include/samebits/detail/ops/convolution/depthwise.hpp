@@ -25,7 +25,8 @@ class depthwise_work {
       return array.group_stride == 1 && array.elements.kind == element_kind_of<T>;
     };
     return !job.gives_weights && job.channels == 1 && job.columns == 1 && job.groups >= 2 * lanes &&
-           is_direct(job.source) && is_direct(job.cells) && taps_of(job) <= run_length;
+           is_direct(job.source) && is_direct(job.cells) &&
+           job.weights.elements.kind == element_kind_of<T> && taps_of(job) <= run_length;
   }
 
   /// Each panel has a row for each tap and one for the bias. The last overlaps the one before it.
@@ -39,7 +40,8 @@ class depthwise_work {
         weights_(on, divide_up(job.groups, width_) * panel_stride_) {
     for (std::size_t j = 0; j < job.groups; j += width_) {
       const auto pack = [&](const convolution_array& array, panel_move<T> move) {
-        move.tensor = address_of(array.elements, smaller(j, job.groups - width_) * array.group_stride);
+        move.tensor =
+            address_of(array.elements, smaller(j, job.groups - width_) * array.group_stride);
         move.column_stride = array.group_stride;
         move_box(kernels, move, array.elements.kind, true);
       };
@@ -59,7 +61,8 @@ class depthwise_work {
   /// Tasks take positions in row-major order.
   void run(const executor& on) const {
     const std::size_t length = job_.axes[2].positions;
-    const std::size_t count = job_.samples * job_.axes[0].positions * job_.axes[1].positions * length;
+    const std::size_t count =
+        job_.samples * job_.axes[0].positions * job_.axes[1].positions * length;
     const std::size_t grain = divide_up(8 * kernel_grain, job_.groups * taps_of(job_));
     on.for_chunks(count, on.chunk_size(count, grain), [&](std::size_t first, std::size_t size) {
       for (std::size_t line = first / length; line * length < first + size; ++line) {
@@ -85,11 +88,20 @@ class depthwise_work {
     const convolution_axis& last = axes[2];
     axis_phase phases[] = {axes[0].phase_of(z), axes[1].phase_of(y), {}};
     depthwise_step<T> steps[run_length];
-    depthwise_line<T> work{steps,      0,       0,
-                           last.stride * in[3], nullptr, last.spread * out[3],
-                           job_.groups, weights_.data(), panel_stride_,
-                           job_.bias.elements.is_given(), {}, 0};
-    for (std::size_t start = span.first; start < smaller(span.end, span.first + last.spread); ++start) {
+    depthwise_line<T> work{steps,
+                           0,
+                           0,
+                           last.stride * in[3],
+                           nullptr,
+                           last.spread * out[3],
+                           job_.groups,
+                           weights_.data(),
+                           panel_stride_,
+                           job_.bias.elements.is_given(),
+                           {},
+                           0};
+    for (std::size_t start = span.first; start < smaller(span.end, span.first + last.spread);
+         ++start) {
       axis_phase& phase = phases[2];
       phase = last.phase_of(start);
       const std::size_t reach = (larger<std::size_t>(phase.taps, 1) - 1) * last.source_step;

@@ -1,4 +1,5 @@
-// Convolution on cuda_grid: chooses a kernel, and cuts the sums where the result cannot fill the GPU.
+// Convolution on cuda_grid: chooses a kernel, and cuts the sums where the result cannot fill the
+// GPU.
 #pragma once
 
 #include <concepts>

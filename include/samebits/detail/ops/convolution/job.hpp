@@ -61,8 +61,8 @@ class convolution_geometry {
     for (std::size_t i = 0; i < rank_; ++i) {
       const std::size_t padded = checked_size(x_[i + 2] + before_[i] + after_[i]);
       if (padded < reach(i)) {
-        fail(call_, weight_name_, " reaches over ", reach(i), " positions on axis ", i + 2, ", but ",
-             x_name_, " has ", padded, " with its padding");
+        fail(call_, weight_name_, " reaches over ", reach(i), " positions on axis ", i + 2,
+             ", but ", x_name_, " has ", padded, " with its padding");
       }
       shape.push_back((padded - reach(i)) / stride_[i] + 1);
     }

@@ -284,7 +284,7 @@ SAMEBITS_ENTRY void add_sums(T* to, const T* from, std::size_t count) noexcept {
 
 template <real T>
 inline constexpr convolution_kernels<T> kernels{
-    lanes<T>,           multiply<1, false, T>, multiply<2, false, T>, multiply<2, true, T>, multiply_line<T>,
-    move_panels<true, T>, move_panels<false, T>, add_sums<T>};
+    lanes<T>,         multiply<1, false, T>, multiply<2, false, T>, multiply<2, true, T>,
+    multiply_line<T>, move_panels<true, T>,  move_panels<false, T>, add_sums<T>};
 
 }  // namespace convolve

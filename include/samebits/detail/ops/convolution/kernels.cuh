@@ -1,5 +1,5 @@
-// The GPU's kernels for convolution: matmul's tiles with factors that are gathered, plain chains for
-// groups with few columns, and the joining of parts.
+// The GPU's kernels for convolution: matmul's tiles with factors that are gathered, plain chains
+// for groups with few columns, and the joining of parts.
 #pragma once
 
 #include <cstddef>
@@ -67,7 +67,8 @@ __global__ void __launch_bounds__(block_threads, Tile::each == 8 ? 1 : 2)
   __syncthreads();
   if (row >= task.grids[0].size) return;
   // Lines past the end repeat the last.
-  const auto height = static_cast<unsigned>(smaller<std::size_t>(task.grids[0].size - row, Tile::side));
+  const auto height =
+      static_cast<unsigned>(smaller<std::size_t>(task.grids[0].size - row, Tile::side));
   const auto width = static_cast<unsigned>(smaller<std::size_t>(job.columns - column, Tile::side));
   if (threadIdx.x < Tile::side) {
     rows[threadIdx.x] = task.grids[0][row + smaller(threadIdx.x, height - 1)];

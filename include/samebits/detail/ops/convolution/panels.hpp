@@ -59,7 +59,8 @@ template <real T>
       panel += rest % axes[i].count * axes[i].pitch;
     }
     for (std::size_t j = 0; j < move.columns; j += move.width) {
-      void* const stored = address_of(stored_output{move.tensor, kind}, offset + j * outside.column);
+      void* const stored =
+          address_of(stored_output{move.tensor, kind}, offset + j * outside.column);
       T* const staged = panel + j / move.width * move.panel_stride;
       const std::size_t columns = smaller(move.width, move.columns - j);
       if (to_panels) {
@@ -126,8 +127,9 @@ template <real T>
           staged_source::start(axis, positions.first[i + 1], taps.first[i + 1] + pieces[i]);
       const std::size_t step = staged[i].is_dense ? 1 : axis.stride;
       const auto below = [&](std::int64_t limit) {
-        return limit <= start ? 0
-                              : smaller(divide_up(to_uint64(limit - start), step), staged[i].length);
+        return limit <= start
+                   ? 0
+                   : smaller(divide_up(to_uint64(limit - start), step), staged[i].length);
       };
       const position_span inside{below(0), below(static_cast<std::int64_t>(axis.source))};
       move_axis& moved = move.axes[i + 1];

@@ -120,8 +120,8 @@ struct convolution_plan {
       const staged_axis axis = staged_axis::of(job.axes[i - 1], positions.side[i], taps.side[i]);
       size *= axis.pieces * axis.length;
     }
-    return size * (by_lane ? taps.side[0] * block
-                           : divide_up(taps.side[0], source_width) * source_width);
+    return size *
+           (by_lane ? taps.side[0] * block : divide_up(taps.side[0], source_width) * source_width);
   }
 
   /// Whether the factor is too large for the second cache.
@@ -146,10 +146,13 @@ struct convolution_plan {
 
   [[gnu::noinline]] convolution_plan(const convolution_job& given, std::size_t lanes) noexcept
       : job(given),
-        by_lane(given.columns < smaller(given.groups, larger<std::size_t>(given.source.column_stride == 1 ? lanes / 2 : lanes, 2))),
-        positions{{job.samples, job.axes[0].positions, job.axes[1].positions, job.axes[2].positions},
-                  {},
-                  0},
+        by_lane(given.columns <
+                smaller(given.groups, larger<std::size_t>(
+                                          given.source.column_stride == 1 ? lanes / 2 : lanes, 2))),
+        positions{
+            {job.samples, job.axes[0].positions, job.axes[1].positions, job.axes[2].positions},
+            {},
+            0},
         taps{{job.channels, job.axes[0].taps, job.axes[1].taps, job.axes[2].taps}, {}, 0} {
     if (by_lane) {
       job.groups = given.columns;
@@ -206,9 +209,12 @@ struct convolution_plan {
   /// The staged source should stay in the second cache, beside the sums.
   void fit_cache() noexcept {
     constexpr std::size_t room = 40 << 10;
-    const bool has_spread = job.axes[0].spread * job.axes[1].spread != 1 || job.axes[2].spread != 1;
-    std::size_t most_positions = has_spread || by_lane ? 1024 : 512;
-    std::size_t most_taps = 640;
+    // The phases divide both boxes among them.
+    std::size_t phases = 1;
+    for (const convolution_axis& axis : job.axes)
+      phases = smaller<std::size_t>(phases * axis.spread, 32);
+    std::size_t most_positions = phases > 8 ? 2048 : phases > 1 || by_lane ? 1024 : 512;
+    std::size_t most_taps = 640 * divide_up(phases, 4);
     cut_columns(!by_lane ? 128 : job.source.group_stride == 1 ? 64 : width);
     for (;;) {
       positions.cut(most_positions, 1);

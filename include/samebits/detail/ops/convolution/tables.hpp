@@ -136,8 +136,8 @@ class convolution_tables {
   /// Writes the entries in row-major order, and returns their end. Unless `panel` is 0, the first
   /// axis has the channels. As rows these come last, so that those of a tile share a cache line.
   template <class Entry>
-  [[gnu::noinline]] Entry* list(const table_axis (&axes)[4], const index_box& box, std::size_t panel,
-                                Entry* first) const noexcept {
+  [[gnu::noinline]] Entry* list(const table_axis (&axes)[4], const index_box& box,
+                                std::size_t panel, Entry* first) const noexcept {
     const std::size_t* const strides = (panel == 0 ? plan_.job.cells : plan_.job.weights).strides;
     const std::size_t width = plan_.width;
     const std::size_t together = plan_.by_lane ? 1 : plan_.source_width;
@@ -148,8 +148,8 @@ class convolution_tables {
     const std::size_t gap = channels_last ? axes[0].count : 1;
     for (std::size_t a = 0; a < axes[0].count; ++a) {
       std::size_t entry = channels_last ? a : a * each;
-      const std::size_t outer = a * axes[0].source_step + a / together * panel +
-                                (panel == 0 ? 0 : a & (together - 1));
+      const std::size_t outer =
+          a * axes[0].source_step + a / together * panel + (panel == 0 ? 0 : a & (together - 1));
       for (std::size_t b = 0; b < axes[1].count; ++b) {
         for (std::size_t c = 0; c < axes[2].count; ++c) {
           const std::size_t z = axes[1].index + b * axes[1].index_step;
@@ -181,7 +181,7 @@ class convolution_tables {
   }
 
   void set(table_step& step, std::size_t source, std::size_t place,
-                  std::size_t offset) const noexcept {
+           std::size_t offset) const noexcept {
     step.source = static_cast<std::uint32_t>(source);
     step.factor = static_cast<std::uint32_t>(packs_ ? place : offset);
   }

@@ -23,7 +23,8 @@ namespace samebits::SAMEBITS_DETAIL {
 template <real T>
 class convolution_work {
  public:
-  convolution_work(const executor& on, const convolution_job& job, const convolution_kernels<T>& kernels)
+  convolution_work(const executor& on, const convolution_job& job,
+                   const convolution_kernels<T>& kernels)
       : kernels_(kernels),
         plan_(job, kernels_.lanes),
         workers_(share(on)),
@@ -34,9 +35,7 @@ class convolution_work {
                         (plan_.parts == 1 ? 0 : tasks() * plan_.tile_size() * sizeof(T))) {}
 
   void run(const executor& on) {
-    on.for_each(workers_, [&](std::size_t worker) {
-      work(worker);
-    });
+    on.for_each(workers_, [&](std::size_t worker) { work(worker); });
     if (plan_.parts != 1) on.for_each(plan_.tiles(), [&](std::size_t i) { join_parts(i); });
   }
 
@@ -52,7 +51,8 @@ class convolution_work {
       bias = factor + room(plan.steps().box_size() * plan.width * sizeof(T));
       sums = bias + room(plan.width * sizeof(T));
       rows = sums + room(levels * plan.tile_size() * sizeof(T));
-      steps = rows + room((plan.rows().box_size() + spare_rows * plan.phases()) * sizeof(table_row));
+      steps =
+          rows + room((plan.rows().box_size() + spare_rows * plan.phases()) * sizeof(table_row));
       phases = steps + room(plan.steps().box_size() * sizeof(table_step));
       end = phases + room(plan.phases() * sizeof(table_phase));
     }
@@ -116,7 +116,7 @@ class convolution_work {
                                                       T* panel) const noexcept {
     const bool is_flipped = plan_.job.is_transposed && &array == &plan_.job.weights;
     panel_move<T> move{
-        {}, nullptr, panel, smaller(plan_.width, t.columns - column), array.column_stride,
+        {},          nullptr, panel, smaller(plan_.width, t.columns - column), array.column_stride,
         plan_.width, 0};
     std::size_t offset = t.group * array.group_stride + (t.column + column) * array.column_stride;
     for (std::size_t i = 4, pitch = plan_.width; i-- > 0; pitch *= box.count[i]) {
@@ -135,7 +135,12 @@ class convolution_work {
     const convolution_array& source = plan_.job.source;
     const std::size_t channels = taps.count[0];
     const std::size_t first = taps.first[0] * source.column_stride;
-    panel_move<T> move{{},       nullptr, staged, channels, source.column_stride, plan_.source_width,
+    panel_move<T> move{{},
+                       nullptr,
+                       staged,
+                       channels,
+                       source.column_stride,
+                       plan_.source_width,
                        layout.panel_stride};
     if (!plan_.by_lane) {
       return stage_source(kernels_, plan_.job, layout, positions, taps,
@@ -196,7 +201,8 @@ class convolution_work {
 
       const std::size_t place = column * plan_.rows().box_size();
       // With one box of steps, the panels take turns in the same memory.
-      T* const sums = reinterpret_cast<T*>(memory + places_.sums) + (plan_.steps().boxes == 1 ? 0 : place);
+      T* const sums =
+          reinterpret_cast<T*>(memory + places_.sums) + (plan_.steps().boxes == 1 ? 0 : place);
       const panel_move<T> result = panel_of(job.result(), t, column, t.rows, sums);
       product.to_result = plan_.parts == 1 && kind == element_kind_of<T> &&
                           result.column_stride == 1 && result.columns == plan_.width;
@@ -245,7 +251,7 @@ class convolution_work {
         product.to_result = false;
         product.out = stack + (step.height - step.joins) * product.level_stride;
       }
-      (plan_.by_lane                  ? kernels_.by_lane
+      (plan_.by_lane                   ? kernels_.by_lane
        : plan_.width == kernels_.lanes ? kernels_.narrow
                                        : kernels_.wide)(product);
       k = next;
@@ -280,7 +286,8 @@ class convolution_work {
 template <real T>
 void share_convolution(const executor& on, const convolution_job& job, T /*type*/) {
   const convolution_kernels<T> kernels = active_convolution_kernels<T>();
-  if (depthwise_work<T>::suits(job, kernels.lanes)) return depthwise_work<T>{on, job, kernels}.run(on);
+  if (depthwise_work<T>::suits(job, kernels.lanes))
+    return depthwise_work<T>{on, job, kernels}.run(on);
   convolution_work<T>{on, job, kernels}.run(on);
 }
 
