@@ -1,4 +1,4 @@
-"""Prints torch_convolution.txt: PyTorch's results in double, on test/convolution's seeded values."""
+"""Prints torch_convolution.txt: PyTorch's results in double, on the tests' seeded values."""
 
 import numpy as np
 import torch

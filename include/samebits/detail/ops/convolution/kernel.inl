@@ -248,7 +248,22 @@ SAMEBITS_INLINE void move_along(std::size_t offset, T* panel, const panel_move<T
   }
 }
 
-/// It writes whole vectors to the panels.
+/// Into a panel that is narrower than a vector.
+template <real T>
+SAMEBITS_INLINE void move_few(std::size_t offset, T* panel, const panel_move<T>& job) noexcept {
+  const auto [count, stride, pitch] = job.axes[3];
+  const T zero{0};
+  for (std::size_t j = 0; j < job.columns; ++j) {
+    const T* const line = job.tensor == nullptr
+                              ? &zero
+                              : static_cast<const T*>(job.tensor) + offset + j * job.column_stride;
+    for (std::size_t i = 0; i < count; ++i) {
+      __builtin_memcpy(panel + j + i * pitch, line + i * stride, sizeof(T));
+    }
+  }
+}
+
+/// It writes whole vectors to panels that are wide enough.
 template <bool ToPanels, real T>
 SAMEBITS_ENTRY void move_panels(const panel_move<T>& request) noexcept {
   const panel_move<T> job = request;
@@ -261,7 +276,9 @@ SAMEBITS_ENTRY void move_panels(const panel_move<T>& request) noexcept {
         for (std::size_t c = 0; c < axes[2].count; ++c) {
           const std::size_t offset = a * axes[0].stride + b * axes[1].stride + c * axes[2].stride;
           T* const staged = panel + a * axes[0].pitch + b * axes[1].pitch + c * axes[2].pitch;
-          if (along) {
+          if (ToPanels && job.width < lanes<T>) {
+            move_few(offset, staged, job);
+          } else if (along) {
             move_along<ToPanels>(offset, staged, job);
           } else {
             move_across<ToPanels>(static_cast<T*>(job.tensor) + offset + j * job.column_stride,

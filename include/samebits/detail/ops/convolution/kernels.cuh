@@ -2,6 +2,7 @@
 // for groups with few columns, and the joining of parts.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 
 #include <samebits/core/number.hpp>
@@ -33,17 +34,42 @@ __device__ SAMEBITS_INLINE void join_leaf(T (&subtrees)[Levels][Count], T (&sums
   }
 }
 
-/// A thread's four elements of a stage: of one line at four steps, or with `along_k` of four lines
-/// at one step. Neighbouring threads differ in the other index.
+/// Four elements, for which the type is asked once. Those that do not exist are `absent`.
+template <real T>
+struct four_reads {
+  std::size_t at[4];
+  bool exists[4];
+
+  __device__ SAMEBITS_INLINE void read(const stored_output& from, T absent, T (&to)[4]) const {
+    if (std::same_as<T, double> || from.kind == element_kind::float32) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) to[i] = exists[i] ? from.element<T>(at[i]) : absent;
+    } else {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) to[i] = exists[i] ? from.real_at<T>(at[i]) : absent;
+    }
+  }
+};
+
+/// A thread's four elements of a stage: of one line at four steps, or `along_k` of four lines at
+/// one step. Neighbouring threads differ in the other index.
 template <class Tile>
 struct stage_share {
-  bool along_k;
+  unsigned line;
+  unsigned step;
+  unsigned line_gap;
+  unsigned step_gap;
 
-  [[nodiscard]] __device__ SAMEBITS_INLINE unsigned line(unsigned item) const {
-    return along_k ? (threadIdx.x + item * block_threads) / Tile::depth : threadIdx.x % Tile::side;
-  }
-  [[nodiscard]] __device__ SAMEBITS_INLINE unsigned step(unsigned item) const {
-    return along_k ? threadIdx.x % Tile::depth : (threadIdx.x + item * block_threads) / Tile::side;
+  __device__ SAMEBITS_INLINE explicit stage_share(bool along_k)
+      : line(along_k ? threadIdx.x / Tile::depth : threadIdx.x % Tile::side),
+        step(along_k ? threadIdx.x % Tile::depth : threadIdx.x / Tile::side),
+        line_gap(along_k ? block_threads / Tile::depth : 0),
+        step_gap(along_k ? 0 : block_threads / Tile::side) {}
+
+  template <real T>
+  __device__ SAMEBITS_INLINE void put(const T (&items)[4], typename Tile::stage& to) const {
+#pragma unroll
+    for (unsigned i = 0; i < 4; ++i) to.at[step + i * step_gap][line + i * line_gap] = items[i];
   }
 };
 
@@ -78,7 +104,12 @@ __global__ void __launch_bounds__(block_threads, Tile::each == 8 ? 1 : 2)
   const stage_share<Tile> a{job.gives_weights != (job.source.column_stride == 1)};
   const stage_share<Tile> b{job.other.column_stride != 1};
   const std::size_t a_first = group * job.source.group_stride;
-  const std::size_t b_first = group * job.other.group_stride + column * job.other.column_stride;
+  std::size_t b_lines[4];
+#pragma unroll
+  for (unsigned i = 0; i < 4; ++i) {
+    b_lines[i] = group * job.other.group_stride +
+                 (column + smaller(b.line + i * b.line_gap, width - 1)) * job.other.column_stride;
+  }
   // A warp is 4 threads by 8, as in matmul.
   const auto y = static_cast<int>(threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4);
   const auto x = static_cast<int>(threadIdx.x / 32 % 2 * 8 + threadIdx.x % 8);
@@ -89,28 +120,29 @@ __global__ void __launch_bounds__(block_threads, Tile::each == 8 ? 1 : 2)
     // Each turn fetches a stage while it multiplies the one before.
     for (unsigned k = 0; k < length + Tile::depth; k += Tile::depth) {
       const unsigned turn = k / Tile::depth % 2;
-      T a_held[Tile::loads];
-      T b_held[Tile::loads];
+      T a_held[4]{};
+      T b_held[4]{};
+      if (k < length) {
+        const gather_place* const steps = task.run + k;
+        const gather_place fixed = *(a.line_gap == 0 ? rows + a.line : steps + a.step);
+        const gather_place* const others = a.line_gap == 0 ? steps + a.step : rows + a.line;
+        four_reads<T> of_a;
+        four_reads<T> of_b;
 #pragma unroll
-      for (unsigned item = 0; item < Tile::loads; ++item) {
+        for (unsigned i = 0; i < 4; ++i) {
+          const gather_place other = others[i * (a.line_gap + a.step_gap)];
+          of_a.at[i] = a_first + fixed.source + other.source;
+          of_a.exists[i] = job.is_inside(fixed, other) & (k + a.step + i * a.step_gap < length);
+          of_b.at[i] = b_lines[i] + steps[b.step + i * b.step_gap].own;
+          of_b.exists[i] = k + b.step + i * b.step_gap < length;
+        }
         // Past the end the products are -0, which changes no sum.
-        a_held[item] = identity<plus, T>();
-        b_held[item] = T{0};
-        if (k + a.step(item) < length) {
-          a_held[item] = job.source_at(rows[a.line(item)], task.run[k + a.step(item)], a_first);
-        }
-        if (k + b.step(item) < length) {
-          b_held[item] = job.other.elements.template real_at<T>(
-              b_first + task.run[k + b.step(item)].own +
-              smaller(b.line(item), width - 1) * job.other.column_stride);
-        }
+        of_a.read(job.source.elements, T{0}, a_held);
+        of_b.read(job.other.elements, identity<plus, T>(), b_held);
       }
       if (k != 0) multiply_stage<Tile, false>(a_stages[turn ^ 1], b_stages[turn ^ 1], y, x, sums);
-#pragma unroll
-      for (unsigned item = 0; item < Tile::loads; ++item) {
-        a_stages[turn].at[a.step(item)][a.line(item)] = a_held[item];
-        b_stages[turn].at[b.step(item)][b.line(item)] = b_held[item];
-      }
+      a.put(a_held, a_stages[turn]);
+      b.put(b_held, b_stages[turn]);
       __syncthreads();
     }
     join_leaf(subtrees, sums, first / run_length, first + length == task.length);
@@ -152,11 +184,15 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
   const gather_place place = task.grids[0][exists ? row : 0];
   std::size_t groups[chain_channels];
   std::size_t columns[chain_channels];
+  std::size_t a_firsts[chain_channels];
+  std::size_t b_firsts[chain_channels];
 #pragma unroll
   for (int s = 0; s < chain_channels; ++s) {
     const std::size_t own = smaller(channel + to_uint64(s) * across, channels - 1);
     groups[s] = job.columns == 1 ? own : own / job.columns;
     columns[s] = own - groups[s] * job.columns;
+    a_firsts[s] = place.source + groups[s] * job.source.group_stride;
+    b_firsts[s] = groups[s] * job.other.group_stride + columns[s] * job.other.column_stride;
   }
 
   T sums[chain_channels]{};
@@ -168,12 +204,17 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
       const gather_place step = task.run[k];
       T a[chain_channels];
       T b[chain_channels];
+      four_reads<T> of_a;
+      four_reads<T> of_b;
 #pragma unroll
       for (int s = 0; s < chain_channels; ++s) {
-        a[s] = job.source_at(place, step, groups[s] * job.source.group_stride);
-        b[s] = job.other.elements.template real_at<T>(
-            step.own + groups[s] * job.other.group_stride + columns[s] * job.other.column_stride);
+        of_a.at[s] = a_firsts[s] + step.source;
+        of_a.exists[s] = job.is_inside(place, step);
+        of_b.at[s] = b_firsts[s] + step.own;
+        of_b.exists[s] = true;
       }
+      of_a.read(job.source.elements, T{0}, a);
+      of_b.read(job.other.elements, T{0}, b);
 #pragma unroll
       for (int s = 0; s < chain_channels; ++s) {
         sums[s] = pinned::fused_multiply_add(a[s], b[s], sums[s]);

@@ -1,6 +1,7 @@
 // The host's kernels for convolution, and the plain data that describes their work.
 //
-// Scratch memory holds *panels*: for each position or tap, one or two vectors of channels.
+// Scratch memory holds *panels*: for each position or tap, one or two vectors of channels, or
+// in the staged source perhaps fewer channels.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +19,7 @@ namespace samebits::SAMEBITS_DETAIL {
 template <real T>
 struct panel_move {
   move_axis axes[4];
-  void* tensor;  ///< null for a source of zeros
+  void* tensor;  ///< null, with strides of 0, for a source of zeros
   T* panels;
   std::size_t columns;
   std::size_t column_stride;

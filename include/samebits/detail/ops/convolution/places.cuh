@@ -57,16 +57,13 @@ struct device_convolution : convolution_job {
   std::size_t parts;
   T* part_sums;  ///< null for one part
 
-  /// The element of the source under a row and a step, in the channels from `offset` on.
-  [[nodiscard]] __device__ SAMEBITS_INLINE T source_at(const gather_place& row,
-                                                       const gather_place& step,
-                                                       std::size_t offset) const {
+  /// Whether a row and a step meet in the source, and not in its padding.
+  [[nodiscard]] __device__ SAMEBITS_INLINE bool is_inside(const gather_place& a,
+                                                          const gather_place& b) const {
     bool inside = true;
 #pragma unroll
-    for (int i = 0; i < 3; ++i) {
-      inside &= row.at[i] + step.at[i] < static_cast<unsigned>(axes[i].source);
-    }
-    return inside ? source.elements.template real_at<T>(row.source + step.source + offset) : T{0};
+    for (int i = 0; i < 3; ++i) inside &= a.at[i] + b.at[i] < static_cast<unsigned>(axes[i].source);
+    return inside;
   }
 
   /// The sums of the parts of one element of the result.
@@ -109,10 +106,11 @@ struct convolution_task {
     length = static_cast<unsigned>(smaller(job.part_runs * run_length, grids[1].size - first_step));
   }
 
-  /// For all threads, which have finished with the run before. It starts at step `k` of the part.
+  /// For all threads, which have finished with the run before. It starts at step `k` of the part,
+  /// and past its end repeats the last.
   __device__ SAMEBITS_INLINE void list_run(unsigned k) {
     static_assert(block_threads == run_length);
-    if (k + threadIdx.x < length) run[threadIdx.x] = grids[1][first_step + k + threadIdx.x];
+    run[threadIdx.x] = grids[1][first_step + smaller(k + threadIdx.x, length - 1)];
     __syncthreads();
   }
 

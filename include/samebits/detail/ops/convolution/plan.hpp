@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <utility>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -145,30 +147,33 @@ struct convolution_plan {
   }
 
   [[gnu::noinline]] convolution_plan(const convolution_job& given, std::size_t lanes) noexcept
-      : job(given),
-        by_lane(given.columns <
-                smaller(given.groups, larger<std::size_t>(
-                                          given.source.column_stride == 1 ? lanes / 2 : lanes, 2))),
-        positions{
-            {job.samples, job.axes[0].positions, job.axes[1].positions, job.axes[2].positions},
-            {},
-            0},
-        taps{{job.channels, job.axes[0].taps, job.axes[1].taps, job.axes[2].taps}, {}, 0} {
+      : job(given) {
+    by_lane = suits_samples(lanes);
     if (by_lane) {
-      job.groups = given.columns;
-      job.columns = given.groups;
+      // The samples become groups that share their weights.
+      job.groups = job.samples;
+      job.samples = 1;
+      job.source.group_stride = job.source.strides[0];
+      job.cells.group_stride = job.cells.strides[0];
+      job.weights.group_stride = job.bias.group_stride = 0;
+    }
+    // Staging a few channels of each group is slow where they are neighbours.
+    const std::size_t enough = job.source.column_stride == 1 ? lanes / 2 : lanes;
+    by_lane = by_lane || job.columns < smaller(job.groups, larger<std::size_t>(enough, 2));
+    if (by_lane) {
+      std::swap(job.groups, job.columns);
       for (convolution_array* const array : {&job.weights, &job.cells, &job.bias}) {
-        const std::size_t stride = array->group_stride;
-        array->group_stride = array->column_stride;
-        array->column_stride = stride;
+        std::swap(array->group_stride, array->column_stride);
       }
     }
+    const convolution_axis* const axes = job.axes;
+    positions = {{job.samples, axes[0].positions, axes[1].positions, axes[2].positions}, {}, 0};
+    taps = {{job.channels, axes[0].taps, axes[1].taps, axes[2].taps}, {}, 0};
     box_grid& summed = job.gives_weights ? positions : taps;
     if (summed.extents[0] == 0) summed = {{0, 1, 1, 1}, {}, 0};
     part_runs = larger<std::size_t>(divide_up(summed.size(), run_length), 1);
     width = by_lane || job.columns > lanes ? 2 * lanes : lanes;
-    source_width = by_lane || job.channels > lanes ? 2 * lanes : lanes;
-    fit_cache();
+    fit_cache(2 * lanes);
   }
 
   /// Makes tasks that `team` threads can share evenly. With `finely`, they are tiny.
@@ -201,13 +206,21 @@ struct convolution_plan {
   }
 
  private:
+  /// Whether the samples fill the lanes so much better than the columns that it pays to stage the
+  /// source for each column.
+  [[nodiscard]] bool suits_samples(std::size_t lanes) const noexcept {
+    return job.groups == 1 && !job.gives_weights && job.columns < lanes &&
+           (job.columns == 1 || job.source.strides[3] == 1) &&
+           4 * job.columns * divide_up(job.samples, 2 * lanes) <= job.samples;
+  }
+
   void cut_columns(std::size_t most) noexcept {
     const std::size_t panels = divide_up(job.columns, width);
     block = divide_up(panels, divide_up(panels, larger<std::size_t>(most / width, 1))) * width;
   }
 
   /// The staged source should stay in the second cache, beside the sums.
-  void fit_cache() noexcept {
+  void fit_cache(std::size_t widest) noexcept {
     constexpr std::size_t room = 40 << 10;
     // The phases divide both boxes among them.
     std::size_t phases = 1;
@@ -218,10 +231,11 @@ struct convolution_plan {
     cut_columns(!by_lane ? 128 : job.source.group_stride == 1 ? 64 : width);
     for (;;) {
       positions.cut(most_positions, 1);
-      taps.cut(most_taps, source_width);
+      taps.cut(most_taps, widest);
+      source_width = by_lane ? widest : smaller(ceil_power_of_two(taps.side[0]), widest);
       if (staged_size() <= room) return;
       const bool is_flat = taps.box_size() <= 300 && positions.box_size() > 256;
-      if (taps.side[0] > (by_lane ? 1 : source_width) && !is_flat) {
+      if (taps.side[0] > (by_lane ? 1 : widest) && !is_flat) {
         most_taps = taps.box_size() - 1;
       } else if (positions.box_size() > 48) {
         most_positions = positions.box_size() * 3 / 4;

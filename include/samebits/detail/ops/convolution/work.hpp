@@ -193,7 +193,7 @@ class convolution_work {
         packing = panel_of(job.factor(), t, column + plan_.width, t.steps, factor);
         if (plan_.looks_ahead()) {
           ahead.aim(packing.tensor, real_bytes(job.factor().elements.kind), packing.axes,
-                    {packing.columns, packing.column_stride, 0},
+                    move_axis{packing.columns, packing.column_stride, 0},
                     (t.rows.size() / 8 + 1) * (t.steps.size() / run_length + 1));
           product.ahead = &ahead;
         }
