@@ -9,7 +9,7 @@
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
-#include <samebits/detail/ops/convolution/lookahead.hpp>
+#include <samebits/detail/ops/convolution/box_prefetcher.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
@@ -60,7 +60,7 @@ struct table_product {
   std::size_t level_stride;
   const T* bias;
   T* out;
-  lookahead* ahead;  ///< may be null
+  box_prefetcher* ahead;  ///< may be null
   bool is_last;
   bool to_result;  ///< whether `out` is the result, and not a panel of sums
 };

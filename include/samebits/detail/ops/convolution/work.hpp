@@ -188,7 +188,7 @@ class convolution_work {
       product.source = staged + (plan_.by_lane ? panel * layout.panel_stride : 0);
       product.factor = packs_ ? factor : static_cast<const T*>(packing.tensor);
       if (packs_) move_box(kernels_, packing, job.factor().elements.kind, true);
-      lookahead ahead;
+      box_prefetcher ahead;
       if (column + plan_.width < t.columns) {
         packing = panel_of(job.factor(), t, column + plan_.width, t.steps, factor);
         if (plan_.looks_ahead()) {

@@ -18,7 +18,7 @@ struct move_axis {
 };
 
 /// Evenly spaced stretches of memory.
-class lookahead {
+class box_prefetcher {
  public:
   /// For the box of `axes` and `channels` from `first` on, as far as it has that form, in `calls`
   /// calls of `advance`.
