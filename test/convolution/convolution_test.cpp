@@ -169,6 +169,15 @@ TEST_CASE("convolution: values and gradients agree with PyTorch") {
   }
 }
 
+TEST_CASE("convolution: an empty batch clears a gradient whose filters are contiguous") {
+  std::vector<float> gradient(32 * 2 * 3, 7);
+  const float* const none = nullptr;
+  sb::convolution_weight_gradient(any_host{42}, sb::tensor_view{none, {0, 2, 4}},
+                                  sb::tensor_view{none, {0, 32, 2}},
+                                  sb::tensor_view{gradient.data(), {32, 2, 3}, {1, 32, 64}});
+  CHECK(test::difference(gradient, std::vector<float>(gradient.size())) == "");
+}
+
 TEST_CASE("convolution: a transposed one may be as long as its dilation allows") {
   const std::vector<float> values{1, 2};
   const sb::tensor_view two{values, {1, 1, 2}};

@@ -69,13 +69,12 @@ class convolution_tables {
       }
       phases_[number].first_step = phase.first_step;
       if (!is_new) continue;
-      const std::size_t panel = layout.panel_stride;
       if (job.gives_weights) {
-        rows = list(by_tap, taps, panel, rows);
-        steps = list(by_position, positions, 0, steps);
+        rows = list(by_tap, taps, true, layout, rows);
+        steps = list(by_position, positions, false, layout, steps);
       } else {
-        rows = list(by_position, positions, 0, rows);
-        steps = list(by_tap, taps, panel, steps);
+        rows = list(by_position, positions, false, layout, rows);
+        steps = list(by_tap, taps, true, layout, steps);
       }
       phase.row_count = static_cast<std::size_t>(rows - phase.rows);
       phase.step_count = static_cast<std::size_t>(steps - phase.steps);
@@ -133,23 +132,23 @@ class convolution_tables {
     return {skipped, phase.taps};
   }
 
-  /// Writes the entries in row-major order, and returns their end. Unless `panel` is 0, the first
-  /// axis has the channels. As rows these come last, so that those of a tile share a cache line.
+  /// Writes the entries in row-major order, and returns their end. As rows, taps have their
+  /// channels last, so that those of a tile share a cache line.
   template <class Entry>
-  [[gnu::noinline]] Entry* list(const table_axis (&axes)[4], const index_box& box,
-                                std::size_t panel, Entry* first) const noexcept {
-    const std::size_t* const strides = (panel == 0 ? plan_.job.cells : plan_.job.weights).strides;
+  [[gnu::noinline]] Entry* list(const table_axis (&axes)[4], const index_box& box, bool are_taps,
+                                const staged_source& layout, Entry* first) const noexcept {
+    const std::size_t* const strides = (are_taps ? plan_.job.weights : plan_.job.cells).strides;
     const std::size_t width = plan_.width;
     const std::size_t together = plan_.by_lane ? 1 : plan_.source_width;
-    if (plan_.by_lane) panel *= plan_.block / width;
+    const std::size_t panel = layout.panel_stride * (plan_.by_lane ? plan_.block / width : 1);
     const table_axis last = axes[3];
     const std::size_t each = axes[1].count * axes[2].count * last.count;
-    const bool channels_last = panel != 0 && plan_.job.gives_weights;
+    const bool channels_last = are_taps && plan_.job.gives_weights;
     const std::size_t gap = channels_last ? axes[0].count : 1;
     for (std::size_t a = 0; a < axes[0].count; ++a) {
       std::size_t entry = channels_last ? a : a * each;
       const std::size_t outer =
-          a * axes[0].source_step + a / together * panel + (panel == 0 ? 0 : a & (together - 1));
+          are_taps ? a / together * panel + a % together : a * axes[0].source_step;
       for (std::size_t b = 0; b < axes[1].count; ++b) {
         for (std::size_t c = 0; c < axes[2].count; ++c) {
           const std::size_t z = axes[1].index + b * axes[1].index_step;
