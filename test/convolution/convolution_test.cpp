@@ -191,8 +191,11 @@ TEST_CASE("convolution: a transposed one may be as long as its dilation allows")
 
 TEST_CASE("convolution: scratch memory does not grow with the images") {
   const auto scratch_for = [](std::size_t side) {
-    std::vector<float> image(side * side), result(side * side), filter(25);
-    const sb::tensor_view in{image, {1, 1, side, side}}, to{result, {1, 1, side, side}};
+    std::vector<float> image(side * side);
+    std::vector<float> result(side * side);
+    std::vector<float> filter(25);
+    const sb::tensor_view in{image, {1, 1, side, side}};
+    const sb::tensor_view to{result, {1, 1, side, side}};
     const sb::tensor_view taps{filter, {1, 1, 5, 5}};
     sb::detail::trim_workspace(0);
     const std::size_t before = test::heap_used().bytes;
@@ -219,7 +222,8 @@ TEST_CASE("convolution: a bad shape or option names itself, and nothing is writt
                            const sb::convolution_options& options = {}, bool transposed = false) {
     const std::string message = test::message_of([&] {
       if (transposed) {
-        return sb::transposed_convolution(ctx, in(of_x), in(of_weight), to(of_out), options);
+        sb::transposed_convolution(ctx, in(of_x), in(of_weight), to(of_out), options);
+        return;
       }
       sb::convolution(ctx, in(of_x), in(of_weight), in({2}), to(of_out), options);
     });

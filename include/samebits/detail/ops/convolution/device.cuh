@@ -38,7 +38,8 @@ void run_convolution(const cuda_executor& on, const convolution_job& given, T /*
     using large = square_tile<T, 8>;
     if (smaller(rows, job.columns) > small::side && runs <= large::most_runs &&
         phases * tiles(large::side) >= processors) {
-      return launch_each(on, convolution_tile_kernel<large, T>, phases * tiles(large::side), job);
+      launch_each(on, convolution_tile_kernel<large, T>, phases * tiles(large::side), job);
+      return;
     }
   }
 

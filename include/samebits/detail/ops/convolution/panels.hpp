@@ -47,7 +47,8 @@ template <real T>
   if (axes[0].count * axes[1].count * axes[2].count * axes[3].count == 0) return;
   arrange(move.axes, move.tensor != nullptr);
   if (kind == element_kind_of<T> || move.tensor == nullptr) {
-    return (to_panels ? kernels.to_panels : kernels.from_panels)(move);
+    (to_panels ? kernels.to_panels : kernels.from_panels)(move);
+    return;
   }
   const matrix_strides outside{0, axes[3].stride, move.column_stride};
   const matrix_strides inside{0, axes[3].pitch, 1};

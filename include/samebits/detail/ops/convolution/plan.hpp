@@ -183,15 +183,14 @@ struct convolution_plan {
     box_grid& cut_rows = job.gives_weights ? taps : positions;
     const std::size_t runs = part_runs;
     while (tiles() * parts < 8 * team && (finely || parts != 1 || tiles() % team != 0)) {
+      const bool has_rows = cut_rows.box_size() > least_rows;
       if (job.gives_weights && part_runs > (finely ? 1 : tiles() * parts < 2 * team ? 2 : 8)) {
         part_runs = floor_power_of_two(part_runs - 1);
         parts = divide_up(runs, part_runs);
-      } else if (block > least_block) {
+      } else if (block > least_block || (!has_rows && block > width && tiles() * parts < team)) {
         cut_columns(block - width);
-      } else if (cut_rows.box_size() > least_rows) {
+      } else if (has_rows) {
         cut_rows.cut(cut_rows.box_size() - 1, job.gives_weights ? source_width : 1);
-      } else if (block > width && tiles() * parts < team) {
-        cut_columns(block - width);
       } else {
         return;
       }

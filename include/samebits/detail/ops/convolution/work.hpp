@@ -143,8 +143,9 @@ class convolution_work {
                        plan_.source_width,
                        layout.panel_stride};
     if (!plan_.by_lane) {
-      return stage_source(kernels_, plan_.job, layout, positions, taps,
-                          first + t.group * source.group_stride, move);
+      stage_source(kernels_, plan_.job, layout, positions, taps,
+                   first + t.group * source.group_stride, move);
+      return;
     }
     move.columns = t.columns;
     move.column_stride = source.group_stride;
