@@ -182,7 +182,8 @@ struct convolution_plan {
     const std::size_t least_block = finely || by_lane ? width : 64;
     box_grid& cut_rows = job.gives_weights ? taps : positions;
     const std::size_t runs = part_runs;
-    while (tiles() * parts < 8 * team && (finely || parts != 1 || tiles() % team != 0)) {
+    while (tiles() * parts < 8 * team &&
+           (finely || parts != 1 || tiles() % team != 0 || !is_even())) {
       const bool has_rows = cut_rows.box_size() > least_rows;
       if (job.gives_weights && part_runs > (finely ? 1 : tiles() * parts < 2 * team ? 2 : 8)) {
         part_runs = floor_power_of_two(part_runs - 1);
@@ -205,6 +206,13 @@ struct convolution_plan {
   }
 
  private:
+  /// Whether the last box of rows and the last block are nearly full.
+  [[nodiscard]] bool is_even() const noexcept {
+    const std::size_t missing = rows().boxes * rows().box_size() - rows().size();
+    return missing <= rows().size() / 10 &&
+           blocks() * block - job.columns < job.columns / 10 + width;
+  }
+
   /// Whether the samples fill the lanes so much better than the columns that it pays to stage the
   /// source for each column.
   [[nodiscard]] bool suits_samples(std::size_t lanes) const noexcept {
