@@ -1,5 +1,6 @@
 // Convolution and its gradients beside PyTorch's, each layout beside the same layout.
 #include <cstddef>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -92,9 +93,10 @@ void compare_convolution(trial& t, convolution_layer l, bool last, bool backward
 }
 
 std::string row_name(const convolution_layer& l) {
-  const auto text = [](std::size_t n) { return std::to_string(n); };
-  return l.name + (", " + text(l.batch)) + " × " + text(l.channels) + " × " + text(l.size) +
-         "² to " + text(l.filters) + ", " + text(l.taps) + "²" + (l.stride == 1 ? "" : " by 2");
+  std::ostringstream name;
+  name << l.name << ", " << l.batch << " × " << l.channels << " × " << l.size << "² to "
+       << l.filters << ", " << l.taps << "²" << (l.stride == 1 ? "" : " by 2");
+  return name.str();
 }
 
 }  // namespace
