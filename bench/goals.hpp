@@ -57,6 +57,8 @@ inline constexpr selection goals[] = {
     {"Attention, beside PyTorch", "attention", "", "PyTorch", 1},
     {"Factorizations and solves, beside OpenBLAS", "linalg", factored, "OpenBLAS", 0.8},
     {"Resampling and padding, beside PyTorch", "resampling", "", "PyTorch", 1},
+    {"Convolution, beside PyTorch", "convolution", "", "PyTorch", 0.8},
+    {"Depthwise convolution, beside PyTorch", "depthwise", "", "PyTorch", 1},
     {"Two threads beside one, in cache", "two_threads", "", "In cache", 1.8},
     {"Time per element at ten times the size", "ten_times", "", "Time", 0.9},
     {"Memory per element at ten times the size", "ten_times", "", "Memory", 0.9},

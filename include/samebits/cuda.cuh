@@ -15,6 +15,7 @@
 #include <samebits/detail/ops/axes/statistics.cuh>
 #include <samebits/detail/ops/axes/sum.cuh>
 #include <samebits/detail/ops/bias_gradient/device.cuh>
+#include <samebits/detail/ops/convolution/device.cuh>
 #include <samebits/detail/ops/digest/device.cuh>
 #include <samebits/detail/ops/dirichlet/device.cuh>
 #include <samebits/detail/ops/dropout/device.cuh>

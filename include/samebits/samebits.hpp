@@ -11,6 +11,7 @@
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
 #include <samebits/algorithm/bivariate.hpp>
+#include <samebits/algorithm/convolution.hpp>
 #include <samebits/algorithm/digest.hpp>
 #include <samebits/algorithm/dot.hpp>
 #include <samebits/algorithm/dropout.hpp>

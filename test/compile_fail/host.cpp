@@ -120,3 +120,10 @@ void attending(const sb::context<>& ctx, sb::tensor_view<float> x, sb::tensor_vi
   // error: this option does not take elements of that type
   sb::attention(ctx, x, x, x, x, {.mask = x});
 }
+
+void convolving(const sb::context<>& ctx, sb::tensor_view<float> x, sb::tensor_view<double> y) {
+  // error: convolution has one order of its own
+  sb::convolution(sb::context<sb::philox4x32, sb::exact>{}, x, x, x);
+  // error: convolution takes tensors of double, or any mixture of float, half and bfloat16
+  sb::convolution_weight_gradient(ctx, x, y, y);
+}

@@ -5,6 +5,7 @@
 #include "golden/axes.hpp"
 #include "golden/bivariate.hpp"
 #include "golden/compat.hpp"
+#include "golden/convolution.hpp"
 #include "golden/core.hpp"
 #include "golden/elementwise.hpp"
 #include "golden/harness.hpp"
@@ -38,6 +39,7 @@ void run_all(Platform& on) {
   attention::run(on);
   linalg::run(on);
   resampling::run(on);
+  convolution::run(on);
   scan::run(on);
   scatter::run(on);
   solvers::run(on);

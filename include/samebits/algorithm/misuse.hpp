@@ -210,6 +210,10 @@ SAMEBITS_TAKES_TENSORS(axis_norm)
 SAMEBITS_TAKES_TENSORS(axis_product)
 SAMEBITS_TAKES_TENSORS(axis_sum)
 SAMEBITS_TAKES_TENSORS(axis_variance)
+SAMEBITS_TAKES_TENSORS(convolution)
+SAMEBITS_TAKES_TENSORS(convolution_bias_gradient)
+SAMEBITS_TAKES_TENSORS(convolution_input_gradient)
+SAMEBITS_TAKES_TENSORS(convolution_weight_gradient)
 SAMEBITS_TAKES_TENSORS(copy)
 SAMEBITS_TAKES_TENSORS(cos)
 SAMEBITS_TAKES_TENSORS(cosh)
@@ -284,6 +288,7 @@ SAMEBITS_TAKES_TENSORS(tanh_gradient)
 SAMEBITS_TAKES_TENSORS(top_k)
 SAMEBITS_TAKES_TENSORS(trunc)
 SAMEBITS_TAKES_TENSORS(where)
+SAMEBITS_TAKES_TENSORS(transposed_convolution)
 
 // The same without a context.
 #define SAMEBITS_EXPLAIN_FIRST(name)                                        \
