@@ -52,9 +52,13 @@ class optional_tensor {
     bytes_ = sizeof(T);
     kind_ = static_cast<std::uint8_t>(detail::element_kind_of<T>);
     device_only_ = view.is_device_only();
+    is_const_ = std::is_const_v<typename decltype(view)::element_type>;
   }
 
   [[nodiscard]] SAMEBITS_API bool has_value() const noexcept { return bytes_ != 0; }
+
+  /// Whether its elements are const, so that a call refuses to write them.
+  [[nodiscard]] SAMEBITS_API bool is_const() const noexcept { return is_const_; }
 
  private:
   friend struct detail::tensor_access;
@@ -65,6 +69,7 @@ class optional_tensor {
   std::size_t bytes_ = 0;
   std::uint8_t kind_ = 0;
   bool device_only_ = false;
+  bool is_const_ = false;
 };
 
 }  // namespace samebits

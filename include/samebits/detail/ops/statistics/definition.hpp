@@ -158,9 +158,18 @@ struct row_job {
   matrix_view<const T> x;
   matrix_view<T> out;
   row_constants<T> constants;
-  const T* weight = nullptr;   ///< one for each column, for standardized terms
-  const T* bias = nullptr;     ///< only with a weight
+  const T* weight = nullptr;  ///< one for each column, for standardized terms
+  const T* bias = nullptr;
   const T* factors = nullptr;  ///< one for each row, which an entropy's slope finds as its `zoom`
+  T* means = nullptr;          ///< one for each row, which a norm writes
+  T* inverse_deviations = nullptr;
+
+  /// Moves on the arrays that have a number for each row.
+  void skip_numbers(std::size_t rows) noexcept {
+    if (factors != nullptr) factors += rows;
+    if (means != nullptr) means += rows;
+    if (inverse_deviations != nullptr) inverse_deviations += rows;
+  }
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL
@@ -181,6 +190,25 @@ SAMEBITS_HOST_DEVICE SAMEBITS_INLINE row_state<T> initial_state() noexcept {
 template <real T>
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE bool has_zoom(const row_state<T>& row) noexcept {
   return to_bits(row.zoom) != 0;
+}
+
+/// Of a row whose numbers standardize it.
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T mean_of(const row_state<T>& row) noexcept {
+  return has_zoom(row) ? pinned::divide(row.shift, row.zoom) : row.shift;
+}
+
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T inverse_of(const row_state<T>& row) noexcept {
+  return has_zoom(row) ? pinned::multiply(row.scale, row.zoom) : row.scale;
+}
+
+/// Either array may be null.
+template <real T>
+SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void save_statistics(const row_state<T>& row, std::size_t i,
+                                                          T* means, T* inverses) noexcept {
+  if (means != nullptr) means[i] = canonical(mean_of(row));
+  if (inverses != nullptr) inverses[i] = canonical(inverse_of(row));
 }
 
 /// The term of one element.

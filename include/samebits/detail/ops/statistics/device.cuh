@@ -168,6 +168,9 @@ __global__ void __launch_bounds__(block_threads)
       const std::size_t column = across ? line : i;
       row_state<T> state = states[row];
       if constexpr (Output == row_term::entropy_slope) state.zoom = job.factors[row];
+      if (is_weighted<Output> && column == 0) {
+        save_statistics(state, row, job.means, job.inverse_deviations);
+      }
       if constexpr (Output == row_term::share) {
         items[k] = term_in_row<row_term::exponential>(state, items[k]);
       }

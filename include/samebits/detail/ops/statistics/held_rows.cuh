@@ -111,6 +111,10 @@ class held_rows {
       if constexpr (Output == row_term::entropy_slope) {
         if (valid_ > 0) row_.zoom = job_.factors[first_row_ + static_cast<unsigned>(mine_.row)];
       }
+      if (is_weighted<Output> && mine_.column == 0 && valid_ > 0) {
+        save_statistics(row_, first_row_ + static_cast<unsigned>(mine_.row), job_.means,
+                        job_.inverse_deviations);
+      }
       if (is_weighted<Output> && any_zoom_) {
         put_terms<row_term::zoomed_standardized>();
       } else {

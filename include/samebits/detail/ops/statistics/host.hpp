@@ -110,7 +110,7 @@ class row_block {
       : on_(on), job_(job), rows_(rows) {
     job_.x = job.x.row_slice(first, rows);
     job_.out = job.out.row_slice(first, rows);
-    if (job.factors != nullptr) job_.factors += first;
+    job_.skip_numbers(first);
     const row_state<T> row = initial_state<T>();
     for (std::size_t i = 0; i < rows + padding; i += padding) {
       for (std::size_t k = 0; k < padding; ++k) {  // a fixed count, which compilers vectorise
@@ -131,6 +131,7 @@ class row_block {
     if constexpr (Output == row_term::none) {
       std::memcpy(job_.out.data(), shift_, rows_ * sizeof(T));
     } else if constexpr (Output == row_term::standardized) {
+      if (job_.means != nullptr || job_.inverse_deviations != nullptr) save();
       write(any_zoom_ ? terms<row_term::zoomed_standardized>() : terms<Output>());
     } else {
       write(terms<Output>());
@@ -174,6 +175,13 @@ class row_block {
       scale_[i] = row.scale;
       zoom_[i] = row.zoom;
       rest_[i] = row.rest;
+    }
+  }
+
+  [[gnu::noinline]] void save() const noexcept {
+    for (std::size_t i = 0; i < rows_; ++i) {
+      save_statistics<T>({shift_[i], scale_[i], zoom_[i], {}}, i, job_.means,
+                         job_.inverse_deviations);
     }
   }
 

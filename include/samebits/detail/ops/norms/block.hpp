@@ -1,0 +1,341 @@
+// Whole sets that go through their passes together on the host, while they are in the cache.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <samebits/core/config.hpp>
+#include <samebits/core/number.hpp>
+#include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/workspace.hpp>
+#include <samebits/detail/ops/norms/definition.hpp>
+#include <samebits/detail/ops/norms/kernels.hpp>
+#include <samebits/detail/ops/norms/passes.hpp>
+#include <samebits/detail/ops/statistics/kernel.hpp>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+/// Some channels of some samples.
+struct plane_range {
+  std::size_t sample;
+  std::size_t samples;
+  std::size_t channel;
+  std::size_t channels;
+};
+
+template <real T>
+[[gnu::noinline]] void fill_numbers(T* to, std::size_t count, T value) noexcept {
+  for (std::size_t i = 0; i < count; ++i) to[i] = value;
+}
+
+/// `count` elements of a vector from `first` on, or that many times `missing`.
+template <real T>
+[[gnu::noinline]] void read_vector(const plane_input& from, std::size_t first, std::size_t count,
+                                   T missing, T* to) {
+  if (!from.is_given()) return fill_numbers(to, count, missing);
+  read_planes(from.from(0, 0, first), 1, count, to, count);
+}
+
+template <real T>
+class norm_block {
+ public:
+  /// `weights` are those of a row's positions.
+  [[gnu::noinline]] norm_block(const executor& on, const norm_job<T>& job, const plane_range& at,
+                               bool across, const T* weights)
+      : on_(on),
+        job_(job),
+        at_(at),
+        apart_(job.pools() ? 1 : at.samples),
+        groups_(at.channels / job.group_size),
+        sets_(apart_ * groups_),
+        planes_(apart_ * at.channels),
+        set_pitch_(padded(sets_)),
+        plane_pitch_(padded(planes_)),
+        memory_(on, 6 * set_pitch_ + 8 * plane_pitch_ + 2 * at.samples * at.channels),
+        rows_{of_sets(0), of_sets(1), of_sets(2), of_sets(3)},
+        sums_(of_planes(base) + plane_pitch_),
+        passes_{job.x.from(at.sample, at.channel),
+                job.dy.from(at.sample, at.channel),
+                job.out.from(at.sample, at.channel),
+                at.samples,
+                at.channels,
+                job.positions,
+                across,
+                false,
+                false,
+                false,
+                of_planes(shift),
+                plane_pitch_,
+                job.pools() ? 0 : at.channels,
+                weights} {
+    std::memset(memory_.data(), 0, (6 * set_pitch_ + 8 * plane_pitch_) * sizeof(T));
+  }
+
+  [[gnu::noinline]] void normalize() {
+    find_statistics();
+    if (job_.mean != nullptr || job_.inverse_deviation != nullptr || job_.pools()) {
+      for_sets([&](std::size_t set, std::size_t i) { record(job_, set, row(i), variances()[i]); });
+    }
+    of_channels(job_.weight, T{1}, weight);
+    of_channels(job_.bias, no_bias<T>(), offset);
+    map<plane_map::normalized>();
+  }
+
+  /// `parameters` gets the block's part of the bias's gradient, and `second` further that of the
+  /// weight's.
+  [[gnu::noinline]] void differentiate(T* parameters, std::size_t second) {
+    const bool needs_x = job_.out.is_given();
+    find_statistics();
+    if (job_.is_of_rows()) {
+      if (parameters != nullptr) sum_down_rows(parameters);
+      if (!needs_x) return;
+      sum<plane_term::weighted_moments>();
+    } else {
+      of_channels(job_.weight, T{1}, weight);
+      if (parameters != nullptr || !job_.is_inference) sum<plane_term::moments>();
+    }
+    T* const inverses = totals();
+    for (std::size_t k = job_.kind == norm_kind::rms ? 1 : 0; k < 2; ++k) {
+      T* sums = sums_ + k * at_.samples * at_.channels;
+      if (!job_.is_of_rows()) {
+        if (parameters != nullptr) sum_samples(sums, parameters + k * second);
+        if (job_.is_inference || !needs_x) continue;
+        sums = weighed(sums);
+      }
+      sum_lines(on_, sums, {sets_, job_.group_size, job_.group_size, 1}, totals());
+      update_rows<row_update::centre, T>(totals(), sets_, job_.constants,
+                                         {variances(), rows_.scale, nullptr, nullptr});
+      spread(variances(), k == 0 ? offset : slope);
+    }
+    if (!needs_x) return;
+    for (std::size_t i = 0; passes_.zooms && i < sets_; ++i) inverses[i] = inverse_of(row(i));
+    const T* const factors = passes_.zooms ? inverses : rows_.scale;
+    if (job_.is_inference) return scale_gradient(factors);
+    spread(factors, factor);
+    job_.is_of_rows() ? map<plane_map::weighted_gradient>() : map<plane_map::gradient>();
+  }
+
+  [[gnu::noinline]] void differentiate_softmax() {
+    const bool is_log = job_.kind == norm_kind::log_softmax;
+    T* const to = of_planes(is_log ? slope : offset);
+    if (job_.totals != nullptr) {
+      const T* const given = static_cast<const T*>(job_.totals);
+      for_sets([&](std::size_t set, std::size_t i) { to[i] = given[set]; });
+    } else if (is_log) {
+      plane_passes<T> of_dy = passes_;
+      of_dy.x = passes_.dy;
+      of_dy.sum(on_, active_sum_kernels<plane_term::element, T>(), to);
+    } else {
+      passes_.sum(on_, active_sum_kernels<plane_term::product, T>(), to);
+    }
+    if (!is_log) return map<plane_map::softmax_gradient>();
+    for (const member each : {scale, weight, factor}) fill_numbers(of_planes(each), planes_, T{1});
+    passes_.exponentiates = true;
+    map<plane_map::gradient>();
+  }
+
+ private:
+  /// In the order of a pass's arrays.
+  enum member : std::uint8_t { shift, scale, weight, offset, slope, factor, zoom, base };
+
+  static std::size_t padded(std::size_t count) noexcept {
+    constexpr std::size_t per_line = cache_line / sizeof(T);
+    return (divide_up(count, per_line) + 1) * per_line;
+  }
+
+  [[nodiscard]] T* of_sets(std::size_t i) const noexcept { return memory_.data() + i * set_pitch_; }
+  [[nodiscard]] T* totals() const noexcept { return of_sets(4); }
+  [[nodiscard]] T* variances() const noexcept { return of_sets(5); }
+  [[nodiscard]] T* of_planes(member which) const noexcept {
+    return of_sets(6) + which * plane_pitch_;
+  }
+
+  [[nodiscard]] row_state<T> row(std::size_t i) const noexcept {
+    return {rows_.shift[i], rows_.scale[i], rows_.zoom[i], rows_.rest[i]};
+  }
+
+  void set_row(std::size_t i, const row_state<T>& to) noexcept {
+    rows_.shift[i] = to.shift;
+    rows_.scale[i] = to.scale;
+    rows_.zoom[i] = to.zoom;
+    rows_.rest[i] = to.rest;
+  }
+
+  /// Calls `body` with each set's number in the job and in the block.
+  template <class Body>
+  void for_sets(const Body& body) const {
+    const std::size_t stride = job_.groups();
+    std::size_t first = at_.sample * stride + at_.channel / job_.group_size;
+    for (std::size_t i = 0; i < sets_; i += groups_, first += stride) {
+      for (std::size_t k = 0; k < groups_; ++k) body(first + k, i + k);
+    }
+  }
+
+  /// Gives each plane its set's number.
+  [[gnu::noinline]] void spread(const T* from, member which) const noexcept {
+    T* to = of_planes(which);
+    const std::size_t size = job_.group_size;
+    if (size == 1) {
+      std::memcpy(to, from, sets_ * sizeof(T));
+      return;
+    }
+    // A fixed count, which compilers vectorise. What it writes too much is padding, or replaced.
+    constexpr std::size_t run = 32 / sizeof(T);
+    for (std::size_t i = 0; i < sets_; ++i, to += size) {
+      const T value = from[i];
+      for (std::size_t first = 0; first < size; first += run) {
+        for (std::size_t k = 0; k < run; ++k) to[first + k] = value;
+      }
+    }
+  }
+
+  [[gnu::noinline]] void of_channels(const plane_input& from, T missing, member which) const {
+    T* const to = of_planes(which);
+    read_vector(from, at_.channel, at_.channels, missing, to);
+    for (std::size_t i = at_.channels; i < planes_; i += at_.channels) {
+      std::memcpy(to + i, to, at_.channels * sizeof(T));
+    }
+  }
+
+  template <plane_term Term>
+  void sum() const {
+    passes_.sum(on_, active_sum_kernels<Term, T>(), sums_);
+  }
+
+  template <plane_map Map>
+  void map() const {
+    passes_.map(on_, active_map_kernel<Map, T>(passes_.across), Map != plane_map::normalized);
+  }
+
+  void sum_samples(const T* sums, T* to) const {
+    sum_lines(on_, sums, {at_.channels, at_.samples, 1, at_.channels}, to);
+  }
+
+  /// The sums of the planes, or of a batch's channels, times their weights.
+  [[gnu::noinline]] T* weighed(T* sums) const {
+    if (job_.pools()) {
+      sum_samples(sums, variances());
+      sums = variances();
+    }
+    const T* const weights = of_planes(weight);
+    for (std::size_t i = 0; i < planes_; ++i) sums[i] = pinned::multiply(sums[i], weights[i]);
+    return sums;
+  }
+
+  void sum_down_rows(T* to) const {
+    plane_passes<T> down = passes_;
+    down.x = passes_.x.transposed();
+    down.dy = passes_.dy.transposed();
+    down.channels = job_.positions;
+    down.positions = at_.channels;
+    down.across = down.numbers_follow_positions = true;
+    down.weights = nullptr;
+    down.sum(on_, active_sum_kernels<plane_term::moments, T>(), to);
+  }
+
+  /// In inference, dy is normalised with the weight for a scale and the scale for a weight.
+  void scale_gradient(const T* inverses) {
+    std::memcpy(of_planes(scale), of_planes(weight), planes_ * sizeof(T));
+    std::memset(of_planes(shift), 0, planes_ * sizeof(T));
+    fill_numbers(of_planes(offset), planes_, no_bias<T>());
+    spread(inverses, weight);
+    passes_.x = passes_.dy;
+    passes_.zooms = false;
+    map<plane_map::normalized>();
+  }
+
+  /// Staging takes a zoomed set's shift from its elements, and leaves the kernel its rest.
+  [[gnu::noinline]] void spread_shifts(bool with_rest) const noexcept {
+    if (!passes_.zooms) return spread(rows_.shift, shift);
+    spread(rows_.zoom, zoom);
+    spread(rows_.shift, base);
+    for (std::size_t i = 0; i < sets_; ++i) {
+      totals()[i] = !has_zoom(row(i)) ? rows_.shift[i] : with_rest ? rows_.rest[i] : T{0};
+    }
+    spread(totals(), shift);
+  }
+
+  [[gnu::noinline]] void find_totals(bool of_squares) const {
+    spread_shifts(false);
+    of_squares ? sum<plane_term::squared_deviation>() : sum<plane_term::element>();
+    if (job_.pools()) return sum_samples(sums_, totals());
+    sum_lines(on_, sums_, {sets_, job_.group_size, job_.group_size, 1}, totals());
+  }
+
+  template <row_update Update>
+  void centre_zoomed() {
+    find_totals(false);
+    for (std::size_t i = 0; i < sets_; ++i) {
+      set_row(i, after_zoomed_pass<Update>(row(i), totals()[i], job_.constants));
+    }
+  }
+
+  [[gnu::noinline]] bool restore_all() {
+    bool serve = true;
+    for_sets([&](std::size_t set, std::size_t i) {
+      row_state<T> saved;
+      serve = restore(job_, set, saved) && serve;
+      rows_.shift[i] = saved.shift;
+      rows_.scale[i] = saved.scale;
+    });
+    return serve;
+  }
+
+  [[gnu::noinline]] void measure() {
+    const bool centres = job_.kind != norm_kind::rms;
+    const row_constants<T>& constants = job_.constants;
+    if (centres) {
+      find_totals(false);
+      update_rows<row_update::centre, T>(totals(), sets_, constants, rows_);
+    }
+    find_totals(true);
+    for (std::size_t i = 0; job_.running_mean.is_given() && i < sets_; ++i) {
+      variances()[i] = pinned::divide(totals()[i], constants.freedom);
+    }
+    // The padding is judged too.
+    if (!update_rows<row_update::inverse_deviation, T>(totals(), sets_, constants, rows_)) return;
+    for (std::size_t i = 0; i < sets_; ++i) passes_.zooms = passes_.zooms || has_zoom(row(i));
+    if (!passes_.zooms) return;
+    if (centres) {
+      centre_zoomed<row_update::centre>();
+      centre_zoomed<row_update::better_centre>();
+    }
+    find_totals(true);
+    for (std::size_t i = 0; i < sets_; ++i) {
+      row_state<T> zoomed = row(i);
+      if (!has_zoom(zoomed)) continue;
+      variances()[i] = finish_zoomed(zoomed, totals()[i], constants);
+      set_row(i, zoomed);
+    }
+  }
+
+  [[gnu::noinline]] void find_statistics() {
+    if (job_.is_inference) {
+      for (std::size_t i = 0; i < sets_; ++i) {
+        set_row(i, running_state(job_, at_.channel + i));
+        passes_.zooms = passes_.zooms || has_zoom(row(i));
+      }
+    } else if (!job_.dy.is_given() || !job_.has_saved() || !restore_all()) {
+      measure();
+    }
+    spread_shifts(true);
+    spread(rows_.scale, scale);
+  }
+
+  const executor& on_;
+  const norm_job<T>& job_;
+  plane_range at_;
+  std::size_t apart_;  // how many samples have sets of their own
+  std::size_t groups_;
+  std::size_t sets_;
+  std::size_t planes_;  // that have numbers of their own
+  std::size_t set_pitch_;
+  std::size_t plane_pitch_;
+  scratch<T> memory_;
+  row_arrays<T> rows_;
+  T* sums_;  // of each plane, for two terms
+  plane_passes<T> passes_;
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
