@@ -28,18 +28,23 @@ class norm_call {
                              : kind == norm_kind::group ? shape[0] * groups
                                                         : shape[0];
     for (int i = 0; i < 12; ++i) {
-      const std::size_t count = i < 4 ? size : i < 10 ? shape[1] : sets;
+      const std::size_t count = i < 4 ? size + 16 : i < 10 ? shape[1] : sets;
       arrays_.push_back(uniform_values<float>(count, i < 4 ? -1 : 0, 1, i));
     }
-    for (std::size_t i = 0; i < 4; ++i) {
+    for (std::size_t i = 0; i < 4; ++i) {  // on a cache line, as PyTorch's tensors are
+      float* const first =
+          arrays_[i].data() + (0 - reinterpret_cast<std::uintptr_t>(arrays_[i].data())) % 64 / 4;
       x_[i] = channels_last
-                  ? sb::tensor_view{arrays_[i], {shape[0], shape[2], shape[3], shape[1]}}.permuted(
+                  ? sb::tensor_view{first, {shape[0], shape[2], shape[3], shape[1]}}.permuted(
                         {0, 3, 1, 2})
-                  : sb::tensor_view{arrays_[i], shape};
+                  : sb::tensor_view{first, shape};
     }
     options_ = {arrays_[4], arrays_[5], {}, arrays_[10], arrays_[11]};
     gradients_ = {x_[3], arrays_[6], arrays_[7]};
-    if (kind == norm_kind::rms) options_.bias = options_.mean = gradients_.bias = {};
+    if (kind == norm_kind::rms) {
+      options_.bias = gradients_.bias = {};
+      options_.mean = {};
+    }
     of_batch_ = {arrays_[4], arrays_[5], arrays_[8], arrays_[9], kind == norm_kind::batch};
     if (of_batch_.training) {
       of_batch_.mean = arrays_[10];

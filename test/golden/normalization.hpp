@@ -81,16 +81,16 @@ void norm_case(Platform& on, const char* name, std::uint64_t pinned, norm_kind k
 
 template <class Platform>
 void run(Platform& on) {
-  norm_case<float>(on, "batch_norm in training", 0, norm_kind::batch);
-  norm_case<float>(on, "batch_norm in inference", 0, norm_kind::inference);
-  norm_case<float>(on, "group_norm", 0, norm_kind::group);
-  norm_case<float>(on, "layer_norm_gradient", 0, norm_kind::layer);
-  norm_case<float>(on, "rms_norm_gradient", 0, norm_kind::rms);
-  norm_case<float>(on, "softmax_gradient", 0, norm_kind::softmax);
-  norm_case<float>(on, "log_softmax_gradient", 0, norm_kind::log_softmax);
+  norm_case<float>(on, "batch_norm in training", 0xa880d07f593f90a2, norm_kind::batch);
+  norm_case<float>(on, "batch_norm in inference", 0x640feb3cf8896f9e, norm_kind::inference);
+  norm_case<float>(on, "group_norm", 0x7adf3132f4ed7cfb, norm_kind::group);
+  norm_case<float>(on, "layer_norm_gradient", 0xbc1194515ec3a7bd, norm_kind::layer);
+  norm_case<float>(on, "rms_norm_gradient", 0xad09367d0598f8e3, norm_kind::rms);
+  norm_case<float>(on, "softmax_gradient", 0x7115c62dd4d0976c, norm_kind::softmax);
+  norm_case<float>(on, "log_softmax_gradient", 0x5e7f2d99a053e550, norm_kind::log_softmax);
 #if defined(SAMEBITS_GOLDEN_REFERENCE)
-  norm_case<double>(on, "batch_norm of double", 0, norm_kind::batch);
-  norm_case<double>(on, "layer_norm_gradient of double", 0, norm_kind::layer);
+  norm_case<double>(on, "batch_norm of double", 0x9885cc53c9d52130, norm_kind::batch);
+  norm_case<double>(on, "layer_norm_gradient of double", 0x498a824c672ae6b9, norm_kind::layer);
 #endif
 }
 

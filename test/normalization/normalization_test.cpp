@@ -194,6 +194,18 @@ TEST_CASE_TEMPLATE("the norms of constant, nearly constant, huge and tiny sets a
   }
 }
 
+TEST_CASE("saved statistics change no bit on either side of the limits of the plain passes") {
+  for (int step = 0; step < 300; step += test::thrift) {
+    CAPTURE(step);
+    problem<float> p = ordinary<float>(kind::layer, {1, 1, 1, 11});
+    p.epsilon = step % 3 == 0 ? 0 : 1e-5;
+    const float deviation = std::ldexp(1.0F, step < 200 ? step - 130 : -10);
+    const float mean = deviation * static_cast<float>(step < 200 ? 1 : 50 * (step - 200));
+    for (float& x : p.x) x = mean + x * deviation;
+    CHECK(difference(results(p).dx, reference::normalization<float>{p}.results().dx) == "");
+  }
+}
+
 TEST_CASE("batch_norm in inference does not overflow between x and a huge mean") {
   const std::vector<float> mean{-0x1p127F};
   const std::vector<float> variance{0x1p126F};

@@ -52,7 +52,8 @@ class norm_block {
         planes_(apart_ * at.channels),
         set_pitch_(padded(sets_)),
         plane_pitch_(padded(planes_)),
-        memory_(on, 6 * set_pitch_ + 8 * plane_pitch_ + 2 * at.samples * at.channels),
+        memory_(on, 6 * set_pitch_ + 8 * plane_pitch_ +
+                        (job.dy.is_given() ? 2 : 1) * at.samples * at.channels),
         rows_{of_sets(0), of_sets(1), of_sets(2), of_sets(3)},
         sums_(of_planes(base) + plane_pitch_),
         passes_{job.x.from(at.sample, at.channel),
@@ -69,7 +70,7 @@ class norm_block {
                 plane_pitch_,
                 job.pools() ? 0 : at.channels,
                 weights} {
-    std::memset(memory_.data(), 0, (6 * set_pitch_ + 8 * plane_pitch_) * sizeof(T));
+    if (!job.is_softmax()) std::memset(memory_.data(), 0, 6 * set_pitch_ * sizeof(T));
   }
 
   [[gnu::noinline]] void normalize() {
@@ -85,54 +86,52 @@ class norm_block {
   /// `parameters` gets the block's part of the bias's gradient, and `second` further that of the
   /// weight's.
   [[gnu::noinline]] void differentiate(T* parameters, std::size_t second) {
-    const bool needs_x = job_.out.is_given();
     find_statistics();
-    if (job_.is_of_rows()) {
-      if (parameters != nullptr) sum_down_rows(parameters);
-      if (!needs_x) return;
-      sum<plane_term::weighted_moments>();
-    } else {
-      of_channels(job_.weight, T{1}, weight);
-      if (parameters != nullptr || !job_.is_inference) sum<plane_term::moments>();
-    }
-    T* const inverses = totals();
-    for (std::size_t k = job_.kind == norm_kind::rms ? 1 : 0; k < 2; ++k) {
-      T* sums = sums_ + k * at_.samples * at_.channels;
-      if (!job_.is_of_rows()) {
-        if (parameters != nullptr) sum_samples(sums, parameters + k * second);
-        if (job_.is_inference || !needs_x) continue;
-        sums = weighed(sums);
-      }
-      sum_lines(on_, sums, {sets_, job_.group_size, job_.group_size, 1}, totals());
+    if (job_.is_of_rows()) return differentiate_rows(parameters);
+    const bool needs_means = job_.out.is_given() && !job_.is_inference;
+    of_channels(job_.weight, T{1}, weight);
+    if (parameters != nullptr || needs_means) sum<plane_term::moments>();
+    for (std::size_t k = 0; k < 2; ++k) {
+      T* const sums = sums_ + k * at_.samples * at_.channels;
+      if (parameters != nullptr) sum_samples(sums, parameters + k * second);
+      if (!needs_means) continue;
+      sum_lines(on_, weighed(sums), {sets_, job_.group_size, job_.group_size, 1}, totals());
       update_rows<row_update::centre, T>(totals(), sets_, job_.constants,
                                          {variances(), rows_.scale, nullptr, nullptr});
       spread(variances(), k == 0 ? offset : slope);
     }
-    if (!needs_x) return;
-    for (std::size_t i = 0; passes_.zooms && i < sets_; ++i) inverses[i] = inverse_of(row(i));
-    const T* const factors = passes_.zooms ? inverses : rows_.scale;
-    if (job_.is_inference) return scale_gradient(factors);
-    spread(factors, factor);
-    job_.is_of_rows() ? map<plane_map::weighted_gradient>() : map<plane_map::gradient>();
+    if (!job_.out.is_given()) return;
+    if (job_.is_inference) return scale_gradient();
+    spread(inverses(), factor);
+    map<plane_map::gradient>();
   }
 
   [[gnu::noinline]] void differentiate_softmax() {
     const bool is_log = job_.kind == norm_kind::log_softmax;
     T* const to = of_planes(is_log ? slope : offset);
+    if (is_log) {  // the norms' gradient, with numbers that change nothing but for the slope
+      for (const member each : {shift, offset})
+        std::memset(of_planes(each), 0, planes_ * sizeof(T));
+      for (const member each : {scale, weight, factor})
+        fill_numbers(of_planes(each), planes_, T{1});
+    }
+    const plane_sum_kernels<T> terms = is_log ? active_sum_kernels<plane_term::element, T>()
+                                              : active_sum_kernels<plane_term::product, T>();
+    const plane_map_kernel<T> kernel =
+        is_log ? active_map_kernel<plane_map::gradient, T>(passes_.across)
+               : active_map_kernel<plane_map::softmax_gradient, T>(passes_.across);
+    plane_passes<T> summed = passes_;
+    if (is_log) summed.x = passes_.dy;
+    passes_.exponentiates = is_log;
     if (job_.totals != nullptr) {
       const T* const given = static_cast<const T*>(job_.totals);
       for_sets([&](std::size_t set, std::size_t i) { to[i] = given[set]; });
-    } else if (is_log) {
-      plane_passes<T> of_dy = passes_;
-      of_dy.x = passes_.dy;
-      of_dy.sum(on_, active_sum_kernels<plane_term::element, T>(), to);
+    } else if (passes_.has_short_lines()) {
+      return passes_.sum_and_map(on_, terms, to, [](std::size_t, std::size_t) {}, kernel);
     } else {
-      passes_.sum(on_, active_sum_kernels<plane_term::product, T>(), to);
+      summed.sum(on_, terms, to);
     }
-    if (!is_log) return map<plane_map::softmax_gradient>();
-    for (const member each : {scale, weight, factor}) fill_numbers(of_planes(each), planes_, T{1});
-    passes_.exponentiates = true;
-    map<plane_map::gradient>();
+    passes_.map(on_, kernel, true);
   }
 
  private:
@@ -234,12 +233,42 @@ class norm_block {
     down.sum(on_, active_sum_kernels<plane_term::moments, T>(), to);
   }
 
+  [[nodiscard]] const T* inverses() const noexcept {
+    if (!passes_.zooms) return rows_.scale;
+    for (std::size_t i = 0; i < sets_; ++i) totals()[i] = inverse_of(row(i));
+    return totals();
+  }
+
+  void differentiate_rows(T* parameters) const {
+    if (parameters != nullptr) sum_down_rows(parameters);
+    if (!job_.out.is_given()) return;
+    spread(inverses(), factor);
+    T* const offsets = of_planes(offset);
+    T* const slopes = of_planes(slope);
+    const auto divide = [&](std::size_t first, std::size_t count) {
+      const T n = job_.constants.count;
+      const bool centres = job_.kind != norm_kind::rms;
+      for (std::size_t i = first; i < first + count; ++i) {
+        offsets[i] = centres ? pinned::divide(offsets[i], n) : T{0};
+        slopes[i] = pinned::divide(slopes[i], n);
+      }
+    };
+    const plane_sum_kernels<T> terms = active_sum_kernels<plane_term::weighted_moments, T>();
+    const plane_map_kernel<T> kernel = active_map_kernel<plane_map::weighted_gradient, T>(false);
+    if (passes_.has_short_lines()) return passes_.sum_and_map(on_, terms, offsets, divide, kernel);
+    passes_.sum(on_, terms, sums_);
+    spread(sums_, offset);
+    spread(sums_ + sets_, slope);
+    divide(0, sets_);
+    passes_.map(on_, kernel, true);
+  }
+
   /// In inference, dy is normalised with the weight for a scale and the scale for a weight.
-  void scale_gradient(const T* inverses) {
+  void scale_gradient() {
     std::memcpy(of_planes(scale), of_planes(weight), planes_ * sizeof(T));
     std::memset(of_planes(shift), 0, planes_ * sizeof(T));
     fill_numbers(of_planes(offset), planes_, no_bias<T>());
-    spread(inverses, weight);
+    spread(inverses(), weight);
     passes_.x = passes_.dy;
     passes_.zooms = false;
     map<plane_map::normalized>();
@@ -334,7 +363,7 @@ class norm_block {
   std::size_t plane_pitch_;
   scratch<T> memory_;
   row_arrays<T> rows_;
-  T* sums_;  // of each plane, for two terms
+  T* sums_;  // of each plane, for one term or two
   plane_passes<T> passes_;
 };
 

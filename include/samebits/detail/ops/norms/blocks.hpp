@@ -20,7 +20,7 @@ inline plane_range block_for(const executor& on, const norm_layout& job, bool ac
   constexpr std::size_t most_planes = 2048;
   const std::size_t size = job.samples * job.channels * job.positions;
   const std::size_t share = on.chunk_size(size, kernel_grain);
-  const std::size_t budget = smaller((job.is_of_rows() ? 1U << 15 : 1U << 17) / bytes, share);
+  const std::size_t budget = smaller((std::size_t{1} << 17) / bytes, share);
   const std::size_t of_channel = (job.pools() ? job.samples : 1) * job.positions;
   // Channels that lie side by side need runs that are long enough to be prefetched.
   std::size_t least = across ? 2048 / bytes : smaller(divide_up(1024, job.positions), line_group);

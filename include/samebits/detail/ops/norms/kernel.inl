@@ -18,6 +18,7 @@ template <plane_term Term, bool Whole, real T>
 SAMEBITS_LANEWISE vec_pair<T> terms_at(const T* x, [[maybe_unused]] const T* dy,
                                        [[maybe_unused]] const T* weights, std::size_t i,
                                        std::size_t count, plane_numbers<T> plane) noexcept {
+  if constexpr (Term == plane_term::element && Whole) return {load_once<T>(x + i), vec<T>{}};
   vec<T> gradient{};
   if constexpr (Term >= plane_term::product) gradient = load_some<Whole>(dy + i, count);
   if constexpr (Term == plane_term::weighted_moments) {
@@ -26,23 +27,51 @@ SAMEBITS_LANEWISE vec_pair<T> terms_at(const T* x, [[maybe_unused]] const T* dy,
   return plane_terms<Term, T>(plane, load_some<Whole>(x + i, count), gradient);
 }
 
+template <plane_term Term, int Level, real T>
+SAMEBITS_LANEWISE vec_pair<T> next_levels(vec_pair<T> left, vec_pair<T> right) noexcept {
+  left.first = next_level<plus, T, Level>(left.first, right.first);
+  if constexpr (is_pair<Term>) {
+    in_turn(left.first);
+    left.second = next_level<plus, T, Level>(left.second, right.second);
+    in_turn(left.second);
+  }
+  return left;
+}
+
 /// `fold_group` of the terms from place `i` of a line.
 template <plane_term Term, int Depth, real T>
-SAMEBITS_LANEWISE vec_pair<T> fold_plane(const T* x, const T* dy, const T* weights, std::size_t i,
-                                         plane_numbers<T> plane) noexcept {
+SAMEBITS_LANEWISE vec_pair<T> fold_plane(const plane_tile<T>& tile, const T* x, const T* dy,
+                                         std::size_t i, plane_numbers<T> plane) noexcept {
   if constexpr (Depth == 0) {
-    return terms_at<Term, true>(x, dy, weights, i, 0, plane);
+    return terms_at<Term, true>(x, dy, tile.weights, i, 0, plane);
   } else {
-    vec_pair<T> left = fold_plane<Term, Depth - 1>(x, dy, weights, i, plane);
-    if constexpr (is_pair<Term>) in_turn(left.second);
-    const vec_pair<T> right =
-        fold_plane<Term, Depth - 1>(x, dy, weights, i + (lanes<T> << (Depth - 1)), plane);
-    left.first = next_level<plus, T, Depth - 1>(left.first, right.first);
-    if constexpr (is_pair<Term>) {
-      in_turn(left.first);
-      left.second = next_level<plus, T, Depth - 1>(left.second, right.second);
-    }
-    return left;
+    const vec_pair<T> left = fold_plane<Term, Depth - 1>(tile, x, dy, i, plane);
+    return next_levels<Term, Depth - 1, T>(
+        left, fold_plane<Term, Depth - 1>(tile, x, dy, i + (lanes<T> << (Depth - 1)), plane));
+  }
+}
+
+/// The same for a group in which the line ends, as `fold_last_group`.
+template <plane_term Term, int Depth, real T>
+SAMEBITS_LANEWISE vec_pair<T> fold_plane_end(const plane_tile<T>& tile, const T* x, const T* dy,
+                                             std::size_t i, plane_numbers<T> plane) noexcept {
+  const vec<T> padding = broadcast(identity<plus, T>());
+  if constexpr (Depth == 0 && !has_lanes) {
+    return {padding, padding};
+  } else if constexpr (Depth == 0) {
+    const std::size_t count = tile.width % lanes<T>;
+    const vec_pair<T> terms = terms_at<Term, false>(x, dy, tile.weights, i, count, plane);
+    const mask<T> is_inside = first_lanes<T>(count);
+    return {select(is_inside, terms.first, padding), select(is_inside, terms.second, padding)};
+  } else {
+    constexpr std::size_t half = lanes<T> << (Depth - 1);
+    const bool left_is_whole = (tile.width & half) != 0;
+    vec_pair<T> whole{padding, padding};
+    if (left_is_whole) whole = fold_plane<Term, Depth - 1>(tile, x, dy, i, plane);
+    const vec_pair<T> rest =
+        fold_plane_end<Term, Depth - 1>(tile, x, dy, i + (tile.width & half), plane);
+    return left_is_whole ? next_levels<Term, Depth - 1, T>(whole, rest)
+                         : next_levels<Term, Depth - 1, T>(rest, whole);
   }
 }
 
@@ -53,42 +82,21 @@ SAMEBITS_ENTRY std::size_t shrink_planes(const plane_tile<T>& given, std::size_t
   constexpr int depth = has_lanes ? group_depth<T> : 3;
   constexpr std::size_t group = lanes<T> << depth;
   const plane_tile<T> tile = given;
-  const std::size_t rest = tile.width % group;
-  const std::size_t whole = tile.width - rest;
-  const std::size_t ragged = rest % lanes<T>;
-  const mask<T> is_inside = first_lanes<T>(ragged);
-  const vec<T> padding = broadcast(identity<plus, T>());
-  alignas(cache_line) T last[2 * group];
-  for (std::size_t i = 0; rest != 0 && i < 2 * group; i += lanes<T>) store(last + i, padding);
+  const std::size_t whole = tile.width - tile.width % group;
   for (std::size_t line = 0; line < tile.lines; ++line) {
     const plane_numbers<T> plane = numbers_at<true>(tile, line);
     const T* const x = tile.x + line * tile.x_pitch;
     const T* const dy = tile.dy + line * tile.dy_pitch;
     T* out = tile.out + line * tile.out_pitch;
     for (std::size_t i = 0; i < whole; i += group, out += lanes<T>) {
-      const vec_pair<T> trees = fold_plane<Term, depth>(x, dy, tile.weights, i, plane);
+      const vec_pair<T> trees = fold_plane<Term, depth>(tile, x, dy, i, plane);
       store(out, trees.first);
       if constexpr (is_pair<Term>) store(out + second, trees.second);
     }
-    if (rest == 0) continue;
-    std::size_t i = 0;
-    for (; i < rest - ragged; i += lanes<T>) {
-      const vec_pair<T> terms = terms_at<Term, true>(x, dy, tile.weights, whole + i, 0, plane);
-      store(last + i, terms.first);
-      if constexpr (is_pair<Term>) store(last + group + i, terms.second);
-    }
-    if (has_lanes && ragged != 0) {
-      const vec_pair<T> terms =
-          terms_at<Term, false>(x, dy, tile.weights, whole + i, ragged, plane);
-      store(last + i, select(is_inside, terms.first, padding));
-      if constexpr (is_pair<Term>) {
-        store(last + group + i, select(is_inside, terms.second, padding));
-      }
-    }
-    for (std::size_t k = 0; k < (is_pair<Term> ? 2 : 1); ++k) {
-      store(out + k * second,
-            fold_group<plus, depth>(leaves<T, false>{last + k * group}, 0, false));
-    }
+    if (whole == tile.width) continue;
+    const vec_pair<T> trees = fold_plane_end<Term, depth>(tile, x, dy, whole, plane);
+    store(out, trees.first);
+    if constexpr (is_pair<Term>) store(out + second, trees.second);
   }
   return divide_up(tile.width, group) * lanes<T>;
 }
@@ -100,30 +108,37 @@ SAMEBITS_LANEWISE vec_pair<T> added(vec_pair<T> a, vec_pair<T> b) noexcept {
   return a;
 }
 
-/// The trees of `Lines` lines at place `i`. Unless `Whole`, the tile may end first, either way.
-template <plane_term Term, bool ByLine, std::size_t Lines, bool Whole, real T>
+/// The trees of `Lines` lines from `line` + `First` on, at place `i`. Unless `Whole`, the tile may
+/// end first, either way. `planes` has the numbers of each line, or else of the place.
+template <plane_term Term, bool ByLine, std::size_t First, std::size_t Lines, bool Whole, real T>
 SAMEBITS_LANEWISE vec_pair<T> fold_positions(const plane_tile<T>& tile, std::size_t line,
-                                             std::size_t i, plane_numbers<T> plane) noexcept {
+                                             std::size_t i,
+                                             const plane_numbers<T>* planes) noexcept {
   if constexpr (Lines == 1) {
-    if constexpr (ByLine) plane = numbers_at<true>(tile, line);
-    return terms_at<Term, Whole>(tile.x + line * tile.x_pitch, tile.dy + line * tile.dy_pitch,
-                                 tile.weights, i, smaller(tile.width - i, lanes<T>), plane);
+    const T* const x = tile.x + (line + First) * tile.x_pitch;
+    const T* const dy = tile.dy + (line + First) * tile.dy_pitch;
+    if constexpr (Whole && !ByLine) {
+      read_ahead(x + i, 2048);
+      if constexpr (Term >= plane_term::product) read_ahead(dy + i, 2048);
+    }
+    return terms_at<Term, Whole>(x, dy, tile.weights, i, smaller(tile.width - i, lanes<T>),
+                                 planes[ByLine ? First : 0]);
   } else {
     constexpr std::size_t middle = Lines / 2;
-    const vec_pair<T> upper = fold_positions<Term, ByLine, middle, Whole>(tile, line, i, plane);
-    if (!Whole && line + middle >= tile.lines) return upper;
+    const vec_pair<T> upper =
+        fold_positions<Term, ByLine, First, middle, Whole>(tile, line, i, planes);
+    if (!Whole && line + First + middle >= tile.lines) return upper;
     return added<Term, T>(
-        upper, fold_positions<Term, ByLine, middle, Whole>(tile, line + middle, i, plane));
+        upper, fold_positions<Term, ByLine, First + middle, middle, Whole>(tile, line, i, planes));
   }
 }
 
 /// Joins the trees at place `i` to the `joins` subtrees from `to` on, which it replaces.
 template <plane_term Term, bool ByLine, std::size_t Lines, bool Whole, real T>
 SAMEBITS_LANEWISE void push_positions(const plane_tile<T>& tile, std::size_t line, std::size_t i,
-                                      T* to, std::size_t joins) noexcept {
-  plane_numbers<T> plane{};
-  if constexpr (!ByLine) plane = numbers_at<false>(tile, i);
-  vec_pair<T> trees = fold_positions<Term, ByLine, Lines, Whole>(tile, line, i, plane);
+                                      plane_numbers<T>* planes, T* to, std::size_t joins) noexcept {
+  if constexpr (!ByLine) planes[0] = numbers_at<false>(tile, i);
+  vec_pair<T> trees = fold_positions<Term, ByLine, 0, Lines, Whole>(tile, line, i, planes);
   for (const T* from = to + 2 * joins * tile.out_pitch; from != to;) {
     from -= 2 * tile.out_pitch;
     trees = added<Term, T>({load<T>(from + i), load<T>(from + tile.out_pitch + i)}, trees);
@@ -147,14 +162,18 @@ SAMEBITS_ENTRY void sum_positions(const plane_tile<T>& given, std::size_t before
     T* const to = tile.out + 2 * (depth - joins) * tile.out_pitch;
     depth += 1 - joins;
     const std::size_t whole = line + step > tile.lines ? 0 : tile.width - tile.width % lanes<T>;
+    plane_numbers<T> planes[ByLine ? step : 1];
+    SAMEBITS_UNROLL
+    for (std::size_t k = 0; k < (ByLine ? step : 0); ++k)
+      planes[k] = numbers_at<true>(tile, line + k);
     std::size_t i = 0;
     if constexpr (has_lanes) {
       for (; i < whole; i += lanes<T>) {
-        push_positions<Term, ByLine, step, true>(tile, line, i, to, joins);
+        push_positions<Term, ByLine, step, true>(tile, line, i, planes, to, joins);
       }
     }
     for (; i < tile.width; i += lanes<T>) {
-      push_positions<Term, ByLine, step, false>(tile, line, i, to, joins);
+      push_positions<Term, ByLine, step, false>(tile, line, i, planes, to, joins);
     }
   }
 }
@@ -188,9 +207,14 @@ SAMEBITS_ENTRY void map_planes(const plane_tile<T>& given) noexcept {
     }
     const std::size_t end = tile.width - lanes<T>;
     const vec<T> last = result_at<Map, true>(tile, line, end, plane);
-    for (std::size_t i = 0; i < end; i += lanes<T>) {
-      store(out + i, result_at<Map, true>(tile, line, i, plane));
+    std::size_t i = 0;
+    for (; i + lanes<T> < end; i += 2 * lanes<T>) {
+      const vec<T> left = result_at<Map, true>(tile, line, i, plane);
+      const vec<T> right = result_at<Map, true>(tile, line, i + lanes<T>, plane);
+      store(out + i, left);
+      store(out + i + lanes<T>, right);
     }
+    if (i < end) store(out + i, result_at<Map, true>(tile, line, i, plane));
     store(out + end, last);
   }
 }

@@ -60,7 +60,9 @@ struct plane_passes {
     T* const sums = pieces == 1 ? totals : of_pieces.data();
     for_parts(on, cut, [&](const part& at) {
       T* const to = sums + at.position / cut.positions * count + at.sample * channels + at.channel;
-      across ? sum_across(kernels, at, cut.stages, to, planes) : sum_along(kernels, at, to, planes);
+      staging room;
+      if (across) return sum_across(kernels, at, cut.stages, room, to, planes);
+      sum_along(kernels, tile_of(at, kernels.reads_dy, room), to, planes);
     });
     if (pieces != 1) sum_lines(on, sums, {count, pieces, 1, count}, totals);
   }
@@ -71,14 +73,35 @@ struct plane_passes {
       staging room;
       for (std::size_t done = 0; done < at.positions;) {
         const part step = next_step(at, cut.stages, done);
-        plane_tile<T> tile = tile_of(step, reads_dy, room);
-        const plane_output to = lines_at(out, step);
-        const bool is_direct = suits_kernels(out);
-        tile.out = is_direct ? static_cast<T*>(to.data) : room.x;
-        tile.out_pitch = is_direct ? to.channel : tile.width;
-        kernel(tile);
-        if (!is_direct) write_planes<T>(room.x, tile.width, tile.lines, tile.width, to);
+        write(kernel, tile_of(step, reads_dy, room), step, room);
       }
+    });
+  }
+
+  /// Whether a tile can have whole planes as its lines.
+  [[nodiscard]] bool has_short_lines() const noexcept { return !across && positions <= tile_size; }
+
+  /// Both passes over each few short lines, while those are in the nearest cache. `totals` are
+  /// among the numbers, and `between(first, count)` may change those of some planes. Unless the
+  /// terms read dy, they take it for x.
+  template <class Between>
+  void sum_and_map(const executor& on, const plane_sum_kernels<T>& kernels, T* totals,
+                   const Between& between, plane_map_kernel<T> kernel) const {
+    std::size_t lines =
+        smaller(tile_size / 4 * 3 / positions, tile_size / 2 / subtree_pitch<T>(positions));
+    lines = lines < line_group ? larger<std::size_t>(lines, 1) : lines - lines % line_group;
+    for_parts(on, {lines, positions, true}, [&](const part& at) {
+      staging room;
+      const plane_tile<T> tile = tile_of(at, true, room);
+      plane_tile<T> terms = tile;
+      if (!kernels.reads_dy) {
+        terms.x = tile.dy;
+        terms.x_pitch = tile.dy_pitch;
+      }
+      const std::size_t first = at.sample * channels + at.channel;
+      sum_along(kernels, terms, totals + first, numbers_pitch);
+      between(first, at.channels);
+      write(kernel, tile, at, room);
     });
   }
 
@@ -90,7 +113,7 @@ struct plane_passes {
   std::size_t positions;
   bool across;                    ///< whether a line is one position of several channels
   bool numbers_follow_positions;  ///< and not channels; only if `across`
-  bool exponentiates;             ///< x, before a kernel gets it
+  bool exponentiates;             ///< x, before a map gets it
   bool zooms;                     ///< x, which becomes x * zoom - base where the zoom is not 0
   const T* numbers;               ///< as in a tile, and then the zooms and the bases
   std::size_t numbers_pitch;
@@ -202,9 +225,8 @@ struct plane_passes {
                        numbers_pitch,
                        weights == nullptr ? nullptr : weights + at.position};
     const plane_input from = lines_at(x, at);
-    if (exponentiates || zooms || !suits_kernels(x)) {
+    if (zooms || !suits_kernels(x)) {
       read_planes(from, lines, width, room.x, width);
-      if (exponentiates) apply_to_array<exp_function>(room.x, lines * width, room.x);
       if (zooms) zoom(own + 6 * numbers_pitch, lines, width, room.x);
     } else {
       tile.x = static_cast<const T*>(from.data);
@@ -221,6 +243,25 @@ struct plane_passes {
     return tile;
   }
 
+  [[gnu::noinline]] void write(plane_map_kernel<T> kernel, plane_tile<T> tile, const part& at,
+                               staging& room) const {
+    if (exponentiates) {
+      const std::size_t calls = tile.x_pitch == tile.width ? 1 : tile.lines;
+      for (std::size_t i = 0; i < calls; ++i) {
+        apply_to_array<exp_function>(tile.x + i * tile.x_pitch, tile.lines / calls * tile.width,
+                                     room.x + i * tile.width);
+      }
+      tile.x = room.x;
+      tile.x_pitch = tile.width;
+    }
+    const plane_output to = lines_at(out, at);
+    const bool is_direct = suits_kernels(out);
+    tile.out = is_direct ? static_cast<T*>(to.data) : room.x;
+    tile.out_pitch = is_direct ? to.channel : tile.width;
+    kernel(tile);
+    if (!is_direct) write_planes<T>(room.x, tile.width, tile.lines, tile.width, to);
+  }
+
   void zoom(const T* by, std::size_t lines, std::size_t width, T* tile) const noexcept {
     const bool by_line = !across || numbers_follow_positions;
     for (std::size_t plane = 0; plane < (by_line ? lines : width); ++plane) {
@@ -232,11 +273,9 @@ struct plane_passes {
     }
   }
 
-  [[gnu::noinline]] void sum_along(const plane_sum_kernels<T>& kernels, const part& at, T* to,
-                                   std::size_t second) const {
-    staging room;
+  [[gnu::noinline]] static void sum_along(const plane_sum_kernels<T>& kernels, plane_tile<T> tile,
+                                          T* to, std::size_t second) {
     alignas(cache_line) T subtrees[tile_size];
-    plane_tile<T> tile = tile_of(at, kernels.reads_dy, room);
     const std::size_t pitch = subtree_pitch<T>(tile.width);
     tile.out = subtrees;
     tile.out_pitch = pitch;
@@ -252,10 +291,9 @@ struct plane_passes {
   }
 
   [[gnu::noinline]] void sum_across(const plane_sum_kernels<T>& kernels, const part& at,
-                                    bool stages, T* to, std::size_t second) const {
+                                    bool stages, staging& room, T* to, std::size_t second) const {
     constexpr std::size_t levels = floor_log2(longest_across / (column_step / 2)) + 1;
     constexpr std::size_t per_line = cache_line / sizeof(T);
-    staging room;
     alignas(cache_line) T subtrees[2 * levels * widest];
     const std::size_t pitch = divide_up(at.channels, per_line) * per_line;
     for (std::size_t done = 0; done < at.positions;) {
