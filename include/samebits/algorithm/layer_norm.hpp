@@ -108,7 +108,7 @@ void normalize(const Context& ctx, const char* call, X& x, Out& out, double epsi
 }
 
 template <class Vector>
-concept range_or_tensor = indexed_range<Vector> || is_tensor_view<std::remove_cvref_t<Vector>>;
+concept column_vector = indexed_range<Vector> || is_tensor_view<std::remove_cvref_t<Vector>>;
 
 }  // namespace samebits::SAMEBITS_DETAIL
 
@@ -116,14 +116,14 @@ namespace samebits::inline SAMEBITS_ABI {
 
 /// Bits:  ((x - mean) * r) * weight + bias, with r = 1 / sqrt(variance + epsilon). A row that is
 ///        huge, tiny or nearly constant gets more careful passes: see docs/specification.md.
-template <any_context Context, detail::rows_or_tensor X, detail::range_or_tensor Weight,
-          detail::range_or_tensor Bias, detail::rows_or_tensor Out>
+template <any_context Context, detail::rows_or_tensor X, detail::column_vector Weight,
+          detail::column_vector Bias, detail::rows_or_tensor Out>
 void layer_norm(const Context& ctx, X&& x, Weight&& weight, Bias&& bias, Out&& out,
                 double epsilon = detail::usual_epsilon) {
   detail::normalize<detail::layer_norm_formula>(ctx, "layer_norm", x, out, epsilon, weight, bias);
 }
 
-template <any_context Context, detail::rows_or_tensor X, detail::range_or_tensor Weight,
+template <any_context Context, detail::rows_or_tensor X, detail::column_vector Weight,
           detail::rows_or_tensor Out>
 void layer_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
                 double epsilon = detail::usual_epsilon) {
@@ -157,7 +157,7 @@ void layer_norm_gradient(const Context& ctx, X&& x, DOut&& out_gradient,
 /// Bits:  (x * r) * weight, with r = 1 / sqrt(S(x * x) / n + epsilon), where S is the context's
 ///        sum. Where that leaves the range, x is first scaled by a power of two. By default,
 ///        epsilon is 2^-23 for `float` and 2^-52 for `double`.
-template <any_context Context, detail::rows_or_tensor X, detail::range_or_tensor Weight,
+template <any_context Context, detail::rows_or_tensor X, detail::column_vector Weight,
           detail::rows_or_tensor Out>
 void rms_norm(const Context& ctx, X&& x, Weight&& weight, Out&& out,
               double epsilon = detail::rms_norm_epsilon<X>()) {

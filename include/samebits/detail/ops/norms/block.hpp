@@ -79,7 +79,7 @@ class norm_block {
       for_sets([&](std::size_t set, std::size_t i) { record(job_, set, row(i), variances()[i]); });
     }
     of_channels(job_.weight, T{1}, weight);
-    of_channels(job_.bias, no_bias<T>(), offset);
+    of_channels(job_.bias, identity<plus, T>(), offset);
     map<plane_map::normalized>();
   }
 
@@ -267,7 +267,7 @@ class norm_block {
   void scale_gradient() {
     std::memcpy(of_planes(scale), of_planes(weight), planes_ * sizeof(T));
     std::memset(of_planes(shift), 0, planes_ * sizeof(T));
-    fill_numbers(of_planes(offset), planes_, no_bias<T>());
+    fill_numbers(of_planes(offset), planes_, identity<plus, T>());
     spread(inverses(), weight);
     passes_.x = passes_.dy;
     passes_.zooms = false;

@@ -137,11 +137,6 @@ struct norm_job : norm_layout {
 
 namespace samebits::SAMEBITS_DETAIL {
 
-template <real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T no_bias() noexcept {
-  return from_bits<T>(float_format<T>::sign);
-}
-
 /// A channel's numbers in inference. The zoom keeps x less a huge mean in range.
 template <real T>
 SAMEBITS_HOST_DEVICE row_state<T> running_state(const norm_job<T>& job,

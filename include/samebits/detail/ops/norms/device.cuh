@@ -148,7 +148,7 @@ struct plane_writer {
     scalar::plane_numbers<T> plane{row.rest,
                                    row.scale,
                                    job.weight.value_or(job.is_of_rows() ? 0 : c, T{1}),
-                                   is_gradient ? T{} : job.bias.value_or(c, no_bias<T>()),
+                                   is_gradient ? T{} : job.bias.value_or(c, identity<plus, T>()),
                                    T{},
                                    inverse_of(row)};
     if (is_gradient && !job.is_inference) {

@@ -179,8 +179,8 @@ SAMEBITS_ENTRY void sum_positions(const plane_tile<T>& given, std::size_t before
 }
 
 template <plane_map Map, bool Whole, real T>
-SAMEBITS_LANEWISE vec<T> result_at(const plane_tile<T>& tile, std::size_t line, std::size_t i,
-                                   plane_numbers<T> plane) noexcept {
+SAMEBITS_LANEWISE vec<T> plane_result(const plane_tile<T>& tile, std::size_t line, std::size_t i,
+                                      plane_numbers<T> plane) noexcept {
   const std::size_t count = tile.width - i;
   vec<T> dy{};
   if constexpr (Map != plane_map::normalized) {
@@ -202,19 +202,19 @@ SAMEBITS_ENTRY void map_planes(const plane_tile<T>& given) noexcept {
     const plane_numbers<T> plane = numbers_at<true>(tile, line);
     T* const out = tile.out + line * tile.out_pitch;
     if (has_lanes && tile.width < lanes<T>) {
-      store_rounded(out, result_at<Map, false>(tile, line, 0, plane), tile.width);
+      store_rounded(out, plane_result<Map, false>(tile, line, 0, plane), tile.width);
       continue;
     }
     const std::size_t end = tile.width - lanes<T>;
-    const vec<T> last = result_at<Map, true>(tile, line, end, plane);
+    const vec<T> last = plane_result<Map, true>(tile, line, end, plane);
     std::size_t i = 0;
     for (; i + lanes<T> < end; i += 2 * lanes<T>) {
-      const vec<T> left = result_at<Map, true>(tile, line, i, plane);
-      const vec<T> right = result_at<Map, true>(tile, line, i + lanes<T>, plane);
+      const vec<T> left = plane_result<Map, true>(tile, line, i, plane);
+      const vec<T> right = plane_result<Map, true>(tile, line, i + lanes<T>, plane);
       store(out + i, left);
       store(out + i + lanes<T>, right);
     }
-    if (i < end) store(out + i, result_at<Map, true>(tile, line, i, plane));
+    if (i < end) store(out + i, plane_result<Map, true>(tile, line, i, plane));
     store(out + end, last);
   }
 }
@@ -230,12 +230,12 @@ SAMEBITS_ENTRY void map_positions(const plane_tile<T>& given) noexcept {
     for (std::size_t i = 0; i < whole; i += lanes<T>) {
       const plane_numbers<T> plane = numbers_at<false>(tile, i);
       for (std::size_t line = first; line < end; ++line) {
-        store(tile.out + line * tile.out_pitch + i, result_at<Map, true>(tile, line, i, plane));
+        store(tile.out + line * tile.out_pitch + i, plane_result<Map, true>(tile, line, i, plane));
       }
     }
     for (std::size_t line = first; whole != tile.width && line < end; ++line) {
       store_rounded(tile.out + line * tile.out_pitch + whole,
-                    result_at<Map, false>(tile, line, whole, numbers_at<false>(tile, whole)),
+                    plane_result<Map, false>(tile, line, whole, numbers_at<false>(tile, whole)),
                     tile.width - whole);
     }
   }

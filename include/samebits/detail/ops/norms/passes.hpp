@@ -188,9 +188,11 @@ struct plane_passes {
       for (std::size_t sample = first / pieces / bands; parts != 0; --parts) {
         body(part{sample, channel, smaller(cut.channels, channels - channel), position,
                   smaller(cut.positions, positions - position)});
-        if ((position += cut.positions) < positions) continue;
+        position += cut.positions;
+        if (position < positions) continue;
         position = 0;
-        if ((channel += cut.channels) < channels) continue;
+        channel += cut.channels;
+        if (channel < channels) continue;
         channel = 0;
         ++sample;
       }
