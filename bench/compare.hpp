@@ -120,6 +120,7 @@ void add_linalg();
 void add_resampling();
 void add_elementwise();
 void add_convolution();
+void add_normalization();
 void add_nn();
 void add_sampling();
 void add_scan();

@@ -94,6 +94,7 @@ int main(int argc, char** argv) try {
   bench::add_resampling();
   bench::add_elementwise();
   bench::add_convolution();
+  bench::add_normalization();
   bench::add_nn();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

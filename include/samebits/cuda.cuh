@@ -25,6 +25,7 @@
 #include <samebits/detail/ops/generate/device.cuh>
 #include <samebits/detail/ops/histogram/device.cuh>
 #include <samebits/detail/ops/matmul/device.cuh>
+#include <samebits/detail/ops/norms/device.cuh>
 #include <samebits/detail/ops/packed/device.cuh>
 #include <samebits/detail/ops/scan/device.cuh>
 #include <samebits/detail/ops/scatter/device.cuh>

@@ -9,6 +9,7 @@
 #include <samebits/algorithm/pad.hpp>
 #include <samebits/algorithm/resample.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
+#include <samebits/algorithm/batch_norm.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
 #include <samebits/algorithm/bivariate.hpp>
 #include <samebits/algorithm/convolution.hpp>
@@ -22,12 +23,14 @@
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/gather.hpp>
 #include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/group_norm.hpp>
 #include <samebits/algorithm/histogram.hpp>
 #include <samebits/algorithm/joint_norm.hpp>
 #include <samebits/algorithm/layer_norm.hpp>
 #include <samebits/algorithm/losses.hpp>
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/algorithm/misuse.hpp>
+#include <samebits/algorithm/normalization_options.hpp>
 #include <samebits/algorithm/optimizer_steps.hpp>
 #include <samebits/algorithm/packed_matrix.hpp>
 #include <samebits/algorithm/recurrent_cells.hpp>

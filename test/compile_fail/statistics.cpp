@@ -21,4 +21,6 @@ void statistics(std::vector<float>& x, std::vector<double>& y, std::vector<int>&
   sb::rms_norm(ctx, x, y);
   // error: weight and bias must have the element type of x
   sb::layer_norm(ctx, x, y, x);
+  // error: this call takes tensors of double, or any mixture of float, half and bfloat16
+  sb::layer_norm_gradient(ctx, x, y, {});
 }

@@ -13,6 +13,7 @@
 #include "golden/loop.hpp"
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
+#include "golden/normalization.hpp"
 #include "golden/packed.hpp"
 #include "golden/resampling.hpp"
 #include "golden/sampling.hpp"
@@ -45,6 +46,7 @@ void run_all(Platform& on) {
   solvers::run(on);
   statistics::run(on);
   axes::run(on);
+  normalization::run(on);
   activations::run(on);
   elementwise::run(on);
   sorting::run(on);
