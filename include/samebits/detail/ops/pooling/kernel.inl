@@ -1,0 +1,213 @@
+// The cells of a tile. A cell's last vector may overlap the one before, so none is partial.
+
+namespace pool {
+
+inline constexpr std::size_t tap_group = 8;
+
+/// The tree of the first `count` of `Most` taps.
+template <std::size_t Most, real T>
+SAMEBITS_INLINE vec<T> short_sum(const T* x, const box_tap* taps, std::size_t count) noexcept {
+  if constexpr (Most == 1) {
+    return load<T>(x + taps->offset);
+  } else {
+    constexpr std::size_t half = Most / 2;
+    const vec<T> left = short_sum<half>(x, taps, count);
+    return count <= half ? left : add(left, short_sum<half>(x, taps + half, count - half));
+  }
+}
+
+template <real T>
+SAMEBITS_INLINE vec<T> box_sum(const T* x, const box_tap* taps, std::size_t count) noexcept {
+  vec<T> subtrees[24];
+  std::size_t depth = 0;
+  for (std::size_t group = 0; count > tap_group; ++group, taps += tap_group, count -= tap_group) {
+    vec<T> sum = short_sum<tap_group>(x, taps, tap_group);
+    for (std::size_t pairs = group; pairs % 2 == 1; pairs /= 2) sum = add(subtrees[--depth], sum);
+    subtrees[depth++] = sum;
+  }
+  vec<T> sum = short_sum<tap_group>(x, taps, count);
+  while (depth != 0) sum = add(subtrees[--depth], sum);
+  return sum;
+}
+
+template <real T>
+SAMEBITS_INLINE signed_lanes<T> position_lanes(std::size_t position) noexcept {
+  return broadcast(static_cast<position_word<T>>(position));
+}
+
+/// One vector of a cell whose box is not empty. `position` is that of the box's first element, or
+/// for a gradient that of the cell.
+template <pooling Task, real T>
+SAMEBITS_INLINE vec<T> gathered(const T* x, const box_tap* taps, std::size_t count,
+                                  [[maybe_unused]] T* positions,
+                                  [[maybe_unused]] signed_lanes<T> position,
+                                  [[maybe_unused]] vec<T> divisor) noexcept {
+  if constexpr (Task == pooling::maximum) {
+    vec<T> best = load<T>(x);
+    signed_lanes<T> place{};
+    for (std::size_t k = 1; k < count; ++k) {
+      const vec<T> next = load_once<T>(x + taps[k].offset);
+      const mask<T> stays = is_at_most(next, best) | is_unordered(best, best);
+      best = select(stays, best, next);
+      place = select(stays, place, position_lanes<T>(taps[k].position));
+    }
+    store(positions, place + position);
+    return best;
+  } else if constexpr (Task == pooling::maximum_gradient) {
+    const vec<T> zero = real_of(vec<bits_t<T>>{});
+    vec<T> sum = zero;
+    for (std::size_t k = 0; k < count; ++k) {
+      const mask<T> chosen = is_equal(load<position_word<T>>(positions + taps[k].offset), position);
+      sum = add(sum, select(chosen, load<T>(x + taps[k].offset), zero));
+    }
+    return sum;
+  } else if constexpr (Task == pooling::average) {
+    return divide(box_sum(x, taps, count), divisor);
+  } else {
+    return box_sum(x, taps, count);
+  }
+}
+
+template <real T>
+SAMEBITS_INLINE void list_taps(const pooling_tile<T>& tile, box_side a, box_side b,
+                                 box_side c) noexcept {
+  const pooling_layout& job = *tile.job;
+  const std::size_t step = job.step(2);
+  const std::size_t stride = step * tile.axes[2].from_stride;
+  box_tap* tap = tile.taps;
+  for (std::size_t i = 0; i < a.count; ++i) {
+    for (std::size_t j = 0; j < b.count; ++j) {
+      const std::size_t sheet = i * job.step(0);
+      const std::size_t line = j * job.step(1);
+      const box_tap first{sheet * tile.axes[0].from_stride + line * tile.axes[1].from_stride,
+                          job.position(sheet, line, 0)};
+      for (std::size_t k = 0; k < c.count; ++k) {
+        *tap++ = {first.offset + k * stride, first.position + k * step};
+      }
+    }
+  }
+}
+
+/// The cells (i, j, ...) of the tile. Unless `Count` is 0, it is the size of each of their boxes.
+template <pooling Task, std::size_t Count, real T>
+SAMEBITS_ENTRY void gather_line(const pooling_tile<T>& tile, std::size_t i, std::size_t j) noexcept {
+  constexpr bool is_gradient = Task >= pooling::maximum_gradient;
+  constexpr bits_t<T> of_nothing =
+      Task == pooling::maximum ? float_format<T>::sign | float_format<T>::infinity : 0;
+  const auto& [sheets, lines, places] = tile.axes;
+  const box_side a = sheets.sides[i];
+  const box_side b = lines.sides[j];
+  const std::size_t first_tap = a.first * sheets.from_stride + b.first * lines.from_stride;
+  const std::size_t first_position =
+      is_gradient ? tile.job->position(sheets.first + i, lines.first + j, places.first)
+                  : tile.job->position(sheets.first_source + a.first, lines.first_source + b.first,
+                                       places.first_source);
+  const tile_axis along = places;  // copies that the stores cannot change
+  const std::size_t last = tile.width - lanes<T>;
+  const std::size_t pitch = tile.pitch;
+  const box_tap only{};
+  const box_tap* const taps = Count == 1 ? &only : tile.taps;
+  const T* const from = tile.from;
+  T* const all_positions = tile.positions;
+  T* to = tile.to + i * sheets.to_stride + j * lines.to_stride;
+  std::uint32_t listed = 0;
+  for (std::size_t k = 0; k < along.cells; ++k, to += along.to_stride) {
+    const box_side c = along.sides[k];
+    const std::size_t count = Count != 0 ? Count : std::size_t{a.count} * b.count * c.count;
+    if (Count == 0 && c.count != listed) list_taps(tile, a, b, c);
+    listed = c.count;
+    const std::size_t offset = first_tap + c.first * along.from_stride;
+    T* positions = all_positions;
+    if (Task == pooling::maximum) positions += ((i * lines.cells + j) * along.cells + k) * pitch;
+    if (Task == pooling::maximum_gradient) positions += offset;
+    const auto position = position_lanes<T>(first_position + (is_gradient ? k : c.first));
+    vec<T> divisor{};
+    if constexpr (Task == pooling::average) {
+      divisor = broadcast(pinned::round_to<T>(tile.job->divisor_of(a, b, c)));
+    }
+    for (std::size_t n = 0;; n = smaller(n + lanes<T>, last)) {
+      if (count != 0) {
+        store(to + n, with_canonical_nans<T>(gathered<Task>(from + offset + n, taps, count,
+                                                            positions + n, position, divisor)));
+      } else {
+        store(to + n, broadcast(of_nothing));
+        if (Task == pooling::maximum) store(positions + n, broadcast(position_word<T>{-1}));
+      }
+      if (n == last) break;
+    }
+  }
+}
+
+/// The gradients of windows that do not overlap have boxes of one element.
+template <pooling Task, real T>
+SAMEBITS_ENTRY void gather(const pooling_tile<T>& tile) noexcept {
+  const auto& [sheets, lines, places] = tile.axes;
+  constexpr std::size_t special = has_lanes && Task >= pooling::maximum_gradient ? 1 : 0;
+  bool are_single = true;
+  for (std::size_t k = 0; k < places.cells; ++k) are_single &= places.sides[k].count == 1;
+  for (std::size_t i = 0; i < sheets.cells; ++i) {
+    for (std::size_t j = 0; j < lines.cells; ++j) {
+      if (are_single && sheets.sides[i].count == 1 && lines.sides[j].count == 1) {
+        gather_line<Task, special>(tile, i, j);
+      } else {
+        gather_line<Task, 0>(tile, i, j);
+      }
+    }
+  }
+}
+
+/// Divides the gradient of each output, which `x` holds `pitch` apart, by its window's divisor.
+template <real T>
+SAMEBITS_ENTRY void divide_sources(const pooling_tile<T>& tile, T* x) noexcept {
+  const auto& [sheets, lines, places] = tile.axes;
+  const std::size_t pitch = tile.pitch;
+  for (std::size_t i = 0; i < sheets.sources; ++i) {
+    for (std::size_t j = 0; j < lines.sources; ++j) {
+      for (std::size_t k = 0; k < places.sources; ++k, x += pitch) {
+        const vec<T> divisor = broadcast(pinned::round_to<T>(
+            tile.job->divisor_of(sheets.windows[i], lines.windows[j], places.windows[k])));
+        for (std::size_t n = 0; n < pitch; n += lanes<T>) {
+          store(x + n, divide(load<T>(x + n), divisor));
+        }
+      }
+    }
+  }
+}
+
+constexpr std::uint32_t even_word(std::uint32_t j) noexcept { return 2 * j; }
+constexpr std::uint32_t odd_word(std::uint32_t j) noexcept { return 2 * j + 1; }
+
+/// Writes `count` positions from `at` on as words. One that does not fit becomes -1.
+template <real T>
+SAMEBITS_ENTRY void narrow_positions(const stored_output& given, std::size_t at, std::size_t step,
+                                     std::size_t count, T* to) noexcept {
+  using word = position_word<T>;
+  const stored_output positions = given;
+  std::size_t i = 0;
+  if constexpr (has_lanes && sizeof(word) == 4) {
+    if (step == 1 && positions.kind == element_kind::int64) {
+      for (; i + lanes<T> <= count; i += lanes<T>) {
+        const auto* const from = static_cast<const std::int64_t*>(positions.data) + at + i;
+        const auto first = load<word>(from);
+        const auto second = load<word>(from + lanes<T> / 2);
+        const mask<T> fits = is_equal(shuffle<odd_word>(first, second), 0);
+        store(to + i, select(fits, shuffle<even_word>(first, second), broadcast(word{-1})));
+      }
+    }
+  }
+  for (; i < count; ++i) {
+    const std::int64_t position = positions.integer_at(at + i * step);
+    const auto held = static_cast<word>(position);
+    store(to + i, held == position ? held : word{-1});
+  }
+}
+
+template <real T>
+inline constexpr pooling_kernels<T> kernels{
+    lanes<T>,
+    {gather<pooling::maximum, T>, gather<pooling::average, T>, gather<pooling::maximum_gradient, T>,
+     gather<pooling::average_gradient, T>},
+    divide_sources<T>,
+    narrow_positions<T>};
+
+}  // namespace pool
