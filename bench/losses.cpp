@@ -39,7 +39,8 @@ void compare_losses(trial& t, loss_shape s, bool backward, int threads) {
   const side our_side = ours([&] {
     if (s.classes == 1) {
       sb::binary_cross_entropy_with_logits(ctx, values, targets, out);
-      if (backward) sb::binary_cross_entropy_with_logits_gradient(ctx, values, targets, out, slopes);
+      if (backward)
+        sb::binary_cross_entropy_with_logits_gradient(ctx, values, targets, out, slopes);
     } else {
       sb::cross_entropy(ctx, x, labels, out, options);
       if (backward) sb::cross_entropy_gradient(ctx, x, labels, out, dx, options);

@@ -32,7 +32,8 @@ void loss_case(Platform& on, const char* name, std::uint64_t pinned, loss_kind k
   test::dice roll{2};
   for (std::size_t i = 0; i < p.rows; ++i) {
     const auto below_one = [&] {
-      return test::from_bits<T>(test::special<T>::one - roll.below(3 * test::special<T>::min_normal));
+      return test::from_bits<T>(test::special<T>::one -
+                                roll.below(3 * test::special<T>::min_normal));
     };
     p.weight.push_back(below_one());
     p.targets.push_back(below_one());
@@ -73,14 +74,18 @@ void loss_case(Platform& on, const char* name, std::uint64_t pinned, loss_kind k
 
 template <class Platform>
 void run(Platform& on) {
-  loss_case<float>(on, "cross_entropy", 0x1, loss_kind::cross_entropy);
-  loss_case<float>(on, "cross_entropy with smoothing", 0x2, loss_kind::cross_entropy, 0.1);
-  loss_case<float>(on, "nll_loss", 0x3, loss_kind::likelihood);
-  loss_case<float>(on, "binary_cross_entropy", 0x4, loss_kind::binary);
-  loss_case<float>(on, "binary_cross_entropy_with_logits", 0x5, loss_kind::binary_logits);
+  loss_case<float>(on, "cross_entropy", 0x5f5ee600d0634bdc, loss_kind::cross_entropy);
+  loss_case<float>(on, "cross_entropy with smoothing", 0x2d6fe86b173c7e12, loss_kind::cross_entropy,
+                   0.1);
+  loss_case<float>(on, "nll_loss", 0x583b2950a5c7a9d7, loss_kind::likelihood);
+  loss_case<float>(on, "binary_cross_entropy", 0x902119cdca485cda, loss_kind::binary);
+  loss_case<float>(on, "binary_cross_entropy_with_logits", 0x9712f01142a14259,
+                   loss_kind::binary_logits);
 #if defined(SAMEBITS_GOLDEN_REFERENCE)
-  loss_case<double>(on, "cross_entropy of double", 0x6, loss_kind::cross_entropy, 0.1);
-  loss_case<double>(on, "binary_cross_entropy of double", 0x7, loss_kind::binary_logits);
+  loss_case<double>(on, "cross_entropy of double", 0x2b1caca58b334c5a, loss_kind::cross_entropy,
+                    0.1);
+  loss_case<double>(on, "binary_cross_entropy of double", 0x13cd0c21a8d087a,
+                    loss_kind::binary_logits);
 #endif
 }
 

@@ -53,12 +53,12 @@ void pooling_case(Platform& on, const char* name, std::uint64_t pinned, bool is_
 
 template <class Platform>
 void run(Platform& on) {
-  pooling_case<float>(on, "max_pool", 0x1, true, 4, 6, 5);
-  pooling_case<float>(on, "average_pool", 0x2, false, 4, 6, 5);
-  pooling_case<float>(on, "adaptive_average_pool", 0x3, false, 0, 3, 4);
-  pooling_case<float>(on, "the average of whole planes", 0x4, false, 0, 1, 1);
+  pooling_case<float>(on, "max_pool", 0xb03aa2867b6af558, true, 4, 6, 5);
+  pooling_case<float>(on, "average_pool", 0x185d552fc2716595, false, 4, 6, 5);
+  pooling_case<float>(on, "adaptive_average_pool", 0x709caed8933fcd0c, false, 0, 3, 4);
+  pooling_case<float>(on, "the average of whole planes", 0x4526c944d1eff0d6, false, 0, 1, 1);
 #if defined(SAMEBITS_GOLDEN_REFERENCE)
-  pooling_case<double>(on, "average_pool of double", 0x5, false, 4, 6, 5);
+  pooling_case<double>(on, "average_pool of double", 0x35a769f8a57402c9, false, 4, 6, 5);
 #endif
 }
 

@@ -64,7 +64,8 @@ loss_problem<T> random_problem(test::dice& roll, std::size_t most) {
   const int reduction = int(roll.below(3));
   const bool has_weights = roll.below(2) == 0;
   const std::size_t tenths = kind == loss_kind::cross_entropy && roll.below(3) == 0 ? 1 : 0;
-  loss_problem<T> p = problem_of<T>(kind, reduction, rows, classes, has_labels, has_weights, tenths);
+  loss_problem<T> p =
+      problem_of<T>(kind, reduction, rows, classes, has_labels, has_weights, tenths);
   const std::vector<T> edges = test::edge_values<T>();
   const std::size_t style = roll.below(6);
   for (std::size_t i = 0; i < p.x.size() && style < 3; ++i) {

@@ -121,7 +121,8 @@ TEST_CASE("the losses refuse bad arguments") {
   const sb::tensor_view one{memory.data() + 10, {1}};
   const auto refusal = [&](const sb::tensor_view<float>& in, const sb::tensor_view<float>& out,
                            const sb::class_loss_options& options = {}) {
-    const std::string text = test::message_of([&] { sb::nll_loss(alone, in, labels, out, options); });
+    const std::string text =
+        test::message_of([&] { sb::nll_loss(alone, in, labels, out, options); });
     return text.substr(text.find(' ') + 1);
   };
   CHECK(refusal(x, one, {.axis = 0}) == "labels is (2) but must be (3)");
@@ -134,8 +135,9 @@ TEST_CASE("the losses refuse bad arguments") {
   CHECK(refusal(x, x) == "out is (2, 3), but a sum or mean has one element");
   CHECK(refusal(x, {x.data(), {}}).find("overlap") != std::string::npos);
   CHECK(refusal(x.slice(1, 0, 0), one) == "there are no classes on axis 1 of (2, 0)");
-  CHECK(test::message_of([&] { sb::binary_cross_entropy(alone, x, x, one, {.pos_weight = one}); })
-            .ends_with("pos_weight is only for binary_cross_entropy_with_logits"));
+  CHECK(test::message_of([&] {
+          sb::binary_cross_entropy(alone, x, x, one, {.pos_weight = one});
+        }).ends_with("pos_weight is only for binary_cross_entropy_with_logits"));
   CHECK(test::message_of([&] {
           sb::binary_cross_entropy(alone, x, x, one, {.weight = x.transposed()});
         }).ends_with("weight is (3, 2), which does not broadcast to the targets' (2, 3)"));

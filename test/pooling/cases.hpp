@@ -165,8 +165,8 @@ inline std::vector<pool_problem> odd_problems(bool is_maximum) {
 /// Only the last output's position is in its window.
 template <class Bytes, class Context>
 void check_bad_positions(const Context& ctx) {
-  const std::vector<std::int64_t> plane{
-      2, -1, 16, (std::int64_t{1} << 32) + 6, INT64_MIN, INT64_MAX, 11, 15};
+  const std::vector<std::int64_t> plane{2,         -1,        16, (std::int64_t{1} << 32) + 6,
+                                        INT64_MIN, INT64_MAX, 11, 15};
   std::vector<std::int64_t> all;
   std::vector<float> expected(9 * 16);
   for (std::size_t channel = 0; channel < 9; ++channel) {
@@ -180,6 +180,15 @@ void check_bad_positions(const Context& ctx) {
     sb::max_pool_gradient(ctx, positions.view(), dy.view(), dx.view(), {.size = {2}});
     CHECK(test::difference(dx.read(), expected) == "");
   }
+  // These lie between the lines of their windows, and below the last.
+  constexpr axis_order order = axis_order::row_major;
+  test::laid_out<std::int32_t, Bytes> positions{
+      {1, 1, 2, 2}, order, std::vector<int>{3, 4, 16, 15}};
+  test::laid_out<float, Bytes> dy{{1, 1, 2, 2}, order, std::vector<float>(4, 3)};
+  test::laid_out<float, Bytes> dx{{1, 1, 5, 4}, order};
+  sb::max_pool_gradient(ctx, positions.view(), dy.view(), dx.view(), {.size = {2}});
+  expected.resize(20);
+  CHECK(test::difference(dx.read(), expected) == "");
 }
 
 }  // namespace pooling_test

@@ -49,9 +49,9 @@ TEST_CASE("pooling takes odd shapes, and arrays of many tiles") {
         check_everywhere(pool_case<float>{p, is_maximum, 0}, order, order);
       }
       if (test::thrift != 1) continue;
-      for (const pool_problem& p : {pool_problem{1, 41, {{45, 23, 3, 2, 1}, {40, 20, 3, 2, 1}}},
-                                    pool_problem{2, 270, {{11, 1}, {12, 1}}},
-                                    pool_problem{1, 1, {{70'000, 2, 69'999}}}}) {
+      for (const pool_problem& p :
+           {pool_problem{1, 41, {{45, 23, 3, 2, 1}, {40, 20, 3, 2, 1}}},
+            pool_problem{2, 270, {{11, 1}, {12, 1}}}, pool_problem{1, 1, {{70'000, 2, 69'999}}}}) {
         pool_case<float>{p, is_maximum, 0}.check<guarded_bytes>(context_on(three), order, order);
       }
     }
@@ -65,7 +65,8 @@ TEST_CASE("max_pool_gradient passes over positions that are not in their windows
 TEST_CASE("max_pool needs no positions, and its stride is by default its size") {
   const std::vector<float> x{1, 5, 2, 7, 3, 0};
   std::vector<float> out(3);
-  sb::max_pool(alone, sb::tensor_view{x, {1, 1, 6}}, sb::tensor_view{out, {1, 1, 3}}, {.size = {2}});
+  sb::max_pool(alone, sb::tensor_view{x, {1, 1, 6}}, sb::tensor_view{out, {1, 1, 3}},
+               {.size = {2}});
   CHECK(test::difference(out, std::vector<float>{5, 7, 3}) == "");
   sb::adaptive_max_pool(alone, sb::tensor_view{x, {1, 3, 2}}.transposed(),
                         sb::tensor_view{out.data(), {1, 2, 1}});
@@ -118,7 +119,8 @@ TEST_CASE("pooling refuses bad arguments") {
   const sb::tensor_view x{memory.data(), {1, 2, 4, 4}};
   const sb::tensor_view out{memory.data() + 50, {1, 2, 2, 2}};
   const auto refusal = [&](const sb::tensor_view<float>& in, const sb::pool_options& options) {
-    const std::string message = test::message_of([&] { sb::average_pool(alone, in, out, options); });
+    const std::string message =
+        test::message_of([&] { sb::average_pool(alone, in, out, options); });
     return message.substr(message.find(' ') + 1);
   };
   CHECK(refusal(x, {}) == "the options give no size for the window");
@@ -126,8 +128,10 @@ TEST_CASE("pooling refuses bad arguments") {
   CHECK(refusal(x, {.size = {2}, .stride = {0}}).starts_with("stride is (0), but must be from 1"));
   CHECK(refusal(x, {.size = {3}, .padding = {2}}) ==
         "padding is (2, 2), which is more than half of size (3, 3)");
-  CHECK(refusal(x, {.size = {2}, .dilation = {2}}) == "dilation is (2, 2), but an average has none");
-  CHECK(refusal(x, {.size = {5}}).starts_with("x is (1, 2, 4, 4), which with padding (0, 0) is too"));
+  CHECK(refusal(x, {.size = {2}, .dilation = {2}}) ==
+        "dilation is (2, 2), but an average has none");
+  CHECK(
+      refusal(x, {.size = {5}}).starts_with("x is (1, 2, 4, 4), which with padding (0, 0) is too"));
   CHECK(refusal(x, {.size = {65536}}).starts_with("size is (65536, 65536), but a plane or window"));
   CHECK(refusal(x, {.size = {3}}) == "out is (1, 2, 2, 2) but must be (1, 2, 1, 1)");
   CHECK(refusal(x.slice(2, 0, 0), {.size = {2}}) == "x is (1, 2, 0, 4), whose planes are empty");

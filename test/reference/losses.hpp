@@ -49,8 +49,8 @@ class losses {
     if (p_.reduction == 0) return found;
     const T zoom = std::ldexp(T{1}, sizeof(T) == 4 ? -96 : -768);
     const T sum = tree_sum(found.out);
-    found.out = {canonical(std::isfinite(sum) ? sum / divisor
-                                              : tree_sum(each(zoom, divisor).out) / divisor / zoom)};
+    found.out = {canonical(
+        std::isfinite(sum) ? sum / divisor : tree_sum(each(zoom, divisor).out) / divisor / zoom)};
     return found;
   }
 

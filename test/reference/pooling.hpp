@@ -33,7 +33,8 @@ struct pool_problem {
 
 /// Less than 1 if no window fits.
 inline long pooled_size(const pool_axis& a, bool ceil_mode) {
-  const double steps = double(a.input + 2 * a.padding - a.dilation * (a.size - 1) - 1) / double(a.stride);
+  const double steps =
+      double(a.input + 2 * a.padding - a.dilation * (a.size - 1) - 1) / double(a.stride);
   const long count = long(ceil_mode ? std::ceil(steps) : std::floor(steps)) + 1;
   return ceil_mode && (count - 1) * a.stride >= a.input + a.padding ? count - 1 : count;
 }

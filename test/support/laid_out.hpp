@@ -36,7 +36,8 @@ struct tensor_places {
   samebits::per_axis<> strides;
   std::vector<std::size_t> offsets{0};  ///< of the elements, in row-major order
 
-  tensor_places(const samebits::per_axis<>& sizes, axis_order order) : shape(sizes), strides(sizes) {
+  tensor_places(const samebits::per_axis<>& sizes, axis_order order)
+      : shape(sizes), strides(sizes) {
     const std::size_t rank = shape.size();
     const bool has_gaps = order == axis_order::with_gaps;
     for (std::size_t i = 0, stride = has_gaps ? 2 : 1; i < rank; ++i) {

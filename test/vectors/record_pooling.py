@@ -25,12 +25,21 @@ def random_axis(is_maximum, is_adaptive):
     size = random.randint(1, 5)
     dilation = random.randint(1, 3) if is_maximum else 1
     padding = random.randint(0, size // 2)
-    return [size * dilation + random.randint(0, 8), 0, size, random.randint(1, 4), padding, dilation]
+    return [
+        size * dilation + random.randint(0, 8),
+        0,
+        size,
+        random.randint(1, 4),
+        padding,
+        dilation,
+    ]
 
 
 print(f"# PyTorch {torch.__version__}, by record_pooling.py: pooling of 2 x 3 planes, f64.")
 print("# is_maximum ceil_mode count_include_pad divisor_override rank, then for each axis input")
-print("# output size stride padding dilation, where size 0 is adaptive, and recorded.py's ARRAY for")
+print(
+    "# output size stride padding dilation, where size 0 is adaptive, and recorded.py's ARRAY for"
+)
 print("# out, for the gradient and for a maximum's positions.")
 random.seed(1)
 for number in range(int(sys.argv[1]) if sys.argv[1:] else 60):

@@ -133,8 +133,9 @@ template <real T, class Executor, class Options>
   };
   const loss_input weight = repeated(to_read(options.weight), "weight");
   const loss_input positive_weight = repeated(to_read(options.pos_weight), "pos_weight");
-  return {checked_loss(all, of, no_class_axis, options.reduction, loss_input_of(of.targets), weight),
-          positive_weight};
+  return {
+      checked_loss(all, of, no_class_axis, options.reduction, loss_input_of(of.targets), weight),
+      positive_weight};
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

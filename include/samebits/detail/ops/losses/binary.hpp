@@ -41,7 +41,9 @@ class binary_loss_worker {
         1,
         count,
         0,
-        {read(job_.x, 0), read(job_.targets, 1), read(job_.weight, 2),
+        {read(job_.x, 0),
+         read(job_.targets, 1),
+         read(job_.weight, 2),
          read(job_.positive_weight, 3),
          is_gradient && !job_.is_total ? read(job_.out_gradient, 4) : everywhere(number_),
          {found}}};

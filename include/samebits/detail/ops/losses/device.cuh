@@ -67,10 +67,11 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
       return job.x.elements.template real_at<T>(x_start + i * job.x.class_stride);
     };
     const auto part = [&](std::size_t i) {
-      const T target = !job.has_labels ? job.targets.template factor<T>(
-                                             target_start + i * job.targets.class_stride)
-                       : i == chosen   ? T{1}
-                                       : zero;
+      const T target =
+          !job.has_labels
+              ? job.targets.template factor<T>(target_start + i * job.targets.class_stride)
+          : i == chosen ? T{1}
+                        : zero;
       if (!job.is_dense) return target;
       return loss::part<T>(target, job.weight.template factor<T>(i * job.weight.class_stride),
                            job.kept, job.spread);
@@ -214,8 +215,8 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
     return;
   }
   __shared__ T slots[warp_count<block_threads>];
-  result =
-      block_tree<block_threads>(result, static_cast<int>(threadIdx.x), block_threads, slots, plus{});
+  result = block_tree<block_threads>(result, static_cast<int>(threadIdx.x), block_threads, slots,
+                                     plus{});
   if (threadIdx.x == 0) sums[block] = result;
 }
 

@@ -125,7 +125,7 @@ struct pooling_layout {
   /// At most how far the boxes of `count` neighbouring cells reach on an axis.
   [[nodiscard]] std::size_t span_of(std::size_t axis, std::size_t count) const noexcept {
     const pooled_axis& a = axes[axis];
-    return smaller(sources(axis), a.is_adaptive   ? divide_up(count * sources(axis), cells(axis)) + 1
+    return smaller(sources(axis), a.is_adaptive ? divide_up(count * sources(axis), cells(axis)) + 1
                                   : is_gradient() ? (count + a.reach() - 2) / a.stride + 1
                                                   : (count - 1) * a.stride + a.reach());
   }

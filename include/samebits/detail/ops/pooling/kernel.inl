@@ -39,17 +39,26 @@ SAMEBITS_INLINE signed_lanes<T> position_lanes(std::size_t position) noexcept {
 /// for a gradient that of the cell.
 template <pooling Task, real T>
 SAMEBITS_INLINE vec<T> gathered(const T* x, const box_tap* taps, std::size_t count,
-                                  [[maybe_unused]] T* positions,
-                                  [[maybe_unused]] signed_lanes<T> position,
-                                  [[maybe_unused]] vec<T> divisor) noexcept {
+                                [[maybe_unused]] T* positions,
+                                [[maybe_unused]] signed_lanes<T> position,
+                                [[maybe_unused]] vec<T> divisor) noexcept {
   if constexpr (Task == pooling::maximum) {
     vec<T> best = load<T>(x);
+    vec<T> peak = best;  // equal to it, but ready sooner
     signed_lanes<T> place{};
+    mask<T> has_nan = is_unordered(best, best);
     for (std::size_t k = 1; k < count; ++k) {
       const vec<T> next = load_once<T>(x + taps[k].offset);
-      const mask<T> stays = is_at_most(next, best) | is_unordered(best, best);
-      best = select(stays, best, next);
-      place = select(stays, place, position_lanes<T>(taps[k].position));
+      const mask<T> wins = is_less(peak, next);
+      has_nan = has_nan | is_unordered(next, next);
+      peak = greater(peak, next);
+      best = select(wins, next, best);
+      place = select(wins, position_lanes<T>(taps[k].position), place);
+    }
+    for (std::size_t k = any(has_nan) ? count : 0; k-- > 0;) {
+      const vec<T> next = load<T>(x + taps[k].offset);
+      best = select(is_unordered(next, next), next, best);
+      place = select(is_unordered(next, next), position_lanes<T>(taps[k].position), place);
     }
     store(positions, place + position);
     return best;
@@ -70,7 +79,7 @@ SAMEBITS_INLINE vec<T> gathered(const T* x, const box_tap* taps, std::size_t cou
 
 template <real T>
 SAMEBITS_INLINE void list_taps(const pooling_tile<T>& tile, box_side a, box_side b,
-                                 box_side c) noexcept {
+                               box_side c) noexcept {
   const pooling_layout& job = *tile.job;
   const std::size_t step = job.step(2);
   const std::size_t stride = step * tile.axes[2].from_stride;
@@ -90,7 +99,8 @@ SAMEBITS_INLINE void list_taps(const pooling_tile<T>& tile, box_side a, box_side
 
 /// The cells (i, j, ...) of the tile. Unless `Count` is 0, it is the size of each of their boxes.
 template <pooling Task, std::size_t Count, real T>
-SAMEBITS_ENTRY void gather_line(const pooling_tile<T>& tile, std::size_t i, std::size_t j) noexcept {
+SAMEBITS_ENTRY void gather_line(const pooling_tile<T>& tile, std::size_t i,
+                                std::size_t j) noexcept {
   constexpr bool is_gradient = Task >= pooling::maximum_gradient;
   constexpr bits_t<T> of_nothing =
       Task == pooling::maximum ? float_format<T>::sign | float_format<T>::infinity : 0;
@@ -127,6 +137,11 @@ SAMEBITS_ENTRY void gather_line(const pooling_tile<T>& tile, std::size_t i, std:
     }
     for (std::size_t n = 0;; n = smaller(n + lanes<T>, last)) {
       if (count != 0) {
+        read_ahead(to + n, 2048);
+        if constexpr (!is_gradient) {  // the lines that the cells above did not read
+          read_ahead(from + offset + n + taps[count / 2].offset, 2048);
+          read_ahead(from + offset + n + taps[count - 1].offset, 2048);
+        }
         store(to + n, with_canonical_nans<T>(gathered<Task>(from + offset + n, taps, count,
                                                             positions + n, position, divisor)));
       } else {
@@ -174,40 +189,14 @@ SAMEBITS_ENTRY void divide_sources(const pooling_tile<T>& tile, T* x) noexcept {
   }
 }
 
-constexpr std::uint32_t even_word(std::uint32_t j) noexcept { return 2 * j; }
-constexpr std::uint32_t odd_word(std::uint32_t j) noexcept { return 2 * j + 1; }
-
-/// Writes `count` positions from `at` on as words. One that does not fit becomes -1.
-template <real T>
-SAMEBITS_ENTRY void narrow_positions(const stored_output& given, std::size_t at, std::size_t step,
-                                     std::size_t count, T* to) noexcept {
-  using word = position_word<T>;
-  const stored_output positions = given;
-  std::size_t i = 0;
-  if constexpr (has_lanes && sizeof(word) == 4) {
-    if (step == 1 && positions.kind == element_kind::int64) {
-      for (; i + lanes<T> <= count; i += lanes<T>) {
-        const auto* const from = static_cast<const std::int64_t*>(positions.data) + at + i;
-        const auto first = load<word>(from);
-        const auto second = load<word>(from + lanes<T> / 2);
-        const mask<T> fits = is_equal(shuffle<odd_word>(first, second), 0);
-        store(to + i, select(fits, shuffle<even_word>(first, second), broadcast(word{-1})));
-      }
-    }
-  }
-  for (; i < count; ++i) {
-    const std::int64_t position = positions.integer_at(at + i * step);
-    const auto held = static_cast<word>(position);
-    store(to + i, held == position ? held : word{-1});
-  }
-}
-
 template <real T>
 inline constexpr pooling_kernels<T> kernels{
     lanes<T>,
     {gather<pooling::maximum, T>, gather<pooling::average, T>, gather<pooling::maximum_gradient, T>,
      gather<pooling::average_gradient, T>},
     divide_sources<T>,
-    narrow_positions<T>};
+    narrow_positions<T>,
+    widen_positions<T>,
+    add_to_planes<T>};
 
 }  // namespace pool

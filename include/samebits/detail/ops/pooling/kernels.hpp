@@ -1,4 +1,5 @@
-// The host's kernels for pooling. Each lane has a channel, so the lanes of a vector share their box.
+// The host's kernels for pooling. Each lane has a channel, so the lanes of a vector share their
+// box.
 #pragma once
 
 #include <cstddef>
@@ -48,6 +49,16 @@ struct pooling_tile {
   box_tap* taps;  ///< room for the largest box
 };
 
+/// For each window of a few planes of at most two axes, as words that are padded to whole vectors.
+template <real T>
+struct window_table {
+  position_word<T>* planes;  ///< where its plane starts
+  position_word<T>* firsts;
+  position_word<T>* spans;  ///< from the first position to past the last
+  position_word<T>* widths;
+  std::size_t most_lines;
+};
+
 /// What one instruction set offers.
 template <real T>
 struct pooling_kernels {
@@ -56,9 +67,15 @@ struct pooling_kernels {
   void (*divide_sources)(const pooling_tile<T>&, T*) noexcept;
   void (*narrow_positions)(const stored_output&, std::size_t, std::size_t, std::size_t,
                            T*) noexcept;
+  void (*widen_positions)(const T*, std::size_t, std::int64_t*) noexcept;
+  void (*add_to_planes)(const pooling_layout&, const window_table<T>&, std::size_t, std::size_t,
+                        std::size_t) noexcept;
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/pooling/positions.inl>
+#include <samebits/detail/simd/each_isa.inl>
 
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/pooling/kernel.inl>
 #include <samebits/detail/simd/each_isa.inl>

@@ -20,26 +20,32 @@ namespace samebits::SAMEBITS_DETAIL {
 inline constexpr std::size_t usual_pooling_tile = std::size_t{1} << 17;
 inline constexpr std::size_t largest_pooling_tile = std::size_t{1} << 21;
 
-/// Halves the outermost axis that it can, until the tile has `room` elements. Where boxes overlap
-/// too far for that to help, the tile stays larger, and takes fewer channels.
+/// Halves axes until the tile has `room` elements: the outermost, or for a gradient with the
+/// channels last the one that adds least overlap. Where boxes overlap too far for that to help, the
+/// tile stays larger, and takes fewer channels.
 inline pooling_cut cut_pooling(const pooling_layout& job, std::size_t lanes,
                                std::size_t room) noexcept {
-  const std::size_t vectors = job.to.channel_stride == 1 && job.from.channel_stride == 1 ? 32 : 4;
+  const bool has_channels_last = job.to.channel_stride == 1 && job.from.channel_stride == 1;
+  const std::size_t vectors = has_channels_last ? 32 : 4;
   pooling_cut cut{smaller(divide_up(job.channels, lanes), vectors) * lanes, {}, {}, 1};
   for (std::size_t axis = 0; axis < most_spatial_axes; ++axis) {
     cut.sources[axis] = job.span_of(axis, cut.cells[axis] = job.cells(axis));
     cut.taps *= divide_up(job.span_of(axis, 1), job.step(axis));
   }
   const auto places = [](const pooling_cut& c) { return c.cell_count() + c.source_count(); };
-  for (std::size_t axis = 0; axis < most_spatial_axes && places(cut) * cut.width > room;) {
-    pooling_cut less = cut;
-    less.sources[axis] = job.span_of(axis, less.cells[axis] = divide_up(cut.cells[axis], 2));
-    if (places(less) * 4 > places(cut) * 3) {
-      ++axis;
-    } else {
-      cut = less;
-      axis = 0;
+  while (places(cut) * cut.width > room) {
+    pooling_cut best = cut;
+    std::size_t to_beat = places(cut) * 3 / 4;
+    for (std::size_t axis = 0; axis < most_spatial_axes; ++axis) {
+      pooling_cut less = cut;
+      less.sources[axis] = job.span_of(axis, less.cells[axis] = divide_up(cut.cells[axis], 2));
+      if (places(less) > to_beat) continue;
+      best = less;
+      if (!has_channels_last || !job.is_gradient()) break;
+      to_beat = places(less) * 31 / 32;
     }
+    if (places(best) == places(cut)) break;
+    cut = best;
   }
   while (cut.width > lanes && places(cut) * cut.width > 4 * room) {
     cut.width = divide_up(cut.width / lanes, 2) * lanes;
@@ -59,8 +65,8 @@ bool averaged_whole_planes(const executor& on, const pooling_job<T>& job) {
   const box_lines plane{job.from.strides, axes, false};
   if (plane.count() != 1) return false;
   const auto run = [&](const executor& inner, std::size_t first, std::size_t count) {
-    const T divisor =
-        pinned::round_to<T>(job.divisor_of(job.side_of(0, 0), job.side_of(1, 0), job.side_of(2, 0)));
+    const T divisor = pinned::round_to<T>(
+        job.divisor_of(job.side_of(0, 0), job.side_of(1, 0), job.side_of(2, 0)));
     const scratch<T> sums{on, job.channels};
     for (std::size_t batch = first; batch < first + count; ++batch) {
       run_line_folds<fixed_tree>(
@@ -84,10 +90,70 @@ bool averaged_whole_planes(const executor& on, const pooling_job<T>& job) {
   return true;
 }
 
+template <class Void>
+bool has_contiguous_planes(const pooled_array<Void>& x, std::size_t lines,
+                           std::size_t width) noexcept {
+  return (width == 1 || x.strides[2] == 1) && (lines == 1 || x.strides[1] == width);
+}
+
+/// The gradient of a maximum has too little arithmetic to pay for copies with the channels last.
+template <real T>
+bool added_to_planes(const executor& on, const pooling_job<T>& job,
+                     const pooling_kernels<T>& kernels) {
+  using word = position_word<T>;
+  const auto& [sheets, lines, places] = job.axes;
+  if (job.task != pooling::maximum_gradient || sheets.input != 1 || sheets.output != 1 ||
+      sheets.dilation * lines.dilation != 1 || places.dilation != 1 ||
+      job.from.elements.kind != element_kind_of<T> || job.to.elements.kind != element_kind_of<T> ||
+      !has_contiguous_planes(job.to, lines.input, places.input) ||
+      !has_contiguous_planes(job.from, lines.output, places.output) ||
+      !has_contiguous_planes(job.positions, lines.output, places.output)) {
+    return false;
+  }
+  const std::size_t inputs = lines.input * places.input;
+  const std::size_t outputs = lines.output * places.output;
+  if (job.batches * job.channels == 1 && 3 * outputs > inputs) return false;  // too large a table
+  const bool adjoin = job.to.channel_stride == inputs && job.from.channel_stride == outputs &&
+                      job.positions.channel_stride == outputs;
+  const std::size_t group =
+      adjoin ? smaller(job.channels, divide_up(1024, larger(inputs, outputs))) : 1;
+  const std::size_t pitch = group * outputs + kernels.lanes;
+  const scratch_objects<word> words{on, 4 * pitch};
+  window_table<T> windows{&words[0], &words[pitch], &words[2 * pitch], &words[3 * pitch], 1};
+  for (std::size_t j = 0, at = 0; j < lines.output; ++j) {
+    const box_side b = lines.window_of(j);
+    windows.most_lines = larger<std::size_t>(windows.most_lines, b.count);
+    for (std::size_t k = 0; k < places.output; ++k, ++at) {
+      const box_side c = places.window_of(k);
+      windows.firsts[at] = static_cast<word>(job.position(0, b.first, c.first));
+      windows.spans[at] = static_cast<word>(job.position(0, b.count - 1, c.count));
+      windows.widths[at] = static_cast<word>(c.count);
+    }
+  }
+  for (std::size_t at = outputs; at < group * outputs; ++at) {
+    for (word* list : {windows.planes, windows.firsts, windows.spans, windows.widths}) {
+      list[at] = list[at - outputs];
+    }
+    windows.planes[at] += static_cast<word>(inputs);
+  }
+  const std::size_t groups = divide_up(job.channels, group);
+  const std::size_t tasks = job.batches * groups;
+  const std::size_t work = group * (inputs + outputs);
+  on.for_chunks(tasks, divide_up(on.chunk_size(tasks * work, kernel_grain), work),
+                [&](std::size_t first, std::size_t count) {
+                  for (std::size_t i = first; i < first + count; ++i) {
+                    const std::size_t channel = i % groups * group;
+                    kernels.add_to_planes(job, windows, i / groups, channel,
+                                          smaller(group, job.channels - channel));
+                  }
+                });
+  return true;
+}
+
 template <real T>
 void share_pooling(const executor& on, const pooling_job<T>& job) {
-  if (averaged_whole_planes(on, job)) return;
   const pooling_kernels<T> kernels = active_pooling_kernels<T>();
+  if (averaged_whole_planes(on, job) || added_to_planes(on, job, kernels)) return;
   const pooling_cut cut =
       cut_pooling(job, kernels.lanes, on.is_hostile() ? 256 : usual_pooling_tile / sizeof(T));
   const std::size_t size = cut.width * (cut.cell_count() + cut.source_count());

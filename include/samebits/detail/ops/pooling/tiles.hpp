@@ -80,14 +80,15 @@ class pooling_worker {
         cells_(sources_ + cut.width * cut.source_count()) {
     tile_.job = &job;
     tile_.taps = taps_.data();
-    tile_.positions = cells_ + cut.width * cut.cell_count();
+    tile_.positions = cells_ + (word_count() == 0 ? 0 : cut.width * cut.cell_count());
     box_side* next = sides_.data();
     for (std::size_t axis = 0; axis < most_spatial_axes; ++axis) {
       tile_.axes[axis].sides = next;
       tile_.axes[axis].windows = next + cut.cells[axis];
       next += cut.cells[axis] + cut.sources[axis];
     }
-    if (job.channels % kernels.lanes != 0) {  // the spare lanes should hold no slow subnormals
+    if (divide_up(job.channels, kernels.lanes) * kernels.lanes !=
+        job.channels) {  // the spare lanes should hold no slow subnormals
       std::memset(sources_, 0, cut.width * cut.source_count() * sizeof(T));
     }
   }
@@ -234,10 +235,17 @@ class pooling_worker {
   }
 
   template <class Integer>
-  static void widen(const block_copy block) noexcept {
+  void widen(const block_copy block) const noexcept {
     for (std::size_t i = 0; i < block.rows; ++i) {
+      if (sizeof(Integer) == 8 && block.from_strides.column == 1 && block.to_strides.column == 1) {
+        kernels_.widen_positions(static_cast<const T*>(block.from) + i * block.from_strides.row,
+                                 block.columns,
+                                 static_cast<std::int64_t*>(block.to) + i * block.to_strides.row);
+        continue;
+      }
       for (std::size_t j = 0; j < block.columns; ++j) {
-        const T* const from = static_cast<const T*>(block.from) + block.from_strides.offset(0, i, j);
+        const T* const from =
+            static_cast<const T*>(block.from) + block.from_strides.offset(0, i, j);
         scalar::store(static_cast<Integer*>(block.to) + block.to_strides.offset(0, i, j),
                       static_cast<Integer>(scalar::load<position_word<T>>(from)));
       }
