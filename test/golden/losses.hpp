@@ -40,7 +40,9 @@ void loss_case(Platform& on, const char* name, std::uint64_t pinned, loss_kind k
     if (kind == loss_kind::binary) p.x[i] = below_one();
     if (has_labels) p.labels.push_back(i % 5 == 1 ? -100 : std::int64_t(roll.below(p.classes)));
   }
-  const auto values = on.array(p.x), weight = on.array(p.weight), targets = on.array(p.targets);
+  const auto values = on.array(p.x);
+  const auto weight = on.array(p.weight);
+  const auto targets = on.array(p.targets);
   const auto dy = on.array(p.out_gradient);
   const auto labels = on.array(p.labels);
   auto results = on.template zeros<T>(1 + p.x.size());

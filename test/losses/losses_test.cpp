@@ -66,12 +66,15 @@ TEST_CASE_TEMPLATE("the losses agree with PyTorch", T, float, double) {
 
 TEST_CASE("cross_entropy has the bits of cross_entropy_into, also where sums overflow") {
   for (const int scale : {0, 120, 125}) {
-    std::vector<float> x = test::fractions<float>(370, 1, 15, -7), logs(370), out(2);
+    std::vector<float> x = test::fractions<float>(370, 1, 15, -7);
+    std::vector<float> logs(370);
+    std::vector<float> out(2);
     for (float& value : x) value = std::ldexp(value * 0.9F, scale);
     const std::vector<int> labels(37, 4);
     const sb::matrix_view logits{x.data(), 37, 10};
     sb::log_softmax(alone, logits, logits.over(logs.data()));
-    sb::cross_entropy_into(alone, logits, logits.over(logs.data()), labels, std::span{&out[0], 1});
+    sb::cross_entropy_into(alone, logits, logits.over(logs.data()), labels,
+                           std::span{out.data(), 1});
     sb::cross_entropy(alone, logits, labels, std::span{&out[1], 1});
     CHECK(std::isfinite(out[0]));
     CHECK(test::bits_of(out[0]) == test::bits_of(out[1]));
@@ -81,7 +84,8 @@ TEST_CASE("cross_entropy has the bits of cross_entropy_into, also where sums ove
 TEST_CASE("the losses are right for masked classes and huge logits") {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   using floats = std::vector<float>;
-  floats out(1), slopes(3);
+  floats out(1);
+  floats slopes(3);
   const floats masked{3, -infinity, 3};
   sb::cross_entropy(alone, masked, floats{0.5, 0, 0.5}, out);
   CHECK(out[0] == float(std::log(2.0)));

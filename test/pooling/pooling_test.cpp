@@ -98,7 +98,8 @@ TEST_CASE("pooling agrees with PyTorch") {
 
 TEST_CASE("pooling's memory does not grow with the planes") {
   const auto bytes_for = [](std::size_t n) {
-    std::vector<float> x(n * 200), out(n * 50);
+    std::vector<float> x(n * 200);
+    std::vector<float> out(n * 50);
     const sb::tensor_view whole{x, {1, 2, n, 100}};
     const sb::tensor_view small{out, {1, 2, n / 2, 50}};
     {

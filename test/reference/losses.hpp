@@ -41,6 +41,7 @@ class losses {
 
   [[nodiscard]] loss_answers<T> answers() const {
     std::vector<T> weights;
+    weights.reserve(p_.labels.size());
     for (const std::int64_t label : p_.labels) {
       weights.push_back(label == p_.ignored ? 0 : or_one(p_.weight, std::size_t(label)));
     }
@@ -88,7 +89,11 @@ class losses {
     T m = x[0];
     for (std::size_t c = 0; c < p_.classes; ++c) m = maximum{}(m, x[c]);
     const T smoothing = T(p_.smoothing);
-    std::vector<T> e, t, q, l, terms;
+    std::vector<T> e;
+    std::vector<T> t;
+    std::vector<T> q;
+    std::vector<T> l;
+    std::vector<T> terms;
     for (std::size_t c = 0; c < p_.classes; ++c) {
       e.push_back(exp(x[c] - m));
       t.push_back(p_.has_labels ? T(c == label ? 1 : 0) : p_.targets[row * p_.classes + c]);

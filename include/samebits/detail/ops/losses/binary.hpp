@@ -26,7 +26,7 @@ class binary_loss_worker {
     }
   }
 
-  T run(std::size_t first, std::size_t count) const {
+  [[nodiscard]] T run(std::size_t first, std::size_t count) const {
     const T one = 1;
     const auto read = [&](const loss_input& array, std::size_t place) -> loss_operand<T> {
       if (!array.is_given()) return everywhere(one);

@@ -38,7 +38,7 @@ class label_weigher {
   label_weigher(const class_loss_job<T>& job, std::size_t height, T /*number*/)
       : job_(job), labels_(executor{}, height), weights_(executor{}, height) {}
 
-  T run(std::size_t first, std::size_t count) const {
+  [[nodiscard]] T run(std::size_t first, std::size_t count) const {
     read_labels(job_.targets, first, count, labels_.data());
     for (std::size_t i = 0; i < count; ++i) weights_[i] = job_.weight_of(labels_[i]);
     return tree_of<plus>(count, weights_.data());

@@ -119,7 +119,7 @@ bool added_to_planes(const executor& on, const pooling_job<T>& job,
       adjoin ? smaller(job.channels, divide_up(1024, larger(inputs, outputs))) : 1;
   const std::size_t pitch = group * outputs + kernels.lanes;
   const scratch_objects<word> words{on, 4 * pitch};
-  window_table<T> windows{&words[0], &words[pitch], &words[2 * pitch], &words[3 * pitch], 1};
+  window_table<T> windows{words.data(), &words[pitch], &words[2 * pitch], &words[3 * pitch], 1};
   for (std::size_t j = 0, at = 0; j < lines.output; ++j) {
     const box_side b = lines.window_of(j);
     windows.most_lines = larger<std::size_t>(windows.most_lines, b.count);
@@ -131,9 +131,7 @@ bool added_to_planes(const executor& on, const pooling_job<T>& job,
     }
   }
   for (std::size_t at = outputs; at < group * outputs; ++at) {
-    for (word* list : {windows.planes, windows.firsts, windows.spans, windows.widths}) {
-      list[at] = list[at - outputs];
-    }
+    for (std::size_t i = at; i < words.size(); i += pitch) words[i] = words[i - outputs];
     windows.planes[at] += static_cast<word>(inputs);
   }
   const std::size_t groups = divide_up(job.channels, group);
