@@ -121,6 +121,8 @@ void add_resampling();
 void add_elementwise();
 void add_convolution();
 void add_normalization();
+void add_pooling();
+void add_losses();
 void add_nn();
 void add_sampling();
 void add_scan();

@@ -59,6 +59,8 @@ inline constexpr selection goals[] = {
     {"Resampling and padding, beside PyTorch", "resampling", "", "PyTorch", 1},
     {"Convolution, beside PyTorch", "convolution", "", "PyTorch", 0.8},
     {"Depthwise convolution, beside PyTorch", "depthwise", "", "PyTorch", 1},
+    {"Pooling, beside PyTorch", "pooling", "", "PyTorch", 1},
+    {"Losses, beside PyTorch", "losses", "", "PyTorch", 1},
     {"Two threads beside one, in cache", "two_threads", "", "In cache", 1.8},
     {"Time per element at ten times the size", "ten_times", "", "Time", 0.9},
     {"Memory per element at ten times the size", "ten_times", "", "Memory", 0.9},

@@ -95,6 +95,8 @@ int main(int argc, char** argv) try {
   bench::add_elementwise();
   bench::add_convolution();
   bench::add_normalization();
+  bench::add_pooling();
+  bench::add_losses();
   bench::add_nn();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -24,9 +24,11 @@
 #include <samebits/detail/ops/factor/triangular.cuh>
 #include <samebits/detail/ops/generate/device.cuh>
 #include <samebits/detail/ops/histogram/device.cuh>
+#include <samebits/detail/ops/losses/device.cuh>
 #include <samebits/detail/ops/matmul/device.cuh>
 #include <samebits/detail/ops/norms/device.cuh>
 #include <samebits/detail/ops/packed/device.cuh>
+#include <samebits/detail/ops/pooling/device.cuh>
 #include <samebits/detail/ops/scan/device.cuh>
 #include <samebits/detail/ops/scatter/device.cuh>
 #include <samebits/detail/ops/scatter_add/device.cuh>

@@ -33,6 +33,7 @@
 #include <samebits/algorithm/normalization_options.hpp>
 #include <samebits/algorithm/optimizer_steps.hpp>
 #include <samebits/algorithm/packed_matrix.hpp>
+#include <samebits/algorithm/pooling.hpp>
 #include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/rotary.hpp>

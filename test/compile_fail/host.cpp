@@ -111,6 +111,12 @@ void scattering(std::vector<int>& index, std::vector<float>& x, std::vector<doub
 
 void attending(const sb::context<>& ctx, sb::tensor_view<float> x, sb::tensor_view<double> y,
                sb::tensor_view<const float> fixed) {
+  // error: pooling takes tensors of double, or any mixture of float, half and bfloat16
+  sb::adaptive_average_pool(ctx, x, y);
+  // error: positions are integers of 32 or 64 bits
+  sb::adaptive_max_pool(ctx, x, x, x);
+  // error: these labels are integers of 32 or 64 bits
+  sb::nll_loss(ctx, x, x, x);
   // error: attention has one order of its own
   sb::attention(sb::context<sb::philox4x32, sb::exact>{}, x, x, x, x);
   // error: attention takes tensors of double, or any mixture of float, half and bfloat16

@@ -11,11 +11,13 @@
 #include "golden/harness.hpp"
 #include "golden/linalg.hpp"
 #include "golden/loop.hpp"
+#include "golden/losses.hpp"
 #include "golden/math.hpp"
 #include "golden/matmul.hpp"
 #include "golden/normalization.hpp"
 #include "golden/packed.hpp"
 #include "golden/resampling.hpp"
+#include "golden/pooling.hpp"
 #include "golden/sampling.hpp"
 #include "golden/scan.hpp"
 #include "golden/scatter.hpp"
@@ -49,6 +51,8 @@ void run_all(Platform& on) {
   normalization::run(on);
   activations::run(on);
   elementwise::run(on);
+  pooling::run(on);
+  losses::run(on);
   sorting::run(on);
   loop::run(on);
 }
