@@ -93,6 +93,49 @@ TEST_CASE("a run that is saved and loaded at any step ends as one that is not") 
   CHECK(last.history == straight.history);
 }
 
+TEST_CASE("buffers and the steps that frozen parameters skipped are saved") {
+  struct tuned : model {
+    tuned() { state.track("model", weights).track("optimizer", optimizer); }
+
+    void step() {
+      weights.unfreeze();
+      if (optimizer.steps() < 2) weights.freeze("dense.bias");
+      weights.at("dense.bias").gradient().assign(std::vector{1.0F, 2.0F, 3.0F});
+      seen.value().values()[0] += 1;
+      optimizer.step();
+    }
+
+    nn::parameter<float>& seen = weights.add_buffer("seen", {});
+    nn::adam<float> optimizer{weights};
+    nn::checkpoint state;
+  };
+  const test::scratch_folder folder;
+  const std::string path = folder / "run.npz";
+  tuned straight;
+  tuned{}.state.save(path);
+  for (int i = 0; i < 4; ++i) {
+    tuned resumed;
+    resumed.optimizer.skipped()[0].count = 9;
+    resumed.state.load(path);
+    resumed.step();
+    resumed.state.save(path);
+    straight.step();
+  }
+  CHECK(sb::digest(contents_of(path)) == straight.state.digest());
+  nn::npz_arrays saved = nn::load_npz(path);
+  CHECK(saved.at("optimizer/skipped/dense.bias").value<std::uint64_t>() == 2);
+  CHECK(saved.size() == 12);
+  saved["optimizer/skipped/dense.bias"] = std::uint64_t{5};
+  nn::save_npz(path, saved);
+  CHECK(complaint(path, [&] { straight.state.load(path); }) ==
+        ": array 'optimizer/skipped/dense.bias' is 5, of 4 steps");
+
+  tuned fresh;
+  nn::save_weights(path, straight.weights);
+  nn::load_weights(path, fresh.weights);
+  CHECK(fresh.seen.value().to_vector() == std::vector{4.0F});
+}
+
 TEST_CASE("a checkpoint of version 1 always opens") {
   run old;
   old.state.load(fixture("checkpoint_version1.npz"));

@@ -117,10 +117,16 @@ inline sizes repeated(const sizes& part, const sizes& whole) {
   });
 }
 
+/// The shape that two others broadcast to.
+inline sizes common(sizes a, sizes b) {
+  while (a.size() < b.size()) a.insert(a.begin(), 1);
+  while (b.size() < a.size()) b.insert(b.begin(), 1);
+  return listed<std::size_t>(a.size(), [&](std::size_t i) { return a[i] == 1 ? b[i] : a[i]; });
+}
+
 template <class T>
 var<T> combine(char op, var<T> a, var<T> b) {
-  const bool repeats_a = a.size() != 0 && (a.size() < b.size() || b.size() == 0);
-  const sizes shape = repeats_a ? b.shape() : a.shape();
+  const sizes shape = common(a.shape(), b.shape());
   const sizes left = repeated(a.shape(), shape);
   const sizes right = repeated(b.shape(), shape);
   const auto forward = [&](std::size_t i) {

@@ -68,12 +68,11 @@ template <class Forward, class Backward, real T, std::same_as<var<T>>... More>
   constexpr std::size_t count = 1 + sizeof...(More);
   net::graph<T>& g = net::graph_of(call, first);
   const std::array<net::node<T>*, count> inputs{node_of(call, g, first), node_of(call, g, more)...};
-  bool needs_gradient = false;
-  for (const net::node<T>* const x : inputs) needs_gradient |= x->needs_gradient;
-  net::node<T>* const y = g.make(sizes, needs_gradient);
+  net::node<T>* const y = g.make(sizes, any_needs_gradient(inputs));
   detail::in_default_mode(
       [&] { forward(std::span<T>{y->value, y->count()}, first.values(), more.values()...); });
   g.record(y, inputs, [inputs, y, held = std::move(backward)](net::graph<T>& back) {
+    net::add_to(back.on(), net::tensor_at(y, y->gradient), 0);  // makes each -0 a +0
     std::array<operand<T>, 1 + count> operands{
         operand<T>{{y->value, y->count()}, {y->gradient, y->count()}, true}};
     for (std::size_t i = 0; i < count; ++i) operands[1 + i] = net::blank_operand(back, inputs[i]);

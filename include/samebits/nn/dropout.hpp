@@ -59,9 +59,9 @@ template <real T, engine Engine, number Rate, integer Row = int>
   node<T>* const y = g.make(from->sizes, from->needs_gradient);
   drop(g.on(), {from->value, count}, {y->value, count});
   g.record(y, std::array{from}, [=](graph<T>& back) {
-    T* const kept = back.borrow(count);
+    T* const kept = back.place_for(from);
     drop(back.on(), {y->gradient, count}, {kept, count});
-    back.contribute(from, kept);
+    back.contribute_placed(from, kept);
   });
   return var_of(g, y);
 }

@@ -5,12 +5,15 @@
 #include <cstddef>
 #include <span>
 
+#include <samebits/algorithm/activations.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/softmax.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/detail/nn/axis.hpp>
 #include <samebits/nn/arithmetic.hpp>
+#include <samebits/nn/reshaping.hpp>
 #include <samebits/nn/var.hpp>
 
 namespace samebits::SAMEBITS_DETAIL::net {
@@ -25,6 +28,12 @@ SAMEBITS_NN_ARITHMETIC(tanh_gradient);
 SAMEBITS_NN_ARITHMETIC(sigmoid_gradient);
 SAMEBITS_NN_ARITHMETIC(sqrt_gradient);
 SAMEBITS_NN_ARITHMETIC(relu_gradient);
+SAMEBITS_NN_CALL(gelu, tensor_view<const T>, tensor_view<T>);
+SAMEBITS_NN_CALL(gelu_tanh, tensor_view<const T>, tensor_view<T>);
+SAMEBITS_NN_CALL(silu, tensor_view<const T>, tensor_view<T>);
+SAMEBITS_NN_CALL(gelu_gradient, tensor_view<const T>, tensor_view<const T>, tensor_view<T>);
+SAMEBITS_NN_CALL(gelu_tanh_gradient, tensor_view<const T>, tensor_view<const T>, tensor_view<T>);
+SAMEBITS_NN_CALL(silu_gradient, tensor_view<const T>, tensor_view<const T>, tensor_view<T>);
 SAMEBITS_NN_SUMMING_CALL(softmax, matrix_view<const T>, matrix_view<T>);
 SAMEBITS_NN_SUMMING_CALL(log_softmax, matrix_view<const T>, matrix_view<T>);
 SAMEBITS_NN_SUMMING_CALL(column_sums, matrix_view<const T>, std::span<T>);
@@ -38,10 +47,27 @@ nn::var<T> elementwise(const char* call, const nn::var<T>& input, decltype(op::e
   node<T>* const y = g.make(x->sizes, x->needs_gradient);
   function(g.on(), {x->value, x->count()}, {y->value, y->count()});
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    slope(back.on(), tensor_at(y, y->gradient), tensor_at(slope_takes_x ? x : y),
-          tensor_at(x, back.gradient_of(x)), adding);
+    back.contribute(x, x->sizes, slope, tensor_at(y, y->gradient), tensor_at(slope_takes_x ? x : y),
+                    y->gradient);
   });
   if (slope_takes_x) g.needs_value(y, x);
+  return var_of(g, y);
+}
+
+/// The gradient is `slope(dy, x)`, of a call that cannot accumulate.
+template <real T>
+nn::var<T> activated(const char* call, const nn::var<T>& input, decltype(op::gelu<T>) function,
+                     decltype(op::gelu_gradient<T>) slope) {
+  graph<T>& g = graph_of(call, input);
+  node<T>* const x = node_of(call, g, input);
+  node<T>* const y = g.make(x->sizes, x->needs_gradient);
+  function(g.on(), tensor_at(x), tensor_at(y));
+  g.record(y, std::array{x}, [=](graph<T>& back) {
+    const tensor_view<T> d = tensor_at(y, y->gradient);
+    slope(back.on(), d, tensor_at(x), d);
+    back.contribute_placed(x, y->gradient);
+  });
+  g.needs_value(y, x);
   return var_of(g, y);
 }
 
@@ -67,22 +93,31 @@ nn::var<T> softmax(const char* call, const nn::var<T>& input) {
   g.record(y, std::array{x}, [=](graph<T>& back) {
     const runner<T>& on = back.on();
     const matrix_view<T> dy = rows.over(y->gradient);
-    const tensor_view<T> dx{rows.over(back.gradient_of(x))};
     const tensor_view<T> work{rows.over(back.borrow(rows.size()))};
     const matrix_view<T> sums{back.borrow(rows.rows()), rows.rows(), 1};
     if constexpr (Logarithm) {
       op::column_sums<T>(on, dy.transposed(), {sums.data(), sums.size()});
       op::exp<T>(on, {y->value, rows.size()}, {work.data(), rows.size()});
       op::multiply<T>(on, work, sums, work, {});
-      op::subtract<T>(on, dy, work, dx, adding);
+      back.contribute(x, work.shape(), op::subtract<T>, dy, work, y->gradient);
     } else {
       op::multiply<T>(on, dy, rows.over(y->value), work, {});
       op::column_sums<T>(on, rows.over(work.data()).transposed(), {sums.data(), sums.size()});
       op::subtract<T>(on, dy, sums, work, {});
-      op::multiply<T>(on, work, rows.over(y->value), dx, adding);
+      back.contribute(x, work.shape(), op::multiply<T>, work, rows.over(y->value), y->gradient);
     }
   });
   return var_of(g, y);
+}
+
+/// Another axis changes places with the last, and back.
+template <bool Logarithm, real T, integer Axis>
+nn::var<T> softmax_along(const char* call, const nn::var<T>& x, Axis which) {
+  const std::size_t axis = axis_of(call, shape_of(call, x), which);
+  const std::size_t last = x.shape().rank() - 1;
+  if (axis == last) return softmax<Logarithm>(call, x);
+  return exchange_axes(call, softmax<Logarithm>(call, exchange_axes(call, x, axis, last)), axis,
+                       last);
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL::net
@@ -126,6 +161,24 @@ template <real T>
   return detail::net::elementwise("nn::relu", x, op::relu<T>, op::relu_gradient<T>);
 }
 
+template <real T>
+[[nodiscard]] var<T> gelu(const var<T>& x) {
+  namespace op = detail::net::op;
+  return detail::net::activated("nn::gelu", x, op::gelu<T>, op::gelu_gradient<T>);
+}
+
+template <real T>
+[[nodiscard]] var<T> gelu_tanh(const var<T>& x) {
+  namespace op = detail::net::op;
+  return detail::net::activated("nn::gelu_tanh", x, op::gelu_tanh<T>, op::gelu_tanh_gradient<T>);
+}
+
+template <real T>
+[[nodiscard]] var<T> silu(const var<T>& x) {
+  namespace op = detail::net::op;
+  return detail::net::activated("nn::silu", x, op::silu<T>, op::silu_gradient<T>);
+}
+
 /// Along the last axis, with the bits of `samebits::softmax`.
 template <real T>
 [[nodiscard]] var<T> softmax(const var<T>& x) {
@@ -135,6 +188,17 @@ template <real T>
 template <real T>
 [[nodiscard]] var<T> log_softmax(const var<T>& x) {
   return detail::net::softmax<true>("nn::log_softmax", x);
+}
+
+/// The same along any axis.
+template <real T, integer Axis>
+[[nodiscard]] var<T> softmax(const var<T>& x, Axis axis) {
+  return detail::net::softmax_along<false>("nn::softmax", x, axis);
+}
+
+template <real T, integer Axis>
+[[nodiscard]] var<T> log_softmax(const var<T>& x, Axis axis) {
+  return detail::net::softmax_along<true>("nn::log_softmax", x, axis);
 }
 
 }  // namespace samebits::nn::inline SAMEBITS_ABI

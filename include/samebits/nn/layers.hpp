@@ -10,9 +10,9 @@
 #include <samebits/core/fp_scope.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/core/strict.hpp>
-#include <samebits/nn/arithmetic.hpp>
 #include <samebits/nn/gather.hpp>
 #include <samebits/nn/parameters.hpp>
+#include <samebits/nn/products.hpp>
 #include <samebits/nn/var.hpp>
 #include <samebits/random/initializers.hpp>
 #include <samebits/random/normal.hpp>

@@ -82,8 +82,7 @@ template <real T, indexed_range Labels>
     op::multiply<T>(on, scale, -1, scale, {});
     op::exp<T>(on, {logs.data(), logs.size()}, {logs.data(), logs.size()});
     op::cross_entropy_gradient<T>(on, classes, logs);
-    op::multiply<T>(on, tensor_at(x, logs.data()), scale, tensor_at(x, back.gradient_of(x)),
-                    adding);
+    back.contribute(x, x->sizes, op::multiply<T>, tensor_at(x, logs.data()), scale, logs.data());
   });
   return var_of(g, y);
 }

@@ -26,7 +26,14 @@ struct named_tensor {
   tensor<T> value;
 };
 
-/// What `sgd` and `adam` share. Besides the options, the whole state is `steps()` and `state()`.
+/// How many of an optimiser's steps have passed a parameter by, because it was frozen.
+struct skipped_steps {
+  std::string name;
+  std::uint64_t count = 0;
+};
+
+/// What `sgd` and `adam` share. Besides the options, the whole state is `steps()`, `state()` and
+/// `skipped()`.
 template <real T>
 class optimizer {
  public:
@@ -34,26 +41,36 @@ class optimizer {
   optimizer& operator=(const optimizer&) = delete;
   SAMEBITS_API virtual ~optimizer() = default;
 
-  /// Updates each parameter from its gradient, which stays as it is. It does not wait for the GPU.
+  /// Updates each parameter that is not frozen from its gradient, which stays as it is. It does not
+  /// wait for the GPU.
   SAMEBITS_API void step() {
-    if (all_.size() * slots_ != state_.size()) {
+    const detail::net::runner<T>& on = detail::net::access::inside(all_);
+    std::size_t wanted = 0;
+    for (const parameter<T>& p : all_) wanted += p.is_buffer() ? 0U : 1U;
+    if (wanted != skipped_.size()) {
       detail::fail(call_, "parameters were added after the optimiser was made");
     }
-    const detail::net::runner<T>& on = detail::net::access::inside(all_);
-    for (std::size_t i = 0; i < state_.size(); ++i) {
-      const parameter<T>& p = all_[i / slots_];
-      detail::net::check_unchanged(call_, p, on.memory());
-      detail::net::check_unchanged(call_, state_[i].name, state_[i].value, p.shape(), on.memory());
-    }
+    for_parameters(
+        [&](const parameter<T>& p, const skipped_steps& skipped, const named_tensor<T>* moments) {
+          detail::net::check_unchanged(call_, p, on.memory());
+          for (const named_tensor<T>& moment : std::span{moments, slots_})
+            detail::net::check_unchanged(call_, moment.name, moment.value, p.shape(), on.memory());
+          if (skipped.count > steps_) {
+            detail::fail(call_, "\"", p.name(), "\" has skipped ", skipped.count, " of ", steps_,
+                         " steps");
+          }
+        });
     if (steps_ == detail::highest<std::uint64_t>)
       detail::fail(call_, "the step count would overflow");
     ++steps_;
-    for (std::size_t i = 0; i < all_.size(); ++i) {
-      tensor<T>& value = all_[i].value();
-      detail::net::access::revision_of(value).advance();
-      update_(*this, on, all_[i].gradient().values(),
-              {detail::net::access::address_of(value), value.size()}, &state_[i * slots_]);
-    }
+    for_parameters([&](parameter<T>& p, skipped_steps& skipped, named_tensor<T>* moments) {
+      if (p.is_frozen()) {
+        ++skipped.count;
+      } else {
+        update_(*this, on, steps_ - skipped.count, detail::net::gradient_in(p),
+                detail::net::to_update(p), moments);
+      }
+    });
   }
 
   /// "sgd" or "adam".
@@ -63,9 +80,11 @@ class optimizer {
 
   [[nodiscard]] SAMEBITS_API std::uint64_t steps() const noexcept { return steps_; }
 
+  /// It lowers the counts of `skipped()` that would be greater.
   template <integer Steps>
   SAMEBITS_API void set_steps(Steps steps) {
     steps_ = detail::checked_size(call_, "the step count", steps);
+    for (skipped_steps& each : skipped_) each.count = detail::smaller(each.count, steps_);
   }
 
   [[nodiscard]] SAMEBITS_API double learning_rate() const noexcept { return rate_; }
@@ -80,9 +99,15 @@ class optimizer {
     return state_;
   }
 
+  /// For each parameter in turn. Adam's bias correction counts only its other steps.
+  [[nodiscard]] SAMEBITS_API std::span<skipped_steps> skipped() noexcept { return skipped_; }
+  [[nodiscard]] SAMEBITS_API std::span<const skipped_steps> skipped() const noexcept {
+    return skipped_;
+  }
+
  protected:
   /// This is no virtual function, since files with different flags would share the table of those.
-  using updater = void(const optimizer& self, const detail::net::runner<T>& on,
+  using updater = void(const optimizer& self, const detail::net::runner<T>& on, std::uint64_t step,
                        std::span<const T> gradient, std::span<T> weights, named_tensor<T>* moments);
 
   template <class Options>
@@ -96,6 +121,8 @@ class optimizer {
     detail::check_update<T>(call, options);
     const detail::net::memory_space& space = detail::net::access::inside(all).memory();
     for (const parameter<T>& p : all) {
+      if (p.is_buffer()) continue;
+      skipped_.push_back({p.name()});
       for (const char* const slot : slots) {
         state_.push_back(
             {p.name() + "." + slot, detail::net::access::make<tensor<T>>(space, p.shape())});
@@ -104,6 +131,16 @@ class optimizer {
   }
 
  private:
+  template <class Use>
+  SAMEBITS_API void for_parameters(const Use& use) {
+    std::size_t i = 0;
+    for (parameter<T>& p : all_) {
+      if (p.is_buffer()) continue;
+      use(p, skipped_[i], &state_[i * slots_]);
+      ++i;
+    }
+  }
+
   const char* call_;
   updater* update_;
   parameters<T>& all_;
@@ -111,6 +148,7 @@ class optimizer {
   double rate_;
   std::uint64_t steps_ = 0;
   std::vector<named_tensor<T>> state_;
+  std::vector<skipped_steps> skipped_;
 };
 
 /// Gradient descent with momentum: `samebits::sgd_step` for each parameter.
@@ -124,8 +162,8 @@ class sgd final : public optimizer<T> {
 
  private:
   SAMEBITS_API static void update(const optimizer<T>& self, const detail::net::runner<T>& on,
-                                  std::span<const T> gradient, std::span<T> weights,
-                                  named_tensor<T>* moments) {
+                                  std::uint64_t /*step*/, std::span<const T> gradient,
+                                  std::span<T> weights, named_tensor<T>* moments) {
     sgd_options options = static_cast<const sgd&>(self).options_;
     options.learning_rate = self.learning_rate();
     detail::net::op::sgd_step<T>(on, gradient, weights, moments[0].value.values(), options);
@@ -146,11 +184,11 @@ class adam final : public optimizer<T> {
 
  private:
   SAMEBITS_API static void update(const optimizer<T>& self, const detail::net::runner<T>& on,
-                                  std::span<const T> gradient, std::span<T> weights,
-                                  named_tensor<T>* moments) {
+                                  std::uint64_t step, std::span<const T> gradient,
+                                  std::span<T> weights, named_tensor<T>* moments) {
     adam_options options = static_cast<const adam&>(self).options_;
     options.learning_rate = self.learning_rate();
-    detail::net::op::adam_step<T>(on, self.steps(), gradient, weights, moments[0].value.values(),
+    detail::net::op::adam_step<T>(on, step, gradient, weights, moments[0].value.values(),
                                   moments[1].value.values(), options);
   }
 

@@ -30,6 +30,9 @@ SAMEBITS_NN_CALL(sgd_step, std::span<const T>, std::span<T>, std::span<T>, sgd_o
 SAMEBITS_NN_CALL(adam_step, std::uint64_t, std::span<const T>, std::span<T>, std::span<T>,
                  std::span<T>, adam_options);
 
+using parameter_calls = op::list<op::joint_norm_into_call, op::clip_joint_norm_call,
+                                 op::sgd_step_call, op::adam_step_call>;
+
 /// A tensor that users can assign to must still suit the kernels that will get its address.
 template <real T>
 void check_unchanged(const char* call, const std::string& name, const nn::tensor<T>& values,
@@ -65,20 +68,33 @@ class parameter {
   [[nodiscard]] SAMEBITS_API tensor<T>& gradient() noexcept { return gradient_; }
   [[nodiscard]] SAMEBITS_API const tensor<T>& gradient() const noexcept { return gradient_; }
 
+  /// Later uses of a frozen parameter get no gradient. Optimisers, the norm and clipping skip it.
+  SAMEBITS_API void freeze() noexcept { is_frozen_ = true; }
+
+  /// A buffer stays frozen.
+  SAMEBITS_API void unfreeze() noexcept { is_frozen_ = is_buffer_; }
+
+  [[nodiscard]] SAMEBITS_API bool is_frozen() const noexcept { return is_frozen_; }
+  [[nodiscard]] SAMEBITS_API bool is_buffer() const noexcept { return is_buffer_; }
+
  private:
   friend detail::net::access;
 
   SAMEBITS_API parameter(std::string name, const nn::shape& sizes,
-                         const detail::net::memory_space& space)
+                         const detail::net::memory_space& space, bool is_buffer)
       : name_(std::move(name)),
         shape_(sizes),
         value_(detail::net::access::make<tensor<T>>(space, sizes)),
-        gradient_(value_) {}
+        gradient_(value_),
+        is_buffer_(is_buffer),
+        is_frozen_(is_buffer) {}
 
   std::string name_;
   nn::shape shape_;
   tensor<T> value_;
   tensor<T> gradient_;
+  bool is_buffer_;
+  bool is_frozen_;
 };
 
 }  // namespace nn
@@ -89,6 +105,19 @@ template <real T>
 void check_unchanged(const char* call, const nn::parameter<T>& p, const memory_space& space) {
   check_unchanged(call, p.name(), p.value(), p.shape(), space);
   check_unchanged(call, p.name(), p.gradient(), p.shape(), space);
+}
+
+/// The value, for the library to change it now.
+template <real T>
+std::span<T> to_update(nn::parameter<T>& p) noexcept {
+  access::revision_of(p.value()).advance();
+  return {access::address_of(p.value()), p.value().size()};
+}
+
+/// The gradient, without handing out a pointer.
+template <real T>
+std::span<T> gradient_in(nn::parameter<T>& p) noexcept {
+  return {access::address_of(p.gradient()), p.gradient().size()};
 }
 
 }  // namespace SAMEBITS_DETAIL::net
@@ -105,7 +134,7 @@ class parameters {
   /// The parameters will lie where `ctx` runs, and be clipped and updated under it.
   template <any_context Context>
   SAMEBITS_API explicit parameters(const Context& ctx)
-      : inside_(ctx, detail::net::op::all_declared<Context>{}), norm_(ctx, shape{}) {}
+      : inside_(ctx, detail::net::parameter_calls{}), norm_(ctx, shape{}) {}
 
   parameters(const parameters&) = delete;
   parameters& operator=(const parameters&) = delete;
@@ -113,15 +142,16 @@ class parameters {
 
   /// A new parameter of zeros, under a new name.
   SAMEBITS_API parameter<T>& add(const std::string& name, const shape& sizes) {
-    if (name.empty()) detail::fail("nn::parameters::add", "the name is empty");
-    if (find(name) != size()) {
-      detail::fail("nn::parameters::add", "there is a parameter \"", name, "\" already");
-    }
-    all_.push_back(detail::net::access::make<parameter<T>>(name, sizes, inside_.memory()));
-    return all_.back();
+    return add_new("nn::parameters::add", name, sizes, false);
   }
 
-  /// The same with element i drawn as `dist(stream, i)`.
+  /// The same for state that is not trained, such as a running mean. A buffer is a parameter that
+  /// is always frozen: it is saved and digested with the others, and has no optimiser's state.
+  SAMEBITS_API parameter<T>& add_buffer(const std::string& name, const shape& sizes) {
+    return add_new("nn::parameters::add_buffer", name, sizes, true);
+  }
+
+  /// A new parameter with element i drawn as `dist(stream, i)`.
   template <engine Engine, distribution<Engine> Distribution>
   SAMEBITS_API parameter<T>& add(const std::string& name, const shape& sizes,
                                  const rng<Engine>& stream, const Distribution& dist) {
@@ -161,13 +191,27 @@ class parameters {
     return all_[position_of(name)];
   }
 
+  /// Freezes the parameter with this name, and those whose names go on from it with a dot, such as
+  /// a layer's. Without a name it freezes all.
+  SAMEBITS_API void freeze(std::string_view name = {}) {
+    for_named("nn::parameters::freeze", name, &parameter<T>::freeze);
+  }
+
+  SAMEBITS_API void unfreeze(std::string_view name = {}) {
+    for_named("nn::parameters::unfreeze", name, &parameter<T>::unfreeze);
+  }
+
   SAMEBITS_API void zero_gradients() {
-    for (const std::span<T> each : gradients("nn::parameters::zero_gradients")) {
-      inside_.memory().clear(each.data(), each.size());
+    for (const parameter<T>& p : all_)
+      detail::net::check_unchanged("nn::parameters::zero_gradients", p, inside_.memory());
+    for (parameter<T>& p : all_) {
+      inside_.memory().clear(detail::net::gradient_in(p).data(), p.gradient().size());
+      detail::net::access::revision_of(p.gradient()).note_cleared();
     }
   }
 
-  /// The Euclidean norm of all gradients together. It waits for the GPU.
+  /// The Euclidean norm of all gradients together, but for the frozen parameters'. It waits for the
+  /// GPU.
   ///
   /// Bits: sqrt(S(q)), where q has S(g * g) for each parameter, and S is the context's sum. Where
   ///       that overflows or is tiny, g is first scaled as in `samebits::norm`.
@@ -179,7 +223,7 @@ class parameters {
     return norm;
   }
 
-  /// Scales all gradients by one factor, so that their norm is at most about `limit`. It does not
+  /// Scales those gradients by one factor, so that their norm is at most about `limit`. It does not
   /// wait for the GPU.
   ///
   /// Bits:  g * min(limit / gradient_norm(), 1), unless the norm or that factor leaves the range;
@@ -190,6 +234,7 @@ class parameters {
     constexpr const char* call = "nn::parameters::clip_gradient_norm";
     const T most = detail::in_default_mode(
         [&] { return detail::positive_parameter<T>(call, "the limit", limit); });
+    for (parameter<T>& p : all_) detail::net::access::revision_of(p.gradient()).advance();
     detail::net::op::clip_joint_norm<T>(inside_, gradients(call), most);
   }
 
@@ -218,12 +263,35 @@ class parameters {
     return i;
   }
 
-  /// Of all parameters, which it checks.
+  SAMEBITS_API parameter<T>& add_new(const char* call, const std::string& name, const shape& sizes,
+                                     bool is_buffer) {
+    if (name.empty()) detail::fail(call, "the name is empty");
+    if (find(name) != size()) detail::fail(call, "there is a parameter \"", name, "\" already");
+    all_.push_back(
+        detail::net::access::make<parameter<T>>(name, sizes, inside_.memory(), is_buffer));
+    return all_.back();
+  }
+
+  SAMEBITS_API void for_named(const char* call, std::string_view name,
+                              void (parameter<T>::*change)()) {
+    bool found = name.empty();
+    for (parameter<T>& p : all_) {
+      const std::string& own = p.name();
+      if (name.empty() || own == name || (own.starts_with(name) && own[name.size()] == '.')) {
+        (p.*change)();
+        found = true;
+      }
+    }
+    if (!found) detail::fail(call, "there is no parameter or layer \"", name, "\"");
+  }
+
+  /// Of the parameters that are not frozen. It checks all.
   SAMEBITS_API std::span<const std::span<T>> gradients(const char* call) {
     gradients_.clear();
+    gradients_.reserve(size());
     for (parameter<T>& p : all_) {
       detail::net::check_unchanged(call, p, inside_.memory());
-      gradients_.push_back(p.gradient().values());
+      if (!p.is_frozen()) gradients_.push_back(detail::net::gradient_in(p));
     }
     return gradients_;
   }

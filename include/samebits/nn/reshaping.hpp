@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstddef>
+#include <initializer_list>
 
 #include <samebits/algorithm/gather.hpp>
 #include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
+#include <samebits/core/per_axis.hpp>
 #include <samebits/detail/nn/axis.hpp>
 #include <samebits/nn/var.hpp>
 
@@ -27,6 +29,51 @@ nn::var<T> slice(const char* call, const nn::var<T>& input, const axis_view& at,
     add_to(back.on(), at.over(back.gradient_of(x)).slice(1, first, count), part.over(y->gradient));
   });
   return var_of(g, y);
+}
+
+/// Axis i of the result is `axes[i]` of `input`. They have been checked.
+template <real T>
+nn::var<T> permute(const char* call, const nn::var<T>& input,
+                   const per_axis<std::ptrdiff_t>& axes) {
+  graph<T>& g = graph_of(call, input);
+  node<T>* const x = node_of(call, g, input);
+  const tensor_view<T> moved = tensor_at(x).permuted(axes);
+  node<T>* const y = g.make(nn::shape{moved.shape()}, x->needs_gradient);
+  op::copy<T>(g.on(), moved, tensor_at(y));
+  g.record(y, std::array{x}, [=](graph<T>& back) {
+    T* const place = back.place_for(x);
+    op::copy<T>(back.on(), tensor_at(y, y->gradient), tensor_at(x, place).permuted(axes));
+    back.hand_over(x, place);
+  });
+  return var_of(g, y);
+}
+
+template <real T>
+nn::var<T> exchange_axes(const char* call, const nn::var<T>& x, std::size_t a, std::size_t b) {
+  per_axis<std::ptrdiff_t> axes;
+  for (std::size_t i = 0; i < x.shape().rank(); ++i)
+    axes.push_back(static_cast<std::ptrdiff_t>(i == a ? b : i == b ? a : i));
+  return net::permute(call, x, axes);
+}
+
+/// `wanted`, with the size that gives as many elements as `from` has in place of one -1.
+inline nn::shape inferred_shape(const char* call, const nn::shape& from,
+                                const per_axis<std::ptrdiff_t>& wanted) {
+  per_axis<> sizes;
+  std::size_t open = wanted.size();
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i] < -1 || (wanted[i] == -1 && open < i)) {
+      fail(call, "the sizes are ", shown(wanted), "; one may be -1, and no other negative");
+    }
+    if (wanted[i] == -1) open = i;
+    sizes.push_back(wanted[i] == -1 ? 1 : to_uint64(wanted[i]));
+  }
+  const nn::shape known = result_shape(call, sizes);
+  if (open == wanted.size()) return known;
+  if (known.count() == 0 || from.count() % known.count() != 0) {
+    fail(call, "no single size for the -1 in ", shown(wanted), " suits ", from.text());
+  }
+  return known.with(open, from.count() / known.count());
 }
 
 /// Where `b` simply follows `a`. Values never change, so `a` can be the start of the result, and
@@ -70,6 +117,28 @@ template <real T>
   return var_of(g, g.view(from, 0, sizes, true));
 }
 
+/// The same for sizes in braces, of which one may be -1: it then follows from the others.
+template <real T>
+[[nodiscard]] var<T> reshape(const var<T>& x,
+                             std::initializer_list<detail::axis_entry<std::ptrdiff_t>> sizes) {
+  constexpr const char* call = "nn::reshape";
+  return nn::reshape(x, detail::net::inferred_shape(call, detail::net::shape_of(call, x), sizes));
+}
+
+/// Joins the axes from `first` to `last` inclusive into one. Nothing is copied.
+template <real T, integer First = int, integer Last = int>
+[[nodiscard]] var<T> flatten(const var<T>& x, First first = 0, Last last = -1) {
+  constexpr const char* call = "nn::flatten";
+  const shape& given = detail::net::shape_of(call, x);
+  const shape sizes = given.rank() == 0 ? shape{1} : given;
+  const std::size_t from = detail::net::axis_of(call, sizes, first);
+  const std::size_t to = detail::net::axis_of(call, sizes, last);
+  if (from > to) detail::fail(call, "axis ", first, " comes after axis ", last);
+  shape joined = sizes;
+  for (std::size_t axis = to; axis > from; --axis) joined = joined.without(axis);
+  return nn::reshape(x, joined.with(from, sizes.count(from, to + 1)));
+}
+
 /// The same value, through which no gradient goes.
 template <real T>
 [[nodiscard]] var<T> detach(const var<T>& x) {
@@ -77,23 +146,34 @@ template <real T>
   return var_of(g, g.alias(node_of("nn::detach", g, x), 0, x.shape()));
 }
 
+/// A copy whose axis i is `axes[i]` of `x`.
+template <real T>
+[[nodiscard]] var<T> permute(const var<T>& x, const per_axis<std::ptrdiff_t>& axes) {
+  constexpr const char* call = "nn::permute";
+  const shape& sizes = detail::net::shape_of(call, x);
+  if (detail::net::axis_bits(call, sizes, axes) + 1 != 1U << sizes.rank()) {
+    detail::fail(call, "the axes ", detail::shown(axes), " are not all those of ", sizes.text());
+  }
+  return detail::net::permute(call, x, axes);
+}
+
+/// A copy with two axes exchanged.
+template <real T, integer A, integer B>
+[[nodiscard]] var<T> transpose(const var<T>& x, A a, B b) {
+  using namespace detail::net;
+  constexpr const char* call = "nn::transpose";
+  const shape& sizes = shape_of(call, x);
+  const std::size_t first = axis_of(call, sizes, a);
+  return exchange_axes(call, x, first, axis_of(call, sizes, b));
+}
+
 /// Of a matrix.
 template <real T>
 [[nodiscard]] var<T> transpose(const var<T>& x) {
-  using namespace detail::net;
   constexpr const char* call = "nn::transpose";
-  graph<T>& g = graph_of(call, x);
-  node<T>* const from = node_of(call, g, x);
-  if (from->sizes.rank() != 2)
-    detail::fail(call, "x is ", from->sizes.text(), "; it must have two axes");
-  node<T>* const y = g.make({from->sizes[1], from->sizes[0]}, from->needs_gradient);
-  op::copy<T>(g.on(), tensor_at(from).transposed(), tensor_at(y));
-  g.record(y, std::array{from}, [=](graph<T>& back) {
-    T* const turned = back.borrow(y->count());
-    op::copy<T>(back.on(), tensor_at(y, y->gradient).transposed(), tensor_at(from, turned));
-    back.contribute(from, turned);
-  });
-  return var_of(g, y);
+  const shape& sizes = detail::net::shape_of(call, x);
+  if (sizes.rank() != 2) detail::fail(call, "x is ", sizes.text(), "; it must have two axes");
+  return detail::net::exchange_axes(call, x, 0, 1);
 }
 
 /// `count` positions of an axis, from `first` on. On axis 0 nothing is copied.
@@ -135,7 +215,7 @@ template <real T, integer Axis = int>
   node<T>* const left = node_of(call, g, a);
   node<T>* const right = node_of(call, g, b);
   const shape sizes =
-      joined_shape(call, left->sizes, right->sizes, detail::checked_size(call, "the axis", axis));
+      joined_shape(call, left->sizes, right->sizes, axis_of(call, left->sizes, axis));
   const axis_view at = around(call, sizes, axis);
   if (at.outer == 1) return var_of(g, extend(g, left, right, sizes));
 
@@ -150,7 +230,7 @@ template <real T, integer Axis = int>
   });
   g.record(y, std::array{left, right}, [=](graph<T>& back) {
     for_parts(y->gradient, [&](node<T>* x, const tensor_view<T>& part) {
-      if (x->needs_gradient) add_to(back.on(), tensor_at(x, back.gradient_of(x)), part);
+      back.contribute(x, x->sizes, op::add<T>, part, 0);
     });
   });
   return var_of(g, y);

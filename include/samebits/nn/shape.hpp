@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -50,8 +51,13 @@ class shape {
   }
 
   [[nodiscard]] SAMEBITS_API std::size_t operator[](std::size_t axis) const {
-    if (axis >= rank_) detail::fail(call, text(), " has no axis ", axis);
-    return sizes_[axis];
+    return sizes_[place(axis)];
+  }
+
+  /// Here and below, a negative axis counts from the end.
+  template <std::signed_integral Axis>
+  [[nodiscard]] SAMEBITS_API std::size_t operator[](Axis axis) const {
+    return sizes_[place(axis)];
   }
 
   [[nodiscard]] SAMEBITS_API const std::size_t* begin() const noexcept { return sizes_.data(); }
@@ -62,19 +68,29 @@ class shape {
 
   /// The same with another size on one axis.
   [[nodiscard, gnu::noinline]] SAMEBITS_API shape with(std::size_t axis, std::size_t size) const {
-    static_cast<void>((*this)[axis]);
+    static_cast<void>(place(axis));
     shape result;
     for (std::size_t i = 0; i < rank_; ++i) result.push(i == axis ? size : sizes_[i]);
     return result;
   }
 
   [[nodiscard, gnu::noinline]] SAMEBITS_API shape without(std::size_t axis) const {
-    static_cast<void>((*this)[axis]);
+    static_cast<void>(place(axis));
     shape result;
     for (std::size_t i = 0; i < rank_; ++i) {
       if (i != axis) result.push(sizes_[i]);
     }
     return result;
+  }
+
+  template <std::signed_integral Axis>
+  [[nodiscard]] SAMEBITS_API shape with(Axis axis, std::size_t size) const {
+    return with(place(axis), size);
+  }
+
+  template <std::signed_integral Axis>
+  [[nodiscard]] SAMEBITS_API shape without(Axis axis) const {
+    return without(place(axis));
   }
 
   /// Such as "(3, 4)".
@@ -90,6 +106,13 @@ class shape {
 
  private:
   static constexpr const char* call = "nn::shape";
+
+  template <std::integral Axis>
+  [[nodiscard]] SAMEBITS_API std::size_t place(Axis axis) const {
+    const std::size_t found = detail::to_uint64(axis) + (detail::is_negative(axis) ? rank_ : 0);
+    if (found >= rank_) detail::fail(call, text(), " has no axis ", axis);
+    return found;
+  }
 
   /// Empty axes count as 1, so that no product of some of the sizes overflows either. The limit
   /// leaves room for the few copies of a tensor that an operation keeps.

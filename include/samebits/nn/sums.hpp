@@ -3,21 +3,74 @@
 
 #include <array>
 #include <cstddef>
-#include <span>
+#include <initializer_list>
 
+#include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/statistics.hpp>
 #include <samebits/core/config.hpp>
+#include <samebits/core/per_axis.hpp>
 #include <samebits/detail/nn/axis.hpp>
+#include <samebits/detail/nn/broadcasting.hpp>
 #include <samebits/nn/arithmetic.hpp>
-#include <samebits/nn/functions.hpp>
 #include <samebits/nn/var.hpp>
 
-namespace samebits::SAMEBITS_DETAIL::net {
+namespace samebits {
+namespace nn {
 
-SAMEBITS_NN_SUMMING_CALL(column_means, matrix_view<const T>, std::span<T>);
+/// The axes to reduce: one integer, several in braces, or a range. `{}` reduces none.
+struct axis_list {
+  per_axis<std::ptrdiff_t> numbers;
+
+  template <integer Axis>
+  SAMEBITS_API axis_list(Axis axis) : numbers{axis} {}
+
+  SAMEBITS_API axis_list(std::initializer_list<detail::axis_entry<std::ptrdiff_t>> axes)
+      : numbers(axes) {}
+
+  template <indexed_range Axes>
+  SAMEBITS_API axis_list(const Axes& axes) : numbers(axes) {}
+};
+
+struct reduce_options {
+  bool keep_axes = false;  ///< as axes of size 1, like NumPy's `keepdims`
+};
+
+}  // namespace nn
+
+namespace SAMEBITS_DETAIL::net {
+
+SAMEBITS_NN_SUMMING_CALL(axis_mean, tensor_view<const T>, per_axis<std::ptrdiff_t>, tensor_view<T>);
+
+/// Some axes of a shape, and what is left without them.
+struct reduced_axes {
+  per_axis<std::ptrdiff_t> axes;
+  nn::shape kept;  ///< with those axes as 1
+  nn::shape result;
+  std::size_t length = 1;  ///< how many elements go into each result
+
+  /// All axes, if `given` is null.
+  [[gnu::noinline]] reduced_axes(const char* call, const nn::shape& sizes,
+                                 const nn::axis_list* given, bool keep)
+      : kept(sizes), result(sizes) {
+    const unsigned bits = given == nullptr ? ~0U : axis_bits(call, sizes, given->numbers);
+    for (std::size_t i = sizes.rank(); i-- > 0;) {
+      if ((bits >> i & 1) == 0) continue;
+      axes.push_back(static_cast<std::ptrdiff_t>(i));
+      length *= sizes[i];
+      kept = kept.with(i, 1);
+      result = keep ? kept : result.without(i);
+    }
+  }
+
+  /// Results, so that they broadcast to what they came from.
+  template <class T>
+  [[nodiscard]] tensor_view<T> over(T* results) const {
+    return {results, kept};
+  }
+};
 
 /// Where `y` is a sum over `divisor`, the gradient of that sum. Like any, it starts as +0.
-template <real T, integer Divisor>
+template <real T, number Divisor>
 T* gradient_of_sum(graph<T>& g, const node<T>* y, Divisor divisor) {
   T* const gradient = g.borrow(y->count());
   g.on().memory().clear(gradient, y->count());
@@ -25,36 +78,28 @@ T* gradient_of_sum(graph<T>& g, const node<T>* y, Divisor divisor) {
   return gradient;
 }
 
-/// Along `axis`, or without one of all elements.
-template <bool Mean, real T, integer... Axis>
-nn::var<T> total(const char* call, const nn::var<T>& input, Axis... axis) {
+template <bool Mean, real T>
+nn::var<T> total(const char* call, const nn::var<T>& input, const nn::axis_list* axes = nullptr,
+                 bool keep = false) {
   graph<T>& g = graph_of(call, input);
   node<T>* const x = node_of(call, g, input);
-  axis_view at{0, 1, x->count(), 1};
-  ((at = around(call, x->sizes, axis)), ...);
-  node<T>* const y =
-      g.make(sizeof...(Axis) == 0 ? nn::shape{} : x->sizes.without(at.axis), x->needs_gradient);
-  const auto write = [&](const matrix_view<const T>& lines, T* out) {
-    if constexpr (Mean) {
-      op::column_means<T>(g.on(), lines, {out, lines.columns()});
-    } else {
-      op::column_sums<T>(g.on(), lines, {out, lines.columns()});
-    }
-  };
-  if (at.inner == 1) write({x->value, at.length, at.outer, 1, at.length}, y->value);
-  for (std::size_t i = 0; i < at.outer && at.inner > 1; ++i) {
-    write({x->value + i * at.length * at.inner, at.length, at.inner}, y->value + i * at.inner);
+  const reduced_axes at{call, x->sizes, axes, keep};
+  node<T>* const y = g.make(at.result, x->needs_gradient);
+  if constexpr (Mean) {
+    op::axis_mean<T>(g.on(), tensor_at(x), at.axes, tensor_at(y));
+  } else {
+    op::axis_sum<T>(g.on(), tensor_at(x), at.axes, tensor_at(y));
   }
   g.record(y, std::array{x}, [=](graph<T>& back) {
     T* const each = Mean ? gradient_of_sum(back, y, at.length) : y->gradient;
-    add_to(back.on(), at.over(back.gradient_of(x)), tensor_view<T>{each, {at.outer, 1, at.inner}});
+    back.contribute(x, x->sizes, op::add<T>, at.over(each), 0);
   });
   return var_of(g, y);
 }
 
-}  // namespace samebits::SAMEBITS_DETAIL::net
+}  // namespace SAMEBITS_DETAIL::net
 
-namespace samebits::nn::inline SAMEBITS_ABI {
+namespace nn::inline SAMEBITS_ABI {
 
 /// Of all elements, as a scalar.
 template <real T>
@@ -62,10 +107,10 @@ template <real T>
   return detail::net::total<false>("nn::sum", x);
 }
 
-/// Along one axis, which the result lacks.
-template <real T, integer Axis>
-[[nodiscard]] var<T> sum(const var<T>& x, Axis axis) {
-  return detail::net::total<false>("nn::sum", x, axis);
+/// Over some axes, in row-major order of their indices.
+template <real T>
+[[nodiscard]] var<T> sum(const var<T>& x, const axis_list& axes, reduce_options options = {}) {
+  return detail::net::total<false>("nn::sum", x, &axes, options.keep_axes);
 }
 
 template <real T>
@@ -73,9 +118,10 @@ template <real T>
   return detail::net::total<true>("nn::mean", x);
 }
 
-template <real T, integer Axis>
-[[nodiscard]] var<T> mean(const var<T>& x, Axis axis) {
-  return detail::net::total<true>("nn::mean", x, axis);
+template <real T>
+[[nodiscard]] var<T> mean(const var<T>& x, const axis_list& axes, reduce_options options = {}) {
+  return detail::net::total<true>("nn::mean", x, &axes, options.keep_axes);
 }
 
-}  // namespace samebits::nn::inline SAMEBITS_ABI
+}  // namespace nn::inline SAMEBITS_ABI
+}  // namespace samebits

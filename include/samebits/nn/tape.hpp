@@ -1,7 +1,8 @@
 // Reverse-mode differentiation. Operations compute their results at once and leave a record on the
 // tape, so loops and branches are ordinary C++, and may depend on the data.
 //
-// This header includes every operation: a tape for the GPU builds the calls that it has seen.
+// A tape for the GPU builds the calls that its file has seen. This header includes the operations
+// that every tape has.
 #pragma once
 
 #include <cstddef>
@@ -18,15 +19,23 @@
 #include <samebits/nn/layers.hpp>
 #include <samebits/nn/losses.hpp>
 #include <samebits/nn/parameters.hpp>
+#include <samebits/nn/products.hpp>
 #include <samebits/nn/recurrent.hpp>
 #include <samebits/nn/reshaping.hpp>
 #include <samebits/nn/shape.hpp>
 #include <samebits/nn/sums.hpp>
 #include <samebits/nn/tensor.hpp>
 #include <samebits/nn/var.hpp>
+#include <samebits/nn/where.hpp>
 
 namespace samebits {
 namespace SAMEBITS_DETAIL::net {
+
+// Files see different calls, so each needs its own copy of a tape's constructor, of which the
+// linker would keep only one. That is built at the end of the file, after all of its headers.
+namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
+struct this_file {};
+}  // namespace
 
 /// Assigning a tensor to a parameter's frees the memory that the recording points to.
 template <real T>
@@ -58,8 +67,9 @@ namespace nn {
 template <real T>
 class tape {
  public:
-  template <any_context Context>
-  SAMEBITS_API explicit tape(const Context& ctx) : inside_(ctx) {}
+  template <any_context Context, class File = detail::net::this_file>
+  SAMEBITS_API explicit tape(const Context& ctx)
+      : inside_(ctx, detail::net::op::all_declared<Context>{}) {}
 
   SAMEBITS_SPECIAL_MEMBERS(tape);
 
@@ -94,7 +104,8 @@ class tape {
     return watched(constant(values));
   }
 
-  /// The parameter's value, without a copy. `backward` adds to the parameter's gradient.
+  /// The parameter's value, without a copy. `backward` adds to its gradient, unless it is frozen
+  /// now.
   [[nodiscard]] SAMEBITS_API var<T> use(parameter<T>& p) {
     return var_of(inside_, node_of("nn::tape::use", inside_, p));
   }
@@ -112,7 +123,9 @@ class tape {
     if (root->count() != 1) {
       detail::fail(call, "the loss is ", root->sizes.text(), "; it must have one element");
     }
-    if (!root->needs_gradient) detail::fail(call, "no variable or parameter went into the loss");
+    if (!root->needs_gradient) {
+      detail::fail(call, "no variable or parameter went into the loss, or only frozen ones");
+    }
     inside_.backward(
         root, [](const detail::net::node<T>& x) { check_source(call, x); },
         [](const detail::net::needed_value<T>& value) { check_needed(call, value); });

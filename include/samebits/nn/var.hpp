@@ -144,7 +144,7 @@ node<T>* node_of(const char* call, const graph<T>& g, const nn::var<T>& x) {
 template <real T>
 node<T>* node_of(const char* call, graph<T>& g, nn::parameter<T>& p) {
   check_unchanged(call, p, g.on().memory());
-  node<T>* const x = g.make_at(access::address_of(p.value()), p.shape(), true);
+  node<T>* const x = g.make_at(access::address_of(p.value()), p.shape(), !p.is_frozen());
   x->gradient = access::address_of(p.gradient());
   x->is_leaf = true;
   x->source = &p;

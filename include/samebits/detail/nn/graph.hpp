@@ -1,4 +1,9 @@
 // A recording: its memory, its steps, and the ways in which they add to gradients.
+//
+// By definition a gradient starts as +0. Writing its first contribution in place differs from that
+// only by leaving a -0 as it is. Each step is linear in its gradient, so that changes only the
+// signs of other zeros, which vanish when they are added to the gradient of a variable or
+// parameter. The exceptions are a custom operation, and a parameter whose own gradient holds a -0.
 #pragma once
 
 #include <array>
@@ -19,6 +24,7 @@
 #include <samebits/detail/nn/memory.hpp>
 #include <samebits/detail/nn/node.hpp>
 #include <samebits/detail/nn/runner.hpp>
+#include <samebits/detail/nn/spares.hpp>
 #include <samebits/detail/nn/uploads.hpp>
 #include <samebits/nn/shape.hpp>
 #include <samebits/nn/tensor.hpp>
@@ -66,9 +72,9 @@ template <real T>
 template <real T>
 class graph {
  public:
-  template <any_context Context>
-  explicit graph(const Context& ctx)
-      : on_(ctx, op::all_declared<Context>{}),
+  template <any_context Context, class Calls>
+  graph(const Context& ctx, Calls calls)
+      : on_(ctx, calls),
         values_(on_.memory()),
         scratch_(on_.memory()),
         copies_(on_.memory()),
@@ -146,27 +152,62 @@ class graph {
   /// Where to add a contribution to the gradient of `x`. It starts as +0.
   [[nodiscard, gnu::noinline]] T* gradient_of(node<T>* x) {
     if (x->gradient == nullptr) {
-      x->gradient = keep(x->count());
+      x->gradient = place_for(x);
       on_.memory().clear(x->gradient, x->count());
       add_waiting(x, x->gradient);
     }
     return x->gradient;
   }
 
+  /// Where to write a whole contribution to `x`, for `contribute_placed`. It holds anything.
+  [[nodiscard, gnu::noinline]] T* place_for(const node<T>* x) {
+    if (!is_first_for(x)) return borrow(x->count());
+    T* const spare = spares_.take(x->count());
+    return spare != nullptr ? spare : keep(x->count());
+  }
+
+  /// `contribute` from `place_for(x)`, or from other memory that lasts and has served its purpose.
+  [[gnu::noinline]] void contribute_placed(node<T>* x, T* place) {
+    if (zero_signs_show_ && is_first_for(x)) add_to(on_, flat(place, x->count()), 0);
+    hand_over(x, place);
+  }
+
   /// Adds `part` to the gradient of `x`, if that is needed.
   [[gnu::noinline]] void contribute(node<T>* x, const T* part) {
-    if (x->needs_gradient) add_to(on_, flat(gradient_of(x), x->count()), flat(part, x->count()));
+    if (is_first_for(x)) {
+      T* const place = place_for(x);
+      op::add<T>(on_, flat(part, x->count()), 0, flat(place, x->count()), {});
+      take_over(x, place);
+    } else if (x->needs_gradient) {
+      add_to(on_, flat(x->gradient, x->count()), flat(part, x->count()));
+    }
+  }
+
+  /// Contributes `what(a, b)`, which has the shape `sizes`. It may overwrite `spent`.
+  [[gnu::noinline]] void contribute(node<T>* x, const per_axis<>& sizes, arithmetic<T> what,
+                                    const either<T>& a, const either<T>& b, T* spent = nullptr) {
+    if (is_first_for(x)) {
+      T* const place = spent != nullptr ? spent : place_for(x);
+      what(on_, a, b, {place, sizes}, {});
+      contribute_placed(x, place);
+    } else if (x->needs_gradient) {
+      what(on_, a, b, {x->gradient, sizes}, adding);
+    }
   }
 
   /// `contribute` for the start of a gradient that has served its purpose, and so can be taken
   /// over.
   void hand_over(node<T>* x, T* spent) {
-    if (x->needs_gradient && x->gradient == nullptr) {
-      x->gradient = spent;
-      merge_waiting(x);
+    if (is_first_for(x)) {
+      take_over(x, spent);
     } else {
       contribute(x, spent);
     }
+  }
+
+  /// Whether `x` needs a gradient, and has none yet.
+  [[nodiscard]] static bool is_first_for(const node<T>* x) noexcept {
+    return x->needs_gradient && x->gradient == nullptr;
   }
 
   /// `contribute` to some elements, from values that last. A concatenation that has no gradient yet
@@ -186,16 +227,16 @@ class graph {
                           const matrix_view<const T>& b) {
     if (!x->needs_gradient) return;
     const arena::scope scope{scratch_};
-    T* const product = borrow(x->count());
+    T* const product = place_for(x);
     write_product(on_, a, b, {product, a.rows(), b.columns()});
-    contribute(x, product);
+    contribute_placed(x, product);
   }
 
   void contribute_column_sums(node<T>* x, const matrix_view<const T>& parts) {
     if (!x->needs_gradient) return;
-    T* const sums = borrow(x->count());
+    T* const sums = place_for(x);
     op::bias_gradient<T>(on_, parts, {sums, x->count()});
-    contribute(x, sums);
+    contribute_placed(x, sums);
   }
 
   /// An operation's step, which calls `body(*this)`. Its results are then to name it as their
@@ -215,13 +256,15 @@ class graph {
     return last_ = made;
   }
 
-  /// The same for an operation whose one result is `y`, if that needs a gradient.
+  /// The same for an operation whose one result is `y`, if that needs a gradient. The body may
+  /// overwrite that gradient, whose memory then serves another.
   template <std::size_t Count, class Body>
   void record(node<T>* y, const std::array<node<T>*, Count>& inputs, Body body) {
     if (!y->needs_gradient) return;
     y->maker = record(inputs, [y, held = std::move(body)](graph& g) {
-      static_cast<void>(g.gradient_of(y));
+      g.in_use_ = g.gradient_of(y);
       held(g);
+      if (g.in_use_ != nullptr) g.spares_.put(g.in_use_, y->count());
     });
   }
 
@@ -252,10 +295,15 @@ class graph {
     }
     spent_ = true;
     step<T>* const first = backward_order(loss->maker);
+    zero_signs_show_ = false;
     check(*loss);
     for (const step<T>* next = first; next != nullptr; next = next->next) {
       for (const node<T>* const input : next->inputs) {
-        if (input != nullptr) check(*input);
+        if (input == nullptr) continue;
+        check(*input);
+        if (input->is_leaf && input->needs_gradient && input->source != nullptr) {
+          zero_signs_show_ |= !access::revision_of(input->source->gradient()).started_as_zero();
+        }
       }
       for (const auto* value = next->needs; value != nullptr; value = value->next)
         check_value(*value);
@@ -282,6 +330,7 @@ class graph {
     values_.clear();
     copies_.clear();
     records_.clear();
+    spares_ = {};
     spent_ = false;
     ++generation_;
   }
@@ -294,6 +343,12 @@ class graph {
     T* const copy = copies_.take<T>(x->count());
     on_.memory().copy(copy, x->value, x->count());
     return copy;
+  }
+
+  void take_over(node<T>* x, T* gradient) {
+    if (gradient == in_use_) in_use_ = nullptr;
+    x->gradient = gradient;
+    merge_waiting(x);
   }
 
   void add_part(T* to, const gradient_part<T>& part) {
@@ -346,9 +401,12 @@ class graph {
   arena copies_;
   arena records_;
   uploads uploads_;
+  spares<T> spares_;
+  T* in_use_ = nullptr;  ///< the gradient of the running step's result, until it is taken over
   step<T>* last_ = nullptr;
   std::uint64_t generation_ = 0;
   bool spent_ = false;
+  bool zero_signs_show_ = false;
 };
 
 }  // namespace samebits::SAMEBITS_DETAIL::net

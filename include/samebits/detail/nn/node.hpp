@@ -1,6 +1,7 @@
 // What a tape records: values, and the steps that send their gradients back.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 
@@ -37,7 +38,7 @@ template <real T>
 struct node {
   nn::shape sizes;
   T* value;
-  /// Whether a variable or parameter went into it.
+  /// Whether a variable, or a parameter that is not frozen, went into it.
   bool needs_gradient;
   /// Null if it needs no gradient, and for variables and parameters.
   step<T>* maker = nullptr;
@@ -58,6 +59,14 @@ struct node {
 
   [[nodiscard]] std::size_t count() const noexcept { return sizes.count(); }
 };
+
+/// Some may be null.
+template <real T, std::size_t Count>
+bool any_needs_gradient(const std::array<node<T>*, Count>& nodes) noexcept {
+  bool found = false;
+  for (const node<T>* const x : nodes) found |= x != nullptr && x->needs_gradient;
+  return found;
+}
 
 /// A node in a parameter's memory whose value a step will read, in a list.
 template <real T>

@@ -149,13 +149,15 @@ struct recurrence {
                         {units});
       }
     });
-    outputs = g.make_at(hidden + state_size(), sequence, true);
-    last_hidden = g.make_at(state_at(hidden, steps).data(), {batch, units}, true);
+    const std::array all{x, first_hidden, first_cell, weight_ih, weight_hh, bias_ih, bias_hh};
+    const bool learns = any_needs_gradient(all);
+    outputs = g.make_at(hidden + state_size(), sequence, learns);
+    last_hidden = g.make_at(state_at(hidden, steps).data(), {batch, units}, learns);
     if constexpr (is_lstm)
-      last_cell = g.make_at(state_at(cells, steps).data(), {batch, units}, true);
+      last_cell = g.make_at(state_at(cells, steps).data(), {batch, units}, learns);
+    if (!learns) return;
     outputs->maker = last_hidden->maker =
-        g.record(std::array{x, first_hidden, first_cell, weight_ih, weight_hh, bias_ih, bias_hh},
-                 [self = *this](graph<T>& back) { self.backward(back); });
+        g.record(all, [self = *this](graph<T>& back) { self.backward(back); });
     if constexpr (is_lstm) last_cell->maker = outputs->maker;
     g.needs_factors(outputs, x, weight_ih);
     if (steps > 1 || first_hidden->needs_gradient) g.needs_value(outputs, weight_hh);
@@ -194,6 +196,7 @@ struct recurrence {
     g.contribute(is_lstm ? first_cell : first_hidden, carried);
     g.contribute_product(weight_ih, by_input.transposed(), {x->value, steps * batch, inputs});
     g.contribute_product(weight_hh, by_state.transposed(), {hidden, steps * batch, units});
+    if (!bias_ih->needs_gradient && !bias_hh->needs_gradient) return;
     T* const sums = g.borrow(width());
     op::bias_gradient<T>(on, by_input, {sums, width()});
     g.contribute(bias_ih, sums);

@@ -50,13 +50,19 @@ struct revision_mark {
 /// Counts the changes that the library makes to a tensor. Once a writable pointer has been handed
 /// out, others may come at any time, or never, so from then on the contents decide.
 ///
-/// Only `advance` and `swap` need the tensor to themselves.
+/// Only `advance`, `note_cleared` and `swap` need the tensor to themselves.
 class revision {
  public:
   void advance() noexcept {
     ++number_;
-    is_relied_on_ = false;
+    is_relied_on_ = was_cleared_ = false;
   }
+
+  /// For a gradient, to which tapes add without reporting it.
+  void note_cleared() noexcept { was_cleared_ = true; }
+
+  /// Whether it is known to be a sum that started as +0, and so to hold no -0.
+  [[nodiscard]] bool started_as_zero() const noexcept { return was_cleared_ && !is_handed_out(); }
 
   /// For tensors that exchange their memory, which the pointers follow.
   void swap(revision& other) noexcept {
@@ -97,6 +103,7 @@ class revision {
   std::mutex mutex_;
   std::atomic<bool> is_handed_out_{false};
   bool is_relied_on_ = false;
+  bool was_cleared_ = false;
   std::uint64_t number_ = 0;
   std::optional<std::uint64_t> first_digest_;  ///< for the marks from before the first pointer
 };

@@ -9,6 +9,9 @@
 // may know nothing of nvcc, or of the context's reduction. So the file that makes a runner for the
 // GPU builds all calls that it has seen declared, and one for a reduction other than `fixed_tree`
 // builds those that sum. The model finds them by name.
+//
+// Every call that tape.hpp reaches is thus paid for by each such file. Operations with large
+// kernels have headers that it does not reach, such as nn/attention.hpp.
 #pragma once
 
 #include <concepts>
@@ -160,7 +163,8 @@ class runner {
     for (const entry& each : built_) {
       if (each.name == name) return each.prepared;
     }
-    fail("nn", name, " was not declared in the file that gave the context");
+    fail("nn", name, " was not built for this context; include the header of its operation in ",
+         "each file that makes a tape");
   }
 
   memory_space memory_;

@@ -79,6 +79,8 @@ class saved_arrays {
     return true;
   }
 
+  [[nodiscard]] bool has(const std::string& name) const { return left_.contains(name); }
+
   nn::npy_array take(const std::string& name) {
     auto node = left_.extract(name);
     if (!node)

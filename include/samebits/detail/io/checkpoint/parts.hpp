@@ -107,6 +107,9 @@ void save_part(nn::npz_arrays& out, const std::string& name, const nn::optimizer
   out[name + "/learning_rate"] = optimizer.learning_rate();
   for (const auto& each : optimizer.state())
     save_part(out, name + "/state/" + each.name, each.value);
+  for (const nn::skipped_steps& each : optimizer.skipped()) {
+    if (each.count != 0) out[name + "/skipped/" + each.name] = each.count;
+  }
 }
 
 template <real T>
@@ -124,6 +127,12 @@ void prepare_part(saved_arrays& file, const std::string& name, nn::optimizer<T>&
   });
   for (auto& each : optimizer.state()) {
     prepare_part(file, name + "/state/" + each.name, each.value, pending);
+  }
+  for (nn::skipped_steps& each : optimizer.skipped()) {
+    const std::string array = name + "/skipped/" + each.name;
+    const auto count = file.has(array) ? file.take_value<std::uint64_t>(array) : 0;
+    if (count > steps) file.where().array(array).refuse("is ", count, ", of ", steps, " steps");
+    pending.assign(each.count, count);
   }
 }
 
