@@ -232,6 +232,19 @@ TEST_CASE("nn: a transformer trains to one digest, and only its first step alloc
   check(test::nn::transformer{test::nn::hostile(2)});
 }
 
+TEST_CASE("nn: operations on any axes allocate only in their first step") {
+  nn::tape<float> tape{test::nn::on_threads(2)};
+  const floats values = test::order_sensitive<float>(6000, 1, 1);
+  const auto step = [&] {
+    tape.clear();
+    const auto x = tape.variable(values, {3, 5, 20, 20});
+    const auto y = matmul(softmax(x, 1), mean(x, 0)) - max(x, {0, 2}, {.keep_axes = true});
+    tape.backward(sum(variance(cumulative_sum(y, 1), {1, -1})));
+  };
+  step();
+  CHECK(test::allocations_in(step) == 0);
+}
+
 TEST_CASE("nn: optimisers pass frozen parameters by, as PyTorch's do") {
   for (const bool with_adam : {true, false}) {
     nn::parameters<double> all{serial()};

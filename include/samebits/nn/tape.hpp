@@ -33,7 +33,7 @@ namespace SAMEBITS_DETAIL::net {
 
 // Files see different calls, so each needs its own copy of a tape's constructor, of which the
 // linker would keep only one. That is built at the end of the file, after all of its headers.
-namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
+namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 struct this_file {};
 }  // namespace
 
