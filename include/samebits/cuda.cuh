@@ -8,8 +8,6 @@
 #include <samebits/cuda/workspace.cuh>
 #include <samebits/detail/mpi/device.cuh>
 #include <samebits/detail/ops/attention/device.cuh>
-#include <samebits/detail/ops/grid_sample/device.cuh>
-#include <samebits/detail/ops/resample/device.cuh>
 #include <samebits/detail/ops/axes/extremes.cuh>
 #include <samebits/detail/ops/axes/scan.cuh>
 #include <samebits/detail/ops/axes/statistics.cuh>
@@ -23,12 +21,14 @@
 #include <samebits/detail/ops/factor/qr.cuh>
 #include <samebits/detail/ops/factor/triangular.cuh>
 #include <samebits/detail/ops/generate/device.cuh>
+#include <samebits/detail/ops/grid_sample/device.cuh>
 #include <samebits/detail/ops/histogram/device.cuh>
 #include <samebits/detail/ops/losses/device.cuh>
 #include <samebits/detail/ops/matmul/device.cuh>
 #include <samebits/detail/ops/norms/device.cuh>
 #include <samebits/detail/ops/packed/device.cuh>
 #include <samebits/detail/ops/pooling/device.cuh>
+#include <samebits/detail/ops/resample/device.cuh>
 #include <samebits/detail/ops/scan/device.cuh>
 #include <samebits/detail/ops/scatter/device.cuh>
 #include <samebits/detail/ops/scatter_add/device.cuh>

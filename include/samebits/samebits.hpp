@@ -5,9 +5,6 @@
 #include <samebits/algorithm/activations.hpp>
 #include <samebits/algorithm/arithmetic.hpp>
 #include <samebits/algorithm/attention.hpp>
-#include <samebits/algorithm/grid_sample.hpp>
-#include <samebits/algorithm/pad.hpp>
-#include <samebits/algorithm/resample.hpp>
 #include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/batch_norm.hpp>
 #include <samebits/algorithm/bias_gradient.hpp>
@@ -23,6 +20,7 @@
 #include <samebits/algorithm/for_each.hpp>
 #include <samebits/algorithm/gather.hpp>
 #include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/grid_sample.hpp>
 #include <samebits/algorithm/group_norm.hpp>
 #include <samebits/algorithm/histogram.hpp>
 #include <samebits/algorithm/joint_norm.hpp>
@@ -33,9 +31,11 @@
 #include <samebits/algorithm/normalization_options.hpp>
 #include <samebits/algorithm/optimizer_steps.hpp>
 #include <samebits/algorithm/packed_matrix.hpp>
+#include <samebits/algorithm/pad.hpp>
 #include <samebits/algorithm/pooling.hpp>
 #include <samebits/algorithm/recurrent_cells.hpp>
 #include <samebits/algorithm/reduce.hpp>
+#include <samebits/algorithm/resample.hpp>
 #include <samebits/algorithm/rotary.hpp>
 #include <samebits/algorithm/sample_tokens.hpp>
 #include <samebits/algorithm/scan.hpp>

@@ -247,7 +247,7 @@ class attention_gradient_work {
                   call_.kernels.are_finite(g, job_.value_width);
     }
     // A row's chain would wait for itself, so these are the diagonal of a product.
-    const attention_input rows{memory + out_at_, element_kind_of<T>, 0, 0, value_row_, 1};
+    const attention_input rows{{memory + out_at_, element_kind_of<T>}, 0, 0, value_row_, 1};
     factor results{call_, rows, job_.value_width, 0, 0, memory + turned_out_at_};
     results.pack_turned({0, block.rows});
     T* const square = memory + gradients_at_;

@@ -233,11 +233,11 @@ struct convolution_plan {
     std::size_t phases = 1;
     for (const convolution_axis& axis : job.axes)
       phases = smaller<std::size_t>(phases * axis.spread, 32);
-    std::size_t most_positions = phases > 8 ? 2048 : phases > 1 || by_lane ? 1024 : 512;
+    std::size_t box_limit = phases > 8 ? 2048 : phases > 1 || by_lane ? 1024 : 512;
     std::size_t most_taps = 640 * divide_up(phases, 4);
     cut_columns(!by_lane ? 128 : job.source.group_stride == 1 ? 64 : width);
     for (;;) {
-      positions.cut(most_positions, 1);
+      positions.cut(box_limit, 1);
       taps.cut(most_taps, widest);
       source_width = by_lane ? widest : smaller(ceil_power_of_two(taps.side[0]), widest);
       if (staged_size() <= room) return;
@@ -245,7 +245,7 @@ struct convolution_plan {
       if (taps.side[0] > (by_lane ? 1 : widest) && !is_flat) {
         most_taps = taps.box_size() - 1;
       } else if (positions.box_size() > 48) {
-        most_positions = positions.box_size() * 3 / 4;
+        box_limit = positions.box_size() * 3 / 4;
       } else {
         most_taps = divide_up(taps.box_size(), 2);
       }
