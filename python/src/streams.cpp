@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include <samebits/algorithm/generate.hpp>
+#include <samebits/algorithm/shuffle.hpp>
 #include <samebits/context.hpp>
 #include <samebits/random/bernoulli.hpp>
 #include <samebits/random/bits.hpp>
