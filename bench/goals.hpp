@@ -27,6 +27,16 @@ inline constexpr std::string_view factored =
     "QR, 64|QR, 256|QR, 1,024|Cholesky, 64|Cholesky, 256|Cholesky, 1,024|Solve, 64|Solve, 256|"
     "Solve, 1,024";
 
+inline constexpr std::string_view elements_in_cache =
+    "Flat, 2^15|A number, 2^15|A row of 512, 2^15|A row of 3, 2^15|A column, rows of 512, 2^15|"
+    "64 channels of 7 × 7, first, 2^15|64 channels of 7 × 7, last, 2^15|Transposed, 2^15|"
+    "Every second, 2^15|bfloat16, 2^15|`relu`, 2^15|`where`, 2^15";
+
+inline constexpr std::string_view elements_in_memory =
+    "Flat, 2^23|A number, 2^23|A row of 512, 2^23|A row of 3, 2^23|A column, rows of 512, 2^23|"
+    "64 channels of 7 × 7, first, 2^23|64 channels of 7 × 7, last, 2^23|Transposed, 2^23|"
+    "Every second, 2^23|bfloat16, 2^23|`relu`, 2^23|`where`, 2^23";
+
 inline constexpr selection goals[] = {
     {"Tree sum from memory, beside order-free", "sum", "2^26", "Order-free", 1},
     {"Tree dot from memory, beside order-free", "dot", "2^26", "Order-free", 1},
@@ -54,6 +64,9 @@ inline constexpr selection goals[] = {
     {"LSTM step, beside PyTorch", "training", "LSTM, 8 × 8 × 64|LSTM, 64 × 128 × 256", "PyTorch",
      1.5},
     {"Reductions and scans over axes, beside PyTorch", "axes", "", "PyTorch", 1},
+    {"Element-wise in L2, beside a loop", "elementwise", elements_in_cache, "Plain loop", 0.9},
+    {"Element-wise from memory, beside a loop", "elementwise", elements_in_memory, "Plain loop",
+     0.9},
     {"Attention, beside PyTorch", "attention", "", "PyTorch", 1},
     {"Factorizations and solves, beside OpenBLAS", "linalg", factored, "OpenBLAS", 0.8},
     {"Resampling and padding, beside PyTorch", "resampling", "", "PyTorch", 1},

@@ -186,6 +186,8 @@ void check_layouts(const Context& ctx, std::uint64_t seed, int rounds, std::size
       default:
         sb::multiply(ctx, a.view, b.view, out.view);
         expect("multiply", [](T x, T y, T, bool) { return x * y; });
+        sb::subtract(ctx, out.view, b.view, out.view);
+        expect("subtract in place", [](T, T y, T old, bool) { return old - y; });
     }
   }
 }

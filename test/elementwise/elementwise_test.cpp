@@ -48,6 +48,21 @@ TEST_CASE("each element-wise formula has the reference's bits") {
   });
 }
 
+TEST_CASE("formulas read every second element, and nothing after the last") {
+  const std::vector<float> rows = hard_inputs<float>();
+  const std::size_t n = rows.size() / 3;
+  std::vector<float> spread(2 * rows.size() - 1);
+  for (std::size_t i = 0; i < rows.size(); ++i) spread[2 * i] = rows[i];
+  const array<guarded_memory, float> inputs{spread, placing{{{3, n}, {2 * n, 2}}, {3, n}}};
+  const std::vector<float> expected = all_results(rows);
+  std::vector<std::uint8_t> flags(n);
+  test::for_each_isa([&] {
+    std::vector<float> out(formula_count * n);
+    call_all(alone, inputs.view, sb::tensor_view{out, {formula_count, n}}, sb::tensor_view{flags});
+    CHECK(test::difference(out, expected) == "");
+  });
+}
+
 TEST_CASE("copy converts between number types, and keeps the bits within one") {
   test::for_each_isa([] { check_conversions<guarded_memory>(alone); });
 }

@@ -77,7 +77,7 @@ void fmod(const Context& ctx, A&& a, B&& b, Out&& out, write_options options = {
   detail::calculate<detail::formula::fmod>(ctx, "fmod", {"a", "b"}, options.accumulate, out, a, b);
 }
 
-/// Python's a % b.
+/// Python's a % b, except that a zero has the sign of a.
 ///
 /// Bits: `fmod`, plus b where that is not zero and their signs differ.
 template <any_context Context, detail::tensor_or_number A, detail::tensor_or_number B,

@@ -9,6 +9,7 @@
 #include <samebits/detail/ops/arithmetic/definition.hpp>
 #include <samebits/detail/platform/prebuilt.hpp>
 #include <samebits/detail/prim/lanewise/pieces.hpp>
+#include <samebits/detail/prim/stored_array.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -18,9 +19,15 @@ template <formula What>
 inline constexpr bool is_light = What == formula::relu || What == formula::relu_gradient ||
                                  (What >= formula::sum && What <= formula::product);
 
+/// Whether it has a loop for lines as they are stored, where nothing accumulates.
+template <formula What, real T>
+inline constexpr bool takes_stored = sizeof(T) == 4 && (is_light<What> || What == formula::where);
+
 }  // namespace samebits::SAMEBITS_DETAIL
 
 #if !defined(SAMEBITS_ONLY_CALLS)
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/arithmetic/stored.inl>
+#include <samebits/detail/simd/each_isa.inl>
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/arithmetic/kernel.inl>
 #include <samebits/detail/simd/each_isa.inl>
 #endif

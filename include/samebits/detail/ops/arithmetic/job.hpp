@@ -21,8 +21,12 @@ struct host_formula {
   bool accumulates;
 
   [[nodiscard]] piece_work work() const noexcept {
-    return {
-        calculate_piece<formula_tag<What>, T>, &accumulates, {}, kernel_grain, true, accumulates};
+    return {.kernel = calculate_piece<formula_tag<What>, T>,
+            .details = &accumulates,
+            .stagings = {},
+            .takes_planes = true,
+            .reads_output = accumulates,
+            .takes_stored = takes_stored<What, T> && !accumulates};
   }
 };
 

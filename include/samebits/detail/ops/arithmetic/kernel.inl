@@ -77,6 +77,9 @@ SAMEBITS_ENTRY void calculate_lines(const piece& request, bool adds) noexcept {
 
 template <formula What, real T>
 inline void calculate_piece(const piece& request, bool accumulates) noexcept {
+  if constexpr (takes_stored<What, T>) {
+    if (request.as_stored != nullptr) return calculate_stored<What>(request);
+  }
   if (request.columns < lanes<T>)
     return scalar::lanewise::calculate_lines<What, T>(request, accumulates);
   // A channel's bias or factor, whose lines may be short.

@@ -23,6 +23,22 @@ SAMEBITS_INLINE void map_arrays(const F& f, std::size_t count, Out* out, const I
   for (std::size_t i = 0; i < count; ++i) out[i] = host_cast<Out>(f(in[i]...));
 }
 
+/// At -O2, GCC uses vectors only for a loop of a fixed length whose output is apart from its
+/// inputs.
+template <class F, class Out, class... In>
+SAMEBITS_INLINE void map_in_runs(const F& f, std::size_t count, Out* out, const In*... in) {
+  std::size_t i = 0;
+  if constexpr (std::is_arithmetic_v<Out> && (std::is_arithmetic_v<In> && ...)) {
+    constexpr std::size_t run = 64;
+    for (; i + run <= count; i += run) {
+      Out results[run];
+      map_arrays(f, run, results, (in + i)...);
+      __builtin_memcpy(out + i, results, sizeof results);
+    }
+  }
+  map_arrays(f, count - i, out + i, (in + i)...);
+}
+
 /// View 0 of the job is `out`, and view 1 + `Inputs` is each of `in`.
 template <std::size_t... Inputs, class F, class Out, class... In>
 void map_elements(const executor& on, element_job& job, std::index_sequence<Inputs...> /*inputs*/,
@@ -31,9 +47,10 @@ void map_elements(const executor& on, element_job& job, std::index_sequence<Inpu
                 "samebits: the callable must take one element of each input, and be const: calls "
                 "run in no fixed order, so it cannot be a mutable lambda");
   if constexpr (word_sized<Out> && (word_sized<In> && ...)) {
+    // It has the instruction set of the caller's file: a kernel's would let `f` be contracted.
     const auto kernel = [](const piece& x) {
-      map_arrays(*static_cast<const F*>(x.details), x.columns, x.array<Out>(0),
-                 x.array<const In>(1 + Inputs)...);
+      map_in_runs(*static_cast<const F*>(x.details), x.columns, x.array<Out>(0),
+                  x.array<const In>(1 + Inputs)...);
     };
     job.operands[0].data = out;
     ((job.operands[1 + Inputs].data = const_cast<In*>(in)), ...);

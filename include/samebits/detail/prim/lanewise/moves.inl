@@ -40,11 +40,31 @@ constexpr std::uint32_t by_halves(std::uint32_t j) noexcept {
   return j % (word_count / 2) / 2 * 4 + j / (word_count / 2) * 2 + j % 2;
 }
 
-/// Of two vectors of elements, the even or the odd ones.
-template <std::uint32_t Odd, stored_real S, class T = arithmetic_t<S>>
+/// Within each piece, the even elements of a and then the odd ones of b.
+template <std::uint32_t Run>
+constexpr std::uint32_t even_then_odd(std::uint32_t j) noexcept {
+  return unzipped<4, Run, 0>(j) + j % 4 / 2 * Run;
+}
+
+/// It reads nothing after the last element that it returns.
+template <stored_real S, class T = arithmetic_t<S>>
 SAMEBITS_LANEWISE vec<T> every_second(const S* from) noexcept {
   return shuffle<by_halves>(
-      shuffle<unzipped<4, sizeof(T) / 4, Odd>>(load_stored(from), load_stored(from + lanes<T>)));
+      shuffle<even_then_odd<sizeof(T) / 4>>(load_stored(from), load_stored(from + lanes<T> - 1)));
+}
+
+template <std::uint32_t Part>
+constexpr std::uint32_t word_of_byte(std::uint32_t j) noexcept {
+  return (Part * word_count + j) / 4;
+}
+
+/// A vector of bytes as four of floats: 1 where a byte is not 0, and else +0.
+template <std::uint32_t Part = 0>
+SAMEBITS_LANEWISE void spread_flags(const void* from, f32s (&to)[4]) noexcept {
+  const u32s own_byte = broadcast(0xffU) << lane_numbers<std::uint32_t>() % 4 * 8;
+  const u32s flags = shuffle<word_of_byte<Part>>(load<std::uint32_t>(from)) & own_byte;
+  to[Part] = real_of(select(is_equal(flags, 0), u32s{}, broadcast(float_format<float>::one)));
+  if constexpr (Part < 3) spread_flags<Part + 1>(from, to);
 }
 
 /// Returns whether it has a way for these strides.
@@ -73,7 +93,7 @@ SAMEBITS_ENTRY bool move_vectors(const block_move& request) noexcept {
     transpose_block(job, from, to);
     return true;
   }
-  if (step > 2 || (step == 2 && job.columns == width)) return false;
+  if (step > 2) return false;
   const std::size_t last = job.columns - width;
   for (std::size_t i = 0; i < job.rows; ++i) {
     const S* const source = from + i * job.from.row_stride;
@@ -89,10 +109,9 @@ SAMEBITS_ENTRY bool move_vectors(const block_move& request) noexcept {
     } else {
       for (std::size_t j = 0; j < last; j += width) {
         prefetch(source + 2 * j, 2048);
-        store_rounded(target + j, every_second<0>(source + 2 * j));
+        store_rounded(target + j, every_second(source + 2 * j));
       }
-      // Nothing after the last element may be read.
-      store_rounded(target + last, every_second<1>(source + 2 * last - 1));
+      store_rounded(target + last, every_second(source + 2 * last));
     }
   }
   return true;

@@ -2,6 +2,8 @@
 //
 // The elements are cut into blocks of lines. An operand whose lines are arrays of the right type is
 // used where it lies. Any other passes through a tile on the stack, and short lines become one.
+// The cheapest kernels would mostly wait for that pass, so they read common lines as they are
+// stored.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +26,9 @@ inline constexpr std::size_t most_operands = 4;
 /// The most elements of a piece that has an operand in a tile.
 inline constexpr std::size_t piece_limit = 2048;
 
+/// The shortest line that is taken as it is stored: four of the widest vectors.
+inline constexpr std::size_t least_stored_line = 64;
+
 struct element_job {
   /// Without `data` it is the number in the first bytes of `constant`.
   struct operand {
@@ -42,7 +47,7 @@ struct element_job {
   operand operands[most_operands];
 };
 
-/// Lines that are arrays of the types that are worked on.
+/// Lines that are arrays of the types that are worked on, unless they are `as_stored`.
 struct piece {
   struct lines {
     void* first;
@@ -54,6 +59,7 @@ struct piece {
   std::size_t rows;
   std::size_t columns;
   const void* details;
+  const element_job* as_stored;  ///< null, or it has the lines' kinds and steps
 
   template <class T>
   [[nodiscard]] T* array(std::size_t operand) const noexcept {
@@ -71,6 +77,8 @@ struct piece_work {
   bool reads_output = false;
   /// Whether the pieces must follow the output's memory.
   bool keeps_order = false;
+  /// Whether it also takes planes of lines that `suit_as_stored`.
+  bool takes_stored = false;
 };
 
 /// A block is up to `rows` lines that follow each other along one axis, by up to `columns`.
@@ -83,7 +91,19 @@ struct block_plan {
   std::size_t down = 1;
   std::size_t blocks = 1;
   bool merges = false;  ///< whether a block's lines become one
+  bool as_stored = false;
 };
+
+/// Whether each line is contiguous, or as an input one repeated real or every second float.
+inline bool suit_as_stored(const element_job& job) noexcept {
+  bool all = job.views.step(0) == 1;
+  for (std::size_t k = 1; k < job.count; ++k) {
+    const element_kind kind = job.operands[k].kind;
+    const std::size_t step = job.views.step(k);
+    all &= kind == element_kind::flag ? step == 1 : step <= (kind == element_kind::float32 ? 2 : 1);
+  }
+  return all && job.views[0].size >= least_stored_line;
+}
 
 /// An axis along which an input that is not contiguous along the lines is, or 0.
 inline std::size_t transposed_axis(const element_job& job) noexcept {
@@ -125,14 +145,17 @@ inline block_plan plan_blocks(const element_job& job, const piece_work& work,
     is_staged |= work.kernel != nullptr && (!is_array || work.stagings[k]->read != nullptr);
     widest = larger(widest, work.stagings[k]->worked_bytes);
   }
+  plan.as_stored = is_staged && work.takes_stored && !plan.merges && suit_as_stored(job);
+  is_staged &= !plan.as_stored;
   const std::size_t tile =
       widest == 4 && (turned != 0 || plan.merges) ? piece_limit : piece_limit / 2;
   const std::size_t limit = is_staged ? smaller(chunk, tile) : chunk;
   plan.rows = plan.stack.size;
   plan.columns = length;
   if (length * plan.rows > limit) {
-    const std::size_t wide =
-        turned == 0 ? limit : larger<std::size_t>(limit / plan.rows / 16 * 16, tile / 16);
+    const std::size_t wide = turned == 0 || plan.as_stored
+                                 ? limit
+                                 : larger<std::size_t>(limit / plan.rows / 16 * 16, tile / 16);
     plan.columns = smaller(length, smaller(wide, limit));
     const std::size_t fitting = limit / plan.columns;
     plan.rows = smaller(plan.rows, is_staged && fitting > 16 ? fitting / 16 * 16 : fitting);
@@ -200,7 +223,14 @@ class block_worker {
     next.rows = plan_.merges ? 1 : rows;
     next.columns = plan_.merges ? rows * columns : columns;
     next.details = work_.details;
-    for (std::size_t k = 0; k < job_.count; ++k) next.of[k] = lines_of(k, blocks[k], rows, columns);
+    // A block that is too short for that is the end of one line, and so fits the tiles.
+    next.as_stored = plan_.as_stored && columns >= least_stored_line ? &job_ : nullptr;
+    for (std::size_t k = 0; k < job_.count; ++k) {
+      const strided_block& x = blocks[k];
+      next.of[k] = next.as_stored != nullptr
+                       ? piece::lines{x.first, x.row_stride * work_.stagings[k]->bytes, x.step == 0}
+                       : lines_of(k, x, rows, columns);
+    }
     const bool is_staged = next.of[0].first == tiles_[0];
     const std::size_t calls = work_.takes_planes ? 1 : next.rows;
     if (!work_.takes_planes) next.rows = 1;
@@ -226,7 +256,7 @@ class block_worker {
     }
     held& last = held_[k];
     if ((k != 0 || work_.reads_output) &&
-        (last.rows != rows || last.first != x.first || last.columns != columns)) {
+        (last.rows < rows || last.first != x.first || last.columns != columns)) {
       last = {x.first, rows, columns};
       transfer(k, x, rows, columns, true);
     }
