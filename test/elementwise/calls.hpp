@@ -39,7 +39,7 @@ void call_all(const Context& ctx, const sb::tensor_view<T>& inputs, const sb::te
   sb::lerp(ctx, a, b, c, next());
   sb::fmod(ctx, a, b, next());
   sb::modulo(ctx, a, b, next());
-  sb::negate(ctx, a, next());
+  sb::negative(ctx, a, next());
   sb::abs(ctx, a, next());
   sb::sign(ctx, a, next());
   sb::floor(ctx, a, next());

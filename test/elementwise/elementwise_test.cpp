@@ -154,7 +154,7 @@ TEST_CASE("element-wise calls name a bad argument, and write nothing") {
         "samebits::pow: the exponent 16777217 is odd, but in the elements' type it would be even");
   CHECK(x == std::vector<float>(12, 1));
   sb::copy(alone, 5, rows.slice(1, 1, 2, 2));
-  sb::negate(alone, rows.slice(1, 1, 2, 2), rows.slice(1, 0, 2, 2));  // interleaved is apart
+  sb::negative(alone, rows.slice(1, 1, 2, 2), rows.slice(1, 0, 2, 2));  // interleaved is apart
   CHECK(x == std::vector<float>{-5, 5, -5, 5, -5, 5, -5, 5, -5, 5, -5, 5});
 }
 

@@ -44,7 +44,7 @@ inline constexpr formula<T> formulas[] = {
                      std::fabs(c) < T{0.5} ? std::fma(c, b - a, a) : std::fma(c - 1, b - a, b)),
     SAMEBITS_FORMULA(fmod, std::fmod(a, b)),
     SAMEBITS_FORMULA(modulo, modulo(a, b)),
-    SAMEBITS_FORMULA(negate, -a),
+    SAMEBITS_FORMULA(negative, -a),
     SAMEBITS_FORMULA(abs, std::fabs(a)),
     SAMEBITS_FORMULA(sign, a > 0   ? 1
                            : a < 0 ? -1

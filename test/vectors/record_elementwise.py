@@ -26,7 +26,7 @@ RESULTS = {
     "lerp": torch.lerp(a, b, c),
     "fmod": torch.fmod(a, b),
     "modulo": torch.remainder(a, b),
-    "negate": -a,
+    "negative": -a,
     "abs": a.abs(),
     "sign": a.sign(),
     "floor": a.floor(),

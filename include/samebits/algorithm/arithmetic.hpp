@@ -89,9 +89,9 @@ void modulo(const Context& ctx, A&& a, B&& b, Out&& out, write_options options =
 
 /// Bits: -x.
 template <any_context Context, any_tensor X, any_tensor Out>
-void negate(const Context& ctx, X&& x, Out&& out, write_options options = {}) {
+void negative(const Context& ctx, X&& x, Out&& out, write_options options = {}) {
   const detail::tensor_value_t<Out> factor = -1;
-  detail::calculate<detail::formula::product>(ctx, "negate", {"x", "factor"}, options.accumulate,
+  detail::calculate<detail::formula::product>(ctx, "negative", {"x", "factor"}, options.accumulate,
                                               out, x, factor);
 }
 
