@@ -191,23 +191,40 @@ TEST_CASE("resampling needs less scratch memory than its tensors, and a fixed am
   const problem problems[]{
       {operation::resample, {1, 1, 2, 200'000}, {1, 1, 200'000, 2}, {.mode = mode::cubic}},
       {operation::resample, {1, 1, 300'000}, {1, 1, 3}, {.mode = mode::linear, .antialias = true}},
+      {operation::resample, {1, 1, 2'000'000}, {1, 1, 3}, {.mode = mode::linear}},
       padding({2, 200'000}, {{1, 1}, {1, 1}, sb::pad_mode::circular}),
+      padding({100, 100, 100}, {{1, 1, 1}, {1, 1, 1}, sb::pad_mode::circular}),
+      sampling({1, 1, 1500, 1500}, {1, 1, 2, 2}),
       sampling({1, 1, 1, 1}, {1, 1, 400, 400}, {mode::cubic, sb::grid_padding::border})};
+  using narrow = sb::bfloat16;
   for (const problem& p : problems) {
-    std::vector<float> arrays[6];
-    view at[6];
+    std::vector<narrow> arrays[6];
+    sb::tensor_view<narrow> at[6];
     std::size_t bytes = 0;
     for (std::size_t i = 0; i < 6; ++i) {
-      arrays[i].assign(ref::product(p.shape(i % 3)), 1);
+      arrays[i].assign(ref::product(p.shape(i % 3)), narrow{i == 2 ? 0.5F : 1.0F});
       at[i] = {arrays[i].data(), p.shape(i % 3)};
-      if (i < 3) bytes += sizeof(float) * arrays[i].size();
+      if (i < 3) bytes += sizeof(narrow) * arrays[i].size();
     }
     sb::detail::trim_workspace(0);
     const std::size_t before = test::heap_used().bytes;
-    call<decltype(alone()), float>(alone(), p, {at[0], at[1], at[2]}, {at[3], at[4], at[5]});
-    CHECK(test::heap_used().bytes - before < bytes + (1U << 20));
-    CHECK(arrays[4].back() == doctest::Approx(1));
+    call<decltype(alone()), narrow>(alone(), p, {at[0], at[1], at[2]}, {at[3], at[4], at[5]});
+    CHECK(test::heap_used().bytes - before < bytes + (3U << 19));
+    CHECK(float(arrays[4].back()) == 1);
   }
+}
+
+TEST_CASE("resample is consistent where PyTorch is not") {
+  const auto resized = [](std::vector<float> x, const sb::per_axis<>& from,
+                          const sb::per_axis<>& to, const sb::resample_options& options) {
+    std::vector<float> out(to[2] * to[3]);
+    sb::resample(alone(), view{x.data(), from}, view{out.data(), to}, options);
+    return out;
+  };
+  const std::vector<float> x{0, 2, 4, 6};
+  CHECK(resized(x, {1, 1, 1, 4}, {1, 1, 1, 4}, {.scales = {1, 1.24}}) == x);
+  CHECK(resized(x, {1, 1, 2, 2}, {1, 1, 4, 1}, {.mode = mode::linear, .antialias = true}) ==
+        std::vector<float>{1, 2, 4, 5});
 }
 
 TEST_CASE("resampling names a bad shape or option, and writes nothing") {
@@ -250,7 +267,9 @@ TEST_CASE("resampling names a bad shape or option, and writes nothing") {
   refuses(sampling({}, {}), at(0, {1, 1, 2}), out, grid, "needs a batch, channels and 2 or 3");
   refuses(sampling({}, {}), x, out, at(32, {1, 3, 3, 3}), "grid is (1, 3, 3, 3) but needs");
   refuses(sampling({}, {}), x, at(16, {1, 1, 3, 2}), grid, "out is (1, 1, 3, 2) but must be");
-  refuses(sampling({}, {}), at(0, {1, 1, 0, 2}), out, grid, "a spatial size is from 1 to 4194304");
+  refuses(sampling({}, {}), at(0, {1, 1, 0, 2}), out, grid, "which has nothing to sample");
+  refuses(sampling({}, {}), {memory.data(), {1, 1, 2, (1U << 22) + 1}, {0, 0, 0, 0}}, out, grid,
+          "axis 3 of x has 4194305 elements, but float coordinates serve at most 2^22");
   refuses(sampling({}, {}), {memory.data(), {1, 1, 1U << 20, 1U << 20}, {0, 0, 0, 0}}, out, grid,
           "more than 2^32");
   refuses(sampling({}, {}, {mode::nearest_exact}), x, out, grid, "mode must be");

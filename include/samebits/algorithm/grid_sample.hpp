@@ -100,13 +100,12 @@ template <class Executor>
   }
   if (options.padding > grid_padding::reflection) fail(call, "padding is no grid_padding");
   grid_rule rule{options.mode, options.padding, options.align_corners, axes, {}};
-  const std::size_t most =
-      grid.kind == element_kind::float64 ? most_on_spatial_axis : std::size_t{1} << 22;
   for (std::size_t i = 0; i < axes; ++i) {
     rule.sizes[i] = shape[2 + i];
-    if (rule.sizes[i] == 0 || rule.sizes[i] > most) {
-      fail(call, name, " is ", shown(shape), ", but with this type a spatial size is from 1 to ",
-           most);
+    if (rule.sizes[i] == 0) fail(call, name, " is ", shown(shape), ", which has nothing to sample");
+    if (grid.kind != element_kind::float64 && rule.sizes[i] > std::size_t{1} << 22) {
+      fail(call, "axis ", 2 + i, " of ", name, " has ", rule.sizes[i],
+           " elements, but float coordinates serve at most 2^22: use tensors of double");
     }
   }
   tensor_arguments all{on};
@@ -188,7 +187,8 @@ void grid_sample_input_gradient(const Context& ctx, Grid&& grid, DOut&& out_grad
 ///
 /// Bits:        in docs/specification.md.
 /// Same across: schedule, reduction, instruction set, device, strides, the batch and the other
-/// points. Edges:       `nearest` gives +0.
+///              points.
+/// Edges:       `nearest` gives +0.
 template <any_context Context, any_tensor X, any_tensor Grid, any_tensor DOut, any_tensor DGrid>
 void grid_sample_grid_gradient(const Context& ctx, X&& x, Grid&& grid, DOut&& out_gradient,
                                DGrid&& grid_gradient, const grid_sample_options& options = {}) {

@@ -150,7 +150,8 @@ void pad(const Context& ctx, X&& x, Out&& out, const pad_options& options) {
 /// Bits:        as `resample_gradient` with weights of 1. `constant` copies bits between tensors of
 ///              one type.
 /// Same across: schedule, reduction, instruction set, device, strides, and the axes without
-/// padding. Edges:       an element that no output copies gets +0.
+///              padding.
+/// Edges:       an element that no output copies gets +0.
 template <any_context Context, any_tensor DOut, any_tensor DX>
 void pad_gradient(const Context& ctx, DOut&& out_gradient, DX&& x_gradient,
                   const pad_options& options) {

@@ -14,6 +14,7 @@
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/ops/resample/kernel.hpp>
 #include <samebits/detail/prim/walk.hpp>
+#include <samebits/detail/prim/window.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
 namespace resampling {
@@ -43,9 +44,10 @@ class point_blocks {
     }
   }
 
-  /// Some channels of one sample of x's gradient. Each cell meets its terms in their order.
-  void scatter(std::size_t sample, std::size_t channel, std::size_t width) {
-    const std::size_t cells = job_.cells.size();
+  /// Some channels and cells of one sample of x's gradient. Each cell meets its terms in their
+  /// order.
+  void scatter(std::size_t sample, std::size_t channel, std::size_t width, position_span band) {
+    const std::size_t cells = band.size();
     const std::size_t most_runs = divide_up(job_.points.size(), tap_run) * job_.rule.taps();
     const scratch<T> sums{on_, cells * width + cache_line};
     const scratch<std::uint8_t> terms{on_, cells};
@@ -56,6 +58,7 @@ class point_blocks {
     cells_ = {width, sums.data(), terms.data(), runs.data(), run_sums.data(), 0};
     sample_ = sample;
     channel_ = channel;
+    band_ = band;
     std::size_t strides[most_spatial_axes]{};
     for (std::size_t a = job_.rule.rank, stride = 1; a-- > 0; stride *= job_.rule.sizes[a]) {
       strides[a] = stride;
@@ -66,7 +69,7 @@ class point_blocks {
     const sampled_array<void>& to = job_.x_gradient;
     const std::size_t step = job_.cells.step(0);
     const T* row = sums.data();
-    for (auto line = job_.cells.lines(0, cells); line.length() != 0; line.next()) {
+    for (auto line = job_.cells.lines(band.first, cells); line.length() != 0; line.next()) {
       for (std::size_t j = 0; j < line.length(); j += most_points) {
         const std::size_t count = smaller(most_points, line.length() - j);
         write_any_block<T>(to.elements.kind, {row,
@@ -204,6 +207,12 @@ class point_blocks {
   }
 
   void scatter_block() {
+    for (std::size_t tap = 0; band_.size() != job_.cells.size() && tap < job_.rule.taps(); ++tap) {
+      for (std::size_t at = tap * block_.pitch, end = at + block_.count; at < end; ++at) {
+        block_.offsets[at] -= static_cast<bits_t<T>>(band_.first);
+        block_.inside[at] &= block_.offsets[at] < band_.size() ? 1U : 0U;
+      }
+    }
     kernels_.weigh(block_, no_source);
     read_rows(job_.out_gradient, job_.in_out, channel_, cells_.width, block_.values, 1,
               cells_.width);
@@ -244,6 +253,7 @@ class point_blocks {
   point_block<T>& block_;
   std::size_t sample_ = 0;
   std::size_t channel_ = 0;
+  position_span band_{0, 0};
   std::size_t starts_[3]{};  ///< of the block, in each view of the points
   cell_sums<T> cells_{};
 };
@@ -269,12 +279,26 @@ void sample_in_blocks(const executor& on, const grid_job<T>& job) {
   while (width > 1 && job.samples * divide_up(job.channels, width) < team) width /= 2;
   const std::size_t groups = divide_up(job.channels, width);
   const std::size_t tasks = job.samples * groups;
+  if (tasks == 0) return;
+  // The threads' sums get the memory of x's gradient and half that of out's, or 512 kB each. Where
+  // that is too little, the points are visited again for each of a few bands of cells.
+  const std::size_t cells = job.cells.size();
+  const std::size_t bytes = job.samples * job.channels *
+                            (cells * real_bytes(job.x_gradient.elements.kind) +
+                             job.points.size() * real_bytes(job.out_gradient.elements.kind) / 2);
+  const std::size_t room =
+      larger<std::size_t>(bytes / smaller(team, tasks), on.is_hostile() ? 256 : 1U << 19);
+  const std::size_t band =
+      divide_up(cells, divide_up(cells * (smaller(width, job.channels) * sizeof(T) + 1), room));
   on.for_chunks(tasks, team == 1 ? tasks : divide_up(tasks, 8 * team),
                 [&](std::size_t first, std::size_t count) {
                   resampling::point_blocks<T> blocks{on.alone(), job};
                   for (std::size_t task = first; task < first + count; ++task) {
                     const std::size_t channel = task % groups * width;
-                    blocks.scatter(task / groups, channel, smaller(width, job.channels - channel));
+                    for (std::size_t cell = 0; cell < cells; cell += band) {
+                      blocks.scatter(task / groups, channel, smaller(width, job.channels - channel),
+                                     {cell, smaller(cell + band, cells)});
+                    }
                   }
                 });
 }

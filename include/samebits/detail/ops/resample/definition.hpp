@@ -162,9 +162,10 @@ SAMEBITS_HOST_DEVICE inline double filter_total(const axis_map& map, std::size_t
   return rank(total) == 0 ? 1 : total;
 }
 
-/// Whether the totals are stored. Those of wide filters must be, for the work to stay linear.
+/// Whether the totals are stored. Those of wide filters must be, for the work to stay linear. From
+/// three inputs to an output on, they take no more memory than the tensors.
 inline bool stores_totals(const axis_map& map) noexcept {
-  return map.antialiases() && (map.output <= 16384 || map.numerator > 2 * map.denominator);
+  return map.antialiases() && (map.output <= 16384 || map.numerator >= 3 * map.denominator);
 }
 
 inline std::size_t count_totals(const map_job& job) noexcept {

@@ -78,7 +78,8 @@ struct device_pass {
   std::size_t width;
   position_span* spans;
   T* weights;
-  walk<3> elements;  ///< in `to`, in `from` without the mapped axis, and along that axis
+  walk<3> elements;   ///< in `to`, in `from` without the mapped axis, and along that axis
+  std::size_t first;  ///< where they start on that axis
   stored_input from;
   std::size_t from_step;
   stored_output to;
@@ -102,7 +103,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
     pass_kernel(const __grid_constant__ device_pass<T> pass) {
   for (std::size_t i = grid_thread(); i < pass.elements.size(); i += grid_threads()) {
     const auto place = pass.elements.at(i);
-    const std::size_t at = place.of[2];
+    const std::size_t at = pass.first + place.of[2];
     const source_list list =
         pass.width != 0 ? source_list::of(pass.spans[at]) : device_sources(pass.map, at);
     pass.to.set(place.of[0], sum_in_runs<T>(list.count, [&](std::size_t k, T sum) {
@@ -128,35 +129,24 @@ std::size_t table_width(const axis_map& map, std::size_t bytes) noexcept {
   return sizeof(position_span) + width * sizeof(T) <= room ? width : 0;
 }
 
-}  // namespace resampling
-
-template <class Job>
-void run_copies(const cuda_executor& on, const Job& job) {
-  on.launch(resampling::copy_kernel<Job>, blocks_for(job.count), job);
-}
-
+/// The part of the result that has `last_shape`, and starts at `first` on the first pass's axis.
 template <real T>
-void run_taps(const cuda_executor& on, const tap_job<T>& job) {
-  per_axis<> shape;
-  per_axis<> last_shape;
+void sum_slab(const cuda_executor& on, const map_job& job, per_axis<> shape,
+              const per_axis<>& last_shape, std::size_t first) {
   per_axis<> from_strides;
-  for (std::size_t i = 0; i < job.rank; ++i) {
-    shape.push_back(job.axes[i].map.from());
-    last_shape.push_back(job.axes[i].map.to());
-    from_strides.push_back(job.axes[i].from_stride);
-  }
+  for (std::size_t i = 0; i < job.rank; ++i) from_strides.push_back(job.axes[i].from_stride);
   const rooms_between rooms{job, shape, last_shape};
   const scratch<T> between{on, rooms.size()};
   stored_input from = job.from;
   for (std::size_t pass = 0; pass < job.passes; ++pass) {
     const std::size_t axis = job.order[pass];
     axis_map map = job.axes[axis].map;
-    const scratch<double> totals{on, resampling::stores_totals(map) ? map.output : 0};
+    const scratch<double> totals{on, stores_totals(map) ? map.output : 0};
     if (totals.size() != 0) {
-      on.launch(resampling::totals_kernel<axis_map>, blocks_for(map.output), map, totals.data());
+      on.launch(totals_kernel<axis_map>, blocks_for(map.output), map, totals.data());
       map.totals = totals.data();
     }
-    shape[axis] = map.to();
+    shape[axis] = last_shape[axis];
     const bool is_last = pass + 1 == job.passes;
     const stored_output to =
         is_last ? job.to : stored_output{between.data() + rooms.start(pass), element_kind_of<T>};
@@ -169,15 +159,58 @@ void run_taps(const cuda_executor& on, const tap_job<T>& job) {
     const std::size_t from_step = from_strides[axis];
     from_strides[axis] = 0;
     const walk elements{walk_order::indices, shape, to_strides, from_strides, along};
-    const std::size_t width = resampling::table_width<T>(map, elements.size());
+    const std::size_t width = table_width<T>(map, elements.size());
     const scratch<position_span> spans{on, width == 0 ? 0 : map.to()};
     const scratch<T> weights{on, width * map.to()};
-    const resampling::device_pass<T> work{map,      width, spans.data(), weights.data(),
-                                          elements, from,  from_step,    to};
-    if (width != 0) on.launch(resampling::table_kernel<T>, blocks_for(weights.size()), work);
-    on.launch(resampling::pass_kernel<T>, blocks_for(elements.size()), work);
+    const device_pass<T> work{
+        map,       width, spans.data(), weights.data(), elements, pass == 0 ? first : 0, from,
+        from_step, to};
+    if (width != 0) on.launch(table_kernel<T>, blocks_for(weights.size()), work);
+    on.launch(pass_kernel<T>, blocks_for(elements.size()), work);
     from = {to.data, to.kind};
     from_strides = to_strides;
+  }
+}
+
+}  // namespace resampling
+
+template <class Job>
+void run_copies(const cuda_executor& on, const Job& job) {
+  on.launch(resampling::copy_kernel<Job>, blocks_for(job.count), job);
+}
+
+/// Between passes it keeps half the memory of the tensors, or `least_bytes` if that is more. To
+/// that end it cuts an axis where slabs share no work: that of the first pass, or one without any.
+template <real T>
+void run_taps(const cuda_executor& on, const tap_job<T>& job,
+              std::size_t least_bytes = std::size_t{32} << 20) {
+  per_axis<> shape;
+  per_axis<> last_shape;
+  std::size_t from_bytes = real_bytes(job.from.kind);
+  for (std::size_t i = 0; i < job.rank; ++i) {
+    shape.push_back(job.axes[i].map.from());
+    last_shape.push_back(job.axes[i].map.to());
+    from_bytes *= shape[i];
+  }
+  const std::size_t slabs =
+      divide_up(rooms_between{job, shape, last_shape}.size() * sizeof(T),
+                larger(least_bytes, (from_bytes + job.count * job.bytes) / 2));
+  std::size_t cut = job.order[0];
+  for (std::size_t i = job.rank; i-- > 0;) {
+    if (job.axes[i].map.changes_nothing() && shape[i] >= smaller(slabs, last_shape[cut])) cut = i;
+  }
+  const bool is_mapped = cut == job.order[0];
+  const std::size_t length = last_shape[cut];
+  const std::size_t most = slabs <= 1 ? length : larger<std::size_t>(length / slabs, 1);
+  map_job slab = job;
+  for (std::size_t first = 0; first < length; first += most) {
+    last_shape[cut] = smaller(most, length - first);
+    slab.to.data = address_of(job.to, first * job.axes[cut].to_stride);
+    if (!is_mapped) {
+      shape[cut] = last_shape[cut];
+      slab.from.data = address_of(job.from, first * job.axes[cut].from_stride);
+    }
+    resampling::sum_slab<T>(on, slab, shape, last_shape, is_mapped ? first : 0);
   }
 }
 

@@ -87,11 +87,14 @@ struct tile_pass {
   void run(const executor& on) const {
     if (others.size() == 0) return;
     if (!table.fits) return without_table();
-    if (from.kind != element_kind_of<T> || to.kind != element_kind_of<T>) return staged(on);
+    const bool can_stage = table.sources.size() + table.results.size() <= most_staged;
+    if (from.kind != element_kind_of<T> || to.kind != element_kind_of<T>) {
+      return can_stage ? staged(on) : without_table();
+    }
     const bool has_rows = others.step(0) == 1 && others.step(1) == 1;
     const bool runs_along =
         from_step == 1 && to_step == 1 && table.results.size() >= 4 * table.entry_count;
-    if (!has_rows && !runs_along && others[0].size > 2 &&
+    if (can_stage && !has_rows && !runs_along && others[0].size > 2 &&
         table.sources.size() <= 4 * table.tap_count) {
       return staged(on);
     }
@@ -108,13 +111,15 @@ struct tile_pass {
   }
 
  private:
+  static constexpr std::size_t most_staged = std::size_t{1} << 17;
+
   /// Makes rows of `T` by converting or transposing.
   void staged(const executor& on) const {
     const std::size_t sources = table.sources.size();
     const std::size_t results = table.results.size();
     const std::size_t widest = others.step(0) == 1 && sources + results <= 128 ? 256 : 32;
     const std::size_t pitch =
-        smaller(smaller(others[0].size, widest), divide_up(1U << 17, sources + results));
+        smaller(smaller(others[0].size, widest), divide_up(most_staged, sources + results));
     const scratch<T> rows{on, (sources + results) * pitch};
     T* const sums = rows.data() + sources * pitch;
     for (auto line = others.lines(0, others.size()); line.length() != 0; line.next()) {
@@ -156,7 +161,9 @@ struct tiling {
 
   /// Cuts the outer axes first. Neighbouring tiles share sources, so a piece of a mapped axis is
   /// several times as long as those.
-  tiling(const map_job& job, bool is_hostile) noexcept {
+  tiling(const map_job& job, const executor& on) noexcept {
+    const bool is_hostile = on.is_hostile();
+    std::size_t volume = 1;  // of a tile between passes, at most
     const std::size_t budget = is_hostile ? 64 : 16384;
     for (std::size_t i = 0; i < job.rank; ++i) {
       const axis_map& map = job.axes[i].map;
@@ -174,7 +181,16 @@ struct tiling {
       const std::size_t pieces = divide_up(extent, larger<std::size_t>(piece, 1));
       sizes[i] = divide_up(map.to(), pieces);
       count *= divide_up(map.to(), sizes[i]);
+      volume *= i == job.order[0] ? sizes[i] : divide_up(extent, pieces);
     }
+    // Huge tiles must be several times as many as the threads, to bound the memory between passes.
+    const std::size_t cuts =
+        smaller(divide_up(volume, 4 * budget), divide_up(8 * on.concurrency(), count));
+    const std::size_t length = job.axes[job.order[0]].map.to();
+    std::size_t& size = sizes[job.order[0]];
+    count /= divide_up(length, size);
+    size = divide_up(size, cuts);
+    count *= divide_up(length, size);
   }
 
  private:
@@ -267,7 +283,7 @@ void sum_taps_in_tiles(const executor& on, tap_job<T> job) {
     map.totals = next;
     next += map.output;
   }
-  const resampling::tiling tiles{job, on.is_hostile()};
+  const resampling::tiling tiles{job, on};
   on.for_chunks(tiles.count, on.chunk_size(tiles.count, 1), [&](std::size_t first, std::size_t n) {
     const executor alone = on.alone();
     const scratch<resampling::tap_table<T>> tables{alone, job.passes};
