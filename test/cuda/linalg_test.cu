@@ -54,5 +54,19 @@ TEST_CASE("dirichlet and beta draws on the device have the reference's bits") {
   check_bad_concentration<gpu>(test::gpu<>);
 }
 
+TEST_CASE("dirichlet on the device has the same bits a few rows at a time") {
+  namespace detail = sb::detail;
+  stored<float, gpu> whole{{1, 5, 3}, 0, concentrations<float>(15, 0)};
+  stored<float, gpu> pieces = whole;
+  sb::dirichlet(test::gpu<>, sb::rng<>{3}, whole.view(), whole.view());
+  const sb::tensor_view<float> view = pieces.view();
+  const detail::erased_tensor x = detail::to_write(view);
+  const detail::walk places{detail::walk_order::indices, x.shape, x.strides, x.strides};
+  detail::run_dirichlet(detail::cuda_executor{test::gpu<>.schedule(), ""}, sb::rng<>{3},
+                        detail::dirichlet_job<float>{5, 3, 0, x.to_read(), x.to_write(), places},
+                        6);
+  check_same(pieces.values(), whole.values());
+}
+
 }  // namespace
 }  // namespace linalg_test

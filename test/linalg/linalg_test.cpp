@@ -50,8 +50,10 @@ TEST_CASE_TEMPLATE("qr has the reference's bits in any batch, layout and schedul
   for (const shape& s : shapes) {
     for (const bool complete : {false, true}) check_qr<T, cpu>(each, s, complete, seeded<T>(s, 1));
   }
-  for (const shape& s : {shape{8, 5, 4}, {8, 14, 13}}) check_qr<T, cpu>(each, s, false, hard<T>(s));
-  for (const shape& s : {shape{1, 100, 131}, {1, 530, 35}, {1, 4400, 3}, {1, 4100, 11}}) {
+  for (const shape& s : {shape{8, 5, 4}, {8, 14, 13}, {8, 257, 3}})
+    check_qr<T, cpu>(each, s, false, hard<T>(s));
+  for (const shape& s :
+       {shape{1, 100, 131}, {1, 530, 35}, {1, 4400, 3}, {2, 1300, 1}, {1, 300, 7}, {1, 4100, 11}}) {
     if (test::thrift == 1 || s.columns == 3) check_qr<T, cpu>(twice, s, false, seeded<T>(s, 2));
   }
 }
@@ -79,12 +81,28 @@ TEST_CASE_TEMPLATE("triangular_solve has the reference's bits, and uses one tria
     }
     for (const shape& s : {shape{9, 3, 4}, {1, 3, 40}}) check_solve<T, cpu>(each, s, {upper}, true);
     check_solve<T, cpu>(twice, {1, 163, 35}, {upper});
+    check_solve<T, cpu>(each, {1, 229, 1}, {upper});
   }
 }
 
 TEST_CASE("factorizations work on 16-bit floats as float") {
   check_16_bits<cpu>(alone(), 5, 3);
   check_16_bits<cpu>(alone(), 2, 37);
+}
+
+TEST_CASE("cholesky holds no copy of a 16-bit batch, and still writes nothing if one fails") {
+  for (const std::size_t n : {3U, 17U}) {
+    const shape s{200'000 / test::thrift / (n * n), n, n};
+    auto values = converted<sb::bfloat16>(dominant<float>(s.batches, n, 1));
+    values.back() = sb::bfloat16{-1.0F};
+    stored<sb::bfloat16, cpu> a{s, 0, values};
+    sb::detail::trim_workspace(0);
+    const std::size_t before = test::heap_used().bytes;
+    const std::string message = message_of([&] { sb::cholesky(alone(), a.view(), a.view()); });
+    CHECK(test::heap_used().bytes - before < (16 << 10));
+    CHECK(message.find("matrix " + std::to_string(s.batches - 1) + " of") != std::string::npos);
+    check_same(a.values(), values);
+  }
 }
 
 /// The greatest error of qᵀ q = gain² I and of q r = a, the second relative to `size`.
@@ -134,6 +152,7 @@ TEST_CASE("orthogonal has the reference's bits, is orthogonal, and favours no si
   check_orthogonal<float, cpu>(each, 5, 40);
   check_orthogonal<double, cpu>(each, 37, 34);
   check_orthogonal<float, cpu>(each, 0, 4);
+  check_orthogonal<float, cpu>(each, 2, 257);
   matrix<float> q{70, 40};
   sb::orthogonal(alone(), sb::rng<>{1}, view_of(q), 2);
   CHECK(qr_error({0, 0}, q, q, 1, 2) < 4e-6);

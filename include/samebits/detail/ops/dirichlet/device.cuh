@@ -13,25 +13,37 @@
 
 namespace samebits::SAMEBITS_DETAIL {
 
+/// Some rows of a job, and scratch memory for their draws.
+template <real T>
+struct drawn_rows {
+  std::size_t first;
+  std::size_t count;
+  T* values;
+  T* powers;
+};
+
 template <engine Engine, real T>
 __global__ void __launch_bounds__(block_threads)
     split_gamma_kernel(rng<Engine> stream, const dirichlet_job<T> job, check_verdict verdict,
-                       T* values, T* powers) {
+                       drawn_rows<T> rows) {
   if (verdict.failed()) return;
-  for (std::size_t i = grid_thread(); i < job.rows * job.size; i += grid_threads()) {
-    const auto draw = draw_split_gamma(job.concentration(i), stream, job.first + i);
-    values[i] = draw.value;
-    powers[i] = draw.power;
+  for (std::size_t i = grid_thread(); i < rows.count * job.size; i += grid_threads()) {
+    const std::size_t number = rows.first * job.size + i;
+    const auto draw = draw_split_gamma(job.concentration(number), stream, job.first + number);
+    rows.values[i] = draw.value;
+    rows.powers[i] = draw.power;
   }
 }
 
 /// `team` is a power of two. No share is negative, so zeros can fill a row up to whole teams.
 template <real T>
 __global__ void __launch_bounds__(block_threads)
-    normalise_kernel(const dirichlet_job<T> job, check_verdict verdict, T* values, const T* powers,
+    normalise_kernel(const dirichlet_job<T> job, check_verdict verdict, drawn_rows<T> rows,
                      unsigned team, std::size_t first_block) {
   const std::size_t row = ((first_block + blockIdx.x) * block_threads + threadIdx.x) / team;
-  if (verdict.failed() || row >= job.rows) return;
+  if (verdict.failed() || row >= rows.count) return;
+  T* const values = rows.values;
+  const T* const powers = rows.powers;
   const unsigned member = threadIdx.x % team;
   const unsigned members = 0xffffffff >> (32 - team) << (threadIdx.x % 32 - member);
   const std::size_t mine = row * job.size + member;
@@ -60,21 +72,26 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
   for (std::size_t i = mine; i < end; i += team) {
-    job.out.set(job.places.at(i).of[1], pinned::divide(values[i], total));
+    job.out.set(job.places.at(rows.first * job.size + i).of[1], pinned::divide(values[i], total));
   }
 }
 
+/// Takes as many rows at once as have about `draws` elements.
 template <engine Engine, real T>
-void run_dirichlet(const cuda_executor& on, const rng<Engine>& stream,
-                   const dirichlet_job<T>& job) {
-  const std::size_t all = job.rows * job.size;
-  const scratch<T> memory{on, 2 * all};
-  const device_check check{on, all, job};
-  on.launch(split_gamma_kernel<Engine, T>, blocks_for(all), stream, job, check.verdict(),
-            memory.data(), memory.data() + all);
+void run_dirichlet(const cuda_executor& on, const rng<Engine>& stream, const dirichlet_job<T>& job,
+                   std::size_t draws = std::size_t{1} << 22) {
+  const std::size_t most = smaller(divide_up(draws, job.size), job.rows);
+  const scratch<T> memory{on, 2 * most * job.size};
+  const device_check check{on, job.rows * job.size, job};
   const std::size_t team = ceil_power_of_two(smaller<std::size_t>(job.size, 32));
-  launch_each(on, normalise_kernel<T>, divide_up(job.rows * team, block_threads), job,
-              check.verdict(), memory.data(), memory.data() + all, static_cast<unsigned>(team));
+  for (std::size_t first = 0; first < job.rows; first += most) {
+    const drawn_rows<T> rows{first, smaller(most, job.rows - first), memory.data(),
+                             memory.data() + most * job.size};
+    on.launch(split_gamma_kernel<Engine, T>, blocks_for(rows.count * job.size), stream, job,
+              check.verdict(), rows);
+    launch_each(on, normalise_kernel<T>, divide_up(rows.count * team, block_threads), job,
+                check.verdict(), rows, static_cast<unsigned>(team));
+  }
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -80,6 +80,12 @@ struct cholesky_job {
   output_stack u;
   output_stack status;  ///< of one element each; without it, a failure is an error
 
+  /// Without a status, no factor of a batch is written until it is known that none fails. The host
+  /// holds them until then, or finds them twice if they would take more memory than `u`.
+  [[nodiscard]] bool holds_factors() const noexcept {
+    return !status.elements.is_given() && batches > 1 && u.elements.kind == element_kind_of<T>;
+  }
+
   SAMEBITS_HOST_DEVICE void report(std::size_t matrix, std::size_t pivot) const noexcept {
     const std::size_t at = status.start(matrix);
     if (status.elements.kind == element_kind::int32) {

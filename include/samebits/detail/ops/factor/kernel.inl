@@ -114,6 +114,48 @@ SAMEBITS_ENTRY void eliminate(const elimination<T>& job) noexcept {
   }
 }
 
+/// `eliminate` for column 0 of unfinished rows, with a row in each lane. Either the rows of a or
+/// its columns are contiguous, and only its columns may go back. `depth` is in whole vectors.
+template <real T>
+SAMEBITS_ENTRY void eliminate_column(const elimination<T>& request) noexcept {
+  constexpr std::size_t width = lanes<T>;
+  elimination<T> job = request;
+  const bool goes_back = job.a_step + 1 == 0;
+  for (; has_lanes && job.rows >= 2 * width; job.rows -= 2 * width) {
+    T cells[2 * width];
+    for (std::size_t r = 0; r < 2 * width; ++r) cells[r] = job.c[r * job.c_step];
+    vec<T> sums[]{load<T>(cells), load<T>(cells + width)};
+    for (std::size_t k = 0; job.a_row == 1 && k < job.depth; ++k) {
+      const vec<T> x = broadcast(*stepped(job.b, k * job.b_step));
+      const T* const a = stepped(job.a, k * job.a_step);
+      sums[0] = residual(load<T>(a), x, sums[0]);
+      sums[1] = residual(load<T>(a + width), x, sums[1]);
+    }
+    for (std::size_t k = 0; job.a_row != 1 && k < job.depth; k += width) {
+      const T* a = goes_back ? job.a - (k + width - 1) : job.a + k;
+      SAMEBITS_UNROLL
+      for (std::size_t half = 0; half < 2; ++half) {
+        vec<T> square[width];
+        SAMEBITS_UNROLL
+        for (std::size_t r = 0; r < width; ++r)
+          square[r] = load<T>(a + (half * width + r) * job.a_row);
+        transpose_square<T>(square);
+        SAMEBITS_UNROLL
+        for (std::size_t s = 0; s < width; ++s) {
+          sums[half] = residual(goes_back ? square[width - 1 - s] : square[s],
+                                broadcast(*stepped(job.b, (k + s) * job.b_step)), sums[half]);
+        }
+      }
+    }
+    store(cells, sums[0]);
+    store(cells + width, sums[1]);
+    for (std::size_t r = 0; r < 2 * width; ++r) job.c[r * job.c_step] = cells[r];
+    job.a = stepped(job.a, job.rows == 2 * width ? 0 : 2 * width * job.a_row);
+    job.c += 2 * width * job.c_step;
+  }
+  eliminate(job);
+}
+
 /// Their chains go side by side, to hide each other's latency.
 template <real T>
 SAMEBITS_INLINE vec<T> multiply_four_runs(const T* v, const T* c, std::size_t pitch) noexcept {
@@ -157,17 +199,27 @@ SAMEBITS_ENTRY void multiply_columns(const T* v, std::size_t rows, const T* c, s
   }
 }
 
+/// A cell of `matmul`. A vector's room follows `y`.
+template <real T>
+SAMEBITS_ENTRY T multiply_pair(const T* x, const T* y, std::size_t count) noexcept {
+  T cells[lanes<T>];
+  multiply_columns<1>(x, count, y, 1, cells);
+  return cells[0];
+}
+
 /// Turns the column in `v` into its reflector's vector. Zeros follow it.
 template <real T>
-SAMEBITS_INLINE reflector<T> make_reflector(T* v, std::size_t rows) noexcept {
-  T squares[lanes<T>];
-  multiply_columns<1>(v, rows, v, 1, squares);
-  const T zoom = reflector_zoom(squares[0]);
+SAMEBITS_ENTRY reflector<T> make_reflector(T* v, std::size_t rows) noexcept {
+  std::size_t below = 1;
+  while (below < rows && magnitude_bits(v[below]) == 0) ++below;
+  if (below == rows) return {1, 1, std::exchange(v[0], T{0})};
+  T squares = multiply_pair(v, v, rows);
+  const T zoom = reflector_zoom(squares);
   if (to_bits(zoom) != float_format<T>::one) {
     for (std::size_t i = 0; i < rows; ++i) v[i] = pinned::multiply(v[i], zoom);
-    multiply_columns<1>(v, rows, v, 1, squares);
+    squares = multiply_pair(v, v, rows);
   }
-  const reflector<T> h = reflector_for(v[0], squares[0], zoom);
+  const reflector<T> h = reflector_for(v[0], squares, zoom);
   for (std::size_t i = 0; i < rows; i += lanes<T>) {
     store(v + i, divide(load<T>(v + i), broadcast(h.divisor)));
   }
@@ -185,13 +237,8 @@ SAMEBITS_ENTRY void reflect_panel(const panel_reflection<T>& job) noexcept {
     T* const v = job.v + j * job.v_stride + j;
     for (T* above = v - j; above < v; above += lanes<T>) store(above, vec<T>{});
     store(v + rows, vec<T>{});
-    bits_t<T> below = 0;
-    for (std::size_t i = 1; i < rows; ++i) {
-      v[i] = c[i * pitch + j];
-      below |= magnitude_bits(v[i]);
-    }
-    v[0] = below == 0 ? T{0} : c[j];
-    const reflector<T> h = below == 0 ? reflector<T>{1, 1, c[j]} : make_reflector(v, rows);
+    for (std::size_t i = 0; i < rows; ++i) v[i] = c[i * pitch + j];
+    const reflector<T> h = make_reflector(v, rows);
     job.weights[j] = h.weight;
 
     // Finished columns that share a vector with others are spoilt, but only from row j down.
@@ -231,7 +278,8 @@ SAMEBITS_ENTRY void make_canonical(T* x, std::size_t count) noexcept {
 }
 
 template <real T>
-inline constexpr factor_kernels<T> kernels{kernels_for_products<T>, eliminate<T>, reflect_panel<T>,
-                                           make_canonical<T>};
+inline constexpr factor_kernels<T> kernels{
+    kernels_for_products<T>, eliminate<T>,     eliminate_column<T>, reflect_panel<T>,
+    make_reflector<T>,       multiply_pair<T>, make_canonical<T>};
 
 }  // namespace factoring

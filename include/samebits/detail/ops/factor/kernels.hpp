@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -51,7 +52,10 @@ template <real T>
 struct factor_kernels {
   product_kernels<T> product;
   void (*eliminate)(const elimination<T>&) noexcept;
+  void (*eliminate_column)(const elimination<T>&) noexcept;
   void (*reflect_panel)(const panel_reflection<T>&) noexcept;
+  reflector<T> (*make_reflector)(T*, std::size_t) noexcept;
+  T (*multiply_pair)(const T*, const T*, std::size_t) noexcept;
   void (*make_canonical)(T*, std::size_t) noexcept;
 };
 

@@ -88,6 +88,25 @@ void clear_below_diagonal(const factor_panel<T>& panel, std::size_t rows) noexce
   }
 }
 
+/// The first of the failures that threads find among matrices of side n.
+class first_pivot_fault {
+ public:
+  void note(std::size_t matrix, std::size_t pivot, std::size_t n) noexcept {
+    const std::size_t row = matrix * n + pivot - 1;
+    std::size_t seen = row_.load(std::memory_order_relaxed);
+    while (row < seen && !row_.compare_exchange_weak(seen, row, std::memory_order_relaxed)) {
+    }
+  }
+
+  [[nodiscard]] pivot_fault first(std::size_t n) const noexcept {
+    const std::size_t row = row_.load(std::memory_order_relaxed);
+    return row == highest<std::size_t> ? pivot_fault{} : pivot_fault{row / n, row % n + 1};
+  }
+
+ private:
+  std::atomic<std::size_t> row_{highest<std::size_t>};  // numbered through all matrices
+};
+
 /// Workers who take tasks in order. Each has a number, which picks its scratch memory.
 class factor_team {
  public:

@@ -11,6 +11,7 @@
 #include <samebits/detail/ops/factor/kernels.hpp>
 #include <samebits/detail/ops/factor/panels.hpp>
 #include <samebits/detail/ops/factor/small.hpp>
+#include <samebits/detail/ops/factor/thin.hpp>
 #include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 
@@ -176,6 +177,7 @@ template <real T>
 void factor_qr(const executor& on, const qr_job<T>& job) {
   const small_batch<T> small{on, job.batches, job.m, job.n};
   if (small.is_suitable() && !job.corrects_signs) return small.run(job);
+  if (thin_qr<T>::suits(job)) return thin_qr<T>{job}.run(on);
   qr_work<T>{on, job}.run(on);
 }
 

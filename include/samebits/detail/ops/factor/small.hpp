@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -58,34 +59,35 @@ class small_batch {
   [[nodiscard]] pivot_fault run(const cholesky_job<T>& job) const {
     const std::size_t n = job.n;
     const std::size_t lanes = kernels_.lanes;
-    const auto bad_pivot = [&](const T* cells) -> std::size_t {
-      for (std::size_t i = 0; i < n; ++i) {
-        if (is_bad_pivot(cells[i * (n + 1) * lanes])) return i + 1;
-      }
-      return 0;
-    };
-    // The factors wait until it is known that none fails.
-    const scratch<T> held{on_, divide_up(batches_, lanes) * lanes * n * n};
-    for_bundles([&](std::size_t first) {
-      T* const cells = held.data() + first * n * n;
+    const bool reports = job.status.elements.is_given();
+    const scratch<T> held{on_,
+                          job.holds_factors() ? divide_up(batches_, lanes) * lanes * n * n : 0};
+    first_pivot_fault faults;
+    const auto factor = [&](std::size_t first, T* cells) {
       read(job.a, first, n, n, cells);
       kernels_.cholesky(n, cells);
-    });
-    for (std::size_t matrix = 0; matrix < batches_; ++matrix) {
-      const std::size_t place = matrix & (lanes - 1);
-      T* const cells = held.data() + (matrix - place) * n * n + place;
-      const std::size_t pivot = bad_pivot(cells);
-      if (job.status.elements.is_given()) {
-        job.report(matrix, pivot);
-      } else if (pivot != 0) {
-        return {matrix, pivot};
+      for (std::size_t k = 0; k < smaller(lanes, batches_ - first); ++k) {
+        std::size_t good = 0;
+        while (good < n && !is_bad_pivot(cells[good * (n + 1) * lanes + k])) ++good;
+        if (reports) job.report(first + k, good == n ? 0 : good + 1);
+        if (good == n) continue;
+        if (!reports) faults.note(first + k, good + 1, n);
+        for (std::size_t at = 0; at < n * n; ++at) {
+          if (at % n >= at / n) cells[at * lanes + k] = from_bits<T>(float_format<T>::nan);
+        }
       }
-      for (std::size_t at = 0; pivot != 0 && at < n * n; ++at) {
-        if (at % n >= at / n) cells[at * lanes] = from_bits<T>(float_format<T>::nan);
-      }
+    };
+    for (const bool writes : {false, true}) {
+      if (!writes && reports) continue;
+      for_bundles([&](std::size_t first) {
+        alignas(cache_line) T own[room];
+        T* const cells = held.size() == 0 ? own : held.data() + first * n * n;
+        if (!writes || held.size() == 0) factor(first, cells);
+        if (writes) write(cells, n, n, job.u, first);
+      });
+      if (faults.first(n).pivot != 0) break;
     }
-    for_bundles([&](std::size_t first) { write(held.data() + first * n * n, n, n, job.u, first); });
-    return {};
+    return faults.first(n);
   }
 
   void run(const solve_job<T>& job) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
@@ -100,43 +101,41 @@ pivot_fault factor_cholesky(const executor& on, const cholesky_job<T>& job) {
   const factor_teams teams{on, job.batches, n * n, n / 6, panels};
   const std::size_t workers = teams.of_batch.size();
   const std::size_t room = cholesky_matrix<T>::room_for(n);
-  // The factors of a batch wait until it is known that none fails.
   const bool reports = job.status.elements.is_given();
-  const bool waits = !reports && job.batches > 1;
+  const bool waits = job.holds_factors();
   const scratch<T> memory{on, workers * room + (waits ? job.batches * n * n : 0)};
-  const scratch<pivot_fault> faults{on, workers};
-  for (std::size_t worker = 0; worker < workers; ++worker) faults[worker] = {job.batches, 0};
   T* const held = memory.data() + workers * room;
   const bool turned = job.u.row < job.u.column;
   const output_stack packed = packed_stack<void>(held, job.batches, n, n);
   const output_stack u = !waits ? job.u : turned ? packed.transposed() : packed;
 
-  teams.for_matrices(job.batches, [&](std::size_t worker, std::size_t matrix) {
-    const cholesky_matrix<T> work{kernels, n, memory.data() + worker * room};
-    const std::size_t pivot = work.factor(teams.of_panels, job.a, matrix);
-    if (reports) job.report(matrix, pivot);
-    if (reports || pivot == 0) {
-      work.write(teams.of_panels, pivot != 0, u, matrix);
-    } else if (faults[worker].pivot == 0) {
-      faults[worker] = {matrix, pivot};
-    }
-  });
-  pivot_fault first = faults[0];
-  for (std::size_t worker = 1; worker < workers; ++worker) {
-    if (faults[worker].matrix < first.matrix) first = faults[worker];
+  first_pivot_fault faults;
+  for (const bool writes : {false, true}) {
+    if (!writes && (reports || waits || job.batches == 1)) continue;
+    teams.for_matrices(job.batches, [&](std::size_t worker, std::size_t matrix) {
+      const cholesky_matrix<T> work{kernels, n, memory.data() + worker * room};
+      const std::size_t pivot = work.factor(teams.of_panels, job.a, matrix);
+      if (reports) job.report(matrix, pivot);
+      if (!reports && pivot != 0) {
+        faults.note(matrix, pivot, n);
+      } else if (writes) {
+        work.write(teams.of_panels, pivot != 0, u, matrix);
+      }
+    });
+    if (faults.first(n).pivot != 0) return faults.first(n);
   }
-  if (waits && first.pivot == 0) {
+  if (waits) {
     const output_stack to = turned ? job.u.transposed() : job.u;
     teams.of_batch.share(job.batches, [&](std::size_t /*worker*/, std::size_t matrix) {
-      write_block<T>(to.elements.kind, {held + matrix * n * n,
-                                        {0, n, 1},
-                                        address_of(to.elements, to.start(matrix)),
-                                        {0, to.row, to.column},
-                                        n,
-                                        n});
+      copy_block<T, T>({held + matrix * n * n,
+                        {0, n, 1},
+                        address_of(to.elements, to.start(matrix)),
+                        {0, to.row, to.column},
+                        n,
+                        n});
     });
   }
-  return first;
+  return {};
 }
 
 /// A task solves for some panels of one matrix. An upper triangle is walked backwards.
@@ -177,13 +176,23 @@ class triangular_solver {
                       job_.columns, kernels_.product.lanes);
     };
     const row_ending ending = job_.unit_diagonal ? row_ending::unit : row_ending::divide;
+    const input_stack& a = job_.a;
+    const bool is_column =
+        job_.columns == 1 && a.elements.kind == element_kind_of<T> && (a.row == 1 || a.column == 1);
     for (std::size_t i = 0; i < job_.n; i += side) {
       // Rows come and go a block at a time, while they are in the cache.
       const std::size_t rows = smaller(side, job_.n - i);
       const std::size_t top = job_.upper ? in_order(i + rows - 1) : i;
       const input_stack b = job_.b.from(top, 0);
       for (std::size_t p = first; p < end; ++p) read_panel(b, matrix, rows, panel(p).from(top));
-      for (std::size_t k = 0; k <= i; k += side) {
+      if (is_column && i != 0) {
+        const factor_panel<T> x = panel(0);
+        kernels_.eliminate_column(
+            {rows, x.pitch, i,
+             static_cast<const T*>(a.elements.data) + a.place(matrix, top, in_order(0)), a.row,
+             forwards(a.column), x.row(in_order(0)), forwards(x.pitch), x.row(top), x.pitch});
+      }
+      for (std::size_t k = is_column ? i : 0; k <= i; k += side) {
         elimination<T> step = with_block(matrix, i, k, block);
         if (k == i) step.ending = ending;
         for (std::size_t p = first; p < end; ++p) {
