@@ -26,6 +26,7 @@ TEST_CASE("resampling on the device has the same bits in slabs, bands and pieces
   for (const problem& p :
        {problem{operation::resample, {1, 1, 8, 5, 6}, {1, 1, 7, 4, 2}, {.mode = mode::cubic}},
         problem{operation::resample, {1, 5, 8, 5}, {1, 5, 7, 2}, {.mode = mode::linear}},
+        sampling({2, 3, 2, 3}, {2, 3, 9, 13}, {mode::cubic}),
         sampling({2, 5, 2, 3}, {2, 5, 9, 13}, {mode::cubic, sb::grid_padding::border})}) {
     const inputs<float> in = seeded<float>(p);
     const bool samples = p.op == operation::grid_sample;

@@ -223,6 +223,8 @@ TEST_CASE("resample is consistent where PyTorch is not") {
   };
   const std::vector<float> x{0, 2, 4, 6};
   CHECK(resized(x, {1, 1, 1, 4}, {1, 1, 1, 4}, {.scales = {1, 1.24}}) == x);
+  CHECK(resized(x, {1, 1, 1, 4}, {1, 1, 1, 8}, {.scales = {1, 2.24}}) ==
+        std::vector<float>{0, 0, 0, 2, 2, 4, 4, 6});
   CHECK(resized(x, {1, 1, 2, 2}, {1, 1, 4, 1}, {.mode = mode::linear, .antialias = true}) ==
         std::vector<float>{1, 2, 4, 5});
 }
