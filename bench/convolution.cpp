@@ -12,7 +12,7 @@
 namespace bench {
 namespace {
 
-/// Of square images, padded by half of the filter.
+/// Of square images, padded by half of a filter whose size is odd.
 struct convolution_layer {
   const char* name;
   std::size_t batch;
@@ -25,29 +25,16 @@ struct convolution_layer {
 };
 
 constexpr convolution_layer layers[] = {
-    {"ResNet", 8, 3, 64, 224, 7, 2},
-    {"ResNet", 8, 64, 64, 56, 3, 1},
-    {"ResNet", 8, 64, 128, 56, 3, 2},
-    {"ResNet", 8, 64, 128, 56, 1, 2},
-    {"ResNet", 8, 128, 128, 28, 3, 1},
-    {"ResNet", 8, 128, 256, 28, 3, 2},
-    {"ResNet", 8, 128, 256, 28, 1, 2},
-    {"ResNet", 8, 256, 256, 14, 3, 1},
-    {"ResNet", 8, 256, 512, 14, 3, 2},
-    {"ResNet", 8, 256, 512, 14, 1, 2},
-    {"ResNet", 8, 512, 512, 7, 3, 1},
-    {"ResNet", 1, 3, 64, 224, 7, 2},
-    {"ResNet", 1, 64, 64, 56, 3, 1},
-    {"ResNet", 1, 128, 256, 28, 3, 2},
-    {"ResNet", 1, 128, 256, 28, 1, 2},
-    {"ResNet", 1, 512, 512, 7, 3, 1},
-    {"Depthwise", 8, 32, 32, 112, 3, 1, 32},
-    {"Depthwise", 8, 144, 144, 56, 3, 2, 144},
-    {"Depthwise", 8, 240, 240, 28, 5, 1, 240},
-    {"Depthwise", 8, 384, 384, 14, 3, 1, 384},
-    {"Depthwise", 8, 672, 672, 14, 5, 2, 672},
-    {"Small", 64, 1, 16, 8, 3, 1},
-    {"Small", 64, 1, 32, 28, 3, 1},
+    {"ResNet", 8, 3, 64, 224, 7, 2},           {"ResNet", 8, 64, 64, 56, 3, 1},
+    {"ResNet", 8, 64, 128, 56, 3, 2},          {"ResNet", 8, 64, 128, 56, 1, 2},
+    {"ResNet", 8, 128, 128, 28, 3, 1},         {"ResNet", 8, 128, 256, 28, 3, 2},
+    {"ResNet", 8, 128, 256, 28, 1, 2},         {"ResNet", 8, 256, 256, 14, 3, 1},
+    {"ResNet", 8, 256, 512, 14, 3, 2},         {"ResNet", 8, 256, 512, 14, 1, 2},
+    {"ResNet", 8, 512, 512, 7, 3, 1},          {"ResNet", 1, 64, 64, 56, 3, 1},
+    {"ResNet", 1, 128, 256, 28, 3, 2},         {"ResNet", 1, 512, 512, 7, 3, 1},
+    {"ViT", 2, 3, 768, 224, 16, 16},           {"Depthwise", 8, 32, 32, 112, 3, 1, 32},
+    {"Depthwise", 8, 144, 144, 56, 3, 2, 144}, {"Depthwise", 8, 384, 384, 14, 3, 1, 384},
+    {"Depthwise", 8, 672, 672, 14, 5, 2, 672}, {"Small", 64, 1, 32, 28, 3, 1},
     {"Small", 64, 16, 32, 16, 3, 1},
 };
 
@@ -69,10 +56,10 @@ class image_array {
 
 void compare_convolution(trial& t, convolution_layer l, bool last, bool backward, int threads) {
   l.batch = fit(l.batch, 1);
-  l.size = fit(l.size, 2);
+  l.size = fit(l.size, l.taps + 1);
   const sb::context<> ctx = context_for(threads);
   const sb::convolution_options options{
-      .stride = {l.stride}, .padding = {l.taps / 2}, .groups = l.groups};
+      .stride = {l.stride}, .padding = {l.taps % 2 * (l.taps / 2)}, .groups = l.groups};
   const sb::per_axis<> of_x{l.batch, l.channels, l.size, l.size};
   const sb::per_axis<> of_weight{l.filters, l.channels / l.groups, l.taps, l.taps};
   const image_array x{of_x, last, 0};
@@ -95,7 +82,8 @@ void compare_convolution(trial& t, convolution_layer l, bool last, bool backward
 std::string row_name(const convolution_layer& l) {
   std::ostringstream name;
   name << l.name << ", " << l.batch << " × " << l.channels << " × " << l.size << "² to "
-       << l.filters << ", " << l.taps << "²" << (l.stride == 1 ? "" : " by 2");
+       << l.filters << ", " << l.taps << "²";
+  if (l.stride != 1) name << " by " << l.stride;
   return name.str();
 }
 

@@ -14,7 +14,8 @@ def step(*arguments: int) -> Callable[[], object]:
 
     x = values(batch, channels, size, size)
     weight = values(filters, channels // groups, taps, taps)
-    options = ([stride] * 2, [taps // 2] * 2, [1, 1], False, [0, 0], groups)
+    padding = taps // 2 if taps % 2 else 0
+    options = ([stride] * 2, [padding] * 2, [1, 1], False, [0, 0], groups)
 
     def forward() -> torch.Tensor:
         return torch.convolution(x, weight, None, *options)

@@ -23,6 +23,7 @@ TEST_CASE("pooling on the device takes odd shapes and long windows") {
       }
     }
   }
+  check_huge_averages<test::device_bytes>(test::gpu<>);
   check_bad_positions<test::device_bytes>(test::gpu<>);
 }
 

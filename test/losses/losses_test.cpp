@@ -104,15 +104,19 @@ TEST_CASE("the losses are right for masked classes and huge logits") {
   CHECK(test::difference(slopes, floats{0, 0, float(std::exp(-50.0))}) == "");
 }
 
-TEST_CASE("cross_entropy keeps no logarithms") {
-  const std::vector<float> x(64 * 1000);
+TEST_CASE("cross_entropy keeps no logarithms, and no copy of a very long row") {
+  const std::vector<float> x(300'000);
+  std::vector<float> slopes(x.size());
   const std::vector<int> labels(64);
   std::vector<float> out(1);
   {
     const test::failing_allocation frees_the_workspace{0};
   }
   const std::size_t before = test::heap_used().bytes;
-  sb::cross_entropy(alone, sb::tensor_view{x, {64, 1000}}, labels, out, {.label_smoothing = 0.1});
+  sb::cross_entropy(alone, sb::tensor_view{x.data(), {64, 1000}}, labels, out,
+                    {.label_smoothing = 0.1});
+  sb::cross_entropy(alone, x, x, out, {.weight = x});
+  sb::cross_entropy_gradient(alone, x, x, out, slopes, {.weight = x});
   CHECK(test::heap_used().bytes - before < 80'000);
 }
 

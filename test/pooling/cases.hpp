@@ -3,8 +3,10 @@
 
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -81,7 +83,7 @@ struct pool_case {
   std::vector<T> d;
   reference::pooled<T> expected;
 
-  /// Some seeds give many ties, and some special values.
+  /// Some seeds give many ties, some special values, and some sums that overflow.
   pool_case(const pool_problem& problem, bool takes_maximum, std::uint64_t seed)
       : p(problem),
         is_maximum(takes_maximum),
@@ -93,6 +95,9 @@ struct pool_case {
       for (T& value : *values) {
         if (seed % 5 == 1 && values == &x) value = edges[roll.below(4)];
         if (seed % 5 == 2 && roll.below(6) == 0) value = edges[roll.below(edges.size())];
+        if (seed % 5 == 3 && roll.below(2) == 0) {
+          value = std::copysign(std::numeric_limits<T>::max() / T(1 + roll.below(3)), value);
+        }
         value = static_cast<T>(static_cast<In>(value));
       }
     }
@@ -157,9 +162,23 @@ inline std::vector<pool_problem> odd_problems(bool is_maximum) {
                                 {2, 9, {{7, 1}, {7, 1}}},
                                 {1, 2, {{33, 1, 33}, {35, 1, 37, 2, 1}}},
                                 {1, 2, {{3, 2}, {20, 1}, {31, 1}}},
-                                {1, 9, {{1, 9}, {2, 11}}}};
+                                {1, 9, {{1, 9}, {2, 11}}},
+                                {2, 3, {{6, 3, 2, 2}, {22, 11, 2, 2}}},
+                                {2, 3, {{3, 3, 1}, {16, 8, 2, 2}}}};
   if (is_maximum) all.push_back({1, 9, {{1, 1, 2, 1, 1, 2}, {3, 3, 1}}});
   return all;
+}
+
+/// The sums overflow: of short windows, of long ones, and of whole planes.
+template <class Bytes, class Context>
+void check_huge_averages(const Context& ctx) {
+  for (const std::size_t outputs : {64U, 2U, 1U}) {
+    constexpr axis_order order = axis_order::row_major;
+    test::laid_out<float, Bytes> x{{2, 3, 128}, order, std::vector<float>(768, -0x1.8p127F)};
+    test::laid_out<float, Bytes> out{{2, 3, outputs}, order};
+    sb::adaptive_average_pool(ctx, x.view(), out.view());
+    CHECK(test::difference(out.read(), std::vector<float>(6 * outputs, -0x1.8p127F)) == "");
+  }
 }
 
 /// Only the last output's position is in its window.

@@ -47,6 +47,7 @@ TEST_CASE("pooling takes odd shapes, and arrays of many tiles") {
     for (const axis_order order : {axis_order::row_major, axis_order::channels_last}) {
       for (const pool_problem& p : odd_problems(is_maximum)) {
         check_everywhere(pool_case<float>{p, is_maximum, 0}, order, order);
+        check_everywhere(pool_case<float, float, std::int32_t>{p, is_maximum, 2}, order, order);
       }
       if (test::thrift != 1) continue;
       for (const pool_problem& p :
@@ -60,6 +61,10 @@ TEST_CASE("pooling takes odd shapes, and arrays of many tiles") {
 
 TEST_CASE("max_pool_gradient passes over positions that are not in their windows") {
   test::for_each_isa([] { check_bad_positions<guarded_bytes>(alone); });
+}
+
+TEST_CASE("a pooled average is finite where only its sum overflows") {
+  test::for_each_isa([] { check_huge_averages<guarded_bytes>(alone); });
 }
 
 TEST_CASE("max_pool needs no positions, and its stride is by default its size") {

@@ -102,7 +102,9 @@ pooled<T> pool(const pool_problem& p, bool is_maximum, const std::vector<T>& x,
         result.positions.push_back(best);
         result.out.push_back(best < 0 ? -std::numeric_limits<T>::infinity() : canonical(in[best]));
       } else {
-        result.out.push_back(canonical(tree_sum(terms) / T(window.divisor)));
+        const T zoom = std::isfinite(tree_sum(terms)) ? 1 : T(0x1p-32);
+        for (T& term : terms) term *= zoom;
+        result.out.push_back(canonical(tree_sum(terms) / T(window.divisor) / zoom));
       }
     }
     for (const std::vector<T>& terms : received) {

@@ -105,7 +105,8 @@ void max_pool_gradient(const Context& ctx, Positions&& positions, DOut&& out_gra
 }
 
 /// Bits:  the tree's sum of each window's elements in row-major order, over its divisor.
-/// Edges: it is infinite if that sum overflows.
+/// Edges: a sum that is not finite is taken again at a smaller scale, so an average overflows only
+///        if its value does.
 template <any_context Context, any_tensor X, any_tensor Out>
 void average_pool(const Context& ctx, X&& x, Out&& out, const pool_options& options) {
   detail::pool_tensors(ctx, "average_pool", detail::pooling::average, x, out, &options);

@@ -81,19 +81,8 @@ struct window_axis {
 
   /// The taps of an output that are not in the padding.
   [[nodiscard]] SAMEBITS_HOST_DEVICE position_span taps_inside(std::size_t at) const noexcept {
-    return inside(at * stride, dilation, taps);
-  }
-
-  /// The outputs for which a tap is not in the padding.
-  [[nodiscard]] SAMEBITS_HOST_DEVICE position_span outputs_inside(std::size_t tap) const noexcept {
-    return inside(tap * dilation, stride, output);
-  }
-
- private:
-  [[nodiscard]] SAMEBITS_HOST_DEVICE position_span inside(std::size_t start, std::size_t step,
-                                                          std::size_t count) const noexcept {
     const auto below = [&](std::size_t limit) {
-      return smaller(divide_up(limit - smaller(start, limit), step), count);
+      return smaller(divide_up(limit - smaller(at * stride, limit), dilation), taps);
     };
     return {below(before), below(before + input)};
   }

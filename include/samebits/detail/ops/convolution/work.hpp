@@ -12,6 +12,7 @@
 #include <samebits/detail/ops/convolution/depthwise.hpp>
 #include <samebits/detail/ops/convolution/kernels.hpp>
 #include <samebits/detail/ops/convolution/panels.hpp>
+#include <samebits/detail/ops/convolution/patches.hpp>
 #include <samebits/detail/ops/convolution/plan.hpp>
 #include <samebits/detail/ops/convolution/tables.hpp>
 #include <samebits/detail/ops/matmul/definition.hpp>
@@ -26,7 +27,7 @@ class convolution_work {
   convolution_work(const executor& on, const convolution_job& job,
                    const convolution_kernels<T>& kernels)
       : kernels_(kernels),
-        plan_(job, kernels_.lanes),
+        plan_(patches_.adopt(job, kernels_.lanes), kernels_.lanes),
         workers_(share(on)),
         next_task_(workers_),
         packs_(job.cells.elements.kind != element_kind_of<T> || !plan_.spares_packing()),
@@ -214,14 +215,30 @@ class convolution_work {
         const std::size_t at = t.group * job.bias.group_stride;
         for (std::size_t j = 0; j < plan_.width; ++j) {
           const std::size_t own = t.column + column + smaller(j, result.columns - 1);
-          bias[j] = job.bias.elements.real_at<T>(at + own * job.bias.column_stride);
+          bias[j] =
+              job.bias.elements.real_at<T>(at + patches_.channel_of(own) * job.bias.column_stride);
         }
         product.bias = bias;
       }
       for (const table_phase& phase : tables) {
         if (phase.all_steps != 0 || ends) multiply(product, phase, t.part, sums);
       }
-      if (ends && plan_.parts == 1 && !product.to_result) move_box(kernels_, result, kind, false);
+      if (ends && plan_.parts == 1 && !product.to_result) write(result, t.column + column);
+    }
+  }
+
+  /// Writes a panel of sums that starts with that column.
+  void write(const panel_move<T>& sums, std::size_t column) const {
+    const element_kind kind = plan_.job.result().elements.kind;
+    if (!patches_.are_used()) return move_box(kernels_, sums, kind, false);
+    panel_move<T> move = sums;
+    for (std::size_t j = 0; j < sums.columns; j += move.columns) {
+      const patch_columns::stretch next = patches_.stretch_from(column + j);
+      move.tensor = address_of(stored_output{sums.tensor, kind}, next.offset);
+      move.panels = sums.panels + j;
+      move.columns = smaller(next.count, sums.columns - j);
+      move.column_stride = next.stride;
+      move_box(kernels_, move, kind, false);
     }
   }
 
@@ -276,6 +293,7 @@ class convolution_work {
   }
 
   const convolution_kernels<T>& kernels_;
+  patch_columns patches_;
   convolution_plan plan_;
   std::size_t workers_;
   std::atomic<std::size_t> next_task_;

@@ -14,22 +14,12 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/losses/job.hpp>
+#include <samebits/detail/ops/losses/long_rows.hpp>
 #include <samebits/detail/ops/losses/tiles.hpp>
 #include <samebits/detail/ops/statistics/host.hpp>
 #include <samebits/detail/prim/lines/job.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-inline void read_labels(const loss_input& x, std::size_t first, std::size_t count,
-                        std::int64_t* to) noexcept {
-  const stored_input labels = x.elements;
-  const std::size_t step = x.rows.step(0);
-  for (auto line = x.rows.lines(first, count); line.length() != 0; line.next()) {
-    for (std::size_t n = line.length(), at = line.start(0); n != 0; --n, at += step) {
-      *to++ = labels.integer_at(at);
-    }
-  }
-}
 
 /// Sums the weights of the labels.
 template <real T>
@@ -64,9 +54,7 @@ class class_loss_worker {
         are_lines_rows_(job.classes > 128 || height < 8),
         pitch_(loss_pitch<T>(are_lines_rows_ ? job.classes : height)),
         strides_{0, are_lines_rows_ ? pitch_ : 1, are_lines_rows_ ? 1 : pitch_},
-        size_(only_picks(job) || reads_long_rows()
-                  ? 0
-                  : pitch_ * (are_lines_rows_ ? height : job.classes)),
+        size_(only_picks(job) ? 0 : pitch_ * (are_lines_rows_ ? height : job.classes)),
         labels_(executor{}, height),
         memory_(executor{}, 2 * loss_pitch<T>(height) + (job.is_dense ? 2 : 1) * size_ +
                                 (has_weights() ? loss_pitch<T>(job.classes) : 0)),
@@ -97,15 +85,6 @@ class class_loss_worker {
  private:
   [[nodiscard]] bool has_weights() const noexcept {
     return job_.is_dense && job_.weight.is_given();
-  }
-
-  [[nodiscard]] bool has_plain_rows() const noexcept {
-    return job_.x.elements.kind == element_kind_of<T> && job_.x.class_stride == 1;
-  }
-
-  /// Whether the losses come from the rows where they lie, without a tile.
-  [[nodiscard]] bool reads_long_rows() const noexcept {
-    return !job_.is_gradient() && !job_.is_dense && job_.classes >= 512 && has_plain_rows();
   }
 
   [[nodiscard]] bool is_ignored(std::size_t row) const noexcept {
@@ -149,7 +128,7 @@ class class_loss_worker {
     const matrix_view<T> rows{x_, count_, job_.classes, strides_.row, strides_.column};
     row_job<T> through{rows, rows, {}};
     const auto line = x.rows.lines(first_, count_);
-    if (are_lines_rows_ && has_plain_rows() && line.length() == count_) {
+    if (are_lines_rows_ && job_.has_plain_rows() && line.length() == count_) {
       through.x = {static_cast<const T*>(x.elements.data) + line.start(0), count_, job_.classes,
                    x.rows.step(0), 1};
     } else {
@@ -194,32 +173,7 @@ class class_loss_worker {
     }
   }
 
-  [[nodiscard]] T loss_of_label(std::size_t row, T log) const noexcept {
-    return canonical(scalar::loss::of_class<T>(job_.weight_of(labels_[row]), log));
-  }
-
-  /// The element of `log_softmax` that a long row needs. The next row arrives in the meantime.
-  [[nodiscard]] T log_at_label(std::size_t row) const {
-    const T* const x = static_cast<const T*>(job_.x.elements.data) + job_.x.start(first_ + row);
-    const std::size_t ahead = job_.x.rows.step(0) * sizeof(T);
-    const T peak = tree_of<maximum>(job_.classes, x);
-    const auto terms = terms_for<row_term::exponential>(stored_terms<T>{x}, {peak, {}, {}, {}});
-    const T total = fold_tree<T>(plus{}, 0, job_.classes, 512, [&](std::size_t at, std::size_t n) {
-      for (std::size_t i = 0; i < n * sizeof(T); i += cache_line) prefetch(x + at, ahead + i);
-      return tree_of_terms(terms, at, n, plus{});
-    });
-    const T logit = x[labels_[row]];
-    const T log = pinned::subtract(pinned::subtract(logit, peak), samebits::log(total));
-    return zoomed_log(log, logit, peak, number_);
-  }
-
   void find_losses() const {
-    if (reads_long_rows()) {
-      for (std::size_t row = 0; row < count_; ++row) {
-        sums_[row] = is_ignored(row) ? from_bits<T>(0) : loss_of_label(row, log_at_label(row));
-      }
-      return;
-    }
     read_through<log_softmax_formula>();
     if (to_bits(number_) != float_format<T>::one) zoom_logs();
     if (job_.is_dense) {
@@ -230,7 +184,7 @@ class class_loss_worker {
       if (is_ignored(row)) {
         sums_[row] = from_bits<T>(0);
       } else if (!job_.is_dense) {
-        sums_[row] = loss_of_label(row, at_label(x_, row));
+        sums_[row] = loss_of_label(job_, labels_[row], at_label(x_, row));
       }
     }
   }
@@ -244,7 +198,7 @@ class class_loss_worker {
         if (!is_ignored(row)) {
           const T log = x.elements.template real_at<T>(at + static_cast<std::size_t>(labels_[row]) *
                                                                 x.class_stride);
-          sums_[row] = loss_of_label(row, pinned::multiply(log, number_));
+          sums_[row] = loss_of_label(job_, labels_[row], pinned::multiply(log, number_));
         }
         ++row;
       }
@@ -313,7 +267,11 @@ void share_loss(const executor& on, const class_loss_job<T>& job) {
     // Classes that lie far apart are each a stream, which needs long runs to be prefetched.
     const std::size_t bytes = job.x.class_stride > 1 ? 131072 : 32768;
     const std::size_t height = loss_tile_height(on, job.rows, length, bytes / sizeof(T));
-    run_loss_tiles<class_loss_worker<T>>(on, job, height, length, divisor);
+    if (long_row_worker<T>::suits(on, job, length)) {
+      run_loss_tiles<long_row_worker<T>>(on, job, height, length, divisor);
+    } else {
+      run_loss_tiles<class_loss_worker<T>>(on, job, height, length, divisor);
+    }
   });
 }
 

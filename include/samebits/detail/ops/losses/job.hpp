@@ -71,6 +71,10 @@ struct class_loss_job : class_loss_layout {
   T kept;    ///< of a target, under label smoothing
   T spread;  ///< what that gives to each class
 
+  [[nodiscard]] bool has_plain_rows() const noexcept {
+    return x.elements.kind == element_kind_of<T> && x.class_stride == 1;
+  }
+
   /// A row's part in the divisor of a mean.
   [[nodiscard]] SAMEBITS_HOST_DEVICE T weight_of(std::int64_t label) const noexcept {
     if (label == ignored) return from_bits<T>(0);

@@ -14,6 +14,10 @@ SAMEBITS_INLINE vec<T> result_at(const loss_tile<T>& tile, std::size_t line,
   const vec<T> a = operand_at(tile.in[0], line, i);
   if constexpr (Step == loss_step::negative) {
     return or_bits(a, float_format<T>::sign);
+  } else if constexpr (Step == loss_step::difference) {
+    return subtract(a, operand_at(tile.in[1], line, i));
+  } else if constexpr (Step == loss_step::quotient) {
+    return divide(a, operand_at(tile.in[1], line, i));
   } else if constexpr (Step == loss_step::of_class) {
     return of_class<T>(a, operand_at(tile.in[1], line, i));
   } else {

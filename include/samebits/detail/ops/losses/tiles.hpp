@@ -23,6 +23,8 @@ namespace samebits::SAMEBITS_DETAIL {
 /// then the zoom or the factor, and then what a function gave. `of_probability` has log(x) for x.
 enum class loss_step : std::uint8_t {
   negative,  ///< -|x|
+  difference,
+  quotient,
   of_class,
   part,
   class_slope,
@@ -79,6 +81,17 @@ template <class Void, real T>
   }
 }
 
+inline void read_labels(const loss_input& x, std::size_t first, std::size_t count,
+                        std::int64_t* to) noexcept {
+  const stored_input labels = x.elements;
+  const std::size_t step = x.rows.step(0);
+  for (auto line = x.rows.lines(first, count); line.length() != 0; line.next()) {
+    for (std::size_t n = line.length(), at = line.start(0); n != 0; --n, at += step) {
+      *to++ = labels.integer_at(at);
+    }
+  }
+}
+
 /// The tree of the sums that `Worker::run(first, count)` gives for tiles of `height` rows, a power
 /// of two. A row has `length` elements.
 template <class Worker, real T, class Job>
@@ -120,6 +133,11 @@ template <real T>
 constexpr std::size_t loss_pitch(std::size_t count) noexcept {
   constexpr std::size_t line = cache_line / sizeof(T);
   return (divide_up(count, line) | 1) * line;
+}
+
+template <real T>
+T loss_of_label(const class_loss_job<T>& job, std::int64_t label, T log) noexcept {
+  return canonical(scalar::loss::of_class<T>(job.weight_of(label), log));
 }
 
 /// Writes the losses of a tile, or returns their sum.

@@ -52,8 +52,17 @@ class pooled_cell {
     write(term_at(at.i, at.j, at.k), static_cast<std::int64_t>(job_.position(at.i, at.j, at.k)));
   }
 
-  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void write_sum(T sum) const noexcept {
-    write(job_.is_gradient() ? sum : divided(sum, a_, b_, c_), 0);
+  /// `sum` is of the terms, or if it `is_zoomed` of each times `window_zoom`.
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void write_average(T sum, bool is_zoomed) const noexcept {
+    constexpr T zoom = window_zoom<T>;
+    const T average = divided(sum, a_, b_, c_);
+    write(is_zoomed ? pinned::divide(average, zoom) : average, 0);
+  }
+
+  [[nodiscard]] SAMEBITS_HOST_DEVICE SAMEBITS_INLINE T
+  zoomed_term(std::uint32_t tap) const noexcept {
+    constexpr T zoom = window_zoom<T>;
+    return pinned::multiply(term(tap), zoom);
   }
 
   SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void compute() const noexcept {
@@ -84,8 +93,17 @@ class pooled_cell {
     }
     if (task == pooling::maximum || task == pooling::maximum_gradient || size() == 0) {
       write(value, best);
+    } else if (task == pooling::average_gradient) {
+      write(tree.result(), 0);
     } else {
-      write_sum(tree.result());
+      T sum = tree.result();
+      const bool is_zoomed = !is_finite(sum);
+      if (is_zoomed) {
+        running_tree<plus, T> zoomed;
+        for (std::uint32_t tap = 0; tap < size(); ++tap) zoomed.add(zoomed_term(tap));
+        sum = zoomed.result();
+      }
+      write_average(sum, is_zoomed);
     }
   }
 

@@ -33,8 +33,14 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
     const auto term = [&](std::size_t tap) { return cell.term(static_cast<std::uint32_t>(tap)); };
     const bool leads = threadIdx.x % team == 0;
     if (job.task == pooling::average) {
-      const T sum = team_tree<plus, T>(team, cell.size(), term);
-      if (leads) cell.write_sum(sum);
+      T sum = team_tree<plus, T>(team, cell.size(), term);
+      const bool is_zoomed = !is_finite(sum);
+      if (is_zoomed) {
+        sum = team_tree<plus, T>(team, cell.size(), [&](std::size_t tap) {
+          return cell.zoomed_term(static_cast<std::uint32_t>(tap));
+        });
+      }
+      if (leads) cell.write_average(sum, is_zoomed);
       continue;
     }
     const T peak = team_tree<maximum, T>(team, cell.size(), term);

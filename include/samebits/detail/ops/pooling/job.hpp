@@ -18,6 +18,10 @@ enum class pooling : std::uint8_t { maximum, average, maximum_gradient, average_
 
 using any_int64 [[gnu::may_alias]] = std::int64_t;  // or `long long`
 
+/// Where a window's sum is not finite, it is taken again of the elements times this.
+template <real T>
+inline constexpr T window_zoom = 0x1p-32F;
+
 /// One side of a box: `count` places from `first` on, a `step` of the axis apart.
 struct box_side {
   std::uint32_t first;

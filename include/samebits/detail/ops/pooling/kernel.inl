@@ -2,30 +2,30 @@
 
 namespace pool {
 
-inline constexpr std::size_t tap_group = 8;
-
 /// The tree of the first `count` of `Most` taps.
-template <std::size_t Most, real T>
+template <std::size_t Most, bool Zooms, real T>
 SAMEBITS_INLINE vec<T> short_sum(const T* x, const box_tap* taps, std::size_t count) noexcept {
   if constexpr (Most == 1) {
-    return load<T>(x + taps->offset);
+    const vec<T> term = load<T>(x + taps->offset);
+    return Zooms ? multiply(term, broadcast(window_zoom<T>)) : term;
   } else {
     constexpr std::size_t half = Most / 2;
-    const vec<T> left = short_sum<half>(x, taps, count);
-    return count <= half ? left : add(left, short_sum<half>(x, taps + half, count - half));
+    const vec<T> left = short_sum<half, Zooms>(x, taps, count);
+    return count <= half ? left : add(left, short_sum<half, Zooms>(x, taps + half, count - half));
   }
 }
 
-template <real T>
+template <bool Zooms = false, real T>
 SAMEBITS_INLINE vec<T> box_sum(const T* x, const box_tap* taps, std::size_t count) noexcept {
+  constexpr std::size_t size = Zooms ? 1 : 8;  // of a group of taps
   vec<T> subtrees[24];
   std::size_t depth = 0;
-  for (std::size_t group = 0; count > tap_group; ++group, taps += tap_group, count -= tap_group) {
-    vec<T> sum = short_sum<tap_group>(x, taps, tap_group);
+  for (std::size_t group = 0; count > size; ++group, taps += size, count -= size) {
+    vec<T> sum = short_sum<size, Zooms>(x, taps, size);
     for (std::size_t pairs = group; pairs % 2 == 1; pairs /= 2) sum = add(subtrees[--depth], sum);
     subtrees[depth++] = sum;
   }
-  vec<T> sum = short_sum<tap_group>(x, taps, count);
+  vec<T> sum = short_sum<size, Zooms>(x, taps, count);
   while (depth != 0) sum = add(subtrees[--depth], sum);
   return sum;
 }
@@ -71,7 +71,14 @@ SAMEBITS_INLINE vec<T> gathered(const T* x, const box_tap* taps, std::size_t cou
     }
     return sum;
   } else if constexpr (Task == pooling::average) {
-    return divide(box_sum(x, taps, count), divisor);
+    const vec<T> sum = box_sum(x, taps, count);
+    const vec<T> average = divide(sum, divisor);
+    const mask<T> is_plain = finite_lanes<T>(sum);
+    if (all(is_plain)) [[likely]]
+      return average;
+    return select(
+        is_plain, average,
+        divide(divide(box_sum<true>(x, taps, count), divisor), broadcast(window_zoom<T>)));
   } else {
     return box_sum(x, taps, count);
   }
@@ -197,6 +204,7 @@ inline constexpr pooling_kernels<T> kernels{
     divide_sources<T>,
     narrow_positions<T>,
     widen_positions<T>,
-    add_to_planes<T>};
+    add_to_planes<T>,
+    spread_over_pairs<T>};
 
 }  // namespace pool

@@ -53,6 +53,18 @@ inline pooling_cut cut_pooling(const pooling_layout& job, std::size_t lanes,
   return cut;
 }
 
+/// Calls `body(first, count)` for chunks of tasks that each have `work` elements.
+template <class Body>
+void share_pooled(const executor& on, std::size_t tasks, std::size_t work, const Body& body) {
+  on.for_chunks(tasks, divide_up(on.chunk_size(tasks * work, kernel_grain), work), body);
+}
+
+template <real T>
+[[gnu::noinline]] void compute_cells(const pooling_job<T>& job, std::size_t first,
+                                     std::size_t count) noexcept {
+  for (std::size_t i = first; i < first + count; ++i) pooled_cell<T>{job, i}.compute();
+}
+
 /// The average of whole planes is a sum of lines, if their elements are evenly spaced.
 template <real T>
 bool averaged_whole_planes(const executor& on, const pooling_job<T>& job) {
@@ -76,6 +88,7 @@ bool averaged_whole_planes(const executor& on, const pooling_job<T>& job) {
           range_view{sums.data(), job.channels});
       for (std::size_t i = 0; i < job.channels; ++i) {
         job.to.elements.set(job.to.plane(batch, i), pinned::divide(sums[i], divisor));
+        if (!is_finite(sums[i])) compute_cells(job, batch * job.channels + i, 1);
       }
     }
   };
@@ -112,6 +125,18 @@ bool added_to_planes(const executor& on, const pooling_job<T>& job,
   }
   const std::size_t inputs = lines.input * places.input;
   const std::size_t outputs = lines.output * places.output;
+  const auto is_tiled = [](const pooled_axis& a, std::size_t size) {
+    return a.taps == size && a.stride == size && a.before == 0 && a.input == size * a.output;
+  };
+  if (sizeof(T) == 4 && kernels.lanes > 1 && places.input >= kernels.lanes && is_tiled(places, 2) &&
+      (is_tiled(lines, 2) || is_tiled(lines, 1))) {
+    share_pooled(on, job.batches * job.channels, inputs, [&](std::size_t first, std::size_t count) {
+      for (std::size_t i = first; i < first + count; ++i) {
+        kernels.spread_over_pairs(job, i / job.channels, i % job.channels);
+      }
+    });
+    return true;
+  }
   if (job.batches * job.channels == 1 && 3 * outputs > inputs) return false;  // too large a table
   const bool adjoin = job.to.channel_stride == inputs && job.from.channel_stride == outputs &&
                       job.positions.channel_stride == outputs;
@@ -135,16 +160,14 @@ bool added_to_planes(const executor& on, const pooling_job<T>& job,
     windows.planes[at] += static_cast<word>(inputs);
   }
   const std::size_t groups = divide_up(job.channels, group);
-  const std::size_t tasks = job.batches * groups;
-  const std::size_t work = group * (inputs + outputs);
-  on.for_chunks(tasks, divide_up(on.chunk_size(tasks * work, kernel_grain), work),
-                [&](std::size_t first, std::size_t count) {
-                  for (std::size_t i = first; i < first + count; ++i) {
-                    const std::size_t channel = i % groups * group;
-                    kernels.add_to_planes(job, windows, i / groups, channel,
-                                          smaller(group, job.channels - channel));
-                  }
-                });
+  share_pooled(on, job.batches * groups, group * (inputs + outputs),
+               [&](std::size_t first, std::size_t count) {
+                 for (std::size_t i = first; i < first + count; ++i) {
+                   const std::size_t channel = i % groups * group;
+                   kernels.add_to_planes(job, windows, i / groups, channel,
+                                         smaller(group, job.channels - channel));
+                 }
+               });
   return true;
 }
 
@@ -164,13 +187,12 @@ void share_pooling(const executor& on, const pooling_job<T>& job) {
     }
   }
   const std::size_t work = larger<std::size_t>(is_tiled ? size : cut.taps, 1);
-  const std::size_t chunk = divide_up(on.chunk_size(tasks * work, kernel_grain), work);
-  on.for_chunks(tasks, chunk, [&](std::size_t first, std::size_t count) {
+  share_pooled(on, tasks, work, [&](std::size_t first, std::size_t count) {
     if (is_tiled) {
       pooling_worker<T> worker{job, cut, kernels};
       for (std::size_t i = first; i < first + count; ++i) worker.run(i);
     } else {
-      for (std::size_t i = first; i < first + count; ++i) pooled_cell<T>{job, i}.compute();
+      compute_cells(job, first, count);
     }
   });
 }

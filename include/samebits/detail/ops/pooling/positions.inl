@@ -4,6 +4,14 @@ namespace pool {
 
 constexpr std::uint32_t even_word(std::uint32_t j) noexcept { return 2 * j; }
 constexpr std::uint32_t odd_word(std::uint32_t j) noexcept { return 2 * j + 1; }
+constexpr std::uint32_t each_twice(std::uint32_t j) noexcept { return j / 2; }
+constexpr std::uint32_t low_twice(std::uint32_t j) noexcept { return j & ~1U; }
+constexpr std::uint32_t high_twice(std::uint32_t j) noexcept { return j | 1U; }
+
+template <real T>
+SAMEBITS_INLINE mask<T> finite_lanes(vec<T> x) noexcept {
+  return is_less(bits_of(x) << 1, float_format<T>::infinity << 1);
+}
 
 /// Writes `count` positions from `at` on as words. One that does not fit becomes -1.
 template <real T>
@@ -79,7 +87,7 @@ SAMEBITS_ENTRY void add_to_planes(const pooling_layout& job, const window_table<
       read_ahead(from + o, 2048);
       const vec<T> term =
           i + lanes<T> <= count ? load<T>(from + o) : load_partial(from + o, count - i);
-      are_finite = are_finite & is_less(bits_of(term) << 1, float_format<T>::infinity << 1);
+      are_finite = are_finite & finite_lanes<T>(term);
       store(terms + i, select(is_inside, term, real_of(vec<word>{})));
       store(chosen + i, select(is_inside, position + load<word>(windows.planes + o), vec<word>{}));
     }
@@ -90,6 +98,50 @@ SAMEBITS_ENTRY void add_to_planes(const pooling_layout& job, const window_table<
     }
   }
   for (std::size_t i = all(are_finite) ? 0 : inputs; i-- > 0;) to[i] = canonical(to[i]);
+}
+
+/// The same for one contiguous plane of floats that windows tile, each two wide and one or two
+/// high. A line of inputs fills a vector.
+template <real T>
+SAMEBITS_ENTRY void spread_over_pairs([[maybe_unused]] const pooling_layout& job,
+                                      [[maybe_unused]] std::size_t batch,
+                                      [[maybe_unused]] std::size_t channel) noexcept {
+  if constexpr (has_lanes && sizeof(T) == 4) {
+    using word = bits_t<T>;
+    constexpr std::size_t half = lanes<T> / 2;
+    const std::size_t length = job.sources(2);
+    const std::size_t outputs = job.sources(1) * length;
+    const std::size_t height = job.axes[1].taps;
+    const bool is_wide = job.positions.elements.kind == element_kind::int64;
+    const word* const positions = static_cast<const word*>(job.positions.elements.data) +
+                                  job.positions.plane(batch, channel) * (is_wide ? 2 : 1);
+    const T* const from =
+        static_cast<const T*>(job.from.elements.data) + job.from.plane(batch, channel);
+    T* const to = static_cast<T*>(job.to.elements.data) + job.to.plane(batch, channel);
+    const vec<T> zero = real_of(vec<word>{});
+    for (std::size_t line = 0; line < outputs; line += length) {
+      for (std::size_t next = 0; next < length; next += half) {
+        const std::size_t k = smaller(next, length - half);
+        vec<word> chosen;
+        if (is_wide) {
+          const vec<word> both = load<word>(positions + 2 * (line + k));
+          chosen = select(is_equal(shuffle<high_twice>(both), 0), shuffle<low_twice>(both),
+                          broadcast(highest<word>));
+        } else {
+          chosen = shuffle<each_twice>(load_partial(positions + line + k, half));
+        }
+        const vec<T> term = with_canonical_nans<T>(
+            add(zero, shuffle<each_twice>(load_partial(from + line + k, half))));
+        const std::size_t at = 2 * (line * height + k);
+        const vec<word> offset = chosen - lane_numbers<word>() - static_cast<word>(at);
+        read_ahead(to + at, 2048);
+        store(to + at, select(is_equal(offset, 0), term, zero));
+        if (height == 1) continue;
+        read_ahead(to + at + 2 * length, 2048);
+        store(to + at + 2 * length, select(is_equal(offset, 2 * length), term, zero));
+      }
+    }
+  }
 }
 
 }  // namespace pool
