@@ -84,12 +84,14 @@ SAMEBITS_ENTRY void multiply_tiles(const table_product<T>& job, const table_row*
 
 template <std::size_t Vectors, bool ByLane, real T>
 SAMEBITS_ENTRY void multiply(const table_product<T>& job) noexcept {
-  constexpr std::size_t tall = !has_lanes ? 2 : Vectors == 1 ? 8 : 6;
+  // By lane, the rows are often 9 or 25 taps, and three of them would wait for their sums.
+  constexpr std::size_t tall = !has_lanes ? 2 : Vectors == 1 ? 8 : ByLane ? 5 : 6;
   const table_row* end = job.rows + job.row_count;
-  if constexpr (tall == 6) {
-    if ((job.row_count - 1) % tall < 3) {
+  if constexpr (has_lanes && Vectors == 2) {
+    constexpr std::size_t lower = ByLane ? 4 : 3;
+    if ((job.row_count - 1) % tall < lower) {
       const table_row* const low = end - job.row_count % tall;
-      multiply_tiles<3, Vectors, ByLane>(job, low, end);
+      multiply_tiles<lower, Vectors, ByLane>(job, low, end);
       end = low;
     }
   }

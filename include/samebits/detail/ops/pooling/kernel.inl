@@ -205,6 +205,6 @@ inline constexpr pooling_kernels<T> kernels{
     narrow_positions<T>,
     widen_positions<T>,
     add_to_planes<T>,
-    spread_over_pairs<T>};
+    has_lanes && sizeof(T) == 4 ? spread_over_pairs<T> : nullptr};
 
 }  // namespace pool

@@ -70,6 +70,7 @@ struct pooling_kernels {
   void (*widen_positions)(const T*, std::size_t, std::int64_t*) noexcept;
   void (*add_to_planes)(const pooling_layout&, const window_table<T>&, std::size_t, std::size_t,
                         std::size_t) noexcept;
+  /// May be null.
   void (*spread_over_pairs)(const pooling_layout&, std::size_t, std::size_t) noexcept;
 };
 

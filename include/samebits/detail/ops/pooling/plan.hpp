@@ -128,8 +128,8 @@ bool added_to_planes(const executor& on, const pooling_job<T>& job,
   const auto is_tiled = [](const pooled_axis& a, std::size_t size) {
     return a.taps == size && a.stride == size && a.before == 0 && a.input == size * a.output;
   };
-  if (sizeof(T) == 4 && kernels.lanes > 1 && places.input >= kernels.lanes && is_tiled(places, 2) &&
-      (is_tiled(lines, 2) || is_tiled(lines, 1))) {
+  if (kernels.spread_over_pairs != nullptr && places.input >= kernels.lanes &&
+      is_tiled(places, 2) && (is_tiled(lines, 2) || is_tiled(lines, 1))) {
     share_pooled(on, job.batches * job.channels, inputs, [&](std::size_t first, std::size_t count) {
       for (std::size_t i = first; i < first + count; ++i) {
         kernels.spread_over_pairs(job, i / job.channels, i % job.channels);
