@@ -65,12 +65,6 @@ TEST_CASE("reductions over axes have the bits of each line alone, whatever the s
   });
 }
 
-TEST_CASE("sums over axes take computed terms") {
-  on_every_host([](const host& on, const problem& p, std::uint64_t /*seed*/) {
-    check_computed_terms(on, p);
-  });
-}
-
 TEST_CASE("an exact context gives exact sums over axes") {
   on_every_host([](const host& on, const problem& p, std::uint64_t seed) {
     if (seed % 3 != 0) check_exact(trial<float, host>{on, p, seed});

@@ -228,38 +228,6 @@ void check_scans(const Trial& t) {
       [](const Line& x) { return reference::exclusive_scan<T>(x, T{3}, Reference{}); });
 }
 
-/// The terms that the norms of networks sum: ((x * zoom - shift) - rest) * scale * y.
-template <class Platform>
-void check_computed_terms(const Platform& on, const problem& p) {
-  const std::vector<sizes> lines = p.lines();
-  const std::size_t n = lines.size();
-  const std::vector<float> x = test::order_sensitive<float>(p.size(), 1);
-  const std::vector<float> y = test::order_sensitive<float>(p.size(), 2);
-  const std::vector<float> numbers = test::order_sensitive<float>(4 * n, 3);
-  std::vector<float> expected(n);
-  for (std::size_t i = 0; i < n; ++i) {
-    std::vector<float> u = reference::picked(x, lines[i]);
-    for (float& v : u)
-      v = ((v * numbers[i] - numbers[n + i]) - numbers[2 * n + i]) * numbers[3 * n + i];
-    expected[i] = reference::tree_dot(u, reference::picked(y, lines[i]));
-  }
-  const storage of_x = p.of_x();
-  const auto given_x = on.array(of_x.laid_out<float>(x));
-  const auto given_y = on.array(y);
-  const auto given_numbers = on.array(numbers);
-  auto totals = on.template zeros<float>(n);
-  const auto x_view = of_x.view(given_x);
-  const sb::tensor_view y_view{given_y.data(), of_x.shape};
-  auto job = sb::detail::axis_job_of<float>(
-      sb::detail::to_read(x_view), sb::detail::checked_axes("", p.axes, p.shape.size()),
-      sb::tensor_view{totals}.data(), sb::detail::to_read(y_view));
-  const float* const first = sb::tensor_view{given_numbers}.data();
-  job.terms = {sb::detail::axis_form::product, first, first + n, first + 2 * n, first + 3 * n};
-  const auto ctx = on.context();
-  fold_axes(sb::detail::executor_for<std::remove_const_t<decltype(ctx)>>{ctx.schedule(), ""}, job);
-  CHECK_MESSAGE(test::difference(on.read(totals), expected) == "", p.name());
-}
-
 /// The same tensor with one axis, if it has any.
 inline std::vector<problem> for_scans(const std::vector<problem>& problems) {
   std::vector<problem> along;

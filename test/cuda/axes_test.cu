@@ -25,7 +25,6 @@ TEST_CASE("reductions over axes on the device have the reference's bits") {
     const trial<float, gpu> t{on, p, ++seed};
     check_statistics(t);
     check_extremes(t);
-    check_computed_terms(on, p);
     if (seed % 3 == 0) {
       check_norms(t);
     } else if (seed % 3 == 1) {

@@ -85,9 +85,8 @@ void column_sums(const Context& ctx, X&& x, Out&& out) {
 /// not wait.
 ///
 /// Bits:        those of `sum` of the elements, in row-major order of their indices.
-/// Same across: strides, the order of `axes`, the other results, schedule, instruction set and
-/// device. Edges:       no elements give +0. Without axes, each element is its own sum. Integers
-/// wrap.
+/// Same across: strides, the order of `axes`, other results, schedule, instruction set and device.
+/// Edges:       no elements give +0. Without axes, each element is its own sum. Integers wrap.
 template <any_context Context, any_tensor X, any_tensor Out>
 void axis_sum(const Context& ctx, X&& x, const per_axis<std::ptrdiff_t>& axes, Out&& out) {
   detail::fold_over<plus>(ctx, "axis_sum", x, axes, out);

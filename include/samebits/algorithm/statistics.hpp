@@ -120,8 +120,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// 16-bit floats give a `float`, and integers a `double`.
 ///
 /// Bits:  S(x) / n. Where that sum overflows, x is first scaled by a power of two. For integers,
-/// the
-///        real mean, rounded once to `double`.
+///        the real mean, rounded once to `double`.
 /// Edges: an empty range gives NaN.
 template <any_context Context, indexed_range X>
 [[nodiscard]] detail::mean_t<element_t<X>> mean(const Context& ctx, X&& x) {

@@ -48,7 +48,7 @@ template <class Executor>
   tensor_arguments arguments{on};
   arguments.input(x, "x");
   arguments.output(out, "out", shape);
-  return axis_layout_of(x, bits, out, {}, order);
+  return axis_layout_of(x, bits, out, order);
 }
 
 template <class Executor>
@@ -57,7 +57,7 @@ template <class Executor>
   tensor_arguments arguments{on};
   arguments.input(x, "x");
   arguments.output_in_place(out, "out", x.shape);
-  return axis_layout_of(x, 1U << axis, out, out, walk_order::indices);
+  return axis_layout_of(x, 1U << axis, out, walk_order::indices, true);
 }
 
 /// A tensor's element type, where `bool` counts as an integer.

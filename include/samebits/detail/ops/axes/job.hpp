@@ -107,12 +107,11 @@ struct axis_array {
   }
 };
 
-/// What is made of u = ((x * zoom - shift) - rest) * scale.
+/// What is made of u = x * zoom - shift.
 enum class axis_form : std::uint8_t {
   plain,
   square,
   absolute,
-  product,  ///< with y
   exponential,
   upper_half,  ///< of an integer's bits, with its sign
 };
@@ -124,13 +123,11 @@ struct axis_terms {
   axis_form form = axis_form::plain;
   const T* zoom = nullptr;
   const T* shift = nullptr;
-  const T* rest = nullptr;
-  const T* scale = nullptr;
   /// The host's exponential, which as a pointer is built only where it is used.
   void (*exponentials)(const T*, std::size_t, T*) = nullptr;
 
   [[nodiscard]] SAMEBITS_HOST_DEVICE bool has_numbers() const noexcept {
-    return zoom != nullptr || shift != nullptr || rest != nullptr || scale != nullptr;
+    return zoom != nullptr || shift != nullptr;
   }
   [[nodiscard]] SAMEBITS_HOST_DEVICE bool are_elements() const noexcept {
     return form == axis_form::plain && !has_numbers();
@@ -139,7 +136,7 @@ struct axis_terms {
 
 /// The views of a walk through the lines. One through their elements has the first two.
 inline constexpr std::size_t in_x = 0;
-inline constexpr std::size_t in_y = 1;
+inline constexpr std::size_t in_y = 1;  ///< the result of a scan
 inline constexpr std::size_t in_numbers = 2;
 inline constexpr std::size_t in_out = 3;
 
@@ -174,7 +171,6 @@ struct axis_layout {
   line_walk kept;
   element_walk reduced;
   axis_array x;
-  axis_array y;
   axis_array out;
   bool out_follows_numbers = false;  ///< and not its own strides
 
@@ -194,7 +190,7 @@ struct axis_job : axis_layout {
   axis_terms<T> terms;
 };
 
-/// One axis is reduced. `y` is `out`, and so has its strides along that axis too.
+/// One axis is reduced. `out` has the strides `in_y`, also along that axis.
 template <number T>
 struct axis_scan : axis_layout {
   bool is_exclusive;
@@ -219,37 +215,24 @@ struct ranked_place {
   }
 };
 
-/// `axes` has a bit for each reduced axis. `out` has the kept axes, or all; or without a shape it
-/// is row-major. Where no order can change the result, the elements may be taken in that of
+/// `axes` has a bit for each reduced axis. `out` has the kept axes, or all.
+/// Where no order can change the result, the elements may be taken in that of
 /// `memory`.
 [[gnu::noinline]] inline axis_layout axis_layout_of(const erased_tensor& x, unsigned axes,
-                                                    const erased_tensor& out,
-                                                    const erased_tensor& y, walk_order order) {
+                                                    const erased_tensor& out, walk_order order,
+                                                    bool is_scan = false) {
   gathered_axes kept;
   gathered_axes reduced;
   for (std::size_t i = 0; i < x.rank(); ++i) {
     const std::size_t place = out.rank() == x.rank() ? i : kept.shape.size();
     const bool is_reduced = (axes >> i & 1U) != 0;
+    const std::size_t step = out.strides[place];
     (is_reduced ? reduced : kept)
-        .add(x.shape[i], {{x.strides[i], y.strides[i], 0, is_reduced ? 0 : out.strides[place]}});
+        .add(x.shape[i], {{x.strides[i], is_scan ? step : 0, 0, is_reduced ? 0 : step}});
   }
-  if (out.rank() == 0) kept.number(in_out);
   kept.number(in_numbers);
   return {kept.lines(walk_order::memory), reduced.elements(order), axis_array::of(x),
-          axis_array::of(y), axis_array::of(out)};
-}
-
-/// The lines' numbers are row-major. Nothing is checked.
-template <number T>
-axis_job<T> axis_job_of(const erased_tensor& x, unsigned axes, const erased_tensor& out,
-                        const erased_tensor& y = {}, walk_order order = walk_order::indices) {
-  return {axis_layout_of(x, axes, out, y, order), {}};
-}
-
-template <number T>
-axis_job<T> axis_job_of(const erased_tensor& x, unsigned axes, T* totals,
-                        const erased_tensor& y = {}) {
-  return axis_job_of<T>(x, axes, {totals, {}, {}, sizeof(T), element_kind_of<T>}, y);
+          axis_array::of(out)};
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -64,16 +64,9 @@ SAMEBITS_LANEWISE void compute_vectors(const term_block<T>& block, std::size_t r
   load_each(x, block.columns - i, u);
   take_numbers<true>(block, terms.zoom, row, i, u);
   take_numbers<false>(block, terms.shift, row, i, u);
-  take_numbers<false>(block, terms.rest, row, i, u);
-  take_numbers<true>(block, terms.scale, row, i, u);
   if (terms.form == axis_form::square) {
     SAMEBITS_UNROLL
     for (vec<T>& v : u) v = multiply(v, v);
-  } else if (terms.form == axis_form::product) {
-    vec<T> y[Count];
-    load_each(block.y.data + row * block.y.pitch + i, block.columns - i, y);
-    SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) u[k] = multiply(u[k], y[k]);
   } else if (terms.form == axis_form::absolute) {
     SAMEBITS_UNROLL
     for (vec<T>& v : u) v = and_bits(v, ~float_format<T>::sign);

@@ -1,8 +1,9 @@
-// The scans of a job's lines on the host. Tasks take whole lines.
+// The scans of a job's lines on the host. Tasks take whole lines, unless there is one array.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
+#include <optional>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/operators.hpp>
@@ -113,7 +114,7 @@ void scan_panel(const axis_scan<T>& job, const line_panel& panel, bool across,
   if (job.is_exclusive) carries.subtrees[carries.depth++] = job.init;
   for (std::size_t first = 0; first < length; first += most) {
     const std::size_t count = smaller(most, length - first);
-    const tile_view<T> x = read_elements(job, in_x, panel, first, count, across, tile);
+    const tile_view<T> x = read_elements(job, panel, first, count, across, tile);
     const std::size_t at = panel.first.of[in_y] + first * step;
     T* const to = is_direct ? static_cast<T*>(job.out.address(at)) : tile;
     if (across || integer<T>) {
@@ -165,6 +166,20 @@ template <number T>
                     scan_panel(job, grid[k], across, kernels);
                   }
                 });
+}
+
+template <real T>
+bool is_one_array(const axis_scan<T>& job) noexcept {
+  return job.kept.size() == 1 && job.reduced.step(in_x) == 1 && job.reduced.step(in_y) == 1 &&
+         job.x.template holds<T>() && job.out.template holds<T>();
+}
+
+/// Threads share the scan of a range.
+template <real T>
+void sum_prefixes_of_array(const executor& on, const axis_scan<T>& job) {
+  write_scan(on, stored_terms<T>{static_cast<const T*>(job.x.data)}, plus{},
+             job.is_exclusive ? std::optional{job.init} : std::nullopt,
+             range_view{static_cast<T*>(job.out.data), job.reduced.size()});
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

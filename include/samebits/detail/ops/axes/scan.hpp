@@ -19,6 +19,9 @@ template <class Op, class T>
 void scan_lines(const executor& on, const axis_scan<T>& job) {
   SAMEBITS_UNLESS_PREBUILT(scan_lines, (Op, T), on, job) {
 #if !defined(SAMEBITS_ONLY_CALLS)
+    if constexpr (real<T> && std::same_as<Op, plus>) {
+      if (is_one_array(job)) return sum_prefixes_of_array(on, job);
+    }
     scan_kernels<T> kernels{scan_across<Op, T>};
     if constexpr (real<T>) kernels.along = scan_array<Op, T>;
     if constexpr (real<T> && std::same_as<Op, plus>)

@@ -35,7 +35,7 @@ class slab_grid {
     lines.add(smaller(part_, run() - first), kept[axis_].strides);
     for (std::size_t i = axis_; i-- > 0;) lines.add(kept[i].size, kept[i].strides);
     lines.number(in_numbers);
-    axis_layout slab{lines.lines(walk_order::indices), job_->reduced, job_->x, {}, job_->out};
+    axis_layout slab{lines.lines(walk_order::indices), job_->reduced, job_->x, job_->out};
     if (slab.reduced.size() != 0) slab.x.data = slab.x.address(start.of[in_x]);
     slab.out.data = slab.out.address(start.of[in_out]);
     return slab;

@@ -26,16 +26,16 @@ struct axis_source {
 /// rest.
 template <number T>
 __device__ SAMEBITS_INLINE void load_elements(const axis_array& x, const element_walk& reduced,
-                                              bool is_y, std::size_t start, std::size_t first,
-                                              int valid, T (&items)[line_run]) {
-  const std::size_t step = is_y ? reduced.step(in_y) : reduced.step(in_x);
+                                              std::size_t start, std::size_t first, int valid,
+                                              T (&items)[line_run]) {
+  const std::size_t step = reduced.step(in_x);
   std::size_t left = reduced.rank() == 1 ? line_run : reduced[0].size - first % reduced[0].size;
   const bool is_one_run = left >= line_run && valid == line_run;
   std::size_t places[line_run]{};
 #pragma unroll 1
   for (int k = 0; k < valid; left = reduced[0].size) {
     const element_walk::offsets at = reduced.at(first + to_uint64(k));
-    std::size_t place = start + (is_y ? at.of[in_y] : at.of[in_x]) - to_uint64(k) * step;
+    std::size_t place = start + at.of[in_x] - to_uint64(k) * step;
 #pragma unroll
     for (int i = 0; i < line_run; ++i, place += step) {
       if (i >= k) places[i] = i < valid ? place : places[0];
@@ -71,36 +71,26 @@ __device__ SAMEBITS_INLINE void load_run(const axis_source<T, Exponential>& sour
     };
     const T zoom = number(terms.zoom, float_format<T>::one);
     if (to_bits(zoom) == 0) valid = 0;
-    const int operands = valid == 0 ? 0 : terms.form == axis_form::product ? 2 : 1;
-#pragma unroll 1
-    for (int k = 0; k < operands; ++k) {
-      T read[line_run];
-      load_elements(k == 0 ? axis_array{job.x} : axis_array{job.y}, job.reduced, k != 0,
-                    k == 0 ? line.of[in_x] : line.of[in_y], first, valid, read);
-      if (k == 0 && terms.has_numbers()) {
+    if (valid != 0) {
+      load_elements(job.x, job.reduced, line.of[in_x], first, valid, items);
+      if (terms.has_numbers()) {
         const T shift = number(terms.shift, 0);
-        const T rest = number(terms.rest, 0);
-        const T scale = number(terms.scale, float_format<T>::one);
 #pragma unroll
-        for (T& u : read) {
-          u = pinned::subtract(pinned::multiply(u, zoom), shift);
-          u = pinned::multiply(pinned::subtract(u, rest), scale);
-        }
+        for (T& u : items) u = pinned::subtract(pinned::multiply(u, zoom), shift);
       }
 #pragma unroll
-      for (int i = 0; i < line_run; ++i) {
-        items[i] = k == 0 ? read[i] : pinned::multiply(items[i], read[i]);
+      for (T& u : items) {
         if constexpr (Exponential) {
-          items[i] = samebits::exp(items[i]);
+          u = samebits::exp(u);
         } else if (terms.form == axis_form::square) {
-          items[i] = pinned::multiply(items[i], items[i]);
+          u = pinned::multiply(u, u);
         } else if (terms.form == axis_form::absolute) {
-          items[i] = from_bits<T>(magnitude_bits(items[i]));
+          u = from_bits<T>(magnitude_bits(u));
         }
       }
     }
   } else if (valid != 0) {
-    load_elements(job.x, job.reduced, false, line.of[in_x], first, valid, items);
+    load_elements(job.x, job.reduced, line.of[in_x], first, valid, items);
     if (terms.form == axis_form::upper_half) {
 #pragma unroll
       for (T& item : items) item = job.x.upper_half(&item);

@@ -61,7 +61,7 @@ void copy_axis_terms(const axis_job<T>& job, const term_request<T>& wanted) {
 #if !defined(SAMEBITS_ONLY_CALLS)
     constexpr std::size_t size = 1024;
     constexpr std::size_t most_lines = size / column_step;
-    alignas(cache_line) T room[4 * size];
+    alignas(cache_line) T room[3 * size];
     term_reader<T> reader{job, size, room};
     for (std::size_t done = 0; done < wanted.lines;) {
       const auto run = job.kept.lines(wanted.line + done, smaller(wanted.lines - done, most_lines));

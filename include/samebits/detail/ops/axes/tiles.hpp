@@ -55,7 +55,6 @@ struct tile_side {
 template <real T>
 struct term_block {
   tile_view<T> x;
-  tile_view<T> y;
   axis_terms<T> terms;
   std::size_t rows;
   std::size_t columns;
@@ -175,23 +174,23 @@ void read_box(const axis_array& x, std::size_t at, tile_side columns, tile_side 
 
 /// `count` elements from `first` on of a panel's lines: where they lie, or else copied to `room`.
 template <number T>
-[[gnu::noinline]] tile_view<T> read_elements(const axis_layout& job, std::size_t view,
-                                             const line_panel& panel, std::size_t first,
-                                             std::size_t count, bool across, T* room) {
-  const axis_array& x = view == in_x ? job.x : job.y;
-  const std::size_t step = job.reduced.step(view);
-  const std::size_t spacing = panel.spacing.of[view];
+[[gnu::noinline]] tile_view<T> read_elements(const axis_layout& job, const line_panel& panel,
+                                             std::size_t first, std::size_t count, bool across,
+                                             T* room) {
+  const axis_array& x = job.x;
+  const std::size_t step = job.reduced.step(in_x);
+  const std::size_t spacing = panel.spacing.of[in_x];
   auto run = job.reduced.lines(first, count);
   if (run.length() == count && x.holds<T>() && (across ? spacing : step) == 1) {
-    return {static_cast<const T*>(x.address(panel.first.of[view] + run.start(view))),
+    return {static_cast<const T*>(x.address(panel.first.of[in_x] + run.start(in_x))),
             across ? step : spacing};
   }
   const std::size_t unit = across ? panel.width : 1;
   const tile_side lines{panel.width, spacing, across ? 1 : count};
   for (T* to = room; run.length() != 0;) {
     const tile_side within{run.length(), step, unit};
-    const tile_side runs{run.stacked_lines(), job.reduced[1].strides.of[view], within.size * unit};
-    const std::size_t at = panel.first.of[view] + run.start(view);
+    const tile_side runs{run.stacked_lines(), job.reduced[1].strides.of[in_x], within.size * unit};
+    const std::size_t at = panel.first.of[in_x] + run.start(in_x);
     if (across) {
       read_box(x, at, lines, within, runs, to);
     } else {
@@ -215,8 +214,8 @@ class term_reader {
   /// How many elements of memory it needs.
   static std::size_t room_for(const axis_job<T>& job, std::size_t most_lines,
                               std::size_t size) noexcept {
-    const std::size_t tiles = job.terms.are_elements() ? 1 : 3;
-    return tiles * padded(size) + (job.terms.has_numbers() ? 4 * most_lines : 0);
+    const std::size_t tiles = job.terms.are_elements() ? 1 : 2;
+    return tiles * padded(size) + (job.terms.has_numbers() ? 2 * most_lines : 0);
   }
 
   term_reader(const axis_job<T>& job, std::size_t size, T* room) noexcept
@@ -226,9 +225,9 @@ class term_reader {
     panel_ = panel;
     if (!job_.terms.has_numbers()) return;
     terms_ = job_.terms;
-    T* free = room_ + 3 * size_;
+    T* free = room_ + 2 * size_;
     const std::size_t spacing = panel.spacing.of[in_numbers];
-    for (const T** numbers : {&terms_.zoom, &terms_.shift, &terms_.rest, &terms_.scale}) {
+    for (const T** numbers : {&terms_.zoom, &terms_.shift}) {
       if (*numbers == nullptr) continue;
       *numbers += panel.first.of[in_numbers];
       if (spacing == 1) continue;
@@ -239,19 +238,15 @@ class term_reader {
 
   [[nodiscard, gnu::noinline]] tile_view<T> read(std::size_t first, std::size_t count,
                                                  bool across) const {
-    const tile_view<T> x = read_elements(job_, in_x, panel_, first, count, across, room_);
+    const tile_view<T> x = read_elements(job_, panel_, first, count, across, room_);
     if (terms_.are_elements()) return x;
     T* const out = room_ + size_;
     std::size_t rows = across ? count : panel_.width;
     const std::size_t pitch = across ? panel_.width : count;
     if constexpr (real<T>) {
-      const tile_view<T> y =
-          terms_.form == axis_form::product
-              ? read_elements(job_, in_y, panel_, first, count, across, out + size_)
-              : x;
-      const bool is_one_row = x.pitch == pitch && y.pitch == pitch && !terms_.has_numbers();
+      const bool is_one_row = x.pitch == pitch && !terms_.has_numbers();
       const std::size_t columns = is_one_row ? std::exchange(rows, 1) * pitch : pitch;
-      compute_terms<T>({x, y, terms_, rows, columns, across && !is_one_row, out});
+      compute_terms<T>({x, terms_, rows, columns, across && !is_one_row, out});
       if (terms_.form == axis_form::exponential) terms_.exponentials(out, rows * columns, out);
     } else {
       for (std::size_t i = 0; i < rows; ++i) {

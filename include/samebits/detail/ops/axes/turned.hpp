@@ -39,13 +39,13 @@ void fold_in_stages(const Executor& on, const axis_job<T>& job,
   const std::size_t strands = job.reduced.size() / run;
   const std::size_t all_strands = job.kept.size() * strands;
   const scratch<T> memory{
-      on, job.kept.size() * length + (job.terms.has_numbers() ? 4 * all_strands : 0)};
+      on, job.kept.size() * length + (job.terms.has_numbers() ? 2 * all_strands : 0)};
 
   gathered_axes lines;
   for (std::size_t i = job.kept.rank(); i-- > 0;) lines.add(job.kept[i].size, job.kept[i].strides);
   gathered_axes parts = lines;
   const auto strides_of = [&](std::size_t i, std::size_t times) -> line_walk::offsets {
-    return {{job.reduced[i].strides.of[in_x] * times, job.reduced[i].strides.of[in_y] * times}};
+    return {{job.reduced[i].strides.of[in_x] * times}};
   };
   for (std::size_t i = job.reduced.rank(); i-- > 1;)
     parts.add(job.reduced[i].size, strides_of(i, 1));
@@ -55,12 +55,12 @@ void fold_in_stages(const Executor& on, const axis_job<T>& job,
   gathered_axes within;
   within.add(subtree, strides_of(0, 1));
   const axis_array subtrees = axis_array::of(memory.data());
-  axis_job<T> first{{parts.lines(walk_order::memory), within.elements(walk_order::indices), job.x,
-                     job.y, subtrees},
-                    job.terms};
+  axis_job<T> first{
+      {parts.lines(walk_order::memory), within.elements(walk_order::indices), job.x, subtrees},
+      job.terms};
   T* free = memory.data() + job.kept.size() * length;
   axis_terms<T>& terms = first.terms;
-  for (const T** numbers : {&terms.zoom, &terms.shift, &terms.rest, &terms.scale}) {
+  for (const T** numbers : {&terms.zoom, &terms.shift}) {
     if (*numbers == nullptr) continue;
     run_indices(on, 0, all_strands, kernel_grain,
                 number_spreader<T>{job.kept, strands, *numbers, free});
@@ -72,12 +72,8 @@ void fold_in_stages(const Executor& on, const axis_job<T>& job,
   lines.number(in_x, length);
   within = {};
   within.add(length, {{1}});
-  fold(on, {{lines.lines(walk_order::indices),
-             within.elements(walk_order::indices),
-             subtrees,
-             {},
-             job.out,
-             job.out_follows_numbers},
+  fold(on, {{lines.lines(walk_order::indices), within.elements(walk_order::indices), subtrees,
+             job.out, job.out_follows_numbers},
             {}});
 }
 
