@@ -54,6 +54,7 @@ inline constexpr selection goals[] = {
     {"LSTM step, beside PyTorch", "training", "LSTM, 8 × 8 × 64|LSTM, 64 × 128 × 256", "PyTorch",
      1.5},
     {"Reductions and scans over axes, beside PyTorch", "axes", "", "PyTorch", 1},
+    {"Norms and softmaxes, beside PyTorch", "normalization", "", "PyTorch", 1},
     {"Attention, beside PyTorch", "attention", "", "PyTorch", 1},
     {"Factorizations and solves, beside OpenBLAS", "linalg", factored, "OpenBLAS", 0.8},
     {"Resampling and padding, beside PyTorch", "resampling", "", "PyTorch", 1},

@@ -50,6 +50,14 @@ TEST_CASE("the norms on the device cut long planes into pieces") {
   check_bits<float>(ordinary<float>(kind::rms, {1, 1, 2100, 3}), {});
 }
 
+TEST_CASE("the norms on the device take many short planes in blocks") {
+  check_bits<float>(ordinary<float>(kind::batch, {2, 4100, 1, 1}), {});
+  check_bits<float>(ordinary<float>(kind::group, {2, 4101, 1, 1}, 1367), {});
+  check_bits<float>(ordinary<float>(kind::group, {70, 60, 1, 1}, 20), {order::rows, false});
+  check_bits<float>(ordinary<float>(kind::layer, {1, 1, 4100, 2}), {});
+  check_bits<float>(ordinary<float>(kind::softmax, {2, 3, 700, 2}), {order::channels_last});
+}
+
 TEST_CASE("the norms on the device refuse an option in host memory") {
   auto data = test::zeros<float>(6);
   const std::vector<float> weight(3);

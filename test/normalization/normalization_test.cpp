@@ -206,6 +206,54 @@ TEST_CASE("saved statistics change no bit on either side of the limits of the pl
   }
 }
 
+TEST_CASE("a row's gradient takes its saved statistics, though a neighbour finds its own again") {
+  std::vector<float> x = test::order_sensitive<float>(16, 1, 2);
+  std::fill(x.begin() + 8, x.end(), 3.0F);
+  const std::vector<float> dy = test::order_sensitive<float>(16, 2, 2);
+  const std::vector<float> mean{0.5F, 3};  // the first row's are not those of the tree
+  const std::vector<float> inverse{0.25F, 1 / std::sqrt(1e-5F)};
+  const auto first_row_of = [&](std::size_t rows) {
+    std::vector<float> dx(8 * rows);
+    sb::layer_norm_gradient(
+        plain, sb::tensor_view{x.data(), {rows, 8}}, sb::tensor_view{dy.data(), {rows, 8}},
+        {sb::tensor_view{dx, {rows, 8}}},
+        {.mean = std::span{mean}.first(rows), .inverse_deviation = std::span{inverse}.first(rows)});
+    dx.resize(8);
+    return dx;
+  };
+  CHECK(difference(first_row_of(2), first_row_of(1)) == "");
+}
+
+TEST_CASE_TEMPLATE("the running statistics of constant, nearly constant, huge and tiny sets", T,
+                   float, double) {
+  using limits = std::numeric_limits<T>;
+  problem<T> p = ordinary<T>(kind::batch, {3, 9, 1, 37});
+  p.momentum = 1;
+  for (std::size_t i = 0; i < p.x.size(); ++i) p.x[i] = hardened(p.x[i], set_at(p, i));
+  const norm_results<T> r = results(p);
+  for (std::size_t set = 0; set < 9; ++set) {
+    CAPTURE(set);
+    const long double origin = p.x[set * 37];
+    long double total = 0;
+    long double squares = 0;
+    for (std::size_t i = 0; i < p.x.size(); ++i) {
+      const long double d = set_at(p, i) == set ? p.x[i] - origin : 0;
+      total += d;
+      squares += d * d;
+    }
+    const long double mean = origin + total / 111;
+    const long double variance = (squares - total * total / 111) / 110;
+    CHECK(std::abs(r.running_mean[set] - mean) <=
+          4 * limits::epsilon() * (std::abs(mean) + std::sqrt(variance)));
+    if (variance > limits::max()) {
+      CHECK(r.running_variance[set] == limits::infinity());
+    } else {
+      CHECK(std::abs(r.running_variance[set] - variance) <=
+            4 * limits::epsilon() * variance + limits::denorm_min());
+    }
+  }
+}
+
 TEST_CASE("batch_norm in inference does not overflow between x and a huge mean") {
   const std::vector<float> mean{-0x1p127F};
   const std::vector<float> variance{0x1p126F};
@@ -262,6 +310,34 @@ TEST_CASE("the norms take less scratch memory than their tensors have") {
       if (call == 2) sb::layer_norm_gradient(plain, from, from, gradients);
       CHECK(test::heap_used().bytes - before < 2 * x.size() * sizeof(float));
     }
+  }
+}
+
+TEST_CASE("batch_norm of one sample with many channels takes little scratch memory") {
+  std::vector<float> x(std::size_t{1} << 16, 1);
+  const std::vector<float> running = x;
+  const sb::tensor_view view{x, {1, x.size()}};
+  sb::detail::trim_workspace(0);
+  const std::size_t before = test::heap_used().bytes;
+  sb::batch_norm(plain, view, view, {.running_mean = running, .running_variance = running});
+  CHECK(test::heap_used().bytes - before < x.size() * sizeof(float));
+}
+
+TEST_CASE("a norm in place that runs out of memory has left its tensor untouched") {
+  const std::vector<float> x = test::order_sensitive<float>(std::size_t{6} * 4100);
+  const sb::shuffled hostile{1};
+  const any_schedule ctx = erased(hostile);
+  std::vector<float> sums(4100);
+  for (int call = 0; call < 3; ++call) {
+    CHECK(test::damaged_by_lack_of_memory(x, [&](std::vector<float>& data) {
+            const sb::tensor_view from{x, {2, 3, 4100}};
+            const sb::tensor_view view{data, from.shape()};
+            if (call == 0) sb::group_norm(ctx, view, 3, view);
+            if (call == 1) {
+              sb::group_norm_gradient(ctx, from, 3, view, {view, std::span{sums}.first(3)});
+            }
+            if (call == 2) sb::layer_norm_gradient(ctx, from, view, {view, sums});
+          }) == 0);
   }
 }
 

@@ -8,21 +8,12 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/norms/definition.hpp>
 #include <samebits/detail/ops/norms/kernels.hpp>
 #include <samebits/detail/ops/norms/passes.hpp>
 #include <samebits/detail/ops/statistics/kernel.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-/// Some channels of some samples.
-struct plane_range {
-  std::size_t sample;
-  std::size_t samples;
-  std::size_t channel;
-  std::size_t channels;
-};
 
 template <real T>
 [[gnu::noinline]] void fill_numbers(T* to, std::size_t count, T value) noexcept {
@@ -40,9 +31,23 @@ template <real T>
 template <real T>
 class norm_block {
  public:
+  /// How many numbers of memory a block needs: whole cache lines, and enough for any smaller block
+  /// that runs alone.
+  static std::size_t room_for(const executor& on, const norm_layout& job, const plane_range& at,
+                              bool across) {
+    const std::size_t planes = (job.pools() ? 1 : at.samples) * at.channels;
+    std::size_t pieces =
+        plane_passes<T>::room_for(on, across, at.samples, at.channels, job.positions);
+    if (job.is_of_rows() && job.has_parameter_gradients()) {
+      pieces = larger(pieces, plane_passes<T>::room_for(on, true, 1, job.positions, at.channels));
+    }
+    return 6 * padded(planes / job.group_size) + 8 * padded(planes) +
+           padded(terms_in(job) * (at.samples * at.channels + pieces));
+  }
+
   /// `weights` are those of a row's positions.
   [[gnu::noinline]] norm_block(const executor& on, const norm_job<T>& job, const plane_range& at,
-                               bool across, const T* weights)
+                               bool across, const T* weights, T* room)
       : on_(on),
         job_(job),
         at_(at),
@@ -52,8 +57,7 @@ class norm_block {
         planes_(apart_ * at.channels),
         set_pitch_(padded(sets_)),
         plane_pitch_(padded(planes_)),
-        memory_(on, 6 * set_pitch_ + 8 * plane_pitch_ +
-                        (job.dy.is_given() ? 2 : 1) * at.samples * at.channels),
+        memory_(room),
         rows_{of_sets(0), of_sets(1), of_sets(2), of_sets(3)},
         sums_(of_planes(base) + plane_pitch_),
         passes_{job.x.from(at.sample, at.channel),
@@ -69,8 +73,13 @@ class norm_block {
                 of_planes(shift),
                 plane_pitch_,
                 job.pools() ? 0 : at.channels,
-                weights} {
-    if (!job.is_softmax()) std::memset(memory_.data(), 0, 6 * set_pitch_ * sizeof(T));
+                weights,
+                sums_ + terms_in(job) * at.samples * at.channels} {
+    if (!job.is_softmax()) std::memset(memory_, 0, 6 * set_pitch_ * sizeof(T));
+    // Vectors read past the last plane, where a stray subnormal would slow them down.
+    for (const member each : {shift, scale, weight, offset, slope, factor}) {
+      std::memset(of_planes(each) + planes_, 0, cache_line);
+    }
   }
 
   [[gnu::noinline]] void normalize() {
@@ -138,12 +147,18 @@ class norm_block {
   /// In the order of a pass's arrays.
   enum member : std::uint8_t { shift, scale, weight, offset, slope, factor, zoom, base };
 
+  /// How many terms are summed at once.
+  static std::size_t terms_in(const norm_layout& job) noexcept {
+    if (job.is_inference) return job.has_parameter_gradients() ? 2 : 0;
+    return job.dy.is_given() && !job.is_softmax() ? 2 : 1;
+  }
+
   static std::size_t padded(std::size_t count) noexcept {
     constexpr std::size_t per_line = cache_line / sizeof(T);
     return (divide_up(count, per_line) + 1) * per_line;
   }
 
-  [[nodiscard]] T* of_sets(std::size_t i) const noexcept { return memory_.data() + i * set_pitch_; }
+  [[nodiscard]] T* of_sets(std::size_t i) const noexcept { return memory_ + i * set_pitch_; }
   [[nodiscard]] T* totals() const noexcept { return of_sets(4); }
   [[nodiscard]] T* variances() const noexcept { return of_sets(5); }
   [[nodiscard]] T* of_planes(member which) const noexcept {
@@ -217,8 +232,7 @@ class norm_block {
       sum_samples(sums, variances());
       sums = variances();
     }
-    const T* const weights = of_planes(weight);
-    for (std::size_t i = 0; i < planes_; ++i) sums[i] = pinned::multiply(sums[i], weights[i]);
+    weigh_sums<T>(sums, of_planes(weight), planes_);
     return sums;
   }
 
@@ -311,6 +325,13 @@ class norm_block {
     return serve;
   }
 
+  /// Saved numbers may come from another reduction, so a set takes its own whatever its neighbours.
+  void restore_some() {
+    for_sets([&](std::size_t set, std::size_t i) {
+      if (row_state<T> saved; restore(job_, set, saved)) set_row(i, saved);
+    });
+  }
+
   [[gnu::noinline]] void measure() {
     const bool centres = job_.kind != norm_kind::rms;
     const row_constants<T>& constants = job_.constants;
@@ -340,13 +361,15 @@ class norm_block {
   }
 
   [[gnu::noinline]] void find_statistics() {
+    const bool is_saved = job_.dy.is_given() && job_.has_saved();
     if (job_.is_inference) {
       for (std::size_t i = 0; i < sets_; ++i) {
         set_row(i, running_state(job_, at_.channel + i));
         passes_.zooms = passes_.zooms || has_zoom(row(i));
       }
-    } else if (!job_.dy.is_given() || !job_.has_saved() || !restore_all()) {
+    } else if (!is_saved || !restore_all()) {
       measure();
+      if (is_saved) restore_some();
     }
     spread_shifts(true);
     spread(rows_.scale, scale);
@@ -361,7 +384,7 @@ class norm_block {
   std::size_t planes_;  // that have numbers of their own
   std::size_t set_pitch_;
   std::size_t plane_pitch_;
-  scratch<T> memory_;
+  T* memory_;
   row_arrays<T> rows_;
   T* sums_;  // of each plane, for one term or two
   plane_passes<T> passes_;

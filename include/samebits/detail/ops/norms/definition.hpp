@@ -108,6 +108,9 @@ struct norm_layout {
   [[nodiscard]] SAMEBITS_HOST_DEVICE std::size_t groups() const noexcept {
     return channels / group_size;
   }
+  [[nodiscard]] std::size_t parameters() const noexcept {
+    return is_of_rows() ? positions : channels;
+  }
   [[nodiscard]] bool has_parameter_gradients() const noexcept {
     return weight_gradient.is_given() || bias_gradient.is_given();
   }
@@ -121,6 +124,48 @@ struct norm_layout {
     return positions < smaller<std::size_t>(channels, 8) ||
            (x.position != 1 && x.channel < x.position);
   }
+};
+
+/// Some channels of some samples.
+struct plane_range {
+  std::size_t sample;
+  std::size_t samples;
+  std::size_t channel;
+  std::size_t channels;
+};
+
+/// Cuts a job into blocks of whole sets, which have the size of `first` unless the job ends sooner.
+struct block_grid {
+  block_grid(const norm_layout& job, const plane_range& block) noexcept
+      : first(block),
+        bands(divide_up(job.channels, block.channels)),
+        count(divide_up(job.samples, block.samples) * bands),
+        parts(!job.has_parameter_gradients() ? 0
+              : job.is_of_rows()             ? count
+                                             : count / bands),
+        job_(job) {}
+
+  plane_range operator[](std::size_t i) const noexcept {
+    const std::size_t sample = i / bands * first.samples;
+    const std::size_t channel = i % bands * first.channels;
+    return {sample, smaller(first.samples, job_.samples - sample), channel,
+            smaller(first.channels, job_.channels - channel)};
+  }
+
+  /// Where a block's parameters start, if the parts are `pitch` apart.
+  [[nodiscard]] std::size_t place_in_parts(std::size_t i, std::size_t pitch) const noexcept {
+    return job_.is_of_rows() ? i * pitch : i / bands * pitch + i % bands * first.channels;
+  }
+
+  plane_range first;
+  std::size_t bands;
+  std::size_t count;
+  /// The parameters' gradients are the tree of so many. Hence a block's samples, or its rows if
+  /// they have weights, are all there are or a power of two.
+  std::size_t parts;
+
+ private:
+  const norm_layout& job_;
 };
 
 /// It has elements.

@@ -180,7 +180,7 @@ class device_norm {
         job_(job),
         planes_(job.samples * job.channels),
         sets_(job.pools() ? job.channels : planes_ / job.group_size),
-        weights_(job.is_of_rows() ? job.positions : job.channels),
+        weights_(job.parameters()),
         states_(on, job.is_softmax() ? 0 : sets_),
         sums_(on, job.is_inference && !job.has_parameter_gradients() ? 0 : planes_),
         joined_(on, larger(sets_ == planes_ ? 0 : sets_,
@@ -283,12 +283,66 @@ class device_norm {
   scratch<sum_pair<T>> joined_;
 };
 
+/// A block whose numbers, 2 for each plane and 9 for each set, take less memory than the tensors.
+/// It is whole channels of a batch, or else whole samples or a part of one.
+inline plane_range block_on_device(const norm_layout& job) noexcept {
+  const std::size_t planes = job.samples * job.channels;
+  const std::size_t size = planes * job.positions;
+  const std::size_t most = floor_power_of_two(larger<std::size_t>(size / 16, 4096));
+  if (job.pools()) return {0, job.samples, 0, smaller(most, job.channels)};
+  if (planes <= most || 2 * planes + 9 * (planes / job.group_size) <= size) {
+    return {0, job.samples, 0, job.channels};
+  }
+  return {0, floor_power_of_two(larger<std::size_t>(most / job.channels, 1)), 0,
+          smaller(larger(most - most % job.group_size, job.group_size), job.channels)};
+}
+
+/// The job of one such block.
+template <real T>
+norm_job<T> part_of(const norm_job<T>& job, const plane_range& at) noexcept {
+  norm_job<T> part = job;
+  part.samples = at.samples;
+  part.channels = at.channels;
+  part.x = job.x.from(at.sample, at.channel);
+  part.dy = job.dy.from(at.sample, at.channel);
+  part.out = job.out.from(at.sample, at.channel);
+  const std::size_t first = job.is_of_rows() ? 0 : at.channel;
+  for (plane_input* vector : {&part.weight, &part.bias}) *vector = vector->from(0, 0, first);
+  for (plane_output* vector :
+       {&part.running_mean, &part.running_variance, &part.weight_gradient, &part.bias_gradient}) {
+    *vector = vector->from(0, 0, first);
+  }
+  const std::size_t set = (at.sample * job.channels + at.channel) / job.group_size;
+  for (void** saved : {&part.mean, &part.inverse_deviation}) {
+    if (*saved != nullptr) *saved = static_cast<T*>(*saved) + set;
+  }
+  if (job.totals != nullptr) part.totals = static_cast<const T*>(job.totals) + set;
+  return part;
+}
+
+template <real T>
+void run_device_blocks(const cuda_executor& on, const norm_job<T>& job, const void* /*none*/) {
+  const block_grid blocks{job, block_on_device(job)};
+  const std::size_t length = job.parameters();
+  const scratch<sum_pair<T>> parts{on, blocks.parts > 1 ? (blocks.parts + 1) * length : 0};
+  for (std::size_t i = 0; i < blocks.count; ++i) {
+    norm_job<T> part = part_of(job, blocks[i]);
+    if (blocks.parts > 1) {
+      const plane_output pairs{{parts.data(), element_kind_of<T>}, 0, 1, 2};
+      part.bias_gradient = pairs.from(0, 0, blocks.place_in_parts(i, length));
+      part.weight_gradient = part.bias_gradient.from(0, 1);
+    }
+    device_norm<T>{on, part}.run();
+  }
+  if (blocks.parts <= 1) return;
+  sum_pair<T>* const sums = parts.data() + blocks.parts * length;
+  sum_pairs(on, parts.data(), {length, blocks.parts, 1, length}, length, {}, sums);
+  run_indices(on, 0, length, 1, set_updater<T>{job, set_step::parameters, sums, nullptr});
+}
+
 template <real T>
 void run_norm(const cuda_executor& on, const norm_request<T>& request) {
-  run_on_planes<T, cuda_executor>(
-      on, request, [](const cuda_executor& here, const norm_job<T>& job, const void* /*none*/) {
-        device_norm<T>{here, job}.run();
-      });
+  run_on_planes<T, cuda_executor>(on, request, run_device_blocks<T>);
 }
 
 /// Copies between a tensor's rows, from `first` on, and a row-major matrix.

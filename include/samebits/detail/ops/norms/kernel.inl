@@ -108,6 +108,63 @@ SAMEBITS_LANEWISE vec_pair<T> added(vec_pair<T> a, vec_pair<T> b) noexcept {
   return a;
 }
 
+/// At the full depth, lane k has the trees of the vector at place `i` of line `line` + k. `x` and
+/// `dy` point to the first of these, and move on.
+template <plane_term Term, int Depth, bool Whole, real T>
+SAMEBITS_LANEWISE vec_pair<T> fold_planes(const plane_tile<T>& tile, std::size_t line, const T*& x,
+                                          const T*& dy) noexcept {
+  if constexpr (Depth == 0) {
+    const plane_numbers<T> plane = numbers_at<true>(tile, line);
+    const vec_pair<T> terms = Whole ? fold_plane<Term, 0>(tile, x, dy, 0, plane)
+                                    : fold_plane_end<Term, 0>(tile, x, dy, 0, plane);
+    x += tile.x_pitch;
+    dy += tile.dy_pitch;
+#if SAMEBITS_VECTOR_BYTES != 0
+    asm("" : "+r"(x));  // or GCC keeps a pointer to each line, on the stack
+    if constexpr (is_pair<Term>) asm("" : "+r"(dy));
+#endif
+    return terms;
+  } else {
+    const vec_pair<T> left = fold_planes<Term, Depth - 1, Whole>(tile, line, x, dy);
+    return next_levels<Term, Depth - 1, T>(
+        left, fold_planes<Term, Depth - 1, Whole>(tile, line + (1U << (Depth - 1)), x, dy));
+  }
+}
+
+/// Writes the sum of each line to `out`, and that of a second term `second` further. The lines are
+/// whole vectors in number, and no longer than `short_line`.
+template <plane_term Term, real T>
+SAMEBITS_ENTRY void sum_short_planes(const plane_tile<T>& given, std::size_t second) noexcept {
+  const plane_tile<T> tile = given;
+  vec_pair<T> subtrees[floor_log2(short_line) + 1];
+  for (std::size_t line = 0; line < tile.lines; line += lanes<T>) {
+    const T* const first_x = tile.x + line * tile.x_pitch;
+    const T* const first_dy = tile.dy + line * tile.dy_pitch;
+    std::size_t depth = 0;
+    vec_pair<T> trees{};
+    for (std::size_t i = 0; i < tile.width; i += lanes<T>) {
+      if (i != 0) subtrees[depth++] = trees;
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < lanes<T> * sizeof(vec<T>); k += cache_line) {
+        const std::size_t bytes = 2048 + i * sizeof(vec<T>) + k;
+        if constexpr (Term != plane_term::squared_deviation) read_ahead(first_x, bytes);
+        if constexpr (is_pair<Term>) read_ahead(first_dy, bytes);
+      }
+      const T* x = first_x + i;
+      const T* dy = first_dy + (is_pair<Term> ? i : 0);
+      trees = i + lanes<T> <= tile.width
+                  ? fold_planes<Term, lane_levels<T>, true>(tile, line, x, dy)
+                  : fold_planes<Term, lane_levels<T>, false>(tile, line, x, dy);
+      for (std::size_t pairs = i / lanes<T>; pairs % 2 == 1; pairs /= 2) {
+        trees = added<Term, T>(subtrees[--depth], trees);
+      }
+    }
+    while (depth != 0) trees = added<Term, T>(subtrees[--depth], trees);
+    store(tile.out + line, trees.first);
+    if constexpr (is_pair<Term>) store(tile.out + second + line, trees.second);
+  }
+}
+
 /// The trees of `Lines` lines from `line` + `First` on, at place `i`. Unless `Whole`, the tile may
 /// end first, either way. `planes` has the numbers of each line, or else of the place.
 template <plane_term Term, bool ByLine, std::size_t First, std::size_t Lines, bool Whole, real T>
@@ -189,34 +246,56 @@ SAMEBITS_LANEWISE vec<T> plane_result(const plane_tile<T>& tile, std::size_t lin
   if constexpr (Map == plane_map::weighted_gradient) {
     plane.weight = load_some<Whole>(tile.weights + i, count);
   }
-  return with_canonical_nans<T>(
-      mapped<Map, T>(plane, load_some<Whole>(tile.x + line * tile.x_pitch + i, count), dy));
+  return mapped<Map, T>(plane, load_some<Whole>(tile.x + line * tile.x_pitch + i, count), dy);
+}
+
+template <real T>
+SAMEBITS_LANEWISE void make_nans_canonical(const plane_tile<T>& tile) noexcept {
+  for (std::size_t line = 0; line < tile.lines; ++line) {
+    T* const out = tile.out + line * tile.out_pitch;
+    for (std::size_t i = 0; i < tile.width; i += lanes<T>) {
+      const std::size_t count = smaller(tile.width - i, lanes<T>);
+      store_rounded(out + i, with_canonical_nans<T>(load_stored(out + i, count)), count);
+    }
+  }
 }
 
 /// A masked store is slow, so a line's last vector overlaps the one before. In place, it has to be
-/// read first.
+/// read first. The sum of the results tells whether there may be a NaN, at less cost than a test.
 template <plane_map Map, real T>
 SAMEBITS_ENTRY void map_planes(const plane_tile<T>& given) noexcept {
   const plane_tile<T> tile = given;
+  if (has_lanes && tile.width < lanes<T>) {
+    for (std::size_t line = 0; line < tile.lines; ++line) {
+      const vec<T> some = plane_result<Map, false>(tile, line, 0, numbers_at<true>(tile, line));
+      store_rounded(tile.out + line * tile.out_pitch, with_canonical_nans<T>(some), tile.width);
+    }
+    return;
+  }
+  const std::size_t end = tile.width - lanes<T>;
+  vec<T> total{};
   for (std::size_t line = 0; line < tile.lines; ++line) {
     const plane_numbers<T> plane = numbers_at<true>(tile, line);
     T* const out = tile.out + line * tile.out_pitch;
-    if (has_lanes && tile.width < lanes<T>) {
-      store_rounded(out, plane_result<Map, false>(tile, line, 0, plane), tile.width);
-      continue;
-    }
-    const std::size_t end = tile.width - lanes<T>;
     const vec<T> last = plane_result<Map, true>(tile, line, end, plane);
+    vec<T> of_line = last;
     std::size_t i = 0;
     for (; i + lanes<T> < end; i += 2 * lanes<T>) {
       const vec<T> left = plane_result<Map, true>(tile, line, i, plane);
       const vec<T> right = plane_result<Map, true>(tile, line, i + lanes<T>, plane);
       store(out + i, left);
       store(out + i + lanes<T>, right);
+      of_line = add(of_line, add(left, right));
     }
-    if (i < end) store(out + i, plane_result<Map, true>(tile, line, i, plane));
+    if (i < end) {
+      const vec<T> odd = plane_result<Map, true>(tile, line, i, plane);
+      store(out + i, odd);
+      of_line = add(of_line, odd);
+    }
     store(out + end, last);
+    total = add(total, of_line);
   }
+  if (!all(where_finite<T>(total))) make_nans_canonical(tile);
 }
 
 /// A few lines share each load of the planes' numbers.
@@ -230,23 +309,37 @@ SAMEBITS_ENTRY void map_positions(const plane_tile<T>& given) noexcept {
     for (std::size_t i = 0; i < whole; i += lanes<T>) {
       const plane_numbers<T> plane = numbers_at<false>(tile, i);
       for (std::size_t line = first; line < end; ++line) {
-        store(tile.out + line * tile.out_pitch + i, plane_result<Map, true>(tile, line, i, plane));
+        store(tile.out + line * tile.out_pitch + i,
+              with_canonical_nans<T>(plane_result<Map, true>(tile, line, i, plane)));
       }
     }
     for (std::size_t line = first; whole != tile.width && line < end; ++line) {
       store_rounded(tile.out + line * tile.out_pitch + whole,
-                    plane_result<Map, false>(tile, line, whole, numbers_at<false>(tile, whole)),
+                    with_canonical_nans<T>(plane_result<Map, false>(
+                        tile, line, whole, numbers_at<false>(tile, whole))),
                     tile.width - whole);
     }
   }
 }
 
+template <real T>
+SAMEBITS_ENTRY void multiply_by(T* x, const T* factors, std::size_t count) noexcept {
+  std::size_t i = 0;
+  for (; i + lanes<T> <= count; i += lanes<T>) {
+    store(x + i, multiply(load<T>(x + i), load<T>(factors + i)));
+  }
+  for (; i < count; ++i) x[i] = pinned::multiply(x[i], factors[i]);
+}
+
 template <plane_term Term, real T>
 inline plane_sum_kernels<T> kernels_for_sums() noexcept {
-  plane_sum_kernels<T> kernels{shrink_planes<Term, T>, nullptr, nullptr, is_pair<Term>,
+  plane_sum_kernels<T> kernels{shrink_planes<Term, T>,     nullptr, nullptr, nullptr, is_pair<Term>,
                                Term >= plane_term::product};
   if constexpr (Term != plane_term::weighted_moments) {
     kernels.across = sum_positions<Term, false, T>;
+  }
+  if constexpr (has_lanes && Term != plane_term::weighted_moments && Term != plane_term::product) {
+    kernels.sideways = sum_short_planes<Term, T>;
   }
   if constexpr (Term == plane_term::moments) kernels.down_rows = sum_positions<Term, true, T>;
   return kernels;

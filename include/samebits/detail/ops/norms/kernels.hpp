@@ -31,11 +31,20 @@ struct plane_tile {
   const T* numbers;  ///< an array for each member of `plane_numbers`, padded by a vector
   std::size_t numbers_pitch;
   const T* weights;  ///< for each position
+
+  /// Moves the inputs on by so many planes.
+  void skip(std::size_t planes) noexcept {
+    x += planes * x_pitch;
+    dy += planes * dy_pitch;
+    numbers += planes;
+  }
 };
 
 template <real T>
 struct plane_sum_kernels {
   std::size_t (*along)(const plane_tile<T>&, std::size_t) noexcept;
+  /// Several short lines at once, or null
+  void (*sideways)(const plane_tile<T>&, std::size_t) noexcept;
   void (*across)(const plane_tile<T>&, std::size_t, std::size_t) noexcept;
   /// `across`, where each line has numbers of its own
   void (*down_rows)(const plane_tile<T>&, std::size_t, std::size_t) noexcept;
@@ -56,6 +65,11 @@ namespace samebits::SAMEBITS_DETAIL {
 template <plane_term Term, real T>
 plane_sum_kernels<T> active_sum_kernels() {
   SAMEBITS_DISPATCH(kernels_for_sums<Term, T>());
+}
+
+template <real T>
+void weigh_sums(T* sums, const T* weights, std::size_t count) {
+  SAMEBITS_DISPATCH(multiply_by(sums, weights, count));
 }
 
 template <plane_map Map, real T>

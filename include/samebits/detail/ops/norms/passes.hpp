@@ -8,7 +8,6 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
-#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
 #include <samebits/detail/ops/norms/definition.hpp>
@@ -49,6 +48,15 @@ template <real T>
 
 template <real T>
 struct plane_passes {
+  /// The size of `of_pieces` for a sum of one term.
+  static std::size_t room_for(const executor& on, bool across, std::size_t samples,
+                              std::size_t channels, std::size_t positions) {
+    const std::size_t planes = samples * channels;
+    const std::size_t pieces =
+        divide_up(positions, piece_length(on, across, channels, planes * positions));
+    return pieces == 1 ? 0 : pieces * planes;
+  }
+
   /// Writes the sum of each plane's terms, sample by sample, and then those of a second term.
   [[gnu::noinline]] void sum(const executor& on, const plane_sum_kernels<T>& kernels,
                              T* totals) const {
@@ -56,13 +64,13 @@ struct plane_passes {
     const std::size_t planes = samples * channels;
     const std::size_t count = (kernels.is_pair ? 2 : 1) * planes;
     const std::size_t pieces = divide_up(positions, cut.positions);
-    const scratch<T> of_pieces{on, pieces == 1 ? 0 : pieces * count};
-    T* const sums = pieces == 1 ? totals : of_pieces.data();
+    T* const sums = pieces == 1 ? totals : of_pieces;
     for_parts(on, cut, [&](const part& at) {
       T* const to = sums + at.position / cut.positions * count + at.sample * channels + at.channel;
       staging room;
       if (across) return sum_across(kernels, at, cut.stages, room, to, planes);
-      sum_along(kernels, tile_of(at, kernels.reads_dy, room), to, planes);
+      plane_tile<T> tile = tile_of(at, kernels.reads_dy, room);
+      sum_along(kernels, tile, to, planes);
     });
     if (pieces != 1) sum_lines(on, sums, {count, pieces, 1, count}, totals);
   }
@@ -73,7 +81,7 @@ struct plane_passes {
       staging room;
       for (std::size_t done = 0; done < at.positions;) {
         const part step = next_step(at, cut.stages, done);
-        write(kernel, tile_of(step, reads_dy, room), step, room);
+        write(tile_of(step, reads_dy, room), step, room, kernel);
       }
     });
   }
@@ -87,21 +95,29 @@ struct plane_passes {
   template <class Between>
   void sum_and_map(const executor& on, const plane_sum_kernels<T>& kernels, T* totals,
                    const Between& between, plane_map_kernel<T> kernel) const {
-    std::size_t lines =
-        smaller(tile_size / 4 * 3 / positions, tile_size / 2 / subtree_pitch<T>(positions));
-    lines = lines < line_group ? larger<std::size_t>(lines, 1) : lines - lines % line_group;
+    const std::size_t few = in_groups(divide_up(tile_size / 4, larger<std::size_t>(positions, 32)));
+    const std::size_t share = on.chunk_size(samples * channels * positions, kernel_grain);
+    const std::size_t lines = stages(true, true) ? in_groups(tile_size / positions)
+                                                 : divide_up(share, few * positions) * few;
     for_parts(on, {lines, positions, true}, [&](const part& at) {
       staging room;
-      const plane_tile<T> tile = tile_of(at, true, room);
-      plane_tile<T> terms = tile;
-      if (!kernels.reads_dy) {
-        terms.x = tile.dy;
-        terms.x_pitch = tile.dy_pitch;
-      }
-      const std::size_t first = at.sample * channels + at.channel;
-      sum_along(kernels, terms, totals + first, numbers_pitch);
-      between(first, at.channels);
-      write(kernel, tile, at, room);
+      plane_tile<T> terms = tile_of(at, true, room);
+      write(terms, at, room, [&](plane_tile<T> tile) {
+        if (!kernels.reads_dy) {
+          terms.x = terms.dy;
+          terms.x_pitch = terms.dy_pitch;
+        }
+        const std::size_t first = at.sample * channels + at.channel;
+        for (std::size_t done = 0; done < at.channels; done += few) {
+          terms.lines = tile.lines = smaller(few, at.channels - done);
+          sum_along(kernels, terms, totals + first + done, numbers_pitch);
+          between(first + done, tile.lines);
+          kernel(tile);
+          terms.skip(tile.lines);
+          tile.skip(tile.lines);
+          tile.out += tile.lines * tile.out_pitch;
+        }
+      });
     });
   }
 
@@ -119,6 +135,7 @@ struct plane_passes {
   std::size_t numbers_pitch;
   std::size_t sample_pitch;  ///< within an array of numbers
   const T* weights;
+  T* of_pieces;  ///< room for the sums of planes that are cut
 
  private:
   static constexpr std::size_t tile_size = 16384 / sizeof(T);
@@ -158,21 +175,32 @@ struct plane_passes {
     return across ? corner.transposed() : corner;
   }
 
+  [[nodiscard]] bool stages(bool reads_dy, bool writes) const noexcept {
+    return exponentiates || zooms || !suits_kernels(x) || (reads_dy && !suits_kernels(dy)) ||
+           (writes && !suits_kernels(out));
+  }
+
+  static std::size_t in_groups(std::size_t lines) noexcept {
+    return lines < line_group ? lines : lines - lines % line_group;
+  }
+
+  static std::size_t piece_length(const executor& on, bool across, std::size_t channels,
+                                  std::size_t size) {
+    if (!across) return on.is_hostile() ? 256 : tile_size;
+    const std::size_t fair = on.chunk_size(size, kernel_grain) / smaller(channels, widest);
+    return smaller(ceil_power_of_two(larger(fair, 4 * column_step)), longest_across);
+  }
+
   [[nodiscard, gnu::noinline]] cuts cuts_for(const executor& on, bool reads_dy, bool writes) const {
-    const bool stages = exponentiates || zooms || !suits_kernels(x) ||
-                        (reads_dy && !suits_kernels(dy)) || (writes && !suits_kernels(out));
-    const std::size_t share = on.chunk_size(samples * channels * positions, kernel_grain);
-    if (across) {
-      const std::size_t width = smaller(channels, widest);
-      const std::size_t length = ceil_power_of_two(larger(share / width, 4 * column_step));
-      return {width, smaller(length, longest_across), stages};
-    }
-    const std::size_t length = on.is_hostile() ? 256 : tile_size;
+    const bool stages = this->stages(reads_dy, writes);
+    const std::size_t size = samples * channels * positions;
+    const std::size_t length = piece_length(on, across, channels, size);
+    if (across) return {smaller(channels, widest), length, stages};
     const std::size_t width = smaller(positions, length);
     std::size_t lines = tile_size / (stages ? larger<std::size_t>(width, 32) : 32);
     if (!writes) lines = smaller(lines, tile_size / 2 / subtree_pitch<T>(width));
-    lines = smaller(lines, divide_up(share, width));
-    return {lines < line_group ? lines : lines - lines % line_group, length, stages};
+    lines = smaller(lines, divide_up(on.chunk_size(size, kernel_grain), width));
+    return {in_groups(lines), length, stages};
   }
 
   template <class Body>
@@ -245,8 +273,8 @@ struct plane_passes {
     return tile;
   }
 
-  [[gnu::noinline]] void write(plane_map_kernel<T> kernel, plane_tile<T> tile, const part& at,
-                               staging& room) const {
+  template <class Kernel>
+  void write(plane_tile<T> tile, const part& at, staging& room, const Kernel& kernel) const {
     if (exponentiates) {
       const std::size_t calls = tile.x_pitch == tile.width ? 1 : tile.lines;
       for (std::size_t i = 0; i < calls; ++i) {
@@ -275,8 +303,14 @@ struct plane_passes {
     }
   }
 
-  [[gnu::noinline]] static void sum_along(const plane_sum_kernels<T>& kernels, plane_tile<T> tile,
+  [[gnu::noinline]] static void sum_along(const plane_sum_kernels<T>& kernels, plane_tile<T>& tile,
                                           T* to, std::size_t second) {
+    // `along` is at its best on whole groups of vectors.
+    if (kernels.sideways != nullptr && tile.width <= short_line && tile.width % 64 != 0 &&
+        tile.lines % line_group == 0) {
+      tile.out = to;
+      return kernels.sideways(tile, second);
+    }
     alignas(cache_line) T subtrees[tile_size];
     const std::size_t pitch = subtree_pitch<T>(tile.width);
     tile.out = subtrees;
