@@ -108,21 +108,18 @@ SAMEBITS_LANEWISE vec_pair<T> added(vec_pair<T> a, vec_pair<T> b) noexcept {
   return a;
 }
 
-/// At the full depth, lane k has the trees of the vector at place `i` of line `line` + k. `x` and
-/// `dy` point to the first of these, and move on.
+/// At the full depth, lane k has the trees of a vector of line `line` + k. `x` and `dy` are the
+/// places of the first of these, and move on: opaquely, or GCC keeps one for each line.
 template <plane_term Term, int Depth, bool Whole, real T>
-SAMEBITS_LANEWISE vec_pair<T> fold_planes(const plane_tile<T>& tile, std::size_t line, const T*& x,
-                                          const T*& dy) noexcept {
+SAMEBITS_LANEWISE vec_pair<T> fold_planes(const plane_tile<T>& tile, std::size_t line,
+                                          std::size_t& x, std::size_t& dy) noexcept {
   if constexpr (Depth == 0) {
     const plane_numbers<T> plane = numbers_at<true>(tile, line);
-    const vec_pair<T> terms = Whole ? fold_plane<Term, 0>(tile, x, dy, 0, plane)
-                                    : fold_plane_end<Term, 0>(tile, x, dy, 0, plane);
-    x += tile.x_pitch;
-    dy += tile.dy_pitch;
-#if SAMEBITS_VECTOR_BYTES != 0
-    asm("" : "+r"(x));  // or GCC keeps a pointer to each line, on the stack
-    if constexpr (is_pair<Term>) asm("" : "+r"(dy));
-#endif
+    const vec_pair<T> terms =
+        Whole ? fold_plane<Term, 0>(tile, tile.x + x, tile.dy + dy, 0, plane)
+              : fold_plane_end<Term, 0>(tile, tile.x + x, tile.dy + dy, 0, plane);
+    x = opaque_bits(x + tile.x_pitch);
+    if constexpr (is_pair<Term>) dy = opaque_bits(dy + tile.dy_pitch);
     return terms;
   } else {
     const vec_pair<T> left = fold_planes<Term, Depth - 1, Whole>(tile, line, x, dy);
@@ -150,8 +147,8 @@ SAMEBITS_ENTRY void sum_short_planes(const plane_tile<T>& given, std::size_t sec
         if constexpr (Term != plane_term::squared_deviation) read_ahead(first_x, bytes);
         if constexpr (is_pair<Term>) read_ahead(first_dy, bytes);
       }
-      const T* x = first_x + i;
-      const T* dy = first_dy + (is_pair<Term> ? i : 0);
+      std::size_t x = line * tile.x_pitch + i;
+      std::size_t dy = is_pair<Term> ? line * tile.dy_pitch + i : 0;
       trees = i + lanes<T> <= tile.width
                   ? fold_planes<Term, lane_levels<T>, true>(tile, line, x, dy)
                   : fold_planes<Term, lane_levels<T>, false>(tile, line, x, dy);
