@@ -28,11 +28,11 @@ bool merge_if_sized(int size, const std::byte* from, std::byte* into, int count)
   return true;
 }
 
-inline void merge_accumulators(void* in, void* in_out, int* count, MPI_Datatype* type) noexcept {
+inline void merge_accumulators(void* in, void* totals, int* count, MPI_Datatype* type) noexcept {
   int size = 0;
   MPI_Type_size(*type, &size);
   const auto* const from = static_cast<const std::byte*>(in);
-  auto* const into = static_cast<std::byte*>(in_out);
+  auto* const into = static_cast<std::byte*>(totals);
   if (!merge_if_sized<double>(size, from, into, *count) &&
       !merge_if_sized<float>(size, from, into, *count)) {
     MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_TYPE);  // an operator can return nothing
