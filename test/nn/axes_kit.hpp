@@ -1,7 +1,6 @@
 // The formulas on any axes, in the library. Only its constructor depends on the context.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -11,47 +10,21 @@
 #include <samebits/nn/statistics.hpp>
 
 #include "nn/axes_cases.hpp"
-#include "support/data.hpp"
+#include "nn/counting_kit.hpp"
 
 namespace test::nn {
 
 template <class T>
-struct axes_kit {
+struct axes_kit : counting_kit<T, axes_kit<T>> {
+  using counting_kit<T, axes_kit<T>>::counting_kit;
   using var = samebits::nn::var<T>;
   using shape = samebits::nn::shape;
   using flags = std::vector<std::uint8_t>;
 
-  samebits::nn::tape<T> tape;
-  std::vector<var> variables;
-  std::vector<T> results;
-  var loss;
-
-  template <samebits::any_context Context>
-  explicit axes_kit(const Context& ctx) : tape(ctx) {}
-
-  var variable(const shape& sizes) {
-    const std::vector<T> values = order_sensitive<T>(sizes.count(), variables.size(), 1);
-    return variables.emplace_back(tape.variable(values, sizes));
-  }
-
-  void count(const var& y) {
-    for (const std::size_t size : y.shape()) results.push_back(static_cast<T>(size));
-    for (const T value : y.to_vector()) results.push_back(value);
-    loss += sum(y * tape.constant(order_sensitive<T>(y.size(), y.size(), 1), y.shape()));
-  }
-
-  /// The shape and the values of each result, and then all gradients.
   std::vector<T> differentiate(std::string_view name) {
-    tape.clear();
-    variables.clear();
-    results.clear();
-    loss = tape.zeros({});
+    this->start();
     axes_formula(*this, name);
-    tape.backward(loss);
-    for (const var& x : variables) {
-      for (const T value : x.gradient().to_vector()) results.push_back(value);
-    }
-    return results;
+    return this->finish();
   }
 
   static var matmul(const var& a, const var& b) { return samebits::nn::matmul(a, b); }

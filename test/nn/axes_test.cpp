@@ -17,6 +17,7 @@
 #include "nn/axes_kit.hpp"
 #include "nn/contexts.hpp"
 #include "nn/library_kit.hpp"
+#include "nn/recorded.hpp"
 #include "nn/transformer.hpp"
 #include "reference/exact.hpp"
 #include "reference/nn_axes.hpp"
@@ -26,7 +27,6 @@
 #include "support/data.hpp"
 #include "support/errors.hpp"
 #include "support/isas.hpp"
-#include "support/vectors.hpp"
 
 namespace nn_axes_test {
 
@@ -36,6 +36,7 @@ namespace sb = samebits;
 namespace nn = samebits::nn;
 using test::bits_of;
 using test::difference;
+using test::nn::check_recorded;
 using test::nn::serial;
 using floats = std::vector<float>;
 using doubles = std::vector<double>;
@@ -132,21 +133,6 @@ doubles seeded(std::size_t count, std::uint64_t seed) {
 }
 
 void append(doubles& all, const doubles& more) { all.insert(all.end(), more.begin(), more.end()); }
-
-void check_recorded(std::string_view name, const doubles& results) {
-  CAPTURE(std::string{name});
-  const doubles weights = seeded(results.size(), 9);
-  doubles sums(6);
-  for (std::size_t i = 0; i < results.size(); ++i) sums[i % 6] += results[i] * weights[i];
-  doubles expected;
-  for (test::vector_case& line : test::read_vectors("torch_nn.txt")) {
-    if (line.word() != name) continue;
-    CHECK(line.decimal() == results.size());
-    expected = line.array<double>();
-  }
-  REQUIRE(expected.size() == 6);
-  for (std::size_t i = 0; i < 6; ++i) CHECK(sums[i] == doctest::Approx(expected[i]).epsilon(1e-11));
-}
 
 }  // namespace
 

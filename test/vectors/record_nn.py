@@ -1,4 +1,6 @@
-"""Prints torch_nn.txt: the formulas of test/nn/axes_cases.hpp and three others, in double."""
+"""Prints torch_nn.txt: the formulas of test/nn/{axes_cases,images_kit}.hpp and others, in double."""
+
+from collections import OrderedDict
 
 import numpy as np
 import torch
@@ -74,6 +76,79 @@ def formula(name, new):
             yield reduced(name, torch.cat([y, y]), (0,), False)
 
 
+def convolutions(x, new):
+    w, b = new(4, 2, 3, 2), new(4)
+    yield functional.conv2d(x, w, b, (2, 1), 1, groups=2)
+    yield functional.conv_transpose2d(x, w, b, 2, 0, (1, 0), 2, (1, 2))
+    yield functional.conv_transpose2d(x.detach(), w)
+    yield functional.conv1d(x.flatten(2), w.reshape(3, 4, 4).detach())
+    yield functional.conv2d(x, x)
+
+
+def pools(x, _):
+    yield functional.max_pool2d(x, 3, 2, 1, ceil_mode=True)
+    yield functional.max_pool2d(x.detach(), 2)
+    yield functional.avg_pool2d(x, (2, 3), padding=1, count_include_pad=False)
+    yield functional.adaptive_max_pool2d(x, (3, 4))
+    yield functional.adaptive_avg_pool2d(x, 2)
+
+
+def norms(x, new):
+    w, b, wide = new(4), new(4), new(6)
+    yield functional.batch_norm(x, None, None, w, b, training=True, eps=0.25)
+    yield functional.group_norm(x, 2, w, b)
+    yield functional.group_norm(x.detach(), 4) + b[:, None, None]
+    yield functional.layer_norm(x * x, [6], wide, wide, 0.5)
+    yield functional.layer_norm(x, [6])
+    yield functional.rms_norm(x, [6], wide)
+
+
+def resamplings(x, new):
+    grid = new(2, 3, 2, 2) / 3
+    yield functional.interpolate(x, (7, 4), mode="bilinear", align_corners=True)
+    yield functional.interpolate(x, scale_factor=(2, 1.5))
+    yield functional.pad(x, (2, 0, 1, 3), "reflect")
+    yield functional.pad(x, (-1, 2), value=3)
+    yield functional.grid_sample(x, grid, align_corners=False)
+    yield functional.grid_sample(x.detach(), grid, "bicubic", align_corners=True)
+
+
+def losses(x, new):
+    w, wide = new(4).abs().detach(), new(6).abs().detach()
+    shares = new(2, 4, 5, 6).softmax(1).detach()
+    labels = (torch.arange(60) * 7 % 5 - 1).reshape(2, 5, 6)
+    yield functional.cross_entropy(x, labels, w, ignore_index=-1, label_smoothing=0.25)
+    yield functional.cross_entropy(x, labels, ignore_index=-1, reduction="none")
+    yield functional.cross_entropy(x, shares, w, reduction="none")
+    yield functional.nll_loss(x, labels, w, ignore_index=-1, reduction="sum")
+    yield functional.binary_cross_entropy(x.sigmoid(), shares, wide)
+    yield functional.binary_cross_entropy_with_logits(x, shares, reduction="none", pos_weight=wide)
+
+
+def elements(x, new):
+    y, zeros = new(5, 1), x.relu()
+    yield x.abs() + (x - x.detach()).abs()
+    yield x.clamp(-1, 2.5)
+    yield functional.leaky_relu(x) * functional.leaky_relu(x, 3)
+    yield x.abs() ** y + x**3 + 2**y
+    yield zeros ** (1 + y.abs()) + (x - x.detach()) ** 0
+    yield x.minimum(y) * x.maximum(torch.ones(()))
+    yield x.maximum(zeros) * zeros.minimum(x)
+    for mask in [x < zeros, zeros <= x, zeros > 0, x >= y, zeros == 0, x != zeros]:
+        yield torch.where(mask, x, y)
+
+
+def folds(x, _):
+    holed = x - (x * (x < -1)).detach()
+    yield holed.prod(1)
+    yield x.prod(0, True).prod(-1, True) / 1024
+    yield torch.linalg.vector_norm(x)
+    yield torch.linalg.vector_norm(holed, dim=0)
+    yield torch.linalg.vector_norm(holed, 1, (1, 2))
+    yield torch.linalg.vector_norm(torch.cat([x, -x], 3), torch.inf, -1, True)
+    yield x.logsumexp((0, 2)) + x.flatten().logsumexp(0)
+
+
 def weighed(y):
     return (y * values(y.shape, y.numel())).sum()
 
@@ -85,14 +160,14 @@ def show(name, parts):
     print(name, flat.numel(), 6, *(f"{word:x}" for word in sums.view(np.uint64)))
 
 
-def show_formula(name):
+def show_formula(name, results_of):
     variables = []
 
     def new(*shape):
         variables.append(values(shape, len(variables)).requires_grad_())
         return variables[-1]
 
-    results = list(formula(name, new))
+    results = list(results_of(new))
     gradients = torch.autograd.grad(sum(map(weighed, results)), variables, materialize_grads=True)
     shaped = [part for y in results for part in (torch.tensor(y.shape).double(), y)]
     show(name, [*shaped, *gradients])
@@ -108,6 +183,35 @@ def show_layer():
     gradients = torch.autograd.grad(weighed(y), [x, memory, *layer.parameters()])
     print("#", *(name for name, _ in layer.named_parameters()))
     show("layer", [y, *gradients])
+
+
+def show_image_network():
+    layers = {
+        "down": torch.nn.Conv2d(2, 6, (3, 2), 2, 1, bias=False),
+        "batch": torch.nn.BatchNorm2d(6, momentum=0.25),
+        "leaky": torch.nn.LeakyReLU(),
+        "up": torch.nn.ConvTranspose2d(6, 4, 2, 2, output_padding=1, groups=2),
+        "group": torch.nn.GroupNorm(2, 4),
+        "pool": torch.nn.MaxPool2d(2),
+        "layer": torch.nn.LayerNorm(3, bias=False),
+        "flatten": torch.nn.Flatten(),
+        "rms": torch.nn.RMSNorm(36, 0.125),
+    }
+    model = torch.nn.Sequential(OrderedDict(layers)).double()
+    for i, p in enumerate([model.down.weight, model.up.weight, model.up.bias]):
+        p.data = values(p.shape, i)
+    images = values([3, 2, 5, 4], 20)
+    sgd = torch.optim.SGD(model.parameters(), 0.125)
+    for step in range(3):
+        sgd.zero_grad()
+        functional.cross_entropy(
+            model.train(step != 1)(images), torch.tensor([35, 0, 7])
+        ).backward()
+        sgd.step()
+    state = model.state_dict()
+    print("#", *state)
+    del state["batch.num_batches_tracked"]
+    show("image_network", [model.eval()(images), *state.values()])
 
 
 def show_frozen(name, make):
@@ -128,7 +232,10 @@ print("# with the sums of every sixth result times a seeded weight.")
 NAMES = """broadcasts products vectors permutations negative_axes softmaxes sums means variances
 extremes scans choices activations attention heads"""
 for each in NAMES.split():
-    show_formula(each)
+    show_formula(each, lambda new, name=each: formula(name, new))
+for each in (convolutions, pools, norms, resamplings, losses, elements, folds):
+    show_formula(each.__name__, lambda new, of=each: of(new(2, 4, 5, 6), new))
+show_image_network()
 show_layer()
 show_frozen("adam", lambda p: torch.optim.AdamW(p, 0.1, weight_decay=0.2))
 show_frozen("sgd", lambda p: torch.optim.SGD(p, 0.01, 0.9))

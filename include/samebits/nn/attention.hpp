@@ -1,5 +1,4 @@
-// Attention on a tape. nn.hpp does not include this header, so that only its users build the GPU's
-// kernels: include it also in each file that makes a tape for the GPU.
+// Attention on a tape. nn.hpp does not include this header: see docs/nn.md.
 #pragma once
 
 #include <cstddef>

@@ -119,7 +119,8 @@ SAMEBITS_API void save_weights(const std::string& path, const parameters<T>& wei
 }
 
 /// Loads parameters alone: from a file with an array for each name and no other, or from the `part`
-/// of a checkpoint. An error changes nothing.
+/// of a checkpoint. An error changes nothing. It skips PyTorch's `num_batches_tracked` beside a
+/// buffer `running_mean`.
 ///
 /// Bits: the arrays may have floats of any width. Wider ones are rounded to nearest even.
 template <real T>
@@ -131,6 +132,13 @@ SAMEBITS_API void load_weights(const std::string& path, parameters<T>& weights,
   for (parameter<T>& p : weights) {
     pending.assign(p.value(),
                    file.take_converted<T>(prefix + p.name(), detail::npz::shape_of(p.value())));
+  }
+  for (const parameter<T>& p : weights) {
+    constexpr std::string_view mean = "running_mean";
+    if (!p.is_buffer() || !p.name().ends_with(mean)) continue;
+    const std::string count =
+        prefix + p.name().substr(0, p.name().size() - mean.size()) + "num_batches_tracked";
+    if (file.has(count)) file.take(count);
   }
   file.expect_no_more(prefix);
   pending.apply();

@@ -6,7 +6,6 @@
 #include <span>
 
 #include <samebits/algorithm/activations.hpp>
-#include <samebits/algorithm/axis_sum.hpp>
 #include <samebits/algorithm/elementary.hpp>
 #include <samebits/algorithm/softmax.hpp>
 #include <samebits/core/config.hpp>
@@ -36,7 +35,10 @@ SAMEBITS_NN_CALL(gelu_tanh_gradient, tensor_view<const T>, tensor_view<const T>,
 SAMEBITS_NN_CALL(silu_gradient, tensor_view<const T>, tensor_view<const T>, tensor_view<T>);
 SAMEBITS_NN_SUMMING_CALL(softmax, matrix_view<const T>, matrix_view<T>);
 SAMEBITS_NN_SUMMING_CALL(log_softmax, matrix_view<const T>, matrix_view<T>);
-SAMEBITS_NN_SUMMING_CALL(column_sums, matrix_view<const T>, std::span<T>);
+SAMEBITS_NN_SUMMING_CALL(softmax_gradient, tensor_view<const T>, tensor_view<const T>,
+                         tensor_view<T>);
+SAMEBITS_NN_SUMMING_CALL(log_softmax_gradient, tensor_view<const T>, tensor_view<const T>,
+                         tensor_view<T>);
 
 /// The gradient is `slope(dy, y)`, or else `slope(dy, x)`.
 template <real T>
@@ -91,21 +93,10 @@ nn::var<T> softmax(const char* call, const nn::var<T>& input) {
     op::softmax<T>(g.on(), rows, rows.over(y->value));
   }
   g.record(y, std::array{x}, [=](graph<T>& back) {
-    const runner<T>& on = back.on();
-    const matrix_view<T> dy = rows.over(y->gradient);
-    const tensor_view<T> work{rows.over(back.borrow(rows.size()))};
-    const matrix_view<T> sums{back.borrow(rows.rows()), rows.rows(), 1};
-    if constexpr (Logarithm) {
-      op::column_sums<T>(on, dy.transposed(), {sums.data(), sums.size()});
-      op::exp<T>(on, {y->value, rows.size()}, {work.data(), rows.size()});
-      op::multiply<T>(on, work, sums, work, {});
-      back.contribute(x, work.shape(), op::subtract<T>, dy, work, y->gradient);
-    } else {
-      op::multiply<T>(on, dy, rows.over(y->value), work, {});
-      op::column_sums<T>(on, rows.over(work.data()).transposed(), {sums.data(), sums.size()});
-      op::subtract<T>(on, dy, sums, work, {});
-      back.contribute(x, work.shape(), op::multiply<T>, work, rows.over(y->value), y->gradient);
-    }
+    const tensor_view<T> d = tensor_at(y, y->gradient);
+    (Logarithm ? op::log_softmax_gradient<T> : op::softmax_gradient<T>)(back.on(), tensor_at(y), d,
+                                                                        d);
+    back.contribute_placed(x, y->gradient);
   });
   return var_of(g, y);
 }

@@ -34,6 +34,13 @@ nn::parameter<T>* add_uniform(nn::parameters<T>& all, const std::string& layer, 
   return &all.add(layer + "." + name, sizes, stream.child(name), centred_uniform(limit));
 }
 
+/// A parameter that a layer's options can leave out.
+template <real T>
+nn::parameter<T>& optional_part(const char* call, const char* name, nn::parameter<T>* p) {
+  if (p == nullptr) fail(call, "the layer has no ", name);
+  return *p;
+}
+
 }  // namespace SAMEBITS_DETAIL::net
 
 namespace nn {

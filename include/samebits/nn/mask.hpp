@@ -23,7 +23,7 @@ struct mask_access;
 namespace nn {
 
 /// Refers to truth values, as an argument of an operation, which copies them at once. It does not
-/// keep them alive.
+/// keep them alive. A comparison of vars gives one too.
 class mask {
  public:
   /// No mask.
@@ -43,7 +43,9 @@ class mask {
   /// The same in a tensor, wherever it lies.
   SAMEBITS_API mask(const tensor<std::uint8_t>& flags) : shape_(flags.shape()), flags_(&flags) {}
 
-  [[nodiscard]] SAMEBITS_API bool has_value() const noexcept { return flags_ != nullptr; }
+  [[nodiscard]] SAMEBITS_API bool has_value() const noexcept {
+    return flags_ != nullptr || tape_ != nullptr;
+  }
   [[nodiscard]] SAMEBITS_API const nn::shape& shape() const noexcept { return shape_; }
 
  private:
@@ -58,7 +60,9 @@ class mask {
 
   nn::shape shape_;
   const void* flags_ = nullptr;
-  void (*read_)(const void*, std::uint8_t*, std::size_t) = nullptr;  ///< null for a tensor
+  void (*read_)(const void*, std::uint8_t*, std::size_t) = nullptr;  ///< only for a range
+  const void* tape_ = nullptr;  ///< that holds the flags, if any
+  std::uint64_t generation_ = 0;
 };
 
 }  // namespace nn
@@ -66,10 +70,26 @@ class mask {
 namespace SAMEBITS_DETAIL::net {
 
 struct mask_access {
+  template <real T>
+  static nn::mask on_tape(const graph<T>& g, const std::uint8_t* flags, const nn::shape& sizes) {
+    nn::mask made;
+    made.shape_ = sizes;
+    made.flags_ = flags;
+    made.tape_ = &g;
+    made.generation_ = g.generation();
+    return made;
+  }
+
   /// A copy where the context runs, which lasts until the tape is cleared.
   template <real T>
   static tensor_view<const std::uint8_t> kept(const char* call, graph<T>& g, const nn::mask& mask) {
     if (!mask.has_value()) fail(call, "the mask has no value");
+    if (mask.tape_ != nullptr) {
+      if (mask.tape_ != &g || mask.generation_ != g.generation()) {
+        fail(call, "the mask is from another tape, or from before the tape was cleared");
+      }
+      return {static_cast<const std::uint8_t*>(mask.flags_), mask.shape_};
+    }
     const std::size_t count = mask.shape_.count();
     const bool is_tensor = mask.read_ == nullptr;
     auto* const copy = (is_tensor ? g.values() : g.records()).template take<std::uint8_t>(count);

@@ -88,6 +88,12 @@ class backward_pass : public operands<T, Count> {
     return tensor_at(this->inputs_[i], places_[i]);
   }
 
+  /// `dy()` as that place, for one input of the result's size. It is quicker.
+  [[nodiscard]] tensor_view<T> gradient_in_place(std::size_t i) {
+    places_[i] = this->y_->gradient;
+    return gradient(i);
+  }
+
   /// Memory that lasts for the step.
   template <class Element = T>
   [[nodiscard]] tensor_view<Element> borrow(const nn::shape& sizes) const {
