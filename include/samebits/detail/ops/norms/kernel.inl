@@ -164,7 +164,7 @@ SAMEBITS_ENTRY void sum_positions(const plane_tile<T>& given, std::size_t before
     const std::size_t whole = line + step > tile.lines ? 0 : tile.width - tile.width % lanes<T>;
     plane_numbers<T> planes[ByLine ? step : 1];
     SAMEBITS_UNROLL
-    for (std::size_t k = 0; k < (ByLine ? step : 0); ++k)
+    for (std::size_t k = 0; k != (ByLine ? step : 0); ++k)
       planes[k] = numbers_at<true>(tile, line + k);
     std::size_t i = 0;
     if constexpr (has_lanes) {

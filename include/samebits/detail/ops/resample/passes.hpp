@@ -134,6 +134,7 @@ struct tile_pass {
   }
 
   void without_table() const {
+#if !defined(__CUDA_ARCH__)  // or nvcc would build `sum_in_runs` of a host lambda for the device
     source_list list;
     for (std::size_t i = 0; i < table.results.size(); ++i) {
       const std::size_t at = table.results.first + i;
@@ -147,6 +148,7 @@ struct tile_pass {
                }));
       }
     }
+#endif
   }
 };
 
