@@ -124,6 +124,7 @@ void add_normalization();
 void add_pooling();
 void add_losses();
 void add_nn();
+void add_networks();
 void add_sampling();
 void add_scan();
 void add_scatter();

@@ -61,6 +61,7 @@ inline constexpr selection goals[] = {
     {"Depthwise convolution, beside PyTorch", "depthwise", "", "PyTorch", 1},
     {"Pooling, beside PyTorch", "pooling", "", "PyTorch", 1},
     {"Losses, beside PyTorch", "losses", "", "PyTorch", 1},
+    {"CNN and transformer steps, beside PyTorch", "networks", "", "PyTorch", 1},
     {"Two threads beside one, in cache", "two_threads", "", "In cache", 1.8},
     {"Time per element at ten times the size", "ten_times", "", "Time", 0.9},
     {"Memory per element at ten times the size", "ten_times", "", "Memory", 0.9},

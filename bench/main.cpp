@@ -98,6 +98,7 @@ int main(int argc, char** argv) try {
   bench::add_pooling();
   bench::add_losses();
   bench::add_nn();
+  bench::add_networks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

@@ -6,6 +6,6 @@ check(train_cnn_with_clang 1 "
   ${clang_Ofast} ${strict} -march=native -pthread ${example} ${prebuilt} -o cnn_clang
   ${same_digest} ./cnn_clang")
 check(train_cnn_on_the_device 2 "
-  nvcc -std=c++20 ${one_lane} -cudart shared -arch=compute_90 --use_fast_math -Werror all-warnings \
+  nvcc -std=c++20 -cudart shared -arch=compute_90 --use_fast_math -Werror all-warnings \
     -I${root}/include -x cu ${example} ${prebuilt} -o cnn_device
   ${same_digest} --quick ${emulator} ./cnn_device")

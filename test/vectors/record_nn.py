@@ -1,4 +1,4 @@
-"""Prints torch_nn.txt: the formulas of test/nn/{axes_cases,images_kit}.hpp and others, in double."""
+"""Prints torch_nn.txt: test/nn/{axes_cases,images_kit}.hpp and others, in double."""
 
 from collections import OrderedDict
 
