@@ -1,4 +1,4 @@
-"""PyTorch's side of the convolutional network and the transformer in nn.cpp."""
+"""PyTorch's side of the convolutional network and the transformer in networks.cpp."""
 
 from collections.abc import Callable
 
@@ -6,12 +6,14 @@ import torch
 from torch import nn
 
 
-def trainer(model: nn.Module, x: torch.Tensor, labels: torch.Tensor) -> Callable[[], None]:
-    adam = torch.optim.Adam(model.parameters(), fused=True)
+def trainer(
+    weights: list[torch.Tensor], logits: Callable[[], torch.Tensor], labels: torch.Tensor
+) -> Callable[[], None]:
+    adam = torch.optim.Adam(weights, fused=True)
 
     def train() -> None:
         adam.zero_grad()
-        nn.functional.cross_entropy(model(x), labels).backward()
+        nn.functional.cross_entropy(logits(), labels).backward()
         adam.step()
 
     return train
@@ -29,32 +31,27 @@ def cnn(batch: int, side: int, colours: int, channels: int) -> Callable[[], None
     for p in model.parameters():
         if p.dim() == 4:
             p.data = p.data.contiguous(memory_format=torch.channels_last)
-    return trainer(model, x, torch.arange(batch) % 10)
-
-
-class Transformer(nn.Module):
-    def __init__(self, positions: int, width: int, tokens: int) -> None:
-        super().__init__()
-        self.table = nn.Embedding(tokens, width)
-        self.places = nn.Parameter(torch.zeros(positions, width))
-        self.blocks = nn.ModuleList(
-            nn.TransformerEncoderLayer(
-                width, 4, 4 * width, 0, "gelu", batch_first=True, norm_first=True
-            )
-            for _ in range(2)
-        )
-        self.norm = nn.LayerNorm(width)
-        self.head = nn.Linear(width, tokens)
-        self.mask = nn.Transformer.generate_square_subsequent_mask(positions)
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        x = self.table(tokens) + self.places
-        for block in self.blocks:
-            x = block(x, self.mask, is_causal=True)
-        logits: torch.Tensor = self.head(self.norm(x))
-        return logits.flatten(0, 1)
+    return trainer(list(model.parameters()), lambda: model(x), torch.arange(batch) % 10)
 
 
 def transformer(batch: int, positions: int, width: int, tokens: int) -> Callable[[], None]:
+    table, norm, head = nn.Embedding(tokens, width), nn.LayerNorm(width), nn.Linear(width, tokens)
+    places = nn.Parameter(torch.zeros(positions, width))
+    blocks = [
+        nn.TransformerEncoderLayer(
+            width, 4, 4 * width, 0, "gelu", batch_first=True, norm_first=True
+        )
+        for _ in range(2)
+    ]
+    mask = nn.Transformer.generate_square_subsequent_mask(positions)
     text = torch.arange(batch * positions) * 7 % tokens
-    return trainer(Transformer(positions, width, tokens), text.reshape(batch, positions), text)
+
+    def logits() -> torch.Tensor:
+        x = table(text.reshape(batch, positions)) + places
+        for block in blocks:
+            x = block(x, mask, is_causal=True)
+        return head(norm(x)).flatten(0, 1)
+
+    return trainer(
+        [places, *nn.ModuleList([table, *blocks, norm, head]).parameters()], logits, text
+    )
