@@ -67,6 +67,7 @@ inline constexpr selection goals[] = {
     {"Element-wise in L2, beside a loop", "elementwise", elements_in_cache, "Plain loop", 0.9},
     {"Element-wise from memory, beside a loop", "elementwise", elements_in_memory, "Plain loop",
      0.9},
+    {"Norms and softmaxes, beside PyTorch", "normalization", "", "PyTorch", 1},
     {"Attention, beside PyTorch", "attention", "", "PyTorch", 1},
     {"Factorizations and solves, beside OpenBLAS", "linalg", factored, "OpenBLAS", 0.8},
     {"Resampling and padding, beside PyTorch", "resampling", "", "PyTorch", 1},
