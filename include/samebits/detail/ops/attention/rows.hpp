@@ -2,7 +2,6 @@
 // and multiply them with one head of the cache.
 #pragma once
 
-#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +12,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/team.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/attention/job.hpp>
 #include <samebits/detail/ops/attention/kernels.hpp>
@@ -126,12 +126,8 @@ class attention_rows {
     const std::size_t word_count = lists * list_words(job);
     const scratch<T> memory{on, workers * size};
     const scratch<std::uint64_t> words{on, workers * word_count};
-    std::atomic<std::size_t> next{workers};
-    on.for_each(workers, [&](std::size_t worker) {
-      for (std::size_t task = worker; task < tasks;
-           task = workers == 1 ? task + 1 : next.fetch_add(1, std::memory_order_relaxed)) {
-        run(task, memory.data() + worker * size, words.data() + worker * word_count);
-      }
+    share_tasks(on, workers, tasks, [&](std::size_t worker, std::size_t task) {
+      run(task, memory.data() + worker * size, words.data() + worker * word_count);
     });
   }
 

@@ -13,6 +13,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/detail/ops/axes/job.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
+#include <samebits/detail/ops/matmul/transfer.hpp>
 #include <samebits/detail/prim/lines/line_tree.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/detail/simd/storage.hpp>
@@ -134,13 +135,10 @@ template <number T>
       }
       return;
     }
-    if (columns.in_memory != 1 && rows.in_memory == 1) std::swap(rows, columns);
-    write_block<T>(out.kind, {from,
-                              {0, rows.in_tile, columns.in_tile},
-                              out.address(at),
-                              {0, rows.in_memory, columns.in_memory},
-                              rows.size,
-                              columns.size});
+    const matrix_strides in_tile{0, rows.in_tile, columns.in_tile};
+    const matrix_strides in_memory{0, rows.in_memory, columns.in_memory};
+    write_block<T>(out.kind, along_target({from, in_tile, out.address(at), in_memory, rows.size,
+                                           columns.size}));
   } else {
     for (std::size_t i = 0; i < rows.size; ++i, at += rows.in_memory, from += rows.in_tile) {
       for (std::size_t j = 0; j < columns.size; ++j) out.set(at + j * columns.in_memory, from[j]);

@@ -10,6 +10,7 @@
 #include <samebits/detail/ops/convolution/kernels.hpp>
 #include <samebits/detail/ops/convolution/plan.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
+#include <samebits/detail/ops/matmul/transfer.hpp>
 #include <samebits/detail/prim/element_kind.hpp>
 #include <samebits/detail/prim/stored_array.hpp>
 
@@ -66,11 +67,9 @@ template <real T>
       const std::size_t columns = smaller(move.width, move.columns - j);
       if (to_panels) {
         read_block<T>(kind, {stored, outside, staged, inside, axes[3].count, columns});
-      } else if (outside.row == 1 && outside.column != 1) {
-        write_block<T>(kind, {staged, inside.transposed(), stored, outside.transposed(), columns,
-                              axes[3].count});
       } else {
-        write_block<T>(kind, {staged, inside, stored, outside, axes[3].count, columns});
+        write_block<T>(kind,
+                       along_target({staged, inside, stored, outside, axes[3].count, columns}));
       }
     }
   }

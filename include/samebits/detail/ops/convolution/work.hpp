@@ -1,12 +1,12 @@
 // A planned convolution, which a team of workers shares.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/team.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/convolution/definition.hpp>
 #include <samebits/detail/ops/convolution/depthwise.hpp>
@@ -29,7 +29,7 @@ class convolution_work {
       : kernels_(kernels),
         plan_(patches_.adopt(job, kernels_.lanes), kernels_.lanes),
         workers_(share(on)),
-        next_task_(workers_),
+        counter_(workers_),
         packs_(job.cells.elements.kind != element_kind_of<T> || !plan_.spares_packing()),
         places_(plan_),
         memory_(on, workers_ * places_.end +
@@ -157,14 +157,12 @@ class convolution_work {
     }
   }
 
-  /// Each worker has a first task of its own, and then takes those that are left.
   [[gnu::noinline]] void work(std::size_t worker) {
     std::byte* const memory = memory_.data() + worker * places_.end;
     convolution_tables tables{plan_, packs_, reinterpret_cast<table_row*>(memory + places_.rows),
                               reinterpret_cast<table_step*>(memory + places_.steps),
                               reinterpret_cast<table_phase*>(memory + places_.phases)};
-    for (std::size_t task = worker; task < tasks();
-         task = next_task_.fetch_add(1, std::memory_order_relaxed)) {
+    for (std::size_t task = worker; task < tasks(); task = counter_.after(task)) {
       for (tile t = tile_at(task);; t.steps = plan_.steps().box(++t.box)) {
         take_box(t, tables, memory);
         if (t.box == t.last_box) break;
@@ -296,7 +294,7 @@ class convolution_work {
   patch_columns patches_;
   convolution_plan plan_;
   std::size_t workers_;
-  std::atomic<std::size_t> next_task_;
+  task_counter counter_;
   bool packs_;
   memory_places places_;
   scratch<std::byte> memory_;

@@ -1,7 +1,6 @@
 // Dirichlet and beta draws on a host schedule.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/team.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/dirichlet/definition.hpp>
 #include <samebits/detail/ops/generate/blocks.hpp>
@@ -139,19 +139,15 @@ void run_dirichlet(const executor& on, const rng<Engine>& stream, const dirichle
       all < callable_grain && !on.is_hostile() ? 1 : smaller(on.concurrency(), tiles);
   const std::size_t room = at_once * job.size + 2 * dirichlet_spare;
   const scratch<T> memory{on, 2 * workers * room};
-  std::atomic<std::size_t> next{workers};
-  on.for_each(workers, [&](std::size_t worker) {
+  share_tasks(on, workers, tiles, [&](std::size_t worker, std::size_t tile) {
     T* const values = memory.data() + 2 * worker * room;
-    for (std::size_t tile = worker; tile < tiles;
-         tile = next.fetch_add(1, std::memory_order_relaxed)) {
-      const std::size_t rows = smaller(at_once, job.rows - tile * at_once);
-      const std::size_t first = tile * at_once * job.size;
-      visit(0, first, rows * job.size,
-            [=](std::size_t i, std::size_t at) { values[i] = in.real_at<T>(at); });
-      draw_dirichlet_rows(stream, job.first + first, rows, job.size, values, values + room);
-      visit(1, first, rows * job.size,
-            [=](std::size_t i, std::size_t at) { out.set(at, values[i]); });
-    }
+    const std::size_t rows = smaller(at_once, job.rows - tile * at_once);
+    const std::size_t first = tile * at_once * job.size;
+    visit(0, first, rows * job.size,
+          [=](std::size_t i, std::size_t at) { values[i] = in.real_at<T>(at); });
+    draw_dirichlet_rows(stream, job.first + first, rows, job.size, values, values + room);
+    visit(1, first, rows * job.size,
+          [=](std::size_t i, std::size_t at) { out.set(at, values[i]); });
   });
 }
 

@@ -8,9 +8,11 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/team.hpp>
 #include <samebits/detail/ops/factor/definition.hpp>
 #include <samebits/detail/ops/factor/kernels.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
+#include <samebits/detail/ops/matmul/transfer.hpp>
 #include <samebits/detail/prim/stored_array.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -62,15 +64,10 @@ template <real T>
                                    std::size_t matrix) {
   kernels.make_canonical(from.data, rows * from.pitch);
   const std::size_t corner = to.place(matrix, 0, from.first);
-  const bool turns = to.row == 1 && to.column != 1;
-  const matrix_strides source{0, from.pitch, 1};
   const matrix_strides target{0, to.row, to.column};
-  write_block<T>(
-      to.elements.kind,
-      {from.data, turns ? source.transposed() : source, address_of(to.elements, corner),
-       turns ? target.transposed() : target, turns ? from.width : rows, turns ? rows : from.width});
+  transfer_block(to.elements, corner, target, from.data, {0, from.pitch, 1}, rows, from.width);
   // Zeros go in lines along the axis that is contiguous, or else one by one.
-  const std::size_t down = turns ? all_rows - rows : 1;
+  const std::size_t down = to.row == 1 && to.column != 1 ? all_rows - rows : 1;
   const std::size_t across = to.column == 1 ? from.width : 1;
   for (std::size_t i = rows; i < all_rows; i += down) {
     for (std::size_t j = 0; j < from.width; j += across) {
@@ -107,7 +104,7 @@ class first_pivot_fault {
   std::atomic<std::size_t> row_{highest<std::size_t>};  // numbered through all matrices
 };
 
-/// Workers who take tasks in order. Each has a number, which picks its scratch memory.
+/// Workers who take tasks in groups, as there may be many small ones.
 class factor_team {
  public:
   factor_team(const executor& on, std::size_t size) noexcept : on_(&on), size_(size) {}
@@ -135,13 +132,9 @@ class factor_team {
     const std::size_t workers = smaller(size_, tasks);
     if (workers == 0) return;
     const std::size_t grain = divide_up(tasks, 32 * workers);
-    std::atomic<std::size_t> next{workers * grain};
-    on_->for_each(workers, [&](std::size_t worker) {
-      for (std::size_t first = worker * grain; first < tasks;
-           first = next.fetch_add(grain, std::memory_order_relaxed)) {
-        for (std::size_t task = first; task < smaller(first + grain, tasks); ++task) {
-          invoke(body, worker, task);
-        }
+    share_tasks(*on_, workers, divide_up(tasks, grain), [&](std::size_t worker, std::size_t group) {
+      for (std::size_t task = group * grain; task < smaller((group + 1) * grain, tasks); ++task) {
+        invoke(body, worker, task);
       }
     });
   }

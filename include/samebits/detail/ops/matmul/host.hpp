@@ -1,7 +1,6 @@
 // Matrix products on a host schedule.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 
 #include <samebits/core/config.hpp>
@@ -9,6 +8,7 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
+#include <samebits/detail/exec/team.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/matmul/definition.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
@@ -30,7 +30,7 @@ class product_work {
         multiplier_(p_, plan_, kernels_),
         tasks_(p_.shape.batches * plan_.row_tiles * plan_.column_tiles * plan_.parts),
         workers_(smaller(team, tasks_)),
-        next_task_(workers_),
+        counter_(workers_),
         scratch_(on, workers_ * multiplier_.scratch_size() +
                          (plan_.parts == 1 ? 0 : plan_.parts * outputs())) {
     if (scratch_.size() != 0) keep_scratch(scratch_.size() * sizeof(T));
@@ -38,11 +38,9 @@ class product_work {
 
   [[nodiscard]] std::size_t workers() const noexcept { return workers_; }
 
-  /// Each worker has a first task of its own, and then takes those that are left.
   [[gnu::noinline]] void work(std::size_t worker) {
     T* const mine = scratch_.data() + worker * multiplier_.scratch_size();
-    for (std::size_t task = worker; task < tasks_;
-         task = workers_ == 1 ? task + 1 : next_task_.fetch_add(1, std::memory_order_relaxed)) {
+    for (std::size_t task = worker; task < tasks_; task = counter_.after(task)) {
       std::size_t rest = task;
       const auto take = [&rest](std::size_t count) {
         const std::size_t index = count == 1 ? 0 : rest % count;
@@ -117,7 +115,7 @@ class product_work {
   tile_multiplier<T> multiplier_;
   std::size_t tasks_;
   std::size_t workers_;
-  std::atomic<std::size_t> next_task_;
+  task_counter counter_;
   scratch<T> scratch_;
 };
 

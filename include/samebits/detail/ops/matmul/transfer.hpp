@@ -12,7 +12,8 @@ namespace samebits::SAMEBITS_DETAIL {
 
 /// The same copy, with the target's neighbours in its rows. Rows that adjoin become one.
 inline block_copy along_target(block_copy block) noexcept {
-  if (block.to_strides.row == 1 && (block.to_strides.column != 1 || block.columns == 1)) {
+  if (block.columns == 1) block.from_strides.column = block.to_strides.column = 0;
+  if (block.columns == 1 || (block.to_strides.row == 1 && block.to_strides.column != 1)) {
     block = {block.from,    block.from_strides.transposed(),
              block.to,      block.to_strides.transposed(),
              block.columns, block.rows};

@@ -10,6 +10,7 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/ops/elementary/host.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
+#include <samebits/detail/ops/matmul/transfer.hpp>
 #include <samebits/detail/ops/norms/definition.hpp>
 #include <samebits/detail/ops/norms/kernels.hpp>
 #include <samebits/detail/prim/lines/job.hpp>
@@ -29,12 +30,9 @@ template <real T>
 template <real T>
 [[gnu::noinline]] void write_planes(const T* from, std::size_t pitch, std::size_t channels,
                                     std::size_t positions, const plane_output& to) {
-  const matrix_strides lines{0, pitch, 1};
   const matrix_strides strides{0, to.channel, to.position};
-  write_block<T>(to.kind, to.position == 1
-                              ? block_copy{from, lines, to.data, strides, channels, positions}
-                              : block_copy{from, lines.transposed(), to.data, strides.transposed(),
-                                           positions, channels});
+  write_block<T>(to.kind,
+                 along_target({from, {0, pitch, 1}, to.data, strides, channels, positions}));
 }
 
 template <real T>

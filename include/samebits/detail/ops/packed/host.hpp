@@ -1,7 +1,6 @@
 // Packed matrices on a host schedule.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -11,6 +10,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/owned_array.hpp>
+#include <samebits/detail/exec/team.hpp>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/ops/matmul/host.hpp>
 #include <samebits/detail/ops/packed/definition.hpp>
@@ -73,21 +73,19 @@ class panel_work {
         tiles_(kernels.tiles_for(product.shape.m)),
         plan_(plan_panels(on, product, tiles_.tall.panels)),
         at_(lay_out_scratch()),
-        next_task_(plan_.workers),
+        counter_(plan_.workers),
         scratch_(on, plan_.workers * at_.end) {
     keep_scratch(scratch_.size() * sizeof(T));
   }
 
   [[nodiscard]] std::size_t workers() const noexcept { return plan_.workers; }
 
-  /// Each worker has a first task of its own, and then takes those that are left.
   [[gnu::noinline]] void work(std::size_t worker) {
     T* const mine = scratch_.data() + worker * at_.end;
     const bool copies_a = !p_.a.has_native_rows();
     const bool copies_c = !p_.c.has_native_rows();
     std::size_t copied = highest<std::size_t>;  // the block of a that is in `mine`
-    for (std::size_t task = worker; task < plan_.tasks;
-         task = next_task_.fetch_add(1, std::memory_order_relaxed)) {
+    for (std::size_t task = worker; task < plan_.tasks; task = counter_.after(task)) {
       const std::size_t block = task / plan_.ranges;
       const std::size_t row = block % plan_.blocks * plan_.block_rows;
       const std::size_t span = plan_.range_panels * width;
@@ -196,7 +194,7 @@ class panel_work {
   tile_pair<T> tiles_;
   panel_plan plan_;
   scratch_layout at_;
-  std::atomic<std::size_t> next_task_;
+  task_counter counter_;
   scratch<T> scratch_;
 };
 

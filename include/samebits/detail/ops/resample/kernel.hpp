@@ -6,6 +6,7 @@
 #include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/detail/ops/matmul/kernels.hpp>
+#include <samebits/detail/ops/matmul/transfer.hpp>
 #include <samebits/detail/ops/resample/definition.hpp>
 #include <samebits/detail/simd/simd.hpp>
 
@@ -47,16 +48,7 @@ struct weighted_rows {
 
 namespace samebits::SAMEBITS_DETAIL {
 
-/// The same copy, the way round in which it can write whole vectors.
-inline block_copy oriented(block_copy block) noexcept {
-  if (block.columns == 1) block.from_strides.column = block.to_strides.column = 0;
-  if (block.to_strides.column == 1) return block;
-  return {block.from,    block.from_strides.transposed(),
-          block.to,      block.to_strides.transposed(),
-          block.columns, block.rows};
-}
-
-/// Copies an oriented block if it would fill too little of a transposed square.
+/// Copies a block from `along_target` if it would fill too little of a transposed square.
 template <real T>
 [[gnu::noinline]] bool copied_thin(const block_copy& given) noexcept {
   const bool has_rows = given.from_strides.column == 1 && given.to_strides.column == 1;
@@ -84,13 +76,13 @@ template <real T>
 /// `read_block` and `write_block` for any strides.
 template <real T>
 void read_any_block(element_kind kind, const block_copy& block) {
-  const block_copy turned = oriented(block);
+  const block_copy turned = along_target(block);
   if (kind != element_kind_of<T> || !copied_thin<T>(turned)) read_block<T>(kind, turned);
 }
 
 template <real T>
 void write_any_block(element_kind kind, const block_copy& block) {
-  const block_copy turned = oriented(block);
+  const block_copy turned = along_target(block);
   if (kind != element_kind_of<T> || !copied_thin<T>(turned)) write_block<T>(kind, turned);
 }
 
