@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from recorded import with_exponents
 
 CASES = [
     (2, 4, 2, 5, 9, 8, 6, 0, 0, 0, 0, 0),
@@ -14,13 +15,7 @@ CASES = [
 
 def values(shape, seed):
     """`attention_test::values<double>` with 24 digits."""
-    steps = np.arange(1, 2 * np.prod(shape) + 1, dtype=np.uint64)
-    x = np.uint64(seed) + steps * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    x ^= x >> 31
-    bits = x[1::2] & np.uint64(0x800FFFFFE0000000) | (1020 + x[::2] % 4) << 52
-    return torch.tensor(bits.view(np.float64).reshape(shape), requires_grad=True)
+    return with_exponents(shape, seed, 1020, 1023, 24).requires_grad_()
 
 
 def summary(x):

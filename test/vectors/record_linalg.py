@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from recorded import order_sensitive
 
 CASES = [
     *(("qr", 2, m, n, complete, 0) for m, n in [(1, 1), (70, 37), (33, 70)] for complete in (0, 1)),
@@ -13,19 +14,8 @@ CASES = [
 ]
 
 
-def seeded(shape, seed):
-    """`linalg_test::seeded<double>`."""
-    steps = np.arange(1, 2 * np.prod(shape) + 1, dtype=np.uint64)
-    x = np.uint64(seed) + steps * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    x ^= x >> 31
-    bits = x[1::2] & np.uint64(0x800FFFFFFFFFFFFF) | (1021 + x[::2] % 5) << 52
-    return torch.tensor(bits.view(np.float64).reshape(shape))
-
-
 def summary(x):
-    terms = x.flatten() * seeded([x.numel()], 9)
+    terms = x.flatten() * order_sensitive([x.numel()], 9)
     sums = np.array([terms[first::6].sum().item() for first in range(6)])
     return " ".join(["6", *(f"{word:x}" for word in sums.view(np.uint64))])
 
@@ -38,8 +28,8 @@ print("# sixth element times a seeded weight. The flags are complete and triangu
 print("# otherwise upper and unit diagonal.")
 for case in CASES:
     call, batches, m, n, first, second = case
-    x = seeded([batches, m, n], 1)
-    a = seeded([batches, m, m], 2)
+    x = order_sensitive([batches, m, n], 1)
+    a = order_sensitive([batches, m, m], 2)
     a = torch.where(torch.eye(m, dtype=torch.bool), a.abs() + 8, a / m)
     if call == "qr":
         results = torch.linalg.qr(x.triu() if second else x, "complete" if first else "reduced")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from recorded import order_sensitive
 
 SHAPES = [(3, 6, 5, 4, 2), (5, 8, 1, 1, 1), (2, 4, 1, 300, 4), (1, 1, 1, 7, 1)]
 KINDS = ["batch", "inference", "group", "layer", "rms", "softmax", "log_softmax"]
@@ -9,14 +10,7 @@ EPSILON = 1e-5
 
 
 def values(shape, seed):
-    """`test::order_sensitive<double>` with a spread of 2."""
-    steps = np.arange(1, 2 * np.prod(shape) + 1, dtype=np.uint64)
-    x = np.uint64(seed) + steps * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    x ^= x >> 31
-    bits = x[1::2] & np.uint64(0x800FFFFFFFFFFFFF) | (1021 + x[::2] % 5) << 52
-    return torch.tensor(bits.view(np.float64).reshape(shape), requires_grad=True)
+    return order_sensitive(shape, seed).requires_grad_()
 
 
 def results(kind, shape, groups):

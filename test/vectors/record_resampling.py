@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import torch
+from recorded import with_exponents
 from torch.nn import functional
 
 LINEAR = {3: "linear", 4: "bilinear", 5: "trilinear"}
@@ -16,16 +17,7 @@ SHAPES = [
 
 
 def values(shape, seed, lowest=1021, highest=1025):
-    """`test::with_exponents<double>`."""
-    steps = np.arange(1, 2 * np.prod(shape) + 1, dtype=np.uint64)
-    x = np.uint64(seed) + steps * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    x ^= x >> 31
-    bits = (
-        x[1::2] & np.uint64(0x800FFFFFFFFFFFFF) | (lowest + x[::2] % (highest - lowest + 1)) << 52
-    )
-    return torch.tensor(bits.view(np.float64).reshape(shape), requires_grad=True)
+    return with_exponents(shape, seed, lowest, highest).requires_grad_()
 
 
 def record(operation, kinds, numbers, inputs, out):
