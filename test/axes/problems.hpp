@@ -12,6 +12,7 @@
 
 #include "reference/axes.hpp"
 #include "support/data.hpp"
+#include "support/layouts.hpp"
 
 namespace axes_test {
 
@@ -28,20 +29,13 @@ struct storage {
   std::size_t size = 1;
 
   /// `order` has the axes as memory does, the outermost first. Each is followed by a `gap`.
-  storage(const sizes& of, const sizes& order, std::size_t gap)
-      : shape(of), strides(of), places{0} {
+  storage(const sizes& of, const sizes& order, std::size_t gap) : shape(of), strides(of) {
     for (std::size_t i = of.size(); i-- > 0;) {
       const std::size_t axis = order.empty() ? i : order[i];
       strides[axis] = size;
       size = size * of[axis] + gap;
     }
-    for (std::size_t axis = 0; axis < of.size(); ++axis) {
-      sizes longer(places.size() * of[axis]);
-      for (std::size_t i = 0; i < longer.size(); ++i) {
-        longer[i] = places[i / of[axis]] + i % of[axis] * strides[axis];
-      }
-      places = std::move(longer);
-    }
+    places = test::places_of(shape, strides);
   }
 
   /// The gaps have a value that would show in any result.

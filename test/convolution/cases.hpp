@@ -17,14 +17,14 @@
 #include "reference/tensor.hpp"
 #include "support/bits.hpp"
 #include "support/data.hpp"
+#include "support/layouts.hpp"
 
 namespace convolution_test {
 
 namespace sb = samebits;
 using problem = reference::convolution_problem;
 using reference::sizes;
-
-enum class storage : std::uint8_t { channels_first, channels_last, scattered };
+using test::storage;
 
 /// The tensors of a trial. The results come last.
 enum role : std::uint8_t { x, weight, y, y_bias, x_bias, out, x_out, weight_out, roles };
@@ -52,34 +52,22 @@ inline std::array<sizes, roles> shapes_of(const problem& p) {
   return {of_x, of_weight, of_y, {of_y[1]}, {of_x[1]}, of_y, of_x, of_weight};
 }
 
-/// A layout, and the place of each element in row-major order.
-struct placed_tensor {
-  sizes shape;
-  sizes strides;
-  sizes places{0};
-  std::size_t room = 1;
-
-  placed_tensor(const sizes& given, storage how, test::dice& roll) : shape(given), strides(given) {
-    sizes order;
-    if (how == storage::channels_last && shape.size() > 1) order.push_back(1);
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      if (axis != 1 || how != storage::channels_last) order.push_back(axis);
-      if (how == storage::scattered) std::swap(order.back(), order[roll.below(order.size())]);
-    }
-    for (const std::size_t axis : order) {
-      if (how == storage::scattered && roll.below(4) == 0) ++room;
-      strides[axis] = room;
-      room *= shape[axis];
-    }
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      sizes more;
-      for (const std::size_t place : places) {
-        for (std::size_t i = 0; i < shape[axis]; ++i) more.push_back(place + i * strides[axis]);
-      }
-      places = more;
-    }
+/// With `storage::any` the axes are always shuffled, and gaps are small.
+inline test::placement placed(const sizes& shape, storage how, test::dice& roll) {
+  if (how != storage::any) return {shape, how, roll};
+  sizes order;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    order.push_back(axis);
+    std::swap(order.back(), order[roll.below(order.size())]);
   }
-};
+  sizes strides = shape;
+  for (std::size_t stride = 1; const std::size_t axis : order) {
+    if (roll.below(4) == 0) ++stride;
+    strides[axis] = stride;
+    stride *= shape[axis];
+  }
+  return {shape, strides};
+}
 
 /// A convolution, its transpose and its weights' gradient.
 template <class Stored>
@@ -116,7 +104,7 @@ class trial {
     std::array<sb::tensor_view<Stored>, roles> views;
     std::array<std::vector<Stored>, roles> expected;
     for (std::size_t i = 0; i < roles; ++i) {
-      const placed_tensor tensor{shapes_[i], how, roll_};
+      const test::placement tensor = placed(shapes_[i], how, roll_);
       const std::vector<Stored> blank(tensor.room, Stored{77.0F});
       expected[i] = blank;
       for (std::size_t j = 0; j < tensor.places.size(); ++j) {

@@ -21,7 +21,7 @@
 namespace convolution_test {
 namespace {
 
-using any_host = sb::context<sb::philox4x32, sb::fixed_tree, sb::detail::executor>;
+using test::any_host;
 
 /// Each array touches a guard page, by turns at its start and at its end.
 template <class Stored>
@@ -49,9 +49,9 @@ void check_everywhere(trial<Stored> one) {
   const sb::shuffled shuffled{1};
   const any_host finely{42, {shuffled, ""}};
   test::for_each_isa([&] {
-    one.check(any_host{42}, storage::channels_first, memory);
+    one.check(any_host{42}, storage::row_major, memory);
     one.check(any_host{42}, storage::channels_last, memory);
-    one.check(finely, storage::scattered, memory);
+    one.check(finely, storage::any, memory);
   });
 }
 
@@ -87,7 +87,7 @@ std::vector<float> products(const Context& ctx, const problem& p, storage how) {
   std::array<sb::tensor_view<float>, roles> v;
   std::array<sizes, roles> places;
   for (std::size_t i = 0; i < roles; ++i) {
-    const placed_tensor tensor{shapes[i], how, roll};
+    const test::placement tensor{shapes[i], how, roll};
     places[i] = tensor.places;
     arrays[i].resize(tensor.room);
     const std::vector<float> values = test::order_sensitive<float>(places[i].size(), i);
@@ -112,7 +112,7 @@ TEST_CASE("convolution: layers that threads share keep their bits, in either lay
         problem{1, 1, 130, 130, {{5, 3, 1, 1, 1}, {5, 3, 1, 1, 1}}},
         problem{3, 48, 1, 1, {plain, halving}}}) {
     CAPTURE(p.channels);
-    const std::vector<float> expected = products(any_host{42}, p, storage::channels_first);
+    const std::vector<float> expected = products(any_host{42}, p, storage::row_major);
     test::for_each_schedule([&](const auto& ctx) {
       const any_host erased{42, {ctx.schedule(), ""}};
       CHECK(test::difference(products(erased, p, storage::channels_last), expected) == "");
@@ -124,7 +124,7 @@ TEST_CASE("convolution: a sample and its gradient are the same alone and in a ba
   problem p{3, 2, 40, 33, {{6, 3, 2, 1, 0}, {5, 3, 1, 1, 1}}};
   const std::vector<float> batch = products(any_host{42}, p, storage::channels_last);
   p.samples = 1;
-  const std::vector<float> alone = products(any_host{42}, p, storage::channels_first);
+  const std::vector<float> alone = products(any_host{42}, p, storage::row_major);
   constexpr std::size_t of_out = 66 * 3 * 5;
   constexpr std::size_t of_x = 80 * 6 * 5;
   CHECK(test::difference(std::span{alone}.first(of_out), std::span{batch}.first(of_out)) == "");

@@ -1,5 +1,4 @@
 #include <doctest/doctest.h>
-#include <thrust/device_vector.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -7,27 +6,17 @@
 
 #include "normalization/cases.hpp"
 #include "support/device.cuh"
+#include "support/device_bytes.cuh"
 #include "support/errors.hpp"
 
 namespace normalization_test {
 namespace {
 
-class on_device {
- public:
-  explicit on_device(const std::vector<unsigned char>& bytes) : bytes_(bytes) {}
-
-  [[nodiscard]] void* data() { return bytes_.data().get(); }
-  [[nodiscard]] std::vector<unsigned char> bytes() const { return test::read(bytes_); }
-
- private:
-  thrust::device_vector<unsigned char> bytes_;
-};
-
 template <class Large, class Small = Large, class T>
 void check_bits(problem<T> p, const manner& how) {
   CAPTURE(how.seed);
   const std::vector<T> expected = expected_for<Large, Small>(p).all();
-  CHECK(test::difference(results_of<Large, Small, on_device>(test::gpu<>, p, how).all(),
+  CHECK(test::difference(results_of<Large, Small, test::device_bytes>(test::gpu<>, p, how).all(),
                          expected) == "");
 }
 
@@ -44,8 +33,8 @@ TEST_CASE("the norms on the device have the reference's bits, whatever the optio
 }
 
 TEST_CASE("the norms on the device cut long planes into pieces") {
-  check_bits<float>(ordinary<float>(kind::batch, {2, 2, 1, 2100}), {order::channels_last});
-  check_bits<float>(ordinary<float>(kind::group, {1, 2, 1, 2100}), {order::rows, false});
+  check_bits<float>(ordinary<float>(kind::batch, {2, 2, 1, 2100}), {storage::channels_last});
+  check_bits<float>(ordinary<float>(kind::group, {1, 2, 1, 2100}), {storage::row_major, false});
   check_bits<float>(ordinary<float>(kind::layer, {1, 1, 2, 4100}), {});
   check_bits<float>(ordinary<float>(kind::rms, {1, 1, 2100, 3}), {});
 }
@@ -53,9 +42,9 @@ TEST_CASE("the norms on the device cut long planes into pieces") {
 TEST_CASE("the norms on the device take many short planes in blocks") {
   check_bits<float>(ordinary<float>(kind::batch, {2, 4100, 1, 1}), {});
   check_bits<float>(ordinary<float>(kind::group, {2, 4101, 1, 1}, 1367), {});
-  check_bits<float>(ordinary<float>(kind::group, {70, 60, 1, 1}, 20), {order::rows, false});
+  check_bits<float>(ordinary<float>(kind::group, {70, 60, 1, 1}, 20), {storage::row_major, false});
   check_bits<float>(ordinary<float>(kind::layer, {1, 1, 4100, 2}), {});
-  check_bits<float>(ordinary<float>(kind::softmax, {2, 3, 700, 2}), {order::channels_last});
+  check_bits<float>(ordinary<float>(kind::softmax, {2, 3, 700, 2}), {storage::channels_last});
 }
 
 TEST_CASE("the norms on the device refuse an option in host memory") {

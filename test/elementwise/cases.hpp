@@ -1,5 +1,4 @@
-// The cases that the host and the device share. A `Memory` holds a copy of some bytes where the
-// context reaches them: it has `data()`, and `read(to)`.
+// The cases that the host and the device share. A `Memory` is like `test::guarded_bytes`.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -22,22 +21,17 @@ namespace elementwise_test {
 /// A layout, and where each element of the whole shape lies in it.
 struct placing {
   placing(const reference::layout& given, const reference::sizes& whole) : layout(given) {
-    const std::size_t missing = whole.size() - layout.shape.size();
-    for (std::size_t axis = 0; axis < whole.size(); ++axis) {
-      const bool moves = axis >= missing && layout.shape[axis - missing] != 1;
-      const std::size_t stride = moves ? layout.strides[axis - missing] : 0;
-      reference::sizes longer;
-      for (const std::size_t place : places) {
-        for (std::size_t i = 0; i < whole[axis]; ++i) longer.push_back(place + i * stride);
-      }
-      places = longer;
+    reference::sizes strides(whole.size() - layout.shape.size());
+    for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+      strides.push_back(layout.shape[axis] == 1 ? 0 : layout.strides[axis]);
     }
+    places = test::places_of(whole, strides);
   }
 
   [[nodiscard]] std::size_t room() const { return places.empty() ? 1 : places.back() + 1; }
 
   reference::layout layout;
-  reference::sizes places{0};
+  reference::sizes places;
 };
 
 /// Elements where the context runs, and on the host what they should be.
@@ -46,8 +40,9 @@ struct array {
   [[gnu::noinline]] array(const std::vector<S>& values, const placing& given)
       : expected(values),
         where(given),
-        memory(values.data(), values.size() * sizeof(S)),
-        view(static_cast<S*>(memory.data()), given.layout.shape, given.layout.strides) {}
+        memory({reinterpret_cast<const unsigned char*>(values.data()),
+                reinterpret_cast<const unsigned char*>(values.data() + values.size())}),
+        view(reinterpret_cast<S*>(memory.data()), given.layout.shape, given.layout.strides) {}
 
   array(const std::vector<S>& values, const reference::sizes& shape)
       : array(values, placing{{shape, shape.size() == 1 ? reference::sizes{1}
@@ -60,7 +55,7 @@ struct array {
 
   [[nodiscard]] std::vector<S> read() const {
     std::vector<S> actual(expected.size());
-    memory.read(actual.data());
+    std::memcpy(static_cast<void*>(actual.data()), memory.read().data(), actual.size() * sizeof(S));
     return actual;
   }
 
@@ -229,7 +224,7 @@ void check_conversions(const Context& ctx) {
 
   const array<Memory, float> some{x, reference::sizes{x.size()}};
   array<Memory, std::uint8_t> truths{bytes(40 * x.size()), reference::sizes{40, x.size()}};
-  const sb::tensor_view as_bool{static_cast<bool*>(truths.memory.data()), truths.view.shape()};
+  const sb::tensor_view as_bool{reinterpret_cast<bool*>(truths.view.data()), truths.view.shape()};
   sb::copy(ctx, some.view, as_bool);
   for (std::size_t i = 0; i < truths.expected.size(); ++i) truths[i] = i % x.size() == 4 ? 0 : 1;
   truths.check("to bool");

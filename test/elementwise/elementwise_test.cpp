@@ -16,35 +16,22 @@
 #include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "support/isas.hpp"
+#include "support/laid_out.hpp"
 #include "support/memory.hpp"
+#include "support/schedules.hpp"
 #include "support/vectors.hpp"
 
 namespace elementwise_test {
 
-/// It ends at a page that faults.
-class guarded_memory {
- public:
-  [[gnu::noinline]] guarded_memory(const void* from, std::size_t bytes)
-      : pages_(bytes), last_(pages_.all<std::byte>().last(bytes)) {
-    std::memcpy(last_.data(), from, bytes);
-  }
+using test::any_host;
+using test::guarded_bytes;
 
-  [[nodiscard]] void* data() const { return last_.data(); }
-  void read(void* to) const { std::memcpy(to, last_.data(), last_.size()); }
-
- private:
-  test::guarded_pages pages_;
-  std::span<std::byte> last_;
-};
-
-/// One type for every schedule, so that the cases are built once.
-using any_host = sb::context<sb::philox4x32, sb::fixed_tree, sb::detail::executor>;
 const any_host alone{0, sb::detail::executor{}};
 
 TEST_CASE("each element-wise formula has the reference's bits") {
   test::for_each_isa([] {
-    check_formulas<guarded_memory, float>(alone);
-    check_formulas<guarded_memory, double>(alone);
+    check_formulas<guarded_bytes, float>(alone);
+    check_formulas<guarded_bytes, double>(alone);
   });
 }
 
@@ -53,7 +40,7 @@ TEST_CASE("formulas read every second element, and nothing after the last") {
   const std::size_t n = rows.size() / 3;
   std::vector<float> spread(2 * rows.size() - 1);
   for (std::size_t i = 0; i < rows.size(); ++i) spread[2 * i] = rows[i];
-  const array<guarded_memory, float> inputs{spread, placing{{{3, n}, {2 * n, 2}}, {3, n}}};
+  const array<guarded_bytes, float> inputs{spread, placing{{{3, n}, {2 * n, 2}}, {3, n}}};
   const std::vector<float> expected = all_results(rows);
   std::vector<std::uint8_t> flags(n);
   test::for_each_isa([&] {
@@ -64,7 +51,7 @@ TEST_CASE("formulas read every second element, and nothing after the last") {
 }
 
 TEST_CASE("copy converts between number types, and keeps the bits within one") {
-  test::for_each_isa([] { check_conversions<guarded_memory>(alone); });
+  test::for_each_isa([] { check_conversions<guarded_bytes>(alone); });
 }
 
 TEST_CASE("no stride, storage type or schedule changes an element") {
@@ -74,9 +61,9 @@ TEST_CASE("no stride, storage type or schedule changes an element") {
   const auto check = [&](const sb::detail::executor& how, int rounds, std::size_t most) {
     const any_host ctx{0, how};
     rounds = rounds / test::thrift + 8;
-    check_layouts<guarded_memory, float, float>(ctx, ++seed, rounds, most);
-    check_layouts<guarded_memory, double, double>(ctx, ++seed, rounds, most);
-    check_layouts<guarded_memory, sb::bfloat16, sb::half>(ctx, ++seed, rounds, most);
+    check_layouts<guarded_bytes, float, float>(ctx, ++seed, rounds, most);
+    check_layouts<guarded_bytes, double, double>(ctx, ++seed, rounds, most);
+    check_layouts<guarded_bytes, sb::bfloat16, sb::half>(ctx, ++seed, rounds, most);
   };
   test::for_each_isa([&] { check(sb::detail::executor{}, 240, 8000); });
   check({hostile, ""}, 80, 3000);

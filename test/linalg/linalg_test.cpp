@@ -22,7 +22,7 @@ namespace linalg_test {
 namespace {
 
 using cpu = golden::platform<sb::sequential, std::vector>;
-using any_host = sb::context<sb::philox4x32, sb::fixed_tree, sb::detail::executor>;
+using test::any_host;
 using body_type = std::function<void(const any_host&)>;
 using test::message_of;
 

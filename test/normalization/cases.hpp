@@ -26,6 +26,7 @@ namespace sb = samebits;
 using kind = reference::norm_kind;
 using reference::norm_results;
 using reference::sizes;
+using test::storage;
 
 inline constexpr kind all_kinds[] = {kind::batch, kind::inference, kind::group,      kind::layer,
                                      kind::rms,   kind::softmax,   kind::log_softmax};
@@ -115,11 +116,9 @@ problem<T> some_problem(std::uint64_t seed, std::size_t most) {
   return p;
 }
 
-enum class order : std::uint8_t { rows, channels_last, any };
-
 /// How a call is made, which changes no bit.
 struct manner {
-  order layout = order::rows;
+  storage layout = storage::row_major;
   bool saves = true;
   bool in_place = false;
   bool apart = false;  ///< a call for each gradient
@@ -128,28 +127,8 @@ struct manner {
 
 inline manner some_manner(std::uint64_t seed) {
   test::dice roll{~seed};
-  return {static_cast<order>(roll.below(3)), roll.below(2) == 0, roll.below(3) == 0,
+  return {static_cast<storage>(roll.below(3)), roll.below(2) == 0, roll.below(3) == 0,
           roll.below(4) == 0, seed};
-}
-
-inline sizes strides_for(const sizes& s, order layout, test::dice& roll) {
-  if (layout == order::any) return test::some_layout(roll, s).strides;
-  if (s.size() == 1) return {1};
-  if (layout == order::rows) return {s[1] * s[2] * s[3], s[2] * s[3], s[3], 1};
-  return {s[1] * s[2] * s[3], 1, s[1] * s[3], s[1]};
-}
-
-/// The places of a vector's or a problem's elements.
-inline sizes places_in(const sizes& shape, const sizes& strides) {
-  sizes places{0};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    sizes longer;
-    for (const std::size_t place : places) {
-      for (std::size_t i = 0; i < shape[axis]; ++i) longer.push_back(place + i * strides[axis]);
-    }
-    places.swap(longer);
-  }
-  return places;
 }
 
 template <class Stored, class T>
@@ -159,24 +138,23 @@ void round_to(std::vector<T>& values) {
   }
 }
 
-/// `Memory` is made from bytes, and has `data()` and `bytes()`.
+/// `Memory` is like `test::guarded_bytes`.
 template <class Stored, class Memory>
 class array {
  public:
   using T = std::conditional_t<sizeof(Stored) == 2, float, Stored>;
 
   /// Without `values`, it has what the gaps have.
-  array(const std::vector<T>& values, const sizes& shape, order layout, test::dice& roll)
-      : strides_(strides_for(shape, layout, roll)),
-        places_(places_in(shape, strides_)),
+  array(const std::vector<T>& values, const sizes& shape, storage layout, test::dice& roll)
+      : where_(shape, layout, roll),
         memory_(spread(values)),
-        view(static_cast<Stored*>(memory_.data()), shape, strides_) {}
+        view(reinterpret_cast<Stored*>(memory_.data()), shape, where_.strides) {}
 
   [[nodiscard]] std::vector<T> read() const {
-    std::vector<unsigned char> bytes = memory_.bytes();
+    std::vector<unsigned char> bytes = memory_.read();
     auto* const all = reinterpret_cast<Stored*>(bytes.data());
     std::vector<T> values;
-    for (const std::size_t place : places_) {
+    for (const std::size_t place : where_.places) {
       values.push_back(static_cast<T>(all[place]));
       all[place] = Stored{T{7}};
     }
@@ -186,14 +164,13 @@ class array {
 
  private:
   [[nodiscard]] std::vector<unsigned char> spread(const std::vector<T>& values) const {
-    std::vector<Stored> all(places_.empty() ? 0 : places_.back() + 1, Stored{T{7}});
-    for (std::size_t i = 0; i < values.size(); ++i) all[places_[i]] = Stored{values[i]};
+    std::vector<Stored> all(where_.room, Stored{T{7}});
+    for (std::size_t i = 0; i < values.size(); ++i) all[where_.places[i]] = Stored{values[i]};
     const auto* const first = reinterpret_cast<const unsigned char*>(all.data());
     return {first, first + all.size() * sizeof(Stored)};
   }
 
-  sizes strides_;
-  sizes places_;
+  test::placement where_;
   Memory memory_;
 
  public:
@@ -229,8 +206,8 @@ norm_results<T> results_of(const Context& ctx, const problem<T>& p, const manner
   const small dbias = vector({}, p.parameters());
   const small running_mean = vector(p.running_mean, p.running_mean.size());
   const small running_variance = vector(p.running_variance, p.running_variance.size());
-  const array<T, Memory> mean{{}, {p.kind == kind::rms ? 0 : p.sets()}, order::rows, roll};
-  const array<T, Memory> inverse{{}, {p.sets()}, order::rows, roll};
+  const array<T, Memory> mean{{}, {p.kind == kind::rms ? 0 : p.sets()}, storage::row_major, roll};
+  const array<T, Memory> inverse{{}, {p.sets()}, storage::row_major, roll};
   sb::normalization_options options{.epsilon = p.epsilon, .inverse_deviation = inverse.view};
   if (p.kind != kind::rms) options.mean = mean.view;
   if (!p.weight.empty()) options.weight = weight.view;

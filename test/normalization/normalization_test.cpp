@@ -13,6 +13,7 @@
 #include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "support/isas.hpp"
+#include "support/laid_out.hpp"
 #include "support/memory.hpp"
 #include "support/schedules.hpp"
 #include "support/vectors.hpp"
@@ -20,34 +21,17 @@
 namespace normalization_test {
 namespace {
 
+using test::any_host;
+using test::context_on;
 using test::difference;
+using test::guarded_bytes;
 using test::message_of;
-using any_schedule = sb::context<sb::philox4x32, sb::fixed_tree, sb::detail::executor>;
 
-template <class Schedule>
-any_schedule erased(const Schedule& how) {
-  return any_schedule{0, sb::detail::executor{how, ""}};
-}
-
-const any_schedule plain{0, sb::detail::executor{}};
-
-/// It ends at a page that faults.
-class guarded {
- public:
-  explicit guarded(const std::vector<unsigned char>& bytes)
-      : pages_(bytes.size()), bytes_(pages_.place_last(bytes)) {}
-
-  [[nodiscard]] void* data() const { return bytes_.data(); }
-  [[nodiscard]] std::vector<unsigned char> bytes() const { return {bytes_.begin(), bytes_.end()}; }
-
- private:
-  test::guarded_pages pages_;
-  std::span<unsigned char> bytes_;
-};
+const any_host plain{0, sb::detail::executor{}};
 
 template <class T>
 norm_results<T> results(const problem<T>& p, const manner& how = {}) {
-  return results_of<T, T, guarded>(plain, p, how);
+  return results_of<T, T, guarded_bytes>(plain, p, how);
 }
 
 /// Each instruction set takes another schedule and manner.
@@ -57,11 +41,12 @@ void check_bits(problem<T> p, std::uint64_t seed) {
   const std::vector<T> expected = expected_for<Large, Small>(p).all();
   const sb::threads team{3};
   const sb::shuffled hostile{seed};
-  const any_schedule schedules[] = {plain, erased(team), erased(hostile)};
+  const any_host schedules[] = {plain, context_on(team), context_on(hostile)};
   test::for_each_isa([&] {
     ++seed;
     CHECK(difference(
-              results_of<Large, Small, guarded>(schedules[seed % 3], p, some_manner(seed)).all(),
+              results_of<Large, Small, guarded_bytes>(schedules[seed % 3], p, some_manner(seed))
+                  .all(),
               expected) == "");
   });
 }
@@ -98,7 +83,7 @@ TEST_CASE("a sample's norm does not depend on its batch, or on where its channel
     one.x = last(p.x);
     one.dy = last(p.dy);
     const norm_results<float> together = results(p);
-    const norm_results<float> alone = results(one, {order::channels_last});
+    const norm_results<float> alone = results(one, {storage::channels_last});
     CHECK(difference(alone.out, last(together.out)) == "");
     CHECK(difference(alone.dx, last(together.dx)) == "");
   }
@@ -138,8 +123,8 @@ TEST_CASE("the softmaxes and their gradients follow the context's reduction") {
   for (const kind what : {kind::softmax, kind::log_softmax}) {
     const problem<float> p = ordinary<float>(what, {2, 3, 2, 70});
     const std::vector<float> expected = reference::normalization<float>{p}.results(true).all();
-    CHECK(difference(results_of<float, float, guarded>(exact, p, {order::any}).all(), expected) ==
-          "");
+    CHECK(difference(results_of<float, float, guarded_bytes>(exact, p, {storage::any}).all(),
+                     expected) == "");
     CHECK(difference(results(p).all(), expected) != "");
   }
 }
@@ -186,7 +171,7 @@ TEST_CASE_TEMPLATE("the norms of constant, nearly constant, huge and tiny sets a
     problem<T> p = ordinary<T>(what, {3, 9, 1, 37}, 3);
     p.weight = p.bias = {};
     for (std::size_t i = 0; i < p.x.size(); ++i) p.x[i] = hardened(p.x[i], set_at(p, i));
-    const norm_results<T> r = results(p, {order::channels_last});
+    const norm_results<T> r = results(p, {storage::channels_last});
     for (std::size_t set = 0; set < 9; ++set) {
       CAPTURE(set);
       CHECK(error_in(p, r, set) < 8 * std::numeric_limits<T>::epsilon());
@@ -326,7 +311,7 @@ TEST_CASE("batch_norm of one sample with many channels takes little scratch memo
 TEST_CASE("a norm in place that runs out of memory has left its tensor untouched") {
   const std::vector<float> x = test::order_sensitive<float>(std::size_t{6} * 4100);
   const sb::shuffled hostile{1};
-  const any_schedule ctx = erased(hostile);
+  const any_host ctx = context_on(hostile);
   std::vector<float> sums(4100);
   for (int call = 0; call < 3; ++call) {
     CHECK(test::damaged_by_lack_of_memory(x, [&](std::vector<float>& data) {

@@ -20,11 +20,7 @@ namespace pooling_test {
 
 using test::guarded_bytes;
 
-/// One type of context serves every host schedule.
-template <class Schedule>
-auto context_on(const Schedule& how) {
-  return sb::context<sb::philox4x32, sb::fixed_tree, sb::detail::executor>{0, {how, ""}};
-}
+using test::context_on;
 
 const auto alone = context_on(sb::sequential{});
 

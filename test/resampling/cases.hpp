@@ -20,34 +20,8 @@
 
 namespace resampling_test {
 
-enum class storage : std::uint8_t { row_major, channels_last, any };
-
-/// Where the elements of a tensor lie.
-struct placement {
-  sizes shape;
-  sizes strides;
-  sizes places{0};
-  std::size_t room = 0;
-
-  placement() = default;
-  placement(const sizes& of, storage how, test::dice& roll) : shape(of), strides(of) {
-    const std::size_t rank = shape.size();
-    for (std::size_t k = rank, stride = 1; k-- > 0;) {
-      const std::size_t i = how == storage::row_major || k == 0 ? k : k + 1 == rank ? 1 : k + 1;
-      strides[i] = stride;
-      stride *= shape[i];
-    }
-    if (how == storage::any) strides = test::some_layout(roll, shape).strides;
-    for (std::size_t i = 0; i < rank; ++i) {
-      sizes longer(places.size() * shape[i]);
-      for (std::size_t k = 0; k < longer.size(); ++k) {
-        longer[k] = places[k / shape[i]] + k % shape[i] * strides[i];
-      }
-      places.swap(longer);
-    }
-    if (!places.empty()) room = places.back() + 1;
-  }
-};
+using test::placement;
+using test::storage;
 
 /// The library's answer. It also checks that the gaps between outputs keep their values.
 template <class T, class Platform>

@@ -39,8 +39,7 @@ using test::dice;
 using test::difference;
 using test::message_of;
 
-/// One type for every schedule, so that each call is compiled once.
-using context = sb::context<sb::philox4x32, sb::fixed_tree, sb::detail::executor>;
+using context = test::any_host;
 const context alone;
 
 void everywhere(const buffer& given, const buffer& expected,

@@ -11,6 +11,7 @@
 #include <samebits/core/per_axis.hpp>
 #include <samebits/core/tensor_view.hpp>
 
+#include "support/layouts.hpp"
 #include "support/memory.hpp"
 
 namespace test {
@@ -34,7 +35,7 @@ class guarded_bytes {
 struct tensor_places {
   samebits::per_axis<> shape;
   samebits::per_axis<> strides;
-  std::vector<std::size_t> offsets{0};  ///< of the elements, in row-major order
+  std::vector<std::size_t> offsets;  ///< of the elements, in row-major order
 
   tensor_places(const samebits::per_axis<>& sizes, axis_order order)
       : shape(sizes), strides(sizes) {
@@ -46,13 +47,7 @@ struct tensor_places {
       strides[axis] = stride;
       stride = stride * std::max<std::size_t>(shape[axis], 1) + (has_gaps ? 1 : 0);
     }
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      std::vector<std::size_t> more;
-      for (const std::size_t outer : offsets) {
-        for (std::size_t i = 0; i < shape[axis]; ++i) more.push_back(outer + i * strides[axis]);
-      }
-      offsets.swap(more);
-    }
+    offsets = places_of(shape, strides);
   }
 };
 

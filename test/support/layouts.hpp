@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include "reference/tensor.hpp"
@@ -56,5 +57,51 @@ inline reference::layout some_part(dice& roll, reference::sizes whole) {
   for (std::size_t& size : whole) size = roll.below(4) == 0 ? 1 : size;
   return some_layout(roll, whole);
 }
+
+/// Where the elements lie, in row-major order of their indices.
+template <class Sizes>
+reference::sizes places_of(const Sizes& shape, const Sizes& strides) {
+  reference::sizes places{0};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    reference::sizes longer(places.size() * shape[axis]);
+    for (std::size_t i = 0; i < longer.size(); ++i) {
+      longer[i] = places[i / shape[axis]] + i % shape[axis] * strides[axis];
+    }
+    places.swap(longer);
+  }
+  return places;
+}
+
+enum class storage : std::uint8_t { row_major, channels_last, any };
+
+inline reference::sizes strides_for(const reference::sizes& shape, storage how, dice& roll) {
+  if (how == storage::any) return some_layout(roll, shape).strides;
+  reference::sizes strides = shape;
+  for (std::size_t k = shape.size(), stride = 1; k-- > 0;) {
+    const std::size_t i = how == storage::row_major || k == 0 ? k
+                          : k + 1 == shape.size()             ? 1
+                                                              : k + 1;
+    strides[i] = stride;
+    stride *= shape[i];
+  }
+  return strides;
+}
+
+/// A layout and the places of its elements.
+struct placement {
+  reference::sizes shape;
+  reference::sizes strides;
+  reference::sizes places;
+  std::size_t room = 0;
+
+  placement() = default;
+  placement(const reference::sizes& of, const reference::sizes& steps)
+      : shape(of),
+        strides(steps),
+        places(places_of(of, steps)),
+        room(places.empty() ? 0 : places.back() + 1) {}
+  placement(const reference::sizes& of, storage how, dice& roll)
+      : placement(of, strides_for(of, how, roll)) {}
+};
 
 }  // namespace test

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <samebits/context.hpp>
+#include <samebits/detail/exec/executor.hpp>
 #include <samebits/schedule/sequential.hpp>
 #include <samebits/schedule/shuffled.hpp>
 #include <samebits/schedule/threads.hpp>
@@ -23,6 +24,16 @@ void for_each_schedule(const Body& body) {
   run("threads{5}", samebits::threads{5});
   run("shuffled{1}", samebits::shuffled{1});
   run("shuffled{2}", samebits::shuffled{2});
+}
+
+/// One type of context for every host schedule, so that each call is compiled once.
+using any_host =
+    samebits::context<samebits::philox4x32, samebits::fixed_tree, samebits::detail::executor>;
+
+/// It refers to `how`.
+template <class Schedule>
+any_host context_on(const Schedule& how) {
+  return any_host{0, {how, ""}};
 }
 
 /// One thread and one task, so that a kernel gets the whole input.
