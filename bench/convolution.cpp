@@ -80,7 +80,10 @@ void compare_convolution(trial& t, convolution_layer l, bool last, bool backward
                   {l.batch, l.channels, l.filters, l.size, l.taps, l.stride, l.groups,
                    last ? 1U : 0U, backward ? 1U : 0U});
   const side our_side = ours([&] {
-    if (!backward) return sb::convolution(ctx, x.view(), weight.view(), out.view(), options);
+    if (!backward) {
+      sb::convolution(ctx, x.view(), weight.view(), out.view(), options);
+      return;
+    }
     sb::convolution_input_gradient(ctx, out.view(), weight.view(), x_gradient.view(), options);
     sb::convolution_weight_gradient(ctx, x.view(), out.view(), weight_gradient.view(), options);
   });

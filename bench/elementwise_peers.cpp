@@ -23,14 +23,18 @@ void plain_subtract(second_input how, plane_sizes n, const float* a, const float
   switch (how) {
     case second_input::flat:
     case second_input::row:
-      return subtract_from(n, a, b, out, [](index, index j) { return j; });
+      subtract_from(n, a, b, out, [](index, index j) { return j; });
+      break;
     case second_input::number:
     case second_input::column:
-      return subtract_from(n, a, b, out, [](index i, index) { return i; });
+      subtract_from(n, a, b, out, [](index i, index) { return i; });
+      break;
     case second_input::transposed:
-      return subtract_from(n, a, b, out, [n](index i, index j) { return j * n.rows + i; });
+      subtract_from(n, a, b, out, [n](index i, index j) { return j * n.rows + i; });
+      break;
     case second_input::every_second:
-      return subtract_from(n, a, b, out, [](index, index j) { return 2 * j; });
+      subtract_from(n, a, b, out, [](index, index j) { return 2 * j; });
+      break;
   }
 }
 

@@ -83,10 +83,12 @@ void add_dirichlet_row(const std::string& row, std::size_t parts, std::size_t th
     std::vector<float> out(rows * parts);
     const auto ctx = context_for();
     const side our_side = ours([&] {
-      if (parts != 2)
-        return sb::dirichlet(ctx, ctx.rng(), shapes, sb::tensor_view{out, {rows, parts}});
-      sb::generate(ctx, ctx.rng(), sb::beta_distribution{shapes[0], shapes[1]},
-                   std::span{out}.first(rows));
+      if (parts == 2) {
+        sb::generate(ctx, ctx.rng(), sb::beta_distribution{shapes[0], shapes[1]},
+                     std::span{out}.first(rows));
+      } else {
+        sb::dirichlet(ctx, ctx.rng(), shapes, sb::tensor_view{out, {rows, parts}});
+      }
     });
     std::vector<side> others = torch_sides("linalg.dirichlet", 1, {rows, parts, thousandths});
     others.push_back(

@@ -18,7 +18,7 @@ namespace {
 enum class resampling_kind : std::uint8_t { resample, pad, grid_sample };
 
 /// Of square planes.
-struct resampling_row {
+struct resampling_row {  // NOLINT(clang-analyzer-optin.performance.Padding): in the order of a row
   const char* name;
   resampling_kind kind;
   std::size_t mode;  // the number of an interpolation or a pad_mode

@@ -19,7 +19,7 @@ using test::message_of;
 using test::product_sizes;
 
 template <class B>
-auto packed(const test::laid_out<B>& b, bool transposed = false) {
+auto packed(const test::placed_matrix<B>& b, bool transposed = false) {
   thrust::device_vector<B> copy{b.memory};
   const sb::matrix_view<B> view = b.over(copy.data().get(), 1).first();
   return sb::packed_matrix{test::gpu<>, transposed ? view.transposed() : view};

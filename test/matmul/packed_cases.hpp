@@ -24,8 +24,8 @@ inline product_sizes with_one_b(product_sizes s) {
 template <class B, class Out>
 struct picked_rows {
   std::vector<int> index;
-  laid_out<B> weight;
-  laid_out<Out> out;
+  placed_matrix<B> weight;
+  placed_matrix<Out> out;
 
   picked_rows(std::size_t rows, std::size_t columns, char weight_order, char out_order)
       : picked_rows(rows, columns, weight_order, out_order, any_bits(rows * columns)) {}

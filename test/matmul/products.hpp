@@ -17,7 +17,7 @@ namespace test {
 
 /// Matrices in one array, whose other elements have all bits set: a NaN that no call computes.
 template <class T>
-struct laid_out {
+struct placed_matrix {
   std::size_t count;
   std::size_t rows;
   std::size_t columns;
@@ -28,8 +28,8 @@ struct laid_out {
 
   /// `order` is 'N' for row-major, 'T' for column-major, the same in lower case with padding, and
   /// 's' for no unit stride. `values` are row-major.
-  laid_out(std::size_t matrices, std::size_t m, std::size_t n, char order,
-           const std::vector<T>& values)
+  placed_matrix(std::size_t matrices, std::size_t m, std::size_t n, char order,
+                const std::vector<T>& values)
       : count(matrices), rows(m), columns(n) {
     const std::size_t padding = order == 'N' || order == 'T' ? 0 : 3;
     const bool by_columns = order == 'T' || order == 't';
@@ -71,9 +71,9 @@ struct product_sizes {
 template <class A, class B, class C>
 struct product {
   product_sizes sizes;
-  laid_out<A> a;
-  laid_out<B> b;
-  laid_out<C> c;
+  placed_matrix<A> a;
+  placed_matrix<B> b;
+  placed_matrix<C> c;
 
   /// The factors are row-major.
   product(const product_sizes& s, const std::vector<A>& left, const std::vector<B>& right)

@@ -58,7 +58,7 @@ __device__ __noinline__ void stage_elements(const void* const* rows, row_format 
     const unsigned inner = at & ((1U << log_inner) - 1);
     const unsigned row = format.is_transposed ? inner : at >> log_inner;
     const unsigned column = format.is_transposed ? at >> log_inner : inner;
-    const attention_input from{rows[row], format.kind, 0, 0, 0, 0};
+    const attention_input from{{rows[row], format.kind}, 0, 0, 0, 0};
     const bool exists = first_column + column < format.width;
     to[row * pitch + column] =
         exists ? from.real_at<T>((first_column + column) * format.step) : T{0};

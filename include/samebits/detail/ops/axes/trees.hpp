@@ -31,10 +31,10 @@ class panel_trees {
   panel_trees(Op /*how*/, const axis_plan& plan, std::size_t width, std::size_t first,
               std::size_t last) noexcept
       : plan_(plan),
+        width_(width),
         last_(last),
         steps_(divide_up(last - first, plan.step)),
-        columns_(width, plan.across ? last - first : steps_),
-        width_(width) {}
+        columns_(width, plan.across ? last - first : steps_) {}
 
   void add(const tile_view<T>& tile, [[maybe_unused]] std::size_t first, std::size_t count) {
     if (plan_.across) {
@@ -100,12 +100,12 @@ class panel_trees {
   }
 
   const axis_plan& plan_;
+  std::size_t width_;
   std::size_t last_;
   std::size_t steps_;
   column_trees<Op, T> columns_;
   alignas(cache_line) T rows_[panel_width<T>];
   alignas(cache_line) T nodes_[has_row_kernel ? lines_by_runs * node_pitch : 1];
-  std::size_t width_;
   std::size_t done_ = 0;
   std::size_t held_ = 0;  ///< how many nodes the parts of a step have given so far
 };

@@ -41,7 +41,8 @@ class panel_team {
       has_tail = has_tail || magnitude_bits(cell(i, j)) != 0;
     }
     reflector<T> h{1, 1, cell(j, j)};
-    has_tail = job_.warps == 1 ? __any_sync(0xffffffff, has_tail) : __syncthreads_or(has_tail);
+    const int vote = has_tail ? 1 : 0;
+    has_tail = (job_.warps == 1 ? __any_sync(0xffffffff, vote) : __syncthreads_or(vote)) != 0;
     if (has_tail) h = make_reflector(j);
     wait();
     if (thread_ == 0) {

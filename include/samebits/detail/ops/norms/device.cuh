@@ -109,7 +109,7 @@ struct plane_writer {
     T dy[run];
 #pragma unroll
     for (int k = 0; k < run; ++k) {
-      const std::size_t p = smaller(first + k * step, job.positions - 1);
+      const std::size_t p = smaller(first + static_cast<unsigned>(k) * step, job.positions - 1);
       x[k] = job.x.template real_at<T>(job.x.at(n, c, p));
       dy[k] = job.dy.is_given() ? job.dy.template real_at<T>(job.dy.at(n, c, p)) : T{};
     }
@@ -120,7 +120,7 @@ struct plane_writer {
     }
 #pragma unroll
     for (int k = 0; k < run; ++k) {
-      const std::size_t p = first + k * step;
+      const std::size_t p = first + static_cast<unsigned>(k) * step;
       if (p < job.positions) job.out.set(job.out.at(n, c, p), x[k]);
     }
   }
@@ -158,7 +158,8 @@ struct plane_writer {
 #pragma unroll
     for (int k = 0; k < run; ++k) {
       if (job.is_of_rows()) {
-        plane.weight = job.weight.value_or(smaller(first + k * step, job.positions - 1), T{1});
+        plane.weight = job.weight.value_or(
+            smaller(first + static_cast<unsigned>(k) * step, job.positions - 1), T{1});
       }
       const T deviation = deviation_in(row, x[k]);
       if (!is_gradient) {
@@ -212,7 +213,7 @@ class device_norm {
                   job_.x, planes_, job_.positions, sums_.data());
   }
 
-  const sum_pair<T>* join_samples() const {
+  [[nodiscard]] const sum_pair<T>* join_samples() const {
     if (job_.samples == 1) return sums_.data();
     sum_pairs(on_, sums_.data(), {job_.channels, job_.samples, 1, job_.channels}, job_.channels, {},
               joined_.data());
@@ -220,7 +221,7 @@ class device_norm {
   }
 
   /// Each plane of a group is first multiplied by its channel's `weight`.
-  const sum_pair<T>* join_sets(plane_input weight) const {
+  [[nodiscard]] const sum_pair<T>* join_sets(plane_input weight) const {
     if (job_.pools()) return join_samples();
     const std::size_t size = job_.group_size;
     if (size == 1 && !weight.is_given()) return sums_.data();

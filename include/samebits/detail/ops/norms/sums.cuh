@@ -83,7 +83,8 @@ __device__ SAMEBITS_INLINE void read_run(const plane_input& from, std::size_t at
       return load_words(first, items);
     }
 #pragma unroll
-    for (int k = 0; k < line_run; ++k) items[k] = k < valid ? first[k * from.position] : T{1};
+    for (int k = 0; k < line_run; ++k)
+      items[k] = k < valid ? first[static_cast<unsigned>(k) * from.position] : T{1};
     return;
   }
 #pragma unroll
@@ -91,7 +92,8 @@ __device__ SAMEBITS_INLINE void read_run(const plane_input& from, std::size_t at
     items[k] = T{1};
     if constexpr (sizeof(T) == 4) {
       if (from.is_given() && k < valid) {
-        const auto bits = from.element<std::uint16_t>(at + k * from.position);
+        const auto bits =
+            from.element<std::uint16_t>(at + static_cast<unsigned>(k) * from.position);
         items[k] = from.kind == element_kind::half ? widened(__builtin_bit_cast(half, bits))
                                                    : widened(__builtin_bit_cast(bfloat16, bits));
       }

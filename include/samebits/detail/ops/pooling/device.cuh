@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(block_threads, least_blocks)
 template <real T>
 __global__ void __launch_bounds__(block_threads, least_blocks)
     pool_by_teams(const pooling_job<T> job, unsigned team) {
-  __builtin_assume(!job.is_gradient());
+  __builtin_assume(job.task < pooling::maximum_gradient);
   for (std::size_t i = grid_thread() / team; i < job.cell_count(); i += grid_threads() / team) {
     const pooled_cell<T> cell{job, i};
     const auto term = [&](std::size_t tap) { return cell.term(static_cast<std::uint32_t>(tap)); };
