@@ -127,8 +127,8 @@ struct images_kit : counting_kit<T, images_kit<T>> {
   void folds(const var& x) {
     using samebits::norm_order;
     const var holed = x - detach(x * where(is_less(x, -1), 1, x * 0));  // zeros that have slopes
-    count(product(holed, 1));
-    count(product(x, {0, -1}, {.keep_axes = true}) / 1024);
+    count(samebits::nn::product(holed, 1));
+    count(samebits::nn::product(x, {0, -1}, {.keep_axes = true}) / 1024);
     count(norm(x));
     count(norm(holed, 0));
     count(norm(holed, {1, 2}, {.order = norm_order::one}));
