@@ -36,9 +36,9 @@ void storage_case(Platform& on, std::uint64_t pinned) {
   samebits::subtract(on.context(), all.transposed(), all.slice(0, 58, 1).transposed(),
                      samebits::tensor_view{out, {51, 59}});
   on.check("subtract to bfloat16", pinned, out, [] {
-    std::vector<std::uint16_t> bits;
+    std::vector<std::uint16_t> bits(x.size());
     for (std::size_t i = 0; i < x.size(); ++i) {
-      bits.push_back(reference::bfloat16.rounded(x[i % 59 * 51 + i / 59] - x[58 * 51 + i / 59]));
+      bits[i] = reference::bfloat16.rounded(x[i % 59 * 51 + i / 59] - x[58 * 51 + i / 59]);
     }
     return bits;
   });

@@ -15,7 +15,7 @@ namespace samebits::SAMEBITS_DETAIL {
 
 /// A tile along the lines gives one subtree of each, and those rows go on as columns do.
 template <pinned_operator Op, number T>
-class panel_trees {
+class panel_trees {  // NOLINT(clang-analyzer-optin.performance.Padding): one for each task
   static constexpr bool has_row_kernel = real<T> && std::same_as<Op, plus>;
 
   /// `shorten` leaves an eighth of a step at most.
