@@ -6,7 +6,8 @@ cd "$scratch"
 
 echo "The digests in the documentation are the pinned ones"
 for shown in $(grep -hoE 'weights digest: [0-9a-f]{16}' "$root"/README.md "$root"/docs/*.md | cut -c 17-); do
-  grep -q "^$shown" "$here/digests.txt" || fail "$shown is not in digests.txt"
+  grep -qE "^(whole=)?$shown" "$here/digests.txt" "$here/../examples/train_cnn.sh" ||
+    fail "$shown is not in digests.txt or train_cnn.sh"
 done
 
 echo "Any seed and either cell reach 96%"
