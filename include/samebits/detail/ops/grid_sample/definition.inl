@@ -42,7 +42,7 @@ SAMEBITS_LANEWISE vec_pair<T> padded(vec<T> p, vec<T> slope, grid_axis<T> axis,
                                      grid_padding padding) noexcept {
   if (padding == grid_padding::zeros) return {p, slope};
   if (padding == grid_padding::reflection && rank(axis.extent) != 0) {
-    const vec<T> period = broadcast(2 * axis.extent);
+    const vec<T> period = multiply(broadcast(axis.extent), broadcast(T{2}));
     const vec<T> d = subtract(p, broadcast(axis.start));
     const vec<T> r = residual(to_whole<T>(divide(d, period)), period, d);
     slope = select(is_less(r, T{0}), xor_bits(slope, float_format<T>::sign), slope);
@@ -66,7 +66,7 @@ SAMEBITS_LANEWISE void find_taps(vec<T> coordinate, grid_axis<T> axis, const gri
   const vec<T> one = broadcast(T{1});
   const vec<T> tamed = select(is_unordered(coordinate, coordinate), broadcast(T{-1}),
                               clamp(coordinate, T{-0x1p30}, T{0x1p30}));
-  vec<T> slope = broadcast(axis.extent / 2);
+  vec<T> slope = multiply(broadcast(axis.extent), broadcast(T{0.5}));
   vec<T> p = fused(add(tamed, one), slope, broadcast(axis.start));
   if (rule.mode != interpolation::cubic) {
     const vec_pair<T> moved = padded<T>(p, slope, axis, rule.padding);
