@@ -3,7 +3,6 @@
 // bfloat16, which are combined as float. On the GPU the calls do not wait.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -186,7 +185,7 @@ attention_inputs<T> with_constants(const char* call, const attention_layout& lay
 template <class Context, class Q, class... Others>
 consteval bool allowed_attention() noexcept {
   using Reduction = typename Context::reduction_type;
-  static_assert(std::same_as<Reduction, fixed_tree> || std::same_as<Reduction, fast_atomic>,
+  static_assert(suits_products<Reduction>,
                 "samebits: attention has one order of its own; use a context with "
                 "samebits::fixed_tree");
   static_assert(

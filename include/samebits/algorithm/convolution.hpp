@@ -6,7 +6,6 @@
 // compile. Only the bias gradient, which is a plain sum, follows the context's reduction.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 
 #include <samebits/algorithm/axis_sum.hpp>
@@ -44,7 +43,7 @@ namespace SAMEBITS_DETAIL {
 template <class Context, class X, class... Others>
 consteval bool allowed_convolution() noexcept {
   using Reduction = typename Context::reduction_type;
-  static_assert(std::same_as<Reduction, fixed_tree> || std::same_as<Reduction, fast_atomic>,
+  static_assert(suits_products<Reduction>,
                 "samebits: convolution has one order of its own; use a context with "
                 "samebits::fixed_tree");
   static_assert(

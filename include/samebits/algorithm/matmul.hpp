@@ -141,7 +141,7 @@ inline void stack_rows(product_shape& shape, matrix_strides& a, const matrix_str
 
 template <class Reduction, class A, class B, class C>
 consteval bool allowed_product() noexcept {
-  static_assert(std::same_as<Reduction, fixed_tree> || std::same_as<Reduction, fast_atomic>,
+  static_assert(suits_products<Reduction>,
                 "samebits: matmul has one order of its own; use a context with "
                 "samebits::fixed_tree, or samebits::dot for an exact product of two vectors");
   static_assert(!std::is_const_v<C>, "samebits: matmul writes to c, whose elements are const");

@@ -80,6 +80,11 @@ inline int parse_determinism(std::string_view text) {
 inline constexpr environment_setting determinism_from_outside{
     "SAMEBITS_DETERMINISTIC", parse_determinism, &program_state::determinism_from_outside};
 
+/// A matrix product, and what is built from one, has one order, which these two allow.
+template <class Reduction>
+concept suits_products =
+    std::same_as<Reduction, fixed_tree> || std::same_as<Reduction, fast_atomic>;
+
 }  // namespace SAMEBITS_DETAIL
 
 inline namespace SAMEBITS_ABI {
