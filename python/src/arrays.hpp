@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 
@@ -27,12 +28,14 @@ using output = nb::ndarray<nb::device::cpu>;
 using without_gil = nb::call_guard<nb::gil_scoped_release>;
 
 template <class T>
-concept element = sb::number<T> || std::same_as<T, bool> || std::same_as<T, sb::half>;
+concept element = sb::number<T> || std::same_as<T, bool> || sb::real16<T>;
 
 template <element T>
 constexpr nb::dlpack::dtype dtype_of() {
   if constexpr (std::same_as<T, sb::half>) {
     return {static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float), 16, 1};
+  } else if constexpr (std::same_as<T, sb::bfloat16>) {
+    return {static_cast<std::uint8_t>(nb::dlpack::dtype_code::Bfloat), 16, 1};
   } else {
     return nb::dtype<T>();
   }
@@ -55,13 +58,22 @@ void with_type(const char* call, nb::dlpack::dtype type, const Body& body) {
   throw nb::type_error((message + "but not " + name_of(type)).c_str());
 }
 
+/// Arguments for which there is no kernel. Its text completes "has no kernel for".
+struct unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+  explicit unsupported(nb::dlpack::dtype type) : std::runtime_error(name_of(type)) {}
+};
+
+template <element T>
+void check_type(nb::dlpack::dtype type) {
+  if (type == dtype_of<T>()) return;
+  throw sb::argument_error{"samebits: expected " + name_of(dtype_of<T>()) + " but found " +
+                           name_of(type)};
+}
+
 template <element T, class... Options>
 auto* elements_of(const nb::ndarray<Options...>& x) {
-  if (x.dtype() != dtype_of<T>()) {
-    throw nb::type_error(
-        ("samebits: an array holds " + name_of(x.dtype()) + ", not " + name_of(dtype_of<T>()))
-            .c_str());
-  }
+  check_type<T>(x.dtype());
   return static_cast<std::conditional_t<nb::ndarray<Options...>::ReadOnly, const T, T>*>(x.data());
 }
 

@@ -2,25 +2,21 @@
 
 #include <nanobind/nanobind.h>
 
-#include <exception>
-
 #include <samebits/core/error.hpp>
 
-namespace {
-
-void translate(const std::exception_ptr& thrown, void* /*payload*/) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const samebits::argument_error& failure) {
-    PyErr_SetString(PyExc_ValueError, failure.what());
-  }
-}
-
-}  // namespace
+#include "arrays.hpp"
 
 NB_MODULE(_core, core) {
-  nanobind::register_exception_translator(translate);
+  namespace nb = nanobind;
+  // NumPy's users expect the one base, and PyTorch's the other.
+  const nb::tuple bases =
+      nb::make_tuple(nb::handle{PyExc_ValueError}, nb::handle{PyExc_RuntimeError});
+  const nb::exception<samebits::argument_error> bad_argument{core, "ArgumentError", bases};
+  const nb::exception<extension::unsupported> no_kernel{core, "Unsupported"};
+
   extension::add_products(core);
+  extension::add_pytorch(core);
   extension::add_streams(core);
   extension::add_sums(core);
+  extension::part::add_all(core);
 }

@@ -3,10 +3,34 @@
 
 #include <nanobind/nanobind.h>
 
+#include <utility>
+
 namespace extension {
 
 void add_products(nanobind::module_& core);
+void add_pytorch(nanobind::module_& core);
 void add_streams(nanobind::module_& core);
 void add_sums(nanobind::module_& core);
+
+/// Defining one adds functions to the submodule of that name.
+class part {
+ public:
+  part(const char* name, void (*add)(nanobind::module_&)) noexcept
+      : name_(name), add_(add), earlier_(std::exchange(last, this)) {}
+
+  static void add_all(nanobind::module_& core) {
+    for (const part* each = last; each != nullptr; each = each->earlier_) {
+      nanobind::module_ submodule = core.def_submodule(each->name_);
+      each->add_(submodule);
+    }
+  }
+
+ private:
+  static inline const part* last = nullptr;
+
+  const char* name_;
+  void (*add_)(nanobind::module_&);
+  const part* earlier_;
+};
 
 }  // namespace extension

@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -25,3 +26,14 @@ def gamma(stream: _Id, out: _Array, offset: int, shape: float, scale: float, /) 
 def uniform_int(stream: _Id, out: _Array, offset: int, low: int, high: int, /) -> None: ...
 def poisson(stream: _Id, out: _Array, offset: int, mean: float, /) -> None: ...
 def bernoulli(stream: _Id, out: _Array, offset: int, p: float, /) -> None: ...
+def attach(
+    torch: ModuleType,
+    exchange: object,
+    empty_on_host: Callable[..., object],
+    parallel_for: int,
+    thread_count: int,
+    /,
+) -> None: ...
+
+class ArgumentError(ValueError, RuntimeError): ...
+class Unsupported(Exception): ...

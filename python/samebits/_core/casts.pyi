@@ -1,0 +1,3 @@
+from torch import Tensor
+
+def convert(x: Tensor | float, out: Tensor, /) -> None: ...
