@@ -14,14 +14,15 @@ NB_MODULE(_core, core) {
   const nb::exception<samebits::argument_error> bad_argument{core, "ArgumentError", bases};
   const nb::exception<extension::unsupported> no_kernel{core, "Unsupported"};
 
-#ifdef EXTENSION_HAS_CUDA
-  core.attr("has_cuda") = true;
-#else
-  core.attr("has_cuda") = false;
-#endif
   extension::add_products(core);
   extension::add_pytorch(core);
   extension::add_streams(core);
   extension::add_sums(core);
   extension::part::add_all(core);
+#ifdef EXTENSION_HAS_CUDA
+  extension::add_device_parts(core);
+  core.attr("has_cuda") = true;
+#else
+  core.attr("has_cuda") = false;
+#endif
 }

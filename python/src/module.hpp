@@ -5,12 +5,22 @@
 
 #include <utility>
 
+// What both compilers build gets a namespace for each.
+#ifdef __CUDACC__
+#define EXTENSION_SIDE device
+#else
+#define EXTENSION_SIDE host
+#endif
+
 namespace extension {
 
+void add_device_parts(nanobind::module_& core);
 void add_products(nanobind::module_& core);
 void add_pytorch(nanobind::module_& core);
 void add_streams(nanobind::module_& core);
 void add_sums(nanobind::module_& core);
+
+inline namespace EXTENSION_SIDE {
 
 /// Defining one adds functions to the submodule of that name.
 class part {
@@ -33,4 +43,5 @@ class part {
   const part* earlier_;
 };
 
+}  // namespace EXTENSION_SIDE
 }  // namespace extension

@@ -8,6 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <stdexcept>
+#include <string>
+#include <utility>
 
 #include <samebits/core/half.hpp>
 #include <samebits/core/per_axis.hpp>
@@ -42,6 +45,7 @@ constexpr std::array real_types{dtype_of<float>(), dtype_of<double>(), dtype_of<
 struct {
   nb::handle tensor_type;
   nb::handle reals[real_types.size()];
+  nb::handle byte;
   nb::handle get_default_dtype;
   nb::handle empty_on_host;
   const exchange_api* exchange;
@@ -57,6 +61,7 @@ void attach(nb::handle torch, const nb::capsule& exchange, nb::handle empty_on_h
   // NOLINTBEGIN(performance-no-int-to-ptr): ctypes gives addresses as integers
   pytorch = {kept("Tensor"),
              {kept("float32"), kept("float64"), kept("float16"), kept("bfloat16")},
+             kept("uint8"),
              kept("get_default_dtype"),
              empty_on_host.inc_ref(),
              api,
@@ -65,7 +70,33 @@ void attach(nb::handle torch, const nb::capsule& exchange, nb::handle empty_on_h
   // NOLINTEND(performance-no-int-to-ptr)
 }
 
+thread_local const only_device* innermost = nullptr;
+
+std::string name_of_device(nb::dlpack::device device) {
+  if (device.device_type == nb::device::cpu::value) return "cpu";
+  if (device.device_type != nb::device::cuda::value) return "another device";
+  return "cuda:" + std::to_string(device.device_id);
+}
+
 }  // namespace
+
+void fail_on_stray(nb::dlpack::device found, const std::string& expected) {
+  throw std::runtime_error{"Expected all tensors to be on the same device, but found one on " +
+                           name_of_device(found) + " and one on " + expected};
+}
+
+only_device::only_device(nb::dlpack::device device) noexcept
+    : device_(device), outer_(std::exchange(innermost, this)) {}
+
+only_device::~only_device() { innermost = outer_; }
+
+void only_device::check(nb::dlpack::device found) {
+  if (innermost == nullptr) return;
+  const nb::dlpack::device expected = innermost->device_;
+  if (found.device_type != expected.device_type || found.device_id != expected.device_id) {
+    fail_on_stray(found, name_of_device(expected));
+  }
+}
 
 bool is_tensor(nb::handle object) noexcept {
   return pytorch.tensor_type && PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(
@@ -84,6 +115,10 @@ nb::object new_tensor(const sb::per_axis<>& shape, const sb::per_axis<>& strides
   if (beside.is_on_host()) return pytorch.empty_on_host(tuple_of(shape), tuple_of(strides), dtype);
   return beside.object.attr("new_empty_strided")(tuple_of(shape), tuple_of(strides),
                                                  nb::arg("dtype") = dtype);
+}
+
+nb::object new_bytes(std::size_t count, const borrowed_tensor& beside) {
+  return beside.object.attr("new_empty")(count, nb::arg("dtype") = pytorch.byte);
 }
 
 nb::dlpack::dtype default_real() {

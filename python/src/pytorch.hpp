@@ -6,7 +6,9 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <string>
 #include <type_traits>
 
 #include <samebits/core/per_axis.hpp>
@@ -17,6 +19,27 @@
 
 namespace extension {
 
+[[noreturn]] void fail_on_stray(nb::dlpack::device found, const std::string& expected);
+
+/// While one lives, this thread refuses to view a tensor on another device.
+class only_device {
+ public:
+  explicit only_device(nb::dlpack::device device) noexcept;
+  ~only_device();
+  only_device(const only_device&) = delete;
+  only_device& operator=(const only_device&) = delete;
+
+  static void check(nb::dlpack::device found);
+
+ private:
+  nb::dlpack::device device_;
+  const only_device* outer_;
+};
+
+inline void check_rank(std::size_t rank) {
+  if (rank > sb::max_rank) throw unsupported{"more than 8 axes"};
+}
+
 /// A `torch.Tensor` that the caller keeps alive. It has no negative or conjugate bit, since the
 /// dispatcher resolves those before it calls a kernel.
 struct borrowed_tensor {
@@ -25,8 +48,11 @@ struct borrowed_tensor {
 
   [[nodiscard]] nb::dlpack::dtype dtype() const noexcept { return memory.dtype; }
   [[nodiscard]] std::size_t rank() const noexcept { return static_cast<std::size_t>(memory.ndim); }
-  [[nodiscard]] sb::per_axis<> shape() const { return std::span{memory.shape, rank()}; }
-  [[nodiscard]] sb::per_axis<> strides() const { return std::span{memory.strides, rank()}; }
+  [[nodiscard]] sb::per_axis<> shape() const { return per_axis_at(memory.shape); }
+  [[nodiscard]] sb::per_axis<> strides() const { return per_axis_at(memory.strides); }
+  [[nodiscard]] void* address() const noexcept {
+    return static_cast<char*>(memory.data) + memory.byte_offset;
+  }
   [[nodiscard]] bool is_on_host() const noexcept {
     return memory.device.device_type == nb::device::cpu::value;
   }
@@ -35,8 +61,14 @@ struct borrowed_tensor {
   template <class T>
   [[nodiscard]] sb::tensor_view<T> view() const {
     check_type<std::remove_const_t<T>>(dtype());
-    return {reinterpret_cast<T*>(static_cast<char*>(memory.data) + memory.byte_offset), shape(),
-            strides()};
+    only_device::check(memory.device);
+    return {static_cast<T*>(address()), shape(), strides()};
+  }
+
+ private:
+  [[nodiscard]] sb::per_axis<> per_axis_at(const std::int64_t* values) const {
+    check_rank(rank());
+    return std::span{values, rank()};
   }
 };
 
@@ -58,6 +90,8 @@ template <class T>
 /// A tensor of floating-point elements without values, on the device of `beside`.
 [[nodiscard]] nb::object new_tensor(const sb::per_axis<>& shape, const sb::per_axis<>& strides,
                                     nb::dlpack::dtype type, const borrowed_tensor& beside);
+
+[[nodiscard]] nb::object new_bytes(std::size_t count, const borrowed_tensor& beside);
 
 /// `torch.get_default_dtype()`.
 [[nodiscard]] nb::dlpack::dtype default_real();

@@ -1,10 +1,29 @@
 #pragma once
 
+#include <cstddef>
+
 #include <samebits/cuda/runtime.cuh>
 #include <samebits/cuda/workspace.cuh>
+#include <samebits/detail/exec/workspace.hpp>
 #include <samebits/schedule/schedule.hpp>
 
 namespace samebits {
+namespace SAMEBITS_DETAIL {
+
+/// For a call from a framework that has its own allocator, and that does not call `synchronize`.
+class cuda_framework {
+ public:
+  /// Scratch memory, aligned as cudaMalloc's, for work on the call's stream.
+  virtual loan lend(std::size_t bytes) = 0;
+
+  /// A kernel checks the call's arguments, so the next wait may throw.
+  virtual void expect_verdict() noexcept = 0;
+
+ protected:
+  ~cuda_framework() = default;
+};
+
+}  // namespace SAMEBITS_DETAIL
 
 /// Runs the algorithms on the current GPU, in order on one stream: by default the null stream.
 ///
@@ -19,6 +38,8 @@ class cuda_grid {
   SAMEBITS_API explicit cuda_grid(cuda_workspace& workspace) noexcept : workspace_(&workspace) {}
   SAMEBITS_API cuda_grid(cudaStream_t stream, cuda_workspace& workspace) noexcept
       : stream_(stream), workspace_(&workspace) {}
+  SAMEBITS_API cuda_grid(cudaStream_t stream, detail::cuda_framework& framework) noexcept
+      : stream_(stream), framework_(&framework) {}
 
   [[nodiscard]] SAMEBITS_API cudaStream_t stream() const noexcept { return stream_; }
 
@@ -26,8 +47,11 @@ class cuda_grid {
   [[nodiscard]] SAMEBITS_API cuda_workspace* workspace() const noexcept { return workspace_; }
 
  private:
+  friend class detail::cuda_executor;
+
   cudaStream_t stream_ = nullptr;
   cuda_workspace* workspace_ = nullptr;
+  detail::cuda_framework* framework_ = nullptr;
 };
 
 template <>

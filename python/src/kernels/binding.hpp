@@ -8,7 +8,8 @@
 //   const part added{"norms", [](nb::module_& m) { m.def("softmax", softmax); }};
 //
 // A C++ compiler builds each file for the host. nvcc builds it again for the GPU, and that adds an
-// overload to each function. So a file never touches an element itself.
+// overload to each function. So a file never touches an element itself. Each build joins all the
+// files, so the names of their helpers must differ.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -37,9 +38,10 @@ struct tensor : borrowed_tensor {};
 /// Calls `body(ctx)` without the GIL, with a context for the device of `x`.
 template <class Body>
 void run(const borrowed_tensor& x, const Body& body) {
-  const placement place{x};
+  placement place{x};
   const nb::gil_scoped_release released;
   body(place.ctx);
+  place.finish();
 }
 
 /// `run` of `body<T>(ctx)`, for the one of `Types` that `x` holds.
@@ -81,7 +83,7 @@ struct nanobind::detail::type_caster<extension::tensor> {
     try {
       if (!extension::is_tensor(given)) return false;
       value = {extension::borrow_tensor(given)};
-      return extension::is_within_reach(value);
+      return extension::is_taken(value);
     } catch (const python_error&) {
       return false;
     }
@@ -91,19 +93,35 @@ struct nanobind::detail::type_caster<extension::tensor> {
 /// From a list or tuple of integers, and to a tuple.
 template <class T>
 struct nanobind::detail::type_caster<samebits::per_axis<T>> {
-  NB_TYPE_CASTER(samebits::per_axis<T>, const_name("collections.abc.Sequence[int]"))
+  using Value = samebits::per_axis<T>;
+  template <class>
+  using Cast = Value;
+  static constexpr auto Name = const_name("collections.abc.Sequence[int]");
+
+  Value value;
+  std::size_t count = 0;
 
   bool from_python(handle given, std::uint32_t flags, cleanup_list* cleanup) noexcept {
     if (!PyList_Check(given.ptr()) && !PyTuple_Check(given.ptr())) return false;
-    const auto count = static_cast<std::size_t>(PySequence_Fast_GET_SIZE(given.ptr()));
-    if (count > samebits::max_rank) return false;
+    count = static_cast<std::size_t>(PySequence_Fast_GET_SIZE(given.ptr()));
     value = {};
-    for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < count && i < samebits::max_rank; ++i) {
       make_caster<T> entry;
       if (!entry.from_python(PySequence_Fast_ITEMS(given.ptr())[i], flags, cleanup)) return false;
       value.push_back(entry.value);
     }
     return true;
+  }
+
+  template <class>
+  [[nodiscard]] bool can_cast() const noexcept {
+    return count <= samebits::max_rank;
+  }
+
+  // Unlike `from_python`, this may throw.
+  explicit operator Value() const {
+    extension::check_rank(count);
+    return value;
   }
 
   static handle from_cpp(const samebits::per_axis<T>& values, rv_policy /*policy*/,

@@ -121,6 +121,7 @@ class cuda_executor {
 
   /// Where this call's kernels report a bad argument; see `device_check`.
   [[nodiscard]] error_record* record() const {
+    if (grid_.framework_ != nullptr) grid_.framework_->expect_verdict();
     error_record* found = nullptr;
     with_error_slot(true, [&](error_slot& slot) { found = slot.on_device(call_); });
     return found;
@@ -161,6 +162,7 @@ class cuda_executor {
   }
 
   [[nodiscard]] loan allocate(std::size_t bytes) const {
+    if (grid_.framework_ != nullptr) return grid_.framework_->lend(bytes);
     loan lent{nullptr, free_in_order, stream()};
     if (attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0) {
       check("allocating scratch memory", cudaMallocAsync(&lent.memory, bytes, stream()));
