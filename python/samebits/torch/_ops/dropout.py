@@ -1,0 +1,35 @@
+"""Dropout.
+
+PyTorch's `dropout` either calls `native_dropout`, or multiplies by `bernoulli_(1 - p) / (1 - p)`.
+These kernels give the bits of the second route, so the choice does not show.
+"""
+
+import torch
+from torch import Tensor
+
+from samebits._core import draws
+from samebits.torch._ops.random import as_float32, drawn, real_type
+from samebits.torch._registry import ours
+
+
+@ours("native_dropout_backward")
+def scale_kept(x: Tensor, kept: Tensor, scale: float) -> Tensor:
+    if real_type("dropout", x) == torch.float32 and scale and (share := as_float32(1 / scale)):
+        scale = 1 / share
+    if kept.dtype != torch.bool:
+        return x * kept * scale
+    if x.shape != kept.shape:
+        x, kept = torch.broadcast_tensors(x, kept)
+    out = torch.empty_like(x)
+    draws.scale_kept(x, kept, scale, out)
+    return out
+
+
+@ours("native_dropout")
+def native_dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Tensor]:
+    if train is False or x.numel() == 0:
+        return x.clone(), torch.ones_like(x, dtype=torch.bool)
+    if not 0 <= p <= 1:
+        raise RuntimeError(f"dropout probability has to be between 0 and 1, but got {p:g}")
+    kept = drawn(draws.bernoulli, x, torch.bool, None, 1 - p)
+    return scale_kept(x, kept, 0 if p == 1 else 1 / (1 - p)), kept
