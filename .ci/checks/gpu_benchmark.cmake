@@ -1,6 +1,6 @@
 # The GPU script on its benchmark and its smallest test, and the limits on a tree sum's counts.
 set(gpu_doctest ${built}/doctest/usr/include/doctest/doctest.h)
-set(gpu_run "${root}/bench/gpu/run --out gpu --only benchmark,interop")
+set(gpu_run "${root}/bench/gpu/run --out gpu --only benchmark,interop,pytorch")
 if(EXISTS ${gpu_doctest})
   string(APPEND gpu_run " --doctest ${gpu_doctest}")
 endif()
