@@ -230,7 +230,6 @@ def layer_norm_backward(
     return gradients
 
 
-@ours("_fused_rms_norm")
 def rms_norm(x: Tensor, shape: Sizes, weight: Option, eps: float | None) -> tuple[Tensor, Tensor]:
     check_real(x, "rms_norm")
     dtype = working_type(x.dtype)
@@ -242,7 +241,6 @@ def rms_norm(x: Tensor, shape: Sizes, weight: Option, eps: float | None) -> tupl
     return out, inverse
 
 
-@ours("_fused_rms_norm_backward")
 def rms_norm_backward(
     dy: Tensor, x: Tensor, shape: Sizes, inverse: Tensor, weight: Option, wanted: list[bool]
 ) -> tuple[Option, Option]:
