@@ -18,7 +18,7 @@ def step(
         adam.zero_grad()
         _, state = rnn(x)
         hidden = state[0] if is_lstm else state
-        torch.nn.functional.cross_entropy(head(hidden[0]), labels).backward()
+        torch.autograd.backward(torch.nn.functional.cross_entropy(head(hidden[0]), labels))
         adam.step()
 
     return train

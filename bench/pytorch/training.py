@@ -13,7 +13,7 @@ def trainer(
 
     def train() -> None:
         adam.zero_grad()
-        nn.functional.cross_entropy(logits(), labels).backward()
+        torch.autograd.backward(nn.functional.cross_entropy(logits(), labels))
         adam.step()
 
     return train
@@ -50,7 +50,7 @@ def transformer(batch: int, positions: int, width: int, tokens: int) -> Callable
         x = table(text.reshape(batch, positions)) + places
         for block in blocks:
             x = block(x, mask, is_causal=True)
-        return head(norm(x)).flatten(0, 1)
+        return torch.flatten(head(norm(x)), 0, 1)
 
     return trainer(
         [places, *nn.ModuleList([table, *blocks, norm, head]).parameters()], logits, text

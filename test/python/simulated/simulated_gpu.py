@@ -1,8 +1,8 @@
 """Lets the extension take host tensors for CUDA ones, under `test/ptxsim/run --sync`.
 
-The extension learns a tensor's memory, device and stream from DLPack's exchange API. This one answers
-as PyTorch's does, but names a GPU, and page-locks the storage so that kernels reach it. So the
-adapters and the extension run as they are shipped, on a PyTorch without CUDA.
+The extension learns a tensor's memory, device and stream from DLPack's exchange API. This one
+answers as PyTorch's does, but names a GPU, and page-locks the storage so that kernels reach it. So
+the adapters and the extension run as they are shipped, on a PyTorch without CUDA.
 """
 
 import bisect
