@@ -33,7 +33,7 @@ def declared(stub):
 
 def overloads_of(function):
     for signature, *_ in function.__nb_signature__:
-        yield ast.parse(re.sub(r"\\=?\d+", "...", signature) + ": ...").body[0]
+        yield ast.parse(re.sub(r"\\=?\d+|[\w.]*ndarray\[.*?\]", "...", signature) + ": ...").body[0]
 
 
 def counts_of(definition):
