@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from samebits import _core
+from samebits.torch._composites import install_composites
 from samebits.torch._errors import refusal
 from samebits.torch._forms import all_forms, schema_of
 from samebits.torch._registry import Adapter, exact_families, family_of
@@ -74,4 +75,5 @@ def install(allow: Collection[str]) -> torch.library.Library:
         else:
             continue
         library.impl(overload, kernel, "CPU")  # type: ignore[no-untyped-call]
+    install_composites(library, "CPU")
     return library
