@@ -1,0 +1,3 @@
+from torch import Tensor
+
+def top_k(rows: Tensor, values: Tensor, positions: Tensor, greatest: bool, /) -> None: ...
