@@ -181,7 +181,9 @@ _SEGMENT_FOLDS = {
 }
 
 
-def _per_segment(x: Tensor, segments: Tensor, axis: int, count: int, fold: str, start: float) -> Tensor:
+def _per_segment(
+    x: Tensor, segments: Tensor, axis: int, count: int, fold: str, start: float
+) -> Tensor:
     starts = x.new_full((*x.shape[:axis], count, *x.shape[axis + 1 :]), start)
     return reduced(starts, aim_along(x.dim(), axis, segments), x, fold, True)
 
@@ -247,6 +249,8 @@ def segment_reduce_backward(
         zeros = over_own_segment((x == 0).to(x.dtype), "sum", 0) > (x == 0)
         nans = over_own_segment(x.isnan().to(x.dtype), "sum", 0) > x.isnan()
         others = (rest * ~zeros).masked_fill_(nans, math.nan)
-        return (spread(grad) * others.where(is_odd, spread(result) / x)).where(segments < count - 1, 0)
+        return (spread(grad) * others.where(is_odd, spread(result) / x)).where(
+            segments < count - 1, 0
+        )
     wins = (x == spread(result)) | x.isnan()
     return (spread(grad) / over_own_segment(wins.to(x.dtype), "sum", 0)).where(wins, 0)

@@ -37,7 +37,12 @@ def _select(x: Tensor, axis: int, greatest: bool, values: Tensor) -> _Pair:
 
 @ours("sort", "sort.stable")
 def sort(
-    x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = None, out: _Pair | None = None
+    x: Tensor,
+    dim: int = -1,
+    descending: bool = False,
+    *,
+    stable: bool | None = None,
+    out: _Pair | None = None,
 ) -> _Pair:
     check_out(out, x.dtype, torch.int64)
     values = torch.empty_like(x) if x.dim() <= MAX_RANK else x.new_empty(x.shape)
