@@ -37,11 +37,15 @@ void attend(const tensor& q, const tensor& k, const tensor& v, const tensor& out
             std::optional<double> scale, double dropout) {
   const sb::attention_options options = attention_options_of(mask, causal, scale, dropout, streams);
   compute(q, [&]<class T>(const context& ctx) {
-    sb::attention(ctx, q.view<const T>(), k.view<const T>(), v.view<const T>(), out.view<T>(),
-                  options);
+    const auto into = [&](const auto& result) {
+      sb::attention(ctx, q.view<const T>(), k.view<const T>(), v.view<const T>(), result, options);
+    };
+    if (out.dtype() == q.dtype()) return into(out.view<T>());
+    into(out.view<sb::arithmetic_t<T>>());
   });
 }
 
+/// `out` and `d_bias` hold floats where the others have 16 bits.
 void attend_back(const tensor& q, const tensor& k, const tensor& v, const tensor& out,
                  const tensor& d_out, const tensor& dq, const tensor& dk, const tensor& dv,
                  const std::optional<tensor>& d_bias, const std::optional<tensor>& mask,
@@ -51,7 +55,7 @@ void attend_back(const tensor& q, const tensor& k, const tensor& v, const tensor
   compute(q, [&]<class T>(const context& ctx) {
     const auto with = [&](const auto&... more) {
       sb::attention_gradient(ctx, q.view<const T>(), k.view<const T>(), v.view<const T>(),
-                             out.view<const T>(), d_out.view<const T>(), dq.view<T>(), dk.view<T>(),
+                             out.view<const sb::arithmetic_t<T>>(), d_out.view<const T>(), dq.view<T>(), dk.view<T>(),
                              dv.view<T>(), more..., options);
     };
     if (d_bias) return with(d_bias->view<sb::arithmetic_t<T>>());

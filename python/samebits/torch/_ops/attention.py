@@ -34,11 +34,19 @@ def _formula(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, options: _Opt
 
 
 def _fused(
-    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, streams: Tensor | None, options: _Options
+    dtype: torch.dtype,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None,
+    streams: Tensor | None,
+    options: _Options,
 ) -> Tensor:
     # Programs take views of the result, so it lies as PyTorch's does.
-    is_like_q = streams is None and q.size(3) == v.size(3) and q.stride(3) == 1
-    out = torch.empty_like(q) if is_like_q else q.new_empty(*q.shape[:3], v.size(3))
+    if streams is None and q.size(3) == v.size(3) and q.stride(3) == 1:
+        out = torch.empty_like(q, dtype=dtype)
+    else:
+        out = q.new_empty(*q.shape[:3], v.size(3), dtype=dtype)
     attend(q, k, v, out, mask, streams, *options)
     return out
 
@@ -47,9 +55,11 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *args: Any) -> Tensor:
         *tensors, ctx.options = args
-        out = _fused(*args)
+        dtype = args[0].dtype
+        # The gradients subtract from this, so rounding it to 16 bits would spoil the small ones.
+        out = _fused(working_type(dtype), *args)
         ctx.save_for_backward(*tensors, out)
-        return out
+        return out if out.dtype == dtype else out.to(dtype)
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
@@ -76,8 +86,9 @@ def _on_four_axes(
     if not can_fuse(q, k, v, mask):
         return _formula(q, k, v, mask, options)
     streams = q.new_empty(q.size(0), 2, dtype=torch.int64).random_() if options.dropout else None
-    call: Any = _Attention.apply if is_recorded(q, k, v, mask) else _fused
-    out: Tensor = call(q, k, v, mask, streams, options)
+    if not is_recorded(q, k, v, mask):
+        return _fused(q.dtype, q, k, v, mask, streams, options)
+    out: Tensor = _Attention.apply(q, k, v, mask, streams, options)  # type: ignore[no-untyped-call]
     return out
 
 

@@ -54,6 +54,13 @@ def addbmm(x: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1
     return product(a.transpose(0, 1).flatten(1), b.flatten(0, 1), 2, 2, x, beta, alpha)
 
 
+@ours("addbmm_")
+def addbmm_(x: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Any:
+    """Unlike other in-place operators, it grows `x` to the result's shape."""
+    result = addbmm(x, a, b, beta=beta, alpha=alpha)
+    return result if result is NotImplemented else x.resize_as_(result).copy_(result)
+
+
 @ours("_addmm_activation")
 def addmm_activation(
     x: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1, use_gelu: bool = False
