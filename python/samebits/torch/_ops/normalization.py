@@ -110,8 +110,39 @@ def batch_norm_backward(
     return dx, dweight, dbias
 
 
-# The next gradients get no epsilon, which the library needs to refine the statistics of a nearly
-# constant set. So they pass it the differences from the mean, whose statistics it takes as given.
+def _normalize(
+    x: Tensor,
+    out: Tensor,
+    groups: int | None,
+    weight: Option,
+    bias: Option,
+    eps: float,
+    mean: Tensor,
+    inverse: Tensor,
+) -> None:
+    """The sets are the groups of each sample's planes, or else the rows."""
+    if eps >= 0 or not x.numel():
+        layers.normalize(x, out, groups, weight, bias, max(eps, 0), mean, inverse)
+        if not x.numel():
+            mean.zero_()
+        return
+    sets = widened(x).reshape(mean.numel(), -1)  # the library takes no negative epsilon
+    variance, centre = torch.var_mean(sets, 1, correction=0, keepdim=True)
+    mean.view(-1, 1).copy_(centre)
+    h = ((sets - centre) * inverse.view(-1, 1).copy_((variance + eps).rsqrt())).view(x.shape)
+    along = (-1, 1) if groups else (-1,)
+    h = h if weight is None else h * weight.view(along)
+    out.copy_(h if bias is None else h + bias.view(along))
+
+
+def _centred(x: Tensor, mean: Tensor, inverse: Tensor, out: Tensor) -> tuple[Tensor, Tensor]:
+    """The differences from the mean, in `out` if that has their type, and their own mean.
+
+    PyTorch gives these gradients no epsilon, which the library needs to refine the statistics of a
+    nearly constant set. Around a mean of 0 it takes them as they are, unless they are NaN.
+    """
+    zero = elements.multiply(widened(inverse), 0).contiguous()
+    return elements.subtract(x, elements.add(mean, zero), out), zero
 
 
 @ours("native_group_norm")
@@ -129,7 +160,7 @@ def group_norm(
     out = new_image(x, x.shape)
     mean, inverse = _new_statistics(x, (count, groups))
     planes = count, channels, positions
-    layers.normalize(x.reshape(planes), out.view(planes), groups, weight, bias, eps, mean, inverse)
+    _normalize(x.reshape(planes), out.view(planes), groups, weight, bias, eps, mean, inverse)
     return _narrowed(out, mean, inverse, dtype)
 
 
@@ -151,14 +182,16 @@ def group_norm_backward(
     dweight = like.new_empty(channels) if wanted[1] else None
     dbias = like.new_empty(channels) if wanted[2] else None
     planes, sets = (count, channels, positions), (count, groups, channels // groups, positions)
-    mean = widened(mean).reshape(count, groups, 1, 1)
-    centred = elements.subtract(x.reshape(sets), mean, dx.view(sets))
+    each = count, groups, 1, 1
+    centred, zero = _centred(
+        x.reshape(sets), mean.reshape(each), inverse.reshape(each), dx.view(sets)
+    )
     layers.normalize_gradient(
         centred.reshape(planes),
         dy.reshape(planes),
         groups,
         weight,
-        mean.new_zeros(mean.shape),
+        zero,
         widened(inverse).contiguous(),
         dx.view(planes) if wanted[0] else None,
         dweight,
@@ -198,9 +231,7 @@ def layer_norm(
     mean, inverse = _new_statistics(x, _statistics_shape(x, shape, weight, bias))
     out = torch.empty_like(x, memory_format=torch.contiguous_format)
     x, rows, weight, bias = _rows(shape, x, out, weight, bias)
-    layers.normalize(x, rows, None, weight, bias, eps, mean, inverse)
-    if not x.shape[-1]:
-        mean.zero_()
+    _normalize(x, rows, None, weight, bias, eps, mean, inverse)
     return _narrowed(out, mean, inverse, dtype)
 
 
@@ -222,8 +253,7 @@ def layer_norm_backward(
     if mean is None:
         x = widened(x)
     else:
-        mean = widened(mean)
-        x, mean = elements.subtract(x, mean, dx), mean.new_zeros(mean.shape)
+        x, mean = _centred(x, mean, inverse, dx)
     gradients = dx if wanted[0] else None, dweight, dbias
     x, dy, weight, *rows = _rows(shape, x, dy, weight, *gradients)
     layers.normalize_gradient(x, dy, None, weight, mean, widened(inverse).contiguous(), *rows)
