@@ -4,12 +4,16 @@ PyTorch's `dropout` either calls `native_dropout`, or multiplies by `bernoulli_(
 These kernels give the bits of the second route, so the choice does not show.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from samebits._core import draws
+from samebits.torch._composites import can_fuse, composite
 from samebits.torch._ops.random import as_float32, drawn, real_type
 from samebits.torch._registry import ours
+from samebits.torch._tensors import REALS
 
 
 @ours("native_dropout_backward")
@@ -33,3 +37,13 @@ def native_dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Ten
         raise RuntimeError(f"dropout probability has to be between 0 and 1, but got {p:g}")
     kept = drawn(draws.bernoulli, x, torch.bool, None, 1 - p)
     return scale_kept(x, kept, 0 if p == 1 else 1 / (1 - p)), kept
+
+
+@composite("dropout")
+def dropout(x: Tensor, p: float, train: bool) -> Any:
+    """Takes the route that saves a byte for each element, on the CPU too."""
+    if p == 0 or (not train and 0 < p <= 1):
+        return x
+    if 0 < p < 1 and x.dtype in REALS and x.numel() and x.dim() <= 8 and can_fuse(x):
+        return torch.native_dropout(x, p, True)[0]
+    return NotImplemented

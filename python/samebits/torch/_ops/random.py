@@ -25,9 +25,8 @@ def drawn(
     *parameters: float,
 ) -> Tensor:
     """A new tensor of draws, with the shape and device of `like`."""
-    flat = like.new_empty(like.numel(), dtype=dtype)
-    draw(flat, next_stream(generator, like.device), *parameters)
-    return flat.view(like.shape)
+    x = torch.empty_like(like, dtype=dtype, memory_format=torch.contiguous_format)
+    return _fill(draw, x, dtype, generator, *parameters)
 
 
 def _fill(
@@ -39,7 +38,7 @@ def _fill(
 ) -> Tensor:
     if x.dtype != dtype or not x.is_contiguous():
         return x.copy_(drawn(draw, x, dtype, generator, *parameters))
-    draw(x.view(-1), next_stream(generator, x.device), *parameters)
+    draw(x if x.dim() <= 8 else x.view(-1), next_stream(generator, x.device), *parameters)
     return x
 
 
