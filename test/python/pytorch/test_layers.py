@@ -1,7 +1,9 @@
 """Convolution, pooling, norms, losses and resampling, where `op_db` has no samples."""
 
+import contextlib
 import itertools
 import math
+from functools import partial
 
 import pytest
 import torch
@@ -27,11 +29,17 @@ def with_gradients(function, *inputs):
     return *results, *torch.autograd.grad(results[0], wanted, weights.view(results[0].shape))
 
 
-def check_agrees(function, *inputs, **tolerances):
-    expected = with_gradients(function, *inputs)
+def check_all_agree(cases, **tolerances):
+    """A case is a function and its inputs."""
+    cases = list(cases)
+    expected = [with_gradients(*case) for case in cases]
     with samebits.torch.enable():
-        found = with_gradients(function, *inputs)
+        found = [with_gradients(*case) for case in cases]
     torch.testing.assert_close(found, expected, equal_nan=True, **tolerances)
+
+
+def check_agrees(*case, **tolerances):
+    check_all_agree([case], **tolerances)
 
 
 def image_layers():
@@ -54,18 +62,18 @@ def image_layers():
     }
 
 
-@pytest.mark.parametrize("name", image_layers())
-def test_bits_do_not_depend_on_layout_or_batch(name):
-    layer, x = image_layers()[name], drawn(3, 6, 9, 11)
+def test_bits_do_not_depend_on_layout_or_batch():
+    layers, x = image_layers(), drawn(3, 6, 9, 11)
     last = x.contiguous(memory_format=LAST)
-    strides = layer(last).stride()
+    strides = {name: layer(last).stride() for name, layer in layers.items()}
     with samebits.torch.enable():
-        expected = with_gradients(layer, x)
-        assert layer(last).stride() == strides
-        for other in last, x.mT.contiguous().mT:
-            assert all(map(torch.equal, with_gradients(layer, other), expected))
-        for alone, together in zip(with_gradients(layer, x[:1]), expected, strict=True):
-            assert torch.equal(alone, together[:1])
+        for name, layer in layers.items():
+            expected = with_gradients(layer, x)
+            assert layer(last).stride() == strides[name], name
+            for other in last, x.mT.contiguous().mT:
+                assert all(map(torch.equal, with_gradients(layer, other), expected)), name
+            for alone, together in zip(with_gradients(layer, x[:1]), expected, strict=True):
+                assert torch.equal(alone, together[:1]), name
 
 
 def test_bits_do_not_depend_on_threads(enabled):
@@ -103,12 +111,14 @@ def test_output_padding_beyond_the_stride(padding, extra):
 
 @pytest.mark.parametrize("name", ["conv", "transposed", "max", "group", "layer", "rms", "softmax"])
 def test_second_derivatives(name):
-    def slope(x):
-        return torch.autograd.grad(image_layers()[name](x).pow(3).sum(), x, create_graph=True)
+    layer, x = image_layers()[name], drawn(2, 6, 9, 11)
 
-    expected = with_gradients(slope, drawn(2, 6, 9, 11))[1]
+    def slope(x):
+        return torch.autograd.grad(layer(x).pow(3).sum(), x, create_graph=True)
+
+    expected = with_gradients(slope, x)[1]
     with samebits.torch.enable():
-        found = with_gradients(slope, drawn(2, 6, 9, 11))[1]
+        found = with_gradients(slope, x)[1]
     assert (found - expected).abs().max() < 1e-5 * expected.abs().max()
 
 
@@ -138,13 +148,14 @@ def test_running_statistics_and_float_parameters(dtype):
 @pytest.mark.parametrize("reduction", ["none", "mean", "sum"])
 def test_losses_that_meet_infinity(reduction):
     logs, labels = torch.tensor([[-math.inf, 0], [-1, -2], [math.nan, 0]]), torch.tensor([0, 1, -100])
-    for weight in None, torch.tensor([0.0, 2]):
-        check_agrees(lambda x, w=weight: functional.nll_loss(x, labels, w, reduction=reduction), logs)
+    binary = partial(functional.binary_cross_entropy_with_logits, reduction=reduction)
+    cases = [
+        (partial(functional.nll_loss, weight=weight, reduction=reduction), logs, labels)
+        for weight in (None, torch.tensor([0.0, 2]))
+    ]
     for logit, target in itertools.product((math.inf, -math.inf), (0.0, 0.5, 1.0)):
-        check_agrees(
-            lambda x, t=target: functional.binary_cross_entropy_with_logits(x, torch.tensor([t]), reduction=reduction),
-            torch.tensor([logit]),
-        )
+        cases.append((partial(binary, target=torch.tensor([target])), torch.tensor([logit])))
+    check_all_agree(cases)
 
 
 @pytest.mark.parametrize("zero_infinity", [False, True])
@@ -156,79 +167,77 @@ def test_ctc_with_repeated_empty_and_impossible_targets(zero_infinity):
     )
 
 
-@pytest.mark.parametrize(
-    ("mode", "axes", "antialias"),
-    [
-        *(("nearest", axes, False) for axes in (1, 2)),
-        ("nearest-exact", 1, False),
-        ("linear", 1, False),
-        *itertools.product(("bilinear", "bicubic"), [2], (False, True)),
-    ],
-)
-def test_a_scale_that_is_not_the_ratio_of_the_sizes(mode, axes, antialias):
-    for size, scale in (5, 1.15), (5, 2.15), (70, 1.012):
-        check_agrees(
-            lambda x, s=scale: functional.interpolate(x, None, s, mode, antialias=antialias),
+def test_a_scale_that_is_not_the_ratio_of_the_sizes():
+    kinds = [("nearest", 1, False), ("nearest", 2, False), ("nearest-exact", 1, False)]
+    kinds += [("linear", 1, False), *itertools.product(("bilinear", "bicubic"), [2], (False, True))]
+    check_all_agree(
+        (
+            partial(functional.interpolate, scale_factor=scale, mode=mode, antialias=antialias),
             drawn(1, 1, *[size] * axes, dtype=torch.float64),
         )
+        for mode, axes, antialias in kinds
+        for size, scale in ((5, 1.15), (5, 2.15), (70, 1.012))
+    )
 
 
-@pytest.mark.parametrize("antialias", [False, True])
-@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
-def test_resized_bytes_are_pytorchs(mode, antialias):
+def test_resized_bytes_are_pytorchs():
     x = (drawn(1, 3, 23, 31) * 99 + 128).clamp(0, 255).byte()
-    for size in (7, 9), (23, 50), (40, 31):
-        check_agrees(lambda x, s=size: functional.interpolate(x, s, mode=mode, antialias=antialias), x)
+    check_all_agree(
+        (partial(functional.interpolate, size=size, mode=mode, antialias=antialias), x)
+        for mode, antialias in itertools.product(("bilinear", "bicubic"), (False, True))
+        for size in ((7, 9), (23, 50), (40, 31))
+    )
 
 
-@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
-@pytest.mark.parametrize(("mode", "axes"), [*itertools.product(("bilinear", "nearest"), (2, 3)), ("bicubic", 2)])
-def test_points_that_are_not_finite(mode, axes, padding):
+@pytest.mark.parametrize(("axes", "modes"), [(2, "bilinear nearest bicubic"), (3, "bilinear nearest")])
+def test_points_that_are_not_finite(axes, modes):
     x = drawn(1, 2, *[3] * axes)
     points = [[first] + [0.2] * (axes - 1) for first in (math.nan, math.inf, -math.inf, 0.4)]
     grid = torch.tensor(points).view(*[1] * axes, 4, axes)
-    expected = functional.grid_sample(x, grid, mode, padding, False)
-    with samebits.torch.enable():
-        found = functional.grid_sample(x, grid, mode, padding, False)
-    torch.testing.assert_close(found, expected, equal_nan=True)
+    check_all_agree(
+        (partial(functional.grid_sample, x, grid, mode, padding, False),)
+        for mode, padding in itertools.product(modes.split(), ("zeros", "border", "reflection"))
+    )
 
 
 def test_operators_without_samples():
-    x, mask = drawn(2, 2, 3, 3), drawn(2, 2, 3, 3) > 0.8
-    check_agrees(lambda x: functional.fold(x, (5, 6), (2, 3), (2, 1), 1, 2), drawn(2, 12, 9))
-    check_agrees(lambda *all: torch.conv_tbc(*all, 1), drawn(5, 2, 3), drawn(2, 3, 4), drawn(4))
-    check_agrees(lambda x: torch._masked_softmax(x, mask, 3, 2), x)
-    check_agrees(lambda x: torch.batch_norm_update_stats(x.detach(), None, None, 0.1), x)
-    check_agrees(lambda t: functional.affine_grid(t, (2, 1, 4, 5), False), drawn(2, 2, 3))
-    check_agrees(lambda v, g: torch._weight_norm(v, g, 0), x, drawn(2, 1, 1, 1))
-    check_agrees(lambda v, g: torch._weight_norm(v, g, 3), x, drawn(1, 1, 1, 3))
-    samples = drawn(2, 2, 3).sigmoid()
-    check_agrees(lambda x: functional.fractional_max_pool3d(x, 2, (3, 4, 2), _random_samples=samples), drawn(2, 2, 7, 9, 8))
-    check_agrees(lambda x: functional.fractional_max_pool2d(x, (2, 3), (3, 4), _random_samples=samples[..., :2]), drawn(2, 2, 7, 11))
+    x, mask, samples = drawn(2, 2, 3, 3), drawn(2, 2, 3, 3) > 0.8, drawn(2, 2, 3).sigmoid()
+    solid = partial(functional.fractional_max_pool3d, _random_samples=samples)
+    flat = partial(functional.fractional_max_pool2d, _random_samples=samples[..., :2])
+    cases = [
+        (lambda x: functional.fold(x, (5, 6), (2, 3), (2, 1), 1, 2), drawn(2, 12, 9)),
+        (partial(torch.conv_tbc, pad=1), drawn(5, 2, 3), drawn(2, 3, 4), drawn(4)),
+        (lambda x: torch._masked_softmax(x, mask, 3, 2), x),
+        (lambda: torch.batch_norm_update_stats(x, None, None, 0.1),),
+        (lambda theta: functional.affine_grid(theta, (2, 1, 4, 5), False), drawn(2, 2, 3)),
+        (torch._weight_norm, x, drawn(2, 1, 1, 1)),
+        (partial(torch._weight_norm, dim=3), x, drawn(1, 1, 1, 3)),
+        (lambda x: solid(x, 2, (3, 4, 2)), drawn(2, 2, 7, 9, 8)),
+        (lambda x: flat(x, (2, 3), (3, 4)), drawn(2, 2, 7, 11)),
+    ]
+    check_all_agree(cases)
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda x: functional.conv2d(x, x[:, :2]),
-        lambda x: functional.conv2d(x, x.double()),
-        lambda x: functional.conv2d(x, x, padding=-1),
-        lambda x: functional.max_pool2d(x, 2, padding=2),
-        lambda x: functional.avg_pool2d(x, 2, divisor_override=0),
-        lambda x: functional.layer_norm(x, (3,)),
-        lambda x: functional.layer_norm(x, (4,), x[0, 0, 0].bfloat16()),
-        lambda x: functional.nll_loss(x[0, 0], torch.tensor([0, 1, 4, 0])),
-        lambda x: functional.binary_cross_entropy(x, x),
-        lambda x: functional.multi_margin_loss(x[0, 0], torch.tensor([0, 1, -1, 0])),
-        lambda x: functional.max_unpool2d(x, torch.full(x.shape, 64), 2),
-        lambda x: x.softmax(4),
-        lambda x: x.long().softmax(1),
-    ],
-)
-def test_what_pytorch_rejects_is_an_error(call):
+def test_what_pytorch_rejects_is_an_error():
     x = drawn(2, 3, 4, 4)
-    with pytest.raises((RuntimeError, IndexError)):
-        call(x)
-    with samebits.torch.enable(), pytest.raises((RuntimeError, IndexError)) as error:
-        call(x)
-    assert not isinstance(error.value, samebits.torch.RefusedOperator)
+    calls = [
+        lambda: functional.conv2d(x, x[:, :2]),
+        lambda: functional.conv2d(x, x.double()),
+        lambda: functional.conv2d(x, x, padding=-1),
+        lambda: functional.max_pool2d(x, 2, padding=2),
+        lambda: functional.avg_pool2d(x, 2, divisor_override=0),
+        lambda: functional.layer_norm(x, (3,)),
+        lambda: functional.layer_norm(x, (4,), x[0, 0, 0].bfloat16()),
+        lambda: functional.nll_loss(x[0, 0], torch.tensor([0, 1, 4, 0])),
+        lambda: functional.binary_cross_entropy(x, x),
+        lambda: functional.multi_margin_loss(x[0, 0], torch.tensor([0, 1, -1, 0])),
+        lambda: functional.max_unpool2d(x, torch.full(x.shape, 64), 2),
+        lambda: x.softmax(4),
+        lambda: x.long().softmax(1),
+    ]
+    for setting in contextlib.nullcontext, samebits.torch.enable:
+        with setting():
+            for call in calls:
+                with pytest.raises((RuntimeError, IndexError)) as error:
+                    call()
+                assert not isinstance(error.value, samebits.torch.RefusedOperator)
