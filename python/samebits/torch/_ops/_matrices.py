@@ -57,8 +57,13 @@ def first_zero(diagonal: Tensor) -> Tensor:
     return (place.int() + 1) * found
 
 
+def broadcast(*tensors: Tensor) -> Sequence[Tensor]:
+    views: Sequence[Tensor] = torch.ops.aten.broadcast_tensors.default(tensors)
+    return views
+
+
 def common_batch(a: Tensor, b: Tensor) -> Sequence[int]:
-    return torch.broadcast_tensors(a[..., :0, :0], b[..., :0, :0])[0].shape[:-2]
+    return broadcast(a[..., :0, :0], b[..., :0, :0])[0].shape[:-2]
 
 
 def new_matrices(like: Tensor, batch: Sequence[int], rows: int, columns: int) -> Tensor:
@@ -82,7 +87,7 @@ def identity(like: Tensor, rows: int, columns: int) -> Tensor:
     return ones
 
 
-def magnitude(x: Tensor, axes: Sequence[int]) -> Tensor:
+def magnitude(x: Tensor, axes: list[int]) -> Tensor:
     """The greatest power of two up to the greatest |x|, to scale by. `x` holds float64."""
     exponent = x.abs().amax(axes, keepdim=True).view(torch.int64) & (0x7FF << 52)
     return exponent.clamp_min_(1 << 52).view(torch.float64)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from samebits._core import draws
 from samebits.torch._composites import can_fuse, composite
+from samebits.torch._ops._matrices import broadcast
 from samebits.torch._ops.random import as_float32, drawn, real_type
 from samebits.torch._registry import ours
 from samebits.torch._tensors import REALS
@@ -23,7 +24,7 @@ def scale_kept(x: Tensor, kept: Tensor, scale: float) -> Tensor:
     if kept.dtype != torch.bool:
         return x * kept * scale
     if x.shape != kept.shape:
-        x, kept = torch.broadcast_tensors(x, kept)
+        x, kept = broadcast(x, kept)
     out = torch.empty_like(x)
     draws.scale_kept(x, kept, scale, out)
     return out

@@ -13,6 +13,7 @@ from torch import Generator, Tensor
 
 from samebits._core import draws, elements
 from samebits.torch._ops._generator import next_stream
+from samebits.torch._ops._matrices import broadcast
 from samebits.torch._registry import ours
 from samebits.torch._tensors import NARROW, is_integral, working_type
 
@@ -123,7 +124,7 @@ def normal(
         raise RuntimeError("normal expects standard deviation to be non-complex")
     elif not (std >= 0).all():
         raise RuntimeError("normal expects all elements of std >= 0.0")
-    like = torch.broadcast_tensors(*(each for each in (mean, std) if isinstance(each, Tensor)))[0]
+    like = broadcast(*(each for each in (mean, std) if isinstance(each, Tensor)))[0]
     z = drawn(draws.normal, like, real_type("normal", like), generator, 0, 1)
     return elements.multiply_add(z, std, mean).to(like.dtype)
 
@@ -207,13 +208,12 @@ def random_(
     x: Tensor, low: int = 0, end: int | None = None, *, generator: Generator | None = None
 ) -> Tensor:
     least, greatest, last_in_a_row = _whole_numbers(x.dtype)
-    if end is not None:
-        high = end - 1
-    else:
-        high = (1 << 63) - 1 if low == -(1 << 63) else last_in_a_row
+    if end is None:
+        end = 1 << 63 if low == -(1 << 63) else last_in_a_row + 1
+    high = end - 1
     if low > high:
         raise RuntimeError(
-            f"random_ expects 'from' to be less than 'to', but got from={low} >= to={high + 1}"
+            f"random_ expects 'from' to be less than 'to', but got from={low} >= to={end}"
         )
     for name, bound in ("from", low), ("to - 1", high):
         if not least <= bound <= greatest:

@@ -8,6 +8,7 @@ from torch import Generator, Tensor
 
 from samebits._core import Unsupported, draws, numbered_child
 from samebits.torch._ops._generator import Stream, next_stream
+from samebits.torch._ops._matrices import broadcast
 from samebits.torch._ops.random import drawn, real_type
 from samebits.torch._registry import ours
 
@@ -18,7 +19,9 @@ def _check_weights(weights: Tensor, count: int, replacement: bool) -> None:
     if count <= 0:
         raise RuntimeError("cannot sample n_sample <= 0 samples")
     if weights.size(-1) == 0 or (not replacement and count > weights.size(-1)):
-        raise RuntimeError("cannot sample n_sample > prob_dist.size(-1) samples without replacement")
+        raise RuntimeError(
+            "cannot sample n_sample > prob_dist.size(-1) samples without replacement"
+        )
     if weights.size(-1) > 1 << 24:
         raise RuntimeError("number of categories cannot exceed 2^24")
 
@@ -80,7 +83,7 @@ def standard_gamma(shapes: Tensor, generator: Generator | None = None) -> Tensor
 def sample_dirichlet(alpha: Tensor, generator: Generator | None = None) -> Tensor:
     x = alpha.new_empty(alpha.shape, dtype=real_type("dirichlet", alpha))
     positive = alpha.to(x.dtype).masked_fill(alpha == 0, torch.finfo(x.dtype).tiny)
-    draws.dirichlet(torch.atleast_1d(x), next_stream(generator, x.device), positive)
+    draws.dirichlet(x if x.dim() else x[None], next_stream(generator, x.device), positive)
     limits = torch.finfo(alpha.dtype)
     return x.to(alpha.dtype).clamp_min_(limits.tiny).clamp_max_(1 - limits.eps / 2)
 
@@ -92,7 +95,7 @@ def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) ->
     if prob.dtype != count.dtype:
         raise RuntimeError(f"binomial expects one dtype, but found {count.dtype} and {prob.dtype}")
     stream = next_stream(generator, count.device)
-    left, p = torch.broadcast_tensors(count.double().floor().clamp_min_(0), prob.double())
+    left, p = broadcast(count.double().floor().clamp_min_(0), prob.double())
     is_unknown = p.isnan() | ~left.isfinite()
     successes = torch.where(p >= 1, left, 0).masked_fill_(is_unknown, math.nan)
     left = left.masked_fill(is_unknown | (p <= 0) | (p >= 1), 0)
@@ -134,10 +137,10 @@ def _over_tail(
 def _in_pieces(name: str, formula: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
     """Applies a formula to short float64 columns, which bounds the memory of its nodes."""
     real_type(name, inputs[0])
-    inputs = torch.broadcast_tensors(*inputs)
-    columns = (each.double().reshape(-1, 1).split(1024) for each in inputs)
+    whole = broadcast(*inputs)
+    columns = (torch.split(each.double().reshape(-1, 1), 1024) for each in whole)
     pieces = [formula(*piece) for piece in zip(*columns, strict=True)]
-    return torch.cat(pieces).view(inputs[0].shape).to(inputs[0].dtype)
+    return torch.cat(pieces).view(whole[0].shape).to(inputs[0].dtype)
 
 
 @ours("_standard_gamma_grad")

@@ -22,6 +22,7 @@ from samebits.torch._tensors import widened
 _EPSILON = torch.finfo(torch.float64).eps
 _NEGLIGIBLE = 1e-80  # a row's squared length, in a matrix of magnitude 1
 _MOST_SWEEPS = 60
+_LinAlgError = torch.linalg.LinAlgError  # type: ignore[attr-defined]
 
 
 def _orthogonalize(x: Tensor, width: int) -> Tensor:
@@ -52,11 +53,11 @@ def _orthogonalize(x: Tensor, width: int) -> Tensor:
             has_rotated |= rotates
             angle = (mixed + mixed).div_(second - first).atan_().mul_(0.5).masked_fill_(~rotates, 0)
             sine, cosine = angle.sin(), angle.cos()
-            rotation = torch.stack((cosine, -sine, sine, cosine), -1).unflatten(-1, (2, 2))
+            rotation = torch.stack((cosine, -sine, sine, cosine), -1).view(*angle.shape, 2, 2)
             x = (rotation @ pairs).view(x.shape).index_select(-2, moves)
         if not has_rotated.any():
             return x[..., :count, :] + 0.0  # an idle step may change the sign of a zero
-    raise torch.linalg.LinAlgError("The Jacobi rotations failed to converge")
+    raise _LinAlgError("The Jacobi rotations failed to converge")
 
 
 def _rows_in(order: Tensor, x: Tensor) -> Tensor:
@@ -93,10 +94,14 @@ def _decompose(name: str, a: Tensor, full: bool, vectors: bool) -> tuple[Tensor,
         return u, s, v
     work = working_copy(a)
     if work.numel() == 0:
-        return identity(work, m, m if full else n), work.new_empty((*batch, n)), identity(work, n, n)
+        return (
+            identity(work, m, m if full else n),
+            work.new_empty((*batch, n)),
+            identity(work, n, n),
+        )
     scale = magnitude(work, [-2, -1])
     if not (scale < math.inf).all():
-        raise torch.linalg.LinAlgError(
+        raise _LinAlgError(
             f"{name}: The algorithm failed to converge because the input matrix contained "
             "non-finite values."
         )
