@@ -38,10 +38,10 @@ minimum_of: _Binary
 maximum_of: _Binary
 divide: _Binary
 leaky_relu: _Binary
-relu_gradient: _Binary
 tanh_gradient: _Binary
 sigmoid_gradient: _Binary
 multiply_add: _Ternary
+add_multiple: _Ternary  # a + b * c, where c has no say in the type
 clamp: _Ternary
 lerp: _Ternary
 leaky_relu_gradient: _Ternary
@@ -80,3 +80,9 @@ silu: _Unary
 gelu_gradient: _Binary
 gelu_tanh_gradient: _Binary
 silu_gradient: _Binary
+
+formula_calls: list[str]
+
+def evaluate(
+    code: bytes, operands: tuple[_Operand, ...], /, out: Tensor | None = None
+) -> Tensor: ...

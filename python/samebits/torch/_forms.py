@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from samebits._core import elements
 from samebits.torch._registry import Adapter, adapters, family_of
 
 
@@ -23,48 +24,69 @@ def _inputs(overload: str) -> tuple[str, ...]:
     return (family_of(overload), *types)
 
 
-def _store(result: Tensor, out: Tensor) -> Tensor:
-    if not torch.can_cast(result.dtype, out.dtype):
+def _check_storable(result: Tensor, out: Tensor) -> None:
+    if result.dtype != out.dtype and not torch.can_cast(result.dtype, out.dtype):
         raise RuntimeError(
             f"result type {result.dtype} can't be cast to the desired output type {out.dtype}"
         )
-    return out.copy_(result)
+    if result.device != out.device and result.dim():
+        raise RuntimeError(f"Expected out on device {result.device}, but got {out.device}")
+
+
+def resized(out: Tensor, shape: torch.Size) -> Tensor:
+    if out.numel():
+        warnings.warn(
+            f"An output with one or more elements was resized since it had shape "
+            f"{list(out.shape)}, which does not match the required output shape {list(shape)}",
+            stacklevel=5,
+        )
+    return out.resize_(shape)
 
 
 def _store_resized(result: Tensor, out: Tensor) -> Tensor:
     if result is out:
         return out
+    _check_storable(result, out)
     if out.shape != result.shape:
-        if out.numel():
-            warnings.warn(
-                f"An output with one or more elements was resized since it had shape "
-                f"{list(out.shape)}, which does not match the required output shape "
-                f"{list(result.shape)}",
-                stacklevel=4,
-            )
-        out.resize_(result.shape).as_strided_(result.shape, torch.empty_like(result).stride())
-    return _store(result, out)
+        resized(out, result.shape)
+        if not result.is_contiguous():
+            out.as_strided_(result.shape, torch.empty_like(result, device="meta").stride())
+    return out.copy_(result)
+
+
+def _store_in_place(result: Tensor, x: Tensor) -> Tensor:
+    if result is NotImplemented:
+        return result
+    if result.shape != x.shape:
+        raise RuntimeError(
+            f"output with shape {list(x.shape)} doesn't match the broadcast shape "
+            f"{list(result.shape)}"
+        )
+    _check_storable(result, x)
+    return x.copy_(result)
 
 
 def _takes_out(adapter: Adapter) -> bool:
+    """A function of the extension has its signature only as text."""
+    if type(adapter) is type(elements.add):
+        return ", out: " in (adapter.__doc__ or "")
     return "out" in inspect.signature(adapter).parameters
 
 
-def _in_place(adapter: Adapter) -> Adapter:
+def _in_place(adapter: Adapter, schema: torch.FunctionSchema) -> Adapter:
     takes_out = _takes_out(adapter)
 
     def form(x: Tensor, *args: Any, **kwargs: Any) -> Any:
         result = adapter(x, *args, out=x, **kwargs) if takes_out else adapter(x, *args, **kwargs)
-        if result is x or result is NotImplemented:
-            return result
-        if result.shape != x.shape:
-            raise RuntimeError(
-                f"output with shape {list(x.shape)} doesn't match the broadcast shape "
-                f"{list(result.shape)}"
-            )
-        return _store(result, x)
+        return x if result is x else _store_in_place(result, x)
 
-    return form
+    def of_two(x: Tensor, other: Any, **kwargs: Any) -> Any:
+        """The commonest form, without the cost of packing arguments."""
+        result = adapter(x, other, out=x, **kwargs) if kwargs else adapter(x, other, out=x)
+        return x if result is x else _store_in_place(result, x)
+
+    required = [not each.has_default_value() for each in schema.arguments if not each.kwarg_only]
+    return of_two if takes_out and required == [True, True] else form
 
 
 def _into(adapter: Adapter, names: list[str]) -> Adapter:
@@ -90,7 +112,7 @@ def _into(adapter: Adapter, names: list[str]) -> Adapter:
 def _form(overload: str, adapter: Adapter) -> Adapter | None:
     if outs := [each.name for each in schema_of(overload).arguments if each.is_out]:
         return _into(adapter, outs)
-    return _in_place(adapter) if _is_in_place(overload) else None
+    return _in_place(adapter, schema_of(overload)) if _is_in_place(overload) else None
 
 
 def _is_in_place(overload: str) -> bool:

@@ -1,10 +1,10 @@
-// Copies that change the type, from or to a floating-point one.
+// Copies within one type, and from or to a floating-point one.
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
-#include <type_traits>
 
 #include <samebits/algorithm/gather.hpp>
+#include <samebits/core/error.hpp>
 
 #include "elements.hpp"
 
@@ -26,16 +26,53 @@ void copy_to(const context& ctx, const X& x, const borrowed_tensor& out) {
 }
 
 template <class Number>
-void fill(Number x, const tensor& out) {
+void convert_number(Number x, const tensor& out) {
   run(out, [&](const context& ctx) { copy_to<Number>(ctx, x, out); });
 }
 
-const part casts_part{"casts", [](nb::module_& m) {
-                        m.def("convert",
-                              [](const tensor& x, const tensor& out) { convert(x, out); });
-                        m.def("convert", fill<std::int64_t>);
-                        m.def("convert", fill<double>);
-                      }};
+void copy_integers(borrowed_tensor x, borrowed_tensor out) {
+  x.memory.dtype.code = out.memory.dtype.code = dtype_of<unsigned>().code;
+  compute_one_of<std::uint64_t, std::uint32_t, std::uint16_t, std::uint8_t>(
+      x, [&]<class T>(const context& ctx) { sb::copy(ctx, x.view<const T>(), out.view<T>()); });
+}
+
+void copy_elements(const borrowed_tensor& x, const borrowed_tensor& out) {
+  x.dtype() == out.dtype() && is_integral(x.dtype()) ? copy_integers(x, out) : convert(x, out);
+}
+
+/// Whether it has memory, whose elements are its values, and the library takes its type and rank.
+bool is_plain_for_copy(const borrowed_tensor& x) {
+  static const nb::handle is_neg = PyUnicode_InternFromString("is_neg");
+  return (is_real(x.dtype()) || is_integral(x.dtype())) && x.rank() <= sb::max_rank &&
+         x.memory.data != nullptr && is_within_reach(x) && x.object.attr(is_neg)().is(Py_False);
+}
+
+/// The common cases of `copy_`. In any other, it writes nothing and returns false.
+bool try_copy(element_argument source, element_argument target) {
+  if (!is_tensor(source.object)) return false;
+  const borrowed_tensor x = borrow_tensor(source.object);
+  const borrowed_tensor out = borrow_tensor(target.object);
+  const bool has_kernel = x.dtype() == out.dtype() || is_real(out.dtype());
+  if (!has_kernel || x.memory.device.device_id != out.memory.device.device_id ||
+      !is_plain_for_copy(x) || !is_plain_for_copy(out)) {
+    return false;
+  }
+  try {
+    copy_elements(x, out);
+    return true;
+  } catch (const sb::argument_error&) {
+    return false;
+  }
+}
+
+void add_casts(nb::module_& m) {
+  m.def("try_copy", try_copy);
+  m.def("convert", [](const tensor& x, const tensor& out) { copy_elements(x, out); });
+  m.def("convert_integer", convert_number<std::int64_t>);
+  m.def("convert_real", convert_number<double>);
+}
+
+const part casts_part{"casts", add_casts};
 
 }  // namespace
 

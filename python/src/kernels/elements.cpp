@@ -17,16 +17,6 @@ namespace {
 
 using dtype = nb::dlpack::dtype;
 
-bool is_real(dtype type) noexcept {
-  return type == dtype_of<float>() || type == dtype_of<double>() ||
-         type == dtype_of<sb::bfloat16>() || type == dtype_of<sb::half>();
-}
-
-bool is_integral(dtype type) noexcept {
-  return type.code == dtype_of<int>().code || type.code == dtype_of<unsigned>().code ||
-         type == dtype_of<bool>();
-}
-
 /// A type of 0 bits stands for none.
 dtype promoted(dtype a, dtype b) noexcept {
   if (a.bits == b.bits) return a == b ? a : dtype_of<float>();
@@ -46,6 +36,8 @@ dtype common_real(std::span<const nb::handle> given, const operand* inputs, inte
       its_kind = promoted(its_kind, x.dtype());
     } else if (!is_integral(x.dtype())) {
       throw unsupported{x.dtype()};
+    } else if (rule == integers::are_left_as_is_any_bool && x.dtype() == dtype_of<bool>()) {
+      return {};
     }
   }
   if (with_axes.bits != 0) return with_axes;
@@ -81,11 +73,30 @@ int comes_outside(std::span<const operand> inputs, const sb::per_axis<>& shape, 
   return 0;
 }
 
+bool is_row_major(const borrowed_tensor& x) noexcept {
+  std::int64_t count = 1;
+  for (std::size_t i = x.rank(); i-- > 0; count *= x.memory.shape[i]) {
+    if (x.memory.shape[i] != 1 && x.memory.strides[i] != count) return false;
+  }
+  return true;
+}
+
 /// Dense strides, whose order follows the inputs', as PyTorch's element-wise operators choose them.
 sb::per_axis<> strides_like(std::span<const operand> inputs, const sb::per_axis<>& shape) {
+  const auto all_in_shape = [&](const auto& holds) {
+    return std::ranges::all_of(inputs, [&](const operand& x) {
+      return !x.is_number && x.array.shape() == shape && holds(x.array);
+    });
+  };
+  const bool is_in_rows = all_in_shape(is_row_major);
+  if (!is_in_rows && all_in_shape([&](const borrowed_tensor& x) {
+        return is_dense(x) && x.strides() == inputs[0].array.strides();
+      })) {
+    return inputs[0].array.strides();
+  }
   std::size_t inside_out[sb::max_rank];
   for (std::size_t i = 0; i < shape.size(); ++i) inside_out[i] = shape.size() - 1 - i;
-  for (std::size_t i = 1; i < shape.size(); ++i) {
+  for (std::size_t i = 1; !is_in_rows && i < shape.size(); ++i) {
     for (std::size_t moving = i, j = i; j-- > 0;) {
       const int order = comes_outside(inputs, shape, inside_out[j], inside_out[moving]);
       if (order < 0) break;
@@ -100,82 +111,170 @@ sb::per_axis<> strides_like(std::span<const operand> inputs, const sb::per_axis<
   return strides;
 }
 
-void fill(const borrowed_tensor& out, double number) {
-  compute(out, [&]<class T>(const context& ctx) { sb::copy(ctx, number, out.view<T>()); });
+void become_copy(operand& x, nb::object copy) {
+  const borrowed_tensor to = borrow_tensor(copy);
+  if (std::exchange(x.is_number, false)) {
+    compute(to, [&]<class T>(const context& ctx) { sb::copy(ctx, x.number, to.view<T>()); });
+  } else {
+    convert(x.array, to);
+  }
+  x.array = to;
+  x.converted = std::move(copy);
 }
 
-/// Gives an operand the common type. One without axes on the host becomes a number if it may.
+/// Beside 16-bit elements, a tensor without axes keeps the precision of float, as a number does.
+bool stays_wide(const operand& x, dtype type) noexcept {
+  return type.bits == 16 && !x.is_number && x.array.rank() == 0 && x.array.dtype() != type;
+}
+
+/// Gives an operand the common type, or makes it a number.
 void prepare(operand& x, dtype type, const borrowed_tensor& beside, bool must_be_tensor) {
   if (!x.is_number) {
     if (x.array.dtype() == type && is_within_reach(x.array)) return;
-    if (x.array.rank() == 0 && x.array.is_on_host()) {
+    if (x.array.rank() == 0 && x.array.is_on_host() &&
+        (stays_wide(x, type) || !is_within_reach(x.array))) {
       x.number = nb::cast<double>(nb::float_{x.array.object.attr("item")()});
+      if (type.bits != 64) x.number = sb::detail::constant_as<float>(x.number);
       x.is_number = true;
     }
   }
   if (x.is_number && !must_be_tensor) return;
   const sb::per_axis<> shape = x.is_number ? sb::per_axis<>{} : x.array.shape();
-  x.converted = new_tensor(shape, strides_like({&x, 1}, shape), type, beside);
-  const borrowed_tensor before = std::exchange(x.array, borrow_tensor(x.converted));
-  if (std::exchange(x.is_number, false)) {
-    fill(x.array, x.number);
-  } else {
-    convert(before, x.array);
-  }
+  become_copy(x, new_tensor(shape, strides_like({&x, 1}, shape), type, beside));
+}
+
+template <std::size_t>
+using each_argument = element_argument;
+
+template <std::size_t... I>
+void define_with_arity(nb::module_& m, const char* name, element_rules rules, element_body* body,
+                       std::index_sequence<I...> /*inputs*/) {
+  const auto function = [=](each_argument<I>... inputs, nb::handle out) {
+    const nb::handle given[] = {inputs.object...};
+    element_call call{given, rules, out};
+    return call.is_unusual ? compute_unusual(nb::str{name}, given) : call.finish(body);
+  };
+  m.def(name, function, (static_cast<void>(I), nb::arg())..., nb::arg("out") = nb::none());
+}
+
+bool is_for_this_side(nb::handle x) {
+  return !is_tensor(x) || is_taken(borrow_tensor(x));
 }
 
 }  // namespace
 
-element_call::element_call(std::span<const nb::handle> given, std::size_t least_tensors,
-                           nb::handle out, integers rule)
+bool is_real(dtype type) noexcept {
+  return type == dtype_of<float>() || type == dtype_of<double>() ||
+         type == dtype_of<sb::bfloat16>() || type == dtype_of<sb::half>();
+}
+
+bool is_integral(dtype type) noexcept {
+  return type.code == dtype_of<int>().code || type.code == dtype_of<unsigned>().code ||
+         type == dtype_of<bool>();
+}
+
+bool is_dense(const borrowed_tensor& x) noexcept {
+  const std::int64_t* const sizes = x.memory.shape;
+  const auto long_axes = std::count_if(sizes, sizes + x.rank(), [](auto n) { return n != 1; });
+  std::int64_t count = 1;
+  for (std::ptrdiff_t found = 0; found < long_axes; ++found) {
+    std::size_t i = 0;
+    while (i < x.rank() && (sizes[i] <= 1 || x.memory.strides[i] != count)) ++i;
+    if (i == x.rank()) return false;
+    count *= sizes[i];
+  }
+  return true;
+}
+
+nb::object compute_unusual(nb::handle call, std::span<const nb::handle> given) {
+  nb::list operands;
+  for (const nb::handle each : given) operands.append(each);
+  return nb::module_::import_("samebits.torch._unusual").attr("compute")(call, operands);
+}
+
+void define_element_call(nb::module_& m, const char* name, std::size_t arity, element_rules rules,
+                         element_body* body) {
+  if (arity == 1) define_with_arity(m, name, rules, body, std::make_index_sequence<1>{});
+  if (arity == 2) define_with_arity(m, name, rules, body, std::make_index_sequence<2>{});
+  if (arity == 3) define_with_arity(m, name, rules, body, std::make_index_sequence<3>{});
+}
+
+element_call::element_call(std::span<const nb::handle> given, element_rules rules, nb::handle out)
     : count_(given.size()) {
+  constexpr auto complex = static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex);
   beside_.memory.device.device_type = nb::device::cpu::value;
   for (std::size_t k = 0; k < count_; ++k) {
     operand& x = inputs[k];
     x.is_number = !is_tensor(given[k]);
     if (x.is_number) {
-      if (PyComplex_Check(given[k].ptr())) throw unsupported{"complex numbers"};
+      is_unusual = PyComplex_Check(given[k].ptr());
+      if (is_unusual) return;
       x.number = PyFloat_AsDouble(given[k].ptr());
       if (PyErr_Occurred() != nullptr) nb::raise_python_error();
     } else {
       x.array = borrow_tensor(given[k]);
+      is_unusual = x.array.rank() > sb::max_rank || x.array.dtype().code == complex;
+      if (is_unusual) return;
       shape_ = broadcast(shape_, x.array.shape());
       if (beside_.is_on_host()) beside_ = x.array;
     }
   }
-  if (!is_within_reach(beside_)) throw nb::next_overload();
-  type_ = common_real(given, inputs, rule);
+  type_ = common_real(given.first(rules.deciding), inputs, rules.rule);
   if (type_.bits == 0) return;
 
   bool all_numbers = true;
   for (std::size_t k = 0; k < count_; ++k) {
-    prepare(inputs[k], type_, beside_, k < least_tensors || (all_numbers && k + 1 == count_));
+    if (k >= rules.tensors && stays_wide(inputs[k], type_) && !inputs[k].array.is_on_host()) {
+      narrowed_ = type_;
+      continue;
+    }
+    prepare(inputs[k], type_, beside_, k < rules.tensors || (all_numbers && k + 1 == count_));
     all_numbers = all_numbers && inputs[k].is_number;
   }
-  if (is_tensor(out)) {
+  if (narrowed_.bits != 0) {
+    type_ = dtype_of<float>();
+    for (std::size_t k = 0; k < count_; ++k) prepare(inputs[k], type_, beside_, false);
+  } else if (is_tensor(out)) {
     result = borrow_tensor(out);
-    is_given_ = result.dtype() == type_ && result.shape() == shape_ && is_within_reach(result);
+    is_given_ = result.dtype() == type_ && result.rank() == shape_.size() &&
+                result.shape() == shape_ && is_within_reach(result);
   }
 }
 
-void element_call::allocate() {
-  owner_ = new_tensor(shape_, strides_like({inputs, count_}, shape_), type_, beside_);
-  result = borrow_tensor(owner_);
+void element_call::copy_like_result(operand& x) const {
+  become_copy(x, new_tensor(shape_, result.strides(), type_, beside_));
 }
 
-nb::object element_call::finish(void (*body)(const element_call&)) {
+nb::object element_call::finish(element_body* body, const void* state) {
   if (type_.bits == 0) return nb::not_implemented();
   if (is_given_) {
     try {
-      body(*this);
+      body(*this, state);
       return nb::borrow(result.object);
     } catch (const sb::argument_error&) {  // NOLINT(bugprone-empty-catch)
-      // `out` overlaps an input, and nothing was written.
+      // `out` overlaps itself or an input, and nothing was written.
     }
   }
-  allocate();
-  body(*this);
-  return std::move(owner_);
+  const sb::per_axis<> strides = strides_like({inputs, count_}, shape_);
+  nb::object made = new_tensor(shape_, strides, type_, beside_);
+  result = borrow_tensor(made);
+  body(*this, state);
+  if (narrowed_.bits == 0) return made;
+  nb::object narrow = new_tensor(shape_, strides, narrowed_, beside_);
+  convert(result, borrow_tensor(narrow));
+  return narrow;
 }
 
 }  // namespace extension::inline EXTENSION_SIDE
+
+bool nanobind::detail::type_caster<extension::element_argument>::from_python(
+    handle given, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+  value = {given};
+  try {
+    if (!PyTuple_Check(given.ptr())) return extension::is_for_this_side(given);
+    const std::span items{PySequence_Fast_ITEMS(given.ptr()), len(given)};
+    return std::ranges::all_of(items, extension::is_for_this_side);
+  } catch (const python_error&) {
+    return true;  // the call raises it again
+  }
+}
