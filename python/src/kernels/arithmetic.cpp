@@ -35,11 +35,9 @@ void add_arithmetic(nb::module_& m) {
                         [](const auto&... all) { sb::leaky_relu(all...); });
   define_elements<3, 2>(m, "leaky_relu_gradient", 2, integers::are_left,
                         [](const auto&... all) { sb::leaky_relu_gradient(all...); });
-  define_elements<3, 0>(
-      m, "add_multiple", 2, integers::are_left,
-      [](const context& ctx, const auto& a, const auto& b, const auto& factor, const auto& out) {
-        sb::multiply_add(ctx, b, factor, a, out);
-      });
+  define_elements<3, 0>(m, "add_multiple", 2, integers::are_left,
+                        [](const context& ctx, const auto& a, const auto& b, const auto& factor,
+                           const auto& out) { sb::multiply_add(ctx, b, factor, a, out); });
 }
 
 const part arithmetic_part{"elements", add_arithmetic};

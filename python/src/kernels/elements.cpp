@@ -157,9 +157,7 @@ void define_with_arity(nb::module_& m, const char* name, element_rules rules, el
   m.def(name, function, (static_cast<void>(I), nb::arg())..., nb::arg("out") = nb::none());
 }
 
-bool is_for_this_side(nb::handle x) {
-  return !is_tensor(x) || is_taken(borrow_tensor(x));
-}
+bool is_for_this_side(nb::handle x) { return !is_tensor(x) || is_taken(borrow_tensor(x)); }
 
 }  // namespace
 

@@ -70,9 +70,9 @@ struct formula_call {
   void (*run)(const context&, const formula_tile<T>&, formula_step);
 };
 
-#define EXTENSION_STEP(name, result, ...)                                      \
+#define EXTENSION_STEP(name, result, ...)                                       \
   {#name, [](const context& ctx, const formula_tile<T>& x, formula_step step) { \
-     sb::name(ctx, __VA_ARGS__, x.result(step.out));                           \
+     sb::name(ctx, __VA_ARGS__, x.result(step.out));                            \
    }}
 #define EXTENSION_OF_ARRAY(name) EXTENSION_STEP(name, array, x.array(step.in[0]))
 #define EXTENSION_OF_TWO(name, result) \

@@ -210,7 +210,9 @@ def _log_sigmoid(x: Term, /) -> Term:
 @ours("log_sigmoid_forward")
 def log_sigmoid(x: Tensor) -> Any:
     """The second result is scratch space for the gradient, which needs none."""
-    return (_log_sigmoid(x.contiguous()), x.new_empty(0)) if x.is_floating_point() else NotImplemented
+    return (
+        (_log_sigmoid(x.contiguous()), x.new_empty(0)) if x.is_floating_point() else NotImplemented
+    )
 
 
 @formula

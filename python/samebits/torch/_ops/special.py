@@ -25,7 +25,9 @@ _ROOT_PI = 1.772453850905516
 _ROOT_HALF = math.sqrt(0.5)
 
 # B(2), B(4) and so on. The series that use them start this far beyond their argument.
-_BERNOULLI = [Fraction(x) for x in "1/6 -1/30 1/42 -1/30 5/66 -691/2730 7/6 -3617/510".split()]
+_BERNOULLI = [
+    Fraction(x) for x in ["1/6", "-1/30", "1/42", "-1/30", "5/66", "-691/2730", "7/6", "-3617/510"]
+]
 _SHIFT = 10
 
 
