@@ -1,15 +1,17 @@
 """Compares our kernels with PyTorch's, on the samples of PyTorch's own `op_db`.
 
-python opinfo.py [--dtype float32,bfloat16] [--forms] [--samples N] [PATTERN]
+python opinfo.py [--dtype float32,bfloat16] [--forms] [--samples N] [--hashes] [PATTERN]
 """
 
 import argparse
 import dataclasses
+import hashlib
 import itertools
 import re
 import warnings
 
 import torch
+from torch.testing._internal.common_device_type import precisionOverride, toleranceOverride
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.opinfo.core import SampleInput
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -22,11 +24,20 @@ DRAWN = re.compile(
     r"bernoulli|cauchy|exponential|geometric|log_normal|multinomial|normal.*|rand.*|uniform"
     r"|.*dropout.*|.*rrelu|.*fractional_max_pool.*|.*_lowrank"
 )
+# Their vectors have arbitrary signs, which the samples' own function of the results removes.
+SIGNED = re.compile(r"(linalg\.)?svd|linalg\.eigh")
 
 
 @dataclasses.dataclass
 class Verdict:
-    kind: str  # agrees, runs (values cannot agree), refused, wrong or untested
+    """
+    agrees:   within PyTorch's tolerances for the entry
+    accurate: further from PyTorch, but at most twice as far from the double result as PyTorch
+    runs:     with the right shapes and types, where values cannot agree
+    or else refused, wrong or untested
+    """
+
+    kind: str
     detail: str = ""
 
 
@@ -58,10 +69,15 @@ def call(function, sample, **more):
     return function(sample.input, *sample.args, **sample.kwargs, **more)
 
 
+def comparable(entry, results, after):
+    return after(results) if SIGNED.fullmatch(name_of(entry)) else results
+
+
 def with_gradients(entry, sample, after):
     results = call(entry.op, sample)
     leaves = [x for x in tensors_in((sample.input, sample.args, sample.kwargs)) if x.requires_grad]
     outs = [y for y in tensors_in(after(results)) if y.requires_grad] if leaves else []
+    results = comparable(entry, results, after)
     if not outs:
         return results
     weights = [
@@ -71,11 +87,11 @@ def with_gradients(entry, sample, after):
     return results, torch.autograd.grad(outs, leaves, weights, allow_unused=True)
 
 
-def into_out(entry, sample):
+def into_out(entry, sample, after):
     with torch.no_grad():
         out = tree_map_only(torch.Tensor, lambda y: y.new_empty(0), call(entry.op, sample))
         call(entry.op, sample, out=tuple(out) if isinstance(out, tuple) else out)
-    return out
+    return comparable(entry, out, after)
 
 
 def in_place(entry, sample):
@@ -96,7 +112,7 @@ def trials(entry, dtype, forms, most):
         if forms:
             yield sample.noncontiguous(), "strided", lambda s, a=after: with_gradients(entry, s, a)
             if entry.supports_out:
-                yield sample, "out=", lambda s: into_out(entry, s)
+                yield sample, "out=", lambda s, after=after: into_out(entry, s, after)
             if entry.inplace_variant:
                 yield sample, "in place", lambda s: in_place(entry, s)
 
@@ -105,20 +121,37 @@ def distance(a, b):
     return (a.double() - b.double()).nan_to_num(0, 0, 0).abs().max() if a.numel() else 0
 
 
-def check(found, expected, precise):
-    """Within PyTorch's default tolerances, or no further from `precise()` than twice PyTorch."""
-    for place, (ours, theirs) in enumerate(
-        zip(tree_leaves(found), tree_leaves(expected), strict=True)
-    ):
+def tolerances(entry, dtype):
+    """What the entry allows on the CPU, where PyTorch's own tests compare two ways to a result."""
+    rtol, atol = torch.testing._comparison.default_tolerances(dtype)
+    for info in entry.decorators:
+        if getattr(info, "device_type", None) not in (None, "cpu"):
+            continue
+        for each in getattr(info, "decorators", [info]):
+            if isinstance(each, toleranceOverride) and dtype in each.d:
+                rtol, atol = max(rtol, each.d[dtype].rtol), max(atol, each.d[dtype].atol)
+            elif isinstance(each, precisionOverride):
+                atol = max(atol, each.d.get(dtype, 0))
+    return {"rtol": rtol, "atol": atol}
+
+
+def agrees(entry, found, expected, precise):
+    """False if it is only accurate, beside `precise()`. It raises an AssertionError if wrong."""
+    is_close = True
+    pairs = zip(tree_leaves(found), tree_leaves(expected), strict=True)
+    for place, (ours, theirs) in enumerate(pairs):
         if not isinstance(theirs, torch.Tensor | float | complex):
             assert ours == theirs, f"result {place}: {ours} is not {theirs}"
             continue
+        ours, theirs = torch.as_tensor(ours), torch.as_tensor(theirs)
         try:
-            torch.testing.assert_close(ours, theirs, equal_nan=True)
+            torch.testing.assert_close(
+                ours, theirs, equal_nan=True, **tolerances(entry, theirs.dtype)
+            )
         except AssertionError as error:
+            is_close = False
             if not (
-                isinstance(theirs, torch.Tensor)
-                and theirs.is_floating_point()
+                theirs.is_floating_point()
                 and (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
                 and torch.equal(ours.isfinite(), theirs.isfinite())
                 and torch.equal(ours.isnan(), theirs.isnan())
@@ -126,6 +159,7 @@ def check(found, expected, precise):
                 <= 2 * distance(theirs, truth)
             ):
                 raise AssertionError(f"result {place}: {error}") from None
+    return is_close
 
 
 def in_double(x):
@@ -151,12 +185,16 @@ def compare(entry, dtype=torch.float32, forms=False, most=10**6):
             except Exception as error:
                 return Verdict("wrong", f"{form} raises {error!r} for {sample.summary()}")
     is_compared = not (UNSET.fullmatch(name_of(entry)) or DRAWN.fullmatch(name_of(entry)))
+    kind = "untested" if not cases else "agrees" if is_compared else "runs"
     for (sample, form, run, expected, _), ours in zip(cases, found, strict=True):
         if isinstance(ours, Exception):
             continue
         try:
             if is_compared and not sample.kwargs.get("dropout_p"):
-                check(ours, expected, lambda s=sample, run=run: run(copied(s, in_double)))
+                if not agrees(
+                    entry, ours, expected, lambda s=sample, f=run: f(copied(s, in_double))
+                ):
+                    kind = "accurate"
             else:
                 looks = [[(y.shape, y.dtype) for y in tensors_in(x)] for x in (ours, expected)]
                 assert looks[0] == looks[1], looks
@@ -164,7 +202,23 @@ def compare(entry, dtype=torch.float32, forms=False, most=10**6):
             return Verdict("wrong", f"{form} {error} for {sample.summary()}")
     if refused:
         return Verdict("refused", str(refused).partition(". ")[0])
-    return Verdict("untested" if not cases else "agrees" if is_compared else "runs")
+    return Verdict(kind)
+
+
+def hash_of(entry, dtype=torch.float32, most=10**6):
+    """Of our results and gradients, on samples that our kernels make too."""
+    hashed = hashlib.sha256()
+    if UNSET.fullmatch(name_of(entry)) or dtype not in entry.supported_dtypes("cpu"):
+        return "-"
+    with samebits.torch.enable():
+        try:
+            for sample, _, run in trials(entry, dtype, False, most):
+                for y in tensors_in(run(sample)):
+                    y = y.detach().resolve_conj().resolve_neg().flatten()
+                    hashed.update(y.new_empty(y.shape).copy_(y).view(torch.uint8).numpy())
+        except samebits.torch.RefusedOperator:
+            hashed.update(b"refused")
+    return hashed.hexdigest()[:16]
 
 
 def main():
@@ -173,14 +227,19 @@ def main():
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--forms", action="store_true", help="also strided, out= and in place")
     parser.add_argument("--samples", type=int, default=10**6, help="at most, for each entry")
+    parser.add_argument("--hashes", action="store_true", help="to compare between machines")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     kinds = []
     for entry, dtype in itertools.product(op_db, options.dtype.split(",")):
-        if re.fullmatch(options.pattern, name_of(entry)):
+        if not re.fullmatch(options.pattern, name_of(entry)):
+            continue
+        if options.hashes:
+            print(name_of(entry), dtype, hash_of(entry, getattr(torch, dtype), options.samples))
+        else:
             verdict = compare(entry, getattr(torch, dtype), options.forms, options.samples)
             kinds.append(verdict.kind)
-            if verdict.detail:
+            if verdict.detail or verdict.kind == "accurate":
                 print(verdict.kind, name_of(entry), dtype, " ".join(verdict.detail.split())[:600])
     print({kind: kinds.count(kind) for kind in sorted(set(kinds))})
 
