@@ -209,7 +209,7 @@ def _padded(kind: str, x: Tensor, *args: Any) -> tuple[Tensor, ...]:
         raise RuntimeError(f"a sequence needs 3 dimensions, not {x.dim()}")
     steps, batch, _ = (x := x.transpose(0, 1) if batch_first else x).shape
     out, *lasts = _layers(kind, x.flatten(0, 1), [batch] * steps, *rest)
-    out = out.unflatten(0, (steps, batch))
+    out = out.view(steps, batch, out.size(1))
     return out.transpose(0, 1) if batch_first else out, *lasts
 
 
