@@ -17,6 +17,7 @@
 #include <samebits/core/per_axis.hpp>
 
 #include "binding.hpp"
+#include "elements.hpp"
 
 namespace extension::inline EXTENSION_SIDE {
 namespace {
@@ -51,10 +52,7 @@ reduced_axes axes_of_dims(const reduced_dims& dims, std::size_t rank) {
 template <class Result = void, class Call>
 nb::object reduced_by(const tensor& x, const reduced_dims& dims, bool keep, const Call& call) {
   nb::dlpack::dtype type = x.dtype();
-  if (type != dtype_of<float>() && type != dtype_of<double>() && type != dtype_of<sb::half>() &&
-      type != dtype_of<sb::bfloat16>()) {
-    throw unsupported{type};
-  }
+  if (!is_real(type)) throw unsupported{type};
   if constexpr (!std::is_void_v<Result>) type = dtype_of<Result>();
   const reduced_axes axes = axes_of_dims(dims, x.rank());
   const sb::per_axis<> shape = sb::reduced_shape(x.shape(), axes, keep);

@@ -5,8 +5,6 @@
 
 #include <samebits/algorithm/scatter.hpp>
 #include <samebits/algorithm/scatter_add.hpp>
-#include <samebits/algorithm/transform.hpp>
-#include <samebits/core/config.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/core/range.hpp>
 
@@ -14,27 +12,6 @@
 
 namespace extension::inline EXTENSION_SIDE {
 namespace {
-
-/// Moves a cell by `index` steps. After a bad index it stays at -1, which the scatters refuse.
-struct cell_step {
-  std::int64_t least;
-  std::int64_t size;
-  std::int64_t step;
-
-  SAMEBITS_HOST_DEVICE std::int64_t operator()(std::int64_t cell,
-                                               std::int64_t index) const noexcept {
-    if (cell < 0 || index < least || index >= size) return -1;
-    return cell + (index < 0 ? index + size : index) * step;
-  }
-};
-
-void advance_cells(const tensor& cells, const tensor& index, std::int64_t least, std::int64_t size,
-                   std::int64_t step) {
-  run(cells, [&](const context& ctx) {
-    const auto all = cells.view<std::int64_t>();
-    sb::transform(ctx, all, index.view<const std::int64_t>(), all, cell_step{least, size, step});
-  });
-}
 
 template <class T>
 sb::range_view<T*> run_of(const borrowed_tensor& x) {
@@ -75,7 +52,6 @@ void scatter_add_rows(const tensor& index, const tensor& values, const tensor& o
 }
 
 void add_scatters(nb::module_& m) {
-  m.def("advance", advance_cells);
   m.def("copy", scatter_rows);
   m.def("add", scatter_add_rows);
 }

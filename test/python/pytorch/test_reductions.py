@@ -65,7 +65,7 @@ def test_a_row_depends_on_neither_batch_nor_strides_nor_threads(enabled, name):
     assert torch.equal(f(x.T.contiguous().T), whole)
     assert torch.equal(f(x[7]), whole[7])
     deep = x.view(2, 2, 2, 5, 1, 1, 1, 1, 1, 2000)  # more axes than the library takes
-    if name not in ("prod", "3-norm", "max", "topk", "std"):
+    if name not in ("prod", "3-norm", "max", "topk", "std"):  # those also work on each element
         assert torch.equal(f(deep).view(whole.shape), whole)
 
 
@@ -97,6 +97,7 @@ TIED = torch.tensor(
 )
 DEFINED_TIES = {
     "argmax": lambda x: (x.argmax(1), x.argmax(0), x.argmax()),
+    "long argmax": lambda x: x.repeat_interleave(300, 1).argmax(1),
     "argmin": lambda x: (x.argmin(1), x.argmin(0), x.argmin()),
     "max": lambda x: x.max(1),
     "min": lambda x: x.min(1),

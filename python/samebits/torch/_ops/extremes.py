@@ -19,11 +19,17 @@ from samebits.torch._axes import (
     over,
     reduced_shape,
 )
+from samebits.torch._ops.sorting import topk
 from samebits.torch._registry import ours
 from samebits.torch._tensors import is_integral
 
+_LONG_ROW = 1024
+
 
 def _positions(x: Tensor, axis: int, keepdim: bool, greatest: bool) -> Tensor:
+    if greatest and axis == x.dim() - 1 and x.shape[axis] >= _LONG_ROW:
+        positions = topk(x, 1)[1]  # the same result, without a copy of x
+        return positions if keepdim else positions.squeeze_(axis)
     positions = x.new_empty(reduced_shape(x, (axis,), keepdim), dtype=torch.int64)
     out = positions
     if not 0 < x.dim() <= MAX_RANK:

@@ -98,19 +98,21 @@ def _aim_by_indexing(x: Tensor, by_axis: dict[int, Tensor]) -> tuple[Aim, list[i
     """NumPy's rules, and the shape of `x[indices]`."""
     indices = list(by_axis.values())
     try:
-        common = torch.broadcast_tensors(*indices)[0].shape if indices else ()
+        if len(indices) > 1:
+            indices = [*torch.broadcast_tensors(*indices)]
     except RuntimeError:
         raise IndexError(
             "shape mismatch: indexing tensors could not be broadcast together with shapes "
             + ", ".join(str(list(index.shape)) for index in indices)
         ) from None
+    common = indices[0].shape if indices else ()
     are_adjacent = by_axis and max(by_axis) - min(by_axis) < len(by_axis)
     before = range(min(by_axis) if are_adjacent else 0)
     after = [axis for axis in range(len(before), x.dim()) if axis not in by_axis]
     if after:
         by_axis = {i: index.view(*index.shape, *[1] * len(after)) for i, index in by_axis.items()}
     shape = [*x.shape[: len(before)], *common, *(x.shape[axis] for axis in after)]
-    return Aim([*before, *[None] * len(common), *after], by_axis, wraps=True), shape
+    return Aim([*before, *[-1] * len(common), *after], by_axis, wraps=True), shape
 
 
 @ours("_index_put_impl_")
@@ -161,7 +163,7 @@ def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> A
         )
     _check_writable(x, index, source)
     dense = x.contiguous()
-    aim = Aim([None], {0: index.reshape(-1)}, wraps=True)
+    aim = Aim([-1], {0: index.reshape(-1)}, wraps=True)
     write(scatters.add if accumulate else scatters.copy, dense.view(-1), aim, source.reshape(-1))
     return x if dense is x else x.copy_(dense)
 
@@ -241,7 +243,7 @@ def _elements(x: Tensor, dim: int, index: Tensor, source: Tensor | float) -> tup
         source = x.new_full((), source).expand(index.shape)
     _check_types("scatter", x, source)
     if not index.numel():
-        return Aim([None], {}), x.new_empty(0)
+        return Aim([-1], {}), x.new_empty(0)
     if index.dtype not in _INDICES:
         raise RuntimeError(f"scatter(): Expected dtype int32/int64 for index, not {index.dtype}")
     if not rank == (index.dim() or 1) == (source.dim() or 1):
@@ -300,5 +302,5 @@ def unfold_backward(grad: Tensor, shape: Sequence[int], dim: int, size: int, ste
         return NotImplemented
     result = grad.new_zeros(shape)
     windows = result.unfold(dim, size, step)
-    write(scatters.add, windows, Aim(range(windows.dim()), {}), grad.expand(windows.shape))
+    write(scatters.add, windows, Aim([*range(windows.dim())], {}), grad.expand(windows.shape))
     return result
