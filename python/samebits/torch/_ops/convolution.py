@@ -25,12 +25,12 @@ def convolution(
     groups: int,
     *_hints: bool,
 ) -> Any:
+    if is_integral(x.dtype) or 0 in x.shape[1:2]:
+        return NotImplemented
     if groups < 1:
         raise RuntimeError("non-positive groups is not supported")
     options = stride, padding, dilation, groups, ()
     shape = layers.convolved_shape(x, weight, options, output_padding if transposed else None)
-    if is_integral(x.dtype) or not x.shape[1]:
-        return NotImplemented
     out = new_image(x, shape, is_channels_last(weight))
     layers.convolve(x, weight, bias, out, options, transposed)
     return out

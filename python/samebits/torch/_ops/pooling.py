@@ -117,7 +117,6 @@ def _register(axes: int) -> None:
     def adaptive_maximum(x: Tensor, size: Sizes) -> Any:
         return _max_pool(x, axes, None, size)
 
-    # The forms with `out=` lack the underscore.
     @ours(f"_adaptive_avg_pool{axes}d")
     def adaptive_average(x: Tensor, size: Sizes) -> Any:
         return _average_pool(x, axes, None, size)
