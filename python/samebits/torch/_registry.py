@@ -1,6 +1,7 @@
 """What the modules of `_ops` say about PyTorch's operators.
 
-An overload is named as in `add.Tensor`, and its family is `add`, which also has `add_`.
+An overload is named as in `add.Tensor`, and its family is `add`, which also has `add_`. Outside
+`aten`, a name starts with its namespace, and `prims::*` stands for all of that namespace.
 """
 
 from collections.abc import Callable
@@ -11,6 +12,7 @@ _A = TypeVar("_A", bound=Adapter)
 
 adapters: dict[str, Adapter] = {}
 exact_families: set[str] = set()
+composed_families: set[str] = set()
 
 
 def ours(*overloads: str) -> Callable[[_A], _A]:
@@ -36,6 +38,14 @@ def ours(*overloads: str) -> Callable[[_A], _A]:
 def exact(families: str) -> None:
     """Leaves to PyTorch these families, whose results no order of operations can change."""
     exact_families.update(families.split())
+
+
+def composed(families: str) -> None:
+    """Trusts the composite kernels of these families, which only call other operators.
+
+    A kernel that such a family has for one device is not trusted by this.
+    """
+    composed_families.update(families.split())
 
 
 def family_of(overload: str) -> str:

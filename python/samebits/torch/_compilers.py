@@ -1,0 +1,84 @@
+"""Keeps generated code, which calls no operator, from running."""
+
+import weakref
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NoReturn
+
+import torch
+
+from samebits.torch._errors import refusal
+from samebits.torch._loading import when_imported
+from samebits.torch._operators import COMPILER, dispatcher
+from samebits.torch._patches import patch
+
+# How to read each switch of TorchScript's fusers, and how to set it.
+_FUSERS = {
+    "_jit_texpr_fuser_enabled": "_jit_set_texpr_fuser_enabled",
+    "_jit_can_fuse_on_cpu": "_jit_override_can_fuse_on_cpu",
+    "_jit_can_fuse_on_gpu": "_jit_override_can_fuse_on_gpu",
+    "_jit_llga_enabled": "_jit_set_llga_enabled",
+}
+
+
+def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
+    raise refusal(COMPILER, "code that Inductor has generated")
+
+
+def _only_captures(callback: Any) -> bool:
+    """Export, `torch.cond` and the like need Dynamo's graph, which they run by its operators."""
+    while hasattr(callback, "_torchdynamo_orig_backend"):
+        callback = callback._torchdynamo_orig_backend
+    back_end = getattr(callback, "compiler_fn", callback)
+    name = f"{getattr(back_end, '__module__', '')}.{getattr(back_end, '__qualname__', '')}"
+    eager = ("torch._dynamo.backends.debugging." + each for each in ("eager", "make_eager"))
+    return torch.compiler.is_exporting() or name.startswith(tuple(eager))
+
+
+def _run_eagerly(undo: ExitStack, frames: Any) -> None:
+    """Dynamo asks for the callback at each call, so earlier compilations go unused too."""
+    patch(undo, frames, "_stance", frames.DynamoStance("force_eager"))
+    patch(undo, frames, "_callback_from_stance", lambda c: c if _only_captures(c) else None)
+
+
+def _forget_plans(undo: ExitStack, kind: Any) -> None:
+    """A scripted function keeps the fused code of its earlier calls, and later the unfused."""
+    call = kind.__call__
+    seen: weakref.WeakSet[Any] = weakref.WeakSet()
+
+    def unfused(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if function not in seen:
+            function._debug_flush_compilation_cache()
+            seen.add(function)
+        return call(function, *args, **kwargs)
+
+    def forget() -> None:
+        for function in seen:
+            function._debug_flush_compilation_cache()
+
+    patch(undo, kind, "__call__", unfused)
+    undo.callback(forget)
+
+
+def _hold_fusers_off(undo: ExitStack) -> None:
+    for getter, setter in _FUSERS.items():
+        undo.callback(getattr(dispatcher, setter), getattr(dispatcher, getter)())
+        getattr(dispatcher, setter)(False)
+        patch(undo, dispatcher, setter, lambda _: None)
+    _forget_plans(undo, torch.ScriptFunction)  # type: ignore[attr-defined]
+    _forget_plans(undo, torch.ScriptMethod)  # type: ignore[attr-defined]
+
+
+def bypass_compilers(undo: ExitStack) -> None:
+    """Compiled and scripted functions run operator by operator. Finished code is refused."""
+    _hold_fusers_off(undo)
+    when_imported(undo, "torch._dynamo.eval_frame", partial(_run_eagerly, undo))
+    when_imported(
+        undo,
+        "torch._inductor.output_code",
+        lambda module: patch(undo, module.CompiledFxGraph, "__call__", _refuse),
+    )
+    for runner in vars(dispatcher._aoti).values():
+        for method in ("run", "boxed_run"):
+            if hasattr(runner, method):
+                patch(undo, runner, method, _refuse)
