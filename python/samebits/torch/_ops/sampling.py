@@ -28,8 +28,15 @@ def _check_weights(weights: Tensor, count: int, replacement: bool) -> None:
 
 @ours("multinomial")
 def multinomial(
-    weights: Tensor, count: int, replacement: bool = False, *, generator: Generator | None = None
+    weights: Tensor,
+    count: int,
+    replacement: bool = False,
+    *,
+    generator: Generator | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
+    if out is not None and out.dtype != torch.int64:
+        raise RuntimeError(f"multinomial expects Long tensor out, got: {out.dtype}")
     dtype = real_type("multinomial", weights)
     _check_weights(weights, count, replacement)
     weights = weights.to(dtype if count == 1 else torch.float64)
