@@ -81,14 +81,13 @@ def _multiply(cells: Tensor, values: Tensor, out: Tensor) -> None:
 
 def _flipped(bits: Tensor) -> Tensor:
     """Turns the bits of floats into integers that have their order, and back."""
-    kind = torch.iinfo(bits.dtype)
-    return (bits >> kind.bits - 1).bitwise_and_(kind.max).bitwise_xor_(bits)
+    return bits.clamp(-1, 0).bitwise_and_(torch.iinfo(bits.dtype).max).bitwise_xor_(bits)
 
 
 def _keep_greatest(cells: Tensor, values: Tensor, out: Tensor) -> None:
     """Compares as integers, whose greatest no order changes: -0 is below +0, and NaN on top."""
     integer = torch.int64 if out.dtype == torch.float64 else torch.int32
-    keys = _flipped(values.view(integer)).masked_fill_(values.isnan(), torch.iinfo(integer).max)
+    keys = _flipped((values * 1).view(integer))  # a product's NaN is the positive one
     greatest = _flipped(out.view(integer))
     greatest.scatter_reduce_(0, cells[:, None].expand(keys.shape), keys, "amax")
     out.view(integer).copy_(_flipped(greatest))

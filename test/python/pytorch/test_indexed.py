@@ -108,7 +108,7 @@ def test_16_bits_are_rounded_once(enabled):
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_extremes_of_zeros_and_nan_do_not_depend_on_the_order(enabled, order):
-    values = torch.tensor([[0.0, 1.0], [-0.0, math.nan], [0.0, -math.inf]])[list(order)]
+    values = torch.tensor([[0.0, 1.0], [-0.0, -math.nan], [0.0, -math.inf]])[list(order)]
     index = torch.zeros(3, 2, dtype=torch.int64)
     for reduce, expected in (("amax", "[[0.0, nan]]"), ("amin", "[[-0.0, nan]]")):
         found = torch.ones(1, 2).scatter_reduce(0, index, values, reduce, include_self=False)

@@ -102,7 +102,9 @@ def mean(
     dtype = chosen_type(x, dtype, out)
     _check_real("mean()", dtype)
     # PyTorch rounds only the result to 16 bits.
-    return over(reductions.mean, x.to(torch.float32 if dtype in NARROW else dtype), dim, keepdim).to(dtype)
+    return over(
+        reductions.mean, x.to(torch.float32 if dtype in NARROW else dtype), dim, keepdim
+    ).to(dtype)
 
 
 @ours("logsumexp")
@@ -182,7 +184,9 @@ def _norm(x: Tensor, order: float, dim: Dims, keepdim: bool) -> Tensor:
 
 def _for_norm(x: Tensor, order: float, dtype: torch.dtype | None) -> Tensor:
     if isinstance(order, complex):
-        raise RuntimeError("linalg.vector_norm: Expected a non-complex scalar as the order of norm.")
+        raise RuntimeError(
+            "linalg.vector_norm: Expected a non-complex scalar as the order of norm."
+        )
     _check_real("linalg.vector_norm", x.dtype)
     if dtype is None:
         return x
@@ -225,7 +229,8 @@ def norm(
     out: Tensor | None = None,
 ) -> Tensor:
     _check_real("norm()", dtype or x.dtype)
-    return _norm(x.to(chosen_type(x, dtype, out)), 2 if order is None else order, dim, keepdim)
+    x = x.to(chosen_type(x, dtype, out))
+    return vector_norm(x, 2 if order is None else order, dim, keepdim)
 
 
 @ours("_foreach_norm.Scalar")
