@@ -80,6 +80,7 @@ nb::object product(const tensor& a, const tensor& b, std::size_t a_rank, std::si
   const borrowed_tensor sums = needs_floats ? borrow_tensor(wide) : out;
 
   compute(a, [&]<class T>(const context& ctx) {
+    if (out.view<T>().empty()) return;
     const auto multiply_to = [&](const auto& c) {
       sb::matmul(ctx, as_matrices(a.view<const T>(), a_rank > 1, true),
                  as_matrices(b.view<const T>(), true, b_rank > 1),

@@ -89,3 +89,15 @@ def test_a_distance_does_not_depend_on_the_other_rows(p):
     assert torch.equal(whole[-1:], last)
     (d_whole,), (d_last,) = (torch.autograd.grad(y.sum(), a) for y in (whole, last))
     assert torch.equal(d_whole[-1], d_last[-1])
+
+
+@pytest.mark.parametrize("shape", [(47, 9), (130, 576), (100, 1024)])
+def test_one_row_against_many_weights_keeps_its_bits(shape):
+    x, w = noise(2, shape[1]), noise(*shape)
+    assert torch.equal(functional.linear(x[:1], w), functional.linear(x, w)[:1])
+
+
+def test_a_batch_may_be_empty():
+    a, x = torch.ones(0, 2, 2), noise(2, 2)
+    assert torch.bmm(a, a).shape == torch.baddbmm(x, a, a).shape == (0, 2, 2)
+    assert torch.equal(torch.addbmm(x, a, a), x)
