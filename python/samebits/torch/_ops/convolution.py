@@ -63,7 +63,8 @@ def convolution_backward(
         )
         left = [ordinary - extra for ordinary, extra in pairs]
         after = [max(each, 0) for each in left]
-        dy = dy[(..., *(slice(each if each < 0 else None) for each in left))]
+        for axis, each in enumerate(left, 2):
+            dy = dy.narrow(axis, 0, dy.shape[axis] + min(each, 0))
     options = stride, padding, dilation, groups, after
     if dx is not None and transposed:
         layers.convolve(dy, weight, None, dx, options, False)

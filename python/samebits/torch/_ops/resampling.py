@@ -94,7 +94,9 @@ def _register_resizing(name: str, axes: int, mode: int, antialias: bool = False)
             made = lengthened(x.shape, size, scales)
         out = new_image(x, (*x.shape[:2], *made))
         layers.resample(x, out, mode, align_corners, antialias, scales, False)
-        return out if made == size else out[(..., *map(slice, size))].clone()
+        if made == size:
+            return out
+        return out.as_strided((*x.shape[:2], *size), out.stride()).clone()
 
     @ours(f"{name}_backward")
     def resize_backward(dy: Tensor, size: Sizes, shape: Sizes, *options: Any) -> Tensor:
