@@ -149,9 +149,12 @@ SAMEBITS_INLINE void sum_two_runs(const column_run<B, T> (&runs)[2], std::size_t
   if (runs[1].sums != runs[0].sums) finish_run(runs[1], stride, width, k, depth);
 }
 
-/// For a b whose columns are contiguous. Two groups of columns go side by side, and the last
-/// overlaps the one before. The second is a run ahead of the first: otherwise, with a stride of a
-/// whole page, they would compete for one set of the cache.
+/// For a b whose columns are contiguous. Two groups of columns go side by side.
+///
+/// Each lane walks along `spread` neighbouring columns, which the processor sees as one long
+/// stream. That number is odd, to share out the sets of the cache. Where the stride defeats that,
+/// the second group is a run ahead of the first. The columns left over go in groups of neighbours,
+/// and the last overlaps the one before.
 template <stored_real B, real T>
 SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
   constexpr std::size_t side = lanes<T>;
@@ -160,19 +163,24 @@ SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
   const std::size_t width = smaller(side, job.columns);
   const std::size_t whole = job.depth / run_length;
   const std::size_t runs = larger<std::size_t>(divide_up(job.depth, run_length), 1);
+  const std::size_t spread = (larger<std::size_t>(job.columns / (2 * side), 1) - 1) | 1;
+  const bool shares_sets = side * stride * sizeof(B) % (32 << 10) == 0;
   T sums[2][parallel_runs][side];
   for (std::size_t j = 0; j < job.columns; j += 2 * side) {
-    const std::size_t columns[] = {smaller(j, job.columns - width),
-                                   smaller(j + side, job.columns - width)};
+    const std::size_t apart = j < 2 * side * spread ? spread : 1;
+    const std::size_t first = apart == 1 ? j : j / (2 * side);
+    const std::size_t columns[] = {smaller(first, job.columns - width),
+                                   smaller(first + side * apart, job.columns - width)};
     // A single group is its own partner, and needs half as many turns.
     const std::size_t groups = columns[0] == columns[1] ? 1 : 2;
     for (std::size_t run = 0; run < runs;) {
-      const std::size_t other = run + 1 < whole ? run + 1 : groups == 2 && run < whole ? 0 : run;
+      const std::size_t ahead = run + 1 < whole ? run + 1 : groups == 2 && run < whole ? 0 : run;
+      const std::size_t other = groups == 1 || shares_sets ? ahead : run;
       const column_run<B, T> pair[] = {
           {job.a + run * run_length, b + columns[0] * stride + run * run_length, sums[0][run]},
           {job.a + other * run_length, b + columns[1] * stride + other * run_length,
            sums[groups - 1][other]}};
-      sum_two_runs(pair, stride, width, smaller(run_length, job.depth - run * run_length));
+      sum_two_runs(pair, apart * stride, width, smaller(run_length, job.depth - run * run_length));
       run = (groups == 2 ? run : other) + 1;
     }
     for (std::size_t group = 0; group < groups; ++group) {
@@ -181,7 +189,7 @@ SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
         for (std::size_t left = 0; left + span < runs; left += 2 * span)
           store(sums[group][left], add(load<T>(tree[left]), load<T>(tree[left + span])));
       }
-      store(job.out + columns[group], load<T>(tree[0]));
+      for (std::size_t r = 0; r < side; ++r) job.out[columns[group] + r * apart] = tree[0][r];
     }
   }
 }
