@@ -1,19 +1,16 @@
 """Replaces, above autograd, operators that PyTorch builds from others in more than one way."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from samebits._core import Unsupported
-from samebits.torch._errors import refusal
-from samebits.torch._registry import Adapter, family_of
+from samebits.torch._registry import Adapter
 
 _A = TypeVar("_A", bound=Adapter)
 _PROXY = torch._C._TorchDispatchModeKey.PROXY
-_VMAP = "FuncTorchVmapMode"
 
 composites: dict[str, Adapter] = {}
 
@@ -26,33 +23,6 @@ def composite(*overloads: str) -> Callable[[_A], _A]:
         return adapter
 
     return register
-
-
-def _kernel(overload: str, adapter: Adapter) -> Adapter:
-    original: Any = torch.library.get_kernel(f"aten::{overload}", "Meta")
-    keys = torch.DispatchKeySet(torch.DispatchKey.CPU)  # a composite ignores them
-
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        try:
-            result = adapter(*args, **kwargs)
-        except Unsupported as cause:
-            raise refusal(f"aten::{family_of(overload)}", str(cause)) from None
-        return original.call_boxed(keys, *args, **kwargs) if result is NotImplemented else result
-
-    return kernel
-
-
-def install_composites(library: Any, device: str) -> None:
-    """`device` is a dispatch key, such as "CPU"."""
-    for overload, adapter in composites.items():
-        kernel = _kernel(overload, adapter)
-        keys = [device, f"Autograd{device}"]
-        if device == "CPU":  # vmap, which would call PyTorch's own, has its keys for all devices
-            keys.append("FuncTorchBatched")
-            if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{overload}", _VMAP):
-                keys.append(_VMAP)
-        for key in keys:
-            library.impl(overload, kernel, key)
 
 
 def can_fuse(*tensors: Tensor | None) -> bool:
