@@ -19,10 +19,10 @@ from samebits.torch._tensors import REALS
 
 @ours("native_dropout_backward")
 def scale_kept(x: Tensor, kept: Tensor, scale: float) -> Tensor:
-    if real_type("dropout", x) == torch.float32 and scale and (share := as_float32(1 / scale)):
-        scale = 1 / share
-    if kept.dtype != torch.bool:
+    if kept.dtype != torch.bool or x.dtype not in REALS:
         return x * kept * scale
+    if x.dtype != torch.float64 and scale and (share := as_float32(1 / scale)):
+        scale = 1 / share  # the second route divides in float32
     if x.shape != kept.shape:
         x, kept = broadcast(x, kept)
     out = torch.empty_like(x)
@@ -36,6 +36,7 @@ def native_dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Ten
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
     if not 0 <= p <= 1:
         raise RuntimeError(f"dropout probability has to be between 0 and 1, but got {p:g}")
+    real_type("dropout", x)
     kept = drawn(draws.bernoulli, x, torch.bool, None, 1 - p)
     return scale_kept(x, kept, 0 if p == 1 else 1 / (1 - p)), kept
 
