@@ -50,7 +50,7 @@ def _store_resized(result: Tensor, out: Tensor) -> Tensor:
     if out.shape != result.shape:
         resized(out, result.shape)
         if not result.is_contiguous():
-            out.as_strided_(result.shape, torch.empty_like(result, device="meta").stride())
+            out.as_strided_(result.shape, torch.empty_like(result).stride())
     return out.copy_(result)
 
 

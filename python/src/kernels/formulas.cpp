@@ -133,6 +133,14 @@ struct flat_operand {
   bool repeats = true;
 };
 
+/// The slots before this one are inputs that are read where they lie.
+template <class S, class T>
+std::size_t first_scratch_slot(const formula_program& program, const flat_operand* inputs) {
+  std::size_t slot = 0;
+  while (std::same_as<S, T> && slot < program.header.inputs && inputs[slot].data != nullptr) ++slot;
+  return slot;
+}
+
 /// Elements are stored as `S` and worked on as `T`. Each array has `room` elements of `scratch`.
 template <class S, class T>
 void run_tiles(const context& ctx, const formula_program& program, const flat_operand* inputs,
@@ -141,8 +149,9 @@ void run_tiles(const context& ctx, const formula_program& program, const flat_op
   const std::size_t last_slot = program.header.arrays;
   formula_tile<T> tile;  // NOLINT(cppcoreguidelines-pro-type-member-init): only used slots are set
   tile.numbers = program.numbers;
+  const std::size_t skipped = first_scratch_slot<S, T>(program, inputs);
   for (std::size_t slot = 0; slot <= last_slot; ++slot) {
-    tile.first[slot] = scratch + slot * room;
+    tile.first[slot] = scratch + (std::max(slot, skipped) - skipped) * room;
     tile.repeats[slot] = slot < program.header.inputs && inputs[slot].repeats;
   }
   formula_step last = program.steps.back();
@@ -176,7 +185,7 @@ template <class S, class T>
 void run_formula(const formula_program& program, const flat_operand* inputs,
                  const borrowed_tensor& result, std::size_t size) {
   S* const out = static_cast<S*>(result.address());
-  const std::size_t arrays = program.header.arrays;
+  const std::size_t arrays = program.header.arrays - first_scratch_slot<S, T>(program, inputs);
 #ifdef __CUDACC__
   const std::size_t room = std::min<std::size_t>((size + 63) / 64 * 64, 1 << 22);
   const nb::object memory = new_tensor({arrays * room}, {1}, dtype_of<T>(), result);
@@ -190,7 +199,7 @@ void run_formula(const formula_program& program, const flat_operand* inputs,
     on.for_chunks(size, on.chunk_size(size, grain), [&](std::size_t first, std::size_t count) {
       alignas(64) T scratch[std::size_t{96} * 1024 / sizeof(T)];
       run_tiles(ctx, program, inputs, out, first, count, scratch,
-                std::size(scratch) / arrays / 16 * 16);
+                std::min(std::size(scratch) / arrays / 16 * 16, sb::detail::kernel_grain));
     });
   });
 #endif

@@ -1,4 +1,4 @@
-"""Element-wise operators beside PyTorch's own: at the edges, on any strides, and in their errors."""
+"""Element-wise operators beside PyTorch's own: their edges, strides and errors."""
 
 import itertools
 import math
@@ -62,7 +62,7 @@ def test_edges_agree(dtype):
     calls |= {f: lambda f=f: f(x, x[:, None]) for f in BINARY}
     calls |= {f: lambda f=f: f(finite) for f in (torch.i0, special.i1, torch.sinc)}
     calls |= {p: lambda p=p: x**p for p in (0, 1, 2, 3, 0.5, -0.5, -1, -2, 1.5)}
-    calls["ldexp"] = lambda: torch.ldexp(x, torch.tensor([[-3], [0], [20]]))
+    calls["ldexp"] = lambda: torch.ldexp(x.expand(3, -1), torch.tensor([[-3], [0], [20]]))
     del calls[torch.fmod], calls[torch.remainder]  # PyTorch's vectors overflow in the quotient
     assert_agrees(calls)
 
@@ -226,9 +226,12 @@ def test_rejects_what_pytorch_rejects():
     ]
 
     def errors():
-        return [pytest.raises(RuntimeError, call).type for call in calls]
+        for call in calls:
+            with pytest.raises(RuntimeError) as caught:
+                call()
+            assert caught.type is not samebits.torch.RefusedOperator
 
-    assert samebits.torch.RefusedOperator not in both(errors)[0]
+    both(errors)
     assert x.tolist() == i.tolist() == [[1] * 3] * 2
 
 

@@ -104,7 +104,8 @@ def hardtanh(x: Tensor, low: float = -1, high: float = 1, *, out: Tensor | None 
 @ours("hardtanh_backward")
 @formula
 def hardtanh_backward(dy: Term, x: Term, /, low: Term, high: Term) -> Term:
-    return where(x <= low, 0, where(x >= high, 0, dy))
+    inside = sb.clamp(x, low, high)
+    return sb.relu_gradient(sb.relu_gradient(dy, inside - low), inside - high)
 
 
 @ours("hardsigmoid")
@@ -210,9 +211,8 @@ def _log_sigmoid(x: Term, /) -> Term:
 @ours("log_sigmoid_forward")
 def log_sigmoid(x: Tensor) -> Any:
     """The second result is scratch space for the gradient, which needs none."""
-    return (
-        (_log_sigmoid(x.contiguous()), x.new_empty(0)) if x.is_floating_point() else NotImplemented
-    )
+    y = _log_sigmoid(x.contiguous())
+    return y if y is NotImplemented else (y, x.new_empty(0))
 
 
 @formula

@@ -81,10 +81,8 @@ def _adam(is_decoupled: bool) -> Any:
         **options: Any,
     ) -> None:
         rate, counts = float(lr), _values(steps)
-        kept = 1 - rate * weight_decay if is_decoupled else 1
-        for i, gradient in _gradients(
-            weights, grads, 0 if is_decoupled else weight_decay, **options
-        ):
+        kept, decay = (1 - rate * weight_decay, 0.0) if is_decoupled else (1.0, weight_decay)
+        for i, gradient in _gradients(weights, grads, decay, **options):
             _update(means[i], elements.lerp, gradient, 1 - beta1)
             _update(squares[i], _mean_square, gradient, beta2, 1 - beta2)
             if amsgrad:

@@ -91,23 +91,35 @@ def spherical_bessel(x: Term, /) -> Term:
 
 
 def _inverse_erf(y: Term, rest: Term, rounds: int) -> Term:
-    """Halley's method from Winitzki's estimate, for y >= 0. `rest` is 1 - y, with all its digits."""
+    """Halley's method from Winitzki's estimate, for y >= 0. `rest` is 1 - y, with all its digits.
+
+    Two rounds are for a y that is a float, which is too far from 1 to need `erfc`.
+    """
     depth = abs(sb.log(rest * (2 - rest)))
     half = 2 / (math.pi * 0.147) - depth * 0.5
     x = sb.sqrt(depth / 0.147 / (sb.sqrt(half * half + depth / 0.147) + half))
     for _ in range(rounds):
-        excess = where(y < 0.5, sb.erf(x) - y, rest - sb.erfc(x))
+        excess = sb.erf(x) - y
+        if rounds > 2:
+            excess = where(y < 0.5, excess, rest - sb.erfc(x))
         step = excess * (_ROOT_PI / 2) / sb.exp(-(x * x))
         x = x - step / sb.multiply_add(x, step, 1)
     return where(sb.is_equal(rest, 0), math.inf, x)
 
 
-@ours("erfinv")
-@double_formula
-def erfinv(y: Term, /) -> Term:
+def _signed_inverse_erf(y: Term, rounds: int) -> Term:
     size = abs(y)
-    x = _inverse_erf(size, 1 - size, rounds=3)
+    x = _inverse_erf(size, 1 - size, rounds)
     return where(sb.is_equal(y, 0), y, where(y < 0, -x, x))
+
+
+_erfinv_of_floats = double_formula(lambda y, /: _signed_inverse_erf(y, rounds=2))
+_erfinv_of_doubles = double_formula(lambda y, /: _signed_inverse_erf(y, rounds=3))
+
+
+@ours("erfinv")
+def erfinv(y: Tensor, out: Tensor | None = None) -> Tensor:
+    return (_erfinv_of_doubles if y.dtype == torch.float64 else _erfinv_of_floats)(y, out=out)
 
 
 @ours("special_ndtri")
