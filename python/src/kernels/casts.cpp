@@ -25,11 +25,6 @@ void copy_to(const context& ctx, const X& x, const borrowed_tensor& out) {
   throw unsupported{out.dtype()};
 }
 
-template <class Number>
-void convert_number(Number x, const tensor& out) {
-  run(out, [&](const context& ctx) { copy_to<Number>(ctx, x, out); });
-}
-
 void copy_integers(borrowed_tensor x, borrowed_tensor out) {
   x.memory.dtype.code = out.memory.dtype.code = dtype_of<unsigned>().code;
   compute_one_of<std::uint64_t, std::uint32_t, std::uint16_t, std::uint8_t>(
@@ -47,11 +42,22 @@ bool is_plain_for_copy(const borrowed_tensor& x) {
          x.memory.data != nullptr && is_within_reach(x) && x.object.attr(is_neg)().is(Py_False);
 }
 
+template <class Number>
+bool try_number(nb::handle given, const borrowed_tensor& out) {
+  Number x{};
+  if (!nb::try_cast(given, x, false)) return false;
+  compute(out, [&]<class T>(const context& ctx) { sb::copy(ctx, x, out.view<T>()); });
+  return true;
+}
+
 /// The common cases of `copy_`. In any other, it writes nothing and returns false.
 bool try_copy(element_argument source, element_argument target) {
-  if (!is_tensor(source.object)) return false;
-  const borrowed_tensor x = borrow_tensor(source.object);
   const borrowed_tensor out = borrow_tensor(target.object);
+  if (!is_tensor(source.object)) {
+    return out.rank() == 0 && is_real(out.dtype()) && is_plain_for_copy(out) &&
+           (try_number<std::int64_t>(source.object, out) || try_number<double>(source.object, out));
+  }
+  const borrowed_tensor x = borrow_tensor(source.object);
   const bool has_kernel = x.dtype() == out.dtype() || is_real(out.dtype());
   if (!has_kernel || x.memory.device.device_id != out.memory.device.device_id ||
       !is_plain_for_copy(x) || !is_plain_for_copy(out)) {
@@ -68,8 +74,6 @@ bool try_copy(element_argument source, element_argument target) {
 void add_casts(nb::module_& m) {
   m.def("try_copy", try_copy);
   m.def("convert", [](const tensor& x, const tensor& out) { copy_elements(x, out); });
-  m.def("convert_integer", convert_number<std::int64_t>);
-  m.def("convert_real", convert_number<double>);
 }
 
 const part casts_part{"casts", add_casts};

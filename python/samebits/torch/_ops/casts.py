@@ -27,13 +27,6 @@ def copy_(out: Tensor, x: Tensor | complex, non_blocking: bool = False) -> Any:
         return NotImplemented
     if isinstance(x, Tensor):
         return _copy_tensor(out, x, non_blocking)
-    if out.dtype in REALS and not out.is_neg() and out.dim() == 0:
-        if isinstance(x, float):
-            casts.convert_real(x, out)
-            return out
-        if isinstance(x, int) and x.bit_length() < 64:
-            casts.convert_integer(x, out)
-            return out
     return out.copy_(torch.scalar_tensor(x, dtype=_type_of(x), device="cpu"))
 
 
@@ -54,11 +47,14 @@ def _copy_tensor(out: Tensor, x: Tensor, non_blocking: bool) -> Any:
         torch._neg_view(out).copy_(x.to(out.dtype).neg())
         return out
     if x.device != out.device:
-        return NotImplemented if x.dtype == out.dtype else out.copy_(x.to(out.device, non_blocking))
+        if x.dtype == out.dtype:
+            return NotImplemented
+        return out.copy_(x.to(out.device, non_blocking=non_blocking and not out.is_cpu))
     if x.numel() and torch._C._is_alias_of(x, out):
         return out if x.is_set_to(out) and _has_same_values(x, out) else out.copy_(x.clone())
     if x.dtype == out.dtype or (_is_whole(x) and _is_whole(out)):
-        _check_overlap(out)
+        if not out.is_contiguous():
+            _check_overlap(out)
         return NotImplemented
     return _convert(out, x)
 

@@ -47,11 +47,16 @@ def arange(start: float, end: float, step: float = 1, *, out: Tensor) -> Any:
     return _fill(out, _progression(start, step, math.ceil(_steps(start, end, step)), out))
 
 
-@ours("range.out")
+@ours("range.out", "range.out_")
 def closed_range(start: float, end: float, step: float = 1, *, out: Tensor) -> Any:
     if is_integral(out.dtype):
         return NotImplemented
     return _fill(out, _progression(start, step, int(_steps(start, end, step) + 1), out))
+
+
+@ours("range", "range.step")
+def new_closed_range(start: float, end: float, step: float = 1, **options: Any) -> Any:
+    return closed_range(start, end, step, out=torch.empty(0, **options))
 
 
 def _spaced(start: float, end: float, count: int, out: Tensor) -> Tensor:
@@ -86,8 +91,8 @@ def logspace(start: float, end: float, steps: int, base: float = 10, *, out: Ten
     return _fill(out, elements.pow(base, _spaced(start, end, steps, out)))
 
 
-@ours("kaiser_window.beta")
-def kaiser_window(length: int, periodic: bool, beta: float, **options: Any) -> Any:
+@ours("kaiser_window", "kaiser_window.periodic", "kaiser_window.beta")
+def kaiser_window(length: int, periodic: bool = True, beta: float = 12, **options: Any) -> Any:
     dtype = options.pop("dtype", None) or torch.get_default_dtype()
     if length <= 1 or not dtype.is_floating_point:
         return NotImplemented
