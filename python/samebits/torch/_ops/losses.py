@@ -147,7 +147,7 @@ def smooth_l1_loss_backward(
     dy: Tensor, x: Tensor, target: Tensor, reduction: int, beta: float
 ) -> Tensor:
     d = _difference(x, target)[0]
-    return _scaled(elements.clamp(d / beta, -1, 1), dy, x, reduction)
+    return _scaled(elements.clamp(d / beta, -1, 1) if beta else d.sign_(), dy, x, reduction)
 
 
 @ours("huber_loss")

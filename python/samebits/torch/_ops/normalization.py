@@ -1,4 +1,4 @@
-"""Batch, group, layer, RMS and weight norm. PyTorch makes instance norm of batch norm."""
+"""Batch, group, layer and RMS norm. PyTorch makes instance norm of batch norm."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ import torch
 from torch import Tensor
 
 from samebits._core import elements, layers
-from samebits.torch._layers import Option, Sizes, check_real, new_image
+from samebits.torch._composites import composite
+from samebits.torch._layers import Option, Sizes, check_real, is_channels_last, new_image
 from samebits.torch._registry import ours
-from samebits.torch._tensors import NARROW, widened, working_type
+from samebits.torch._tensors import NARROW, REALS, widened, working_type
 
 
 def _parameter_type(x: Tensor, *parameters: Option) -> torch.dtype:
@@ -260,6 +261,7 @@ def layer_norm_backward(
     return gradients
 
 
+@ours("_fused_rms_norm")
 def rms_norm(x: Tensor, shape: Sizes, weight: Option, eps: float | None) -> tuple[Tensor, Tensor]:
     check_real(x, "rms_norm")
     dtype = working_type(x.dtype)
@@ -271,27 +273,28 @@ def rms_norm(x: Tensor, shape: Sizes, weight: Option, eps: float | None) -> tupl
     return out, inverse
 
 
+@ours("_fused_rms_norm_backward")
 def rms_norm_backward(
     dy: Tensor, x: Tensor, shape: Sizes, inverse: Tensor, weight: Option, wanted: list[bool]
 ) -> tuple[Option, Option]:
     return layer_norm_backward(dy, x, shape, None, inverse, weight, None, [*wanted, False])[:2]
 
 
-def _by_slice(v: Tensor, dim: int) -> Tensor:
-    return v.movedim(dim, 0).reshape(v.shape[dim], -1)
-
-
-@ours("_weight_norm_interface")
-def weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> tuple[Tensor, Tensor]:
-    wide = widened(v)
-    norms = torch.linalg.vector_norm(_by_slice(wide, dim), dim=1).view(g.shape)
-    return (wide * (g / norms)).to(v.dtype), norms
-
-
-@ours("_weight_norm_interface_backward")
-def weight_norm_backward(
-    dy: Tensor, v: Tensor, g: Tensor, norms: Tensor, dim: int
-) -> tuple[Tensor, Tensor]:
-    dy, unit = widened(dy), v / norms
-    dg = _by_slice(dy * unit, dim).sum(1).view(g.shape)
-    return ((dy - unit * dg) * (g / norms)).to(v.dtype), dg.to(g.dtype)
+@composite("rms_norm")
+def rms_norm_in_any_format(
+    x: Tensor, shape: Sizes, weight: Option = None, eps: float | None = None
+) -> Any:
+    """For channels-last input, PyTorch would take a formula with other bits."""
+    if eps is not None and eps < 0 and x.dtype in REALS:  # which the library does not take
+        _statistics_shape(x, shape, weight)
+        wide = widened(x)
+        h = wide * (wide.square().mean([*range(-len(shape), 0)], True) + eps).rsqrt()
+        return (h if weight is None else h * weight).to(x.dtype)
+    if (
+        x.dtype not in REALS
+        or not is_channels_last(x)
+        or (weight is not None and weight.dtype != x.dtype)
+    ):
+        return NotImplemented
+    order = torch.channels_last if x.dim() == 4 else torch.channels_last_3d
+    return torch._fused_rms_norm(x, shape, weight, eps)[0].contiguous(memory_format=order)

@@ -1,6 +1,7 @@
 """Pooling. PyTorch gives a plane of one axis a second one before it comes here."""
 
 import math
+import operator
 from typing import Any, TypeAlias
 
 import torch
@@ -53,6 +54,8 @@ def _average_pool(x: Tensor, axes: int, window: _Window | None, size: Sizes = ()
     if is_integral(x.dtype):
         return NotImplemented
     batch = _batch(x, axes)
+    if axes == 3 and window and any(map(operator.lt, x.shape[-3:], for_each_axis(window[0], 3))):
+        raise RuntimeError(f"the input, {list(x.shape)}, is smaller than the kernel, {window[0]}")
     out = _pooled(batch, axes, window, size)
     layers.average_pool(batch, out, window)
     return out if batch is x else out[0]
