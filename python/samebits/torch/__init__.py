@@ -1,6 +1,17 @@
 """Runs PyTorch's operators on the library's kernels, for the same bits anywhere."""
 
-from samebits.torch._errors import RefusedOperator
-from samebits.torch._switch import disable, enable, is_enabled
+try:
+    import torch as _torch  # noqa: F401
+except ModuleNotFoundError as error:
+    if error.name != "torch":
+        raise
+    raise ModuleNotFoundError(
+        "samebits.torch needs PyTorch 2.10 or later: pip install torch", name="torch"
+    ) from None
 
-__all__ = ["RefusedOperator", "disable", "enable", "is_enabled"]
+from samebits.torch._errors import RefusedOperator
+from samebits.torch._micro_batches import micro_batches
+from samebits.torch._switch import disable, enable, is_enabled
+from samebits.torch._tracing import diff_traces
+
+__all__ = ["RefusedOperator", "diff_traces", "disable", "enable", "is_enabled", "micro_batches"]

@@ -1,0 +1,151 @@
+import functools
+import os
+import sys
+from datetime import timedelta
+
+import numpy as np
+import pytest
+import torch
+import torch.distributed as dist
+from children import forked
+from torch import nn
+
+import samebits
+from samebits.torch import RefusedOperator, micro_batches
+
+pytestmark = pytest.mark.usefixtures("enabled")
+
+
+def as_rank(function, ranks, store, rank):
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+    torch.set_num_threads(1)
+    dist.init_process_group(
+        "gloo", f"file://{store}", timedelta(seconds=60), world_size=ranks, rank=rank
+    )
+    result = function(rank)
+    dist.barrier()
+    return result
+
+
+def on_ranks(function, ranks, folder):
+    if not dist.is_available():
+        pytest.skip("this PyTorch has no torch.distributed")
+    return forked(functools.partial(as_rank, function, ranks, folder / "store"), *range(ranks))
+
+
+class Network(nn.Module):
+    def __init__(self):
+        super().__init__()
+        layers = nn.Linear(5, 7), nn.BatchNorm1d(7), nn.Tanh(), nn.Dropout(), nn.Linear(7, 1)
+        self.body = nn.Sequential(*layers)
+        self.sometimes = nn.Linear(5, 1, dtype=torch.bfloat16)
+        self.never = nn.Linear(1, 1)
+
+    def forward(self, x, index):
+        return self.body(x) + (self.sometimes(x.bfloat16()) if index % 3 == 1 else 0)
+
+
+def train(count, rank=0, wrap=lambda model: model):
+    torch.manual_seed(0)
+    network, data = Network(), torch.randn(2, count, 4, 5)
+    torch.manual_seed(rank)
+    model = wrap(network)
+    optimizer = torch.optim.SGD(model.parameters(), 0.1, weight_decay=0.1)
+    for batch in data:
+        optimizer.zero_grad()
+        for index in micro_batches(model, count):
+            model(batch[index], index).square().mean().backward()
+        optimizer.step()
+    assert network.never.weight.grad is None and network.body[1].num_batches_tracked == 2
+    return {name: each.tolist() for name, each in network.state_dict().items()}
+
+
+def train_each_way(rank):
+    return [train(8, rank), train(11, rank, nn.parallel.DistributedDataParallel), train(2, rank)]
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_any_number_of_processes_ends_on_the_same_weights(ranks, tmp_path):
+    assert on_ranks(train_each_way, ranks, tmp_path) == [[train(8), train(11), train(2)]] * ranks
+
+
+def terms(count):
+    rng = samebits.Rng(count)
+    scales = 2.0 ** rng.child(0).uniform_int((count, 37), -9, 9)
+    return (rng.normal((count, 37)) * scales).astype(np.float32)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 12])
+def test_the_gradient_grows_by_the_trees_mean(count):
+    model, x = nn.Linear(37, 1, bias=False), terms(count)
+    model.weight.grad = torch.ones(1, 37)
+    for index in micro_batches(model, count):
+        model(torch.from_numpy(x[index])).backward()
+    assert np.array_equal(model.weight.grad[0], 1 + samebits.sum(x, 0) / np.float32(count))
+
+
+def test_statistics_move_once_by_the_mean_of_the_micro_batches():
+    model, x = nn.BatchNorm1d(3), torch.randn(5, 4, 3, generator=torch.Generator().manual_seed(0))
+    for index in micro_batches(model, 5):
+        model(x[index])
+    torch.testing.assert_close(model.running_mean, 0.1 * x.mean((0, 1)))
+    torch.testing.assert_close(model.running_var, 0.9 + 0.1 * x.var(1).mean(0))
+
+
+def test_each_micro_batch_of_each_step_has_its_own_stream():
+    model = nn.Linear(1, 1)
+
+    def draws(size):
+        torch.manual_seed(1)
+        inside = []
+        for _ in range(2):
+            for _ in micro_batches(model, 3):
+                inside += [torch.rand(1).item() for _ in range(size)][:1]
+        return [*inside, torch.rand(1).item()]
+
+    assert draws(1) == draws(3) and len(set(draws(1))) == 7
+
+
+def test_a_loop_that_fails_changes_nothing():
+    model = nn.Sequential(
+        nn.BatchNorm1d(2), nn.utils.parametrizations.spectral_norm(nn.Linear(2, 2))
+    )
+    model[1].parametrizations.weight[0]._u.fill_(1)
+    with pytest.raises(RuntimeError, match="changed the buffer"):
+        for _ in micro_batches(model, 2):
+            model(torch.randn(3, 2)).sum().backward()
+    assert model[0].weight.grad is None and not model[0].running_mean.any()
+    with pytest.raises(ValueError, match="positive"):
+        next(micro_batches(model, 0))
+    with pytest.raises(ValueError, match="SyncBatchNorm"):
+        next(micro_batches(nn.SyncBatchNorm(2), 1))
+
+
+def reduce_each_way(rank):
+    x = terms(4)
+    own, total = torch.from_numpy(x[rank]), samebits.sum(x, 0)
+    for op, expected in ("SUM", total), ("AVG", total / 4), ("MAX", x.max(0)):
+        y = own.clone()
+        dist.all_reduce(y, getattr(dist.ReduceOp, op), async_op=True).wait()
+        assert np.array_equal(y, expected), op
+    y = own[0].bfloat16()
+    dist.all_reduce(y)
+    assert y == torch.from_numpy(x[:, 0]).bfloat16().float().sum().bfloat16()
+
+    model = nn.parallel.DistributedDataParallel(nn.Linear(37, 1, bias=False))
+    for _ in range(2):
+        model.zero_grad()
+        model(own).backward()
+        assert np.array_equal(model.module.weight.grad[0], total / 4)
+
+    with pytest.raises(RefusedOperator, match="PRODUCT"):
+        dist.all_reduce(own, dist.ReduceOp.PRODUCT)
+    with pytest.raises(RefusedOperator):
+        dist.reduce(own, 0)
+    with pytest.raises(ValueError, match="different counts"):
+        next(micro_batches(model, 4 + rank))
+    return True
+
+
+def test_all_reduce_and_plain_data_parallel_add_by_the_tree(tmp_path):
+    assert all(on_ranks(reduce_each_way, 4, tmp_path))
