@@ -101,12 +101,9 @@ class _Installation(ExitStack):
         for operator in operators:
             name = operator.name
             for key, kernel, takes_keys in self._kernels_of(operator, name in overridden):
-                first = (
-                    self._kernels.setdefault((name, key), kernel)
-                    if key in self._devices
-                    else kernel
-                )
-                self._library(name.partition("::")[0]).impl(name, key, first, takes_keys)
+                if key in self._devices:  # a second one would take the first for PyTorch's
+                    kernel = self._kernels.setdefault((name, key), kernel)
+                self._library(name.partition("::")[0]).impl(name, key, kernel, takes_keys)
 
     def _library(self, namespace: str) -> Any:
         """Unlike with a `torch.library.Library`, others may still register at the same keys."""

@@ -1,0 +1,110 @@
+"""Compilers and transforms run our kernels, or are refused."""
+
+import sys
+from contextlib import ExitStack
+
+import pytest
+import torch
+import torch._dynamo
+from torch.autograd import forward_ad
+
+from samebits.torch import RefusedOperator, enable
+from samebits.torch._loading import when_imported
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+X = torch.rand(3, 3000, generator=torch.Generator().manual_seed(2)) * 8 - 4
+
+
+def formula(x):
+    return (x.sin() * x.exp() + x).sum(-1)
+
+
+class Formula(torch.nn.Module):
+    def forward(self, x):
+        return formula(x)
+
+
+@pytest.fixture(scope="module")
+def ours():
+    with enable():
+        result = formula(X)
+    assert not torch.equal(result, formula(X))
+    return result
+
+
+@pytest.mark.parametrize("backend", ["inductor", "aot_eager", "eager"])
+def test_a_compiled_function_runs_our_kernels(ours, enabled, backend):
+    assert torch.equal(torch.compile(formula, backend=backend, fullgraph=True)(X), ours)
+
+
+def test_an_earlier_compilation_is_set_aside(ours):
+    compiled = torch.compile(formula, backend=lambda *_: lambda _: [None])
+    assert compiled(X) is None
+    with enable():
+        assert torch.equal(compiled(X), ours)
+    assert compiled(X) is None
+    with enable(allow=["torch.compile"]):
+        assert compiled(X) is None
+
+
+def test_generated_code_is_refused(enabled):
+    from torch._inductor.output_code import CompiledFxGraph
+
+    aoti = torch._C._aoti
+    for run in (
+        CompiledFxGraph.__call__,
+        aoti.AOTIModelPackageLoader.boxed_run,
+        aoti.AOTIModelContainerRunnerCpu.run,
+    ):
+        with pytest.raises(RefusedOperator, match=r"allow=\['torch.compile'\]"):
+            run(None, [X])
+
+
+def test_a_module_is_noticed_when_it_is_imported(tmp_path, monkeypatch):
+    (tmp_path / "imported_late.py").write_text("value = 3")
+    monkeypatch.syspath_prepend(tmp_path)
+    finders, values = list(sys.meta_path), []
+    with ExitStack() as undo:
+        when_imported(undo, "imported_late", lambda module: values.append(module.value))
+        assert not values
+        __import__("imported_late")
+    assert (values, sys.meta_path) == ([3], finders)
+
+
+def test_cond_still_finds_the_gradients_of_what_its_branches_capture(enabled):
+    weight = torch.tensor(2.0, requires_grad=True)
+    torch.cond(X.sum() < 1e9, lambda x: x * weight, lambda x: x + weight, [X]).sum().backward()
+    assert weight.grad == X.sum()
+
+
+@pytest.mark.parametrize("script", [torch.jit.script, lambda f: torch.jit.trace(f, X)])
+@pytest.mark.parametrize("program", [formula, Formula()])
+def test_torchscript_runs_our_kernels_after_it_has_warmed_up(ours, script, program):
+    scripted = script(program)
+    for _ in range(3):
+        scripted(X)
+    with enable():
+        torch._C._jit_set_texpr_fuser_enabled(True)
+        assert not torch._C._jit_texpr_fuser_enabled()
+        assert all(torch.equal(scripted(X), ours) for _ in range(3))
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_export(ours, enabled, strict):
+    assert torch.equal(torch.export.export(Formula(), (X,), strict=strict).module()(X), ours)
+
+
+def test_vmap_grad_and_forward_mode(ours, enabled):
+    assert torch.equal(torch.func.vmap(formula)(X), ours)
+    leaf = X.clone().requires_grad_()
+    formula(leaf).sum().backward()
+    assert torch.equal(torch.func.vmap(torch.func.grad(formula))(X), leaf.grad)
+    with forward_ad.dual_level():
+        value, slope = forward_ad.unpack_dual(forward_ad.make_dual(X, torch.ones_like(X)).sin())
+    assert torch.equal(value, X.sin()) and torch.equal(slope, X.cos())
+
+
+def test_autocast(enabled):
+    with torch.autocast("cpu", torch.bfloat16):
+        product = X @ X.T
+    assert torch.equal(product, X.bfloat16() @ X.bfloat16().T)
