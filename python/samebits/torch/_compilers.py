@@ -1,7 +1,7 @@
 """Keeps generated code, which calls no operator, from running."""
 
 import weakref
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, NoReturn
 
@@ -48,8 +48,9 @@ def _forget_plans(undo: ExitStack, kind: Any) -> None:
 
     def unfused(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if function not in seen:
-            function._debug_flush_compilation_cache()
-            seen.add(function)
+            with suppress(RuntimeError):  # a method of a C++ class has no plan
+                function._debug_flush_compilation_cache()
+                seen.add(function)
         return call(function, *args, **kwargs)
 
     def forget() -> None:

@@ -1,5 +1,7 @@
 """Every operator is ours, listed, allowed or refused."""
 
+import functools
+import itertools
 from contextlib import ExitStack
 from importlib.machinery import ExtensionFileLoader
 
@@ -14,8 +16,11 @@ from samebits.torch._registry import adapters
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X = torch.tensor([0.5, 1.5, 2.5, 3.5])
-PREPACK = torch.ops.quantized.embedding_bag_byte_prepack
 CUDA = torch.DispatchKeySet(torch.DispatchKey.CUDA)
+
+
+def operator_named(name):
+    return functools.reduce(getattr, name.split("::"), torch.ops)
 
 
 def refused(name):
@@ -31,25 +36,22 @@ def library():
         each._destroy()
 
 
-@pytest.mark.parametrize(
-    ("name", "call"),
-    [
-        ("aten::special_airy_ai", lambda: torch.special.airy_ai(X)),
-        ("aten::choose_qparams_optimized", lambda: torch.choose_qparams_optimized(X, 4, 2, 0.1, 8)),
-        ("aten::_saturate_weight_to_fp16", lambda: torch._saturate_weight_to_fp16(X[None].clone())),
-        (
-            "aten::mkldnn_convolution",
-            lambda: torch.mkldnn_convolution(*[X.view(1, 1, 2, 2)] * 2, None, [0], [1], [1], 1),
-        ),
-        ("aten::_empty_affine_quantized", lambda: torch._empty_affine_quantized([1])),
-        ("aten::to_sparse", X.to_sparse),
-        ("quantized::embedding_bag_byte_prepack", lambda: PREPACK(X[None])),
-    ],
-)
 @pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
-def test_what_is_not_listed_is_refused_by_name(name, call, mode):
-    with enable(), mode(), refused(name):
-        call()
+def test_what_is_not_listed_is_refused_by_name(mode):
+    image = X.view(1, 1, 2, 2)
+    calls = {
+        "aten::special_airy_ai": [X],
+        "aten::choose_qparams_optimized": [X, 4, 2, 0.1, 8],
+        "aten::_saturate_weight_to_fp16": [X[None].clone()],
+        "aten::mkldnn_convolution": [image, image, None, [0], [1], [1], 1],
+        "aten::_empty_affine_quantized": [[1]],
+        "aten::to_sparse": [X],
+        "quantized::embedding_bag_byte_prepack": [X[None]],
+    }
+    with enable(), mode():
+        for name, args in calls.items():
+            with refused(name):
+                operator_named(name)(*args)
 
 
 def test_other_layouts_are_refused():
@@ -78,7 +80,7 @@ def test_a_sparse_embedding_is_refused(enabled):
 
 def test_tensors_without_values_pass(enabled):
     assert torch.special.airy_ai(X.to("meta")).shape == X.shape
-    assert torch.kaiser_window(5, device="meta").shape == (5,)
+    assert torch.sparse_coo_tensor(size=(5,), device="meta").shape == (5,)
     with FakeTensorMode():
         assert (2 ** torch.special.airy_ai(torch.ones(3)) + 1).shape == (3,)
 
@@ -91,21 +93,24 @@ def test_the_profiler_passes(enabled):
 KEYS = ["CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd", "Autograd", "AutogradCPU"]
 
 
-@pytest.mark.parametrize("namespace", ["aten", "gate"])
-@pytest.mark.parametrize("key", KEYS)
 @pytest.mark.parametrize("is_late", [False, True])
-def test_a_new_operator_is_refused(library, namespace, key, is_late):
+def test_a_new_operator_is_refused(library, is_late):
     if is_late:
         enable()
-    own = library(namespace)
-    own.define("novelty(Tensor x) -> Tensor")
-    operator = getattr(torch.ops, namespace).novelty
-    own.impl("novelty", torch.clone, key)
-    enable()
-    with refused(f"{namespace}::novelty"):
-        operator(X)
+    operators = {}
+    for namespace, key in itertools.product(["aten", "gate"], KEYS):
+        name = f"{namespace}::novel_at_{key}"
+        own = library(namespace)
+        own.define(f"novel_at_{key}(Tensor x) -> Tensor")
+        operators[name] = operator_named(name)
+        own.impl(name, torch.clone, key)
+    if not is_late:
+        enable()
+    for name, operator in operators.items():
+        with refused(name):
+            operator(X)
     samebits.torch.disable()
-    assert torch.equal(operator(X), X)
+    assert all(torch.equal(operator(X), X) for operator in operators.values())
 
 
 def register_natively(name, key):
@@ -150,7 +155,8 @@ def test_an_override_from_python_does_not_escape(library, is_late):
     own.impl("neg", lambda x: x, "CPU")
     own.impl("flip", lambda x, _: x, "CPU")
     own.impl("exp", lambda x: x, "AutogradCPU")
-    enable()
+    if not is_late:
+        enable()
     assert (-X).tolist() == [-0.5, -1.5, -2.5, -3.5]
     with refused("aten::flip"):
         X.flip(0)
@@ -215,24 +221,21 @@ def test_the_threads_of_an_allowed_kernel_do_not_wait_for_the_gil(monkeypatch):
     def refusing(*_):
         raise _core.Unsupported("this test")
 
+    def add(a, b):
+        return adapters["add.Tensor"](a, b, out=a)
+
+    ones, indices = torch.ones(2, 1), torch.tensor([0, 4999])
     name = "embedding_dense_backward"  # its threads call `add_`
     monkeypatch.setattr(_kernels, "all_forms", lambda _: {name: refusing, "add_.Tensor": add})
     threads = torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         with enable(allow=[name]):
-            sums = torch.ops.aten.embedding_dense_backward(ONES, INDICES, 5000, -1, False)
+            sums = torch.ops.aten.embedding_dense_backward(ones, indices, 5000, -1, False)
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(threads)
     assert sums.sum() == 2
-
-
-ONES, INDICES = torch.ones(2, 1), torch.tensor([0, 4999])
-
-
-def add(a, b):
-    return adapters["add.Tensor"](a, b, out=a)
 
 
 def test_numbers_keep_their_rank_in_pytorchs_kernels():
@@ -295,7 +298,14 @@ def test_an_observer_sees_each_kernel_that_writes_values():
 
 def test_disable_restores_the_dispatcher():
     def state():
-        names = ["add.Tensor", "relu", "linear", "special_airy_ai", "to_sparse", "kaiser_window"]
+        names = [
+            "add.Tensor",
+            "relu",
+            "linear",
+            "special_airy_ai",
+            "to_sparse",
+            "sparse_coo_tensor.size",
+        ]
         tables = [torch._C._dispatch_dump_table(f"aten::{name}") for name in names]
         return tables, torch._ops._get_packet, torch.library.Library.impl, torch.ops.load_library
 

@@ -23,8 +23,10 @@ def aten_operators():
 
 
 def is_same_default(ours, theirs):
-    if isinstance(theirs, list):
-        return isinstance(ours, list | tuple) and list(ours) == theirs
+    if theirs == []:
+        return ours in (None, (), [])
+    if isinstance(theirs, list):  # one entry stands for all axes, as in a schema
+        return isinstance(ours, list | tuple) and theirs in (list(ours), list(ours) * len(theirs))
     return CODES.get(ours, ours) == theirs
 
 

@@ -108,3 +108,8 @@ def test_autocast(enabled):
     with torch.autocast("cpu", torch.bfloat16):
         product = X @ X.T
     assert torch.equal(product, X.bfloat16() @ X.bfloat16().T)
+
+
+@pytest.mark.skipif(not torch.distributed.is_available(), reason="it has the C++ class")
+def test_a_method_of_a_cpp_class_is_no_script(enabled):
+    assert torch.distributed.ReduceOp(torch.distributed.ReduceOp.SUM).boxed().op() == 0
