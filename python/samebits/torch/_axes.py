@@ -7,7 +7,7 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-Dims: TypeAlias = Sequence[int] | None
+Dims: TypeAlias = list[int] | tuple[int, ...] | None
 
 MAX_RANK = 8
 
@@ -46,7 +46,9 @@ def over(kernel: Callable[..., Tensor], x: Tensor, dims: Dims, keepdim: bool, *m
     axes = axes_of(x, dims)
     shape = reduced_shape(x, axes, keepdim)
     rows = x.movedim(axes, list(range(-len(axes), 0)))
-    return kernel(rows.reshape(math.prod(shape), count_over(x, dims)), (1,), False, *more).view(shape)
+    return kernel(rows.reshape(math.prod(shape), count_over(x, dims)), (1,), False, *more).view(
+        shape
+    )
 
 
 def around(x: Tensor, axis: int) -> Tensor:

@@ -12,6 +12,8 @@ from samebits.torch._tensors import widened, working_type
 
 Scatter: TypeAlias = Callable[[Tensor, Tensor, Tensor], None]
 
+share_storage: Callable[[Tensor, Tensor], bool] = torch._C._is_alias_of  # type: ignore[attr-defined]
+
 
 class BadIndex(IndexError, RuntimeError):
     """PyTorch raises the one or the other, by operator."""
@@ -58,7 +60,7 @@ def write(scatter: Scatter, x: Tensor, aim: Aim, values: Tensor) -> None:
         return
     if not x.numel():
         _check_indices(x, aim)
-    if torch._C._is_alias_of(x, values):
+    if share_storage(x, values):
         values = values.clone()
     try:
         scatter(*_as_rows(x, aim, values))

@@ -12,6 +12,12 @@ import samebits
 import samebits.torch
 
 
+@pytest.fixture(scope="module", autouse=True)
+def enabled_throughout():
+    with samebits.torch.enable():
+        yield
+
+
 def wide_ranging(rng, shape):
     """Values whose sum depends on its order."""
     values = rng.normal(size=shape) * np.ldexp(1.0, rng.integers(-12, 12, shape))
@@ -52,7 +58,7 @@ KEYS = [
 
 @pytest.mark.parametrize("accumulate", [False, True])
 @pytest.mark.parametrize("key", KEYS)
-def test_index_put_has_a_fixed_order_whatever_the_strides(enabled, key, accumulate):
+def test_index_put_has_a_fixed_order_whatever_the_strides(key, accumulate):
     rng = np.random.default_rng(1)
     x = wide_ranging(rng, (3, 4, 5))
     values = wide_ranging(rng, x[key].shape)
@@ -64,7 +70,7 @@ def test_index_put_has_a_fixed_order_whatever_the_strides(enabled, key, accumula
         assert out.numpy().tobytes() == expected.tobytes()
 
 
-def test_all_ways_to_add_rows_agree(enabled):
+def test_all_ways_to_add_rows_agree():
     rng = np.random.default_rng(2)
     index, values = rng.integers(0, 5, 900), wide_ranging(rng, (900, 70))
     expected = torch.from_numpy(written(np.zeros((6, 70), np.float32), index, values, True))
@@ -85,7 +91,7 @@ def test_all_ways_to_add_rows_agree(enabled):
 
 
 @pytest.mark.parametrize("dtype", [torch.bool, torch.int16, torch.float32, torch.int64])
-def test_the_last_write_wins(enabled, dtype):
+def test_the_last_write_wins(dtype):
     index = torch.arange(90_000) % 3
     values = torch.zeros(90_000, dtype=dtype)
     values[-3::2] = 1
@@ -99,7 +105,7 @@ def test_the_last_write_wins(enabled, dtype):
         assert found.tolist() == [1, 0, 1, 0]
 
 
-def test_16_bits_are_rounded_once(enabled):
+def test_16_bits_are_rounded_once():
     ones = torch.ones(1024, 2, dtype=torch.bfloat16)
     index = torch.zeros(1024, dtype=torch.int64)
     assert ones[:1].index_add(0, index, ones).tolist() == [[1024, 1024]]
@@ -107,7 +113,7 @@ def test_16_bits_are_rounded_once(enabled):
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
-def test_extremes_of_zeros_and_nan_do_not_depend_on_the_order(enabled, order):
+def test_extremes_of_zeros_and_nan_do_not_depend_on_the_order(order):
     values = torch.tensor([[0.0, 1.0], [-0.0, -math.nan], [0.0, -math.inf]])[list(order)]
     index = torch.zeros(3, 2, dtype=torch.int64)
     for reduce, expected in (("amax", "[[0.0, nan]]"), ("amin", "[[-0.0, nan]]")):
@@ -115,7 +121,7 @@ def test_extremes_of_zeros_and_nan_do_not_depend_on_the_order(enabled, order):
         assert repr(found.tolist()) == expected
 
 
-def test_a_product_is_the_tree_of_its_factors(enabled):
+def test_a_product_is_the_tree_of_its_factors():
     values = torch.from_numpy(np.random.default_rng(3).uniform(0.8, 1.2, 201).astype(np.float32))
     found = torch.ones(2).scatter_reduce(0, torch.arange(201) % 2, values, "prod")
     assert found.tolist() == [values[::2].prod().item(), values[1::2].prod().item()]
@@ -136,20 +142,20 @@ def test_a_product_is_the_tree_of_its_factors(enabled):
     ],
 )
 @pytest.mark.parametrize("bad", [3, -4, 2**61])
-def test_a_bad_index_writes_nothing(enabled, error, call, bad):
+def test_a_bad_index_writes_nothing(error, call, bad):
     x = torch.zeros(3, 3)
     with pytest.raises(error, match="out of bounds"):
         call(x, torch.tensor([0, 1, bad]))
     assert not x.any()
 
 
-def test_values_may_be_another_part_of_the_same_memory(enabled):
+def test_values_may_be_another_part_of_the_same_memory():
     x = torch.arange(6.0).view(3, 2)
     x[:, 0].index_add_(0, torch.tensor([2, 2, 0]), x[:, 1])
     assert x.tolist() == [[5, 1], [2, 3], [8, 5]]
 
 
-def test_an_embedding_has_a_second_derivative(enabled):
+def test_an_embedding_has_a_second_derivative():
     table = torch.from_numpy(np.random.default_rng(4).normal(size=(4, 2))).requires_grad_()
     index = torch.tensor([[1, 3, 1], [0, 1, 3]])
     assert torch.autograd.gradgradcheck(lambda t: functional.embedding(index, t).square(), table)

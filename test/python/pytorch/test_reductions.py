@@ -10,6 +10,12 @@ import samebits
 import samebits.torch
 
 
+@pytest.fixture(scope="module", autouse=True)
+def enabled_throughout(pytorch_ties):
+    with samebits.torch.enable():
+        yield
+
+
 def wide_ranging(*shape):
     """Values whose sum depends on its order."""
     rng = np.random.default_rng(1)
@@ -25,12 +31,12 @@ def same(a, b):
 
 
 @pytest.mark.parametrize("dims", [(0,), (1,), (2,), (2, 0), (0, 1, 2)])
-def test_a_sum_has_the_bits_of_the_library(enabled, dims):
+def test_a_sum_has_the_bits_of_the_library(dims):
     x = wide_ranging(9, 33, 70)
     assert x.sum(dims).numpy().tobytes() == np.asarray(samebits.sum(x.numpy(), dims)).tobytes()
 
 
-def test_a_running_sum_is_the_sum_of_each_prefix(enabled):
+def test_a_running_sum_is_the_sum_of_each_prefix():
     x = wide_ranging(100)
     assert same(x.cumsum(0), torch.stack([x[: i + 1].sum() for i in range(100)]))
 
@@ -52,7 +58,7 @@ ALONG_ROWS = {
 
 
 @pytest.mark.parametrize("name", ALONG_ROWS)
-def test_a_row_depends_on_neither_batch_nor_strides_nor_threads(enabled, name):
+def test_a_row_depends_on_neither_batch_nor_strides_nor_threads(name):
     f, x = ALONG_ROWS[name], wide_ranging(40, 2000)
     threads = torch.get_num_threads()
     try:
@@ -69,17 +75,17 @@ def test_a_row_depends_on_neither_batch_nor_strides_nor_threads(enabled, name):
         assert torch.equal(f(deep).view(whole.shape), whole)
 
 
-def test_no_axes_are_all_of_them(enabled):
+def test_no_axes_are_all_of_them():
     x = torch.tensor([[1.0, 2.0], [3.0, 6.0]])
     assert [f(x, ()).item() for f in (torch.sum, torch.mean, torch.amax)] == [12, 3, 6]
 
 
-def test_16_bits_are_rounded_once(enabled):
+def test_16_bits_are_rounded_once():
     x = torch.ones(3000, dtype=torch.bfloat16)
     assert x.sum().item() == x.cumsum(0)[-1].item() == 3008
 
 
-def test_norms_and_deviations_overflow_only_if_their_value_does(enabled):
+def test_norms_and_deviations_overflow_only_if_their_value_does():
     for scale in (1e30, 1e-30):
         x = torch.tensor([-scale, scale])
         found = [x.std(correction=0), x.norm(), x.norm(4), x.norm(-4)]
@@ -113,15 +119,18 @@ DEFINED_TIES = {
 }
 
 
+@pytest.fixture(scope="module")
+def pytorch_ties():
+    return {name: call(TIED) for name, call in DEFINED_TIES.items()}
+
+
 @pytest.mark.parametrize("name", DEFINED_TIES)
-def test_ties_zeros_and_nan_are_as_in_pytorch(name):
-    expected = DEFINED_TIES[name](TIED)
-    with samebits.torch.enable():
-        assert same(DEFINED_TIES[name](TIED), expected)
+def test_ties_zeros_and_nan_are_as_in_pytorch(pytorch_ties, name):
+    assert same(DEFINED_TIES[name](TIED), pytorch_ties[name])
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.int64, torch.uint8])
-def test_open_ties_go_by_position(enabled, dtype):
+def test_open_ties_go_by_position(dtype):
     x = torch.tensor([1, 0, 2] * 40, dtype=dtype)
     assert x.topk(30).indices.tolist() == list(range(2, 90, 3))
     assert x.topk(3, largest=False, sorted=False).indices.tolist() == [1, 4, 7]
@@ -130,12 +139,12 @@ def test_open_ties_go_by_position(enabled, dtype):
     assert [each.item() for each in x.mode()] == [0, 118]
 
 
-def test_the_first_zero_stands_for_both(enabled):
+def test_the_first_zero_stands_for_both():
     assert same(torch.tensor([1.0, -0.0, 0.0]).unique(), torch.tensor([-0.0, 1.0]))
 
 
 @pytest.mark.parametrize("width", [1, 2, 5, 11])
-def test_unique_rows_are_in_the_order_of_a_dictionary(enabled, width):
+def test_unique_rows_are_in_the_order_of_a_dictionary(width):
     rows = np.random.default_rng(2).integers(-1, 1, (300, width))
     found = torch.from_numpy(rows).unique(dim=0, return_inverse=True, return_counts=True)
     expected = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
@@ -157,6 +166,6 @@ def test_unique_rows_are_in_the_order_of_a_dictionary(enabled, width):
         (RuntimeError, lambda x: x.histc(0)),
     ],
 )
-def test_what_pytorch_rejects_is_an_error(enabled, error, call):
+def test_what_pytorch_rejects_is_an_error(error, call):
     with pytest.raises(error):
         call(torch.ones(2, 3))

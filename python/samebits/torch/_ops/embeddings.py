@@ -41,7 +41,7 @@ def embedding_renorm(table: Tensor, indices: Tensor, maxnorm: float, order: floa
     _check_indices("embedding_renorm_", indices)
     if table.dim() != 2:
         raise RuntimeError(f"embedding_renorm_: Expected a matrix, but got {table.dim()} axes")
-    used = indices.unique()
+    used = torch.unique(indices)
     rows = table[used]
     table[used] = limited(rows, vector_norm(widened(rows), order, (1,), True), maxnorm)
     return table

@@ -14,7 +14,7 @@ from samebits._core import scatters
 from samebits.torch._axes import axis_of, check_out
 from samebits.torch._registry import ours
 from samebits.torch._tensors import is_integral
-from samebits.torch._writes import Aim, BadIndex, aim_along, reduced, write
+from samebits.torch._writes import Aim, BadIndex, aim_along, reduced, share_storage, write
 
 _INDICES = (torch.int64, torch.int32)
 _MASKS = (torch.bool, torch.uint8)
@@ -42,7 +42,7 @@ def _check_writable(x: Tensor, *inputs: Tensor) -> None:
 def _check_apart(x: Tensor, *inputs: Tensor) -> None:
     for y in inputs:
         if (
-            torch._C._is_alias_of(x, y)
+            share_storage(x, y)
             and x.is_contiguous()
             and y.is_contiguous()
             and max(x.data_ptr(), y.data_ptr())
@@ -99,7 +99,7 @@ def _aim_by_indexing(x: Tensor, by_axis: dict[int, Tensor]) -> tuple[Aim, list[i
     indices = list(by_axis.values())
     try:
         if len(indices) > 1:
-            indices = [*torch.broadcast_tensors(*indices)]
+            indices = torch.broadcast_tensors(*indices)  # type: ignore[no-untyped-call]
     except RuntimeError:
         raise IndexError(
             "shape mismatch: indexing tensors could not be broadcast together with shapes "

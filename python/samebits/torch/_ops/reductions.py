@@ -108,7 +108,7 @@ def mean(
 
 
 @ours("logsumexp")
-def logsumexp(x: Tensor, dim: Sequence[int], keepdim: bool = False) -> Tensor:
+def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     if is_integral(x.dtype):
         x = x.to(torch.get_default_dtype())
     return over(reductions.logsumexp, x, dim, keepdim)
