@@ -297,4 +297,4 @@ def rms_norm_in_any_format(
     ):
         return NotImplemented
     order = torch.channels_last if x.dim() == 4 else torch.channels_last_3d
-    return torch._fused_rms_norm(x, shape, weight, eps)[0].contiguous(memory_format=order)
+    return torch._fused_rms_norm(x, [*shape], weight, eps)[0].contiguous(memory_format=order)
