@@ -8,7 +8,13 @@ import scipy.linalg
 import torch
 from torch import linalg
 
-pytestmark = pytest.mark.usefixtures("enabled")
+import samebits.torch
+
+
+@pytest.fixture(autouse=True, scope="module")
+def enabled_once():
+    with samebits.torch.enable():
+        yield
 
 
 def normal(*shape):

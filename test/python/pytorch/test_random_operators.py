@@ -9,11 +9,16 @@ from scipy import special, stats
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-import samebits
+import samebits.torch
 from samebits.torch._ops._generator import next_stream
 
-pytestmark = pytest.mark.usefixtures("enabled")
 COUNT = 20_000
+
+
+@pytest.fixture(autouse=True, scope="module")
+def enabled_once():
+    with samebits.torch.enable():
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -131,6 +136,18 @@ def test_every_route_of_dropout_gives_the_same_bits(dtype, p):
         both = torch.stack((y, *torch.autograd.grad(y, x, x)))
         found.append(both.detach().double().nan_to_num(9).numpy().tobytes())
     assert len(set(found)) == 1
+
+
+@pytest.mark.parametrize("inplace", [False, True])
+@pytest.mark.parametrize("call", [functional.alpha_dropout, functional.feature_alpha_dropout])
+def test_alpha_dropout_keeps_mean_and_variance(call, inplace):
+    x = torch.randn(100, 200, 2)
+    y = call(x, 0.3, True, inplace).numpy()
+    assert np.shares_memory(y, x.numpy()) == inplace
+    np.testing.assert_allclose([y.mean(), y.var()], [0, 1], atol=0.03)
+    dropped = y == stats.mode(y, None).mode
+    assert dropped.mean() == pytest.approx(0.3, abs=0.01)
+    assert (dropped[..., 0] == dropped[..., 1]).all() == (call is not functional.alpha_dropout)
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

@@ -4,6 +4,8 @@ PyTorch's `dropout` either calls `native_dropout`, or multiplies by `bernoulli_(
 These kernels give the bits of the second route, so the choice does not show.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -49,3 +51,30 @@ def dropout(x: Tensor, p: float, train: bool) -> Any:
     if 0 < p < 1 and x.dtype in REALS and x.numel() and x.dim() <= 8 and can_fuse(x):
         return torch.native_dropout(x, p, True)[0]
     return NotImplemented
+
+
+_SELU_FLOOR = 1.7580993408473766  # the magnitude of SELU's limit at minus infinity
+
+
+def _alpha_terms(x: Tensor, shape: Sequence[int], p: float) -> tuple[Tensor, Tensor]:
+    """What alpha dropout multiplies by, and adds. PyTorch's compiler may fuse these constants."""
+    gain = 1 / math.sqrt((_SELU_FLOOR * _SELU_FLOOR * p + 1) * (1 - p))
+    kept = x.new_empty(shape).bernoulli_(1 - p)
+    return kept * gain, (kept + (p - 1)) * (_SELU_FLOOR * gain)
+
+
+def _define_alpha_dropout(overload: str) -> None:
+    by_feature, in_place = overload.startswith("feature"), overload.endswith("_")
+
+    @composite(overload)
+    def adapter(x: Tensor, p: float, train: bool) -> Any:
+        if not (train and 0 < p < 1 and x.numel()) or (by_feature and x.dim() < 2):
+            return NotImplemented
+        shape = (*x.shape[:2], *[1] * (x.dim() - 2)) if by_feature else x.shape
+        factor, shift = _alpha_terms(x, shape, p)
+        return (x.mul_(factor) if in_place else x * factor).add_(shift)
+
+
+for _overload in "alpha_dropout", "feature_alpha_dropout":
+    _define_alpha_dropout(_overload)
+    _define_alpha_dropout(f"{_overload}_")

@@ -28,13 +28,12 @@ _pytorch_kernels: dict[str, Any] = {
 }
 
 
-def _swap_rows(x: Tensor, j: int, others: Tensor) -> None:
-    """`others` has a row's number for each matrix, and two axes of size 1."""
+def _swapped(x: Tensor, places: Tensor, j: int, others: Tensor) -> Tensor:
+    """Row `j` changes places with each matrix's row in `others`. `places` numbers the rows."""
     row = x[..., j : j + 1, :]
-    others = others.expand(row.shape)
-    before = row.clone()
-    row.copy_(x.gather(-2, others))
-    x.scatter_(-2, others, before)
+    result = torch.where(places == others, row, x)
+    result[..., j : j + 1, :] = x.gather(-2, others.expand(row.shape))
+    return result
 
 
 def _eliminate(a: Tensor, pivot: bool = True) -> tuple[Tensor, Tensor]:
@@ -42,33 +41,39 @@ def _eliminate(a: Tensor, pivot: bool = True) -> tuple[Tensor, Tensor]:
     work = working_copy(a)
     *batch, m, n = a.shape
     steps = min(m, n)
-    pivots = torch.arange(1, steps + 1, dtype=torch.int32, device=a.device).repeat(*batch, 1)
+    pivots = torch.arange(steps, device=a.device).repeat(*batch, 1)
     for start in range(0, steps, _PANEL):
         end = min(start + _PANEL, steps)
-        for j in range(start, min(end, m - 1)):
-            column = work[..., j:, j : j + 1]
+        rest = work[..., start:, :]
+        places = torch.arange(m - start, device=a.device)[:, None]
+        # A last column follows the swaps, which the other columns then make at once.
+        panel = torch.cat((rest[..., start:end], places.double().expand(*batch, -1, 1)), -1)
+        for j in range(min(end, m - 1) - start):
             if pivot:
-                distance = column.abs().argmax(-2, keepdim=True)
-                _swap_rows(work[..., j:, :], 0, distance)
-                pivots[..., j, None, None].add_(distance)
-            head = column[..., :1, :]
-            multipliers = column[..., 1:, :].div_(head.masked_fill(head == 0, 1))
-            work[..., j + 1 :, j + 1 : end].sub_(multipliers * work[..., j : j + 1, j + 1 : end])
+                distance = panel[..., j:, j : j + 1].abs().argmax(-2, keepdim=True)
+                pivots[..., start + j, None, None].add_(distance)
+                panel = _swapped(panel, places, j, distance + j)
+            row, below = panel[..., j : j + 1, j:-1], panel[..., j + 1 :, j:-1]
+            head = row[..., :1]
+            multipliers = below[..., :1].div_(head.masked_fill(head == 0, 1))
+            below[..., 1:].sub_(multipliers * row[..., 1:])
+        rest.copy_(rest.gather(-2, panel[..., -1:].long().expand(rest.shape)))
+        rest[..., start:end] = panel[..., :-1]
         if end < n:
-            rows, panel = work[..., start:end, end:], work[..., start:end, start:end]
-            rows.copy_(substitute(panel, rows, upper=False, unit=True))
+            rows, corner = work[..., start:end, end:], work[..., start:end, start:end]
+            rows.copy_(substitute(corner, rows, upper=False, unit=True))
             work[..., end:, end:].sub_(work[..., end:, start:end] @ rows)
-    return work, pivots
+    return work, (pivots + 1).int()
 
 
 def _row_order(pivots: Tensor, rows: int) -> Tensor:
     """A column that tells where each row of the factors' product came from."""
     if not ((pivots >= 1) & (pivots <= rows)).all():
         raise RuntimeError(f"Pivots must be from 1 to {rows}, the number of rows of LU")
-    order = torch.arange(rows, device=pivots.device).repeat(*pivots.shape[:-1], 1)[..., None]
-    others = pivots[..., None, None].long() - 1
-    for j, other in enumerate(others.unbind(-3)):
-        _swap_rows(order, j, other)
+    places = torch.arange(rows, device=pivots.device)[:, None]
+    order = places.expand(*pivots.shape[:-1], rows, 1)
+    for j, others in enumerate((pivots[..., None, None].long() - 1).unbind(-3)):
+        order = _swapped(order, places, j, others)
     return order
 
 
