@@ -1,6 +1,6 @@
 """Compares our kernels with PyTorch's, on the samples of PyTorch's own `op_db`.
 
-python opinfo.py [--dtype float32,bfloat16] [--forms] [--samples N] [--hashes] [PATTERN]
+python opinfo.py [--dtype float32,bfloat16] [--forms] [--samples N] [--hashes] [NAMES]
 """
 
 import argparse
@@ -162,6 +162,12 @@ def agrees(entry, found, expected, precise):
     return is_close
 
 
+def drops_out(entry, sample):
+    if entry.name.endswith("multi_head_attention_forward"):
+        return sample.args[9] != 0
+    return sample.kwargs.get("dropout_p", 0) != 0
+
+
 def in_double(x):
     return x.double() if x.is_floating_point() else x
 
@@ -190,7 +196,7 @@ def compare(entry, dtype=torch.float32, forms=False, most=10**6):
         if isinstance(ours, Exception):
             continue
         try:
-            if is_compared and not sample.kwargs.get("dropout_p"):
+            if is_compared and not drops_out(entry, sample):
                 if not agrees(
                     entry, ours, expected, lambda s=sample, f=run: f(copied(s, in_double))
                 ):
