@@ -1,11 +1,16 @@
-import functools
 import os
-from types import ModuleType
 
 import pytest
+from simulated_gpu import watch_bindings
 
 from samebits import _core
 
-# Anywhere else, the tensors that the tests show to kernels would be out of their reach.
-if not (_core.has_cuda and os.environ.get("PTXSIM_SYNC")):
+if _core.has_cuda and os.environ.get("PTXSIM_SYNC"):
+    _unused = watch_bindings()
+else:
     collect_ignore_glob = ["*.py"]
+
+
+@pytest.fixture
+def unused_bindings():
+    return _unused

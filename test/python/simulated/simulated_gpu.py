@@ -8,12 +8,14 @@ the adapters and the extension run as they are shipped, on a PyTorch without CUD
 import bisect
 import contextlib
 import ctypes
+import functools
 from ctypes import POINTER, PYFUNCTYPE, c_int, c_int32, c_size_t, c_void_p, py_object
+from types import ModuleType
 from unittest import mock
 
 import torch
 
-from samebits.torch._attach import attach
+from samebits import _core
 
 CPU, CUDA = 1, 2
 CAPSULE = b"dlpack_exchange_api"
@@ -46,8 +48,9 @@ def runtime(function, *args):
 
 
 class Gpu:
+    calls = 0  # of the library, on the device
+
     def __init__(self):
-        self.calls = 0  # of the library, on the device
         self.stream = c_void_p()
         runtime("cudaStreamCreate", ctypes.byref(self.stream))
         self._elsewhere = {}
@@ -67,7 +70,7 @@ class Gpu:
         return status
 
     def current_stream(self, _device_type, _device_id, out):
-        self.calls += 1
+        Gpu.calls += 1
         out[0] = self.stream
         return 0
 
@@ -86,8 +89,34 @@ class Gpu:
         del self._locked[which]
 
 
+def watch_bindings():
+    """The bindings that have not yet run on the device. Call it before the adapters are imported."""
+    unused = set()
+
+    def watched(name, function):
+        @functools.wraps(function)
+        def call(*args, **kwargs):
+            before = Gpu.calls
+            result = function(*args, **kwargs)
+            if Gpu.calls != before:
+                unused.discard(name)
+            return result
+
+        unused.add(name)
+        return call
+
+    for part, module in vars(_core).items():
+        for name, function in vars(module).items() if isinstance(module, ModuleType) else ():
+            overloads = [each[0] for each in getattr(function, "__nb_signature__", ())]
+            if len(set(overloads)) < len(overloads):  # both compilers have built it
+                setattr(module, name, watched(f"{part}.{name}", function))
+    return unused
+
+
 @contextlib.contextmanager
 def simulated_gpu():
+    from samebits.torch._attach import attach
+
     gpu = Gpu()
     exchange = Exchange(_pytorch.head, Describe(gpu.describe), CurrentStream(gpu.current_stream))
     capsule = _capsule_of(ctypes.addressof(exchange), CAPSULE, None)
