@@ -75,6 +75,13 @@ def test_a_row_depends_on_neither_batch_nor_strides_nor_threads(name):
         assert torch.equal(f(deep).view(whole.shape), whole)
 
 
+@pytest.mark.parametrize("foreach", [False, True])
+def test_clipping_takes_the_norm_of_the_norms(foreach):
+    parts = list(wide_ranging(3, 5000))
+    expected = torch.stack([part.square().sum().sqrt() for part in parts]).square().sum().sqrt()
+    assert same(torch.nn.utils.get_total_norm(parts, foreach=foreach), expected)
+
+
 def test_no_axes_are_all_of_them():
     x = torch.tensor([[1.0, 2.0], [3.0, 6.0]])
     assert [f(x, ()).item() for f in (torch.sum, torch.mean, torch.amax)] == [12, 3, 6]

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -231,15 +231,6 @@ def norm(
     _check_real("norm()", dtype or x.dtype)
     x = x.to(chosen_type(x, dtype, out))
     return vector_norm(x, 2 if order is None else order, dim, keepdim)
-
-
-@ours("_foreach_norm.Scalar")
-def foreach_norm(
-    tensors: Sequence[Tensor], order: float = 2, dtype: torch.dtype | None = None
-) -> list[Tensor]:
-    if not tensors:
-        raise RuntimeError("Tensor list must have at least one tensor.")
-    return [vector_norm(x.resolve_neg(), order, dtype=dtype) for x in tensors]
 
 
 @ours("linalg__powsum")
