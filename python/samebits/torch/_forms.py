@@ -54,7 +54,7 @@ def _store_resized(result: Tensor, out: Tensor) -> Tensor:
     return out.copy_(result)
 
 
-def _store_in_place(result: Tensor, x: Tensor) -> Tensor:
+def _store_in_place(result: Tensor, x: Tensor) -> Any:
     if result is NotImplemented:
         return result
     if result.shape != x.shape:

@@ -88,7 +88,7 @@ def _compiled(
         return constants.setdefault(float(x).hex(), _FIRST_NUMBER + len(numbers) + len(constants))
 
     order = _in_order(result, {})
-    last_user = {x: term for term in order for x in term.operands if x in order}
+    last_user: dict[Value, Term] = {x: term for term in order for x in term.operands if x in order}
     steps: list[int] = []
     free: list[int] = []
     arrays = len(inputs)

@@ -94,7 +94,7 @@ sb::per_axis<> strides_like(std::span<const operand> inputs, const sb::per_axis<
       })) {
     return inputs[0].array.strides();
   }
-  std::size_t inside_out[sb::max_rank];
+  std::size_t inside_out[sb::max_rank]{};
   for (std::size_t i = 0; i < shape.size(); ++i) inside_out[i] = shape.size() - 1 - i;
   for (std::size_t i = 1; !is_in_rows && i < shape.size(); ++i) {
     for (std::size_t moving = i, j = i; j-- > 0;) {
@@ -157,7 +157,14 @@ void define_with_arity(nb::module_& m, const char* name, element_rules rules, el
   m.def(name, function, (static_cast<void>(I), nb::arg())..., nb::arg("out") = nb::none());
 }
 
-bool is_for_this_side(nb::handle x) { return !is_tensor(x) || is_taken(borrow_tensor(x)); }
+/// It spares a call on a GPU the cost of the exception in `element_call`.
+bool is_for_this_side([[maybe_unused]] nb::handle x) {
+#ifdef EXTENSION_HAS_CUDA
+  return !is_tensor(x) || is_taken(borrow_tensor(x));
+#else
+  return true;
+#endif
+}
 
 }  // namespace
 
@@ -217,6 +224,7 @@ element_call::element_call(std::span<const nb::handle> given, element_rules rule
       if (beside_.is_on_host()) beside_ = x.array;
     }
   }
+  if (!is_within_reach(beside_)) throw nb::next_overload();
   type_ = common_real(given.first(rules.deciding), inputs, rules.rule);
   if (type_.bits == 0) return;
 
