@@ -66,8 +66,8 @@ def _hold_fusers_off(undo: ExitStack) -> None:
         undo.callback(getattr(dispatcher, setter), getattr(dispatcher, getter)())
         getattr(dispatcher, setter)(False)
         patch(undo, dispatcher, setter, lambda _: None)
-    _forget_plans(undo, torch.ScriptFunction)  # type: ignore[attr-defined]
-    _forget_plans(undo, torch.ScriptMethod)  # type: ignore[attr-defined]
+    _forget_plans(undo, torch.ScriptFunction)
+    _forget_plans(undo, torch.ScriptMethod)
 
 
 def bypass_compilers(undo: ExitStack) -> None:

@@ -72,8 +72,8 @@ def operator_named(name: str) -> Operator:
 def _is_generated(operator: Operator) -> bool:
     """PyTorch generates the `out=` or functional forms that an operator lacks, as calls of it."""
     base, _, variant = operator.name.partition(".")
-    found = operator.is_aten and dispatcher._get_operation_overload(base, variant)
-    return bool(found) and torch.Tag.generated in found[2]
+    found = dispatcher._get_operation_overload(base, variant) if operator.is_aten else None
+    return found is not None and torch.Tag.generated in found[2]
 
 
 def status_of(operator: Operator, forms: Collection[str]) -> Status:

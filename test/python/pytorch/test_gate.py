@@ -12,7 +12,6 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 import samebits.torch
 from samebits import _core
 from samebits.torch import RefusedOperator, _kernels, enable
-from samebits.torch._registry import adapters
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X = torch.tensor([0.5, 1.5, 2.5, 3.5])
@@ -217,25 +216,30 @@ def test_allowing_one_of_ours_only_frees_the_arguments_that_it_refuses():
     assert not torch.equal(x.cumsum(0), ours)
 
 
-def test_the_threads_of_an_allowed_kernel_do_not_wait_for_the_gil(monkeypatch):
+def test_an_allowed_kernel_that_keeps_the_gil_has_no_threads_to_wait_for_it(monkeypatch):
     def refusing(*_):
         raise _core.Unsupported("this test")
 
-    def add(a, b):
-        return adapters["add.Tensor"](a, b, out=a)
-
-    ones, indices = torch.ones(2, 1), torch.tensor([0, 4999])
-    name = "embedding_dense_backward"  # its threads call `add_`
-    monkeypatch.setattr(_kernels, "all_forms", lambda _: {name: refusing, "add_.Tensor": add})
+    name = "_ctc_loss_backward"  # it calls `fill_`
+    logs = torch.full((3, 2, 2), 0.5).log()
+    given = [logs, torch.ones(2, 1, dtype=torch.int64), [2, 2], [1, 1]]
+    args = [torch.ones(2), *given, *torch.ops.aten._ctc_loss(*given), 0]
+    expected = torch.ops.aten._ctc_loss_backward(*args)
+    seen = set()
+    forms = {
+        name: refusing,
+        "fill_.Scalar": lambda *_: seen.add(torch.get_num_threads()) or NotImplemented,
+    }
+    monkeypatch.setattr(_kernels, "all_forms", lambda _: forms)
     threads = torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         with enable(allow=[name]):
-            sums = torch.ops.aten.embedding_dense_backward(ones, indices, 5000, -1, False)
-        assert torch.get_num_threads() == 2
+            found = torch.ops.aten._ctc_loss_backward(*args)
+        assert (seen, torch.get_num_threads()) == ({1}, 2)
     finally:
         torch.set_num_threads(threads)
-    assert sums.sum() == 2
+    assert torch.equal(found, expected)
 
 
 def test_numbers_keep_their_rank_in_pytorchs_kernels():

@@ -112,4 +112,4 @@ def test_autocast(enabled):
 
 @pytest.mark.skipif(not torch.distributed.is_available(), reason="it has the C++ class")
 def test_a_method_of_a_cpp_class_is_no_script(enabled):
-    assert torch.distributed.ReduceOp(torch.distributed.ReduceOp.SUM).boxed().op() == 0
+    assert torch.classes.c10d.ReduceOp().op() == 0
