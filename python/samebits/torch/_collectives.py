@@ -11,6 +11,7 @@ from torch import Tensor
 
 from samebits.torch._errors import refusal
 from samebits.torch._operators import is_among
+from samebits.torch._originals import device_kernel
 from samebits.torch._tensors import REALS, widened
 
 _T = TypeVar("_T")
@@ -78,14 +79,13 @@ def sum_across(sums: Tensor, count: int, group: "dist.ProcessGroup") -> Tensor:
 
 
 def _all_reduce(key: str) -> Callable[..., object]:
-    original: Any = torch.library.get_kernel(f"{_ALL_REDUCE}_", key)
-    keys = torch.DispatchKeySet(getattr(torch.DispatchKey, key))
+    original = device_kernel(f"{_ALL_REDUCE}_", key)
 
     def kernel(tensors: list[Tensor], boxed_group: Any, op: Any, *args: Any) -> Any:
         x, kind = tensors[0], dist.ReduceOp.RedOpType(op.op())
         is_choice = kind in (dist.ReduceOp.MIN, dist.ReduceOp.MAX)
         if is_choice or not (x.is_floating_point() or x.is_complex()) or x.numel() == 0:
-            return original.call_boxed(keys, tensors, boxed_group, op, *args)
+            return original(tensors, boxed_group, op, *args)
         if kind not in (dist.ReduceOp.SUM, dist.ReduceOp.AVG):
             raise refusal(_ALL_REDUCE, kind.name)
         if len(tensors) > 1 or x.dtype not in REALS:

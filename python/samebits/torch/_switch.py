@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple
 
 import torch
+import torch.backends.opt_einsum
 
 from samebits.torch import _ops  # noqa: F401 (it fills the registry)
 from samebits.torch._attach import attach
@@ -37,7 +38,7 @@ def _never() -> bool:
 
 
 def _hold_back_ends_off(undo: ExitStack) -> None:
-    """With oneDNN, cuDNN or the encoder's fast path, layers would call other operators."""
+    """oneDNN, cuDNN, the encoder's fast path and opt_einsum would choose other operators."""
     for name in ("mkldnn", "cudnn"):
         flag = vars(type(getattr(torch.backends, name)))["enabled"]
         undo.callback(flag.setter, flag.getter())
@@ -47,6 +48,7 @@ def _hold_back_ends_off(undo: ExitStack) -> None:
     mha = torch.backends.mha
     undo.callback(mha.set_fastpath_enabled, mha.get_fastpath_enabled())
     patch(undo, mha, "get_fastpath_enabled", _never)
+    patch(undo, torch.backends.opt_einsum, "is_available", _never)
 
 
 def _apply(options: _Options, undo: ExitStack) -> None:

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from samebits._core import traces
+from samebits.torch._originals import device_kernel
 from samebits.torch._registry import Adapter
 from samebits.torch._tensors import REALS
 
@@ -26,8 +27,10 @@ def diff_traces(a: str | os.PathLike[str], b: str | os.PathLike[str]) -> str | N
 
 
 def _tensors_in(value: object) -> Iterator[Tensor]:
-    if isinstance(value, Tensor) and value.layout == torch.strided and not value.is_nested:
-        yield value
+    """Those that have elements of their own, unlike sparse, fake and batched ones."""
+    if isinstance(value, Tensor):
+        if not (torch._C._dispatch_isTensorSubclassLike(value) or value.is_nested):
+            yield value
     elif isinstance(value, list | tuple):
         for each in value:
             yield from _tensors_in(each)
@@ -143,11 +146,10 @@ def _clear_new_tensors(undo: ExitStack) -> None:
 
 
 def _clearing(overload: str, key: str) -> Adapter:
-    original: Any = torch.library.get_kernel(f"aten::{overload}", key)
-    keys = torch.DispatchKeySet(getattr(torch.DispatchKey, key))
+    original = device_kernel(f"aten::{overload}", key)
 
     def kernel(*args: Any, **kwargs: Any) -> Any:
-        made = original.call_boxed(keys, *args, **kwargs)
+        made = original(*args, **kwargs)
         was_in_operator, _thread.is_in_operator = _thread.is_in_operator, True
         try:
             return made.zero_()

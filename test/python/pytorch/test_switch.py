@@ -85,6 +85,15 @@ def test_a_program_cannot_turn_other_back_ends_on(monkeypatch):
     assert torch.backends.mkldnn.enabled and torch.backends.mha.get_fastpath_enabled()
 
 
+def test_opt_einsum_has_no_say(monkeypatch):
+    monkeypatch.setattr(torch.backends.opt_einsum, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.opt_einsum, "get_opt_einsum", pytest.fail)
+    monkeypatch.setitem(vars(torch.backends.opt_einsum), "enabled", True)
+    x = torch.ones(2, 2)
+    with enable():
+        assert torch.einsum("ij,jk,kl", x, x, x).tolist() == [[4, 4], [4, 4]]
+
+
 def product_digest(threads):
     torch.set_num_threads(threads)
     x = torch.from_numpy(samebits.Rng(1).uniform((300, 300), -1, 1))
