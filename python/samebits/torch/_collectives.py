@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import timedelta
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -11,7 +12,6 @@ from torch import Tensor
 
 from samebits.torch._errors import refusal
 from samebits.torch._operators import is_among
-from samebits.torch._originals import device_kernel
 from samebits.torch._tensors import REALS, widened
 
 _T = TypeVar("_T")
@@ -78,27 +78,39 @@ def sum_across(sums: Tensor, count: int, group: "dist.ProcessGroup") -> Tensor:
     return total.view(-1)[:length]
 
 
-def _all_reduce(key: str) -> Callable[..., object]:
-    original = device_kernel(f"{_ALL_REDUCE}_", key)
+def _all_reduce(
+    tensors: list[Tensor],
+    boxed_group: Any,
+    op: Any,
+    _sparse_indices: Tensor | None,
+    async_op: bool = True,
+    timeout: int = -1,
+) -> tuple[list[Tensor], object]:
+    x, kind = tensors[0], dist.ReduceOp.RedOpType(op.op())
+    group = dist.ProcessGroup.unbox(boxed_group)
+    is_choice = kind in (dist.ReduceOp.MIN, dist.ReduceOp.MAX)
+    if is_choice or not (x.is_floating_point() or x.is_complex()) or x.numel() == 0:
+        # PyTorch's kernel would keep the GIL, for which gloo's threads wait with a lock held.
+        options: Any = dist.AllreduceOptions()
+        options.reduceOp, options.asyncOp = kind, async_op
+        options.timeout = timedelta(milliseconds=timeout)
+        back_end: Any = group._get_backend(x.device)
+        work = back_end.allreduce(tensors, options)
+        return tensors, work.boxed() if work else _finished(tensors)  # NCCL's may be None
+    if kind not in (dist.ReduceOp.SUM, dist.ReduceOp.AVG):
+        raise refusal(_ALL_REDUCE, kind.name)
+    if len(tensors) > 1 or x.dtype not in REALS:
+        raise refusal(_ALL_REDUCE, f"{len(tensors)} tensors of {x.dtype}")
+    total = sum_across(x.detach().reshape(1, -1), group.size(), group).view(x.shape)
+    x.detach().copy_(total.div_(group.size()) if kind == dist.ReduceOp.AVG else total)
+    return tensors, _finished(tensors)
 
-    def kernel(tensors: list[Tensor], boxed_group: Any, op: Any, *args: Any) -> Any:
-        x, kind = tensors[0], dist.ReduceOp.RedOpType(op.op())
-        is_choice = kind in (dist.ReduceOp.MIN, dist.ReduceOp.MAX)
-        if is_choice or not (x.is_floating_point() or x.is_complex()) or x.numel() == 0:
-            return original(tensors, boxed_group, op, *args)
-        if kind not in (dist.ReduceOp.SUM, dist.ReduceOp.AVG):
-            raise refusal(_ALL_REDUCE, kind.name)
-        if len(tensors) > 1 or x.dtype not in REALS:
-            raise refusal(_ALL_REDUCE, f"{len(tensors)} tensors of {x.dtype}")
-        group = dist.ProcessGroup.unbox(boxed_group)
-        total = sum_across(x.detach().reshape(1, -1), group.size(), group).view(x.shape)
-        x.detach().copy_(total.div_(group.size()) if kind == dist.ReduceOp.AVG else total)
-        done: Any = torch.futures.Future(devices=[x.device] if x.is_cuda else None)
-        done.set_result(tensors)
-        c10d: Any = torch._C._distributed_c10d
-        return tensors, c10d._create_work_from_future(done).boxed()
 
-    return kernel
+def _finished(tensors: list[Tensor]) -> object:
+    done: Any = torch.futures.Future(devices=[x.device for x in tensors if x.is_cuda])
+    done.set_result(tensors)
+    c10d: Any = torch._C._distributed_c10d
+    return c10d._create_work_from_future(done).boxed()
 
 
 def replace_all_reduce(undo: ExitStack, allow: frozenset[str]) -> None:
@@ -107,4 +119,4 @@ def replace_all_reduce(undo: ExitStack, allow: frozenset[str]) -> None:
         library: Any = torch.library.Library("c10d", "IMPL")  # type: ignore[no-untyped-call]
         undo.callback(library._destroy)
         for key in ("CPU", "CUDA"):
-            library.impl("allreduce_", _all_reduce(key), key)
+            library.impl("allreduce_", _all_reduce, key)

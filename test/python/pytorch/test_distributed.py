@@ -132,6 +132,10 @@ def reduce_each_way(rank):
     dist.all_reduce(y)
     assert y == torch.from_numpy(x[:, 0]).bfloat16().float().sum().bfloat16()
 
+    for _ in range(30):  # gloo's threads free each tensor while the next call begins
+        dist.all_reduce(total_rank := torch.tensor([rank]))
+        assert total_rank == 6
+
     model = nn.parallel.DistributedDataParallel(nn.Linear(37, 1, bias=False))
     for _ in range(2):
         model.zero_grad()
