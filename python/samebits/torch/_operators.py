@@ -84,7 +84,7 @@ def status_of(operator: Operator, forms: Collection[str]) -> Status:
     is_composed = family in composed_families or namespace in composed_families
     # Autograd has no formula for such an overload, and must see the operators that it calls.
     is_seen_through = IMPLICIT in operator.keys and "Autograd" not in operator.keys
-    if overload in composites or (overload in forms and not (is_seen_through and is_composed)):
+    if overload in composites or (overload in forms and not is_seen_through):
         return Status.OURS
     if family in exact_families or namespace in exact_families:
         return Status.EXACT

@@ -8,12 +8,11 @@ import pytest
 import torch
 
 from samebits.torch._composites import composites
-from samebits.torch._forms import all_forms
-from samebits.torch._operators import IMPLICIT, Status, all_operators, handle_of, status_of
+from samebits.torch._operators import Status, all_operators, handle_of, status_of
 from samebits.torch._registry import adapters, composed_families, exact_families, family_of
 
-REVIEWED_VERSION = "2.13"
-REMOVED_BY_THEN = {"align_as", "align_tensors", "align_to", "refine_names", "rename"}
+needs_all_operators = pytest.mark.skipif(torch.__version__ < "2.13", reason="an older PyTorch")
+ONLY_IN_OLDER = {"align_as", "align_tensors", "align_to", "refine_names", "rename"}
 # A schema gives these defaults as numbers.
 CODES = {torch.contiguous_format: 0, torch.strided: 0, torch.int64: 4}
 
@@ -74,7 +73,7 @@ def test_a_wrong_parameter_is_noticed():
     assert not list(mismatches("add.Tensor", lambda a, b, *, alpha=1, out=None: None))
 
 
-@pytest.mark.skipif(torch.__version__ < REVIEWED_VERSION, reason="it lacks some operators")
+@needs_all_operators
 def test_no_name_is_misspelt():
     import torch._dynamo  # it defines the operators of several namespaces
     import torch.distributed.fsdp
@@ -84,17 +83,16 @@ def test_no_name_is_misspelt():
     families = {family_of(each.overload) for each in operators}
     namespaces = {each.name.partition("::")[0] + "::*" for each in operators}
     assert not {*adapters, *composites} - {each.overload for each in operators}
-    assert not (exact_families | composed_families) - families - namespaces - REMOVED_BY_THEN
+    assert not (exact_families | composed_families) - families - namespaces - ONLY_IN_OLDER
 
 
-def test_no_adapter_hides_from_autograd_the_steps_that_it_differentiates():
-    operators = aten_operators()
-    forms = all_forms(tuple(each.overload for each in operators))
+@needs_all_operators
+def test_no_adapter_is_passed_over():
+    """One that autograd must see through needs `composite`, not `ours`."""
     assert not [
         each.name
-        for each in operators
-        if each.overload in forms and status_of(each, forms) is Status.OURS
-        if IMPLICIT in each.keys and "Autograd" not in each.keys
+        for each in aten_operators()
+        if each.overload in adapters and status_of(each, adapters) is not Status.OURS
     ]
 
 
