@@ -7,6 +7,7 @@ objects and compute with plain floats, so subclasses, pickles and state dicts se
 
 import ast
 import functools
+import gc
 import inspect
 import re
 import sys
@@ -115,6 +116,10 @@ def modules() -> list[ModuleType]:
 
 
 def replace_c_library(undo: ExitStack) -> None:
-    for module in modules():
-        for function, code in _new_codes(module):
-            patch(undo, function, "__code__", code)
+    with ExitStack() as collecting:
+        if gc.isenabled():  # syntax trees would set off passes over all of PyTorch's objects
+            gc.disable()
+            collecting.callback(gc.enable)
+        for module in modules():
+            for function, code in _new_codes(module):
+                patch(undo, function, "__code__", code)
