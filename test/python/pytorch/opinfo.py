@@ -26,13 +26,16 @@ DRAWN = re.compile(
 )
 # Their vectors have arbitrary signs, which the samples' own function of the results removes.
 SIGNED = re.compile(r"(linalg\.)?svd|linalg\.eigh")
+# PyTorch leaves the order of equal elements open, and only samples of wide reals have none.
+TIED = re.compile(r"argsort|kthvalue|mode|msort|sort|topk")
 
 
 @dataclasses.dataclass
 class Verdict:
     """
     agrees:   within PyTorch's tolerances for the entry
-    accurate: further from PyTorch, but at most twice as far from the double result as PyTorch
+    accurate: further from PyTorch, as another order of a sum can be, but about as near to the
+              double result: within twice PyTorch's error, or four roundings of the largest element
     runs:     with the right shapes and types, where values cannot agree
     or else refused, wrong or untested
     """
@@ -43,6 +46,10 @@ class Verdict:
 
 def name_of(entry):
     return entry.name + (entry.variant_test_name and "." + entry.variant_test_name)
+
+
+def is_supported(entry, dtype):
+    return dtype in entry.supported_dtypes("cpu") and not entry.name.startswith("jiterator")
 
 
 def tensors_in(values):
@@ -121,6 +128,10 @@ def distance(a, b):
     return (a.double() - b.double()).nan_to_num(0, 0, 0).abs().max() if a.numel() else 0
 
 
+def rounding_of(x):
+    return torch.finfo(x.dtype).eps * distance(x, torch.zeros_like(x))
+
+
 def tolerances(entry, dtype):
     """What the entry allows on the CPU, where PyTorch's own tests compare two ways to a result."""
     rtol, atol = torch.testing._comparison.default_tolerances(dtype)
@@ -156,7 +167,7 @@ def agrees(entry, found, expected, precise):
                 and torch.equal(ours.isfinite(), theirs.isfinite())
                 and torch.equal(ours.isnan(), theirs.isnan())
                 and distance(ours, truth := tree_leaves(precise())[place])
-                <= 2 * distance(theirs, truth)
+                <= max(2 * distance(theirs, truth), 4 * rounding_of(theirs))
             ):
                 raise AssertionError(f"result {place}: {error}") from None
     return is_close
@@ -173,7 +184,8 @@ def in_double(x):
 
 
 def compare(entry, dtype=torch.float32, forms=False, most=10**6):
-    if dtype not in entry.supported_dtypes("cpu"):
+    may_tie = TIED.fullmatch(entry.name) and dtype not in (torch.float32, torch.float64)
+    if may_tie or not is_supported(entry, dtype):
         return Verdict("untested")
     cases = []
     for sample, form, run in trials(entry, dtype, forms, most):
@@ -214,7 +226,7 @@ def compare(entry, dtype=torch.float32, forms=False, most=10**6):
 def hash_of(entry, dtype=torch.float32, most=10**6):
     """Of our results and gradients, on samples that our kernels make too."""
     hashed = hashlib.sha256()
-    if UNSET.fullmatch(name_of(entry)) or dtype not in entry.supported_dtypes("cpu"):
+    if UNSET.fullmatch(name_of(entry)) or not is_supported(entry, dtype):
         return "-"
     with samebits.torch.enable():
         try:
