@@ -90,7 +90,7 @@ class Gpu:
 
 
 def watch_bindings():
-    """The bindings that have not yet run on the device. Call it before the adapters are imported."""
+    """The bindings that have not run on the device. Call it before importing the adapters."""
     unused = set()
 
     def watched(name, function):

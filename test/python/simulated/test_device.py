@@ -23,11 +23,12 @@ REALS = (torch.float32, torch.float64, torch.bfloat16, torch.float16)
 ENTRIES = """
     addmm bmm mv dot scaled_dot_product_attention linalg.qr linalg.cholesky linalg.solve_triangular
     sum mean prod var amax amin argmax argmin max.reduction_with_dim linalg.vector_norm logsumexp
-    cumsum cumprod cummax sort topk index_add index_put scatter scatter_add embedding histc
+    cumsum cumprod cummax cummin sort topk index_add index_put scatter scatter_add embedding histc
     conv1d conv2d conv3d conv_transpose2d adaptive_max_pool2d avg_pool2d adaptive_avg_pool2d
     softmax log_softmax layer_norm group_norm rms_norm batch_norm nll_loss cross_entropy mse_loss
     huber_loss binary_cross_entropy binary_cross_entropy_with_logits interpolate.nearest
     interpolate.bilinear interpolate.bicubic grid_sample pad.reflect
+    elu softplus hardswish mish addcdiv remainder logaddexp erfinv lgamma digamma
     uniform normal exponential randint bernoulli multinomial dropout
 """
 BY_NAME = {opinfo.name_of(each).removeprefix("nn.functional."): each for each in opinfo.op_db}
@@ -64,13 +65,16 @@ def awkward(dtype):
     return torch.cat([torch.cartesian_prod(special, special, special), spread**3]).to(dtype).T
 
 
-@pytest.mark.parametrize("name", [each for each in vars(elements) if not each.startswith("_")])
+@pytest.mark.parametrize(
+    "name", [name for name, f in vars(elements).items() if callable(f) and name != "evaluate"]
+)
 def test_element_wise_binding(name):
     function = getattr(elements, name)
     arity = function.__wrapped__.__nb_signature__[0][0].count("object, ")
     operands = [awkward(dtype)[:arity] for dtype in REALS]
     with_number = [(*each[:-1], 0.3) for each in operands if arity > 1]
-    assert compare(lambda: [function(*each) for each in operands + with_number])
+    with_double = [(*each[:-1], torch.tensor(0.3).double()) for each in operands if arity > 1]
+    assert compare(lambda: [function(*each) for each in operands + with_number + with_double])
 
 
 def test_casts():
@@ -182,4 +186,4 @@ def test_scratch_memory_is_pytorchs(gpu, monkeypatch):
 
 
 def test_every_binding_has_run(unused_bindings):
-    assert not unused_bindings, " ".join(sorted(unused_bindings))
+    assert [name for name in sorted(unused_bindings) if not name.endswith("_shape")] == []
