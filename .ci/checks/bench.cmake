@@ -8,5 +8,6 @@ check(bench_smoke 3 "
   cp ${root}/docs/performance.md page.md
   ./bench_report figures.tsv speed.svg page.md
   grep -q 'Smoke run' page.md
+  grep -q '^| sum ' figures.md
   grep -q '>scatter-add, rows<' speed.svg
-  ! grep -E 'left it out|^\\| [^|]*\\|[^|]*\\| not measured' page.md | grep -vE 'PyTorch|Two threads'")
+  ! grep -E 'left it out|^[^|]*\\|[^|]*\\| not measured' page.md | grep -vE 'PyTorch|Two threads'")

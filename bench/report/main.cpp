@@ -1,8 +1,11 @@
 // Usage: bench_report FIGURES CHART.svg [PAGE.md]
 //
-// Draws the chart. Without a page it prints the tables, with the goals last. In a page, it rewrites
-// what lies between each "<!-- table NAME: CORNER -->" and the next "<!-- end -->".
+// Draws the chart, and writes the full tables beside FIGURES, with the extension .md. Without a
+// page it also prints them. In a page, it puts a summary between each "<!-- table NAME -->" and the
+// next
+// "<!-- end -->".
 #include <exception>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <stdexcept>
@@ -11,6 +14,7 @@
 #include <vector>
 
 #include "results.hpp"
+#include "summaries.hpp"
 
 namespace {
 
@@ -29,20 +33,21 @@ std::string with_tables(const bench::results& run, const std::string& path) {
   for (std::string line; std::getline(page, line);) {
     text += line + "\n";
     if (!line.starts_with(opening)) continue;
-    const std::string marker = line.substr(opening.size(), line.rfind(" -->") - opening.size());
-    const auto colon = marker.find(": ");
-    const std::string table = marker.substr(0, colon);
-    const std::string corner = colon == std::string::npos ? "" : marker.substr(colon + 2);
+    const std::string table = line.substr(opening.size(), line.rfind(" -->") - opening.size());
     while (line != closing) {
       if (!std::getline(page, line) || line.starts_with(opening)) {
         throw std::runtime_error{"the page has no end for the table " + table};
       }
     }
-    text += "\n" + bench::table_text(run, table, corner) + "\n";
+    text += "\n" + bench::page_table(run, table) + "\n";
     text += line + "\n";
-    std::erase(unplaced, table);
+    if (table == "machine") std::erase(unplaced, table);
+    for (const bench::summary& placed : bench::summaries()) {
+      if (placed.name != table) continue;
+      for (const std::string& source : placed.tables) std::erase(unplaced, source);
+    }
   }
-  if (!unplaced.empty()) throw std::runtime_error{path + " has no marker for " + unplaced[0]};
+  if (!unplaced.empty()) throw std::runtime_error{path + " has no summary of " + unplaced[0]};
   return text;
 }
 
@@ -54,13 +59,15 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const bench::results run{argv[1]};
+  const std::string tables = bench::full_tables(run);
+  write_file(std::filesystem::path{argv[1]}.replace_extension(".md"), tables);
   if (argc == 4) {
     write_file(argv[3], with_tables(run, argv[3]));
-  } else {
-    for (const std::string& table : run.table_names()) {
-      std::cout << '\n' << bench::table_text(run, table, table);
+    for (const std::string& row : bench::rows_left_out(run)) {
+      std::cerr << "bench_report: no summary in summaries.cpp shows the row " << row << '\n';
     }
-    std::cout << '\n' << bench::table_text(run, "goals", "");
+  } else {
+    std::cout << '\n' << tables;
   }
   write_file(argv[2], bench::chart_svg(run));
   return 0;

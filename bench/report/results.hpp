@@ -31,8 +31,14 @@ class results {
 /// Two decimals below 10, and fewer above.
 std::string rounded(double value);
 
-/// Markdown. The table "goals" is made from the others.
-std::string table_text(const results& run, const std::string& table, const std::string& corner);
+/// Every figure of the run in Markdown, with the goals last.
+std::string full_tables(const results& run);
+
+/// A table of the manual: "goals", "machine", or one of summaries().
+std::string page_table(const results& run, const std::string& name);
+
+/// The rows of the run that no summary shows, as "TABLE:ROW".
+std::vector<std::string> rows_left_out(const results& run);
 
 std::string chart_svg(const results& run);
 

@@ -2,11 +2,16 @@
 #include <cstddef>
 #include <fstream>
 #include <iomanip>
+#include <map>
+#include <optional>
+#include <regex>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <tuple>
 
 #include "results.hpp"
+#include "summaries.hpp"
 
 namespace bench {
 namespace {
@@ -27,8 +32,8 @@ std::size_t characters(const std::string& utf8) {
       std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; }));
 }
 
-/// The columns are padded, so that it reads well in a terminal too.
-std::string markdown(std::vector<cells> lines) {
+/// Markdown that reads well in a terminal too.
+std::string padded(std::vector<cells> lines) {
   std::vector<std::size_t> widths(lines[0].size(), 3);
   for (const cells& line : lines) {
     for (std::size_t i = 0; i < line.size(); ++i)
@@ -46,22 +51,39 @@ std::string markdown(std::vector<cells> lines) {
   return text;
 }
 
+/// Markdown without padding, outer pipes, or empty cells at the end of a row.
+std::string compact(std::vector<cells> lines) {
+  std::string text;
+  for (cells& line : lines) {
+    while (line.size() > 1 && line.back().empty()) line.pop_back();
+    text += line[0];
+    for (std::size_t i = 1; i < line.size(); ++i) text += line[i].empty() ? " |" : " | " + line[i];
+    text += line.size() == 1 ? " |\n" : "\n";
+    if (&line != lines.data()) continue;
+    for (std::size_t i = 1; i < line.size(); ++i) text += "---|";
+    text += "---\n";
+  }
+  return text;
+}
+
+std::string range_of(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return rounded(least) == rounded(most) ? rounded(least) : rounded(least) + "–" + rounded(most);
+}
+
 /// The range of a goal's figures, and whether they meet it as printed.
 cells verdict(const std::vector<figure>& figures, double goal) {
   if (figures.empty()) return {"not measured", ""};
   std::vector<double> ratios;
   ratios.reserve(figures.size());
   for (const figure& f : figures) ratios.push_back(std::stod(rounded(std::stod(f.value))));
-  const auto [least, most] = std::ranges::minmax(ratios);
   const auto met = std::ranges::count_if(ratios, [goal](double ratio) { return ratio >= goal; });
-  return {least == most ? rounded(least) : rounded(least) + " to " + rounded(most),
-          least >= goal ? "yes"
-          : met == 0    ? "**no**"
-                     : "**no**: " + std::to_string(met) + " of " + std::to_string(ratios.size())};
+  const std::string share = std::to_string(met) + '/' + std::to_string(ratios.size());
+  return {range_of(ratios), met == std::ssize(ratios) ? "yes" : "**" + share + "**"};
 }
 
-std::string goals_text(const results& run) {
-  std::vector<cells> lines{{"Operation", "Goal"}};
+std::vector<cells> goals_table(const results& run) {
+  std::vector<cells> lines{{"Operation; peer", "Goal"}};
   for (const std::string& isa : run.isas())
     lines[0].insert(lines[0].end(), {"`" + isa + "`", "Met"});
   for (const selection& goal : goals) {
@@ -73,7 +95,79 @@ std::string goals_text(const results& run) {
       line.insert(line.end(), outcome.begin(), outcome.end());
     }
   }
-  return markdown(lines);
+  return lines;
+}
+
+std::vector<cells> full_table(const results& run, const std::string& table) {
+  const std::vector<figure> figures = run.of_table(table);
+  const cells columns = distinct(figures, &figure::column);
+  std::vector<cells> lines{{table}};
+  lines[0].insert(lines[0].end(), columns.begin(), columns.end());
+  for (const std::string& row : distinct(figures, &figure::row)) {
+    cells& line = lines.emplace_back(cells{row});
+    for (const std::string& column : columns) {
+      std::string& cell = line.emplace_back();
+      for (const figure& f : figures) {
+        if (f.row != row || f.column != column) continue;
+        if (!cell.empty()) cell += ", ";
+        cell += table == "machine" ? f.value : rounded(std::stod(f.value));
+      }
+    }
+  }
+  return lines;
+}
+
+std::string cell_name(const figure& f) { return f.table + ':' + f.row + ':' + f.column; }
+
+/// Finds the part that takes a figure.
+class sorter {
+ public:
+  explicit sorter(const std::vector<part>& parts) {
+    patterns_.reserve(parts.size());
+    for (const part& each : parts) patterns_.emplace_back(each.pattern);
+  }
+
+  [[nodiscard]] std::optional<std::size_t> place_of(const figure& f) const {
+    const std::string name = cell_name(f);
+    for (std::size_t i = patterns_.size(); i-- > 0;) {
+      if (std::regex_search(name, patterns_[i])) return i;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::vector<std::regex> patterns_;
+};
+
+std::vector<figure> figures_of(const results& run, const summary& wanted) {
+  std::vector<figure> found;
+  for (const std::string& table : wanted.tables) {
+    const std::vector<figure> more = run.of_table(table);
+    found.insert(found.end(), more.begin(), more.end());
+  }
+  return found;
+}
+
+/// The variants that share a cell of a full table, such as float and double, keep a range each.
+std::vector<cells> summary_table(const results& run, const summary& wanted) {
+  const sorter rows{wanted.rows};
+  const sorter columns{wanted.columns};
+  std::map<std::string, std::size_t> variants;
+  std::map<std::tuple<std::size_t, std::size_t, std::size_t>, std::vector<double>> values;
+  for (const figure& f : figures_of(run, wanted)) {
+    const std::optional<std::size_t> row = rows.place_of(f);
+    const std::optional<std::size_t> column = columns.place_of(f);
+    if (row && column)
+      values[{*row, *column, variants[cell_name(f)]++}].push_back(std::stod(f.value));
+  }
+  std::vector<cells> lines{{wanted.corner}};
+  for (const part& column : wanted.columns) lines[0].push_back(column.label);
+  for (const part& row : wanted.rows) lines.emplace_back(lines[0].size())[0] = row.label;
+  for (const auto& [place, range] : values) {
+    std::string& cell = lines[std::get<0>(place) + 1][std::get<1>(place) + 1];
+    cell += (cell.empty() ? "" : ", ") + range_of(range);
+  }
+  return lines;
 }
 
 }  // namespace
@@ -118,25 +212,41 @@ std::string rounded(double value) {
   return text.str();
 }
 
-std::string table_text(const results& run, const std::string& table, const std::string& corner) {
-  if (table == "goals") return goals_text(run);
-  const std::vector<figure> figures = run.of_table(table);
-  if (figures.empty()) return "This run left it out.\n";
-  const cells columns = distinct(figures, &figure::column);
-  std::vector<cells> lines{{corner}};
-  lines[0].insert(lines[0].end(), columns.begin(), columns.end());
-  for (const std::string& row : distinct(figures, &figure::row)) {
-    cells& line = lines.emplace_back(cells{row});
-    for (const std::string& column : columns) {
-      std::string& cell = line.emplace_back();
-      for (const figure& f : figures) {
-        if (f.row != row || f.column != column) continue;
-        if (!cell.empty()) cell += ", ";
-        cell += table == "machine" ? f.value : rounded(std::stod(f.value));
-      }
+std::string full_tables(const results& run) {
+  std::string text;
+  for (const std::string& table : run.table_names()) text += padded(full_table(run, table)) + '\n';
+  return text + padded(goals_table(run));
+}
+
+std::string page_table(const results& run, const std::string& name) {
+  if (name == "goals") return compact(goals_table(run));
+  if (name == "machine") {
+    std::vector<cells> lines = full_table(run, name);
+    lines[0] = {"Machine", "Detail"};
+    return compact(lines);
+  }
+  const auto found = std::ranges::find(summaries(), name, &summary::name);
+  if (found == summaries().end()) throw std::runtime_error{"there is no summary " + name};
+  std::string text = compact(summary_table(run, *found));
+  for (const std::string& table : found->tables) {
+    if (run.of_table(table).empty()) text += "\n`" + table + "`: this run left it out.\n";
+  }
+  return text;
+}
+
+std::vector<std::string> rows_left_out(const results& run) {
+  std::set<std::string> left;
+  for (const std::string& table : run.table_names()) {
+    if (table == "machine") continue;
+    for (const figure& f : run.of_table(table)) left.insert(table + ':' + f.row);
+  }
+  for (const summary& wanted : summaries()) {
+    const sorter rows{wanted.rows};
+    for (const figure& f : figures_of(run, wanted)) {
+      if (rows.place_of(f)) left.erase(f.table + ':' + f.row);
     }
   }
-  return markdown(lines);
+  return {left.begin(), left.end()};
 }
 
 }  // namespace bench
