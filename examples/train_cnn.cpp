@@ -1,5 +1,7 @@
 // Trains a convolutional network on handwritten digits, and prints the digest of its weights: the
 // same for any thread count and compiler. If nvcc compiles this file, it runs on the GPU.
+//
+// The file's last 359 digits are held out.
 #include <algorithm>
 #include <cstddef>
 #include <cstdio>

@@ -1,4 +1,9 @@
 // Compares files of arrays.
+//
+// Names, types, shapes and bits count, and not byte order, Fortran order, compression, the order of
+// tensors or metadata. NumPy's files are loaded whole, and a member that holds pickled objects in
+// both is named as left out. Of safetensors, one pair is in memory at a time, and 8-bit floats are
+// compared as bytes. They may be compared with an .npz file.
 #pragma once
 
 #include <sys/stat.h>

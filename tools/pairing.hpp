@@ -1,4 +1,9 @@
 // Which column of A is compared with which of B, and which are left out.
+//
+// A word above one column's numbers is a header, unless it stands for a missing value. A "#" line
+// just above the rows is the header if it has a name for each column. pandas' header 0 or 0,1,2 is
+// recognised above fractions, and its names of several levels are joined, as in loss/mean. A W&B
+// chart of several runs needs --column NAME=OTHER.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,9 @@
 // Makes sequences and classes of a table, for train_lstm. docs/training.md has the rules.
+//
+// Words are numbered in sorted order, and one that only a single row has is refused as a likely
+// slip. Beyond 10 classes, there are at most half as many as rows. The default width is the square
+// root of the number of values, rounded up, and zeros fill the start of the first step. There are
+// at least 5 rows.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,26 @@
-// A table in which every cell is a number. docs/input-files.md has the rules.
+// A table in which every cell is a number. docs/equivalence.md lists the dialects.
+//
+// The file may be /dev/stdin. Time is linear in its size, and memory is the file, up to 24 bytes a
+// value and about 200 a column. Names are kept byte for byte, and in quotes may hold separators and
+// line breaks. Only UTF-16 is converted, by iconv, for which macOS needs -liconv.
+//
+// Commas, with / for a new line:
+//
+//   1,5,7   1,2.5   1, 5   x,y / 1,5     columns
+//   1,5;2   1,5 2   "1,5",2              decimal: something else parts the cells
+//   1,5 / 2 / 3                          decimal: two lines have no comma
+//   1,5 / 2,05   1,234;0,5               decimal: 05 and 0,5 have no other reading
+//   1,5 / 2,7   1,234;5,678   1,234.5    refused as ambiguous, as is 1,000,000 on every line
+//
+// These are refused too: gaps, rows of another length, NaN, infinities, text and dates; a number
+// that overflows or rounds to zero; a heading that could be a mistyped row, or has another number
+// of names; row labels from pandas or R; a first row that could be pandas' 0,1,2,3,4; and
+// workbooks, archives, binary data, UTF-32, and UTF-16 without a byte-order mark.
+//
+// Some files look just like another table, and are read as that. pandas' default header is a row
+// above one column, or above up to four whose first row has whole numbers. A first row of words
+// alone is a header. 1.234 is never 1234, and 1,234,567 and 1 234 are columns unless a group starts
+// with a zero. A row of only separators is skipped even if it stands for missing values.
 #pragma once
 
 #include <new>

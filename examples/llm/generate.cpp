@@ -1,4 +1,10 @@
 // From prompts to text: prefill in chunks, and then one token for each sequence in a pass.
+//
+// The digest is that of a list, which has the digest of each position's logits as floats. It
+// depends on the tokens alone, and not on which were drawn. Bytes that make no character are
+// printed as U+FFFD, and `clean_up_tokenization_spaces` is not applied. The command line decides
+// the temperature and the length, whatever generation_config.json advises. At most 66 rows of
+// logits exist at once.
 #include <algorithm>
 #include <chrono>
 #include <cinttypes>

@@ -1,6 +1,14 @@
 // The byte-level BPE of tokenizer.json. Text is cut at the added tokens, and then into words by
 // regular expressions. Each byte of a word starts as a token, and neighbours merge in the order of
 // their ranks.
+//
+// It takes `merges` as pairs or strings, `ignore_merges`, and added tokens without `single_word`,
+// `lstrip` and `rstrip`. The pre-tokenizer is `ByteLevel` without a prefix space, after `Digits` or
+// a `Split` with the expression of Llama 3 or GPT-2. The post-processors are `TemplateProcessing`
+// and `ByteLevel`, and the decoder is `ByteLevel`.
+//
+// Letters and digits are those of PCRE2's tables, so a newer script may be cut differently. As in
+// `transformers`, a byte that has no token is left out.
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 

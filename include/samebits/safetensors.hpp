@@ -1,5 +1,22 @@
 // Safetensors files, whole or in shards. This header needs nlohmann-json 3.10 or later.
-// docs/safetensors.md says what is read and what is refused.
+// docs/checkpoints.md says how to use it.
+//
+// It includes no kernels. A reader's open files count against `ulimit -n`. Where shards differ in
+// their metadata, the one whose name sorts first counts. These are refused:
+// - a Git LFS pointer or a web page in place of the file, and a file that is cut short;
+// - a header or an index of over 100 MB, nested over 64 deep, or with a name twice;
+// - a shape with over 64 axes, or that overflows or does not fit its offsets;
+// - tensors that overlap, and bytes that belong to none;
+// - an index and shards that disagree on where a tensor is;
+// - a shard that is not named as a .safetensors file in the index's folder. That file may be a
+//   symbolic link to anywhere, as in Hugging Face's cache.
+//
+// The `safetensors` package writes the same bytes, except that it gives its metadata no fixed
+// order. A shard's name ends in its digest, so new shards overwrite no old ones, and after a
+// failure the folder reads as all the old tensors or all the new. An interrupted save may leave
+// shards that no index names. A finished one removes only the old index's shards and
+// model.safetensors. If the old index is damaged, the save raises `format_error` before it writes:
+// remove that index first.
 #pragma once
 
 #include <concepts>

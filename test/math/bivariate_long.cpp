@@ -6,6 +6,16 @@
 //   math_bivariate pow           every float base, with the exponent that is nearest to some ties
 //
 // It prints the hardest pairs that it meets, which bivariate_hardest.hpp keeps.
+//
+// 10^8 pairs of floats a function, with exact results and ties, were correctly rounded on the
+// portable path and on AVX2. No angle is a tie, and none from 2^-27 on is nearer to one than 2^-90
+// of itself, so a comparison to 2^-180 settles atan2. For pow that is not proved. If powers fall at
+// random, the nearest of all is about 2^-85 from a tie, and the chance of one within 2^-180 is
+// below 2^-90. The nearest found is 2^-81.
+//
+// On 3 * 10^7 pairs of doubles, and 2 * 10^7 more where pow is weakest, the greatest errors in ulps
+// were 0.69 for pow, 0.50 for hypot and 0.52 for atan2. That of pow is for x near 1 + 1/32 and a
+// result near an end of the range. For subnormal results, pow had 0.77 and hypot 0.75.
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -5,6 +5,43 @@
 //   math_exhaustive double [FUNCTION|all] [N]    N million seeded arguments, by default 20
 //
 // It prints the hardest arguments that it meets, which hardest.hpp keeps.
+//
+// It interpolates the C library's double function where an error of 2^-34 would not matter, calls
+// it where one of 2^-46 would not, and asks MPFR otherwise. The double arguments are spread over
+// all exponents, and gathered at thresholds, zeros and extremes.
+//
+// All floats have run on AVX2. For the functions with a *, they have also run on AVX-512 and on the
+// scalar call. For the others, the scalar call has had one argument in 16, and all within 2^-34 of
+// a tie. None was wrong. Below are how many MPFR settled, the least distance from a tie in ulps,
+// and the greatest error of 10^8 doubles in ulps:
+//
+//   exp *       186   2^-28.7      0.76
+//   exp2        212   0, at -150   0.76
+//   expm1 *     179   2^-29.1      0.54
+//   log *       690   2^-34.0      0.56
+//   log2       1094   2^-27.6      0.53
+//   log10       707   2^-32.4      0.52
+//   log1p *     518   2^-42.8      0.56
+//   sin *       872   2^-31.0      0.53
+//   cos *       928   2^-31.9      0.53
+//   tan         840   2^-30.8      0.51
+//   sinpi *     346   2^-30.9      0.75
+//   cospi *     122   2^-30.9      0.53
+//   asin         88   2^-30.4      0.63
+//   acos        125   2^-33.5      0.62
+//   atan        270   2^-31.9      0.53
+//   sinh        116   2^-31.1      0.50
+//   cosh         96   2^-30.3      0.50
+//   tanh *       92   2^-26.7      0.53
+//   asinh       796   2^-34.0      0.52
+//   acosh       353   2^-34.0      0.52
+//   atanh        62   2^-29.0      0.52
+//   sigmoid *   997   2^-52.6      0.75
+//   erf *       974   2^-32.6      0.75
+//   erfc        170   2^-32.7      0.75
+//   sqrt *     1017   2^-27.0      0.50
+//   rsqrt      1021   2^-28.5      0.50
+//   cbrt       1698   2^-25.7      0.50
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -8,6 +8,22 @@
 //        last place, also in the tails.
 // Edges: a value has the sign of x, and is -0 at -infinity. The slope is -0 there, 1/2 at 0, and 1
 //        at +infinity. NaN gives the canonical NaN.
+//
+// The negative tails keep their digits down to the subnormals. float is computed in float alone,
+// which keeps it fast on GPUs. The greatest errors found, in units of the last place:
+//
+//                float value   float slope   double value   double slope
+//   gelu         4.8           4.5           3.6            3.6
+//   gelu_tanh    3.4           7.1           3.0            6.2
+//   silu         3.4           5.6           2.9            4.1
+//
+// That covers every float from 2^-26 to 128 in size and a sample of the rest, against the double
+// functions, and 200,000 doubles against MPFR. A slope crosses 0 near x = -1, so its unit is that
+// of the slope or of value / x, whichever is greater.
+//
+// Backwards through `gated_silu`, the gradient of `up` is `gated_silu` of `gate` and dy, and that
+// of `gate` is `silu_gradient` of dy * up. Where one product has `gate` and `up` as the halves of
+// its rows, view it as (tokens, 2, inner) and `select` them.
 #pragma once
 
 #include <samebits/context.hpp>

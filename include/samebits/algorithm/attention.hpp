@@ -1,6 +1,38 @@
 // Scaled dot-product attention, forwards and backwards. The axes of each tensor are batch, heads,
 // positions and width, with any strides. All hold double, or any mixture of float, half and
 // bfloat16, which are combined as float. On the GPU the calls do not wait.
+//
+// There are fewer than 2^31 queries and keys, `offset` is smaller than that in size, and `scale` is
+// finite. Hidden keys count towards a `window`, and the default offset follows the lengths. A mask
+// holds bool or bytes, and a padding mask has the shape (batch, 1, 1, keys). A bias is no wider
+// than the arithmetic. Lengths and pages are integers of 32 or 64 bits. With pages, the number of
+// keys is the table's columns times the page size. Dropout follows the softmax, and scales the
+// other weights by 1 / (1 - dropout).
+//
+// A query beyond its length gives +0. So does one whose whole bias is the lowest finite value,
+// where PyTorch gives the mean of the values, and one whose scores are all -infinity, if the values
+// are finite. A score of NaN or +infinity makes the row NaN. A visible value that is not finite
+// makes its column so, even at a weight of 0. The division comes last, so huge values can overflow
+// where their mean would not.
+//
+// Keys beyond the lengths, the causal limit or the window are skipped, but a mask is read for every
+// query. Neighbouring queries share their products, so they are fastest where they see nearly the
+// same keys. On the host, decoding is bound by reading the cache, which the heads of a group share.
+// It is fastest where one head's keys follow each other without gaps. On the GPU, loads are fastest
+// where rows are contiguous, the width and the other strides are multiples of 4, and the array
+// starts on 16 bytes. A result wider than 128 computes the scores once for each 128 columns, and
+// the gradient computes them four times.
+//
+// Scratch memory on the host, for each thread: forwards, a few blocks of rows, and with a mask or a
+// bias one head of keys and values. The gradient needs 96 rows of scores, and about 3 + log2(heads
+// in a group * queries / 256) copies of a head's keys and values, or up to 8 more where threads
+// share a key head.
+//
+// On the GPU the forward call needs none, but uses what there is to share a list of keys among
+// blocks: the value width plus 2 values for each query and block. Lengths or pages take 16 bytes,
+// and dropout 8 for each query and each head. The gradient adds 3 values for each query, and 128
+// bytes more with dropout and a mask or a bias. A width of 2^30 or more, or sums whose trees are
+// over 24 levels deep in all, may be refused there.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,15 @@
+// Sums of rows, columns and axes, and products over axes.
+//
+// `out` is not narrower than `x`. Over axes, integers and bool go to an integer `out`, a missing or
+// repeated axis is an error, and a range of one element serves where all axes are reduced.
+// `fast_atomic` takes the tree, and a reduction of your own is used for each line as `sum` would
+// use it.
+//
+// Scratch memory, also for `segment_sum`: on the host, up to 128 KiB for each thread where lines
+// lie side by side, and on the GPU at most 200 KiB. If `out` is no array of plain numbers, the
+// results are first held in one. Under `exact`, heavy cancellation or a value that is not finite
+// has a line added again in a wide integer. On the GPU one block does that, so for a single huge
+// line `sum` is quicker.
 #pragma once
 
 #include <concepts>

@@ -1,6 +1,9 @@
 // Batch normalisation and its gradient. The axes of `x` are samples, channels and any others, with
 // any strides. All tensors hold double, or any mixture of float, half and bfloat16, which are
 // combined as float. Sums take the tree under any context. On the GPU the calls do not wait.
+//
+// Training moves the running statistics towards the batch's mean and unbiased variance. An empty
+// batch saves NaN as its statistics.
 #pragma once
 
 #include <samebits/algorithm/normalization_options.hpp>

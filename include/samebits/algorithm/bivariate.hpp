@@ -4,6 +4,10 @@
 // The arrays are as in elementary.hpp. Either input may be one number of their precision, or an
 // integer. `out` is the same elements as an input, or apart from it. On the GPU the calls do not
 // wait.
+//
+// A call refuses an integer exponent that is odd and too large for the element type. It goes one
+// element at a time, many times slower, where a result overflows, underflows or is NaN, and for
+// doubles beyond about 10^90 or 10^-90, or for the base of `pow` 10^240 or 10^-240.
 #pragma once
 
 #include <concepts>

@@ -4,6 +4,18 @@
 //
 // As for `matmul`, `fast_atomic` gives the bits of `fixed_tree`, and an `exact` context does not
 // compile. Only the bias gradient, which is a plain sum, follows the context's reduction.
+//
+// With its padding, an axis has fewer than 2^31 positions. Keras's "same" pads an axis of n by p =
+// max((ceil(n / stride) - 1) * stride + (taps - 1) * dilation + 1 - n, 0): give `padding` p / 2,
+// rounded down, and `padding_after` the rest.
+//
+// The gradients of a transposed convolution take the same options:
+//
+//   convolution(ctx, out_gradient, weight, x_gradient, options)
+//   convolution_weight_gradient(ctx, out_gradient, x, weight_gradient, options)
+//
+// A dilation allows an `output_padding` as large as the stride. Then take it off `padding_after`
+// for those two calls, and slice what is left of it off the end of `out_gradient`.
 #pragma once
 
 #include <cstddef>

@@ -4,6 +4,12 @@
 // their places in the sums, so under `fixed_tree` the bits follow a masked one's position. A row's
 // bits do not depend on strides, or on the other rows and their number. On the GPU the calls do not
 // wait.
+//
+// Masked logits at the end of a row change no bit, and under `exact` they change none anywhere.
+// Only the differences of logits count, and one that overflows adds 0. A row with NaN or +infinity
+// has a gradient of NaN, except where it is masked. Where one logit dominates, results are within a
+// few units of their own last place, plus half the least subnormal for each subnormal term.
+// `entropy_gradient` takes matrices and ranges of float or double only.
 #pragma once
 
 #include <concepts>

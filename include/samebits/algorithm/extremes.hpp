@@ -5,6 +5,9 @@
 //              the first NaN's. A tie goes to the lowest position. An empty range is an error.
 //
 // The `_into` forms write to the one element of `out`, and on the GPU do not wait.
+//
+// Elements may be integers, and an integer `out` must be able to hold every position. The GPU takes
+// 16 bytes of scratch memory for each block, at 16 blocks a multiprocessor.
 #pragma once
 
 #include <concepts>

@@ -3,6 +3,8 @@
 // `out`, and a point's coordinates, with that of the last axis first. All have any strides, and
 // hold double, or any mixture of float, half and bfloat16, which are combined as float. Outputs are
 // apart from all else. On the GPU the calls do not wait.
+//
+// On the GPU, the gradient of `x` takes scratch memory of up to the tensors' size and 80 MB.
 #pragma once
 
 #include <cstddef>

@@ -4,6 +4,10 @@
 // element for each column. All hold double, or any mixture of float, half and bfloat16, which are
 // combined as float. Every operation rounds once, and none is fused. A row's bits do not depend on
 // strides, or on the other rows and their number. On the GPU the calls do not wait.
+//
+// Reshape a tensor to normalise several axes. `weight` and `bias` are contiguous, unless they are a
+// `tensor_view`. Epsilon is finite and not negative. A constant row gives 0 before the bias, or NaN
+// if epsilon is 0.
 #pragma once
 
 #include <concepts>

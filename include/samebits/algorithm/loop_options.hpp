@@ -1,4 +1,6 @@
 // The limits of a while_loop, and the shapes that its variables must keep.
+//
+// A shape has up to 16 sizes. An error names an undeclared tensor by its place, as in state[1][0].
 #pragma once
 
 #include <array>

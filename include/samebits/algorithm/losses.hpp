@@ -1,5 +1,13 @@
 // Losses and their gradients. A mean overflows only if its value does. A bad label is an error, and
 // nothing is written. On the GPU the calls do not wait, and `synchronize` raises that error.
+//
+// Tensors have any strides, and outputs overlap nothing. Labels have 32 or 64 bits. Three cases
+// give 0 where PyTorch gives NaN: a masked class whose target is 0, an infinite binary logit that
+// agrees with its target, and the gradient of an ignored row that holds NaN. On the host, a
+// thread's scratch memory is at most about three rows of 2^18 classes; longer rows need none.
+//
+// The `_into` calls and the gradient of `shares` take matrices and contiguous ranges of float or
+// double, and labels of any integer type. They sum by the context's reduction.
 #pragma once
 
 #include <concepts>

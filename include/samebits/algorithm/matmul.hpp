@@ -1,3 +1,21 @@
+// Products of dense matrices, and of a sparse matrix and a vector.
+//
+// `c` is never read, and `a` and `b` may overlap each other. One row is fastest against a `b` with
+// contiguous rows. Contiguous columns must be transposed, since a run cannot be split across lanes,
+// so pack such a `b` if it fits the cache.
+//
+// Scratch memory on the host comes from the calling thread, which keeps it. Each worker needs at
+// most 0.7 MiB for packed blocks, and a tile of `c` of up to 1.1 MiB for each of log2(k / 256) + 1
+// levels. Small row-major products need none. Where there are too few outputs to share, threads
+// share k, and each part takes a copy of `c`.
+//
+// The GPU requires none. Where blocks share k, the copies of `c` take at most 64 KiB for each
+// multiprocessor, or 128 KiB for doubles; a smaller workspace gives fewer parts and the same bits.
+// The kernels keep about 1.5 KiB of local memory for each thread.
+//
+// A sparse product on the host takes a copy of `y`, and of an `x` that is not contiguous. Threads
+// share even one long row. A part of `row_starts` gives some of the rows, but on the GPU the
+// launch's size still follows all of `values`.
 #pragma once
 
 #include <concepts>

@@ -1,5 +1,13 @@
 // The options and the gradients that the norms share. Their arrays are where the context runs, and
 // hold double if, and only if, `x` does.
+//
+// Saved statistics change no bit of a gradient, unless a forward pass saved them under another
+// reduction than the tree. Where they would be too coarse, the gradient finds them again. With an
+// epsilon of 0, a subnormal deviation can overflow its inverse.
+//
+// Scratch memory is less than the tensors, plus a fixed amount for each thread. A group of over
+// 2,048 channels takes 10 numbers more for each, in up to four samples for each thread. A tensor is
+// copied if its positions, or for a gradient its rows, are not evenly spaced.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,12 @@
+// Weights that are rearranged once for many products.
+//
+// Packing takes any strides and no scratch memory, and is quickest from contiguous columns. It
+// rounds n up to 16, or 8 for doubles, and k to 2; on the GPU, it rounds each column up to 16
+// bytes. A call refuses a matrix that was packed for the other side.
+//
+// On the host, threads share a product's rows and columns, but not its k. Each needs at most 64
+// KiB, and 0.2 MiB for each level of the tree. An `a` or `c` that has 16 bits, or whose rows are
+// not contiguous, is converted in blocks: up to 0.3 MiB or 100 rows of `a`, and 1.1 MiB of `c`.
 #pragma once
 
 #include <concepts>

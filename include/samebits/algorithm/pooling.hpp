@@ -4,6 +4,10 @@
 //
 // Same across: schedule, reduction policy, instruction set, device, strides, and the other samples
 //              and channels. On the GPU the calls do not wait.
+//
+// An input plane has from 1 to 2^31 - 1 elements, and positions have 32 or 64 bits. Of several NaNs
+// a maximum reports the first, where PyTorch reports the last. Its gradient adds in turn, as
+// PyTorch's does, so an input that n windows chose has up to n - 1 roundings.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,16 @@
 // Resizing, as PyTorch's `interpolate` means it. The axes of each tensor are batch, channels and 1
 // to 3 spatial ones, with any strides. Both hold double, or any mixture of float, half and
 // bfloat16, which are combined as float. On the GPU the calls do not wait.
+//
+// Up to 2^20 elements on an axis, the nearest modes pick what PyTorch's floats pick. All other
+// positions are computed in double. Results differ where PyTorch 2.13 contradicts itself on the
+// CPU:
+// - A gradient is always that of the result. PyTorch's may not be, if a scale other than 1 leaves
+//   an axis's size the same.
+// - `nearest` copies such an axis, and follows the scale on one that doubles. PyTorch ignores the
+//   scale on both with 2 spatial axes, and on neither with 1 or 3.
+// - With `antialias`, an output of width 1 is the transpose of one of height 1. PyTorch repeats its
+//   first row.
 #pragma once
 
 #include <array>

@@ -3,6 +3,15 @@
 //
 // A token's bits depend on its position alone, so padding, chunking and decoding change none. On
 // the GPU the calls do not wait.
+//
+// Positions may be negative. By default a table of floats is within 4e-8 of the true values at
+// position 10,000,000. PyTorch's `pow` is now and then one unit off the correctly rounded
+// frequency, so to match it, pass its `inv_freq` as well as `float_angles`.
+//
+// A table has at most two axes or as many as `x`, so that its batch axis cannot line up with the
+// heads. Where heads come after tokens it needs an axis of 1 for them: without it, as many tokens
+// as heads would pass, and be turned by their head's number. On the host, `rotary` uses vectors
+// where the last axis of every array is contiguous.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,20 @@
+// Draws tokens by the Gumbel-max rule. The vocabulary has from 1 to 2^24 - 1 tokens. `streams`,
+// `positions` and `tokens` are ranges in memory where the context runs, and not tensor views. The
+// context's seed and engine play no part.
+//
+// `top_k` keeps exactly k, where `transformers` also keeps those that tie with the last. `top_p`
+// keeps as many as it does, unless a running share is within rounding of `top_p`: of ten equal
+// logits, 0.1 keeps one here and two in its float32. The noise has 63 bits and lies between -3.8
+// and 44.4, which resolves chances down to about 1e-19.
+//
+// Masked tokens after the last change nothing. The temperature is rounded to float unless the
+// logits are doubles, and must then be finite and not negative. One that rounds to 0 is greedy, and
+// under a tiny one the greatest logits share the chance. `top_p` is from 0 to 1. After a bad row,
+// even when greedy, no row gets a token.
+//
+// Scratch memory: on the host, 8 to 16 bytes for each logit of a thread's row, or 12 to 24 for
+// doubles, and what ordering the filters' candidates takes. On the GPU, 48 bytes for each row and
+// 16 for each 4,096 logits.
 #pragma once
 
 #include <concepts>

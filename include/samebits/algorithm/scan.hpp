@@ -1,3 +1,16 @@
+// Scans of a range, and along an axis of a tensor.
+//
+// The error of a prefix grows as log n. `op` is called only on nodes of the prefixes' trees, about
+// n * log2(n) / 2 times, and if it is not associative the result is the tree's. `fast_atomic` takes
+// the tree, and a reduction of your own does not compile. If `op` throws, part of `out` may have
+// been written. On the host, threads share a scan along an axis by whole lines, but also share the
+// sums of one contiguous line of floats or doubles.
+//
+// Scratch memory: on the host, a few values for each thread. A type whose copies may throw, such as
+// std::string, is scanned in a copy of `x` and then swapped or moved into `out`; if it can do
+// neither without allocating, a lack of memory may leave `out` changed. The GPU takes 1.04 * (4 +
+// sizeof(T)) bytes for each 4,096 floats or 2,048 doubles, so the default workspace serves 130
+// million floats.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,19 @@
+// Adds values to the cells that an index names.
+//
+// A stable radix sort groups the items, so the time is linear in their number, from one hot cell to
+// all distinct, and does not grow with the cells that are left alone. Rows are quickest if their
+// columns are neighbours in memory.
+//
+// For n items of w columns, the host's scratch memory is at most 400 n bytes, 5 MiB for each
+// thread, and 1 KiB for each column and thread. Usually it is one copy of the values or row
+// numbers, or for tens of thousands of cells 8 n or 16 n. Up to about a million rows, a call takes
+// what any index could need, so the next of that shape allocates nothing. Under a reduction of your
+// own, the cells are copied first, and put back if anything throws.
+//
+// The GPU takes at most 8192 + 18 n + 4 (n + 16) w bytes, and for floats under `fixed_tree` usually
+// 18 n + n w / 2. It sorts a position and its cell as one 64-bit word, and refuses counts that need
+// more bits. Integers of 32 and 64 bits, and reals under `fast_atomic`, go by atomics and take 16
+// bytes.
 #pragma once
 
 #include <type_traits>

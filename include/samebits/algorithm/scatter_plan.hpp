@@ -1,3 +1,10 @@
+// A `scatter_add` whose index is sorted once. A plan has fewer than 2^32 indices and cells. It can
+// be moved but not copied, and on the GPU must outlive the work and the graphs that use it.
+//
+// On the host it holds 4 bytes for each index and about 4 for each cell in use. Making it takes the
+// time of 20 to 40 calls, and 18 bytes of scratch memory for each index. A call needs none if
+// `values` is contiguous and has out's type. On the GPU it holds 8 bytes for each index, making it
+// takes 18 for each and 8 KiB, and a call takes 16 bytes unless a cell has over 16 values.
 #pragma once
 
 #include <cstddef>

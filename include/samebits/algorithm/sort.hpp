@@ -6,6 +6,18 @@
 // Bits:        equal elements keep their order, also when descending. Values are copied.
 // Same across: strides, the other rows and their number, schedule, instruction set and device.
 // Edges:       -0 equals +0. All NaNs are equal, and greater than +infinity.
+//
+// `argmax` differs from a `top_k` of 1 only in that it puts -0 below +0. On the host, threads share
+// a row only where there are fewer rows than threads.
+//
+// Scratch memory on the host, for each element of a thread's row: about 26 bytes for a sort, or 30
+// for 64-bit elements, which can take twice that if they crowd together. `sort` without -0 and NaN
+// takes 10 or 18. `top_k` takes 8 or 12 of a part of the row, and what ordering little more than k
+// candidates takes; above a quarter of the row, it takes that of `argsort`.
+//
+// The GPU needs none to sort rows of up to 2,048, nor for a k up to 2,048 of rows that are shorter
+// than 2^18 times their number. Otherwise it takes 16 bytes for each element of one row, or of as
+// many as have 2^24 elements, and up to 2 MiB for counters.
 #pragma once
 
 #include <samebits/context.hpp>

@@ -3,6 +3,21 @@
 // Below, S is the context's sum, n is the count rounded to the element type, and every other
 // operation rounds once. A row or column has the bits that it would have as a range of its own.
 // The forms with an `out` do not wait on the GPU.
+//
+// Elements are of one precision. The means also take 16-bit floats and integers in memory, but at
+// most 2^32 integers of 64 bits. An `out` with an element for each row is contiguous, and apart
+// from `x`. A negative correction is an error, and a constant row has a variance of +0. Under
+// `fast_atomic`, only a whole range is summed in order of arrival. A huge, tiny or nearly constant
+// row takes up to three more passes; none does that stays in range with a deviation above a
+// thousandth of its mean.
+//
+// Scratch memory, also for the softmaxes and the norms of rows: on the host, that of `sum` or
+// `row_sums`, and a copy for work in place under a reduction of your own. 16-bit rows, and tensors
+// whose rows are no matrix, are copied as floats: on the host a row over 32 KiB for each thread,
+// and on the GPU half the rows. On the GPU a whole range takes that of `sum` and 6 elements. Rows
+// that one kernel holds take none: up to 4,096 elements, or 512 floats or 1,024 doubles where rows
+// lie side by side, and never under `exact`. Other rows take 5 elements each and what `row_sums`
+// needs, and are read once for each pass.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,6 @@
+// Several sums in one pass. Together they fill at most 1,024 bytes, or 512 on the GPU. There `f` is
+// __host__ __device__ and may return a cuda::std::array, and any call fits the default workspace;
+// under `exact`, up to 64 MiB saves launches. A reduction of your own first stores all the terms.
 #pragma once
 
 #include <concepts>

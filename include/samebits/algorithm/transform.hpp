@@ -1,3 +1,5 @@
+// A callable for each element. If it throws for elements of a tensor, the caller gets the exception
+// of the one that comes first in the memory of `out`.
 #pragma once
 
 #include <concepts>

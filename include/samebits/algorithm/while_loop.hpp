@@ -1,3 +1,20 @@
+// Loops whose iterations may overlap. The condition gets the state as const, and the work is called
+// as const and returns any movable value. The plain form runs under any context, and allocates
+// nothing.
+//
+// The width is at least 1, and above 2^18 counts as that. The window slides, with no barrier
+// between batches, so at most a width of results exist at once. An iteration allocates nothing, and
+// takes a lock twice. The call waits for work that has begun; without exceptions, an error in
+// dropped work still aborts. Under `shuffled`, each width of work runs before any is committed.
+//
+// Under `fast_atomic`, the commit's index is the work's, and the condition's is the number of
+// commits. A loop that its condition ends then favours quick iterations, and one that
+// `max_iterations` ends commits each index once.
+//
+// On the GPU, commits are in order under every reduction. A __device__ lambda needs a trailing
+// return type, and its result is trivially copyable and default-constructible. A workspace too
+// small for a width of results narrows the loop. A bad argument stops the kernel, even in work past
+// the loop's end.
 #pragma once
 
 #include <concepts>

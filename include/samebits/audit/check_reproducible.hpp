@@ -1,4 +1,9 @@
 // Reruns a user's function in every way that must not change its result.
+//
+// The function is compiled once, and may be a plain one. It returns numbers, enums or types without
+// padding, alone or in ranges, tuples, optionals, complex numbers and tensors. `like` is a host
+// context. By default there are up to 18 runs, and all but `threads_at_once` give the same report
+// each time. Checks on different threads wait for each other.
 #pragma once
 
 #include <array>

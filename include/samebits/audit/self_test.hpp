@@ -1,4 +1,16 @@
 // Checks the library, and the caller's own arithmetic, as this file is compiled.
+//
+// There are 62 answers: one for each definition of the reductions, scans, scatters, matrix product,
+// statistics, elementary functions, 16-bit formats, engines and distributions, and for each
+// framework's streams. The first groups run on ordinary, subnormal and extreme data. Functions and
+// real distributions run in both precisions, and algorithms in float. The layers of networks and
+// MPI have none; test/golden reaches more kernels.
+//
+// The probes are compiled anew for each file that calls it, so that the linker cannot substitute
+// another's: do not call it from an inline function in a header. The kernels are the copies that
+// the rest of the program uses. It runs in 0.02 s on an AMD EPYC, and 0.4 s in the PTX simulator.
+// Such a file takes 26 CPU seconds to compile with GCC 12 at -O2, 15 at -O1, and 36 with nvcc 13. A
+// file that only includes this header compiles none of it.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,6 @@
 // The stream of cuRAND's device API with Philox. It needs neither cuRAND nor CUDA.
+//
+// On the host, `uniform` and `uniform2_double` need an `fp_scope` after `fesetround`.
 #pragma once
 
 #include <concepts>

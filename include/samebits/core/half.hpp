@@ -1,5 +1,9 @@
 // The 16-bit floating-point types. They only store: arithmetic on them is done in float.
 // `convert` (convert.hpp) goes between them and every other number type.
+//
+// `half` has 11 significant bits, and reaches from 2^-24 to 65,504. `bfloat16` has 8, and reaches
+// from 2^-133 to 2^128 - 2^120. For CUDA's types, include <cuda_fp16.h> or <cuda_bf16.h> yourself.
+// Sums widen the elements as they read them, and make no copy.
 #pragma once
 
 #include <concepts>

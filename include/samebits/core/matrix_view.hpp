@@ -1,3 +1,5 @@
+// Views of matrices. A view cannot know how large the array behind its pointer is. An mdspan's
+// accessor must be stateless and give plain references through a pointer, as the default does.
 #pragma once
 
 #include <concepts>

@@ -1,4 +1,7 @@
 // What the algorithms accept as a range, and the one view that they turn it into.
+//
+// An iterator of your own needs only *it, it[n], it + n, a `value_type` and a `difference_type`.
+// Ranges that are not contiguous by their type pass through a small buffer on the stack.
 #pragma once
 
 #include <concepts>

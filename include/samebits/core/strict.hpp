@@ -1,3 +1,8 @@
+// A real type whose arithmetic no flag changes. docs/strict.md says how to port a program to it.
+//
+// Without FMA, a product takes two instructions, and so does a sum under GCC. Under OpenMP's
+// `reduction(min : x)` or `max`, a zero comes out as +0 because a loop that compares keeps
+// whichever zero it meets first. An x that starts as NaN stays so, even with `fmin`.
 #pragma once
 
 #include <iosfwd>

@@ -1,3 +1,6 @@
+// Scans inside a kernel. A short row can be padded with anything that the operator accepts. The
+// last inclusive result is the block's total. Adding that to the next tile's results is
+// reproducible, but is not the tree of the longer row.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,13 @@
+// The schedule for the GPU.
+//
+// Registered host memory that the GPU maps at another address is refused: pass the pointer from
+// cudaHostGetDevicePointer. On a GPU without memory pools, a captured call that needs scratch
+// memory and has no workspace throws, and leaves the capture intact.
+//
+// The record of an asynchronous error is one page of page-locked host memory. It belongs to the
+// workspace, or else to the device and the stream's handle, which CUDA may give to a new stream.
+// Later calls still run after such an error, and a graph reports at each launch to the context that
+// it was captured with.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Scratch memory that the caller keeps. Whatever the size of the input, a tree reduction needs room
+// for at most 8,193 values, and an exact one 1.1 KiB.
 #pragma once
 
 #include <cstddef>

@@ -9,6 +9,14 @@
 // Same across: compilers, flags, instruction sets, flush-to-zero modes, CPU and GPU.
 // Edges:       as in C. Subnormals are kept, every NaN result is the canonical one, and errno is
 //              never set. After `fesetround`, they need an `fp_scope`.
+//
+// `hypot` does not depend on the order of its arguments. A scalar pow(x, 2) or pow(x, 0.5) costs
+// one operation and a test.
+//
+// A float result comes from the first of three stages that is sure of it: an estimate good to
+// 2^-36, the double function, and a comparison with the tie between the two nearest floats. That is
+// exact for `hypot`, and good to 2^-180 for `atan2` and for `pow`, which first tests for an exact
+// tie.
 #pragma once
 
 #include <concepts>

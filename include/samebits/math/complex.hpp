@@ -1,3 +1,9 @@
+// Products of complex numbers that no compiler fuses.
+//
+// std::complex<strict<T>> has the same product. Its quotient is (ac + bd, bc - ad) over c^2 + d^2,
+// which is not scaled and may overflow. Both agree between libstdc++ and libc++ 19, and an older
+// libc++ does not compile them. `norm`, `abs`, `sqrt`, `exp` and the other functions are
+// libstdc++'s formulas in strict arithmetic, and do not compile with libc++.
 #pragma once
 
 #include <samebits/core/config.hpp>

@@ -5,6 +5,11 @@
 // Same across: compilers, flags, instruction sets, flush-to-zero modes, CPU and GPU.
 // Edges:       as in IEEE 754. Subnormals are kept, every NaN result is the canonical one, and
 //              errno is never set. After `fesetround`, they need an `fp_scope`.
+//
+// A float function first makes an estimate in double, good to 2^-36. If every value that near
+// rounds to the same float, that is the result. Otherwise the double algorithm runs, with its last
+// addition rounded to odd, so there is no list of hard arguments. `rsqrt` needs no estimate: one
+// step in float from 1 / sqrt(x) rounds correctly for every argument.
 #pragma once
 
 #include <samebits/core/config.hpp>

@@ -1,3 +1,12 @@
+// Element-wise sums of vectors. An element depends on no other, so a vector may be reduced whole or
+// in buckets.
+//
+// A call for S shards of n elements on P ranks takes three rounds, and one MPI_Allreduce of 8 S
+// bytes. Each rank adds its shards as far as they form subtrees, which leaves it k vectors. Those
+// go through an MPI_Alltoallv and an MPI_Allgatherv for each 256 KiB per pair of ranks, so a rank
+// sends about (k + 1) n (P - 1) / P values. k is 1 for the same power of two of shards on each
+// rank, in rank order, and at most 2 log2(S) + 1 for any consecutive run in ascending rows. For
+// scattered shards, and for reals under `exact`, it is up to the rank's number of shards.
 #pragma once
 
 #include <concepts>

@@ -1,4 +1,7 @@
 // Lets MPI's own collectives merge exact accumulators.
+//
+// The two serve any of MPI's reductions, with any count, for float, double and their strict forms.
+// Given a datatype of another size, the operator calls the error handler of MPI_COMM_WORLD.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Updates the copies of elements, which are of any trivially copyable type. A message has 8 bytes
+// beyond its values.
 #pragma once
 
 #include <type_traits>

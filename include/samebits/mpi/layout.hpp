@@ -1,3 +1,14 @@
+// How an array is spread over ranks. All use the same constructor, with fewer than 2^31 indices
+// each. A rank may hold up to 64 copies of an element of its own, as on a periodic grid. A layout
+// serves every context, and may outlive its communicator and MPI.
+//
+// In a sum under the tree, a run of r consecutive indices gives up to 2 log2(r) + 1 subtrees, which
+// travel until they meet their siblings. Ranks stand in the order of their lowest indices, so for
+// the blocks of a grid a message is about as large as the surface of a block or two.
+//
+// Making a layout of indices, or a plan, takes some ten rounds and up to five all-to-all
+// collectives. A rank's memory grows with its own indices and their copies, the average rank's, the
+// subtrees that it receives, and the number of ranks.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Scans across ranks. Values are trivially copyable, default-constructible and of at most 256
+// bytes.
 #pragma once
 
 #include <algorithm>

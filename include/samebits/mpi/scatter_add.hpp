@@ -1,3 +1,6 @@
+// Assembly across ranks. Element numbers may have gaps and any order, and no element is on two
+// ranks. That is checked within a rank, and between ranks where elements touch a shared node. Nodes
+// may be ghosts. Copies of a node stay equal if they were.
 #pragma once
 
 #include <cstddef>

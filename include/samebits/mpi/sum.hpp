@@ -4,6 +4,9 @@
 // Bits:        those of the call of the same name over the whole array, in one process.
 // Same across: the number of ranks, which of them holds what, and each rank's schedule.
 // Edges:       a rank may have no elements. An error on any rank is raised on all of them.
+//
+// Complex numbers need the form with a callable, which on the GPU keeps its terms in scratch
+// memory. Requests of one communicator may end in any order.
 #pragma once
 
 #include <samebits/context.hpp>

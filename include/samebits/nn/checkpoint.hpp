@@ -1,4 +1,8 @@
 // The state of a run, saved as an .npz file. docs/specification.md defines the format.
+//
+// `save` and `load` hold a copy of the whole state. A file of another version is refused. Only
+// PyTorch's momentum=None uses `num_batches_tracked`, and has no equivalent here; `save_weights`
+// does not write it, and `load_state_dict` does not need it.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,8 @@
 // Batch, group, layer and RMS normalisation on a tape. They have the bits of the calls of the same
 // names and their gradients under fixed_tree, whatever the tape's reduction. nn.hpp does not
 // include this header: see docs/nn.md.
+//
+// In training, a batch norm updates its buffers in the forward pass, even if its layer is frozen.
 #pragma once
 
 #include <cstddef>

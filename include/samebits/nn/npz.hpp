@@ -1,4 +1,13 @@
-// NumPy's .npy and .npz files. docs/checkpoints.md says what is read and what is refused.
+// NumPy's .npy and .npz files. docs/checkpoints.md says how to use them.
+//
+// It includes no kernels. It reads .npy versions 1.0 to 3.0 with up to 64 dimensions, floats of 16
+// to 64 bits, and complex numbers through `bytes()`. Bytes after the array are refused. An archive
+// may have stored and deflated members and zip64 records, but no other compression, encryption,
+// name twice, or member that is no array. Loading takes the memory of all arrays, and briefly one
+// more copy of a compressed or Fortran-order one.
+//
+// A save writes a new file in the same folder, flushes it and renames it. On macOS the flush is
+// F_FULLFSYNC, which also empties the drive's cache, or fsync on a file system without that.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,13 @@
+// What a model trains.
+//
+// Assigning another tensor to a value frees the memory that its vars refer to, so do that only
+// between recordings. A change that no gradient depends on is allowed before `backward`, as to a
+// bias or to a model behind `detach`. Optimisers, `assign` and loads report their changes at no
+// cost. The guard against a writable pointer lasts until the tensor is replaced.
+//
+// On the GPU, a value's first writable pointer waits if a tape has used the value, and so does
+// `backward` of that recording, since they compare digests. A capture cannot wait, so take the
+// first pointer before the forward pass or after `backward`.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,8 @@
 // Operations that move elements and keep their bits.
+//
+// Growth by `concatenate` on axis 0 stays linear if the loop reads the result through `reshape`, or
+// `slice` and `select` on that axis. Growth on another axis copies everything each time, unless the
+// axes before it have size 1.
 #pragma once
 
 #include <array>

@@ -3,6 +3,14 @@
 //
 // A tape for the GPU builds the calls that its file has seen. This header includes the operations
 // that every tape has.
+//
+// A step with the shapes and frozen parameters of an earlier one allocates nothing under a built-in
+// reduction, unless a call needs over 64 MiB of scratch memory on the host. `gradient()`,
+// `to_tensor()`, `to_vector()` and `digest()` always allocate. A step that needs more replaces the
+// blocks that are too small, as on the GPU does the first that copies a parameter, which may be a
+// captured one. Without a workspace in the context, a tape and a `parameters` each take one of 4
+// MiB. Host values travel from the tape's pageable memory, and a captured step reads them at each
+// launch.
 #pragma once
 
 #include <cstddef>

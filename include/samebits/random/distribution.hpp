@@ -1,3 +1,9 @@
+// What makes a type a distribution.
+//
+// The built-in ones are trivially copyable. Their constructors and `generate` work in any
+// floating-point mode. Those of floats draw in float arithmetic alone. `poisson` draws in double,
+// and the constructors of `bernoulli` and `truncated_normal` use it. Without `T`, `uniform_int`
+// takes the type of `high`. A single draw computes a whole block of the engine.
 #pragma once
 
 #include <concepts>

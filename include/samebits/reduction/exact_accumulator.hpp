@@ -1,3 +1,6 @@
+// Sums without rounding, in about 2 KiB for double. `+=` takes a `T`, a `strict<T>` or another
+// accumulator, but no wider real. OpenMP's `reduction(+ : total)` works for float, double, their
+// strict forms, and integers of 32 and 64 bits.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,6 @@
+// The schedule for OpenMP, which is tested with libgomp and libomp. A call is a task scheduling
+// point. If all threads of a region call, each makes a call of its own. Under libomp, threads at a
+// barrier may sleep and not join in, notably with OMP_WAIT_POLICY=passive.
 #pragma once
 
 #if !defined(_OPENMP)

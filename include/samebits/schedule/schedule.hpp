@@ -1,3 +1,6 @@
+// What makes a type a schedule. If a `for_each` runs out of memory, it waits for the tasks that it
+// has started and throws std::bad_alloc. The algorithm then runs the others on the calling thread,
+// in jobs of up to 8,192 tasks.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,16 @@
+// The schedule for the built-in pool.
+//
+// The CPU quota is the least of the process's control group and those above it, in cgroup v1 or v2,
+// rounded up. Outside Linux, the default is the processors that are online.
+//
+// A worker blocks the signals that are sent to the process, but not faults such as SIGSEGV, so a
+// crash handler runs. For SIGPIPE, SIGXFSZ, SIGPROF and SIGVTALRM it has the mask of the thread
+// that started it, so failed writes and profilers behave as they do there.
+// posix_spawnattr_setsigmask gives another mask to a process that a loop body starts.
+//
+// On Linux, a worker may run on the processors of the main thread and of the callers, so one pinned
+// caller does not pin it. It has the main thread's niceness and scheduling policy; if a caller of
+// low priority started it, the next caller of a higher one replaces it.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,9 @@
 // Reads a trace one record at a time.
+//
+// A trace reads the same with any line ending, a byte-order mark, in UTF-16, with commas,
+// semicolons or spaces between cells, and with quotes, padding, empty rows, a title, comment lines
+// or notes to the right of a check. Missing, repeated and reordered lines are damage. A spreadsheet
+// that drops the last rows leaves a trace that is not closed.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,6 @@
 // tf.random.uniform and its kin, which start from a global seed and an op seed.
+//
+// `eager` keeps about 80 bytes for each op seed.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,8 @@
 // Attention and its gradient on cuda_grid: chooses the tiles, and cuts the lists of keys where the
 // queries cannot fill the GPU.
+//
+// A block takes 64 queries, or 16 on compute capability 7.5, which has too little shared memory. In
+// decoding it takes up to 16, and up to 128 blocks share a list of keys. Doubles always take 8.
 #pragma once
 
 #include <concepts>

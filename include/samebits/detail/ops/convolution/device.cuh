@@ -1,5 +1,7 @@
 // Convolution on cuda_grid: chooses a kernel, and cuts the sums where the result cannot fill the
 // GPU.
+//
+// Groups with up to 8 result channels take one thread for every four sums, and the others tiles.
 #pragma once
 
 #include <concepts>
