@@ -7,3 +7,7 @@ import samebits.torch
 def enabled():
     with samebits.torch.enable():
         yield
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only before a release")
