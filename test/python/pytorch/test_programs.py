@@ -1,6 +1,7 @@
 """The programs of examples/pytorch: they learn what plain PyTorch learns, and end on one hash."""
 
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import samebits.torch
 
-SCRIPT = str(Path(__file__).parents[3] / "examples/pytorch/programs.py")
+ROOT = Path(__file__).parents[3]
+SCRIPT = str(ROOT / "examples/pytorch/programs.py")
 PROGRAMS = runpy.run_path(SCRIPT)["PROGRAMS"]
 
 # With the versions in .ci/requirements-pytorch.txt.
@@ -54,6 +56,12 @@ def test_one_hash_without_vectors():
 @pytest.mark.slow
 def test_one_hash_of_pretrained_models_without_vectors():
     assert hashes(PRETRAINED, 2, SAMEBITS_ISA="scalar") == PRETRAINED
+
+
+def test_the_manual_prints_what_it_shows():
+    page = (ROOT / "docs/pytorch.md").read_text(encoding="utf-8")
+    code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL).groups()
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == shown
 
 
 def without_dropout(module, _inputs):
