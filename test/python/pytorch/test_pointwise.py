@@ -184,12 +184,22 @@ def test_complex_arithmetic():
         y = torch.view_as_complex(x) * torch.polar(z.real, w.real)
         return y, torch.autograd.grad(torch.view_as_real(y)[:, 0].sum(), x)
 
+    def filtered():
+        x = drawn(4, 2, 4).requires_grad_()
+        weight = z.view(2, 1, 3).clone().requires_grad_()
+        y = torch.fft.irfft(torch.einsum("bix,iox->box", torch.fft.rfft(x), weight) + w[:3])
+        return y, torch.autograd.grad(y.sin().sum(), (x, weight))
+
     assert_agrees(
         {
             "sums": lambda: -z + w.conj() - 2j + z.real.add(w, alpha=3),
             "products": lambda: z * w / z.flip(0) / 3 * z.cdouble() ** 2,
             "parts": lambda: (z.abs(), z.angle(), z.sgn(), z.exp(), z.clone().mul_(w)),
             "rotary": rotated,
+            "reductions": lambda: (z.conj().sum(), z.view(2, 3).mean(1), z.norm(), z.norm(1)),
+            "dots": lambda: (z.dot(w.conj()), z.vdot(w), z.view(2, 3).mH @ w.view(2, 3)),
+            "addmv": lambda: z[:2].addmv(w.view(2, 3), z[3:], beta=2j, alpha=1 - 1j),
+            "Fourier layer": filtered,
         },
         rtol=1e-5,
         atol=1e-5,

@@ -6,10 +6,31 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from samebits._core.products import product
+from samebits._core import products
 from samebits.torch._composites import composite
 from samebits.torch._registry import ours
 from samebits.torch._tensors import NARROW, in_float, is_integral
+
+
+def product(
+    a: Tensor,
+    b: Tensor,
+    a_rank: int,
+    b_rank: int,
+    x: Tensor | None = None,
+    beta: float = 1,
+    alpha: float = 1,
+) -> Tensor:
+    """beta x + alpha a b"""
+    if not a.is_complex():
+        return products.product(a, b, a_rank, b_rank, x, beta, alpha)
+    if a.dtype != b.dtype or (x is not None and x.dtype != a.dtype):
+        raise RuntimeError(f"matmul: the tensors must all have the same dtype, {a.dtype}")
+    left, right = (torch.view_as_real(each.resolve_conj()).unbind(-1) for each in (a, b))
+    (ac, ad), (bc, bd) = ([products.product(u, v, a_rank, b_rank) for v in right] for u in left)
+    result = torch.complex(ac - bd, ad + bc)
+    result = result if alpha == 1 else result * alpha
+    return result if x is None or beta == 0 else result.add_(x, alpha=beta)
 
 
 @ours("mm")
@@ -27,9 +48,14 @@ def mv(a: Tensor, b: Tensor) -> Tensor:
     return product(a, b, 2, 1)
 
 
-@ours("dot", "vdot")
+@ours("dot")
 def dot(a: Tensor, b: Tensor) -> Tensor:
     return product(a, b, 1, 1)
+
+
+@ours("vdot")
+def vdot(a: Tensor, b: Tensor) -> Tensor:
+    return product(a.conj(), b, 1, 1)
 
 
 @ours("addmm")

@@ -36,6 +36,9 @@ def _folded(
 ) -> Any:
     if dtype is not None or out is not None or x.dtype not in REALS:
         dtype = chosen_type(x, dtype, out)
+        if dtype.is_complex and kernel is not reductions.product:
+            x = x.to(dtype)
+            return torch.complex(*(over(kernel, part, dim, keepdim) for part in (x.real, x.imag)))
         if is_integral(dtype):
             return NotImplemented
         x = x.to(dtype)
@@ -95,9 +98,9 @@ def mean(
     *,
     dtype: torch.dtype | None = None,
     out: Tensor | None = None,
-) -> Tensor:
-    if dtype is None and out is None and x.dtype in REALS:
-        return over(reductions.mean, x, dim, keepdim)
+) -> Any:
+    if (dtype is None and out is None and x.dtype in REALS) or (dtype or x.dtype).is_complex:
+        return _folded(reductions.mean, x, dim, keepdim, dtype, out)
     _check_real("mean()", dtype or x.dtype)
     dtype = chosen_type(x, dtype, out)
     _check_real("mean()", dtype)
@@ -187,6 +190,8 @@ def _for_norm(x: Tensor, order: float, dtype: torch.dtype | None) -> Tensor:
         raise RuntimeError(
             "linalg.vector_norm: Expected a non-complex scalar as the order of norm."
         )
+    if x.is_complex() and dtype is None:
+        return x.abs()
     _check_real("linalg.vector_norm", x.dtype)
     if dtype is None:
         return x
