@@ -37,6 +37,11 @@ def _never() -> bool:
     return False
 
 
+def _one_capability() -> str:
+    """By it torchvision chooses how to resize bytes. This answer gets the choice made on Arm."""
+    return "AVX2"
+
+
 def _hold_back_ends_off(undo: ExitStack) -> None:
     """oneDNN, cuDNN, the encoder's fast path and opt_einsum would choose other operators."""
     for name in ("mkldnn", "cudnn"):
@@ -49,6 +54,7 @@ def _hold_back_ends_off(undo: ExitStack) -> None:
     undo.callback(mha.set_fastpath_enabled, mha.get_fastpath_enabled())
     patch(undo, mha, "get_fastpath_enabled", _never)
     patch(undo, torch.backends.opt_einsum, "is_available", _never)
+    patch(undo, torch.backends.cpu, "get_cpu_capability", _one_capability)
 
 
 def _apply(options: _Options, undo: ExitStack) -> None:
