@@ -121,7 +121,7 @@ def _is_in_place(overload: str) -> bool:
 
 @functools.cache
 def all_forms(overloads: Iterable[str]) -> dict[str, Adapter]:
-    """The kernels of those of PyTorch's `overloads` that are ours."""
+    """The kernels of those of PyTorch's `overloads` that are ours, and of other namespaces."""
     forms = {name: adapters[name] for name in overloads if name in adapters}
     by_inputs = {_inputs(name): adapters[name] for name in forms if not _is_in_place(name)}
     families = {inputs[0] for inputs in by_inputs}
@@ -130,4 +130,4 @@ def all_forms(overloads: Iterable[str]) -> dict[str, Adapter]:
             adapter = by_inputs.get(_inputs(name))
             if form := adapter and _form(name, adapter):
                 forms[name] = form
-    return forms
+    return forms | {name: adapter for name, adapter in adapters.items() if "::" in name}

@@ -78,6 +78,7 @@ def test_no_name_is_misspelt():
     import torch._dynamo  # it defines the operators of several namespaces
     import torch.distributed.fsdp
     import torch.distributed.tensor  # noqa: F401
+    import torchvision  # noqa: F401
 
     operators = all_operators()
     families = {family_of(each.overload) for each in operators}
