@@ -56,6 +56,10 @@ def tensors_in(values):
     return [each for each in tree_leaves(values) if isinstance(each, torch.Tensor)]
 
 
+def arguments_of(sample):
+    return tensors_in((sample.input, sample.args, sample.kwargs))
+
+
 def copied(sample, change=lambda x: x):
     """New leaves with the same strides and offsets."""
 
@@ -82,7 +86,7 @@ def comparable(entry, results, after):
 
 def with_gradients(entry, sample, after):
     results = call(entry.op, sample)
-    leaves = [x for x in tensors_in((sample.input, sample.args, sample.kwargs)) if x.requires_grad]
+    leaves = [x for x in arguments_of(sample) if x.requires_grad]
     outs = [y for y in tensors_in(after(results)) if y.requires_grad] if leaves else []
     results = comparable(entry, results, after)
     if not outs:
@@ -116,7 +120,7 @@ def trials(entry, dtype, forms, most):
     for sample in samples[:: -(-len(samples) // most) or 1]:
         after = sample.output_process_fn_grad
         yield sample, "", lambda s, after=after: with_gradients(entry, s, after)
-        if forms:
+        if forms and all(x.layout == torch.strided for x in arguments_of(sample)):
             yield sample.noncontiguous(), "strided", lambda s, a=after: with_gradients(entry, s, a)
             if entry.supports_out:
                 yield sample, "out=", lambda s, after=after: into_out(entry, s, after)
