@@ -14,6 +14,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # which would spend much of the build on collecting its garbage
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=1000000>)
 endif()
+include(../cmake/samebitsCompiled.cmake)  # first, so that the longest compilation starts first
 add_subdirectory(.. library EXCLUDE_FROM_ALL)
 
 # Most of a file's time goes to headers and templates that all share, so each folder is built as one.

@@ -11,6 +11,7 @@ function(wheel name cost)
   list(JOIN ARGN " " definitions)
   check(${name} ${cost} "
     rm -rf ${name}
+    PATH=$PATH:${root}/build/venv/bin  # for Ninja
     (cd ${root} && ${python} -c 'import scikit_build_core.build as b; b.build_sdist(\"${PROJECT_BINARY_DIR}/${name}\")')
     ${python} -m pip wheel -q --no-cache-dir --no-deps --no-build-isolation -w ${name} ${name}/*.tar.gz \
       ${definitions}
@@ -31,7 +32,12 @@ endfunction()
 
 wheel(python_wheel 9)
 check_wheel(python_wheel python_with_numpy 1 "${python} ${pytest} ${root}/test/python/test_*.py")
-check_wheel(python_wheel python_with_pytorch 9 "${python_with_torch} ${pytest} ${root}/test/python/pytorch")
+set(tests ${root}/test/python/pytorch)
+set(all_but_programs "${tests} --ignore=${tests}/test_programs.py -m 'not slow'")
+check_wheel(python_wheel python_operators 9 "${python_with_torch} ${pytest} ${all_but_programs}")
+check_wheel(python_wheel python_programs 9
+            "${python_with_torch} ${pytest} ${tests}/test_programs.py -m 'not slow'")
+check_wheel(python_wheel python_slow_tests 9 "${python_with_torch} ${pytest} ${tests} -m slow")
 
 # The same wheel on the oldest PyTorch that it serves. Only the programs need the other packages.
 check_wheel(python_wheel python_with_oldest_pytorch 3 "
@@ -39,7 +45,7 @@ check_wheel(python_wheel python_with_oldest_pytorch 3 "
     micromamba create -q -y -p ./oldest_torch -c conda-forge python=3.11 pytorch-cpu=2.10 numpy pip
   oldest_torch/bin/python -m pip install -q -c ${PROJECT_SOURCE_DIR}/requirements-pytorch.txt \
     expecttest pytest scipy
-  oldest_torch/bin/python ${pytest} ${root}/test/python/pytorch --ignore-glob='*/test_programs.py'")
+  oldest_torch/bin/python ${pytest} ${all_but_programs}")
 
 if(emulator)
   wheel(python_cuda_wheel 9 SAMEBITS_CUDA=ON CMAKE_CUDA_ARCHITECTURES=90-virtual
