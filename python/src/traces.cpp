@@ -7,7 +7,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -52,6 +54,15 @@ void record(trace& file, std::uint64_t step, const std::string& name, nb::handle
       });
 }
 
+/// Only the destructor, while an exception passes, closes a trace without marking it complete.
+void leave_unfinished(nb::pointer_and_handle<trace> file) {
+  try {
+    const std::unique_ptr<PyObject, void (*)(nb::handle)> owner{file.h.ptr(), nb::inst_destruct};
+    throw std::exception{};
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 std::optional<std::string> diff(const std::string& a, const std::string& b) {
   const sb::audit::trace_difference found = sb::audit::diff_traces(a, b);
   return found.same ? std::nullopt : std::optional{to_string(found)};
@@ -64,6 +75,7 @@ void add_traces(nb::module_& m) {
       .def("__init__", open_trace)
       .def("record", record)
       .def("close", &trace::close)
+      .def("leave_unfinished", leave_unfinished)
       // A forked child must never run the destructor, which writes to its parent's file.
       .def("abandon", [](nb::handle self) { nb::inst_set_state(self, false, false); });
   m.def("diff", diff, without_gil{});

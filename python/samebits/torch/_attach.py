@@ -5,20 +5,21 @@ import ctypes
 import torch
 
 from samebits import _core
+from samebits._core import dispatch
+
+library = ctypes.CDLL(torch._C.__file__)
+
+
+def _address_of(symbol: str) -> int:
+    return ctypes.cast(library[symbol], ctypes.c_void_p).value or 0
 
 
 def attach() -> None:
-    if torch.__version__ < "2.10":
-        raise ImportError(f"samebits.torch needs PyTorch 2.10 or later, not {torch.__version__}")
-    library = ctypes.CDLL(torch._C.__file__)
-
-    def address(name: str) -> int:
-        return ctypes.cast(library[name], ctypes.c_void_p).value or 0
-
+    dispatch.attach(_address_of)
     _core.attach(
         torch,
         torch.Tensor.__dlpack_c_exchange_api__,
         torch._C._dynamo.guards._empty_strided_cpu,  # type: ignore[attr-defined]
-        address("torch_parallel_for"),
-        address("torch_get_num_threads"),
+        _address_of("torch_parallel_for"),
+        _address_of("torch_get_num_threads"),
     )

@@ -1,6 +1,5 @@
 """What the processes that `fork` and `multiprocessing` start need from their parent."""
 
-import ctypes
 import functools
 import importlib
 import multiprocessing.spawn
@@ -11,6 +10,7 @@ from typing import Any
 
 import torch
 
+from samebits.torch._attach import library
 from samebits.torch._patches import patch
 
 
@@ -44,7 +44,6 @@ def make_threads_survive_fork() -> None:
     Our kernels use that pool for work that PyTorch would do on one thread, so this could stop a
     program that runs without us.
     """
-    library = ctypes.CDLL(torch._C.__file__)
     if hasattr(library, "__kmpc_fork_call") or not hasattr(library, "GOMP_parallel"):
         return
     if hasattr(library, "omp_pause_resource_all"):  # it ends the threads until they are next needed

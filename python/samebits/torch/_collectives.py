@@ -11,7 +11,8 @@ import torch.distributed as dist
 from torch import Tensor
 
 from samebits.torch._errors import refusal
-from samebits.torch._operators import is_among
+from samebits.torch._operators import devices, is_among
+from samebits.torch._originals import register
 from samebits.torch._tensors import REALS, widened
 
 _T = TypeVar("_T")
@@ -116,7 +117,4 @@ def _finished(tensors: list[Tensor]) -> object:
 def replace_all_reduce(undo: ExitStack, allow: frozenset[str]) -> None:
     """Makes `all_reduce`, and so DistributedDataParallel, add in the order of the ranks."""
     if dist.is_available() and not is_among(f"{_ALL_REDUCE}_", allow):
-        library: Any = torch.library.Library("c10d", "IMPL")  # type: ignore[no-untyped-call]
-        undo.callback(library._destroy)
-        for key in ("CPU", "CUDA"):
-            library.impl("allreduce_", _all_reduce, key)
+        register(undo, ((f"{_ALL_REDUCE}_", key, _all_reduce, False) for key in devices()))

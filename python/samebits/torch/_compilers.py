@@ -1,5 +1,6 @@
 """Keeps generated code, which calls no operator, from running."""
 
+import sys
 import weakref
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -7,10 +8,12 @@ from typing import Any, NoReturn
 
 import torch
 
+from samebits.torch import _math
 from samebits.torch._errors import refusal
 from samebits.torch._loading import when_imported
 from samebits.torch._operators import COMPILER, dispatcher
 from samebits.torch._patches import patch
+from samebits.torch._python_code import codes_in, functions_of
 
 # How to read each switch of TorchScript's fusers, and how to set it.
 _FUSERS = {
@@ -79,7 +82,22 @@ def bypass_compilers(undo: ExitStack) -> None:
         "torch._inductor.output_code",
         lambda module: patch(undo, module.CompiledFxGraph, "__call__", _refuse),
     )
-    for runner in vars(dispatcher._aoti).values():
-        for method in ("run", "boxed_run"):
-            if hasattr(runner, method):
-                patch(undo, runner, method, _refuse)
+    aoti = vars(dispatcher._aoti)
+    runners = [aoti[name] for name in aoti if name.startswith("AOTIModelContainerRunner")]
+    for runner in (aoti["AOTIModelPackageLoader"], *runners):
+        patch(undo, runner, "run", _refuse)
+    patch(undo, aoti["AOTIModelPackageLoader"], "boxed_run", _refuse)
+
+
+def hide_from_dynamo() -> None:
+    """It would compile our kernels, when an uncompiled part of a compiled function calls them.
+
+    It still follows PyTorch's code into `_math`.
+    """
+    frames = dispatcher._dynamo.eval_frame
+    skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    for name, module in list(sys.modules.items()):
+        if name.startswith(f"{__package__}.") and module is not _math:
+            for function in functions_of(module):
+                for code in codes_in(function.__code__):
+                    frames.set_code_exec_strategy(code, skip)

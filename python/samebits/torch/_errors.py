@@ -1,4 +1,9 @@
-"""The error for an operator whose bits could depend on the machine."""
+"""The errors for operators whose bits could depend on the machine, and for an unknown PyTorch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
 
 
 class RefusedOperator(RuntimeError):
@@ -12,3 +17,15 @@ def refusal(name: str, cause: str = "") -> RefusedOperator:
         f"usual one, whose bits may depend on the machine, pass allow=[{name!r}] to "
         f"samebits.torch.enable, or --allow {name} to python -m samebits.torch"
     )
+
+
+@contextmanager
+def using_private_names() -> Iterator[None]:
+    """Explains a failure to find something in PyTorch that its releases are free to change."""
+    try:
+        yield
+    except (AttributeError, ImportError, KeyError) as error:
+        raise ImportError(
+            f"samebits.torch cannot work with PyTorch {torch.__version__}, which lacks something "
+            f"that it uses ({error}). It is tested with PyTorch 2.10 and 2.13"
+        ) from error

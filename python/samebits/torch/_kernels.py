@@ -1,6 +1,6 @@
 """Puts our kernels, and refusals, in the place of PyTorch's."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, NoReturn, TypeAlias
@@ -23,13 +23,13 @@ from samebits.torch._operators import (
     Operator,
     Status,
     all_operators,
+    devices,
     dispatcher,
-    full_names,
     is_among,
     operator_named,
     status_of,
 )
-from samebits.torch._originals import composite_kernel, device_kernel, on_one_thread
+from samebits.torch._originals import composite_kernel, device_kernel, on_one_thread, register
 from samebits.torch._refusals import below, refuse, refuse_at_autograd, refuse_back_ends
 from samebits.torch._registry import Adapter, family_of
 
@@ -39,6 +39,12 @@ _Kernels: TypeAlias = Iterator[tuple[str, Adapter, bool]]
 
 _ALLOCATIONS = ("aten::empty", "aten::empty_strided")
 _ABOVE_DEVICES = ANY_COMPOSITE | {"", "BackendSelect", "ADInplaceOrView"}
+# Autocast has had its say on an operator, and must not narrow the steps of its formula.
+_AUTOCAST = (
+    dispatcher.DispatchKeySet(torch.DispatchKey.AutocastCPU)
+    .add(torch.DispatchKey.AutocastCUDA)
+    .raw_repr()
+)
 
 
 def _refuse_arguments(name: str, cause: Exception) -> NoReturn:
@@ -74,13 +80,12 @@ def _is_overridden(operator: Operator, device: str) -> bool:
     )
 
 
-class _Installation(ExitStack):
-    def __init__(self, allowed: frozenset[str], observe: Observer | None) -> None:
-        super().__init__()
+class _Installation:
+    def __init__(self, undo: ExitStack, allowed: frozenset[str], observe: Observer | None) -> None:
+        self._undo = undo
         self._allowed = allowed
         self._observe = observe
-        self._devices = ("CPU", "CUDA") if dispatcher._has_cuda else ("CPU",)
-        self._libraries: dict[str, Any] = {}
+        self._devices = devices()
         self._kernels: dict[tuple[str, str], Adapter] = {}
         self._forms: dict[str, Adapter] = {}
         self._covered: set[str] = set()
@@ -88,14 +93,14 @@ class _Installation(ExitStack):
     def cover_all(self) -> None:
         operators = all_operators()
         self._forms = all_forms(tuple(each.overload for each in operators if each.is_aten))
-        self._cover(operators)
+        register(self._undo, self._covers(operators))
 
     def cover(self, name: str, is_changed: bool) -> None:
         if (is_changed or name not in self._covered) and dispatcher._dispatch_has_kernel(name):
-            self._cover([operator_named(name)])
+            register(self._undo, self._covers([operator_named(name)]))
 
-    def _cover(self, operators: list[Operator]) -> None:
-        """Registers over whatever is there. Done again, it puts the same kernels back on top."""
+    def _covers(self, operators: list[Operator]) -> Iterator[tuple[str, str, Adapter, bool]]:
+        """They go over whatever is there. Done again, that puts the same kernels back on top."""
         self._covered.update(operator.name for operator in operators)
         overridden = _overridden_above_devices()
         for operator in operators:
@@ -103,15 +108,7 @@ class _Installation(ExitStack):
             for key, kernel, takes_keys in self._kernels_of(operator, name in overridden):
                 if key in self._devices:  # a second one would take the first for PyTorch's
                     kernel = self._kernels.setdefault((name, key), kernel)
-                self._library(name.partition("::")[0]).impl(name, key, kernel, takes_keys)
-
-    def _library(self, namespace: str) -> Any:
-        """Unlike with a `torch.library.Library`, others may still register at the same keys."""
-        if namespace not in self._libraries:
-            library = dispatcher._dispatch_library("IMPL", namespace, "", __file__, 0)
-            self._libraries[namespace] = library
-            self.callback(library.reset)
-        return self._libraries[namespace]
+                yield name, key, kernel, takes_keys
 
     def _kernels_of(self, operator: Operator, is_overridden: bool) -> _Kernels:
         name, status = operator.name, status_of(operator, self._forms)
@@ -153,7 +150,7 @@ class _Installation(ExitStack):
             has_side = device == "CPU" or _core.has_cuda
             if overload in composites:
                 adapter = composites[overload] if has_side else _without_cuda
-                kernel = self._kernel(name, adapter, composite_kernel(name))
+                kernel = self._kernel(name, adapter, 0, composite_kernel(name))
                 for key in _keys_of_composite(operator, device):
                     yield key, kernel, False
             if overload in self._forms:
@@ -161,16 +158,22 @@ class _Installation(ExitStack):
                 original = device_kernel(name, device) if is_own else composite_kernel(name)
                 adapter = self._forms[overload] if has_side else _without_cuda
                 holds_threads = is_own and device == "CPU"
-                yield device, self._kernel(name, adapter, original, holds_threads), False
+                kernel = self._kernel(name, adapter, _AUTOCAST, original, holds_threads)
+                yield device, kernel, False
 
     def _kernel(
-        self, name: str, adapter: Adapter, original: Adapter, holds_threads: bool = False
+        self,
+        name: str,
+        adapter: Adapter,
+        hidden: int,
+        original: Adapter,
+        holds_threads: bool = False,
     ) -> Adapter:
         fallback: Callable[[Exception], Adapter] = partial(_refuse_arguments, name)
         if is_among(name, self._allowed):
             usual = partial(on_one_thread, original) if holds_threads else original
             fallback = lambda _: usual  # noqa: E731
-        kernel = dispatch.kernel(adapter, original, fallback, _core.Unsupported)
+        kernel = dispatch.kernel(adapter, hidden, original, fallback, _core.Unsupported)
         return self._observe(name, kernel) if self._observe else kernel
 
     def _observed(self, operator: Operator) -> _Kernels:
@@ -186,8 +189,6 @@ class _Installation(ExitStack):
         if not operator.is_aten or _writes_values(name):
             yield "BackendSelect", kernel, True
 
-    _destroy = ExitStack.close
-
 
 def _keys_of_composite(operator: Operator, device: str) -> Iterator[str]:
     yield f"Autograd{device}"
@@ -200,19 +201,13 @@ def _keys_of_composite(operator: Operator, device: str) -> Iterator[str]:
             yield "FuncTorchVmapMode"
 
 
-def install(allow: Iterable[str], observe: Observer | None = None) -> "_Installation":
-    """Makes every operator ours, listed, allowed or refused, until the result is closed.
+def install(undo: ExitStack, allowed: frozenset[str], observe: Observer | None = None) -> None:
+    """Makes every operator ours, listed, allowed or refused, until `undo` closes.
 
     `observe(name, kernel)` returns what to call in place of each kernel that writes values.
     """
-    allowed = full_names(allow)
-    installation = _Installation(allowed, observe)
-    try:
-        installation.cover_all()
-        watch_operators(installation, installation.cover, installation.cover_all)
-        if COMPILER not in allowed:
-            bypass_compilers(installation)
-    except BaseException:
-        installation.close()
-        raise
-    return installation
+    installation = _Installation(undo, allowed, observe)
+    installation.cover_all()
+    watch_operators(undo, installation.cover, installation.cover_all)
+    if COMPILER not in allowed:
+        bypass_compilers(undo)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ from typing import Any
 
 import torch
 
+from samebits.torch._errors import using_private_names
 from samebits.torch._patches import patch
 
 
@@ -53,29 +55,40 @@ def watch_operators(
     _follow(undo, ExtensionFileLoader, "create_module", imported)
 
 
+def _is_within(name: str, package: str) -> bool:
+    return f"{name}.".startswith(f"{package}.")
+
+
 class _Finder:
-    def __init__(self, name: str, action: Callable[[Any], None]) -> None:
-        self._name = name
+    def __init__(self, package: str, action: Callable[[Any], None]) -> None:
+        self._package = package
         self._action = action
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, _target: ModuleType | None = None, /
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == self._name else None
-        if spec is not None:
+        spec = PathFinder.find_spec(name, path) if _is_within(name, self._package) else None
+        if spec is not None and spec.loader is not None:
             _follow(ExitStack(), spec.loader, "exec_module", self._after)
         return spec
 
+    @using_private_names()
     def _after(self, _: None, module: ModuleType) -> None:
         if self in sys.meta_path:
             self._action(module)
 
 
-def when_imported(undo: ExitStack, name: str, action: Callable[[Any], None]) -> None:
-    """Calls `action(module)` now, or once a program imports it, which may take seconds."""
-    if name in sys.modules:
-        action(sys.modules[name])
-    else:
-        finder = _Finder(name, action)
-        sys.meta_path.insert(0, finder)
-        undo.callback(sys.meta_path.remove, finder)
+def when_imported(undo: ExitStack, package: str, action: Callable[[Any], None]) -> None:
+    """Calls `action` on a module of PyTorch's and those within it, now or once they are imported.
+
+    Importing them here could take seconds.
+    """
+    *folders, last = package.split(".")
+    if PathFinder.find_spec(last, [os.path.join(torch.__path__[0], *folders[1:])]) is None:
+        raise ImportError(f"no module named {package}")
+    for name, module in list(sys.modules.items()):
+        if _is_within(name, package):
+            action(module)
+    finder = _Finder(package, action)
+    sys.meta_path.insert(0, finder)
+    undo.callback(sys.meta_path.remove, finder)

@@ -1,14 +1,16 @@
 """Training steps whose bits do not depend on the number of processes."""
 
 import operator
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _NormBase
+from torch.nn.parallel import DistributedDataParallel
 
 from samebits.torch._collectives import Tree, share_of, sum_across
 from samebits.torch._patches import patch
@@ -21,6 +23,8 @@ _Form: TypeAlias = tuple[Tensor, torch.dtype]
 
 # One exchange ends with the tensor that fills this, which bounds its temporary memory.
 _BUCKET_ELEMENTS = 1 << 22
+
+_open_loops: list[ExitStack] = []
 
 
 def _add(left: _Terms, right: _Terms) -> _Terms:
@@ -126,16 +130,43 @@ def _exchange(
     return totals
 
 
-def _first_seed(count: int, device: torch.device, group: "dist.ProcessGroup | None") -> int:
-    """A draw from the first rank's generator."""
-    seed = int(torch.randint(2**62, (), device="cpu"))
-    if group is None:
-        return seed
+def _meet(group: "dist.ProcessGroup", device: torch.device, count: int, seed: int = 0) -> int:
+    """Checks that all ranks have this count, which is 0 at a loop's end. Gives rank 0's seed."""
     greatest = torch.tensor([seed if group.rank() == 0 else 0, count, -count], device=device)
     dist.all_reduce(greatest, dist.ReduceOp.MAX, group)
-    if greatest[1] != -greatest[2]:
+    seed, most, minus_least = greatest.tolist()
+    if most and not minus_least:
+        raise RuntimeError("some ranks have left a loop over micro-batches before its end")
+    if most != -minus_least:
         raise ValueError("the ranks have different counts of micro-batches")
-    return int(greatest[0])
+    return seed
+
+
+def _group_of(model: nn.Module, group: "dist.ProcessGroup | None") -> "dist.ProcessGroup | None":
+    """None if this process is alone."""
+    if not (dist.is_available() and dist.is_initialized()):
+        return None
+    wrappers = (each for each in model.modules() if isinstance(each, DistributedDataParallel))
+    group = group or next((each.process_group for each in wrappers), dist.group.WORLD)
+    return group if group is not None and group.size() > 1 else None
+
+
+def _bypass_wrappers(undo: ExitStack, model: nn.Module) -> None:
+    """Keeps a DistributedDataParallel in or around the model from exchanging anything.
+
+    Its `no_sync` would still broadcast buffers, and fails with a static graph.
+    """
+    plain: Any = DistributedDataParallel.forward
+    parameters = set(model.parameters())
+
+    def forward(wrapper: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if parameters.isdisjoint(wrapper.parameters()):
+            return plain(wrapper, *args, **kwargs)
+        if wrapper.device_ids:
+            (args,), (kwargs,) = wrapper.to_kwargs(args, kwargs, wrapper.device_ids[0])
+        return wrapper.module(*args, **kwargs)
+
+    patch(undo, DistributedDataParallel, "forward", forward)
 
 
 def micro_batches(
@@ -146,26 +177,23 @@ def micro_batches(
     Each micro-batch has a random stream of its own. When the loop has ended, on every rank the
     parameters' `grad` has grown by the mean of the micro-batches' gradients, summed by the tree,
     and running statistics have moved by the mean of their changes. A loop that is left early
-    changes neither.
+    changes neither, and warns.
 
     `model` starts the same on all ranks, and may be a DistributedDataParallel. `group` is by
     default the model's, or else all processes. Without `torch.distributed`, one process does all.
     """
     if operator.index(count) < 1:
         raise ValueError(f"the count of micro-batches must be positive, not {count}")
-    step = _Step(model)
+    while _open_loops:  # one that was left early, and whose iterator is still alive
+        _open_loops.pop().close()
+    step, group = _Step(model), _group_of(model, group)
+    share = range(count) if group is None else share_of(group.rank(), group.size(), count)
+    device, seed = step.forms[0][0].device, int(torch.randint(2**62, (), device="cpu"))
+    if group is not None:
+        seed = _meet(group, device, count, seed)
     with ExitStack() as undo:
-        for module in model.modules():
-            if isinstance(module, nn.parallel.DistributedDataParallel):
-                group = group or module.process_group
-                undo.enter_context(module.no_sync())
-                patch(undo, module, "require_forward_param_sync", False)
-        if group is None and dist.is_available() and dist.is_initialized():
-            group = dist.group.WORLD
-        if group is not None and group.size() == 1:
-            group = None
-        share = range(count) if group is None else share_of(group.rank(), group.size(), count)
-        seed = _first_seed(count, step.forms[0][0].device, group)
+        _open_loops.append(undo)
+        _bypass_wrappers(undo, model)
         devices = {x.device.index for x, _ in step.forms if x.is_cuda}
         generators = [torch.default_generator, *(torch.cuda.default_generators[i] for i in devices)]
         for generator in generators:
@@ -177,7 +205,19 @@ def micro_batches(
             step.clear()
             for generator in generators:
                 generator.manual_seed(seed + index)
-            yield index
+            try:
+                yield index
+            except GeneratorExit:
+                warnings.warn(
+                    "micro_batches was left early; its gradients are lost",
+                    stacklevel=2,
+                )
+                raise
+            if undo not in _open_loops:
+                raise RuntimeError("loops over micro-batches cannot nest; use one nn.ModuleList")
             tree.push(step.terms())
-    totals = tree.take_total() if group is None else _exchange(tree.sums, step.forms, count, group)
-    step.apply(totals, count)
+    if group is None:
+        step.apply(tree.take_total(), count)
+    else:
+        _meet(group, device, 0)
+        step.apply(_exchange(tree.sums, step.forms, count, group), count)

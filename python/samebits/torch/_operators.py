@@ -51,6 +51,10 @@ class Operator(NamedTuple):
         return not keys.isdisjoint(self.keys)
 
 
+def devices() -> tuple[str, ...]:
+    return ("CPU", "CUDA") if dispatcher._has_cuda else ("CPU",)
+
+
 def handle_of(name: str) -> Any:
     base, _, variant = name.partition(".")
     return dispatcher._dispatch_find_schema_or_throw(base, variant)

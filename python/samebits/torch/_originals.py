@@ -1,7 +1,9 @@
-"""Calls the kernels of PyTorch's that ours stand in front of."""
+"""Puts kernels in front of PyTorch's, and calls those behind them."""
 
-import ctypes
 import functools
+import warnings
+from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -13,12 +15,21 @@ from samebits.torch._registry import Adapter
 _NO_KEYS = torch.DispatchKeySet(torch.DispatchKey.Undefined)
 
 
-def _address(member: str) -> int:
-    symbol = f"_ZN5torch3jit29ToIValueAllowNumbersAsTensors{member}"
-    return ctypes.cast(ctypes.CDLL(torch._C.__file__)[symbol], ctypes.c_void_p).value or 0
+def register(undo: ExitStack, kernels: Iterable[tuple[str, str, Adapter, bool]]) -> None:
+    """Each is an operator's name, a dispatch key, a kernel, and whether that takes the keys first.
 
+    Unlike with a `torch.library.Library`, others may still register at the same keys.
+    """
 
-dispatch.attach(_address("C1Eb"), _address("D1Ev"))
+    @functools.cache
+    def library_of(namespace: str) -> Any:
+        library = dispatcher._dispatch_library("IMPL", namespace, "", __file__, 0)
+        undo.callback(library.reset)
+        return library
+
+    with warnings.catch_warnings(action="ignore"):  # PyTorch warns of each replaced kernel
+        for name, key, kernel, takes_keys in kernels:
+            library_of(name.partition("::")[0]).impl(name, key, kernel, takes_keys)
 
 
 def composite_kernel(name: str) -> Adapter:

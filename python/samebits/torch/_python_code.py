@@ -10,16 +10,16 @@ import functools
 import gc
 import inspect
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 
 from samebits.torch import _math
+from samebits.torch._loading import when_imported
 from samebits.torch._patches import patch
 
-PACKAGES = ("torch.distributions.", "torch.nn.", "torch.optim.")
+PACKAGES = ("torch.distributions", "torch.nn", "torch.optim")
 _MATH = "_samebits_math"
 
 # Finds every line that may need a change, which saves parsing and compiling the others.
@@ -36,14 +36,6 @@ def _ours(name: str, at: ast.expr) -> ast.expr:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, lines: list[int]) -> None:
-        self.lines = lines
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if any(node.lineno <= line <= (node.end_lineno or line) for line in self.lines):
-            self.generic_visit(node)
-        return node
-
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         if not isinstance(node.op, ast.Pow):
@@ -55,6 +47,20 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Attribute(ast.Name("math"), name) if name not in _math.EXACT:
                 return _ours(name, node)
         return self.generic_visit(node)
+
+
+def _pruned(body: list[ast.stmt], lines: list[int]) -> list[ast.stmt]:
+    """Keeps the statements that have one of these lines, and those that may import a feature."""
+    kept = [
+        node
+        for node in body
+        if isinstance(node, ast.ImportFrom)
+        or any(node.lineno <= line <= (node.end_lineno or line) for line in lines)
+    ]
+    for node in kept:
+        if isinstance(node, ast.ClassDef):
+            node.body = _pruned(node.body, lines) or node.body
+    return kept
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -96,7 +102,8 @@ def _new_codes(module: ModuleType) -> list[tuple[FunctionType, CodeType]]:
     lines = [source.count("\n", 0, each.start()) + 1 for each in found]
     if not lines:
         return []
-    compiled = compile(_Rewriter(lines).visit(ast.parse(source)), path, "exec", dont_inherit=True)
+    tree = ast.Module(_pruned(ast.parse(source).body, lines), [])
+    compiled = compile(_Rewriter().visit(tree), path, "exec", dont_inherit=True)
     changed = {
         (code.co_qualname, code.co_firstlineno): code
         for code in codes_in(compiled)
@@ -111,15 +118,14 @@ def _new_codes(module: ModuleType) -> list[tuple[FunctionType, CodeType]]:
     ]
 
 
-def modules() -> list[ModuleType]:
-    return [module for name, module in list(sys.modules.items()) if name.startswith(PACKAGES)]
-
-
 def replace_c_library(undo: ExitStack) -> None:
+    def replace_in(module: ModuleType) -> None:
+        for function, code in _new_codes(module):
+            patch(undo, function, "__code__", code)
+
     with ExitStack() as collecting:
         if gc.isenabled():  # syntax trees would set off passes over all of PyTorch's objects
             gc.disable()
             collecting.callback(gc.enable)
-        for module in modules():
-            for function, code in _new_codes(module):
-                patch(undo, function, "__code__", code)
+        for package in PACKAGES:
+            when_imported(undo, package, replace_in)

@@ -2,8 +2,8 @@
 
 import atexit
 import os
+import sys
 import threading
-import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from samebits.torch import _ops  # noqa: F401 (it fills the registry)
 from samebits.torch._attach import attach
 from samebits.torch._children import make_threads_survive_fork, run_first_in_spawned
 from samebits.torch._collectives import replace_all_reduce
+from samebits.torch._compilers import hide_from_dynamo
+from samebits.torch._errors import using_private_names
 from samebits.torch._kernels import install
 from samebits.torch._operators import full_names
 from samebits.torch._patches import patch
@@ -28,12 +30,13 @@ class _Options(NamedTuple):
 
 
 attach()
+hide_from_dynamo()
 _lock = threading.RLock()
 _current: _Options | None = None
 _undo = ExitStack()
 
 
-def _never() -> bool:
+def _never(*_: object) -> bool:
     return False
 
 
@@ -57,14 +60,22 @@ def _hold_back_ends_off(undo: ExitStack) -> None:
     patch(undo, torch.backends.cpu, "get_cpu_capability", _one_capability)
 
 
+def _keep_subnormals(undo: ExitStack) -> None:
+    """Flushing holds for some threads only, so comparisons would depend on their number."""
+    undo.callback(torch.set_flush_denormal, sys.float_info.min / 2 == 0)
+    torch.set_flush_denormal(False)
+    patch(undo, torch, "set_flush_denormal", _never)  # its answer where it is not supported
+
+
+@using_private_names()
 def _apply(options: _Options, undo: ExitStack) -> None:
     allow, tracer = options
     make_threads_survive_fork()
-    with warnings.catch_warnings(action="ignore"):  # PyTorch warns of each replaced kernel
-        if tracer:
-            tracer.start(undo, allow)
-        undo.enter_context(install(allow, tracer.observe if tracer else None))
-        replace_all_reduce(undo, allow)
+    if tracer:
+        tracer.start(undo, allow)
+    replace_all_reduce(undo, allow)
+    install(undo, allow, tracer.observe if tracer else None)
+    _keep_subnormals(undo)
     replace_c_library(undo)
     _hold_back_ends_off(undo)
     run_first_in_spawned(undo, _inherit, allow, tracer and tracer.path)

@@ -3,6 +3,7 @@
 import multiprocessing
 import multiprocessing.util
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Collection, Iterator
@@ -13,7 +14,8 @@ import torch
 from torch import Tensor
 
 from samebits._core import traces
-from samebits.torch._originals import device_kernel
+from samebits.torch._operators import devices
+from samebits.torch._originals import device_kernel, register
 from samebits.torch._registry import Adapter
 from samebits.torch._tensors import REALS
 
@@ -61,12 +63,19 @@ def _suffix() -> str:
     return suffix + (f".pid{os.getpid()}" if process is _forked_from else "")
 
 
+def _failure() -> BaseException | None:
+    """The exception that is passing, or that has ended the program."""
+    error = sys.exception() or (None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
+    return None if isinstance(error, SystemExit) else error
+
+
 class Tracer:
     """A record's step counts the operators before it. A child makes its file at its first."""
 
     def __init__(self, path: str, *, is_inherited: bool = False) -> None:
         self.path = path
         self._facts: dict[str, str] = {}
+        self._earlier_failure = _failure()
         self._reset(is_inherited)
         _tracers.add(self)
         # Children of `multiprocessing` run no exit handler, and start by dropping finalizers.
@@ -89,8 +98,12 @@ class Tracer:
     def _close(self) -> None:
         with self._lock:
             file, self._file = self._file, None
-            if file is not None:
+            if file is None:
+                return
+            if _failure() in (None, self._earlier_failure):
                 file.close()
+            else:
+                file.leave_unfinished()
 
     def start(self, undo: ExitStack, allow: Collection[str]) -> None:
         """After a pause, it continues the file."""
@@ -138,15 +151,12 @@ class Tracer:
 
 def _clear_new_tensors(undo: ExitStack) -> None:
     """A cast of an `empty` tensor, or a write to a part of one, would record unset memory."""
-    library: Any = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
-    undo.callback(library._destroy)
-    for key in ("CPU", "CUDA") if torch.backends.cuda.is_built() else ("CPU",):  # type: ignore[no-untyped-call]
-        for overload in ("empty.memory_format", "empty_strided"):
-            library.impl(overload, _clearing(overload, key), key)
+    for name in ("aten::empty.memory_format", "aten::empty_strided"):
+        register(undo, ((name, key, _clearing(name, key), False) for key in devices()))
 
 
-def _clearing(overload: str, key: str) -> Adapter:
-    original = device_kernel(f"aten::{overload}", key)
+def _clearing(name: str, key: str) -> Adapter:
+    original = device_kernel(name, key)
 
     def kernel(*args: Any, **kwargs: Any) -> Any:
         made = original(*args, **kwargs)

@@ -11,3 +11,9 @@ def enabled():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: runs only before a release")
+
+
+@pytest.fixture(scope="module")
+def enabled_for_module():
+    with samebits.torch.enable():
+        yield

@@ -1,6 +1,7 @@
 import functools
 import os
 import sys
+import warnings
 from datetime import timedelta
 
 import numpy as np
@@ -9,11 +10,12 @@ import torch
 import torch.distributed as dist
 from children import forked
 from torch import nn
+from torch.nn.parallel import DistributedDataParallel
 
 import samebits
 from samebits.torch import RefusedOperator, micro_batches
 
-pytestmark = pytest.mark.usefixtures("enabled")
+pytestmark = pytest.mark.usefixtures("enabled_for_module")
 
 
 def as_rank(function, ranks, store, rank):
@@ -45,7 +47,7 @@ class Network(nn.Module):
         return self.body(x) + (self.sometimes(x.bfloat16()) if index % 3 == 1 else 0)
 
 
-def train(count, rank=0, wrap=lambda model: model):
+def train(count, rank=0, wrap=lambda model: model, names_wrapper=True):
     torch.manual_seed(0)
     network, data = Network(), torch.randn(2, count, 4, 5)
     torch.manual_seed(rank)
@@ -53,20 +55,31 @@ def train(count, rank=0, wrap=lambda model: model):
     optimizer = torch.optim.SGD(model.parameters(), 0.1, weight_decay=0.1)
     for batch in data:
         optimizer.zero_grad()
-        for index in micro_batches(model, count):
+        for index in micro_batches(model if names_wrapper else network, count):
             model(batch[index], index).square().mean().backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 0.5)
         optimizer.step()
     assert network.never.weight.grad is None and network.body[1].num_batches_tracked == 2
     return {name: each.tolist() for name, each in network.state_dict().items()}
 
 
 def train_each_way(rank):
-    return [train(8, rank), train(11, rank, nn.parallel.DistributedDataParallel), train(2, rank)]
+    static = functools.partial(DistributedDataParallel, static_graph=True)
+    return [
+        train(8, rank),
+        train(11, rank, static),
+        train(2, rank, DistributedDataParallel, names_wrapper=False),
+    ]
+
+
+@pytest.fixture(scope="module")
+def weights_alone(enabled_for_module):
+    return [train(8), train(11), train(2)]
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
-def test_any_number_of_processes_ends_on_the_same_weights(ranks, tmp_path):
-    assert on_ranks(train_each_way, ranks, tmp_path) == [[train(8), train(11), train(2)]] * ranks
+def test_any_number_of_processes_ends_on_the_same_weights(ranks, tmp_path, weights_alone):
+    assert on_ranks(train_each_way, ranks, tmp_path) == [weights_alone] * ranks
 
 
 def terms(count):
@@ -121,6 +134,23 @@ def test_a_loop_that_fails_changes_nothing():
         next(micro_batches(nn.SyncBatchNorm(2), 1))
 
 
+def test_a_loop_that_is_left_early_warns_and_spoils_no_later_one():
+    model, x = nn.Linear(1, 1), torch.ones(1)
+    with pytest.warns(UserWarning, match="left early"):
+        for piece, _ in zip([x, x], micro_batches(model, 2), strict=False):
+            model(piece).backward()
+    assert model.bias.grad is None
+
+    kept = micro_batches(model, 2)
+    next(kept)
+    model(x).backward()
+    for _ in micro_batches(model, 2):
+        model(x).backward()
+    with pytest.raises(RuntimeError, match="cannot nest"):
+        next(kept)
+    assert model.bias.grad == 1
+
+
 def reduce_each_way(rank):
     x = terms(4)
     own, total = torch.from_numpy(x[rank]), samebits.sum(x, 0)
@@ -136,7 +166,7 @@ def reduce_each_way(rank):
         dist.all_reduce(total_rank := torch.tensor([rank]))
         assert total_rank == 6
 
-    model = nn.parallel.DistributedDataParallel(nn.Linear(37, 1, bias=False))
+    model = DistributedDataParallel(nn.Linear(37, 1, bias=False))
     for _ in range(2):
         model.zero_grad()
         model(own).backward()
@@ -148,6 +178,14 @@ def reduce_each_way(rank):
         dist.reduce(own, 0)
     with pytest.raises(ValueError, match="different counts"):
         next(micro_batches(model, 4 + rank))
+    with (
+        pytest.raises(RuntimeError, match="before its end"),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        for _ in range(2):
+            for _ in micro_batches(model, 4):
+                if rank == 1:
+                    break
     return True
 
 

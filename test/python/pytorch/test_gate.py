@@ -71,24 +71,6 @@ def test_other_layouts_are_refused():
             torch.sparse.mm(others["SparseCPU"], square)
 
 
-def test_a_sparse_embedding_is_refused(enabled):
-    loss = torch.nn.Embedding(3, 2, sparse=True)(torch.tensor([1])).sum()
-    with refused("aten::embedding_sparse_backward"):
-        loss.backward()
-
-
-def test_tensors_without_values_pass(enabled):
-    assert torch.special.airy_ai(X.to("meta")).shape == X.shape
-    assert torch.sparse_coo_tensor(size=(5,), device="meta").shape == (5,)
-    with FakeTensorMode():
-        assert (2 ** torch.special.airy_ai(torch.ones(3)) + 1).shape == (3,)
-
-
-def test_the_profiler_passes(enabled):
-    with torch.profiler.record_function("step"):
-        assert (X + X).tolist() == [1, 3, 5, 7]
-
-
 KEYS = ["CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd", "Autograd", "AutogradCPU"]
 
 
@@ -253,22 +235,6 @@ def test_numbers_keep_their_rank_in_pytorchs_kernels():
         assert results() == expected
 
 
-def test_cat_converts_nan_as_a_cast_does(enabled):
-    nans = torch.full((64,), torch.nan)
-    out = torch.cat([nans, nans], out=torch.empty(0, dtype=torch.bfloat16))
-    assert out.view(torch.int16).tolist() == nans.bfloat16().view(torch.int16).tolist() * 2
-
-
-def test_the_gradient_of_a_numbers_power_takes_our_logarithm(enabled):
-    for power in (torch.pow, lambda base, x: torch._foreach_pow(base, [x])[0]):
-        x = torch.zeros(1, dtype=torch.float64, requires_grad=True)
-        power(0.3, x).backward()
-        assert x.grad.item() == torch.tensor(0.3, dtype=torch.float64).log().item()
-        assert power(0.3, x).grad_fn.name() == "PowBackward1"
-    assert (2 ** torch.tensor(3)).item() == 8
-    assert (2 ** torch.tensor(3.0, dtype=torch.half, requires_grad=True)).dtype == torch.half
-
-
 @pytest.mark.parametrize("has_side", [False, True])
 def test_the_cuda_key(monkeypatch, has_side):
     """Tensors on the CPU are sent to that key, where stand-ins for PyTorch's kernels wait."""
@@ -295,7 +261,8 @@ def test_an_observer_sees_each_kernel_that_writes_values():
     def observe(name, kernel):
         return lambda *args, **kwargs: seen.append(name) or kernel(*args, **kwargs)
 
-    with _kernels.install(["special_airy_ai"], observe):
+    with ExitStack() as undo:
+        _kernels.install(undo, frozenset(["aten::special_airy_ai"]), observe)
         torch.special.airy_ai((X + X).flip(0).view(2, 2))
     assert seen == ["aten::add.Tensor", "aten::flip", "aten::special_airy_ai"]
 

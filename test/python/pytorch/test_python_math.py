@@ -3,6 +3,7 @@ import gc
 import itertools
 import math
 import pickle
+import sys
 import types
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 import torch
 from children import python
 from torch.optim import lr_scheduler
+from torch.optim.adam import adam
 
 from samebits.torch import RefusedOperator, _math, _python_code, enable
 
@@ -30,7 +32,11 @@ def calls_c_library(code):
 
 def test_no_function_is_left_that_calls_the_c_library(enabled):
     gc.unfreeze()
-    spaces = {id(vars(module)) for module in _python_code.modules()}
+    import torch.nn.attention.flex_attention  # PyTorch itself does not import it
+
+    prefixes = tuple(f"{package}." for package in _python_code.PACKAGES)
+    modules = [module for name, module in sys.modules.items() if name.startswith(prefixes)]
+    spaces = {id(vars(module)) for module in modules}
     functions = [each for each in gc.get_objects() if type(each) is types.FunctionType]
     codes = {each.__code__ for each in functions if id(each.__globals__) in spaces}
     assert len(codes) > 1000
@@ -38,7 +44,7 @@ def test_no_function_is_left_that_calls_the_c_library(enabled):
         if {"math", "pow"} & set(code.co_names) or dis.opmap["BINARY_OP"] in code.co_code[::2]:
             assert not calls_c_library(code), code
             assert not {_python_code._MATH, "refuse"} <= set(code.co_names), code
-    for module in _python_code.modules():
+    for module in modules:
         imported = (x for x in vars(module).values() if type(x) is types.BuiltinFunctionType)
         assert {x.__name__ for x in imported if x.__module__ == "math"} <= _math.EXACT
     assert torch.distributions.wishart._log_2 == _math.log(2)
@@ -50,23 +56,20 @@ def plain_values():
 
 
 def pytorchs_values():
+    """It makes no optimiser, which would cost the child the import of Dynamo."""
     values = []
-    for schedule, argument, epoch in [
-        (lr_scheduler.ExponentialLR, 0.9, 348),
-        (lambda each, gamma: lr_scheduler.StepLR(each, 1, gamma), 0.98, 975),
-        (lr_scheduler.CosineAnnealingLR, 105, 31),
+    for schedule, state in [
+        (lr_scheduler.ExponentialLR, {"gamma": 0.9, "last_epoch": 348}),
+        (lr_scheduler.StepLR, {"gamma": 0.98, "step_size": 1, "last_epoch": 975}),
+        (lr_scheduler.CosineAnnealingLR, {"T_max": 105, "eta_min": 0.0, "last_epoch": 31}),
     ]:
-        scheduler = schedule(torch.optim.SGD([torch.zeros(1)], 1.0), argument)
-        scheduler.last_epoch = epoch
-        values += scheduler._get_closed_form_lr()
+        values += schedule._get_closed_form_lr(types.SimpleNamespace(base_lrs=[1.0], **state))
+    options = {"beta1": 0.9, "beta2": 0.999, "lr": 1e-3, "weight_decay": 0, "eps": 1e-8}
     for foreach in (False, True):
-        x = torch.zeros(16, dtype=torch.float64)
-        x.grad = torch.tensor(range(1, 17), dtype=x.dtype)
-        adam = torch.optim.Adam([x], foreach=foreach)
-        adam.step()
-        adam.state[x]["step"].fill_(481)
-        x.zero_()
-        adam.step()
+        x, mean, square = torch.zeros(3, 16, dtype=torch.float64)
+        grad = torch.tensor(range(1, 17), dtype=x.dtype)
+        state = [mean], [square], [], [torch.tensor(481.0)]
+        adam([x], [grad], *state, foreach, amsgrad=False, maximize=False, **options)
         values.append(x.tolist())
     return values
 

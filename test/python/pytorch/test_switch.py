@@ -58,6 +58,24 @@ def test_a_failure_leaves_the_state_before_it(tmp_path, monkeypatch):
     assert not is_enabled() and not is_refused() and torch.backends.mkldnn.enabled
 
 
+def test_a_pytorch_that_lacks_a_name_is_not_half_covered(monkeypatch):
+    monkeypatch.delattr(torch.backends.mha, "get_fastpath_enabled")
+    with pytest.raises(ImportError, match=r"cannot work with PyTorch .*get_fastpath_enabled"):
+        enable()
+    assert not is_enabled() and not is_refused()
+
+
+def test_subnormals_are_not_flushed():
+    tiny = torch.ones(1, dtype=torch.int32).view(torch.float32)
+    is_supported = torch.set_flush_denormal(True)
+    try:
+        with enable():
+            assert not torch.set_flush_denormal(True) and tiny > 0
+        assert (tiny > 0) != is_supported
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def test_frozen_flags_do_not_matter(monkeypatch):
     monkeypatch.setitem(vars(torch.backends.m), "__allow_nonbracketed_mutation_flag", True)
     torch.backends.disable_global_flags()

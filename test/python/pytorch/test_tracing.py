@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 import torch
@@ -72,6 +73,27 @@ def test_an_inner_block_pauses_the_outer_trace(tmp_path):
         "aten::cos",
         "aten::log",
     ]
+
+
+def test_an_exception_leaves_the_trace_unfinished(tmp_path, monkeypatch):
+    def is_complete(name):
+        assert [name for name, _ in records(tmp_path / name)] == ["aten::exp"]
+        return (tmp_path / name).read_text().splitlines()[-1].startswith("end")
+
+    x = torch.tensor([1.0])
+    try:
+        with enable(trace=tmp_path / "raised"):
+            x.exp()
+            raise KeyboardInterrupt
+    except KeyboardInterrupt as error:
+        with enable(trace=tmp_path / "in_handler"):
+            x.exp()
+        monkeypatch.setattr(sys, "last_value", None, raising=False)
+        uncaught = error
+    with enable(trace=tmp_path / "at_exit"):
+        x.exp()
+        sys.last_value = uncaught  # as the interpreter does before it runs exit handlers
+    assert [is_complete(name) for name in ("raised", "in_handler", "at_exit")] == [0, 1, 0]
 
 
 def test_each_process_has_a_file_of_its_own(tmp_path, monkeypatch):

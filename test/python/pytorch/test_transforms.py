@@ -32,9 +32,9 @@ def ours():
     return result
 
 
-@pytest.mark.parametrize("backend", ["inductor", "aot_eager", "eager"])
-def test_a_compiled_function_runs_our_kernels(ours, enabled, backend):
-    assert torch.equal(torch.compile(formula, backend=backend, fullgraph=True)(X), ours)
+def test_a_compiled_function_runs_our_kernels(ours, enabled):
+    for backend in ("inductor", "aot_eager", "eager"):
+        assert torch.equal(torch.compile(formula, backend=backend, fullgraph=True)(X), ours)
 
 
 def test_an_earlier_compilation_is_set_aside(ours):
@@ -62,13 +62,30 @@ def test_generated_code_is_refused(enabled):
 
 def test_a_module_is_noticed_when_it_is_imported(tmp_path, monkeypatch):
     (tmp_path / "imported_late.py").write_text("value = 3")
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(torch, "__path__", [str(tmp_path)])
     finders, values = list(sys.meta_path), []
     with ExitStack() as undo:
-        when_imported(undo, "imported_late", lambda module: values.append(module.value))
+        when_imported(undo, "torch.imported_late", lambda module: values.append(module.value))
         assert not values
-        __import__("imported_late")
+        __import__("torch.imported_late")
+        with pytest.raises(ImportError, match="renamed"):
+            when_imported(undo, "torch.renamed", pytest.fail)
+    del sys.modules["torch.imported_late"], torch.imported_late
     assert (values, sys.meta_path) == ([3], finders)
+
+
+def test_an_allowed_compiler_leaves_our_kernels_alone():
+    graphs = []
+
+    def uncompiled_part(x):
+        for _ in range(2):
+            torch._dynamo.graph_break()
+            x = torch.linalg.matrix_exp(x)
+        return x
+
+    with enable(allow=["torch.compile"]):
+        torch.compile(uncompiled_part, backend=lambda g, _: graphs.append(g) or g)(X[:, :3] / 9)
+    assert all("matrix_exp" in graph.code for graph in graphs)
 
 
 def test_cond_still_finds_the_gradients_of_what_its_branches_capture(enabled):
@@ -77,21 +94,20 @@ def test_cond_still_finds_the_gradients_of_what_its_branches_capture(enabled):
     assert weight.grad == X.sum()
 
 
-@pytest.mark.parametrize("script", [torch.jit.script, lambda f: torch.jit.trace(f, X)])
-@pytest.mark.parametrize("program", [formula, Formula()])
-def test_torchscript_runs_our_kernels_after_it_has_warmed_up(ours, script, program):
-    scripted = script(program)
-    for _ in range(3):
-        scripted(X)
+def test_torchscript_runs_our_kernels_after_it_has_warmed_up(ours):
+    programs = [formula, Formula()]
+    scripted = [*map(torch.jit.script, programs), *(torch.jit.trace(each, X) for each in programs)]
+    for each in scripted * 3:
+        each(X)
     with enable():
         torch._C._jit_set_texpr_fuser_enabled(True)
         assert not torch._C._jit_texpr_fuser_enabled()
-        assert all(torch.equal(scripted(X), ours) for _ in range(3))
+        assert all(torch.equal(each(X), ours) for each in scripted * 3)
 
 
-@pytest.mark.parametrize("strict", [False, True])
-def test_export(ours, enabled, strict):
-    assert torch.equal(torch.export.export(Formula(), (X,), strict=strict).module()(X), ours)
+def test_export(ours, enabled):
+    for strict in (False, True):
+        assert torch.equal(torch.export.export(Formula(), (X,), strict=strict).module()(X), ours)
 
 
 def test_vmap_grad_and_forward_mode(ours, enabled):
