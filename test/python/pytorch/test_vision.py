@@ -9,11 +9,11 @@ torchvision = pytest.importorskip("torchvision")
 v2 = pytest.importorskip("torchvision.transforms.v2")
 
 
-def drawn_boxes(count, dtype=torch.float32):
+def drawn_boxes(count):
     """Some are smaller than a pixel, and some leave a picture of 20 x 24."""
     corners, sides = torch.rand(2, count, 2, generator=torch.Generator().manual_seed(count))
     corners = corners * 36 - 8
-    return torch.cat([corners, corners + sides * 18], 1).to(dtype)
+    return torch.cat([corners, corners + sides * 18], 1)
 
 
 @pytest.mark.parametrize("count", [0, 1, 64, 500])
@@ -30,8 +30,8 @@ def test_nms(count, threshold):
 @pytest.mark.parametrize("samples", [-1, 2])
 @pytest.mark.parametrize("aligned", [False, True])
 def test_roi_align(count, samples, aligned):
-    x = torch.randn(2, 3, 20, 24, generator=torch.Generator().manual_seed(1), dtype=torch.float64)
-    boxes = drawn_boxes(count, x.dtype).tensor_split(2)
+    x = torch.randn(2, 3, 20, 24, generator=torch.Generator().manual_seed(1))
+    boxes = drawn_boxes(count).tensor_split(2)
 
     def pooled():
         y = torchvision.ops.roi_align(
@@ -40,7 +40,7 @@ def test_roi_align(count, samples, aligned):
         return y, torch.autograd.grad(y.sin().sum(), x)
 
     usual = pooled()
-    with enable():
+    with enable(), torch.autocast("cpu"):
         torch.testing.assert_close(pooled(), usual)
 
 
@@ -63,3 +63,13 @@ def test_resized_bytes_do_not_depend_on_the_instruction_set(monkeypatch, enabled
     for capability in ("DEFAULT", "AVX2"):
         monkeypatch.setattr(torch._C, "_get_cpu_capability", lambda answer=capability: answer)
         assert torch.equal(v2.Resize((9, 11))(picture), fixed_point)
+
+
+@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
+@pytest.mark.parametrize("size", [(5, 70), (150, 33)])
+def test_resized_bytes_are_those_of_pytorch_also_under_autocast(mode, size):
+    picture = (torch.arange(2 * 90 * 100) ** 2 % 256).byte().view(1, 2, 90, 100)
+    usual = torch.nn.functional.interpolate(picture, size, mode=mode, antialias=True)
+    with enable(), torch.autocast("cpu"):
+        ours = torch.nn.functional.interpolate(picture, size, mode=mode, antialias=True)
+    assert torch.equal(ours, usual)

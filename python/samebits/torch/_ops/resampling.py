@@ -9,6 +9,7 @@ from torch import Tensor
 
 from samebits._core import layers
 from samebits.torch._layers import Option, Sizes, check_real, new_image
+from samebits.torch._ops.products import bmm
 from samebits.torch._registry import exact, ours
 
 # The library's numbers for its `interpolation` and `pad_mode`.
@@ -17,18 +18,20 @@ _REFLECT, _REPLICATE = 1, 2
 # PyTorch's numbers for the modes of `grid_sample`, and for its paddings, which are the library's.
 _GRID_MODES = {0: _LINEAR, 1: _NEAREST, 2: _CUBIC}
 _ZEROS, _BORDER, _REFLECTION = range(3)
+_GROUP = 32
 
 
 def _resized_bytes(
-    x: Tensor, size: int, mode: int, align_corners: bool, antialias: bool, scale: float
+    x: Tensor, axis: int, size: int, mode: int, align_corners: bool, antialias: bool, scale: float
 ) -> Tensor:
-    """Resizes the first axis as PyTorch resizes uint8: in fixed point, by weights of 16 bits."""
+    """Resizes an axis of whole numbers as PyTorch does uint8: by fixed-point weights of 16 bits."""
+    length = x.size(axis)
     reach = (2 if mode == _CUBIC else 1) * (
-        max(len(x) / max(size - 1, 1), 1 / (scale or 1), 1) if antialias else 1
+        max(length / max(size - 1, 1), 1 / (scale or 1), 1) if antialias else 1
     )
-    period = min(2 * math.ceil(reach) + 1, len(x))
+    period = min(2 * math.ceil(reach) + 1, length)
     # A window meets one tooth of each comb. Resizing gives its weight, and that times its place.
-    places = torch.arange(len(x), device=x.device)
+    places = torch.arange(length, device=x.device)
     combs = (places % period == places[:period, None]).double()
     taps = combs.new_empty(2, period, size)
     layers.resample(
@@ -43,12 +46,23 @@ def _resized_bytes(
     sources = (taps[1] / taps[0]).nan_to_num_(0).round_().long()
     greatest = taps[0].max().item()
     bits = next((n for n in range(22) if greatest * (2 << n) + 0.5 >= 1 << 15), 22)
-    weights = (taps[0] * (1 << bits) + taps[0].sign() * 0.5).int()
-    rows = x.reshape(len(x), -1).int()
-    total = rows.new_full((size, rows.shape[1]), 1 << (bits - 1))
-    for source, weight in zip(sources, weights, strict=True):
-        total += rows.index_select(0, source).mul_(weight[:, None])
-    return (total >> bits).clamp_(0, 255).byte().view(size, *x.shape[1:])
+    weights = (taps[0] * (1 << bits) + taps[0].sign() * 0.5).trunc_()
+    # No sum rounds in the type that is chosen.
+    is_small = 255 * weights.abs().sum(0).max().item() + (1 << (bits - 1)) < 1 << 24
+    x = x.float() if is_small else x.double()
+    # Each group of results is a product with the band of elements that it reads.
+    lows = sources.masked_fill(weights == 0, length - 1).amin(0).tolist()
+    firsts = [min(lows[i : i + _GROUP]) for i in range(0, size, _GROUP)]
+    reads = (sources - sources.new_tensor(firsts).repeat_interleave(_GROUP)[:size]).clamp_(min=0)
+    bands = x.new_zeros(int(reads.max()) + 1, size)
+    bands.scatter_add_(0, reads, (weights / (1 << bits)).to(x.dtype))
+    rows = x.flatten(0, 1).movedim(axis - 1, 2)
+    parts = []
+    for first, band in zip(firsts, bands.split(_GROUP, 1), strict=True):
+        window = rows[..., first : first + len(band)]
+        parts.append(bmm(window, band[: window.size(2)].expand(len(rows), -1, -1)))
+    sums = torch.cat(parts, 2).movedim(2, axis - 1).unflatten(0, x.shape[:2])
+    return sums.add_(0.5).floor_().clamp_(0, 255)
 
 
 def _register_resizing(name: str, axes: int, mode: int, antialias: bool = False) -> None:
@@ -82,9 +96,7 @@ def _register_resizing(name: str, axes: int, mode: int, antialias: bool = False)
             out = new_image(x, (*x.shape[:2], *size))
             for i in (1, 0):
                 if size[i] != x.shape[2 + i] and len(x):
-                    x = _resized_bytes(
-                        x.movedim(2 + i, 0), size[i], mode, align_corners, antialias, scales[i]
-                    ).movedim(0, 2 + i)
+                    x = _resized_bytes(x, 2 + i, size[i], mode, align_corners, antialias, scales[i])
             return out.copy_(x) if len(x) else out
         check_real(x, name)
         made = size
