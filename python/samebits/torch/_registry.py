@@ -22,6 +22,8 @@ def ours(*overloads: str) -> Callable[[_A], _A]:
     A tensor may arrive as a Python number. If it has a parameter `out`, that gets the tensor, or
     tuple of tensors, for which the result is meant; it may write there, or return a new result.
 
+    Autocast and `__torch_function__` do not apply to the operators that it calls.
+
     It returns NotImplemented where the arguments make PyTorch's own kernel exact, as integers do,
     and raises `Unsupported` for those that it refuses.
     """

@@ -224,6 +224,13 @@ def test_an_allowed_kernel_that_keeps_the_gil_has_no_threads_to_wait_for_it(monk
     assert torch.equal(found, expected)
 
 
+def test_autocast_does_not_narrow_the_steps_of_an_adapter(monkeypatch):
+    monkeypatch.setattr(_kernels, "all_forms", lambda _: {"neg": lambda x: x @ x})
+    with enable(allow=["mm"]), torch.autocast("cpu", torch.bfloat16):
+        square = X.view(2, 2)
+        assert square.neg().dtype == torch.float32 and torch.is_autocast_enabled("cpu")
+
+
 def test_numbers_keep_their_rank_in_pytorchs_kernels():
     def results():
         small = torch.tensor(200, dtype=torch.uint8)

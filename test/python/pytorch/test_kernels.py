@@ -17,6 +17,7 @@ def test_a_sparse_embedding_is_refused():
         loss.backward()
 
 
+@pytest.mark.filterwarnings("ignore:Sparse invariant")
 def test_tensors_without_values_pass():
     assert torch.special.airy_ai(X.to("meta")).shape == X.shape
     assert torch.sparse_coo_tensor(size=(5,), device="meta").shape == (5,)
@@ -43,14 +44,6 @@ def test_the_gradient_of_a_numbers_power_takes_our_logarithm():
         assert power(0.3, x).grad_fn.name() == "PowBackward1"
     assert (2 ** torch.tensor(3)).item() == 8
     assert (2 ** torch.tensor(3.0, dtype=torch.half, requires_grad=True)).dtype == torch.half
-
-
-def test_autocast_does_not_narrow_the_steps_of_a_kernel():
-    a = torch.randn(150, 150, generator=torch.Generator().manual_seed(0)) / 12
-    for operator in torch.linalg.slogdet, torch.linalg.matrix_exp:
-        expected = operator(a)[1]
-        with torch.autocast("cpu", torch.bfloat16):
-            assert torch.equal(operator(a)[1], expected)
 
 
 def test_a_subclass_does_not_see_the_steps_of_a_kernel():
