@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import torch
 
+SPARSE = "torch.sparse"  # what `allow` calls all kernels for sparse tensors
+
 
 class RefusedOperator(RuntimeError):
     """An operator has no kernel of samebits, and is not known to be exact."""
@@ -12,10 +14,11 @@ class RefusedOperator(RuntimeError):
 
 def refusal(name: str, cause: str = "") -> RefusedOperator:
     """`cause` completes "for", if only some arguments are refused."""
+    allow = SPARSE if name.startswith("aten::") and "sparse" in (name + cause).lower() else name
     return RefusedOperator(
         f"samebits has no reproducible kernel of {name}{cause and ' for ' + cause}. To run the "
-        f"usual one, whose bits may depend on the machine, pass allow=[{name!r}] to "
-        f"samebits.torch.enable, or --allow {name} to python -m samebits.torch"
+        f"usual one, whose bits may depend on the machine, pass allow=[{allow!r}] to "
+        f"samebits.torch.enable, or --allow {allow} to python -m samebits.torch"
     )
 
 

@@ -11,7 +11,7 @@ from samebits import _core
 from samebits._core import dispatch
 from samebits.torch._compilers import bypass_compilers
 from samebits.torch._composites import composites
-from samebits.torch._errors import refusal
+from samebits.torch._errors import SPARSE, refusal
 from samebits.torch._forms import all_forms
 from samebits.torch._loading import watch_operators
 from samebits.torch._operators import (
@@ -20,6 +20,7 @@ from samebits.torch._operators import (
     COMPOSITE,
     IMPLICIT,
     OTHER_BACK_ENDS,
+    SPARSE_BACK_ENDS,
     Operator,
     Status,
     all_operators,
@@ -114,7 +115,8 @@ class _Installation:
         name, status = operator.name, status_of(operator, self._forms)
         if status is Status.OURS:
             yield from self._ours(operator)
-        if is_among(name, self._allowed):
+        allows_sparse = SPARSE in self._allowed
+        if is_among(name, self._allowed) or (allows_sparse and operator.is_for_sparse):
             if status in (Status.REFUSED, Status.EXACT):
                 yield from self._observed(operator)
             return
@@ -131,7 +133,8 @@ class _Installation:
         elif status is not Status.OURS and operator.is_aten:
             yield from self._listed(operator, status)
         for key in OTHER_BACK_ENDS.intersection(operator.keys):
-            yield key, partial(refuse, name, key), False
+            if not (allows_sparse and key in SPARSE_BACK_ENDS):
+                yield key, partial(refuse, name, key), False
 
     def _listed(self, operator: Operator, status: Status) -> _Kernels:
         for device in self._devices:

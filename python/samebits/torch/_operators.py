@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from samebits.torch._composites import composites
+from samebits.torch._errors import SPARSE
 from samebits.torch._registry import composed_families, exact_families, family_of
 
 dispatcher: Any = torch._C
@@ -24,6 +25,7 @@ _BACK_ENDS = (
     for device in [*_DEVICES.split(), "Vulkan", "Metal"]
 )
 OTHER_BACK_ENDS = frozenset(filter(dispatcher._parse_dispatch_key, _BACK_ENDS)) - {"CPU", "CUDA"}
+SPARSE_BACK_ENDS = frozenset(["SparseCPU", "SparseCUDA", "SparseCsrCPU", "SparseCsrCUDA"])
 _KEYS = ("CPU", "CUDA", "Autograd", "BackendSelect", *ANY_COMPOSITE, *OTHER_BACK_ENDS)
 
 
@@ -46,6 +48,14 @@ class Operator(NamedTuple):
     @property
     def is_aten(self) -> bool:
         return self.name.startswith("aten::")
+
+    @property
+    def is_for_sparse(self) -> bool:
+        """Whether it is of no use without sparse tensors."""
+        return self.is_aten and (
+            any(word in self.name for word in ("sparse", "coalesce"))
+            or (self.has(SPARSE_BACK_ENDS) and not self.has(ANY_COMPOSITE | {"CPU", "CUDA"}))
+        )
 
     def has(self, keys: frozenset[str]) -> bool:
         return not keys.isdisjoint(self.keys)
@@ -112,7 +122,7 @@ def full_names(allow: Iterable[str]) -> frozenset[str]:
     A namespace without operators may be loaded later, so its names cannot be checked.
     """
     given = {name if "." in name else family_of(name) for name in allow}
-    found = given & {COMPILER}
+    found = given & {COMPILER, SPARSE}
     names = dispatcher._dispatch_get_all_op_names() if given - found else []
     known = {spelling for name in names for spelling in _spellings(name)}
     namespaces = {name.partition("::")[0] for name in names}

@@ -44,7 +44,6 @@ def test_what_is_not_listed_is_refused_by_name(mode):
         "aten::_saturate_weight_to_fp16": [X[None].clone()],
         "aten::mkldnn_convolution": [image, image, None, [0], [1], [1], 1],
         "aten::_empty_affine_quantized": [[1]],
-        "aten::to_sparse": [X],
         "quantized::embedding_bag_byte_prepack": [X[None]],
     }
     with enable(), mode():
@@ -69,6 +68,24 @@ def test_other_layouts_are_refused():
                 x.relu()
         with pytest.raises(RefusedOperator):
             torch.sparse.mm(others["SparseCPU"], square)
+
+
+def test_one_name_allows_sparse_tensors():
+    def trained():
+        table = X.repeat(3, 1).requires_grad_()
+        optimizer = torch.optim.SparseAdam([table])
+        rows = torch.nn.functional.embedding(torch.tensor([2, 0, 2]), table, sparse=True)
+        torch.sparse.mm(torch.eye(3).to_sparse(), rows).square().sum().backward()
+        optimizer.step()
+        return table
+
+    usual = trained()
+    with enable(), pytest.raises(RefusedOperator, match=r"aten::to_sparse.*=\['torch.sparse'\]"):
+        trained()
+    with enable(allow=["torch.sparse"]):
+        torch.testing.assert_close(trained(), usual)
+        with refused("aten::special_airy_ai"):
+            torch.special.airy_ai(X)
 
 
 KEYS = ["CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd", "Autograd", "AutogradCPU"]

@@ -73,7 +73,7 @@ def _register_resizing(name: str, axes: int, mode: int, antialias: bool = False)
         return align_corners, [max(each or 0, 0) for each in (*scales, 0, 0, 0)[:3]]
 
     def lengthened(shape: Sizes, size: Sizes, scales: list[float]) -> list[int]:
-        """The library copies an axis that keeps its size. One more element makes it use the scale."""
+        """The library copies an axis that keeps its size. With one more, it uses the scale."""
         return [
             m + (m == n and scale not in (0, 1))
             for n, m, scale in zip(shape[2:], size, scales, strict=False)
@@ -85,7 +85,7 @@ def _register_resizing(name: str, axes: int, mode: int, antialias: bool = False)
             for i in range(3)
         ]
 
-    # Where a scale is not the ratio of the sizes, PyTorch's CPU kernels differ in which they follow.
+    # Where a scale is not the ratio of the sizes, PyTorch's CPU kernels differ in which counts.
 
     @ours(name)
     def resize(x: Tensor, size: Sizes, *options: Any) -> Tensor:

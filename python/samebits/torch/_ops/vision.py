@@ -9,7 +9,6 @@ from torch import Tensor
 
 from samebits._core import Unsupported
 from samebits.torch._composites import composite
-from samebits.torch._ops.products import bmm
 from samebits.torch._registry import exact, ours
 from samebits.torch._tensors import in_float, widened
 
@@ -94,11 +93,6 @@ def _regions(
         yield images[int(i), :, rows, columns], left, right
 
 
-def _between(left: Tensor, x: Tensor, right: Tensor) -> Tensor:
-    """left @ x @ right, out of autocast's reach."""
-    return bmm(left.expand(len(x), -1, -1), bmm(x, right.expand(len(x), -1, -1)))
-
-
 @ours("torchvision::roi_align")
 @in_float
 def roi_align(
@@ -107,7 +101,7 @@ def roi_align(
     out = x.new_empty(len(rois), x.size(1), height, width)
     regions = _regions(x, rois, scale, (height, width), samples, aligned)
     for i, (pixels, left, right) in enumerate(regions):
-        out[i] = _between(left, pixels, right.t())
+        out[i] = left @ (pixels.contiguous() @ right.t())
     return out
 
 
@@ -120,5 +114,5 @@ def roi_align_backward(
     out = grad.new_zeros(shape)
     regions = _regions(out, rois, scale, (height, width), samples, aligned)
     for i, (pixels, left, right) in enumerate(regions):
-        pixels.add_(_between(left.t(), grad[i], right))
+        pixels.add_(left.t() @ grad[i] @ right)
     return out
