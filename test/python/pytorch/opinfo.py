@@ -4,9 +4,9 @@ python opinfo.py [--dtype float32,bfloat16] [--forms] [--samples N] [--hashes] [
 """
 
 import argparse
+import contextlib
 import dataclasses
 import hashlib
-import itertools
 import re
 import warnings
 
@@ -187,30 +187,35 @@ def in_double(x):
     return x.double() if x.is_floating_point() else x
 
 
-def compare(entry, dtype=torch.float32, forms=False, most=10**6):
+def cases_of(entry, dtype, forms, most):
+    """The trials that PyTorch takes, each with its result and a fresh copy of the sample."""
     may_tie = TIED.fullmatch(entry.name) and dtype not in (torch.float32, torch.float64)
     if may_tie or not is_supported(entry, dtype):
-        return Verdict("untested")
+        return []
     cases = []
     for sample, form, run in trials(entry, dtype, forms, most):
-        try:
+        with contextlib.suppress(RuntimeError, TypeError, ValueError, IndexError):
             cases.append((sample, form, run, run(copied(sample)), copied(sample)))
-        except (RuntimeError, TypeError, ValueError, IndexError):
-            continue  # PyTorch itself does not take it
-    found, refused = [], None
-    with samebits.torch.enable():
-        for sample, form, run, _, own in cases:
-            try:
-                found.append(run(own))
-            except samebits.torch.RefusedOperator as error:
-                found.append(refused := error)
-            except Exception as error:
-                return Verdict("wrong", f"{form} raises {error!r} for {sample.summary()}")
+    return cases
+
+
+def outcome(run, sample):
+    try:
+        return run(sample)
+    except Exception as error:
+        return error
+
+
+def judge(entry, cases, found):
+    refused = None
     is_compared = not (UNSET.fullmatch(name_of(entry)) or DRAWN.fullmatch(name_of(entry)))
     kind = "untested" if not cases else "agrees" if is_compared else "runs"
     for (sample, form, run, expected, _), ours in zip(cases, found, strict=True):
-        if isinstance(ours, Exception):
+        if isinstance(ours, samebits.torch.RefusedOperator):
+            refused = ours
             continue
+        if isinstance(ours, Exception):
+            return Verdict("wrong", f"{form} raises {ours!r} for {sample.summary()}")
         try:
             if is_compared and not drops_out(entry, sample):
                 if not agrees(
@@ -227,19 +232,28 @@ def compare(entry, dtype=torch.float32, forms=False, most=10**6):
     return Verdict(kind)
 
 
+def verdicts(entries, dtype=torch.float32, forms=False, most=10**6):
+    """Pairs of a name and a verdict. Entries share an `enable()`, which takes longer than most."""
+    for first in range(0, len(entries), 32):
+        batch = entries[first : first + 32]
+        cases = [cases_of(entry, dtype, forms, most) for entry in batch]
+        with samebits.torch.enable():
+            found = [[outcome(run, own) for _, _, run, _, own in each] for each in cases]
+        yield from zip(map(name_of, batch), map(judge, batch, cases, found), strict=True)
+
+
 def hash_of(entry, dtype=torch.float32, most=10**6):
-    """Of our results and gradients, on samples that our kernels make too."""
+    """Of the results and gradients. Under `enable()`, our kernels make the samples too."""
     hashed = hashlib.sha256()
     if UNSET.fullmatch(name_of(entry)) or not is_supported(entry, dtype):
         return "-"
-    with samebits.torch.enable():
-        try:
-            for sample, _, run in trials(entry, dtype, False, most):
-                for y in tensors_in(run(sample)):
-                    y = y.detach().resolve_conj().resolve_neg().flatten()
-                    hashed.update(y.new_empty(y.shape).copy_(y).view(torch.uint8).numpy())
-        except samebits.torch.RefusedOperator:
-            hashed.update(b"refused")
+    try:
+        for sample, _, run in trials(entry, dtype, False, most):
+            for y in tensors_in(run(sample)):
+                y = y.detach().resolve_conj().resolve_neg().flatten()
+                hashed.update(y.new_empty(y.shape).copy_(y).view(torch.uint8).numpy())
+    except samebits.torch.RefusedOperator:
+        hashed.update(b"refused")
     return hashed.hexdigest()[:16]
 
 
@@ -253,16 +267,18 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     kinds = []
-    for entry, dtype in itertools.product(op_db, options.dtype.split(",")):
-        if not re.fullmatch(options.pattern, name_of(entry)):
-            continue
+    entries = [entry for entry in op_db if re.fullmatch(options.pattern, name_of(entry))]
+    for label in options.dtype.split(","):
+        dtype = getattr(torch, label)
         if options.hashes:
-            print(name_of(entry), dtype, hash_of(entry, getattr(torch, dtype), options.samples))
-        else:
-            verdict = compare(entry, getattr(torch, dtype), options.forms, options.samples)
+            with samebits.torch.enable():
+                for entry in entries:
+                    print(name_of(entry), label, hash_of(entry, dtype, options.samples))
+            continue
+        for name, verdict in verdicts(entries, dtype, options.forms, options.samples):
             kinds.append(verdict.kind)
             if verdict.detail or verdict.kind == "accurate":
-                print(verdict.kind, name_of(entry), dtype, " ".join(verdict.detail.split())[:600])
+                print(verdict.kind, name, label, " ".join(verdict.detail.split())[:600])
     print({kind: kinds.count(kind) for kind in sorted(set(kinds))})
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 def kinds_of(dtype, **options):
-    verdicts = {opinfo.name_of(e): opinfo.compare(e, dtype, **options) for e in opinfo.op_db}
+    verdicts = dict(opinfo.verdicts(opinfo.op_db, dtype, **options))
     assert {name: each.detail for name, each in verdicts.items() if each.kind == "wrong"} == {}
     return Counter(each.kind for each in verdicts.values())
 
