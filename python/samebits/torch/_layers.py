@@ -6,8 +6,6 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from samebits.torch._tensors import is_integral
-
 Sizes: TypeAlias = Sequence[int]
 Option: TypeAlias = Tensor | None
 
@@ -33,11 +31,6 @@ def new_image(like: Tensor, shape: Sizes, channels_last: bool = False) -> Tensor
         return like.new_empty(shape)
     order = torch.channels_last if len(shape) == 4 else torch.channels_last_3d
     return torch.empty(shape, dtype=like.dtype, device=like.device, memory_format=order)
-
-
-def check_real(x: Tensor, name: str) -> None:
-    if is_integral(x.dtype):
-        raise NotImplementedError(f"{name} is not implemented for {x.dtype}")
 
 
 def for_each_axis(values: Sizes, axes: int) -> Sizes:

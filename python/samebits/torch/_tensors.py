@@ -1,7 +1,7 @@
 """What the adapters share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 import torch
@@ -14,6 +14,13 @@ _R = TypeVar("_R")
 
 NARROW = (torch.float16, torch.bfloat16)
 REALS = (torch.float32, torch.float64, *NARROW)
+INDICES = (torch.int64, torch.int32)
+
+share_storage: Callable[[Tensor, Tensor], bool] = torch._C._is_alias_of  # type: ignore[attr-defined]
+
+
+class BadIndex(IndexError, RuntimeError):
+    """PyTorch raises the one or the other, by operator."""
 
 
 def is_integral(dtype: torch.dtype) -> bool:
@@ -27,6 +34,32 @@ def is_integral(dtype: torch.dtype) -> bool:
 
 def working_type(dtype: torch.dtype) -> torch.dtype:
     return torch.float32 if dtype in NARROW else dtype
+
+
+def real_type(name: str, dtype: torch.dtype) -> torch.dtype:
+    """The `working_type`, for an operator that PyTorch has only for floating-point types."""
+    if is_integral(dtype):
+        raise NotImplementedError(f"{name} expects a floating-point dtype, but got {dtype}")
+    return working_type(dtype)
+
+
+def check_indices(name: str, *tensors: Tensor) -> None:
+    for each in tensors:
+        if each.dtype not in INDICES:
+            raise RuntimeError(f"{name} expects indices of int64 or int32, but got {each.dtype}")
+
+
+def broadcast(*tensors: Tensor) -> Sequence[Tensor]:
+    views: Sequence[Tensor] = torch.ops.aten.broadcast_tensors.default(tensors)
+    return views
+
+
+def common_shape(*shapes: torch.Size) -> torch.Size:
+    return functools.reduce(torch._C._infer_size, shapes)
+
+
+def common_batch(*matrices: Tensor) -> torch.Size:
+    return common_shape(*(each.shape[:-2] for each in matrices))
 
 
 def widened(x: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """Element-wise calls that the extension hands back: on complex numbers, or on over 8 axes."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -8,6 +7,7 @@ import torch
 from torch import Tensor
 
 from samebits._core import Unsupported, elements
+from samebits.torch._tensors import common_shape
 
 _Parts: TypeAlias = tuple[Tensor, Tensor]
 
@@ -69,7 +69,7 @@ def compute(call: str | bytes, operands: list[Any]) -> Tensor:
     """`call` is a name in `elements`, or a formula's code."""
     if any(x.is_complex() if isinstance(x, Tensor) else isinstance(x, complex) for x in operands):
         return _on_complex(call, operands)
-    shape = functools.reduce(torch._C._infer_size, [x.shape for x in operands if _has_axes(x)])
+    shape = common_shape(*(x.shape for x in operands if _has_axes(x)))
     flat = tuple(x.expand(shape).reshape(-1) if _has_axes(x) else x for x in operands)
     result: Tensor = (
         getattr(elements, call)(*flat) if isinstance(call, str) else elements.evaluate(call, flat)

@@ -8,15 +8,9 @@ import torch
 from torch import Tensor
 
 from samebits._core import ArgumentError, scatters
-from samebits.torch._tensors import widened, working_type
+from samebits.torch._tensors import BadIndex, share_storage, widened, working_type
 
 Scatter: TypeAlias = Callable[[Tensor, Tensor, Tensor], None]
-
-share_storage: Callable[[Tensor, Tensor], bool] = torch._C._is_alias_of  # type: ignore[attr-defined]
-
-
-class BadIndex(IndexError, RuntimeError):
-    """PyTorch raises the one or the other, by operator."""
 
 
 class Aim(NamedTuple):
@@ -62,6 +56,11 @@ def write(scatter: Scatter, x: Tensor, aim: Aim, values: Tensor) -> None:
         _check_indices(x, aim)
     if share_storage(x, values):
         values = values.clone()
+    if x.dtype == torch.complex128:  # wider than any element of the library's
+        aim = Aim(
+            [*aim.along, x.dim()], {k: i[..., None] for k, i in aim.indices.items()}, aim.wraps
+        )
+        x, values = torch.view_as_real(x), torch.view_as_real(values)
     try:
         scatter(*_as_rows(x, aim, values))
     except ArgumentError:

@@ -22,7 +22,7 @@
 #include <samebits/random/uniform.hpp>
 #include <samebits/random/uniform_int.hpp>
 
-#include "binding.hpp"
+#include "runs.hpp"
 
 namespace extension::inline EXTENSION_SIDE {
 namespace draws {
@@ -47,13 +47,6 @@ sb::rng<> stream_of(const identity& id) {
   return sb::rng<>{sb::rng_identity{id[0], id[1], id[2], id[3]}};
 }
 
-template <class T>
-std::span<T> in_order(const tensor& x) {
-  const sb::tensor_view<T> view = x.view<T>();
-  if (!view.is_contiguous()) throw sb::argument_error{"samebits: a tensor is not contiguous"};
-  return {view.data(), view.size()};
-}
-
 /// Defines `name(out, stream, parameters...)`, for an `out` of one of `Types`.
 template <template <class> class Distribution, class... Types>
 struct fill {
@@ -61,7 +54,7 @@ struct fill {
   static void define(nb::module_& m, const char* name) {
     m.def(name, [](const tensor& out, const identity& id, Parameters... parameters) {
       compute_one_of<Types...>(out, [&]<class T>(const context& ctx) {
-        sb::generate(ctx, stream_of(id), Distribution<T>{parameters...}, in_order<T>(out));
+        sb::generate(ctx, stream_of(id), Distribution<T>{parameters...}, run_of<T>(out));
       });
     });
   }
@@ -70,20 +63,20 @@ struct fill {
 template <class T>
 const T* one_for_each(const tensor& parameters, const tensor& out) {
   if (parameters.shape() != out.shape()) throw sb::argument_error{"samebits: the shapes differ"};
-  return in_order<const T>(parameters).data();
+  return run_of<const T>(parameters).data();
 }
 
 void gamma(const tensor& out, const identity& id, const tensor& shapes) {
   compute_one_of<float, double>(out, [&]<class T>(const context& ctx) {
     const varying<sb::gamma<T>, T> each{one_for_each<T>(shapes, out)};
-    sb::generate(ctx, stream_of(id), each, in_order<T>(out));
+    sb::generate(ctx, stream_of(id), each, run_of<T>(out));
   });
 }
 
 void poisson(const tensor& out, const identity& id, const tensor& means) {
   run(out, [&](const context& ctx) {
     const varying<sb::poisson<std::int64_t>, double> each{one_for_each<double>(means, out)};
-    sb::generate(ctx, stream_of(id), each, in_order<std::int64_t>(out));
+    sb::generate(ctx, stream_of(id), each, run_of<std::int64_t>(out));
   });
 }
 
@@ -95,7 +88,7 @@ void dirichlet(const tensor& out, const identity& id, const tensor& concentratio
 
 void permutation(const tensor& out, const identity& id) {
   run(out, [&](const context& ctx) {
-    const std::span order = in_order<std::int64_t>(out);
+    const std::span order = run_of<std::int64_t>(out);
     sb::generate(ctx, sb::permutation{stream_of(id), order.size()}, order);
   });
 }

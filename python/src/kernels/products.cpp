@@ -8,7 +8,7 @@
 #include <samebits/algorithm/matmul.hpp>
 #include <samebits/core/error.hpp>
 
-#include "binding.hpp"
+#include "elements.hpp"
 
 namespace extension::inline EXTENSION_SIDE {
 namespace {
@@ -54,13 +54,8 @@ void check_same_type(const tensor& a, const tensor& other) {
 nb::object product(const tensor& a, const tensor& b, std::size_t a_rank, std::size_t b_rank,
                    const std::optional<tensor>& addend, double beta, double alpha) {
   const nb::dlpack::dtype type = a.dtype();
-  if (type.code == dtype_of<int>().code || type.code == dtype_of<unsigned>().code) {
-    return nb::not_implemented();
-  }
-  if (type != dtype_of<float>() && type != dtype_of<double>() && type != dtype_of<sb::half>() &&
-      type != dtype_of<sb::bfloat16>()) {
-    throw unsupported{type};
-  }
+  if (is_integral(type)) return nb::not_implemented();
+  if (!is_real(type)) throw unsupported{type};
   check_same_type(a, b);
   const sb::per_axis<> shape = shape_of_product(a, b, a_rank, b_rank);
   if (addend) {

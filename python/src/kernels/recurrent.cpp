@@ -60,7 +60,10 @@ template <class T>
 class step_factor {
  public:
   step_factor(const context& ctx, const sb::matrix_view<const T>& b, std::size_t steps) : b_(b) {
-    if (steps > 2) packed_.emplace(ctx, b);
+    // On a GPU, packing would allocate and wait behind PyTorch's back.
+    if (steps > 2 && !sb::detail::is_device_schedule<context::schedule_type>) {
+      packed_.emplace(ctx, b);
+    }
   }
 
   void multiply(const context& ctx, const sb::matrix_view<T>& a,

@@ -6,19 +6,11 @@
 #include <samebits/algorithm/scatter.hpp>
 #include <samebits/algorithm/scatter_add.hpp>
 #include <samebits/core/error.hpp>
-#include <samebits/core/range.hpp>
 
-#include "binding.hpp"
+#include "runs.hpp"
 
 namespace extension::inline EXTENSION_SIDE {
 namespace {
-
-template <class T>
-sb::range_view<T*> run_of(const borrowed_tensor& x) {
-  const auto view = x.view<T>();
-  if (!view.is_contiguous()) throw sb::argument_error{"samebits: a tensor is not contiguous"};
-  return {view.data(), view.size()};
-}
 
 /// The ranges' kernels are quicker than those of matrices with one column.
 bool are_single_runs(const borrowed_tensor& values, const borrowed_tensor& out) {

@@ -159,3 +159,9 @@ def test_an_embedding_has_a_second_derivative():
     table = torch.from_numpy(np.random.default_rng(4).normal(size=(4, 2))).requires_grad_()
     index = torch.tensor([[1, 3, 1], [0, 1, 3]])
     assert torch.autograd.gradgradcheck(lambda t: functional.embedding(index, t).square(), table)
+
+
+def test_the_last_of_the_widest_elements_wins():
+    x = torch.zeros(3, 2, dtype=torch.complex128)
+    x[torch.tensor([2, 0, 2]), 1] = torch.tensor([1j, 2 + 3j, 4 - 5j], dtype=x.dtype)
+    assert x.tolist() == [[0, 2 + 3j], [0, 0], [0, 4 - 5j]]

@@ -57,7 +57,9 @@ def image_layers():
         "rms": lambda x: functional.rms_norm(x, (11,)),
         "softmax": lambda x: x.softmax(1),
         "bicubic": lambda x: functional.interpolate(x, (13, 7), mode="bicubic"),
-        "grid": lambda x: functional.grid_sample(x, grid.expand(len(x), -1, -1, -1), align_corners=False),
+        "grid": lambda x: functional.grid_sample(
+            x, grid.expand(len(x), -1, -1, -1), align_corners=False
+        ),
         "reflect": lambda x: functional.pad(x, (3, 2, -1, 4), "reflect"),
     }
 
@@ -142,12 +144,20 @@ def test_running_statistics_and_float_parameters(dtype):
         y = functional.batch_norm(x, mean, variance, weight, None, True, 0.25)
         return functional.group_norm(y, 1, weight, weight), mean, variance
 
-    check_agrees(step, drawn(4, 3, 5).to(dtype), drawn(3), **({} if dtype == torch.float32 else {"atol": 0.1, "rtol": 0.02}))
+    check_agrees(
+        step,
+        drawn(4, 3, 5).to(dtype),
+        drawn(3),
+        **({} if dtype == torch.float32 else {"atol": 0.1, "rtol": 0.02}),
+    )
 
 
 @pytest.mark.parametrize("reduction", ["none", "mean", "sum"])
 def test_losses_that_meet_infinity(reduction):
-    logs, labels = torch.tensor([[-math.inf, 0], [-1, -2], [math.nan, 0]]), torch.tensor([0, 1, -100])
+    logs, labels = (
+        torch.tensor([[-math.inf, 0], [-1, -2], [math.nan, 0]]),
+        torch.tensor([0, 1, -100]),
+    )
     binary = partial(functional.binary_cross_entropy_with_logits, reduction=reduction)
     cases = [
         (partial(functional.nll_loss, weight=weight, reduction=reduction), logs, labels)
@@ -162,7 +172,9 @@ def test_losses_that_meet_infinity(reduction):
 def test_ctc_with_repeated_empty_and_impossible_targets(zero_infinity):
     targets = torch.tensor([2, 2, 1, 3, 3, 3, 1])
     check_agrees(
-        lambda x: functional.ctc_loss(x, targets, [7, 5, 4, 1], [3, 0, 3, 1], reduction="none", zero_infinity=zero_infinity),
+        lambda x: functional.ctc_loss(
+            x, targets, [7, 5, 4, 1], [3, 0, 3, 1], reduction="none", zero_infinity=zero_infinity
+        ),
         drawn(7, 4, 4, dtype=torch.float64).log_softmax(2),
     )
 
@@ -189,7 +201,9 @@ def test_resized_bytes_are_pytorchs():
     )
 
 
-@pytest.mark.parametrize(("axes", "modes"), [(2, "bilinear nearest bicubic"), (3, "bilinear nearest")])
+@pytest.mark.parametrize(
+    ("axes", "modes"), [(2, "bilinear nearest bicubic"), (3, "bilinear nearest")]
+)
 def test_points_that_are_not_finite(axes, modes):
     x = drawn(1, 2, *[3] * axes)
     points = [[first] + [0.2] * (axes - 1) for first in (math.nan, math.inf, -math.inf, 0.4)]
@@ -241,3 +255,24 @@ def test_what_pytorch_rejects_is_an_error():
                 with pytest.raises((RuntimeError, IndexError)) as error:
                     call()
                 assert not isinstance(error.value, samebits.torch.RefusedOperator)
+
+
+def test_softmax_of_many_axes():
+    x = drawn(*[2] * 8, 3)
+    check_all_agree((partial(torch.log_softmax, dim=dim), x) for dim in (0, 4, -1))
+
+
+def test_losses_of_differences_at_their_edges():
+    x = torch.tensor([math.inf, -math.inf, 0, 1, 1.5, -3, 2])
+    losses = [functional.mse_loss, functional.smooth_l1_loss, functional.huber_loss]
+    check_all_agree(
+        (partial(loss, reduction="none"), x.to(dtype), torch.ones(7, dtype=dtype))
+        for loss in losses
+        for dtype in (torch.float32, torch.bfloat16)
+    )
+
+
+@pytest.mark.parametrize("label", [3, -1])
+def test_a_bad_label_is_an_index_error(enabled, label):
+    with pytest.raises(IndexError, match=f"Target {label} is out of bounds"):
+        functional.cross_entropy(drawn(3, 3), torch.tensor([0, -100, label]))

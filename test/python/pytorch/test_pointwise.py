@@ -278,6 +278,7 @@ def trained(optimizer, scaled=False, **options):
 def test_optimizers(form):
     cases = [
         (torch.optim.Adam, {"amsgrad": True, "maximize": True}),
+        (torch.optim.Adam, {"maximize": True}),
         (torch.optim.AdamW, {"scaled": True}),
         (torch.optim.SGD, {"momentum": 0.9, "nesterov": True}),
         (torch.optim.SGD, {"momentum": 0.5, "dampening": 0.2, "scaled": True}),
@@ -288,3 +289,29 @@ def test_optimizers(form):
         rtol=1e-4,
         atol=1e-5,
     )
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_fused_adam_does_not_depend_on_strides(enabled, dtype):
+    def stepped(layout, gradient_layout):
+        w = torch.nn.Parameter(layout(drawn(2, 3, 4, 5, dtype=dtype)))
+        step = torch.optim.AdamW([w], fused=True)
+        for i in range(3):
+            w.grad = gradient_layout(w.detach() - i)
+            step.step()
+        return bits(w.detach())
+
+    layouts = [torch.Tensor.contiguous, lambda x: x.contiguous(memory_format=torch.channels_last)]
+    first, *others = (stepped(*each) for each in itertools.product(layouts, repeat=2))
+    assert others == [first] * 3
+    assert first != bits(drawn(2, 3, 4, 5, dtype=dtype))
+
+
+def test_gradients_at_nan_and_at_infinite_bounds(enabled):
+    x = torch.tensor([math.nan, -math.inf, math.inf, 0, 1], requires_grad=True)
+
+    def slopes(y):
+        return torch.autograd.grad(y, x, torch.ones(5))[0]
+
+    assert slopes(F.hardtanh(x, 0, math.inf)).tolist() == [0, 0, 0, 0, 1]
+    assert slopes(F.elu(x)).isnan().tolist() == [True, False, False, False, False]

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from samebits._core import Unsupported, factorizations
+from samebits.torch._tensors import common_batch
 
 
 def check_matrices(name: str, a: Tensor, *others: Tensor, square: bool = False) -> None:
@@ -55,15 +56,6 @@ def first_zero(diagonal: Tensor) -> Tensor:
         return diagonal.new_zeros(diagonal.shape[:-1], dtype=torch.int32)
     found, place = (diagonal == 0).int().max(-1)
     return (place.int() + 1) * found
-
-
-def broadcast(*tensors: Tensor) -> Sequence[Tensor]:
-    views: Sequence[Tensor] = torch.ops.aten.broadcast_tensors.default(tensors)
-    return views
-
-
-def common_batch(a: Tensor, b: Tensor) -> Sequence[int]:
-    return broadcast(a[..., :0, :0], b[..., :0, :0])[0].shape[:-2]
 
 
 def new_matrices(like: Tensor, batch: Sequence[int], rows: int, columns: int) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 from samebits._core import elements
 from samebits.torch._formulas import Term, formula, sb, where
 from samebits.torch._registry import ours
-from samebits.torch._tensors import NARROW
+from samebits.torch._tensors import NARROW, real_type
 
 ours("silu")(elements.silu)
 ours("silu_backward")(elements.silu_gradient)
@@ -104,8 +104,7 @@ def hardtanh(x: Tensor, low: float = -1, high: float = 1, *, out: Tensor | None 
 @ours("hardtanh_backward")
 @formula
 def hardtanh_backward(dy: Term, x: Term, /, low: Term, high: Term) -> Term:
-    inside = sb.clamp(x, low, high)
-    return sb.relu_gradient(sb.relu_gradient(dy, inside - low), inside - high)
+    return where(x > low, where(x < high, dy, 0), 0)
 
 
 @ours("hardsigmoid")
@@ -129,7 +128,7 @@ def hardswish(x: Term, /) -> Term:
 @ours("hardswish_backward")
 @formula
 def hardswish_backward(dy: Term, x: Term, /) -> Term:
-    return where(x <= -3, 0, where(x >= 3, dy, dy * (x / 3 + 0.5)))
+    return where(x <= -3, 0, where(x >= 3, dy, dy * sb.multiply_add(x, 1 / 3, 0.5)))
 
 
 @formula
@@ -150,13 +149,13 @@ def elu(
 
 
 @formula
-def _elu_gradient(dy: Term, x: Term, /, below: Term, above: Term, input_scale: Term) -> Term:
-    return dy * where(x <= 0, sb.exp(x * input_scale) * below * input_scale, above)
+def _elu_gradient(dy: Term, x: Term, /, slope: Term, above: Term, input_scale: Term) -> Term:
+    return dy * where(x > 0, above, sb.exp(x * input_scale) * slope)
 
 
 @formula
 def _elu_gradient_at(dy: Term, y: Term, /, below: Term, above: Term, input_scale: Term) -> Term:
-    return dy * where(y <= 0, (y + below) * input_scale, above)
+    return dy * where(y > 0, above, (y + below) * input_scale)
 
 
 @ours("elu_backward")
@@ -164,8 +163,9 @@ def elu_backward(
     dy: Tensor, alpha: float, scale: float, input_scale: float, is_result: bool, x: Tensor
 ) -> Tensor:
     _check_sign_is_kept("elu", alpha, is_result)
-    gradient = _elu_gradient_at if is_result else _elu_gradient
-    return gradient(dy, x, alpha * scale, scale, input_scale)
+    if is_result:
+        return _elu_gradient_at(dy, x, alpha * scale, scale, input_scale)
+    return _elu_gradient(dy, x, alpha * scale * input_scale, scale, input_scale)
 
 
 @ours("softplus")
@@ -259,8 +259,7 @@ def softshrink(x: Tensor, limit: float = 0.5) -> Any:
 def _halves(x: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     if x.dim() == 0:
         raise RuntimeError("glu does not support 0-dimensional tensors")
-    if not (x.is_floating_point() or x.is_complex()):
-        raise RuntimeError(f"glu is not implemented for {x.dtype}")
+    real_type("glu", x.dtype)
     half, odd = divmod(x.size(dim), 2)
     if odd:
         raise RuntimeError(

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from samebits._core.attention import attend, attend_back
 from samebits.torch._composites import can_fuse, composite, gradients_of, is_recorded
-from samebits.torch._tensors import REALS, in_float, working_type
+from samebits.torch._tensors import REALS, common_batch, in_float, working_type
 
 
 class _Options(NamedTuple):
@@ -139,7 +139,7 @@ def attention(
 
     if enable_gqa:
         k, v = _with_heads(k, q.size(-3)), _with_heads(v, q.size(-3))
-    lead = torch.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2])  # type: ignore[no-untyped-call]
+    lead = common_batch(q, k, v)
     # Of three axes, the first is the batch.
     outer = (math.prod(lead[:-1]), lead[-1]) if len(lead) > 1 else (math.prod(lead), 1)
 

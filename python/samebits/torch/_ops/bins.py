@@ -10,7 +10,7 @@ from torch import Tensor
 from samebits._core import scatters
 from samebits.torch._axes import axis_of, check_out
 from samebits.torch._registry import ours
-from samebits.torch._tensors import in_float, is_integral, widened, working_type
+from samebits.torch._tensors import in_float, is_integral, real_type, widened, working_type
 from samebits.torch._writes import aim_along, reduced
 
 
@@ -60,8 +60,7 @@ def histc(
 
 
 def _points(x: Tensor, axes: int) -> Tensor:
-    if is_integral(x.dtype):
-        raise RuntimeError(f"histogram is not implemented for {x.dtype}")
+    real_type("histogram", x.dtype)
     if x.dim() < 2 or x.shape[-1] != axes:
         raise RuntimeError(
             f"histogramdd: for {axes} lists of bins, input should have at least 2 dimensions and "

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from samebits._core import Unsupported, casts
 from samebits.torch._registry import ours
-from samebits.torch._tensors import REALS
+from samebits.torch._tensors import REALS, share_storage
 
 _DIRECT = (*REALS, torch.bool, torch.int32, torch.int64, torch.uint64)
 _try_copy = casts.try_copy
@@ -50,7 +50,7 @@ def _copy_tensor(out: Tensor, x: Tensor, non_blocking: bool) -> Any:
         if x.dtype == out.dtype:
             return NotImplemented
         return out.copy_(x.to(out.device, non_blocking=non_blocking and not out.is_cpu))
-    if x.numel() and torch._C._is_alias_of(x, out):  # type: ignore[attr-defined]
+    if x.numel() and share_storage(x, out):
         return out if x.is_set_to(out) and _has_same_values(x, out) else out.copy_(x.clone())
     if x.dtype == out.dtype or (_is_whole(x) and _is_whole(out)):
         if not out.is_contiguous():

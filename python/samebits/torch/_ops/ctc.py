@@ -11,6 +11,7 @@ from torch import Tensor
 
 from samebits.torch._layers import Sizes
 from samebits.torch._registry import ours
+from samebits.torch._tensors import INDICES
 
 
 class _Lattice:
@@ -26,9 +27,10 @@ class _Lattice:
             raise NotImplementedError(f"ctc_loss is not implemented for {logs.dtype}")
         if logs.dim() != 3 or not logs.numel() or not 0 <= blank < logs.shape[2]:
             raise RuntimeError(
-                f"log_probs is {list(logs.shape)}, but needs times, samples, and classes that include the blank"
+                f"log_probs is {list(logs.shape)}, but needs times, samples, and classes that "
+                "include the blank"
             )
-        if targets.dim() not in (1, 2) or targets.dtype not in (torch.int32, torch.int64):
+        if targets.dim() not in (1, 2) or targets.dtype not in INDICES:
             raise RuntimeError("targets must be a vector or matrix of int32 or int64")
         steps, count, _ = logs.shape
         device = logs.device

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from samebits.torch._registry import ours
-from samebits.torch._tensors import REALS, in_float
+from samebits.torch._tensors import REALS, common_batch, in_float
 
 _MOST_DIFFERENCES = 1 << 18
 
@@ -28,8 +28,7 @@ def _batch(a: Tensor, b: Tensor, p: float) -> torch.Size:
             f"distances need matrices with as many columns and a p that is not negative, but got "
             f"{list(a.shape)}, {list(b.shape)} and {p}"
         )
-    batch: torch.Size = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])  # type: ignore[no-untyped-call]
-    return batch
+    return common_batch(a, b)
 
 
 @ours("_cdist_forward")

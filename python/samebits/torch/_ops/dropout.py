@@ -13,10 +13,9 @@ from torch import Tensor
 
 from samebits._core import draws
 from samebits.torch._composites import can_fuse, composite
-from samebits.torch._ops._matrices import broadcast
-from samebits.torch._ops.random import as_float32, drawn, real_type
+from samebits.torch._ops.random import as_float32, drawn
 from samebits.torch._registry import ours
-from samebits.torch._tensors import REALS
+from samebits.torch._tensors import REALS, broadcast, real_type
 
 
 @ours("native_dropout_backward")
@@ -38,7 +37,7 @@ def native_dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Ten
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
     if not 0 <= p <= 1:
         raise RuntimeError(f"dropout probability has to be between 0 and 1, but got {p:g}")
-    real_type("dropout", x)
+    real_type("dropout", x.dtype)
     kept = drawn(draws.bernoulli, x, torch.bool, None, 1 - p)
     return scale_kept(x, kept, 0 if p == 1 else 1 / (1 - p)), kept
 

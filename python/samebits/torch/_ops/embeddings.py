@@ -6,25 +6,18 @@ from torch import Tensor
 from samebits._core import scatters
 from samebits.torch._ops.reductions import limited, vector_norm
 from samebits.torch._registry import exact, ours
-from samebits.torch._tensors import in_float, widened
-from samebits.torch._writes import BadIndex
+from samebits.torch._tensors import BadIndex, check_indices, in_float, widened
 
 _SUM, _MEAN, _MAX = range(3)
 
 exact("_embedding_bag_backward")  # it only chooses between the dense and the sparse gradient
 
 
-def _check_indices(name: str, *tensors: Tensor) -> None:
-    for each in tensors:
-        if each.dtype not in (torch.int64, torch.int32):
-            raise RuntimeError(f"{name}: Expected indices of int64 or int32, but got {each.dtype}")
-
-
 @ours("embedding_dense_backward")
 def embedding_backward(
     grad: Tensor, indices: Tensor, count: int, padding: int, scales_by_frequency: bool
 ) -> Tensor:
-    _check_indices("embedding_backward", indices)
+    check_indices("embedding_backward", indices)
     cells = indices.long().contiguous().view(-1)
     rows = grad.reshape(cells.shape[0], grad.shape[-1]).contiguous()
     if scales_by_frequency:
@@ -38,7 +31,7 @@ def embedding_backward(
 
 @ours("embedding_renorm_")
 def embedding_renorm(table: Tensor, indices: Tensor, maxnorm: float, order: float) -> Tensor:
-    _check_indices("embedding_renorm_", indices)
+    check_indices("embedding_renorm_", indices)
     if table.dim() != 2:
         raise RuntimeError(f"embedding_renorm_: Expected a matrix, but got {table.dim()} axes")
     used = torch.unique(indices)
@@ -48,7 +41,7 @@ def embedding_renorm(table: Tensor, indices: Tensor, maxnorm: float, order: floa
 
 
 def _check_bags(table: Tensor, indices: Tensor, offsets: Tensor, weights: Tensor | None) -> None:
-    _check_indices("embedding_bag", indices, offsets)
+    check_indices("embedding_bag", indices, offsets)
     if table.dim() != 2 or offsets.dim() != 1 or indices.dim() not in (1, 2):
         raise RuntimeError("embedding_bag: weight has to be 2D, offsets 1D, and input 1D or 2D")
     if offsets.numel() and (

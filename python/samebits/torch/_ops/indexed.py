@@ -13,10 +13,16 @@ from torch import Tensor
 from samebits._core import scatters
 from samebits.torch._axes import axis_of, check_out
 from samebits.torch._registry import ours
-from samebits.torch._tensors import is_integral
-from samebits.torch._writes import Aim, BadIndex, aim_along, reduced, share_storage, write
+from samebits.torch._tensors import (
+    INDICES,
+    BadIndex,
+    check_indices,
+    common_shape,
+    is_integral,
+    share_storage,
+)
+from samebits.torch._writes import Aim, aim_along, reduced, write
 
-_INDICES = (torch.int64, torch.int32)
 _MASKS = (torch.bool, torch.uint8)
 
 
@@ -77,7 +83,7 @@ def _by_axis(x: Tensor, indices: Sequence[Tensor | None]) -> dict[int, Tensor]:
     for index in indices:
         if index is None:
             axis += 1
-        elif index.dtype in _INDICES:
+        elif index.dtype in INDICES:
             found[axis], axis = index.to(x.device), axis + 1
         elif index.dtype not in _MASKS:
             raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
@@ -96,16 +102,14 @@ def _by_axis(x: Tensor, indices: Sequence[Tensor | None]) -> dict[int, Tensor]:
 
 def _aim_by_indexing(x: Tensor, by_axis: dict[int, Tensor]) -> tuple[Aim, list[int]]:
     """NumPy's rules, and the shape of `x[indices]`."""
-    indices = list(by_axis.values())
+    shapes = [index.shape for index in by_axis.values()]
     try:
-        if len(indices) > 1:
-            indices = torch.broadcast_tensors(*indices)  # type: ignore[no-untyped-call]
+        common = common_shape(*shapes) if shapes else ()
     except RuntimeError:
         raise IndexError(
             "shape mismatch: indexing tensors could not be broadcast together with shapes "
-            + ", ".join(str(list(index.shape)) for index in indices)
+            + ", ".join(str(list(each)) for each in shapes)
         ) from None
-    common = indices[0].shape if indices else ()
     are_adjacent = by_axis and max(by_axis) - min(by_axis) < len(by_axis)
     before = range(min(by_axis) if are_adjacent else 0)
     after = [axis for axis in range(len(before), x.dim()) if axis not in by_axis]
@@ -173,8 +177,7 @@ def _slices(name: str, x: Tensor, dim: int, index: Tensor, source: Tensor) -> tu
     axis = axis_of(x, dim)
     if index.dim() > 1:
         raise IndexError(f"{name}(): Index is supposed to be a vector, but got {list(index.shape)}")
-    if index.dtype not in _INDICES:
-        raise RuntimeError(f"{name}(): Expected dtype int32/int64 for index but got: {index.dtype}")
+    check_indices(name, index)
     _check_types(name, x, source)
     shape = list(x.shape or (1,))
     shape[axis] = index.numel()
@@ -244,8 +247,7 @@ def _elements(x: Tensor, dim: int, index: Tensor, source: Tensor | float) -> tup
     _check_types("scatter", x, source)
     if not index.numel():
         return Aim([-1], {}), x.new_empty(0)
-    if index.dtype not in _INDICES:
-        raise RuntimeError(f"scatter(): Expected dtype int32/int64 for index, not {index.dtype}")
+    check_indices("scatter", index)
     if not rank == (index.dim() or 1) == (source.dim() or 1):
         raise RuntimeError(
             "Index tensor must have the same number of dimensions as self and src tensors"

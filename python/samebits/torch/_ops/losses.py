@@ -5,10 +5,16 @@ import math
 import torch
 from torch import Tensor
 
-from samebits._core import elements, layers
-from samebits.torch._layers import MEAN, NONE, SUM, Option, check_real, reduced
+from samebits._core import ArgumentError, layers
+from samebits.torch._formulas import Formula, Term, formula, sb, where
+from samebits.torch._layers import MEAN, NONE, SUM, Option, reduced
 from samebits.torch._registry import ours
-from samebits.torch._tensors import NARROW, in_float, is_integral, widened, working_type
+from samebits.torch._tensors import (
+    BadIndex,
+    real_type,
+    widened,
+    working_type,
+)
 
 
 def _labels(x: Tensor, target: Tensor) -> Tensor:
@@ -23,8 +29,21 @@ def _labels(x: Tensor, target: Tensor) -> Tensor:
 def nll_loss(
     x: Tensor, target: Tensor, weight: Option, reduction: int, ignored: int
 ) -> tuple[Tensor, Tensor]:
-    check_real(x, "nll_loss")
+    real_type("nll_loss", x.dtype)
     labels = _labels(x, target)
+    try:
+        return _loss_of_labels(x, labels, weight, reduction, ignored)
+    except ArgumentError:
+        classes = x.shape[1] if x.dim() > 1 else x.numel()
+        bad = labels[((labels < 0) | (labels >= classes)) & (labels != ignored)]
+        if bad.numel():
+            raise BadIndex(f"Target {int(bad[0])} is out of bounds.") from None
+        raise
+
+
+def _loss_of_labels(
+    x: Tensor, labels: Tensor, weight: Option, reduction: int, ignored: int
+) -> tuple[Tensor, Tensor]:
     total = x.new_zeros(())
     if weight is None:
         out = x.new_empty(labels.shape if reduction == NONE else ())
@@ -67,7 +86,7 @@ def _weight_for(x: Tensor, weight: Option) -> Option:
 def binary_cross_entropy(
     x: Tensor, target: Tensor, weight: Option = None, reduction: int = MEAN
 ) -> Tensor:
-    check_real(x, "binary_cross_entropy")
+    real_type("binary_cross_entropy", x.dtype)
     out = torch.empty_like(x) if reduction == NONE else x.new_empty(())
     layers.binary_loss(
         x, target.reshape(x.shape), out, _weight_for(x, weight), None, reduction, False
@@ -95,8 +114,8 @@ def binary_cross_entropy_with_logits(
     reduction: int = MEAN,
 ) -> Tensor:
     """The result has the type of the target, as in PyTorch."""
-    check_real(x, "binary_cross_entropy_with_logits")
-    check_real(target, "a target of binary_cross_entropy_with_logits")
+    real_type("binary_cross_entropy_with_logits", x.dtype)
+    real_type("a target of binary_cross_entropy_with_logits", target.dtype)
     dtype = working_type(torch.promote_types(x.dtype, target.dtype))
     # PyTorch's formula meets an infinity with its opposite or with 0 here, and the library's not.
     x = x.to(dtype).masked_fill(x.isneginf() | (x.isposinf() & (target == 1)), math.nan)
@@ -105,75 +124,119 @@ def binary_cross_entropy_with_logits(
     return reduced(losses if weight is None else losses.mul_(weight), reduction).to(target.dtype)
 
 
-def _difference(x: Tensor, target: Tensor) -> tuple[Tensor, torch.dtype]:
-    """It comes with the type of the loss."""
+def _loss(of_each: Formula, x: Tensor, target: Tensor, reduction: int, *numbers: float) -> Tensor:
     dtype = x.dtype if x.dtype == target.dtype else torch.result_type(x, target)
-    if is_integral(dtype):
-        raise NotImplementedError(f"this loss is not implemented for {dtype}")
-    if dtype in NARROW:
-        x, target = x.float(), target.float()
-    return elements.subtract(x, target), dtype
+    if real_type("this loss", dtype) == dtype:
+        return reduced(of_each(x, target, *numbers), reduction)
+    return reduced(of_each(x.float(), target.float(), *numbers), reduction).to(dtype)
 
 
-def _scaled(slopes: Tensor, dy: Tensor, x: Tensor, reduction: int, factor: float = 1) -> Tensor:
-    """The gradient of `x`, from the slope of each loss over `factor`. It overwrites `slopes`."""
-    factor /= max(x.numel(), 1) if reduction == MEAN else 1
-    slopes = elements.multiply(slopes, factor, slopes)
-    return elements.multiply(slopes, dy, slopes).to(x.dtype)
+def _gradient(
+    of_each: Formula,
+    dy: Tensor,
+    x: Tensor,
+    target: Tensor,
+    reduction: int,
+    *numbers: float,
+    factor: float = 1,
+) -> Tensor:
+    """Before `numbers`, `of_each` gets `factor` times each loss's share of the reduction."""
+    share = factor / (x.numel() or 1) if reduction == MEAN else factor
+    dx = of_each(x, target, dy, share, *numbers)
+    return dx if dx.dtype == x.dtype else dx.to(x.dtype)
+
+
+@formula
+def _squared(x: Term, target: Term, /) -> Term:
+    d = x - target
+    return d * d
+
+
+@formula
+def _squared_gradient(x: Term, target: Term, dy: Term, /, share: Term) -> Term:
+    return (x - target) * share * dy
 
 
 @ours("mse_loss")
 def mse_loss(x: Tensor, target: Tensor, reduction: int = MEAN) -> Tensor:
-    d, dtype = _difference(x, target)
-    return reduced(elements.multiply(d, d, d), reduction).to(dtype)
+    return _loss(_squared, x, target, reduction)
 
 
 @ours("mse_loss_backward")
 def mse_loss_backward(dy: Tensor, x: Tensor, target: Tensor, reduction: int) -> Tensor:
-    return _scaled(_difference(x, target)[0], dy, x, reduction, 2)
+    return _gradient(_squared_gradient, dy, x, target, reduction, factor=2)
+
+
+@formula
+def _smooth(x: Term, target: Term, /, beta: Term, half_of_beta: Term) -> Term:
+    d = abs(x - target)
+    return where(d < beta, d * 0.5 * d / beta, d - half_of_beta)
+
+
+@formula
+def _smooth_gradient(x: Term, target: Term, dy: Term, /, share: Term, beta: Term) -> Term:
+    d = x - target
+    return where(sb.is_equal(d, 0), d, sb.clamp(d / beta, -1, 1)) * share * dy
 
 
 @ours("smooth_l1_loss")
 def smooth_l1_loss(x: Tensor, target: Tensor, reduction: int = MEAN, beta: float = 1) -> Tensor:
     if beta < 0:
         raise RuntimeError("smooth_l1_loss does not support negative values for beta")
-    d, dtype = _difference(x, target)
-    d.abs_()
-    return reduced(torch.where(d < beta, d * 0.5 * d / beta, d - 0.5 * beta), reduction).to(dtype)
+    return _loss(_smooth, x, target, reduction, beta, beta / 2)
 
 
 @ours("smooth_l1_loss_backward")
 def smooth_l1_loss_backward(
     dy: Tensor, x: Tensor, target: Tensor, reduction: int, beta: float
 ) -> Tensor:
-    d = _difference(x, target)[0]
-    return _scaled(elements.clamp(d / beta, -1, 1) if beta else d.sign_(), dy, x, reduction)
+    return _gradient(_smooth_gradient, dy, x, target, reduction, beta)
+
+
+@formula
+def _huber(x: Term, target: Term, /, delta: Term) -> Term:
+    d = abs(x - target)
+    near: Term = sb.minimum_of(d, delta)
+    return near * (d - near * 0.5)
+
+
+@formula
+def _huber_gradient(x: Term, target: Term, dy: Term, /, share: Term, low: Term, high: Term) -> Term:
+    return dy * (sb.clamp(x - target, low, high) * share)
 
 
 @ours("huber_loss")
 def huber_loss(x: Tensor, target: Tensor, reduction: int = MEAN, delta: float = 1) -> Tensor:
     if delta <= 0:
         raise RuntimeError("huber_loss does not support non-positive values for delta")
-    d, dtype = _difference(x, target)
-    near = elements.minimum_of(d.abs_(), delta)
-    return reduced(near * (d - near * 0.5), reduction).to(dtype)
+    return _loss(_huber, x, target, reduction, delta)
 
 
 @ours("huber_loss_backward")
 def huber_loss_backward(
     dy: Tensor, x: Tensor, target: Tensor, reduction: int, delta: float
 ) -> Tensor:
-    return _scaled(elements.clamp(_difference(x, target)[0], -delta, delta), dy, x, reduction)
+    return _gradient(_huber_gradient, dy, x, target, reduction, -delta, delta)
+
+
+@formula
+def _soft_margin(x: Term, target: Term, /) -> Term:
+    z = x * target
+    return sb.log1p(sb.exp(-abs(z))) - sb.minimum_of(z, 0)
+
+
+@formula
+def _soft_margin_gradient(x: Term, target: Term, dy: Term, /, share: Term) -> Term:
+    opposite = -target
+    return dy * (sb.sigmoid(x * opposite) * opposite * share)
 
 
 @ours("soft_margin_loss")
-@in_float
 def soft_margin_loss(x: Tensor, target: Tensor, reduction: int = MEAN) -> Tensor:
-    check_real(x, "soft_margin_loss")
-    z = (x * target).to(x.dtype).neg_()
-    return reduced(z.abs().neg_().exp_().log1p_() + z.relu(), reduction)
+    real_type("soft_margin_loss", x.dtype)
+    return _loss(_soft_margin, x, target, reduction).to(x.dtype)
 
 
 @ours("soft_margin_loss_backward")
 def soft_margin_loss_backward(dy: Tensor, x: Tensor, target: Tensor, reduction: int) -> Tensor:
-    return _scaled((widened(x) * target).neg_().sigmoid_() * target, dy, x, reduction, -1)
+    return _gradient(_soft_margin_gradient, dy, x, target, reduction)

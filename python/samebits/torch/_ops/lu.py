@@ -11,7 +11,6 @@ from samebits.torch._ops._matrices import (
     check_info,
     check_matrices,
     check_system,
-    common_batch,
     first_zero,
     holds_vectors,
     identity,
@@ -19,6 +18,7 @@ from samebits.torch._ops._matrices import (
     working_copy,
 )
 from samebits.torch._registry import ours
+from samebits.torch._tensors import common_batch
 
 _PANEL = 32  # columns that are eliminated before one product updates the rest
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from samebits.torch._layers import MEAN, Option, check_real, reduced
+from samebits.torch._layers import MEAN, Option, reduced
 from samebits.torch._registry import ours
-from samebits.torch._tensors import in_float
+from samebits.torch._tensors import in_float, real_type
 
 
 def _scores(x: Tensor, target: Tensor) -> Tensor:
-    check_real(x, "a margin loss")
+    real_type("a margin loss", x.dtype)
     if x.dim() > 2 or 0 in x.shape[-1:]:
         raise RuntimeError(f"expected a vector or matrix with classes, but got {list(x.shape)}")
     if target.dtype != torch.int64:

@@ -7,14 +7,14 @@ from torch import Tensor
 
 from samebits._core import elements, layers
 from samebits.torch._composites import composite
-from samebits.torch._layers import Option, Sizes, check_real, is_channels_last, new_image
+from samebits.torch._layers import Option, Sizes, is_channels_last, new_image
 from samebits.torch._registry import ours
-from samebits.torch._tensors import NARROW, REALS, widened, working_type
+from samebits.torch._tensors import NARROW, REALS, real_type, widened, working_type
 
 
 def _parameter_type(x: Tensor, *parameters: Option) -> torch.dtype:
     """It is also that of the statistics that an operator returns."""
-    check_real(x, "normalization")
+    real_type("normalization", x.dtype)
     dtype = x.dtype
     for each in parameters:
         if each is not None and each.dtype != dtype:
@@ -263,8 +263,7 @@ def layer_norm_backward(
 
 @ours("_fused_rms_norm")
 def rms_norm(x: Tensor, shape: Sizes, weight: Option, eps: float | None) -> tuple[Tensor, Tensor]:
-    check_real(x, "rms_norm")
-    dtype = working_type(x.dtype)
+    dtype = real_type("rms_norm", x.dtype)
     inverse = x.new_empty(_statistics_shape(x, shape, weight), dtype=dtype)
     out = torch.empty_like(x, memory_format=torch.contiguous_format)
     x, rows, weight = _rows(shape, x, out, weight)

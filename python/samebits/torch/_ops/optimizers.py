@@ -7,10 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from samebits._core import elements
+from samebits._core import elements, layers
 from samebits.torch._formulas import Term, formula, sb
 from samebits.torch._registry import ours
 from samebits.torch._tensors import widened
+
+_LEAST_EPSILON = torch.finfo(torch.float32).tiny
 
 
 def _power(base: float, exponent: int) -> float:
@@ -63,6 +65,19 @@ def _update(x: Tensor, kernel: Any, *args: Tensor | float) -> None:
         x.copy_(result)
 
 
+def _in_one_pass(count: int, options: tuple[float, ...], gradient: Tensor, *state: Tensor) -> None:
+    """The library's step, on copies of what has 16 bits or does not lie as the weights do."""
+    tensors = [gradient, *state]
+    if not state[0].is_contiguous():
+        order = sorted(range(gradient.dim()), key=state[0].stride, reverse=True)
+        tensors = [each.permute(order) for each in tensors]
+    dense = [widened(each).contiguous() for each in tensors]
+    layers.adam_step(count, options, *dense)
+    for each, new in zip(tensors[1:], dense[1:], strict=True):
+        if new is not each:
+            each.copy_(new)
+
+
 def _adam(is_decoupled: bool) -> Any:
     def step(
         weights: list[Tensor],
@@ -82,7 +97,12 @@ def _adam(is_decoupled: bool) -> Any:
     ) -> None:
         rate, counts = float(lr), _values(steps)
         kept, decay = (1 - rate * weight_decay, 0.0) if is_decoupled else (1.0, weight_decay)
+        fields = rate, beta1, beta2, eps, weight_decay - decay
+        has_kernel = not amsgrad and eps >= _LEAST_EPSILON and rate >= 0
         for i, gradient in _gradients(weights, grads, decay, **options):
+            if has_kernel:
+                _in_one_pass(int(counts[i]), fields, gradient, weights[i], means[i], squares[i])
+                continue
             _update(means[i], elements.lerp, gradient, 1 - beta1)
             _update(squares[i], _mean_square, gradient, beta2, 1 - beta2)
             if amsgrad:

@@ -9,7 +9,7 @@ from torch import Tensor
 from samebits._core import elements
 from samebits.torch._formulas import Term, real_formula, sb, where
 from samebits.torch._registry import exact, ours
-from samebits.torch._tensors import is_integral
+from samebits.torch._tensors import is_integral, real_type
 
 # They only pick values or bits.
 exact("copysign heaviside nan_to_num signbit")
@@ -58,8 +58,7 @@ def nextafter(x: Tensor, goal: Tensor) -> Any:
 
 @ours("frexp.Tensor")
 def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
-    if is_integral(x.dtype):
-        raise RuntimeError("torch.frexp() only supports floating-point dtypes")
+    real_type("frexp", x.dtype)
     wide = x.double()
     is_tiny = wide.abs() < 1e-300
     bits = (wide * (1 << 62)).where(is_tiny, wide).view(torch.int64)  # which are now normal

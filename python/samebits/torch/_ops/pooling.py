@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from samebits._core import layers
-from samebits.torch._layers import Sizes, check_real, for_each_axis, new_image
+from samebits.torch._layers import Sizes, for_each_axis, new_image
 from samebits.torch._registry import ours
-from samebits.torch._tensors import is_integral, working_type
+from samebits.torch._tensors import is_integral, real_type, working_type
 
 # The fields of the library's `pool_options`. Pooling without them is adaptive.
 _Window: TypeAlias = tuple[Sizes, Sizes, Sizes, Sizes, bool, bool, int]
@@ -148,7 +148,7 @@ def _fractional_starts(samples: Tensor, length: int, taps: int, count: int) -> T
 def fractional_max_pool(
     x: Tensor, taps: Sizes, size: Sizes, samples: Tensor
 ) -> tuple[Tensor, Tensor]:
-    check_real(x, "fractional_max_pool")
+    real_type("fractional_max_pool", x.dtype)
     axes = len(size)
     batch = _batch(x, axes)
     count, channels, *plane = batch.shape
@@ -181,7 +181,7 @@ def fractional_max_pool_backward(
 
 @ours("max_unpool2d", "max_unpool3d")
 def max_unpool(x: Tensor, positions: Tensor, size: Sizes, *_window: Sizes) -> Tensor:
-    check_real(x, "max_unpool")
+    real_type("max_unpool", x.dtype)
     axes = 3 if _window else 2
     if positions.dtype != torch.int64 or positions.shape != x.shape or len(size) != axes:
         raise RuntimeError(

@@ -13,9 +13,8 @@ from torch import Generator, Tensor
 
 from samebits._core import draws, elements
 from samebits.torch._ops._generator import next_stream
-from samebits.torch._ops._matrices import broadcast
 from samebits.torch._registry import ours
-from samebits.torch._tensors import NARROW, is_integral, working_type
+from samebits.torch._tensors import NARROW, broadcast, is_integral, real_type
 
 
 def drawn(
@@ -43,13 +42,6 @@ def _fill(
     return x
 
 
-def real_type(name: str, x: Tensor) -> torch.dtype:
-    """The type in which to draw for `x`, which must be floating-point."""
-    if is_integral(x.dtype):
-        raise RuntimeError(f"{name} expects a floating-point tensor, but got {x.dtype}")
-    return working_type(x.dtype)
-
-
 def as_float32(number: float) -> float:
     return ctypes.c_float(number).value
 
@@ -72,7 +64,7 @@ def uniform_(
     if x.is_complex():
         uniform_(torch.view_as_real(x), low, high, generator=generator)
         return x
-    dtype = real_type("uniform_", x)
+    dtype = real_type("uniform_", x.dtype)
     most = torch.finfo(x.dtype).max
     for name, bound in ("from", low), ("to", high):
         if not -most <= bound <= most:
@@ -107,7 +99,7 @@ def normal_(
     if x.is_complex():
         normal_(torch.view_as_real(x), mean, std / math.sqrt(2), generator=generator)
         return x
-    dtype = real_type("normal_", x)
+    dtype = real_type("normal_", x.dtype)
     if abs(mean) + std <= torch.finfo(dtype).max:
         return _fill(draws.normal, x, dtype, generator, mean, std)
     z = drawn(draws.normal, x, dtype, generator, 0, 1)
@@ -125,7 +117,7 @@ def normal(
     elif not (std >= 0).all():
         raise RuntimeError("normal expects all elements of std >= 0.0")
     like = broadcast(*(each for each in (mean, std) if isinstance(each, Tensor)))[0]
-    z = drawn(draws.normal, like, real_type("normal", like), generator, 0, 1)
+    z = drawn(draws.normal, like, real_type("normal", like.dtype), generator, 0, 1)
     return elements.multiply_add(z, std, mean).to(like.dtype)
 
 
@@ -135,7 +127,7 @@ def log_normal_(
 ) -> Tensor:
     if not std > 0:
         raise RuntimeError(f"log_normal_ expects std > 0.0, but found std={std:g}")
-    z = x.new_empty(x.shape, dtype=real_type("log_normal_", x))
+    z = x.new_empty(x.shape, dtype=real_type("log_normal_", x.dtype))
     return x.copy_(normal_(z, mean, std, generator=generator).exp_())
 
 
@@ -143,7 +135,7 @@ def log_normal_(
 def exponential_(x: Tensor, rate: float = 1, *, generator: Generator | None = None) -> Tensor:
     if not rate > 0:
         raise RuntimeError(f"exponential_ expects lambda > 0.0, but found lambda={rate:g}")
-    dtype = real_type("exponential_", x)
+    dtype = real_type("exponential_", x.dtype)
     limits = torch.finfo(dtype)
     if limits.tiny <= rate <= limits.max:
         return _fill(draws.exponential, x, dtype, generator, rate)
@@ -164,7 +156,7 @@ def cauchy_(
 ) -> Tensor:
     if not sigma > 0:
         raise RuntimeError(f"cauchy_ expects sigma > 0.0, but found sigma={sigma:g}")
-    real_type("cauchy_", x)
+    real_type("cauchy_", x.dtype)
     # Half a step makes the angles symmetric, and keeps them off the pole.
     turns = drawn(draws.uniform, x, torch.float64, generator, -0.5, 0.5).add_(1 / (1 << 54))
     tangent = elements.sinpi(turns).div_(elements.cospi(turns))
@@ -180,7 +172,7 @@ def bernoulli_(x: Tensor, p: float = 0.5, *, generator: Generator | None = None)
 
 @ours("bernoulli_.Tensor")
 def bernoulli_each_(x: Tensor, p: Tensor, *, generator: Generator | None = None) -> Tensor:
-    real_type("bernoulli", p)
+    real_type("bernoulli", p.dtype)
     each = p.to(x.device, torch.float64).expand(x.shape)
     if not ((p >= 0) & (p <= 1)).all():
         raise RuntimeError("bernoulli expects all elements of p to be in [0, 1]")
@@ -249,7 +241,7 @@ def rrelu_with_noise(
     training: bool = False,
     generator: Generator | None = None,
 ) -> Tensor:
-    real_type("rrelu", x)
+    real_type("rrelu", x.dtype)
     if noise.shape != x.shape:
         raise RuntimeError(
             f"noise tensor shape must match self tensor shape. Got self.shape = {list(x.shape)} "

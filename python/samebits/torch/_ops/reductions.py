@@ -18,12 +18,7 @@ from samebits.torch._axes import (
     over,
 )
 from samebits.torch._registry import ours
-from samebits.torch._tensors import NARROW, REALS, is_integral, widened
-
-
-def _check_real(name: str, dtype: torch.dtype) -> None:
-    if is_integral(dtype):
-        raise RuntimeError(f"{name}: Expected a floating point or complex dtype. Got {dtype}")
+from samebits.torch._tensors import NARROW, REALS, is_integral, real_type, widened
 
 
 def _folded(
@@ -101,9 +96,9 @@ def mean(
 ) -> Any:
     if (dtype is None and out is None and x.dtype in REALS) or (dtype or x.dtype).is_complex:
         return _folded(reductions.mean, x, dim, keepdim, dtype, out)
-    _check_real("mean()", dtype or x.dtype)
+    real_type("mean()", dtype or x.dtype)
     dtype = chosen_type(x, dtype, out)
-    _check_real("mean()", dtype)
+    real_type("mean()", dtype)
     # PyTorch rounds only the result to 16 bits.
     return over(
         reductions.mean, x.to(torch.float32 if dtype in NARROW else dtype), dim, keepdim
@@ -120,8 +115,7 @@ def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
 def _variance(
     kernel: Callable[..., Tensor], x: Tensor, dim: Dims, correction: float | None, keepdim: bool
 ) -> Tensor:
-    if is_integral(x.dtype):
-        raise RuntimeError("std and var only support floating point and complex dtypes")
+    real_type("std or var", x.dtype)
     correction = 1 if correction is None else correction
     count = count_over(x, dim)
     if count <= correction:
@@ -192,7 +186,7 @@ def _for_norm(x: Tensor, order: float, dtype: torch.dtype | None) -> Tensor:
         )
     if x.is_complex() and dtype is None:
         return x.abs()
-    _check_real("linalg.vector_norm", x.dtype)
+    real_type("linalg.vector_norm", x.dtype)
     if dtype is None:
         return x
     if dtype not in REALS or torch.promote_types(x.dtype, dtype) != dtype:
@@ -233,7 +227,7 @@ def norm(
     dtype: torch.dtype | None = None,
     out: Tensor | None = None,
 ) -> Tensor:
-    _check_real("norm()", dtype or x.dtype)
+    real_type("norm()", dtype or x.dtype)
     x = x.to(chosen_type(x, dtype, out))
     return vector_norm(x, 2 if order is None else order, dim, keepdim)
 

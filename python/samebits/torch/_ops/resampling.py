@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from samebits._core import layers
-from samebits.torch._layers import Option, Sizes, check_real, new_image
+from samebits.torch._layers import Option, Sizes, new_image
 from samebits.torch._ops.products import bmm
 from samebits.torch._registry import exact, ours
+from samebits.torch._tensors import real_type
 
 # The library's numbers for its `interpolation` and `pad_mode`.
 _NEAREST, _NEAREST_EXACT, _LINEAR, _CUBIC = range(4)
@@ -98,7 +99,7 @@ def _register_resizing(name: str, axes: int, mode: int, antialias: bool = False)
                 if size[i] != x.shape[2 + i] and len(x):
                     x = _resized_bytes(x, 2 + i, size[i], mode, align_corners, antialias, scales[i])
             return out.copy_(x) if len(x) else out
-        check_real(x, name)
+        real_type(name, x.dtype)
         made = size
         if mode == _NEAREST and axes == 2 and sum(size) <= 128:
             scales = without_whole_ratios(x.shape, size, scales)
@@ -144,7 +145,7 @@ def _points(grid: Tensor, mode: int, padding: int) -> tuple[Tensor, Option]:
 
     The second result marks those whose samples are NaN, if there can be any.
     """
-    check_real(grid, "grid_sample")
+    real_type("grid_sample", grid.dtype)
     if mode not in _GRID_MODES or padding not in (_ZEROS, _BORDER, _REFLECTION):
         raise RuntimeError(f"grid_sample has no mode {mode} with padding {padding}")
     is_flat = grid.dim() == 4

@@ -7,10 +7,11 @@ import torch
 from torch import Generator, Tensor
 
 from samebits._core import Unsupported, draws, numbered_child
+from samebits.torch._axes import check_out
 from samebits.torch._ops._generator import Stream, next_stream
-from samebits.torch._ops._matrices import broadcast
-from samebits.torch._ops.random import drawn, real_type
+from samebits.torch._ops.random import drawn
 from samebits.torch._registry import ours
+from samebits.torch._tensors import broadcast, real_type
 
 
 def _check_weights(weights: Tensor, count: int, replacement: bool) -> None:
@@ -35,9 +36,8 @@ def multinomial(
     generator: Generator | None = None,
     out: Tensor | None = None,
 ) -> Tensor:
-    if out is not None and out.dtype != torch.int64:
-        raise RuntimeError(f"multinomial expects Long tensor out, got: {out.dtype}")
-    dtype = real_type("multinomial", weights)
+    check_out(out, torch.int64)
+    dtype = real_type("multinomial", weights.dtype)
     _check_weights(weights, count, replacement)
     weights = weights.to(dtype if count == 1 else torch.float64)
     greatest = weights.amax(-1, keepdim=True)
@@ -61,7 +61,7 @@ def multinomial(
 
 @ours("poisson")
 def poisson(rates: Tensor, generator: Generator | None = None) -> Tensor:
-    real_type("poisson", rates)
+    real_type("poisson", rates.dtype)
     means = rates.double().reshape(-1).contiguous()
     if not (means >= 0).all():
         raise RuntimeError("invalid Poisson rate, expected rate to be non-negative")
@@ -82,13 +82,13 @@ def _gamma(shapes: Tensor, stream: Stream) -> Tensor:
 
 @ours("_standard_gamma")
 def standard_gamma(shapes: Tensor, generator: Generator | None = None) -> Tensor:
-    x = _gamma(shapes.to(real_type("gamma", shapes)), next_stream(generator, shapes.device))
+    x = _gamma(shapes.to(real_type("gamma", shapes.dtype)), next_stream(generator, shapes.device))
     return x.to(shapes.dtype).clamp_min_(torch.finfo(shapes.dtype).tiny)
 
 
 @ours("_sample_dirichlet")
 def sample_dirichlet(alpha: Tensor, generator: Generator | None = None) -> Tensor:
-    x = alpha.new_empty(alpha.shape, dtype=real_type("dirichlet", alpha))
+    x = alpha.new_empty(alpha.shape, dtype=real_type("dirichlet", alpha.dtype))
     positive = alpha.to(x.dtype).masked_fill(alpha == 0, torch.finfo(x.dtype).tiny)
     draws.dirichlet(x if x.dim() else x[None], next_stream(generator, x.device), positive)
     limits = torch.finfo(alpha.dtype)
@@ -98,7 +98,7 @@ def sample_dirichlet(alpha: Tensor, generator: Generator | None = None) -> Tenso
 @ours("binomial")
 def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) -> Tensor:
     """Counts the uniform values below `prob`. Each step draws their median, and settles half."""
-    real_type("binomial", count)
+    real_type("binomial", count.dtype)
     if prob.dtype != count.dtype:
         raise RuntimeError(f"binomial expects one dtype, but found {count.dtype} and {prob.dtype}")
     stream = next_stream(generator, count.device)
@@ -143,7 +143,7 @@ def _over_tail(
 
 def _in_pieces(name: str, formula: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
     """Applies a formula to short float64 columns, which bounds the memory of its nodes."""
-    real_type(name, inputs[0])
+    real_type(name, inputs[0].dtype)
     whole = broadcast(*inputs)
     columns = (torch.split(each.double().reshape(-1, 1), 1024) for each in whole)
     pieces = [formula(*piece) for piece in zip(*columns, strict=True)]

@@ -9,7 +9,7 @@ from torch import Tensor
 from samebits._core import reductions
 from samebits.torch._axes import MAX_RANK, around, axis_of, check_out, chosen_type
 from samebits.torch._registry import ours
-from samebits.torch._tensors import is_integral
+from samebits.torch._tensors import is_integral, real_type
 
 _Scan: TypeAlias = Callable[[Tensor, int, Tensor], None]
 
@@ -63,7 +63,6 @@ def _running_logsumexp(x: Tensor) -> Tensor:
 
 @ours("_logcumsumexp")
 def logcumsumexp(x: Tensor, dim: int, *, out: Tensor | None = None) -> Tensor:
-    if is_integral(x.dtype):
-        raise RuntimeError(f"logcumsumexp is not implemented for {x.dtype}")
+    real_type("logcumsumexp", x.dtype)
     check_out(out, x.dtype)
     return _running_logsumexp(around(x.double(), axis_of(x, dim))).view(x.shape).to(x.dtype)

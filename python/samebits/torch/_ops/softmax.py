@@ -1,35 +1,37 @@
 """Softmax and its logarithm, along any axis."""
 
 import math
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
 
 from samebits._core import layers
-from samebits.torch._layers import check_real
+from samebits.torch._axes import MAX_RANK, around, axis_of
 from samebits.torch._registry import ours
+from samebits.torch._tensors import real_type
 
 
-def _shares(x: Tensor, dim: int, half_to_float: bool, takes_log: bool) -> Tensor:
-    check_real(x, "softmax")
-    if half_to_float:
-        x = x.float()
-    out = torch.empty_like(x, memory_format=torch.contiguous_format)
-    if dim == -1 or dim == x.dim() - 1:
-        layers.softmax(x, out, takes_log)
-    else:
-        layers.softmax(x.transpose(dim, -1), out.transpose(dim, -1), takes_log)
+def _along(kernel: Callable[..., None], dim: int, takes_log: bool, *inputs: Tensor) -> Tensor:
+    """The result of a kernel that works along the last axis of its tensors."""
+    out = torch.empty_like(inputs[0], memory_format=torch.contiguous_format)
+    tensors: Iterable[Tensor] = (*inputs, out)
+    rank = out.dim()
+    if rank > MAX_RANK:
+        tensors = (around(each, axis_of(out, dim)).mT for each in tensors)
+    elif dim not in (-1, rank - 1):
+        tensors = (each.transpose(dim, -1) for each in tensors)
+    kernel(*tensors, takes_log)
     return out
 
 
+def _shares(x: Tensor, dim: int, half_to_float: bool, takes_log: bool) -> Tensor:
+    real_type("softmax", x.dtype)
+    return _along(layers.softmax, dim, takes_log, x.float() if half_to_float else x)
+
+
 def _gradient(dy: Tensor, y: Tensor, dim: int, dtype: torch.dtype, takes_log: bool) -> Tensor:
-    dx = torch.empty_like(dy, memory_format=torch.contiguous_format)
-    if dim == -1 or dim == y.dim() - 1:
-        layers.softmax_gradient(y, dy, dx, takes_log)
-    else:
-        layers.softmax_gradient(
-            y.transpose(dim, -1), dy.transpose(dim, -1), dx.transpose(dim, -1), takes_log
-        )
+    dx = _along(layers.softmax_gradient, dim, takes_log, y, dy)
     return dx.half() if dtype == torch.float16 and dx.dtype == torch.float32 else dx
 
 

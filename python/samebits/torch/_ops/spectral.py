@@ -8,7 +8,6 @@ from torch import Tensor
 from samebits.torch._ops._matrices import (
     as_result,
     check_matrices,
-    common_batch,
     holds_vectors,
     identity,
     length,
@@ -17,7 +16,7 @@ from samebits.torch._ops._matrices import (
 )
 from samebits.torch._ops.factorizations import qr
 from samebits.torch._registry import ours
-from samebits.torch._tensors import widened
+from samebits.torch._tensors import common_batch, widened
 
 _EPSILON = torch.finfo(torch.float64).eps
 _NEGLIGIBLE = 1e-80  # a row's squared length, in a matrix of magnitude 1
