@@ -7,6 +7,11 @@ from torch import Tensor
 def copy(index: Tensor, values: Tensor, out: Tensor, /) -> None: ...
 def add(index: Tensor, values: Tensor, out: Tensor, /) -> None: ...
 def locate(
-    x: Tensor, shape: Sequence[int], along: Sequence[int], indices: dict[int, Tensor], wraps: bool, /
+    x: Tensor,
+    shape: Sequence[int],
+    along: Sequence[int],
+    indices: dict[int, Tensor],
+    wraps: bool,
+    /,
 ) -> tuple[Tensor, int, int, int]:
     """An `index` for values of that shape, and the rows, columns and row stride of its `out`."""

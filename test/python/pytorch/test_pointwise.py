@@ -313,5 +313,9 @@ def test_gradients_at_nan_and_at_infinite_bounds(enabled):
     def slopes(y):
         return torch.autograd.grad(y, x, torch.ones(5))[0]
 
-    assert slopes(F.hardtanh(x, 0, math.inf)).tolist() == [0, 0, 0, 0, 1]
+    assert (
+        slopes(F.hardtanh(x, 0, math.inf)).tolist()
+        == slopes(F.relu6(x)).tolist()
+        == [1, 0, 0, 0, 1]
+    )
     assert slopes(F.elu(x)).isnan().tolist() == [True, False, False, False, False]

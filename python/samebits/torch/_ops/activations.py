@@ -101,10 +101,20 @@ def hardtanh(x: Tensor, low: float = -1, high: float = 1, *, out: Tensor | None 
     return elements.clamp(x, low, high, out) if x.is_floating_point() else NotImplemented
 
 
-@ours("hardtanh_backward")
 @formula
-def hardtanh_backward(dy: Term, x: Term, /, low: Term, high: Term) -> Term:
-    return where(x > low, where(x < high, dy, 0), 0)
+def _where_inside(dy: Term, x: Term, /, low: Term, high: Term) -> Term:
+    return where(x <= low, 0, where(x >= high, 0, dy))
+
+
+@formula
+def _relu6_gradient(dy: Term, x: Term, /) -> Term:
+    """The same without comparisons, which take twice as long as arithmetic."""
+    return sb.relu_gradient(dy, sb.relu(sb.minimum_of(x, 6 - x)))
+
+
+@ours("hardtanh_backward")
+def hardtanh_backward(dy: Tensor, x: Tensor, low: float, high: float) -> Tensor:
+    return _relu6_gradient(dy, x) if (low, high) == (0, 6) else _where_inside(dy, x, low, high)
 
 
 @ours("hardsigmoid")
