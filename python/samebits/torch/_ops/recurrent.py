@@ -173,7 +173,7 @@ def _layers(
     bidirectional: bool,
 ) -> tuple[Tensor, ...]:
     states, dtype, directions = _states(x, hx, params), x.dtype, 1 + bidirectional
-    if not sizes or sizes != sorted(sizes, reverse=True):
+    if not sizes or sizes[-1] < 0 or sizes != sorted(sizes, reverse=True):
         raise RuntimeError("a sequence needs at least one step, and batch sizes that never grow")
     count, plain = layers * directions, 4 if has_biases else 2
     is_projected = kind == "lstm" and len(params) == count * (plain + 1)
