@@ -59,10 +59,10 @@ def _resized_bytes(
     bands.scatter_add_(0, reads, (weights / (1 << bits)).to(x.dtype))
     rows = x.flatten(0, 1).movedim(axis - 1, 2)
     parts = []
-    for first, band in zip(firsts, bands.split(_GROUP, 1), strict=True):
+    for first, band in zip(firsts, torch.split(bands, _GROUP, 1), strict=True):
         window = rows[..., first : first + len(band)]
         parts.append(bmm(window, band[: window.size(2)].expand(len(rows), -1, -1)))
-    sums = torch.cat(parts, 2).movedim(2, axis - 1).unflatten(0, x.shape[:2])
+    sums = torch.unflatten(torch.cat(parts, 2).movedim(2, axis - 1), 0, x.shape[:2])
     return sums.add_(0.5).floor_().clamp_(0, 255)
 
 
