@@ -106,6 +106,20 @@ def test_other_draws():
     assert compare(draws)
 
 
+def test_fused_adam():
+    starts = awkward(torch.float32)[:2, -200:].contiguous()
+
+    def update():
+        weight = nn.Parameter(starts[0].clone())
+        weight.grad = starts[1].clone()
+        optimizer = torch.optim.AdamW([weight], fused=True)
+        optimizer.step()
+        optimizer.step()
+        return weight
+
+    assert compare(update)
+
+
 def convolutional():
     model = nn.Sequential(
         *(nn.Conv2d(2, 4, 3, padding=1), nn.BatchNorm2d(4), nn.ReLU(), nn.MaxPool2d(2)),
