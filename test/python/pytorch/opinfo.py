@@ -28,8 +28,8 @@ DRAWN = re.compile(
 SIGNED = re.compile(r"(linalg\.)?svd|linalg\.eigh")
 # PyTorch leaves the order of equal elements open, and only samples of wide reals have none.
 TIED = re.compile(r"argsort|kthvalue|mode|msort|sort|topk")
-# PyTorch's own 16-bit results are noise, so its double ones stand in for them.
-NOISY = re.compile(r"matrix_exp")
+# PyTorch's own 16-bit results are noise, or overflow on the way, so its double ones stand in.
+FAULTY = re.compile(r"matrix_exp|nn\.functional\.soft_margin_loss")
 
 
 @dataclasses.dataclass
@@ -198,7 +198,7 @@ def cases_of(entry, dtype, forms, most):
     for sample, form, run in trials(entry, dtype, forms, most):
         with contextlib.suppress(RuntimeError, TypeError, ValueError, IndexError):
             expected = run(copied(sample))
-            if NOISY.fullmatch(entry.name) and dtype.itemsize == 2:
+            if FAULTY.fullmatch(entry.name) and dtype.itemsize == 2:
                 precise = run(copied(sample, in_double))
                 expected = tree_map_only(torch.Tensor, lambda y: y.to(dtype), precise)
             cases.append((sample, form, run, expected, copied(sample)))
