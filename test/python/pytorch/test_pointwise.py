@@ -63,6 +63,7 @@ def test_edges_agree(dtype):
     calls |= {f: lambda f=f: f(finite) for f in (torch.i0, special.i1, torch.sinc)}
     calls |= {p: lambda p=p: x**p for p in (0, 1, 2, 3, 0.5, -0.5, -1, -2, 1.5)}
     calls["ldexp"] = lambda: torch.ldexp(x.expand(3, -1), torch.tensor([[-3], [0], [20]]))
+    calls[torch.angle] = lambda: (x + 0).angle()  # PyTorch's versions disagree about -0
     del calls[torch.fmod], calls[torch.remainder]  # PyTorch's vectors overflow in the quotient
     assert_agrees(calls)
 

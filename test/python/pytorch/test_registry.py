@@ -7,6 +7,7 @@ import operator_table
 import pytest
 import torch
 
+from samebits._core import elements
 from samebits.torch._composites import composites
 from samebits.torch._operators import Status, all_operators, handle_of, status_of
 from samebits.torch._registry import adapters, composed_families, exact_families, family_of
@@ -31,6 +32,8 @@ def is_same_default(ours, theirs):
 
 def mismatches(overload, adapter):
     """PyTorch leaves out an argument that equals its default, so the adapter's must be the same."""
+    if type(adapter) is type(elements.add):  # it has no default but that of `out`
+        adapter = lambda *inputs, out=None: None  # noqa: E731
     signature = inspect.signature(adapter)
     schema = handle_of(f"aten::{overload}").schema()
     arguments = [each for each in schema.arguments if not each.is_out]
@@ -78,7 +81,8 @@ def test_no_name_is_misspelt():
     import torch._dynamo  # it defines the operators of several namespaces
     import torch.distributed.fsdp
     import torch.distributed.tensor  # noqa: F401
-    import torchvision  # noqa: F401
+
+    pytest.importorskip("torchvision")
 
     operators = all_operators()
     families = {family_of(each.overload) for each in operators}

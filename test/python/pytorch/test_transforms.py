@@ -94,6 +94,7 @@ def test_cond_still_finds_the_gradients_of_what_its_branches_capture(enabled):
     assert weight.grad == X.sum()
 
 
+@pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="a PyTorch without TorchScript")
 def test_torchscript_runs_our_kernels_after_it_has_warmed_up(ours):
     programs = [formula, Formula()]
     scripted = [*map(torch.jit.script, programs), *(torch.jit.trace(each, X) for each in programs)]
