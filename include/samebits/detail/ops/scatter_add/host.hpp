@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <mutex>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -13,7 +12,10 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/workspace.hpp>
+#include <samebits/detail/ops/scatter_add/arrival.hpp>
+#include <samebits/detail/ops/scatter_add/cells.hpp>
 #include <samebits/detail/ops/scatter_add/kernel.hpp>
+#include <samebits/detail/ops/scatter_add/layers.hpp>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/prebuilt.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
@@ -26,35 +28,6 @@
 #include <samebits/reduction/policies.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-/// The cells of an output range, or of one column of a matrix.
-template <class Iterator>
-struct output_cells {
-  using stored = std::iter_value_t<Iterator>;
-  using value = working_t<stored>;
-
-  Iterator first;
-  std::size_t count;
-  std::size_t stride = 1;
-
-  [[nodiscard]] SAMEBITS_INLINE value get(std::size_t cell) const {
-    return static_cast<value>(widened(stored(element_at(first, cell * stride))));
-  }
-  /// Asks for cells that will soon be needed, if they are far apart.
-  void fetch([[maybe_unused]] const std::size_t* cells,
-             [[maybe_unused]] std::size_t n) const noexcept {
-    if constexpr (std::is_pointer_v<Iterator>) {
-      if ((cells[n - 1] - cells[0]) * stride < 4 * n) return;
-      for (std::size_t k = 0; k < n; ++k) prefetch(first + cells[k] * stride, 0);
-    }
-  }
-  SAMEBITS_INLINE void set(std::size_t cell, plain_t<stored> result) const {
-    element_at(first, cell * stride) = stored{result};
-  }
-  SAMEBITS_INLINE void add(std::size_t cell, value x) const {
-    set(cell, narrowed<plain_t<stored>>(plus::apply(get(cell), x)));
-  }
-};
 
 /// Groups as rows for the kernels that take many at once. Those that are not short count as empty.
 template <class T>
@@ -214,9 +187,30 @@ class value_adder final : public group_sink<T> {
     for (std::size_t j = 0; from_zero_ && j < out_.count; ++j) out_.set(j, {});
   }
 
-  void take_layers([[maybe_unused]] layered_cells<T> some,
-                   [[maybe_unused]] std::size_t base) const override {
-    if constexpr (has_layers) add_layered(some, base, out_);
+  [[nodiscard]] std::size_t unsorted_bytes([[maybe_unused]] std::size_t count,
+                                           [[maybe_unused]] std::size_t span) const override {
+    if constexpr (has_layers) return cell_slots<T>::bytes(count, span);
+    return 0;
+  }
+
+  void take_unsorted(const bucket_entry<T>* entries, std::size_t count, std::size_t base,
+                     std::size_t span, std::byte* memory) const override {
+    add_unsorted(listed_values<T>{entries}, count, base, span, memory);
+  }
+
+  /// Adds all values without a sort, and returns true, if that is quicker.
+  template <class Index>
+  [[nodiscard]] bool add_alone(const executor& on, const checked_indices<Index>& index,
+                               const T* values) const {
+    const std::size_t count = index.count;
+    const std::size_t bytes = index.span <= 1 ? 0 : unsorted_bytes(count, index.span);
+    if (bytes == 0 || on.chunk_size(count, kernel_grain) < count) return false;
+    alignas(cache_line) std::byte small[8192];
+    const scratch<std::byte> large{on, bytes <= sizeof small ? 0 : bytes};
+    begin();
+    add_unsorted(indexed_values<Index, T>{index.data, values, index.least}, count, index.least,
+                 index.span, bytes <= sizeof small ? &small[0] : large.data());
+    return true;
   }
 
   void take(const executor& on, const cell_groups<T>& some) const override {
@@ -227,47 +221,34 @@ class value_adder final : public group_sink<T> {
  private:
   static constexpr bool has_layers = std::same_as<Policy, fixed_tree> && real<T>;
 
+  template <class Source>
+  void add_unsorted([[maybe_unused]] Source from, [[maybe_unused]] std::size_t count,
+                    [[maybe_unused]] std::size_t base, [[maybe_unused]] std::size_t span,
+                    [[maybe_unused]] std::byte* memory) const {
+    if constexpr (has_layers) {
+      add_layered(cell_slots<T>{count, span, memory}.layers_of(from, count), base, out_);
+    }
+  }
+
   output_cells<Out> out_;
   bool from_zero_;
 };
 
-/// Adds the values as they come, and returns true, unless sorting them would be quicker. Where the
-/// cells are few, each task has its own.
+/// Adds the values as they come, and returns true, unless sorting them would be quicker.
 template <class Index, number T, class Out>
-bool add_on_arrival(const executor& on, const checked_indices<Index>& checked, const T* values,
-                    const group_sink<T>& sink, const output_cells<Out>& out) {
-  const Index* const index = checked.data;
-  const std::size_t count = checked.count;
-  const std::size_t least = checked.least;
-  const std::size_t span = checked.span;
-  const std::size_t chunk = larger(on.chunk_size(count, kernel_grain), 8 * smaller(span, count));
-  if (chunk >= count) {
-    if (on.gains_from_sorting(count)) return false;
-    sink.begin();
-    const output_cells<Out> cells = out;  // a copy that the stores cannot change
-    for (std::size_t i = 0; i < count; ++i) {
-      if (to_uint64(index[i]) < cells.count) cells.add(to_uint64(index[i]), values[i]);
-    }
-    return true;
-  }
-  const std::size_t pitch = span + cache_line;  // so that tasks share no line
-  const scratch<T> memory{on, divide_up(count, chunk) * pitch};
-  T* const tables = memory.data();
+bool add_on_arrival(const executor& on, const Index* index, const T* values, std::size_t count,
+                    index_limit limit, const group_sink<T>& sink, const output_cells<Out>& out) {
+  const auto add_among = [&](std::size_t least, std::size_t span) {
+    return span != 0 && has_few_cells(count, span) &&
+           add_through_tables(on, indexed_values<Index, T>{index, values, least}, count, span, out,
+                              [&] { sink.begin(); });
+  };
+  if (add_among(0, limit.cells)) return true;  // which checks the indices on its way
+  const checked_indices checked{on, index, count, limit};
+  if (add_among(checked.least, checked.span)) return true;
+  if (on.gains_from_sorting(count)) return false;
   sink.begin();
-  std::mutex mutex;
-  on.for_chunks(count, chunk, [=, &mutex](std::size_t first, std::size_t n) {
-    T* const sums = tables + first / chunk * pitch;
-    for (std::size_t k = 0; k < span; ++k) sums[k] = identity<plus, T>();
-    for (std::size_t i = first; i < first + n; ++i) {
-      T& sum = sums[to_uint64(index[i]) - least];
-      sum = plus::apply(sum, values[i]);
-    }
-    const std::lock_guard lock{mutex};
-    for (std::size_t k = 0; k < smaller(span, out.count - least); ++k) {
-      const auto bits = opaque_bits(__builtin_bit_cast(bits_t<T>, sums[k]));
-      if (bits != identity_bits<plus, T>()) out.add(least + k, sums[k]);
-    }
-  });
+  add_in_place(checked, values, out);
   return true;
 }
 
@@ -304,7 +285,6 @@ void scatter_add_values(const executor& on, const Index* index, const range_view
     in_default_mode([&] {
       index_limit limit{out};
       limit.cells += is_histogram ? 1 : 0;
-      const checked_indices checked{on, index, values.size(), limit};
       const held_terms addends{on, terms_of<value>(values), values.size()};
       const output_cells<Out> cells{out.begin(), out.size()};
       [[maybe_unused]] const bool any_order =
@@ -316,11 +296,13 @@ void scatter_add_values(const executor& on, const Index* index, const range_view
       }
       const value_adder<group_policy_t<Reduction, value>, value, Out> adder{cells, is_histogram};
       if constexpr (builtin_reduction<Reduction> && integer<value>) {
-        if (add_on_arrival(on, checked, addends.data(), adder, cells)) return;
+        if (add_on_arrival(on, index, addends.data(), values.size(), limit, adder, cells)) return;
       } else if constexpr (std::same_as<Reduction, fast_atomic> &&
                            !real16<std::iter_value_t<Out>>) {
-        if (any_order && add_on_arrival(on, checked, addends.data(), adder, cells)) return;
+        if (any_order && add_on_arrival(on, index, addends.data(), values.size(), limit, adder, cells)) return;
       }
+      const checked_indices checked{on, index, values.size(), limit};
+      if (adder.add_alone(on, checked, addends.data())) return;
       add_all_or_nothing<Reduction, std::iter_value_t<Out>>(
           [&](const auto& use) {
             for (std::size_t i = 0; i < (is_histogram ? out.size() : checked.count); ++i) {

@@ -9,13 +9,25 @@
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
+#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
-#include <samebits/detail/prim/groups/host.hpp>
 #include <samebits/detail/prim/lines/line_tree.hpp>
 #include <samebits/detail/simd/simd.hpp>
 #include <samebits/detail/simd/storage.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+/// Cells that have few values each, laid out in one pass and without a sort. Cell k < `span` has
+/// counts[k] values, of which number r is values[r * pitch + k]. Both arrays are in whole vectors.
+template <class T>
+struct layered_cells {
+  std::size_t span;
+  std::size_t pitch;
+  const bits_t<T>* counts;
+  T* values;
+};
+
+inline constexpr std::size_t most_layers = 32;
 
 /// The most columns whose estimates are made together.
 inline constexpr std::size_t picked_strip = 128;
@@ -52,6 +64,11 @@ std::size_t add_layers(const layered_cells<T>& cells, T* out) {
 template <class T, class... Arguments>
 void add_trees_of_picked(const picked_rows<T>& from, Arguments... arguments) {
   SAMEBITS_DISPATCH(add_picked_trees(from, arguments...));
+}
+
+template <class... Arguments>
+void add_rows_in_place(Arguments... arguments) {
+  SAMEBITS_DISPATCH(add_each_row(arguments...));
 }
 
 template <stored_real T, class... Arguments>

@@ -34,7 +34,11 @@ SAMEBITS_ENTRY std::size_t fold_layers(const layered_cells<T>& given, T* out) no
     if (tuning.has_masked_access && out != nullptr && k + lanes<T> <= cells.span) {
       const mask<T> wanted = is_greater(counts, 0);
       read_ahead(out + k, 2048);
+      if (all(wanted)) {  // a masked store is slow
+        store(out + k, with_canonical_nans<T>(add(load<T>(out + k), tree)));
+      } else {
       store_where(wanted, out + k, with_canonical_nans<T>(add(load_where(wanted, out + k), tree)));
+      }
       added += lanes<T>;
     } else {
       store(cells.values + k, tree);
@@ -67,6 +71,11 @@ SAMEBITS_LANEWISE void store_columns(T* to, picked_lanes<T> v, std::size_t count
   } else {
     store_rounded(to, with_canonical_nans<arithmetic_t<T>>(v), count);
   }
+}
+
+template <class T>
+SAMEBITS_LANEWISE std::size_t rows_ahead(std::size_t columns) noexcept {
+  return larger<std::size_t>(8192 / larger<std::size_t>(columns * sizeof(T), 256), column_step);
 }
 
 /// Asks for the start of a row. The processor finds the rest of a long one by itself.
@@ -109,19 +118,28 @@ SAMEBITS_LANEWISE void step_vector(const T* const* rows, std::size_t column, std
   }
 }
 
-/// Takes the `count` rows from item `i` on, and pads them to `Rows`.
+/// Takes the `count` rows from item `i` on, and pads them to `Rows`. Between the additions it asks
+/// for as many from item `later` on: all at once they would hold the processor up.
 template <std::size_t Rows, bool Last, class T, class Out>
-SAMEBITS_LANEWISE void step_rows(const picked_rows<T>& from, std::size_t i, std::size_t count,
+SAMEBITS_LANEWISE void step_rows(const picked_rows<T>& from, std::size_t i, std::size_t count, std::size_t later,
                                  arithmetic_t<T>* subtrees, std::size_t joins, Out* out) noexcept {
   constexpr std::size_t step = lanes<lane_t<arithmetic_t<T>>>;
+  constexpr std::size_t line = larger(cache_line / sizeof(T), step);
   const T* rows[Rows];
+  const T* wanted[Rows];
   SAMEBITS_UNROLL
   for (std::size_t k = 0; k < Rows; ++k) {
     const T* const row = from.row(i + smaller(k, count - 1));
     rows[k] = k < count ? row : from.padding;
+    wanted[k] = from.row(later + smaller(k, count - 1));
+    read_ahead(wanted[k] + from.columns - 1, 0);
   }
   std::size_t column = 0;
   for (; column + step <= from.columns; column += step) {
+    if (column % line == 0) {
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < Rows; ++k) read_ahead(wanted[k] + column, 0);
+    }
     step_vector<Rows, Last, true>(rows, column, step, subtrees, joins, from.pitch, out);
   }
   if (step > 1 && column != from.columns) {
@@ -137,32 +155,63 @@ SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::siz
                                      const std::size_t* cells, std::size_t groups, Out* out,
                                      std::size_t out_stride, arithmetic_t<T>* subtrees) noexcept {
   const picked_rows<T> from = given;  // a copy that the stores cannot change
-  const std::size_t lead =
-      larger<std::size_t>(8192 / larger<std::size_t>(from.columns * sizeof(T), 256), 4);
+  const std::size_t lead = rows_ahead<T>(from.columns);
   const std::size_t end = offsets[groups];
-  std::size_t fetched = offsets[0];
   for (std::size_t g = 0; g < groups; ++g) {
     if (g + lead / 2 < groups) fetch_row(out + cells[g + lead / 2] * out_stride, from.columns);
     Out* const to = out + cells[g] * out_stride;
     std::size_t depth = 0;
     for (std::size_t i = offsets[g], steps = 0;; i += column_step, ++steps) {
       const std::size_t left = offsets[g + 1] - i;
-      const std::size_t wanted = smaller(i + smaller(left, column_step) + lead, end);
-      for (; fetched < wanted; ++fetched) fetch_row(from.row(fetched), from.columns);
+      const std::size_t later = smaller(i + lead, end - smaller(left, column_step));
       if (left <= column_step) {
         if (left <= 2) {
-          step_rows<2, true>(from, i, left, subtrees, depth, to);
+          step_rows<2, true>(from, i, left, later, subtrees, depth, to);
         } else if (left <= 4) {
-          step_rows<4, true>(from, i, left, subtrees, depth, to);
+          step_rows<4, true>(from, i, left, later, subtrees, depth, to);
         } else {
-          step_rows<column_step, true>(from, i, left, subtrees, depth, to);
+          step_rows<column_step, true>(from, i, left, later, subtrees, depth, to);
         }
         break;
       }
       const auto joins = static_cast<std::size_t>(__builtin_ctzll(~steps));
       depth -= joins;
-      step_rows<column_step, false>(from, i, column_step, subtrees + depth++ * from.pitch, joins,
+      step_rows<column_step, false>(from, i, column_step, later, subtrees + depth++ * from.pitch, joins,
                                     to);
+    }
+  }
+}
+
+/// Adds each of `count` rows to row index[i] of `out`, in source order. With `is_far` it asks for
+/// later rows of `out`.
+template <integer Index, real T>
+SAMEBITS_ENTRY void add_each_row(const Index* index, std::size_t count, const T* row,
+                                 std::size_t stride, std::size_t columns, T* out,
+                                 std::size_t out_stride, bool is_far) noexcept {
+  constexpr std::size_t step = lanes<T>;
+  const std::size_t lead = rows_ahead<T>(columns) / 2;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (is_far && i + lead < count) fetch_row(out + to_uint64(index[i + lead]) * out_stride, columns);
+    const T* const from = row + i * stride;
+    T* const to = out + to_uint64(index[i]) * out_stride;
+    std::size_t column = 0;
+    for (; column + 4 * step <= columns; column += 4 * step) {
+      vec<T> sums[4];
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < 4; ++k) {
+        sums[k] = add(load<T>(from + column + k * step), load<T>(to + column + k * step));
+      }
+      const bool has_nan = any(is_unordered(sums[0], sums[1]) | is_unordered(sums[2], sums[3]));
+      if (has_nan) [[unlikely]] break;
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < 4; ++k) store(to + column + k * step, sums[k]);
+    }
+    for (; column + step <= columns; column += step) {
+      store_columns<true>(to + column, add(load<T>(from + column), load<T>(to + column)), step);
+    }
+    if (const std::size_t rest = columns - column; rest != 0) {
+      store_columns<false>(to + column, add(load_columns<false>(from + column, rest),
+                               load_columns<false>(to + column, rest)), rest);
     }
   }
 }

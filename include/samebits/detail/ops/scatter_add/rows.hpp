@@ -281,6 +281,18 @@ void scatter_add_rows(const executor& on, const Index* index,
                            out) {
     const checked_indices checked{on, index, values.rows(), index_limit{out}};
     if (values.empty()) return;
+    if constexpr (std::same_as<Reduction, fast_atomic> && real<Value>) {
+      const std::size_t columns = out.columns();
+      if (!determinism_enabled() && values.column_stride() == 1 && out.column_stride() == 1 &&
+          on.chunk_size(checked.count, row_grain(columns)) >= checked.count) {
+        const bool is_far = checked.span * columns * sizeof(Out) > near_bytes;
+        in_default_mode([&] {
+          add_rows_in_place(index, checked.count, values.data(), values.row_stride(), columns,
+                            out.data(), out.row_stride(), is_far);
+        });
+        return;
+      }
+    }
     const row_adder<group_policy_t<Reduction, Value>, Value, Out> adder{on, values, out};
     add_all_or_nothing<Reduction, Out>(
         [&](const auto& use) {

@@ -17,7 +17,6 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/share_runs.hpp>
 #include <samebits/detail/exec/workspace.hpp>
-#include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/groups/indices.hpp>
 #include <samebits/detail/prim/lines/line_tree.hpp>
 #include <samebits/detail/prim/sort/host.hpp>
@@ -44,17 +43,9 @@ struct cell_groups {
   }
 };
 
-/// Cells that have few values each, laid out in one pass and without a sort. Cell k < `span` has
-/// counts[k] values, of which number r is values[r * pitch + k]. Both arrays are in whole vectors.
-template <class T>
-struct layered_cells {
-  std::size_t span;
-  std::size_t pitch;
-  const bits_t<T>* counts;
-  T* values;
-};
-
-inline constexpr std::size_t most_layers = 32;
+/// An item in a bucket, with the low bits of its cell.
+template <class Item>
+using bucket_entry = keyed<std::uint32_t, Item>;
 
 /// Takes groups, from several threads at once but never two for one cell.
 template <class Item>
@@ -69,15 +60,22 @@ class group_sink {
   /// `on` is alone, unless there is one group that is worth sharing.
   virtual void take(const executor& on, const cell_groups<Item>& some) const = 0;
 
-  /// The cells are those from `base` on.
-  virtual void take_layers(layered_cells<Item> /*some*/, std::size_t /*base*/) const {}
+  /// The memory in which it would take `count` items of `span` cells unsorted, or 0 if it would not.
+  [[nodiscard]] virtual std::size_t unsorted_bytes(std::size_t /*count*/,
+                                                   std::size_t /*span*/) const {
+    return 0;
+  }
+
+  /// The keys count from cell `base`.
+  virtual void take_unsorted(const bucket_entry<Item>* /*entries*/, std::size_t /*count*/,
+                             std::size_t /*base*/, std::size_t /*span*/,
+                             std::byte* /*memory*/) const {}
 
   const std::size_t grain;  ///< the least number of items that is worth a task
-  const bool takes_layers;  ///< whether some cells may come in layers instead of in groups
+  const bool takes_unsorted;  ///< whether `unsorted_bytes` is ever more than 0
 
  protected:
-  explicit group_sink(std::size_t least_items, bool with_layers = false) noexcept
-      : grain(least_items), takes_layers(with_layers) {}
+  explicit group_sink(std::size_t least_items, bool unsorted = false) noexcept : grain(least_items), takes_unsorted(unsorted) {}
   ~group_sink() = default;
 };
 
@@ -91,49 +89,29 @@ struct source_positions {
   std::size_t operator[](std::size_t i) const noexcept { return i; }
 };
 
-/// An item in a bucket, with the low bits of its cell.
-template <class Item>
-using bucket_entry = keyed<std::uint32_t, Item>;
-
 /// Whether a table of `span` cells costs no more than sorting `count` items without one.
 constexpr bool is_dense(std::size_t count, std::size_t span) noexcept { return span / 8 <= count; }
 
-/// How many layers `count` values in `span` cells get: so many that evenly spread values seldom
-/// need more, or none if the cells are too many or too thin.
-constexpr std::size_t layers_for(std::size_t count, std::size_t span) noexcept {
-  if (span > 32768 || !is_dense(count, span)) return 0;
-  return 4 * count <= 5 * span ? 8 : count <= 5 * span ? 16 : most_layers;
-}
-
-/// An odd number of cache lines, so that layers do not compete for one set of the cache.
-template <class T>
-constexpr std::size_t layer_pitch(std::size_t span) noexcept {
-  constexpr std::size_t line = cache_line / sizeof(T);
-  return (divide_up(span, line) | 1) * line;
-}
-
 /// The byte offsets of the arrays for a bucket of `span` cells and up to `count` items. The sort's
-/// table comes first.
+/// table comes first. A sink that takes a bucket unsorted has all the memory.
 template <class Item>
 struct bucket_layout {
-  bucket_layout(std::size_t count, std::size_t span, bool with_layers) noexcept {
+  bucket_layout(std::size_t count, std::size_t span, const group_sink<Item>& sink) {
     const auto after = [this](std::size_t more) {
       return bytes += divide_up(more, cache_line) * cache_line;
     };
     const std::size_t digits = larger(smaller(span, 8 * count + 7), std::size_t{1} << widest_digit);
-    const std::size_t depth = with_layers ? layers_for(count, span) : 0;
     cells = after(longest_table(count, digits) * sizeof(std::size_t));
     items = after(2 * (smaller(count, span) + 1) * sizeof(std::size_t));
     spare = after((count + short_line) * sizeof(Item));
-    layers = after(smaller(count, span / 8) * sizeof(bucket_entry<Item>));
-    if (depth != 0) after((1 + depth) * layer_pitch<Item>(span) * sizeof(Item));
+    after(smaller(count, span / 8) * sizeof(bucket_entry<Item>));
+    after(larger(sink.unsorted_bytes(count, span), bytes) - bytes);
   }
 
   std::size_t bytes = 0;
   std::size_t cells;
   std::size_t items;
   std::size_t spare;
-  std::size_t layers;
 };
 
 /// `share_runs` for runs that lie from offsets[r] to offsets[r + 1]. They go to
@@ -161,37 +139,9 @@ struct bucket_sorter {
     return reinterpret_cast<T*>(memory + offset);
   }
 
-  /// Whether layers suit the sink and the items, and the sink has now taken them.
-  template <class Key, class Get>
-  [[nodiscard]] bool hand_over_layers([[maybe_unused]] std::size_t count,
-                                      [[maybe_unused]] std::size_t base,
-                                      [[maybe_unused]] std::size_t span, [[maybe_unused]] Key key,
-                                      [[maybe_unused]] Get item) const {
-    if constexpr (real<Item>) {
-      const std::size_t depth = layers_for(count, span);
-      if (!sink.takes_layers || depth == 0 || count > 14 * span) return false;
-      if (on.chunk_size(count, sink.grain) < count) return false;
-      const std::size_t pitch = layer_pitch<Item>(span);
-      auto* const counts = at<bits_t<Item>>(layout.layers);
-      Item* const values = at<Item>(layout.layers) + pitch;
-      __builtin_memset(counts, 0, pitch * sizeof *counts);
-      for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t k = key(i);
-        const std::size_t layer = counts[k]++;
-        if (layer == depth) return false;
-        values[layer * pitch + k] = item(i);
-      }
-      sink.take_layers({span, pitch, counts, values}, base);
-      return true;
-    } else {
-      return false;
-    }
-  }
-
   template <class Key, class Get>
   void sort_dense(std::size_t count, std::size_t base, std::size_t span, const Key& key,
                   const Get& item) const {
-    if (hand_over_layers(count, base, span, key, item)) return;
     Item* const items = at<Item>(layout.items);
     const std::size_t ahead = count < 64 * span ? 0 : cache_line;
     const std::size_t* const starts = counting_sort(
@@ -214,7 +164,13 @@ struct bucket_sorter {
   /// The keys have `bits` bits. The entries may be overwritten.
   void sort(bucket_entry<Item>* entries, std::size_t count, std::size_t base, int bits) const {
     if (count == 0) return;
-    if (const std::size_t span = std::size_t{1} << bits; is_dense(count, span)) {
+    const std::size_t span = std::size_t{1} << bits;
+    const std::size_t bytes = sink.unsorted_bytes(count, span);
+    if (bytes != 0 && bytes <= layout.bytes && on.chunk_size(count, sink.grain) >= count) {
+      sink.take_unsorted(entries, count, base, span, memory);
+      return;
+    }
+    if (is_dense(count, span)) {
       sort_dense(
           count, base, span, [=](std::size_t i) { return entries[i].key; },
           [=](std::size_t i) { return entries[i].item; });
@@ -256,8 +212,8 @@ struct bucket_rooms {
                std::size_t longest, std::size_t span)
       : chunk(on.chunk_size(count, sink.grain)),
         rooms(count <= chunk ? 1 : smaller(divide_up(count, chunk), on.concurrency())),
-        first(longest, span, sink.takes_layers),
-        other(smaller(longest, long_run * chunk), span, sink.takes_layers) {}
+        first(longest, span, sink),
+        other(smaller(longest, long_run * chunk), span, sink) {}
 
   [[nodiscard]] std::size_t offset(std::size_t room) const noexcept {
     const std::size_t flags = divide_up(rooms * sizeof(std::atomic<bool>), cache_line) * cache_line;
@@ -302,6 +258,40 @@ void sort_buckets(const executor& on, bucket_entry<Item>* entries, const std::si
       });
 }
 
+/// Where the indices roughly ascend, as those of a mesh or of a matrix's rows do, each bucket's items
+/// lie in a short stretch. If so, this picks them from there, writes `starts` and returns true.
+/// `entries` has one to spare, and `starts` has room for twice the buckets.
+template <class Item, class Index, class Source>
+bool split_if_banded(const checked_indices<Index> index, Source source, int bits,
+                     std::size_t buckets, bucket_entry<Item>* entries, std::size_t* starts) {
+  constexpr std::size_t tile = 256;
+  std::size_t* const ends = starts + buckets;
+  for (std::size_t b = 0; b < buckets; ++b) starts[b] = ends[b] = 0;
+  std::size_t reads = 0;
+  for (std::size_t first = 0; first < index.count; first += tile) {
+    const std::size_t end = smaller(first + tile, index.count);
+    const auto [low, high] = bounds_of_indices(index.data + first, end - first);
+    for (std::size_t b = (to_uint64(low) - index.least) >> bits;
+         b <= (to_uint64(high) - index.least) >> bits; ++b) {
+      if (ends[b] == 0) starts[b] = ends[b] = first;
+      reads += end - std::exchange(ends[b], end);
+    }
+    if (reads > 2 * index.count) return false;
+  }
+  std::size_t found = 0;
+  for (std::size_t b = 0; b < buckets; ++b) {
+    const std::size_t base = index.least + (b << bits);
+    const std::size_t span = std::size_t{1} << bits;
+    for (std::size_t i = std::exchange(starts[b], found), end = ends[b]; i < end; ++i) {
+      const std::size_t key = index[i] - base;
+      entries[found] = {static_cast<std::uint32_t>(key), source[i]};
+      found += key < span ? 1U : 0U;
+    }
+  }
+  starts[buckets] = found;
+  return true;
+}
+
 /// So many bits of the cells choose the bucket, unless more than 32 would be left.
 inline constexpr int most_bucket_bits = 10;
 
@@ -330,10 +320,11 @@ void group_by_cell(const executor& on, const checked_indices<Index>& checked, So
     }
   }
 
-  // Layers take more of the cache than a sort does.
-  const bool wants_buckets = sink.takes_layers && span > cached / 4 && count / 16 < span;
+  // Thin cells are quicker in buckets, if those then need no sort.
+  const bool wants_buckets =
+      span > cached / 4 && count / 16 < span && sink.takes_unsorted;
   if (is_dense(count, span) && smaller(span, count) <= cached && !wants_buckets) {
-    const bucket_layout<Item> layout{count, span, sink.takes_layers};
+    const bucket_layout<Item> layout{count, span, sink};
     const scratch<std::byte> memory{on, layout.bytes};
     sink.begin();
     bucket_sorter<Item>{on, sink, layout, memory.data()}.sort_dense(
@@ -346,9 +337,10 @@ void group_by_cell(const executor& on, const checked_indices<Index>& checked, So
   const int low_bits = smaller(larger(bits - high_bits, smaller(bits, 8)), 32);
   const std::size_t buckets = ((span - 1) >> low_bits) + 1;
   const std::size_t mask = (std::size_t{1} << low_bits) - 1;
-  const scratch<bucket_entry<Item>> entries{on, count};
-  const scratch<std::size_t> table{on, longest_table(count, buckets)};
-  const std::size_t* const starts = counting_sort(
+  const scratch<bucket_entry<Item>> entries{on, count + 1};
+  const scratch<std::size_t> table{on, longest_table(count, 2 * buckets)};
+  const bool is_split = !on.gains_from_sorting(count) && split_if_banded(checked, source, low_bits, buckets, entries.data(), table.data());
+  const std::size_t* const starts = is_split ? table.data() : counting_sort(
       on, count, buckets, table.data(), [=](std::size_t i) { return key(i) >> low_bits; },
       [=, to = entries.data()](std::size_t i, std::size_t place) {
         put_in_stream(to + place, {static_cast<std::uint32_t>(key(i) & mask), source[i]});
@@ -362,8 +354,8 @@ template <class Index>
 void group_rows(const executor& on, const checked_indices<Index>& index, std::size_t cells,
                 const group_sink<std::size_t>& sink) {
   const std::size_t count = index.count;
-  const std::size_t entries = count * sizeof(bucket_entry<std::size_t>);
-  const std::size_t table = longest_table(count, 1U << most_bucket_bits) * sizeof(std::size_t);
+  const std::size_t entries = (count + 1) * sizeof(bucket_entry<std::size_t>);
+  const std::size_t table = longest_table(count, 2U << most_bucket_bits) * sizeof(std::size_t);
   const std::size_t rooms = bucket_rooms<std::size_t>{on, sink, count, count, 2 * cells}.bytes();
   if (entries + table + rooms <= usual_scratch / 2) {
     const scratch<std::byte> most[] = {{on, entries}, {on, table}, {on, rooms}};

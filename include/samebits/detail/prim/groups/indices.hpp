@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <mutex>
 
+#include <samebits/core/config.hpp>
 #include <samebits/core/number.hpp>
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/executor.hpp>
@@ -13,8 +14,32 @@
 #include <samebits/detail/prim/groups/job.hpp>
 #include <samebits/detail/prim/terms/host.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
+#include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+template <integer Index>
+struct index_bounds {
+  Index low;
+  Index high;
+
+  SAMEBITS_HOST_DEVICE SAMEBITS_INLINE void include(index_bounds other) noexcept {
+    low = smaller(low, other.low);
+    high = larger(high, other.high);
+  }
+};
+
+}  // namespace samebits::SAMEBITS_DETAIL
+
+#define SAMEBITS_KERNEL_FILE <samebits/detail/prim/groups/indices.inl>
+#include <samebits/detail/simd/each_isa.inl>
+
+namespace samebits::SAMEBITS_DETAIL {
+
+template <integer Index>
+index_bounds<Index> bounds_of_indices(const Index* index, std::size_t count) {
+  SAMEBITS_DISPATCH(find_bounds(index, count));
+}
 
 /// Terms in memory: where they are, or else computed into scratch memory.
 template <class T>
@@ -57,29 +82,24 @@ struct checked_indices {
   checked_indices(const executor& on, const Index* index, std::size_t size, index_limit limit)
       : data(index), count(size) {
     if (count == 0) return;
-    Index lowest = index[0];
-    Index greatest = index[0];
-    std::mutex mutex;
-    on.for_chunks(count, on.chunk_size(count, kernel_grain), [&](std::size_t first, std::size_t n) {
-      constexpr std::size_t tile = 16384 / sizeof(Index);  // read twice, from the nearest cache
-      Index low = index[first];
-      Index high = low;
-      for (const Index* from = index + first; n != 0;
-           from += smaller(n, tile), n -= smaller(n, tile)) {
-        low = smaller(low, tree_of<minimum>(smaller(n, tile), from));
-        high = larger(high, tree_of<maximum>(smaller(n, tile), from));
-      }
-      const std::lock_guard lock{mutex};
-      lowest = smaller(lowest, low);
-      greatest = larger(greatest, high);
-    });
-    if (limit.refuses(lowest) || limit.refuses(greatest)) {
+    index_bounds<Index> all{index[0], index[0]};
+    if (const std::size_t chunk = on.chunk_size(count, kernel_grain); chunk >= count) {
+      all = bounds_of_indices(index, count);
+    } else {
+      std::mutex mutex;
+      on.for_chunks(count, chunk, [&](std::size_t first, std::size_t n) {
+        const index_bounds<Index> some = bounds_of_indices(index + first, n);
+        const std::lock_guard lock{mutex};
+        all.include(some);
+      });
+    }
+    if (limit.refuses(all.low) || limit.refuses(all.high)) {
       std::size_t i = 0;
       while (!limit.refuses(index[i])) ++i;
       limit.fault(i, index[i]).raise(on.call());
     }
-    least = to_uint64(lowest);
-    span = to_uint64(greatest) - least + 1;
+    least = to_uint64(all.low);
+    span = to_uint64(all.high) - least + 1;
   }
 
   [[nodiscard]] std::size_t operator[](std::size_t i) const noexcept { return to_uint64(data[i]); }
