@@ -38,6 +38,27 @@ TEST_CASE("many values go into one, a thousand or as many cells") {
   check_floats(problem_of<float>(indices(500, 100'000), 100'000), device);
 }
 
+TEST_CASE("cells with few values have their trees, up to and past the longest chain") {
+  for (const std::size_t most : {15U, 16U, 17U}) {
+    CAPTURE(most);
+    std::vector<std::size_t> sizes(300, 1);
+    for (std::size_t size = 0; size <= most; ++size) sizes[299 - 17 * size] = size;
+    auto p = problem_of<float>(groups_of(sizes), sizes.size());
+    const std::vector<float> edges = test::edge_values<float>();
+    for (std::size_t k = 0; k < edges.size(); ++k) p.values[k * 37 % 200] = p.out[k] = edges[k];
+    CHECK(difference(added<sb::fixed_tree>(device, p), expected<sb::fixed_tree>(p)) == "");
+  }
+  for (const std::size_t cells : {199U, 200U, 900U, 901U}) {  // where chains start and end
+    const auto p = problem_of<float>(indices(600, cells), cells);
+    CHECK(difference(added<sb::fixed_tree>(device, p), expected<sb::fixed_tree>(p)) == "");
+  }
+  const std::vector<double> x{0.1, 2, 0.9, 0.2, -1};
+  auto out = device.array(std::vector<float>{7, 7, 7});
+  sb::histogram(test::gpu<>, device.array(x), sb::even_bins{0, 1},
+                device.array(std::vector<float>{1, 2, 4, 8, 16}), out);
+  CHECK(test::read(out) == std::vector<float>{9, 0, 4});
+}
+
 /// Sorts a vector on the device, with at most so many blocks.
 struct device_sort {
   std::size_t most_blocks;

@@ -6,6 +6,7 @@
 #include <new>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <samebits/schedule/shuffled.hpp>
@@ -100,6 +101,53 @@ TEST_CASE("few values for each cell have their trees, up to and past the depth o
       });
     }
   }
+}
+
+/// The trees of floats and of doubles, some of which are special, in cells from 3 on.
+void check_trees_of(std::vector<std::int32_t> index, std::size_t cells) {
+  for (std::int32_t& cell : index) cell += 3;
+  const auto check = [&]<class T>(T /*type*/) {
+    auto p = problem_of<T>(index, cells + 5);
+    const std::vector<T> edges = test::edge_values<T>();
+    for (std::size_t k = 0; cells > 200 && k < edges.size(); ++k) {
+      p.values[k * 37 % index.size()] = p.out[k * 41 % cells] = edges[k];
+    }
+    const std::vector<T> trees = expected<sb::fixed_tree>(p);
+    everywhere(
+        [&](const auto& on) { CHECK(difference(added<sb::fixed_tree>(on, p), trees) == ""); });
+  };
+  check(0.0F);
+  check(0.0);
+}
+
+TEST_CASE("cells that fill their slots, once or many times, have their trees") {
+  const std::vector<std::size_t> some{0, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 65, 513, 1024, 1057};
+  check_trees_of(groups_of(some), some.size());
+  check_trees_of(groups_of({1, 40'000, 0, 1024}), 4);
+  // Layers of each depth, and rows on both sides of the spans at which they get shorter.
+  for (const auto& [cells, usual] :
+       {std::pair{4000U, 1U}, {4000U, 3U}, {2000U, 9U}, {2048U, 16U}, {2049U, 16U}, {4097U, 16U}}) {
+    CAPTURE(cells);
+    CAPTURE(usual);
+    std::vector<std::size_t> sizes(cells - some.size(), usual);
+    sizes.insert(sizes.begin() + 100, some.begin(), some.end());
+    check_trees_of(groups_of(sizes), cells);
+  }
+}
+
+TEST_CASE("indices that roughly ascend have their trees, also with a gap or a stray") {
+  constexpr std::size_t count = 20'001;
+  std::vector<std::int32_t> index = indices(count, 300);
+  for (std::size_t i = 0; i < count; ++i) {
+    index[i] += static_cast<std::int32_t>(i / 300 * 300 + (i < 9000 ? 0 : 9000));
+  }
+  check_trees_of(index, 30'000);
+  check_floats(problem_of<float>(index, 30'000), alone, hostile);
+  index[count / 4] = 0;
+  check_trees_of(index, 30'000);
+  index.front() = 29'999;
+  index.back() = 0;
+  check_trees_of(index, 30'000);
 }
 
 TEST_CASE("rows of floats are exact on both sides of the range that a double holds") {
@@ -286,10 +334,38 @@ TEST_CASE("fast_atomic adds every value, and takes the tree on request") {
     check_fast_atomic(team, 100'000, cells, 1);
   }
   check_fast_atomic(team, 5000, 50, 20);
-  const auto p = problem_of<float>(indices(5000, 7), 7);
+  check_fast_atomic(alone, 1003, 600'000, 1);
+  everywhere([](const auto& on) {
+    for (const std::size_t count : {3U, 799U, 800U, 13'001U}) check_fast_atomic(on, count, 50, 1);
+    for (const std::size_t width : {2U, 32U, 75U}) check_fast_atomic(on, 300, 9000, width);
+  });
+  test::for_each_isa([] { check_edge_values<sb::fast_atomic, float>(alone, 75); });
   sb::enable_determinism();
-  CHECK(difference(added<sb::fast_atomic>(alone, p), expected<sb::fixed_tree>(p)) == "");
+  for (const std::size_t width : {1U, 3U}) {
+    const auto p = problem_of<float>(indices(5000, 7), 7, width);
+    CHECK(difference(added<sb::fast_atomic>(alone, p), expected<sb::fixed_tree>(p)) == "");
+  }
   sb::enable_determinism(false);
+}
+
+TEST_CASE("a bad index is found wherever it lies, and nothing is written") {
+  const auto check = [](const auto& ctx, std::size_t count, std::size_t at, std::int32_t bad) {
+    std::vector<std::int32_t> index = indices(count, 4);
+    index[at] = bad;
+    std::vector<float> out(4, 7);
+    const std::string message =
+        message_of([&] { sb::scatter_add(ctx, index, std::vector<float>(count, 1), out); });
+    CHECK(message.starts_with("samebits::scatter_add: index[" + std::to_string(at) + "] is "));
+    CHECK(out == std::vector<float>(4, 7));
+  };
+  everywhere([&](const auto& on) {
+    for (const std::int32_t bad : {-1, 4}) {
+      for (std::size_t at = 0; at < 70; ++at) check(on.context(), 70, at, bad);
+      for (const std::size_t at : {0U, 1023U, 1024U, 2999U}) {
+        check(context_of<sb::fast_atomic>(on), 3000, at, bad);
+      }
+    }
+  });
 }
 
 TEST_CASE("16-bit floats are added as float, and rounded once") {

@@ -20,18 +20,18 @@ namespace samebits::SAMEBITS_DETAIL {
 
 inline constexpr std::size_t arrival_ways = 4;
 
-/// Calls `add(way, cell, value)` for the values from `first` to below `last`, with the ways in turn.
+/// Calls `add(way, cell, value)` for the values from `first` to below `last`, with the ways in
+/// turn.
 template <class Index, class T, class Add>
-SAMEBITS_INLINE void add_in_turn(indexed_values<Index, T> from, std::size_t first,
-                                 std::size_t last, Add& add) {
+SAMEBITS_INLINE void add_in_turn(indexed_values<Index, T> from, std::size_t first, std::size_t last,
+                                 Add& add) {
   std::size_t i = first;
   for (; i + arrival_ways <= last; i += arrival_ways) {
+    prefetch(from.index + i, 8192);  // for the pass that checks them
     // A load waits for the addresses of earlier stores, so these come first.
     std::size_t cells[arrival_ways];
-    SAMEBITS_UNROLL
-    for (std::size_t j = 0; j < arrival_ways; ++j) cells[j] = pinned::opaque(from.cell(i + j));
-    SAMEBITS_UNROLL
-    for (std::size_t j = 0; j < arrival_ways; ++j) add(j, cells[j], from.value(i + j));
+    unrolled<arrival_ways>([&](std::size_t j) { cells[j] = pinned::opaque(from.cell(i + j)); });
+    unrolled<arrival_ways>([&](std::size_t j) { add(j, cells[j], from.value(i + j)); });
   }
   for (; i < last; ++i) add(0, from.cell(i), from.value(i));
 }
@@ -105,7 +105,8 @@ struct watched_ways {
 /// Adds the values straight to `out`, on this thread, but for a histogram's outsiders. `out` is a
 /// copy that the stores cannot change.
 template <class Index, class T, class Out>
-void add_in_place(const checked_indices<Index>& index, const T* values, output_cells<Out> out) {
+[[gnu::flatten]] void add_in_place(const checked_indices<Index>& index, const T* values,
+                                   output_cells<Out> out) {
   const indexed_values<Index, T> from{index.data, values, 0};
   const std::size_t count = index.count;
   if constexpr (std::same_as<Out, T*> && real<T>) {
@@ -114,9 +115,9 @@ void add_in_place(const checked_indices<Index>& index, const T* values, output_c
       constexpr std::size_t lead = 64;
       watched_ways<T> cells{out.first};
       std::size_t i = 0;
-      for (const bool is_far = index.span * sizeof(T) > 1U << 21; is_far && i + lead + step <= count; i += step) {
-        SAMEBITS_UNROLL
-        for (std::size_t j = 0; j < step; ++j) prefetch(out.first + from.cell(i + lead + j), 0);
+      for (const bool is_far = index.span * sizeof(T) > 1U << 21;
+           is_far && i + lead + step <= count; i += step) {
+        unrolled<step>([&](std::size_t j) { prefetch(out.first + from.cell(i + lead + j), 0); });
         add_in_turn(from, i, i + step, cells);
       }
       add_in_turn(from, i, count, cells);

@@ -58,4 +58,13 @@ struct indexed_values {
   [[nodiscard]] SAMEBITS_INLINE T value(std::size_t i) const noexcept { return values[i]; }
 };
 
+/// Calls `use(j)` for each j below `Count`, as straight code.
+template <std::size_t Count, class Use>
+SAMEBITS_INLINE void unrolled(const Use& use) {
+  if constexpr (Count != 0) {
+    unrolled<Count - 1>(use);
+    use(Count - 1);
+  }
+}
+
 }  // namespace samebits::SAMEBITS_DETAIL

@@ -1,4 +1,4 @@
-// scatter_add on cuda_grid. Unless atomics serve, the items are sorted into groups.
+// scatter_add on cuda_grid. Unless atomics or chains serve, the items are sorted into groups.
 //
 // A thread folds up to 16 items of one column, which finishes most groups. For longer ones it
 // leaves a node, and each later launch joins 16 nodes in place. Pieces are counted from the start
@@ -14,6 +14,7 @@
 #include <samebits/core/operators.hpp>
 #include <samebits/detail/exec/device_check.cuh>
 #include <samebits/detail/exec/executor.cuh>
+#include <samebits/detail/ops/scatter_add/chains.cuh>
 #include <samebits/detail/platform/convert.hpp>
 #include <samebits/detail/platform/float_bits.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
@@ -89,8 +90,10 @@ struct group_span {
 struct window_finder {
   sorted_items items;
   group_span* windows;
+  check_verdict verdict;
 
   __device__ void operator()(std::size_t w) const {
+    if (verdict.failed()) return;
     const std::size_t p = w * group_fan;
     const std::size_t cell = items.cell(p);
     const bool starts_near = p != 0 && items.cell(p - group_fan) != cell;
@@ -321,7 +324,7 @@ void enqueue_sorted_sums(const cuda_executor& on, check_verdict verdict, const s
       reinterpret_cast<typename Nodes::node*>(nodes),
       reinterpret_cast<unsigned long long*>(nodes + layout.node_words)};
   const std::size_t pieces = items.count + layout.windows;
-  run_indices(on, 0, layout.windows, 1, window_finder{items, windows});
+  run_indices(on, 0, layout.windows, 1, window_finder{items, windows, verdict});
   on.launch(first_pieces_kernel<Nodes, Values, Out>, job.threads.blocks(pieces), job, pieces);
   if (layout.slots == 0) return;
   if constexpr (!Nodes::always_decide) on.clear(job.undecided, 1);
@@ -333,6 +336,26 @@ void enqueue_sorted_sums(const cuda_executor& on, check_verdict verdict, const s
     on.launch(undecided_kernel<Nodes, Values, Out>, on.resident_blocks(layout.slots), job);
   }
 }
+
+/// Adds the tree of a chain of single values to its cell.
+template <class Nodes, class Values, class Out>
+struct chain_adder {
+  static_assert(longest_chain <= group_fan);
+
+  Values values;
+  Out out;
+
+  __device__ SAMEBITS_INLINE void operator()(unsigned cell, const unsigned* positions,
+                                             unsigned count) const {
+    auto sum = static_cast<plain_t<typename Out::value_type>>(out.get(cell, 0));
+    Nodes::add_to(sum, fold_nodes<Nodes>(
+                           [&](unsigned k) {
+                             return convert<typename Nodes::value>(values.get(positions[k], 0));
+                           },
+                           count));
+    out.set(cell, 0, sum);
+  }
+};
 
 /// Sorts the items, of which there is at least one, and adds them to `out`. An index may be up to
 /// `cells`, and those past `out` are left out. `prepare()` enqueues what must happen to `out`
@@ -346,9 +369,19 @@ void enqueue_group_sums(const cuda_executor& on, check_verdict verdict, const In
   const group_memory<Nodes> layout{values.rows, out.columns};
   const scratch<word> memory{on, sort_words + layout.words()};
   const item_payload<typename Nodes::value, Values> source{values, cells};
-  const sorted_items items = sort_items(on, index, values.rows, cells,
-                                        reinterpret_cast<std::byte*>(memory.data()), source);
+  check_word_bits(on, source.bits(values.rows), values.rows, cells);
+  const bool tries_chains =
+      Nodes::always_decide && out.columns == 1 && item_chains::suit(values.rows, cells);
+  const scratch<chain_state> state{on, tries_chains ? 1U : 0U};
   prepare();
+  if constexpr (Nodes::always_decide) {
+    if (tries_chains) {
+      verdict = enqueue_chains(on, verdict, index, values.rows, cells, out.rows, state.data(),
+                               memory.data(), chain_adder<Nodes, Values, Out>{values, out});
+    }
+  }
+  const sorted_items items = sort_items(
+      on, index, values.rows, cells, reinterpret_cast<std::byte*>(memory.data()), source, verdict);
   enqueue_sorted_sums(on, verdict, items, source, out, layout, memory.data() + sort_words);
 }
 

@@ -37,7 +37,8 @@ SAMEBITS_ENTRY std::size_t fold_layers(const layered_cells<T>& given, T* out) no
       if (all(wanted)) {  // a masked store is slow
         store(out + k, with_canonical_nans<T>(add(load<T>(out + k), tree)));
       } else {
-      store_where(wanted, out + k, with_canonical_nans<T>(add(load_where(wanted, out + k), tree)));
+        store_where(wanted, out + k,
+                    with_canonical_nans<T>(add(load_where(wanted, out + k), tree)));
       }
       added += lanes<T>;
     } else {
@@ -75,7 +76,7 @@ SAMEBITS_LANEWISE void store_columns(T* to, picked_lanes<T> v, std::size_t count
 
 template <class T>
 SAMEBITS_LANEWISE std::size_t rows_ahead(std::size_t columns) noexcept {
-  return larger<std::size_t>(8192 / larger<std::size_t>(columns * sizeof(T), 256), column_step);
+  return larger<std::size_t>(4096 / larger<std::size_t>(columns * sizeof(T), 256), column_step);
 }
 
 /// Asks for the start of a row. The processor finds the rest of a long one by itself.
@@ -121,8 +122,9 @@ SAMEBITS_LANEWISE void step_vector(const T* const* rows, std::size_t column, std
 /// Takes the `count` rows from item `i` on, and pads them to `Rows`. Between the additions it asks
 /// for as many from item `later` on: all at once they would hold the processor up.
 template <std::size_t Rows, bool Last, class T, class Out>
-SAMEBITS_LANEWISE void step_rows(const picked_rows<T>& from, std::size_t i, std::size_t count, std::size_t later,
-                                 arithmetic_t<T>* subtrees, std::size_t joins, Out* out) noexcept {
+SAMEBITS_LANEWISE void step_rows(const picked_rows<T>& from, std::size_t i, std::size_t count,
+                                 std::size_t later, arithmetic_t<T>* subtrees, std::size_t joins,
+                                 Out* out) noexcept {
   constexpr std::size_t step = lanes<lane_t<arithmetic_t<T>>>;
   constexpr std::size_t line = larger(cache_line / sizeof(T), step);
   const T* rows[Rows];
@@ -176,8 +178,8 @@ SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::siz
       }
       const auto joins = static_cast<std::size_t>(__builtin_ctzll(~steps));
       depth -= joins;
-      step_rows<column_step, false>(from, i, column_step, later, subtrees + depth++ * from.pitch, joins,
-                                    to);
+      step_rows<column_step, false>(from, i, column_step, later, subtrees + depth++ * from.pitch,
+                                    joins, to);
     }
   }
 }
@@ -189,9 +191,10 @@ SAMEBITS_ENTRY void add_each_row(const Index* index, std::size_t count, const T*
                                  std::size_t stride, std::size_t columns, T* out,
                                  std::size_t out_stride, bool is_far) noexcept {
   constexpr std::size_t step = lanes<T>;
-  const std::size_t lead = rows_ahead<T>(columns) / 2;
+  const std::size_t lead = rows_ahead<T>(columns);
   for (std::size_t i = 0; i < count; ++i) {
-    if (is_far && i + lead < count) fetch_row(out + to_uint64(index[i + lead]) * out_stride, columns);
+    if (is_far && i + lead < count)
+      fetch_row(out + to_uint64(index[i + lead]) * out_stride, columns);
     const T* const from = row + i * stride;
     T* const to = out + to_uint64(index[i]) * out_stride;
     std::size_t column = 0;
@@ -202,7 +205,8 @@ SAMEBITS_ENTRY void add_each_row(const Index* index, std::size_t count, const T*
         sums[k] = add(load<T>(from + column + k * step), load<T>(to + column + k * step));
       }
       const bool has_nan = any(is_unordered(sums[0], sums[1]) | is_unordered(sums[2], sums[3]));
-      if (has_nan) [[unlikely]] break;
+      if (has_nan) [[unlikely]]
+        break;
       SAMEBITS_UNROLL
       for (std::size_t k = 0; k < 4; ++k) store(to + column + k * step, sums[k]);
     }
@@ -210,8 +214,10 @@ SAMEBITS_ENTRY void add_each_row(const Index* index, std::size_t count, const T*
       store_columns<true>(to + column, add(load<T>(from + column), load<T>(to + column)), step);
     }
     if (const std::size_t rest = columns - column; rest != 0) {
-      store_columns<false>(to + column, add(load_columns<false>(from + column, rest),
-                               load_columns<false>(to + column, rest)), rest);
+      store_columns<false>(
+          to + column,
+          add(load_columns<false>(from + column, rest), load_columns<false>(to + column, rest)),
+          rest);
     }
   }
 }

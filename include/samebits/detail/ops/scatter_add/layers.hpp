@@ -1,8 +1,8 @@
 // The trees of single values, on one thread and without a sort.
 //
 // Each cell has a few slots, which its values fill in source order. A full set is a subtree, and
-// goes to a list. So does what is left of that cell in the end, and the list is then a shorter input
-// with the same trees.
+// goes to a list. So does what is left of that cell in the end, and the list is then a shorter
+// input with the same trees.
 //
 // Where cells get many values, the slots of one cell are neighbours: a row. Where they get few, the
 // slots of one number are: a layer. Most layers then stay untouched, and vectors add down them.
@@ -71,7 +71,7 @@ class cell_slots {
  private:
   /// The lengths of rows that fit in the core's own caches, and of those that do not.
   static constexpr std::size_t near_row = 32;
-  static constexpr std::size_t far_row = 16;
+  static constexpr std::size_t far_row = cache_line / sizeof(T);
 
   static constexpr bool is_far(std::size_t span) noexcept { return span * sizeof(T) > 16384; }
 
@@ -93,8 +93,9 @@ class cell_slots {
 
   /// Fills rows of `Row` slots, or with 0 layers. The new list may overwrite what has been read.
   template <std::size_t Row, class Source>
-  [[gnu::noinline]] void fill(Source from, std::size_t count) {
-    constexpr std::size_t step = Row == far_row ? 64 : 8;
+  [[gnu::noinline, gnu::flatten]] void fill(Source from, std::size_t count) {
+    constexpr std::size_t step = 8;
+    constexpr std::size_t lead = Row == far_row ? 7 * step : 0;  // for the slots to arrive
     bits_t<T>* const counts = counts_;
     T* const slots = slots_;
     const std::size_t pitch = pitch_;
@@ -110,23 +111,23 @@ class cell_slots {
       }
     };
     listed_ = 0;
-    std::size_t i = 0;
-    for (; i + step <= count; i += step) {
+    const std::size_t whole = count - count % step;
+    std::size_t places[lead + step];
+    for (std::size_t i = 0; i < whole + lead; i += step) {
       // A load waits for the addresses of earlier stores, so those to the slots come last.
-      std::size_t places[step];
-      for (std::size_t first = 0; first < step; first += 8) {
-        SAMEBITS_UNROLL
-        for (std::size_t j = 0; j < 8; ++j) {
-          places[first + j] = next_place(from.cell(i + first + j));
-          if constexpr (Row == far_row) prefetch(slots + places[first + j], 0);
-        }
+      if (lead == 0 || i < whole) {
+        std::size_t* const found = places + i % (lead + step);
+        unrolled<step>([&](std::size_t j) {
+          found[j] = next_place(from.cell(i + j));
+          if (lead != 0) prefetch(slots + found[j], 0);
+        });
       }
-      for (std::size_t first = 0; first < step; first += 8) {
-        SAMEBITS_UNROLL
-        for (std::size_t j = 0; j < 8; ++j) put(places[first + j], from.value(i + first + j));
+      if (i + step > lead) {
+        const std::size_t* const due = places + (i - lead) % (lead + step);
+        unrolled<step>([&](std::size_t j) { put(due[j], from.value(i - lead + j)); });
       }
     }
-    for (; i < count; ++i) put(next_place(from.cell(i)), from.value(i));
+    for (std::size_t i = whole; i < count; ++i) put(next_place(from.cell(i)), from.value(i));
   }
 
   /// Lists the tree of all slots of cell k.

@@ -134,26 +134,35 @@ struct word_writer {
   Payload payload;
   std::uint64_t* words;
   int payload_bits;
+  check_verdict verdict;  // may have no state
 
   __device__ void operator()(std::size_t i) const {
+    if (verdict.state != nullptr && verdict.failed()) return;
     words[i] = to_uint64(device_term(index, i)) << payload_bits | payload(i);
   }
 };
 
-/// Enqueues the sort of `count` > 0 indices below `cells`, in `sort_bytes` of memory for
-/// 64-bit words. Other indices give a wrong order, but no access out of bounds.
-template <class Index, class Payload = source_position>
-sorted_items sort_items(const cuda_executor& on, const Index& index, std::size_t count,
-                        std::size_t cells, std::byte* memory, const Payload& payload = {}) {
-  const int payload_bits = payload.bits(count);
+inline void check_word_bits(const cuda_executor& on, int payload_bits, std::size_t count,
+                            std::size_t cells) {
   if (payload_bits + bits_below(cells) > 64) {
     fail(on.call(), count, " items and ", cells,
          " cells are too many for the GPU, where a position and a cell share 64 bits");
   }
+}
+
+/// Enqueues the sort of `count` > 0 indices below `cells`, in `sort_bytes` of memory for
+/// 64-bit words. Other indices give a wrong order, but no access out of bounds. A `verdict` that
+/// fails calls the sort off.
+template <class Index, class Payload = source_position>
+sorted_items sort_items(const cuda_executor& on, const Index& index, std::size_t count,
+                        std::size_t cells, std::byte* memory, const Payload& payload = {},
+                        check_verdict verdict = {}) {
+  const int payload_bits = payload.bits(count);
+  check_word_bits(on, payload_bits, count, cells);
   auto arrays = sort_arrays_at<std::uint64_t>(memory, count);
   run_indices(on, 0, count, 1,
-              word_writer<Index, Payload>{index, payload, arrays.entries, payload_bits});
-  radix_sort(on, arrays, count, payload_bits, bits_below(cells));
+              word_writer<Index, Payload>{index, payload, arrays.entries, payload_bits, verdict});
+  radix_sort(on, arrays, count, payload_bits, bits_below(cells), most_radix_blocks, verdict);
   return {arrays.entries, count, payload_bits};
 }
 

@@ -60,7 +60,8 @@ class group_sink {
   /// `on` is alone, unless there is one group that is worth sharing.
   virtual void take(const executor& on, const cell_groups<Item>& some) const = 0;
 
-  /// The memory in which it would take `count` items of `span` cells unsorted, or 0 if it would not.
+  /// The memory in which it would take `count` items of `span` cells unsorted, or 0 if it would
+  /// not.
   [[nodiscard]] virtual std::size_t unsorted_bytes(std::size_t /*count*/,
                                                    std::size_t /*span*/) const {
     return 0;
@@ -71,11 +72,12 @@ class group_sink {
                              std::size_t /*base*/, std::size_t /*span*/,
                              std::byte* /*memory*/) const {}
 
-  const std::size_t grain;  ///< the least number of items that is worth a task
+  const std::size_t grain;    ///< the least number of items that is worth a task
   const bool takes_unsorted;  ///< whether `unsorted_bytes` is ever more than 0
 
  protected:
-  explicit group_sink(std::size_t least_items, bool unsorted = false) noexcept : grain(least_items), takes_unsorted(unsorted) {}
+  explicit group_sink(std::size_t least_items, bool unsorted = false) noexcept
+      : grain(least_items), takes_unsorted(unsorted) {}
   ~group_sink() = default;
 };
 
@@ -258,9 +260,9 @@ void sort_buckets(const executor& on, bucket_entry<Item>* entries, const std::si
       });
 }
 
-/// Where the indices roughly ascend, as those of a mesh or of a matrix's rows do, each bucket's items
-/// lie in a short stretch. If so, this picks them from there, writes `starts` and returns true.
-/// `entries` has one to spare, and `starts` has room for twice the buckets.
+/// Where the indices roughly ascend, as those of a mesh or of a matrix's rows do, each bucket's
+/// items lie in a short stretch. If so, this picks them from there, writes `starts` and returns
+/// true. `entries` has one to spare, and `starts` has room for twice the buckets.
 template <class Item, class Index, class Source>
 bool split_if_banded(const checked_indices<Index> index, Source source, int bits,
                      std::size_t buckets, bucket_entry<Item>* entries, std::size_t* starts) {
@@ -321,8 +323,7 @@ void group_by_cell(const executor& on, const checked_indices<Index>& checked, So
   }
 
   // Thin cells are quicker in buckets, if those then need no sort.
-  const bool wants_buckets =
-      span > cached / 4 && count / 16 < span && sink.takes_unsorted;
+  const bool wants_buckets = span > cached / 4 && count / 16 < span && sink.takes_unsorted;
   if (is_dense(count, span) && smaller(span, count) <= cached && !wants_buckets) {
     const bucket_layout<Item> layout{count, span, sink};
     const scratch<std::byte> memory{on, layout.bytes};
@@ -339,12 +340,17 @@ void group_by_cell(const executor& on, const checked_indices<Index>& checked, So
   const std::size_t mask = (std::size_t{1} << low_bits) - 1;
   const scratch<bucket_entry<Item>> entries{on, count + 1};
   const scratch<std::size_t> table{on, longest_table(count, 2 * buckets)};
-  const bool is_split = !on.gains_from_sorting(count) && split_if_banded(checked, source, low_bits, buckets, entries.data(), table.data());
-  const std::size_t* const starts = is_split ? table.data() : counting_sort(
-      on, count, buckets, table.data(), [=](std::size_t i) { return key(i) >> low_bits; },
-      [=, to = entries.data()](std::size_t i, std::size_t place) {
-        put_in_stream(to + place, {static_cast<std::uint32_t>(key(i) & mask), source[i]});
-      });
+  const bool is_split =
+      !on.gains_from_sorting(count) &&
+      split_if_banded(checked, source, low_bits, buckets, entries.data(), table.data());
+  const std::size_t* const starts =
+      is_split
+          ? table.data()
+          : counting_sort(
+                on, count, buckets, table.data(), [=](std::size_t i) { return key(i) >> low_bits; },
+                [=, to = entries.data()](std::size_t i, std::size_t place) {
+                  put_in_stream(to + place, {static_cast<std::uint32_t>(key(i) & mask), source[i]});
+                });
   sort_buckets(on, entries.data(), starts, buckets, least, low_bits, sink);
 }
 

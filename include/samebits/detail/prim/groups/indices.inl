@@ -37,5 +37,6 @@ SAMEBITS_ENTRY index_bounds<Index> find_bounds(const Index* index, std::size_t c
     widen_bounds(load_once<held>(index + i), load_once<held>(index + i + step / 2), low, high);
   }
   widen_bounds(load<held>(index + count - step), load<held>(index + count - step / 2), low, high);
-  return {static_cast<Index>(extreme_lane<minimum>(low)), static_cast<Index>(extreme_lane<maximum>(high))};
+  return {static_cast<Index>(extreme_lane<minimum>(low)),
+          static_cast<Index>(extreme_lane<maximum>(high))};
 }

@@ -10,6 +10,7 @@
 #include <cub/block/block_scan.cuh>
 
 #include <samebits/core/number.hpp>
+#include <samebits/detail/exec/device_check.cuh>
 #include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/prim/sort/definition.hpp>
 
@@ -31,6 +32,11 @@ struct radix_pass {
   unsigned blocks;
   int shift;
   unsigned mask;
+  check_verdict verdict;  // may have no state
+
+  [[nodiscard]] __device__ bool is_called_off() const noexcept {
+    return verdict.state != nullptr && verdict.failed();
+  }
 
   template <class Entry>
   // NOLINTNEXTLINE(readability-identifier-naming): CUB calls it
@@ -53,6 +59,7 @@ template <class Entry>
 __global__ void __launch_bounds__(block_threads)
     count_digits_kernel(radix_pass pass, const Entry* from) {
   __shared__ unsigned counts[block_threads];
+  if (pass.is_called_off()) return;
   counts[threadIdx.x] = 0;
   __syncthreads();
   for (std::size_t i = pass.first() + threadIdx.x; i < pass.last(); i += block_threads) {
@@ -67,6 +74,7 @@ template <class Count>
 __global__ void __launch_bounds__(block_threads) scan_digits_kernel(radix_pass pass) {
   using scanner = cub::BlockScan<Count, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename scanner::TempStorage shared;
+  if (pass.is_called_off()) return;
   const unsigned first = threadIdx.x * radix_blocks_per_thread;
   Count counts[radix_blocks_per_thread];
   for (unsigned k = 0; k < radix_blocks_per_thread; ++k) {
@@ -95,6 +103,7 @@ __global__ void __launch_bounds__(block_threads)
       bases[block_threads];  // a digit's place in `to`, less its place in the tile
   __shared__ int starts[block_threads];
 
+  if (pass.is_called_off()) return;
   const unsigned digit = threadIdx.x;
   std::size_t next = 0;
   scanner{shared.scan}.ExclusiveSum(pass.total(digit), next);
@@ -135,16 +144,16 @@ inline std::size_t sort_table_size(const cuda_executor& /*on*/, std::size_t coun
   return (smaller(divide_up(count, radix_tile), most_radix_blocks) + 1) * block_threads;
 }
 
-/// Only enqueues the work. An entry has at most 16 bytes.
+/// Only enqueues the work, which a `verdict` that fails calls off. An entry has at most 16 bytes.
 template <class Entry>
 void radix_sort(const cuda_executor& on, sort_arrays<Entry>& arrays, std::size_t count, int low,
-                int bits, std::size_t most_blocks = most_radix_blocks) {
+                int bits, std::size_t most_blocks = most_radix_blocks, check_verdict verdict = {}) {
   if (count <= 1) return;
   const std::size_t share = radix_tile * divide_up(count, radix_tile * most_blocks);
   const auto blocks = static_cast<unsigned>(divide_up(count, share));
   for (int shift = low; shift < low + bits; shift += radix_bits) {
     const unsigned mask = (1U << smaller(radix_bits, low + bits - shift)) - 1;
-    const radix_pass pass{count, share, arrays.table, blocks, shift, mask};
+    const radix_pass pass{count, share, arrays.table, blocks, shift, mask, verdict};
     on.launch(count_digits_kernel<Entry>, blocks, pass, arrays.entries);
     on.launch(scan_digits_kernel<std::remove_pointer_t<decltype(arrays.table)>>, block_threads,
               pass);
