@@ -26,12 +26,13 @@ template <class Index, class T, class Add>
 SAMEBITS_INLINE void add_in_turn(indexed_values<Index, T> from, std::size_t first, std::size_t last,
                                  Add& add) {
   std::size_t i = first;
-  for (; i + arrival_ways <= last; i += arrival_ways) {
-    prefetch(from.index + i, 8192);  // for the pass that checks them
+  for (constexpr std::size_t step = 8; i + step <= last; i += step) {
+    prefetch(from.index + i, 8192);  // also for the pass that checks them
+    prefetch(from.values + i, 2048);
     // A load waits for the addresses of earlier stores, so these come first.
-    std::size_t cells[arrival_ways];
-    unrolled<arrival_ways>([&](std::size_t j) { cells[j] = pinned::opaque(from.cell(i + j)); });
-    unrolled<arrival_ways>([&](std::size_t j) { add(j, cells[j], from.value(i + j)); });
+    std::size_t cells[step];
+    unrolled<step>([&](std::size_t j) { cells[j] = pinned::opaque(from.cell(i + j)); });
+    unrolled<step>([&](std::size_t j) { add(j % arrival_ways, cells[j], from.value(i + j)); });
   }
   for (; i < last; ++i) add(0, from.cell(i), from.value(i));
 }
@@ -111,18 +112,12 @@ template <class Index, class T, class Out>
   const std::size_t count = index.count;
   if constexpr (std::same_as<Out, T*> && real<T>) {
     if (index.least + index.span <= out.count) {
-      constexpr std::size_t step = 8;
-      constexpr std::size_t lead = 64;
       watched_ways<T> cells{out.first};
-      std::size_t i = 0;
-      for (const bool is_far = index.span * sizeof(T) > 1U << 21;
-           is_far && i + lead + step <= count; i += step) {
-        unrolled<step>([&](std::size_t j) { prefetch(out.first + from.cell(i + lead + j), 0); });
-        add_in_turn(from, i, i + step, cells);
-      }
-      add_in_turn(from, i, count, cells);
+      add_in_turn(from, 0, count, cells);
       if (!cells.may_have_nan()) return;
-      for (i = 0; i < count; ++i) out.first[from.cell(i)] = canonical(out.first[from.cell(i)]);
+      for (std::size_t i = 0; i < count; ++i) {
+        out.first[from.cell(i)] = canonical(out.first[from.cell(i)]);
+      }
       return;
     }
   }
