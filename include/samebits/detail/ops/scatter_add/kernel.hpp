@@ -67,8 +67,9 @@ void add_trees_of_picked(const picked_rows<T>& from, Arguments... arguments) {
 }
 
 template <class... Arguments>
-void add_rows_in_place(Arguments... arguments) {
-  SAMEBITS_DISPATCH(add_each_row(arguments...));
+void add_rows_in_place(std::size_t columns, Arguments... arguments) {
+  if (columns < 8) return scalar::add_each_row(columns, arguments...);  // masked stores are slow
+  SAMEBITS_DISPATCH(add_each_row(columns, arguments...));
 }
 
 template <stored_real T, class... Arguments>

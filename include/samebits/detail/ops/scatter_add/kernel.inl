@@ -187,9 +187,9 @@ SAMEBITS_ENTRY void add_picked_trees(const picked_rows<T>& given, const std::siz
 /// Adds each of `count` rows to row index[i] of `out`, in source order. With `is_far` it asks for
 /// later rows of `out`.
 template <integer Index, real T>
-SAMEBITS_ENTRY void add_each_row(const Index* index, std::size_t count, const T* row,
-                                 std::size_t stride, std::size_t columns, T* out,
-                                 std::size_t out_stride, bool is_far) noexcept {
+SAMEBITS_ENTRY void add_each_row(std::size_t columns, const Index* index, std::size_t count,
+                                 const T* row, std::size_t stride, T* out, std::size_t out_stride,
+                                 bool is_far) noexcept {
   constexpr std::size_t step = lanes<T>;
   const std::size_t lead = rows_ahead<T>(columns);
   for (std::size_t i = 0; i < count; ++i) {

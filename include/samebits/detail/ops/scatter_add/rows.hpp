@@ -287,7 +287,7 @@ void scatter_add_rows(const executor& on, const Index* index,
           on.chunk_size(checked.count, row_grain(columns)) >= checked.count) {
         const bool is_far = checked.span * columns * sizeof(Out) > near_bytes;
         in_default_mode([&] {
-          add_rows_in_place(index, checked.count, values.data(), values.row_stride(), columns,
+          add_rows_in_place(columns, index, checked.count, values.data(), values.row_stride(),
                             out.data(), out.row_stride(), is_far);
         });
         return;
