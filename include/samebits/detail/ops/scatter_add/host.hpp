@@ -300,8 +300,9 @@ void scatter_add_values(const executor& on, const Index* index, const range_view
       } else if constexpr (std::same_as<Reduction, fast_atomic> &&
                            !real16<std::iter_value_t<Out>>) {
         if (any_order &&
-            add_on_arrival(on, index, addends.data(), values.size(), limit, adder, cells))
+            add_on_arrival(on, index, addends.data(), values.size(), limit, adder, cells)) {
           return;
+        }
       }
       const checked_indices checked{on, index, values.size(), limit};
       if (adder.add_alone(on, checked, addends.data())) return;

@@ -193,8 +193,9 @@ SAMEBITS_ENTRY void add_each_row(std::size_t columns, const Index* index, std::s
   constexpr std::size_t step = lanes<T>;
   const std::size_t lead = rows_ahead<T>(columns);
   for (std::size_t i = 0; i < count; ++i) {
-    if (is_far && i + lead < count)
+    if (is_far && i + lead < count) {
       fetch_row(out + to_uint64(index[i + lead]) * out_stride, columns);
+    }
     const T* const from = row + i * stride;
     T* const to = out + to_uint64(index[i]) * out_stride;
     std::size_t column = 0;
@@ -204,9 +205,8 @@ SAMEBITS_ENTRY void add_each_row(std::size_t columns, const Index* index, std::s
       for (std::size_t k = 0; k < 4; ++k) {
         sums[k] = add(load<T>(from + column + k * step), load<T>(to + column + k * step));
       }
-      const bool has_nan = any(is_unordered(sums[0], sums[1]) | is_unordered(sums[2], sums[3]));
-      if (has_nan) [[unlikely]]
-        break;
+      // A NaN is left to the next loop, which makes it canonical.
+      if (any(is_unordered(sums[0], sums[1]) | is_unordered(sums[2], sums[3]))) break;
       SAMEBITS_UNROLL
       for (std::size_t k = 0; k < 4; ++k) store(to + column + k * step, sums[k]);
     }

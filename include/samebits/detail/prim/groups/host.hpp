@@ -60,8 +60,7 @@ class group_sink {
   /// `on` is alone, unless there is one group that is worth sharing.
   virtual void take(const executor& on, const cell_groups<Item>& some) const = 0;
 
-  /// The memory in which it would take `count` items of `span` cells unsorted, or 0 if it would
-  /// not.
+  /// The memory in which it takes `count` items of `span` cells unsorted, or 0 if it does not.
   [[nodiscard]] virtual std::size_t unsorted_bytes(std::size_t /*count*/,
                                                    std::size_t /*span*/) const {
     return 0;
