@@ -1,4 +1,5 @@
 // Allocation, copies and fills.
+#include <deque>
 #include <map>
 
 #include "memory.hpp"
@@ -7,14 +8,38 @@
 
 using namespace ptxsim;
 
-// Every pool is the same pool, and it holds nothing back.
+// Only the accounts of a pool: it takes from the system what it lacks, and a wait gives back what
+// is idle above the threshold.
 struct CUmemPoolHandle_st {
-  u64 releaseThreshold = 0;
+  u64 releaseThreshold = 0, used = 0, reserved = 0, mostReserved = 0;
 };
 
 namespace {
 
-CUmemPoolHandle_st defaultPool;
+// The default pool comes first. Pools outlast cudaDeviceReset.
+auto& pools() {
+  static auto& all = *new std::deque<CUmemPoolHandle_st>(1);
+  return all;
+}
+
+cudaMemPool_t currentPool = nullptr;  // null for the default
+
+// The pool of each live allocation that has one.
+auto& poolAllocations() {
+  static auto& live = *new std::map<u64, cudaMemPool_t>;
+  return live;
+}
+
+void release(u64 base) {
+  const Allocation* allocation = memory().find(base);
+  if (auto entry = poolAllocations().extract(base); entry && allocation != nullptr)
+    entry.mapped()->used -= allocation->size;
+  memory().release(base);
+}
+
+void trim(CUmemPoolHandle_st& pool, u64 kept) {
+  pool.reserved = std::max(pool.used, std::min(pool.reserved, kept));
+}
 
 // Releases an allocation once no graph or queued work refers to it.
 struct GraphAllocation {
@@ -62,7 +87,7 @@ bool freeable(const void* pointer) {
 void releaseNow(const void* pointer) {
   requireNoCapture();
   finishAllWork();
-  if (graphAllocations().erase(u64(pointer)) == 0) memory().release(u64(pointer));
+  if (graphAllocations().erase(u64(pointer)) == 0) release(u64(pointer));
 }
 
 // One end of a copy or fill: `height` rows, `pitch` bytes apart.
@@ -132,6 +157,10 @@ Area symbolArea(const void* symbol, size_t offset, size_t bytes) {
 
 }  // namespace
 
+void ptxsim::trimPools() {
+  for (auto& pool : pools()) trim(pool, pool.releaseThreshold);
+}
+
 cudaError_t cudaMalloc(void** out, size_t bytes) {
   return allocateNow(out, bytes, MemoryKind::Device);
 }
@@ -150,20 +179,30 @@ cudaError_t cudaMallocPitch(void** out, size_t* pitch, size_t width, size_t heig
   return cudaMalloc(out, *pitch * height);
 }
 
-cudaError_t cudaMallocAsync(void** out, size_t bytes, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void** out, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
   return api([&] {
-    require(out);
+    require(out && pool);
     *out = nullptr;
     const bool captured = isCapturing(stream);
     *out = allocate(bytes, MemoryKind::Device);
-    if (!captured || !*out) return;
+    if (!*out) return;
+    if (!captured) {
+      poolAllocations()[u64(*out)] = pool;
+      pool->used += bytes;
+      pool->reserved = std::max(pool->reserved, pool->used);
+      pool->mostReserved = std::max(pool->mostReserved, pool->reserved);
+      return;
+    }
     const auto owner = graphAllocations()[u64(*out)] = std::make_shared<GraphAllocation>(u64(*out));
     enqueue(stream, [=] { poison(memory().translate(owner->base, bytes), bytes); });
   });
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** out, size_t bytes, cudaMemPool_t, cudaStream_t stream) {
-  return cudaMallocAsync(out, bytes, stream);
+cudaError_t cudaMallocAsync(void** out, size_t bytes, cudaStream_t stream) {
+  cudaMemPool_t pool = nullptr;
+  const cudaError_t status = cudaDeviceGetMemPool(&pool, 0);
+  return status == cudaSuccess ? cudaMallocFromPoolAsync(out, bytes, pool, stream) : status;
 }
 
 cudaError_t cudaFree(void* pointer) {
@@ -191,7 +230,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
       return;
     }
     require(!isCapturing(stream));  // a graph may only free what a graph allocated
-    enqueue(stream, [=] { memory().release(u64(pointer)); });
+    enqueue(stream, [=] { release(u64(pointer)); });
   });
 }
 
@@ -325,23 +364,45 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void*, size_t, unsigned) { re
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return api([&] {
     require(device == 0, cudaErrorInvalidDevice);
-    *pool = &defaultPool;
+    *pool = &pools().front();
   });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return cudaDeviceGetDefaultMemPool(pool, device);
+  return api([&] {
+    require(device == 0, cudaErrorInvalidDevice);
+    *pool = currentPool ? currentPool : &pools().front();
+  });
 }
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
-  return cudaDeviceGetDefaultMemPool(pool, 0);
+
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
+  return api([&] { require(device == 0 && pool), currentPool = pool; });
 }
-cudaError_t cudaDeviceSetMemPool(int, cudaMemPool_t) { return cudaSuccess; }
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t) { return cudaSuccess; }
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  return api([&] {
+    require(pool && properties && properties->allocType == cudaMemAllocationTypePinned);
+    require(properties->location.type == cudaMemLocationTypeDevice && properties->location.id == 0);
+    requireNoCapture();
+    *pool = &pools().emplace_back();
+  });
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return api([&] {
+    require(pool && pool != &pools().front());
+    if (pool == currentPool) currentPool = nullptr;
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept) {
+  return api([&] { require(pool), trim(*pool, kept); });
+}
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
   return api([&] {
     require(pool && value);
+    requireNoCapture();
     if (attribute == cudaMemPoolAttrReleaseThreshold)
       pool->releaseThreshold = *static_cast<u64*>(value);
   });
@@ -350,8 +411,14 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
   return api([&] {
     require(pool && value);
-    require(attribute == cudaMemPoolAttrReleaseThreshold, cudaErrorNotSupported);
-    *static_cast<u64*>(value) = pool->releaseThreshold;
+    requireNoCapture();
+    const std::map<cudaMemPoolAttr, u64> known{
+        {cudaMemPoolAttrReleaseThreshold, pool->releaseThreshold},
+        {cudaMemPoolAttrUsedMemCurrent, pool->used},
+        {cudaMemPoolAttrReservedMemCurrent, pool->reserved},
+        {cudaMemPoolAttrReservedMemHigh, pool->mostReserved}};
+    require(known.contains(attribute), cudaErrorNotSupported);
+    *static_cast<u64*>(value) = known.at(attribute);
   });
 }
 

@@ -151,6 +151,7 @@ CUevent_st& lookUp(cudaEvent_t event) {
 void waitFor(const CUevent_st& event) {
   if (event.point.active()) invalidate(*event.point.capture, cudaErrorCapturedEvent);
   reach(event.mark);
+  trimPools();
 }
 
 }  // namespace
@@ -171,12 +172,14 @@ void ptxsim::synchronize(cudaStream_t handle) {
   Stream& stream = lookUp(handle);
   if (stream.point.active()) invalidate(*stream.point.capture, cudaErrorStreamCaptureUnsupported);
   reach(push(stream, nullptr));
+  trimPools();
 }
 
 // Newest stream first, which exposes consumers that forgot to wait for an older producer.
 void ptxsim::finishAllWork() {
   const auto all = streams();
   for (const auto& it : std::ranges::reverse_view(all)) reach(it->end());
+  trimPools();
 }
 
 bool ptxsim::isCapturing(cudaStream_t handle) { return lookUp(handle).point.active(); }

@@ -42,6 +42,9 @@ void synchronize(cudaStream_t stream);
 void finishAllWork();
 bool isCapturing(cudaStream_t stream);
 
+// What a wait does to the memory pools.
+void trimPools();
+
 // Fails, and invalidates the capture, if a capture forbids calls such as cudaMalloc.
 void requireNoCapture();
 
