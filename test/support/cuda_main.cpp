@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "support/no_memory_pools.hpp"
+#include "support/stream_waits.hpp"
 
 // The program's own definitions come before those of the shared runtime, which they then call.
 #define SAMEBITS_RUNTIME(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
@@ -21,9 +22,15 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device)
   return status;
 }
 
-cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
   if (test::no_memory_pools::current != nullptr) return cudaErrorNotSupported;
-  return SAMEBITS_RUNTIME(cudaMallocAsync)(memory, bytes, stream);
+  return SAMEBITS_RUNTIME(cudaMallocFromPoolAsync)(memory, bytes, pool, stream);
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  ++test::stream_waits;
+  return SAMEBITS_RUNTIME(cudaStreamSynchronize)(stream);
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {

@@ -48,6 +48,12 @@ inline bool is_simulated() {
          std::string_view{properties.name} == "ptxsim";
 }
 
+inline std::size_t multiprocessors() {
+  int count = 0;
+  REQUIRE(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0) == cudaSuccess);
+  return static_cast<std::size_t>(count);
+}
+
 /// A stream that does not wait for the null stream.
 class own_stream {
  public:

@@ -9,6 +9,7 @@
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
+#include <samebits/detail/prim/fold/subtrees.hpp>
 #include <samebits/detail/prim/terms/terms.hpp>
 #include <samebits/reduction/exact_accumulator.hpp>
 #include <samebits/reduction/tree_accumulator.hpp>
@@ -20,9 +21,8 @@ struct accumulator_access {
   static void add(const Executor& on, const range_view<Iterator>& x, tree_accumulator<T, Op>& into,
                   std::uint64_t offset) {
     const auto terms = terms_of<typename tree_accumulator<T, Op>::held>(x);
-    into.add_subtrees(on.call(), offset, x.size(), true, [&](std::size_t first, std::size_t count) {
-      return fold_in_order(on, terms, first, count, into.op_);
-    });
+    into.add_subtrees(on.call(), offset, x.size(), true,
+                      subtree_folder(on, terms, x.size(), offset, into.op_));
   }
 
   template <class Executor, class Iterator, class T>

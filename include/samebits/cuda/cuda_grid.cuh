@@ -38,9 +38,9 @@ class cuda_framework {
 /// Runs the algorithms on the current GPU, in order on one stream: by default the null stream.
 ///
 /// Calls that return a value wait for the stream. The others only enqueue work, and can be
-/// captured in a graph. Scratch memory comes from the workspace, or without one from
-/// cudaMallocAsync. On a GPU without memory pools, it then comes from cudaMalloc, and a call that
-/// needs some waits.
+/// captured in a graph. Scratch memory comes from the workspace, or without one from the library's
+/// memory pool, which keeps up to 1/32 of the GPU's memory between calls. On a GPU without memory
+/// pools, it then comes from cudaMalloc, and a call that needs some waits.
 class cuda_grid {
  public:
   SAMEBITS_API cuda_grid() = default;

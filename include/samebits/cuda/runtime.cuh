@@ -11,6 +11,7 @@
 #error "samebits: the CUDA headers need CUDA 12.9 or later; use a newer nvcc"
 #endif
 
+#include <cstddef>
 #include <string>
 
 #include <samebits/core/error.hpp>
@@ -60,6 +61,27 @@ inline void* device_address(const char* call, const char* action, const void* ad
     check_cuda(call, action, cudaPointerGetAttributes(&attributes, address));
   }
   return attributes.devicePointer;
+}
+
+/// While it lives, this thread may set things up that a graph's capture would otherwise forbid.
+class capture_exemption {
+ public:
+  capture_exemption() noexcept { exchange(); }
+  ~capture_exemption() { exchange(); }
+
+  capture_exemption(const capture_exemption&) = delete;
+  capture_exemption& operator=(const capture_exemption&) = delete;
+
+ private:
+  void exchange() noexcept { static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// Locks whole pages of host memory, and maps them for every device.
+[[nodiscard]] inline cudaError_t lock_pages(void* memory, std::size_t bytes) noexcept {
+  const capture_exemption enqueues_nothing;
+  return cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped);
 }
 
 }  // namespace SAMEBITS_DETAIL

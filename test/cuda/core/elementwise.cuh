@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -143,7 +144,7 @@ TEST_CASE("managed and page-locked memory are accepted") {
 }
 
 TEST_CASE("digest reads the device in pieces") {
-  for (const std::size_t n : {0U, 3U, 600'001U}) {
+  for (const std::size_t n : {0U, 3U, 1U << 18, (1U << 18) + 1, 600'001U}) {
     const std::vector<double> x = test::order_sensitive<double>(n);
     CHECK(sb::digest(gpu<>, thrust::device_vector<double>(x)) == reference::digest(x));
   }
@@ -151,6 +152,16 @@ TEST_CASE("digest reads the device in pieces") {
   std::iota(positions.begin(), positions.end(), 0);
   const sb::range_view counted{thrust::counting_iterator<std::uint64_t>{0}, positions.size()};
   CHECK(sb::digest(gpu<>, counted) == reference::digest(positions));
+}
+
+TEST_CASE("threads may take digests at once") {
+  const auto is_right = [](std::uint64_t seed) {
+    const std::vector<double> x = test::order_sensitive<double>(300'001, seed);
+    return sb::digest(gpu<>, thrust::device_vector<double>(x)) == reference::digest(x);
+  };
+  std::future<bool> other = std::async(std::launch::async, is_right, 1U);
+  CHECK(is_right(2));
+  CHECK(other.get());
 }
 
 }  // namespace cuda_elementwise

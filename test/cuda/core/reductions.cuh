@@ -20,6 +20,7 @@
 #include "support/bits.hpp"
 #include "support/data.hpp"
 #include "support/device.cuh"
+#include "support/stream_waits.hpp"
 #include "support/vectors.hpp"
 
 namespace cuda_reductions {
@@ -277,6 +278,23 @@ TEST_CASE("accumulators take pieces from the device and the host") {
   whole_exact.add(host);
   CHECK(test::difference(tree.to_bytes(), whole_tree.to_bytes()) == "");
   CHECK(test::difference(exact.to_bytes(), whole_exact.to_bytes()) == "");
+}
+
+TEST_CASE("accumulate waits once, however many subtrees there are") {
+  const std::vector<double> x = test::order_sensitive<double>(16'383);
+  thrust::device_vector<double> values(x);
+  for (const std::size_t count : {0U, 1U, 4096U, 16'383U}) {
+    for (const std::uint64_t offset :
+         {std::uint64_t{0}, std::uint64_t{1}, ~std::uint64_t{16'383}}) {
+      sb::tree_accumulator<double> device;
+      sb::tree_accumulator<double> host;
+      const int before = test::stream_waits;
+      sb::accumulate(gpu<>, test::span_of(values).first(count), device, offset);
+      CHECK(test::stream_waits - before == (count == 0 ? 0 : 1));
+      host.add(std::span{x}.first(count), offset);
+      CHECK(test::difference(device.to_bytes(), host.to_bytes()) == "");
+    }
+  }
 }
 
 }  // namespace cuda_reductions

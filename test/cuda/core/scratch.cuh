@@ -1,4 +1,4 @@
-// Scratch memory: on a GPU without memory pools, and what the host fetches of it.
+// Scratch memory: the library's pool, a GPU without pools, and what the host fetches of it.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -12,6 +12,7 @@
 #include <samebits/cuda.cuh>
 
 #include "reference/tree.hpp"
+#include "reference/xxh64.hpp"
 #include "support/bits.hpp"
 #include "support/data.hpp"
 #include "support/device.cuh"
@@ -23,6 +24,57 @@ namespace cuda_scratch {
 namespace sb = samebits;
 using test::bits_of;
 using test::gpu_context;
+
+inline std::uint64_t bytes_of(cudaMemPool_t pool, cudaMemPoolAttr which) {
+  std::uint64_t bytes = 0;
+  REQUIRE(cudaMemPoolGetAttribute(pool, which, &bytes) == cudaSuccess);
+  return bytes;
+}
+
+TEST_CASE("scratch memory outlasts a wait, up to a bound, and not in the user's pool") {
+  cudaMemPool_t users = nullptr;
+  REQUIRE(cudaDeviceGetDefaultMemPool(&users, 0) == cudaSuccess);
+  const std::uint64_t users_peak = bytes_of(users, cudaMemPoolAttrReservedMemHigh);
+  cudaMemPool_t own = sb::detail::memory_pool("test");
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  REQUIRE(cudaMemPoolTrimTo(own, 0) == cudaSuccess);
+
+  const thrust::device_vector<float> ones(std::vector<float>(20'001, 1));
+  CHECK(sb::sum(test::gpu<>, ones) == 20'001);
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  CHECK(bytes_of(own, cudaMemPoolAttrUsedMemCurrent) == 0);
+  CHECK(bytes_of(own, cudaMemPoolAttrReservedMemCurrent) > 0);
+
+  std::size_t available = 0;
+  std::size_t total = 0;
+  REQUIRE(cudaMemGetInfo(&available, &total) == cudaSuccess);
+  constexpr std::size_t chunk = 32 << 20;  // a driver gives back whole ones
+  const sb::detail::cuda_executor on{test::gpu<>.schedule(), "test"};
+  static_cast<void>(sb::detail::scratch<char>{on, total / 32 + 2 * chunk});
+  on.synchronize();
+  CHECK(bytes_of(own, cudaMemPoolAttrReservedMemCurrent) <= total / 32 + chunk);
+  CHECK(bytes_of(users, cudaMemPoolAttrReservedMemHigh) == users_peak);
+  CHECK(bytes_of(users, cudaMemPoolAttrReleaseThreshold) == 0);
+}
+
+TEST_CASE("the pool can be made during a capture") {
+  const test::own_stream stream;
+  cudaMemPool_t pool = nullptr;
+  const test::captured_graph graph{stream.get(),
+                                   [&] { pool = sb::detail::make_memory_pool("test", 0); }};
+  CHECK(cudaMemPoolDestroy(pool) == cudaSuccess);
+}
+
+TEST_CASE("the pool and the buffer of digest serve after a reset of the device") {
+  const std::vector<float> x = test::order_sensitive<float>(20'001);
+  for (int round = 0; round < 2; ++round) {
+    if (round != 0) REQUIRE(cudaDeviceReset() == cudaSuccess);
+    const thrust::device_vector<float> values(x);
+    CHECK(bits_of(sb::sum(test::gpu<>, values)) == bits_of(reference::tree_sum(x)));
+    CHECK(sb::digest(test::gpu<>, values) == reference::digest(x));
+    CHECK(sb::detail::device_reaches("test", sb::program_state::idle_fetch_buffers));
+  }
+}
 
 TEST_CASE("a GPU without memory pools gives the same bits, and gets its memory back") {
   const std::vector<float> x = test::order_sensitive<float>(20'001);

@@ -65,13 +65,7 @@ class error_slot {
     if (record_ == nullptr)
       record_ = new (::operator new(page, std::align_val_t{page})) error_record;
     if (error_record* const mapped = mapping(call)) return mapped;
-    // Mapping enqueues nothing, so it is safe while a stream is being captured.
-    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    check_cuda(call, action, cudaThreadExchangeStreamCaptureMode(&mode));
-    const cudaError_t status =
-        cudaHostRegister(record_, page, cudaHostRegisterPortable | cudaHostRegisterMapped);
-    check_cuda(call, action, cudaThreadExchangeStreamCaptureMode(&mode));
-    check_cuda(call, action, status);
+    check_cuda(call, action, lock_pages(record_, page));
     return mapping(call);
   }
 

@@ -20,6 +20,7 @@
 #include <samebits/detail/exec/error_record.cuh>
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/memory.cuh>
+#include <samebits/detail/exec/memory_pool.cuh>
 #include <samebits/detail/exec/workspace.hpp>
 #include <samebits/detail/platform/convert.hpp>
 
@@ -165,7 +166,8 @@ class cuda_executor {
     if (grid_.framework_ != nullptr) return grid_.framework_->lend(bytes);
     loan lent{nullptr, free_in_order, stream()};
     if (attribute("asking for memory pools", cudaDevAttrMemoryPoolsSupported) != 0) {
-      check("allocating scratch memory", cudaMallocAsync(&lent.memory, bytes, stream()));
+      check("allocating scratch memory",
+            cudaMallocFromPoolAsync(&lent.memory, bytes, memory_pool(call_), stream()));
       return lent;
     }
     if (is_capturing()) {

@@ -9,20 +9,10 @@
 
 #include <samebits/core/number.hpp>
 #include <samebits/detail/prim/fold/host.hpp>
+#include <samebits/detail/prim/fold/subtrees.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
-
-/// Calls `use(start, size)`, from left to right, for the greatest subtrees within [first, last).
-template <class Use>
-void for_each_subtree(std::uint64_t first, std::uint64_t last, const Use& use) {
-  while (first < last) {
-    const std::uint64_t limits = first | floor_power_of_two(last - first);
-    const std::uint64_t size = limits & (0 - limits);
-    use(first, size);
-    first += size;
-  }
-}
 
 /// The values of the greatest subtrees within [first, last). Unlike a `tree_accumulator` it has no
 /// gaps, so the two ends give every position, and it allocates nothing.

@@ -1,4 +1,4 @@
-// digest on cuda_grid. XXH64 is serial, so the host hashes the elements, a piece at a time.
+// digest on cuda_grid. XXH64 is serial, so the host hashes each piece while the next is copied.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <samebits/core/number.hpp>
 #include <samebits/core/range.hpp>
 #include <samebits/detail/exec/executor.cuh>
+#include <samebits/detail/exec/fetch_queue.cuh>
 #include <samebits/detail/ops/digest/host.hpp>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -21,12 +22,15 @@ void hash_elements(const cuda_executor& on, const range_view<Iterator>& x, Hash&
   using value = std::iter_value_t<Iterator>;
   constexpr bool stored = std::is_pointer_v<Iterator>;
   constexpr std::size_t copy_bytes =
-      stored ? std::size_t{4} << 20 : cuda_workspace::default_size / 2;
+      stored ? fetch_queue::largest_piece : cuda_workspace::default_size / 2;
+  static_assert(sizeof(value) <= fetch_queue::largest_piece,
+                "samebits: on the GPU, an element of a digest may have at most 2 MiB");
   on.check_may_wait();
-  const std::size_t piece = smaller(x.size(), divide_up(copy_bytes, sizeof(value)));
+  if (x.size() == 0) return;
+  const std::size_t piece = smaller(x.size(), larger<std::size_t>(copy_bytes / sizeof(value), 1));
   const scratch<value> computed{on, stored ? 0 : piece};
-  const scratch<std::byte> bytes{executor{}, piece * sizeof(value)};
-  for (std::size_t first = 0; first < x.size(); first += piece) {
+  fetch_queue copies{on};
+  const auto start = [&](std::size_t first) {
     const range_view<Iterator> part = x.subview(first, smaller(piece, x.size() - first));
     const void* from = computed.data();
     if constexpr (stored) {
@@ -34,8 +38,12 @@ void hash_elements(const cuda_executor& on, const range_view<Iterator>& x, Hash&
     } else {
       write_terms(on, terms_of<value>(part), range_view{computed.data(), part.size()});
     }
-    const std::span<std::byte> fetched{bytes.data(), part.size() * sizeof(value)};
-    on.fetch(static_cast<const std::byte*>(from), fetched.size(), fetched.data());
+    copies.start(from, part.size() * sizeof(value));
+  };
+  start(0);
+  for (std::size_t first = 0; first < x.size(); first += piece) {
+    const std::span<const std::byte> fetched = copies.finish();
+    if (x.size() - first > piece) start(first + piece);
     hash_stored<value>(fetched, hash);
   }
 }

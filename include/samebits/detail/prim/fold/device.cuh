@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 
 #include <samebits/core/range.hpp>
@@ -10,6 +11,7 @@
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/atomic_fold.cuh>
 #include <samebits/detail/prim/fold/exact_fold.cuh>
+#include <samebits/detail/prim/fold/subtrees.hpp>
 #include <samebits/detail/prim/fold/tree_fold.cuh>
 #include <samebits/detail/prim/terms/device.cuh>
 #include <samebits/detail/prim/terms/terms.hpp>
@@ -65,6 +67,38 @@ typename Terms::value_type fold_in_order(const cuda_executor& on, const Terms& t
   return computed_on_device<value>(on, [&](value* slot) {
     enqueue_tree(on, terms_from(terms, first), count, op, {slot, value{}, false});
   });
+}
+
+/// Hands out values that the device has made, one after another.
+template <class T>
+struct fetched_subtrees {
+  scratch_objects<T> values;
+  mutable std::size_t next = 0;
+
+  T operator()(std::size_t /*first*/, std::size_t /*size*/) const { return values[next++]; }
+};
+
+/// It folds all the subtrees at once, and so waits once.
+template <class Terms, class Op>
+auto subtree_folder(const cuda_executor& on, const Terms& terms, std::size_t count,
+                    std::uint64_t offset, const Op& op) {
+  using value = typename Terms::value_type;
+  std::size_t subtrees = 0;
+  for_each_subtree(offset, offset + count,
+                   [&](std::uint64_t /*start*/, std::uint64_t /*size*/) { ++subtrees; });
+  fetched_subtrees<value> fetched{{executor{}, subtrees}};
+  if (subtrees == 0) return fetched;
+  on.check_may_wait();
+  const scratch<value> slots{on, subtrees};
+  on.clear_padding(slots.data(), subtrees);
+  value* slot = slots.data();
+  for_each_subtree(offset, offset + count, [&](std::uint64_t start, std::uint64_t size) {
+    // With the slots, this takes no more scratch memory than one tree may.
+    enqueue_tree(on, terms_from(terms, start - offset), size, op, {slot++, value{}, false},
+                 most_subtrees / 2);
+  });
+  on.fetch(slots.data(), subtrees, fetched.values.data());
+  return fetched;
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL
