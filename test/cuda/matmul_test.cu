@@ -99,8 +99,8 @@ TEST_CASE("matmul has the reference's bits") {
 }
 
 TEST_CASE("matmul has the reference's bits in its largest tiles") {
-  // Those need a tile for each multiprocessor.
-  const std::size_t batches = test::is_simulated() ? 2 : 100;
+  // Those must fill the multiprocessors as evenly as the small ones would.
+  const std::size_t batches = test::is_simulated() ? 2 : test::multiprocessors();
   check_product(test::product<float, float, float>{{130, 790, 66, "NNN", batches}});
   check_product(test::product<float, float, float>{{66, 21, 131, "ttT", batches}});
   // Strides that allow 16-byte accesses, with lines and steps that end among four neighbours.
@@ -109,6 +109,16 @@ TEST_CASE("matmul has the reference's bits in its largest tiles") {
   check_product(test::product<float, float, float>{{69, 21, 133, "nnn", batches}});
   check_product(test::product<__half, __nv_bfloat16, __half>{{132, 268, 68, "NNN", batches}});
   check_product(test::product<__half, __nv_bfloat16, __half>{{69, 21, 133, "ttn", batches}});
+}
+
+TEST_CASE("matmul joins any number of parts of k") {
+  // With enough multiprocessors, each run is a part. 33 are too many for one thread.
+  for (const std::size_t runs : {2U, 7U, 8U, 9U, 16U, 17U, 31U, 32U, 33U}) {
+    const std::size_t k = 256 * runs - 3;
+    check_product(test::product<float, float, float>{{17, k, 18, "NTs"}});
+  }
+  for (const auto& p : test::edge_products<float>({17, 600, 18})) check_product(p);
+  check_product(test::product<double, double, double>{{17, 600, 18, "NNT", 3}});
 }
 
 TEST_CASE("matmul keeps subnormals and signed zeros, and has one NaN") {

@@ -1,5 +1,5 @@
 // For products too thin or too small to fill a tile: each thread takes one run of one output,
-// straight from global memory, and the block joins the runs. It also joins the parts of k.
+// straight from global memory, and the block joins the runs. It also joins many parts of k.
 #pragma once
 
 #include <cstddef>

@@ -62,13 +62,18 @@ void multiply_matrices(const cuda_executor& on, const matrix_product<A, B, C>& p
   device_product<A, B, C> job{product, shape.runs(), 1, nullptr};
   if constexpr (std::same_as<T, float>) {
     using large = square_tile<T, 8>;
+    // The busiest multiprocessor decides. A large tile has the area of four small ones, and takes
+    // little more than the instructions of three.
+    const auto busiest = [&](std::size_t tiles) { return divide_up(tiles, processors); };
     if (smaller(shape.m, shape.n) > small::side && shape.k != 0 &&
-        shape.runs() <= large::most_runs && tiles_of<large>(shape) >= processors) {
+        shape.runs() <= large::most_runs &&
+        3 * busiest(tiles_of<large>(shape)) <= busiest(tiles_of<small>(shape))) {
       enqueue_tiles<large>(on, job);
       return;
     }
   }
-  cut_runs(on, job, tiles_of<small>(shape), 2 * processors, 1);
+  // With more tiles than this, halving them would leave the busiest one as much to do.
+  cut_runs(on, job, tiles_of<small>(shape), 3 * processors / 2 + 1, 1);
   const bool tiled = smaller(shape.m, shape.n) > 4 && shape.m * shape.n > 256 && shape.k != 0 &&
                      job.part_runs <= small::most_runs;
   if (!tiled) {
@@ -82,7 +87,11 @@ void multiply_matrices(const cuda_executor& on, const matrix_product<A, B, C>& p
   } else {
     enqueue_chains(on, job, false);
   }
-  if (job.parts != 1) enqueue_chains(on, job, true);
+  if (job.parts > most_joined_parts) {
+    enqueue_chains(on, job, true);
+  } else if (job.parts != 1) {
+    on.launch(product_join_kernel<A, B, C>, blocks_for(job.outputs()), job);
+  }
 }
 
 }  // namespace samebits::SAMEBITS_DETAIL

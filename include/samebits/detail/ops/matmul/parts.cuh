@@ -5,7 +5,9 @@
 
 #include <samebits/core/half.hpp>
 #include <samebits/core/number.hpp>
+#include <samebits/core/operators.hpp>
 #include <samebits/cuda/runtime.cuh>
+#include <samebits/detail/exec/executor.cuh>
 #include <samebits/detail/ops/matmul/definition.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -42,5 +44,35 @@ struct device_product : matrix_product<A, B, C> {
     }
   }
 };
+
+/// The tree of up to `Leaves` of the `count` values that lie `stride` apart. -0 stands for the
+/// others.
+template <unsigned Leaves, real T>
+__device__ SAMEBITS_INLINE T strided_tree(const T* first, unsigned stride, int count) {
+  if constexpr (Leaves == 1) {
+    return count > 0 ? *first : identity<plus, T>();
+  } else {
+    constexpr int half = Leaves / 2;
+    const T left = strided_tree<half>(first, stride, count);
+    if (Leaves > 8 && count <= half) return left;  // so eight loads go at once
+    return pinned::add(left, strided_tree<half>(first + half * stride, stride, count - half));
+  }
+}
+
+inline constexpr unsigned most_joined_parts = 32;
+
+/// A thread for each output. A product is cut only if those are few, so 32 bits count them.
+template <class A, class B, class C>
+__global__ void __launch_bounds__(block_threads)
+    product_join_kernel(const device_product<A, B, C> job) {
+  const auto outputs = static_cast<unsigned>(job.outputs());
+  const auto m = static_cast<unsigned>(job.shape.m);
+  const auto n = static_cast<unsigned>(job.shape.n);
+  const unsigned output = blockIdx.x * block_threads + threadIdx.x;
+  if (output >= outputs) return;
+  job.write_result(output / n / m, output / n % m, output % n,
+                   strided_tree<most_joined_parts>(job.part_sums + output, outputs,
+                                                   static_cast<int>(job.parts)));
+}
 
 }  // namespace samebits::SAMEBITS_DETAIL
