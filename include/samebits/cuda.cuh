@@ -23,6 +23,7 @@
 #include <samebits/detail/ops/generate/device.cuh>
 #include <samebits/detail/ops/grid_sample/device.cuh>
 #include <samebits/detail/ops/histogram/device.cuh>
+#include <samebits/detail/ops/joint_norm/device.cuh>
 #include <samebits/detail/ops/losses/device.cuh>
 #include <samebits/detail/ops/matmul/device.cuh>
 #include <samebits/detail/ops/norms/device.cuh>
@@ -41,6 +42,7 @@
 #include <samebits/detail/ops/tokens/device.cuh>
 #include <samebits/detail/ops/totals/device.cuh>
 #include <samebits/detail/ops/transform/device.cuh>
+#include <samebits/detail/ops/updates/device.cuh>
 #include <samebits/detail/ops/while_loop/device.cuh>
 #include <samebits/detail/prim/elementwise.cuh>
 #include <samebits/detail/prim/fold/device.cuh>

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <samebits/algorithm/transform.hpp>
@@ -17,6 +18,7 @@
 #include "nn/range_cases.hpp"
 #include "reference/xxh64.hpp"
 #include "support/bits.hpp"
+#include "support/data.hpp"
 #include "support/device.cuh"
 #include "support/errors.hpp"
 
@@ -50,6 +52,46 @@ TEST_CASE_TEMPLATE("nn on the GPU: operations and training have the host's bits"
 
 TEST_CASE("nn on the GPU: its public calls have the reference's bits") {
   test::nn::check_calls<float>(test::gpu<>, 40);
+}
+
+TEST_CASE("nn on the GPU: parameters that share launches keep the host's bits") {
+  // More than one launch takes, of sizes around a block's tile. The scales call for a second pass.
+  const auto trained = [](const auto& ctx, float scale) {
+    constexpr std::size_t sizes[] = {4097, 0, 1, 4100, 4096, 8193, 1025, 5000};
+    nn::parameters<float> all{ctx};
+    for (std::size_t i = 0; i < 136; ++i) {
+      const std::size_t size = sizes[i % std::size(sizes)];
+      floats values = test::order_sensitive<float>(size, i);
+      nn::parameter<float>& p = all.add(std::to_string(i), {size});
+      p.value().assign(values);
+      for (float& value : values) value *= scale;
+      p.gradient().assign(values);
+    }
+    all[2].freeze();
+    const float norm = all.gradient_norm();
+    all.clip_gradient_norm(1);
+    if (scale == 1) {
+      nn::adam<float>{all}.step();
+    } else {
+      nn::sgd<float>{all, {.momentum = 0.5}}.step();
+    }
+    return std::pair{bits_of(norm), all.digest()};
+  };
+  for (const float scale : {1.0F, 0x1p70F}) {
+    CHECK(trained(test::gpu<>, scale) == trained(sb::context<>{}, scale));
+  }
+}
+
+TEST_CASE("nn on the GPU: elements in two parts are clipped twice") {
+  floats expected = test::order_sensitive<float>(9000);
+  thrust::device_vector<float> x(expected);
+  const auto clip = [](const auto& ctx, std::span<float> all) {
+    sb::clip_joint_norm(ctx, std::vector{all.first(6000), all.last(100), all.subspan(1000), all},
+                        1);
+  };
+  clip(sb::context<>{}, expected);
+  clip(test::gpu<>, test::span_of(x));
+  CHECK(test::difference(test::read(x), expected) == "");
 }
 
 TEST_CASE("nn on the GPU: a workspace that is too small is outgrown") {

@@ -49,13 +49,18 @@ void clip_joint_norm(const Context& ctx, Parts&& parts, Limit limit) {
       [&] { return detail::positive_parameter<T>(on.call(), "the limit", limit); });
   const auto all = detail::view_of(parts);
   detail::with_joint_norm<Context>(on, all, most, [&](const detail::norm_state<T>* found) {
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      auto&& part = all[i];
-      const auto x = on.view(part, "a part");
-      if (!detail::is_device_schedule<typename Context::schedule_type> && found->factor_serves()) {
-        samebits::multiply(ctx, x, found->factor, x);
-      } else {
-        write_terms(on, detail::terms_of<T>(x, detail::clipped_term<T>{found, most}), x);
+    const detail::clipped_term<T> clipped{found, most};
+    if constexpr (detail::is_device_schedule<typename Context::schedule_type>) {
+      clip_parts(on, all, clipped);
+    } else {
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        auto&& part = all[i];
+        const auto x = on.view(part, "a part");
+        if (found->factor_serves()) {
+          samebits::multiply(ctx, x, found->factor, x);
+        } else {
+          write_terms(on, detail::terms_of<T>(x, clipped), x);
+        }
       }
     }
   });

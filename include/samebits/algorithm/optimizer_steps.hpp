@@ -65,6 +65,40 @@ update_job<T> update_of(checked_arrays<T, Executor>& all, Gradient& gradient, We
           static_cast<T>(rate / correction)};
 }
 
+template <class Context, class G, class W, class V>
+auto sgd_job_of(const Context& ctx, G& gradient, W& weights, V& velocity,
+                const sgd_options& options) {
+  using T = element_t<W>;
+  checked_arrays<T, executor_for<Context>> all{ctx, "sgd_step"};
+  return in_default_mode([&] {
+    return sgd_job<T>{update_of(all, gradient, weights, options),
+                      all.output(velocity, "velocity", std::size(weights)),
+                      convert<T>(options.momentum)};
+  });
+}
+
+template <class Context, class Step, class G, class W, class M, class V>
+auto adam_job_of(const Context& ctx, Step step, G& gradient, W& weights, M& first_moment,
+                 V& second_moment, const adam_options& options) {
+  using T = element_t<W>;
+  checked_arrays<T, executor_for<Context>> all{ctx, "adam_step"};
+  if (step < 1) fail("adam_step", "the step must be at least 1, but is ", step);
+  return in_default_mode([&] {
+    const strict<double> beta1 = options.beta1;
+    const strict<double> beta2 = options.beta2;
+    const std::size_t t = to_uint64(step);
+    return adam_job<T>{update_of(all, gradient, weights, options, one_less_power(beta1, t)),
+                       all.output(first_moment, "first_moment", std::size(weights)),
+                       all.output(second_moment, "second_moment", std::size(weights)),
+                       static_cast<T>(beta1),
+                       static_cast<T>(1 - beta1),
+                       static_cast<T>(beta2),
+                       static_cast<T>(1 - beta2),
+                       static_cast<T>(1 / sqrt(one_less_power(beta2, t))),
+                       convert<T>(options.epsilon)};
+  });
+}
+
 }  // namespace SAMEBITS_DETAIL
 
 inline namespace SAMEBITS_ABI {
@@ -75,13 +109,8 @@ inline namespace SAMEBITS_ABI {
 template <any_context Context, indexed_range G, writable_range W, writable_range V>
 void sgd_step(const Context& ctx, G&& gradient, W&& weights, V&& velocity,
               const sgd_options& options = {}) {
-  using T = element_t<W>;
-  detail::checked_arrays<T, detail::executor_for<Context>> all{ctx, "sgd_step"};
-  run_lanewise(all.on(), detail::in_default_mode([&] {
-                 return detail::sgd_job<T>{update_of(all, gradient, weights, options),
-                                           all.output(velocity, "velocity", std::size(weights)),
-                                           detail::convert<T>(options.momentum)};
-               }));
+  run_lanewise(detail::executor_for<Context>{ctx.schedule(), "sgd_step"},
+               detail::sgd_job_of(ctx, gradient, weights, velocity, options));
 }
 
 /// Step number `step`, from 1, of Kingma and Ba (2015), with epsilon where PyTorch has it.
@@ -93,24 +122,9 @@ template <any_context Context, integer Step, indexed_range G, writable_range W, 
           writable_range V>
 void adam_step(const Context& ctx, Step step, G&& gradient, W&& weights, M&& first_moment,
                V&& second_moment, const adam_options& options = {}) {
-  using T = element_t<W>;
-  detail::checked_arrays<T, detail::executor_for<Context>> all{ctx, "adam_step"};
-  if (step < 1) detail::fail("adam_step", "the step must be at least 1, but is ", step);
-  run_lanewise(all.on(), detail::in_default_mode([&] {
-                 const strict<double> beta1 = options.beta1;
-                 const strict<double> beta2 = options.beta2;
-                 const std::size_t t = detail::to_uint64(step);
-                 return detail::adam_job<T>{
-                     update_of(all, gradient, weights, options, detail::one_less_power(beta1, t)),
-                     all.output(first_moment, "first_moment", std::size(weights)),
-                     all.output(second_moment, "second_moment", std::size(weights)),
-                     static_cast<T>(beta1),
-                     static_cast<T>(1 - beta1),
-                     static_cast<T>(beta2),
-                     static_cast<T>(1 - beta2),
-                     static_cast<T>(1 / sqrt(detail::one_less_power(beta2, t))),
-                     detail::convert<T>(options.epsilon)};
-               }));
+  run_lanewise(
+      detail::executor_for<Context>{ctx.schedule(), "adam_step"},
+      detail::adam_job_of(ctx, step, gradient, weights, first_moment, second_moment, options));
 }
 
 }  // namespace SAMEBITS_ABI

@@ -63,14 +63,18 @@ class optimizer {
     if (steps_ == detail::highest<std::uint64_t>)
       detail::fail(call_, "the step count would overflow");
     ++steps_;
+    updates_.clear();
     for_parameters([&](parameter<T>& p, skipped_steps& skipped, named_tensor<T>* moments) {
       if (p.is_frozen()) {
         ++skipped.count;
       } else {
-        update_(*this, on, steps_ - skipped.count, detail::net::gradient_in(p),
-                detail::net::to_update(p), moments);
+        updates_.push_back({steps_ - skipped.count,
+                            detail::net::gradient_in(p),
+                            detail::net::to_update(p),
+                            {moments[0].value.values(), moments[slots_ - 1].value.values()}});
       }
     });
+    update_(*this, on, updates_);
   }
 
   /// "sgd" or "adam".
@@ -107,8 +111,8 @@ class optimizer {
 
  protected:
   /// This is no virtual function, since files with different flags would share the table of those.
-  using updater = void(const optimizer& self, const detail::net::runner<T>& on, std::uint64_t step,
-                       std::span<const T> gradient, std::span<T> weights, named_tensor<T>* moments);
+  using updater = void(const optimizer& self, const detail::net::runner<T>& on,
+                       detail::net::parameter_updates<T> all);
 
   template <class Options>
   SAMEBITS_API optimizer(const char* call, updater* update, parameters<T>& all,
@@ -128,6 +132,7 @@ class optimizer {
             {p.name() + "." + slot, detail::net::access::make<tensor<T>>(space, p.shape())});
       }
     }
+    updates_.reserve(skipped_.size());
   }
 
  private:
@@ -149,6 +154,7 @@ class optimizer {
   std::uint64_t steps_ = 0;
   std::vector<named_tensor<T>> state_;
   std::vector<skipped_steps> skipped_;
+  std::vector<detail::net::parameter_update<T>> updates_;  // of the latest step
 };
 
 /// Gradient descent with momentum: `samebits::sgd_step` for each parameter.
@@ -162,11 +168,10 @@ class sgd final : public optimizer<T> {
 
  private:
   SAMEBITS_API static void update(const optimizer<T>& self, const detail::net::runner<T>& on,
-                                  std::uint64_t /*step*/, std::span<const T> gradient,
-                                  std::span<T> weights, named_tensor<T>* moments) {
+                                  detail::net::parameter_updates<T> all) {
     sgd_options options = static_cast<const sgd&>(self).options_;
     options.learning_rate = self.learning_rate();
-    detail::net::op::sgd_step<T>(on, gradient, weights, moments[0].value.values(), options);
+    detail::net::op::sgd_steps<T>(on, all, options);
   }
 
   sgd_options options_;
@@ -184,12 +189,10 @@ class adam final : public optimizer<T> {
 
  private:
   SAMEBITS_API static void update(const optimizer<T>& self, const detail::net::runner<T>& on,
-                                  std::uint64_t step, std::span<const T> gradient,
-                                  std::span<T> weights, named_tensor<T>* moments) {
+                                  detail::net::parameter_updates<T> all) {
     adam_options options = static_cast<const adam&>(self).options_;
     options.learning_rate = self.learning_rate();
-    detail::net::op::adam_step<T>(on, step, gradient, weights, moments[0].value.values(),
-                                  moments[1].value.values(), options);
+    detail::net::op::adam_steps<T>(on, all, options);
   }
 
   adam_options options_;

@@ -25,6 +25,7 @@
 #include <samebits/context.hpp>
 #include <samebits/core/error.hpp>
 #include <samebits/detail/nn/runner.hpp>
+#include <samebits/detail/nn/updates.hpp>
 #include <samebits/detail/ops/generate/parameters.hpp>
 #include <samebits/detail/prim/xxh64.hpp>
 #include <samebits/nn/tensor.hpp>
@@ -36,12 +37,11 @@ namespace SAMEBITS_DETAIL::net {
 SAMEBITS_NN_SUMMING_CALL(joint_norm_into, std::span<const std::span<T>>, std::span<T>);
 SAMEBITS_NN_SUMMING_CALL(clip_joint_norm, std::span<const std::span<T>>, T);
 // The optimisers run under the parameters' context too.
-SAMEBITS_NN_CALL(sgd_step, std::span<const T>, std::span<T>, std::span<T>, sgd_options);
-SAMEBITS_NN_CALL(adam_step, std::uint64_t, std::span<const T>, std::span<T>, std::span<T>,
-                 std::span<T>, adam_options);
+SAMEBITS_NN_DECLARE(sgd_steps, net::sgd_steps, false, parameter_updates<T>, sgd_options);
+SAMEBITS_NN_DECLARE(adam_steps, net::adam_steps, false, parameter_updates<T>, adam_options);
 
 using parameter_calls = op::list<op::joint_norm_into_call, op::clip_joint_norm_call,
-                                 op::sgd_step_call, op::adam_step_call>;
+                                 op::sgd_steps_call, op::adam_steps_call>;
 
 /// A tensor that users can assign to must still suit the kernels that will get its address.
 template <real T>

@@ -39,6 +39,16 @@ void write_sum(const executor_for<Context>& on, const range_view<const T*>& x, T
   run_fold_into<Context>(on, addition_of(terms_of<T>(x, map), x.size()), sum);
 }
 
+/// The sum of each part's zoomed squares.
+template <class Context, class Executor, real T, class Parts>
+void sum_squares(const Executor& on, const Parts& parts, const T* zoom, T* sums) {
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    auto&& part = parts[i];
+    write_sum<Context, T>(on, read_only(array_of<T>(on, part, "a part")), sums + i,
+                          square_term<T>{zoom, 1});
+  }
+}
+
 /// What follows from a sum of zoomed squares.
 template <real T>
 struct norm_state {
@@ -92,11 +102,7 @@ void with_joint_norm(const executor_for<Context>& on, const Parts& parts, T limi
   const scratch<T> sums{on, parts.size() + 1};
   const scratch<norm_state<T>> found{on, 2};
   const auto pass = [&](const T* zoom, norm_state<T>* out) {
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      auto&& part = parts[i];
-      write_sum<Context, T>(on, read_only(array_of<T>(on, part, "a part")), sums.data() + i,
-                            square_term<T>{zoom, 1});
-    }
+    sum_squares<Context>(on, parts, zoom, sums.data());
     T* const total = sums.data() + parts.size();
     write_sum<Context, T>(on, {sums.data(), parts.size()}, total);
     run_indices(on, 0, 1, 1, norm_finder<T>{total, zoom, limit, out});

@@ -57,6 +57,12 @@ struct adam_job : update_job<T> {
 SAMEBITS_PREBUILD_LANEWISE(sgd_job);
 SAMEBITS_PREBUILD_LANEWISE(adam_job);
 
+/// Runs `job_at(i)` for each i below `count`. No two of them share an array.
+template <class Executor, class JobAt>
+void run_updates(const Executor& on, std::size_t count, const JobAt& job_at) {
+  for (std::size_t i = 0; i < count; ++i) run_lanewise(on, job_at(i));
+}
+
 }  // namespace samebits::SAMEBITS_DETAIL
 
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/updates/kernel.inl>

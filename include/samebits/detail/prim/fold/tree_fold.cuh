@@ -81,9 +81,10 @@ struct tree_output {
 
 /// Each block takes `span` terms: a whole number of tiles that is a power of two, or all of them.
 template <class Terms, class Op>
-__global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1)
-    tree_kernel(Terms terms, std::size_t count, std::size_t span, Op op,
-                tree_output<typename Terms::value_type> out) {
+__device__ SAMEBITS_INLINE void fold_subtree(const Terms& terms, std::size_t count,
+                                             std::size_t span, const Op& op,
+                                             const tree_output<typename Terms::value_type>& out,
+                                             unsigned block) {
   using shape = tile_shape<Terms>;
   using value = typename Terms::value_type;
   __shared__ run_exchange<value, shape::runs> exchange;
@@ -91,7 +92,7 @@ __global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1
   __shared__ raw_array<value, 48>
       stack;  // thread 0's finished subtrees, one for each set bit of `done`
 
-  const std::size_t start = blockIdx.x * span;
+  const std::size_t start = block * span;
   const std::size_t end = start + smaller(span, count - start);
   value* const pending = stack.data();
   int depth = 0;
@@ -109,10 +110,24 @@ __global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1
     if (!is_last) {
       pending[depth++] = tree;
     } else {
-      out.subtrees[blockIdx.x] =
+      out.subtrees[block] =
           device_finished<Op>(out.has_init ? device_combine(op, out.init, tree) : tree);
     }
   }
+}
+
+template <class Terms, class Op>
+__global__ void __launch_bounds__(block_threads, tile_shape<Terms>::wide ? 3 : 1)
+    tree_kernel(Terms terms, std::size_t count, std::size_t span, Op op,
+                tree_output<typename Terms::value_type> out) {
+  fold_subtree(terms, count, span, op, out, blockIdx.x);
+}
+
+/// The `span` that cuts `count` terms into up to `most_blocks` subtrees.
+template <class Terms>
+std::size_t subtree_span(std::size_t count, std::size_t most_blocks) noexcept {
+  return larger<std::size_t>(tile_shape<Terms>::size,
+                             ceil_power_of_two(divide_up(count, most_blocks)));
 }
 
 /// Enqueues the tree of `count` > 0 terms, in up to `most_blocks` subtrees.
@@ -122,8 +137,7 @@ void enqueue_tree(const cuda_executor& on, const Terms& terms, std::size_t count
                   std::size_t most_blocks = most_subtrees) {
   using value = typename Terms::value_type;
   static_assert(allowed_on_device<value>());
-  const std::size_t span = larger<std::size_t>(tile_shape<Terms>::size,
-                                               ceil_power_of_two(divide_up(count, most_blocks)));
+  const std::size_t span = subtree_span<Terms>(count, most_blocks);
   const std::size_t blocks = divide_up(count, span);
   if (blocks == 1) {
     on.launch(tree_kernel<Terms, Op>, 1, terms, count, count, op, out);
