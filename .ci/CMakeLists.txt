@@ -257,7 +257,7 @@ endforeach()
 # `.ci/run --all` has them.
 get_directory_property(seldom TESTS)
 string(JOIN | pattern gcc11 clang14_O2 clang_O0 golden_gcc_Ofast training_mixed_march golden_openmp_and_tbb
-       ^macos_ ^cuda_12 gpu_spills ptxsim_selftest alone_cuda every_header consumer_ ^probes_
+       ^macos_ ^cuda_12 gpu_script gpu_spills ptxsim_selftest alone_cuda every_header consumer_ ^probes_
        "finite_elements_(with_clang|on_)" train_cnn_on python_cuda python_slow oldest_pytorch)
 list(FILTER seldom INCLUDE REGEX "${pattern}")
 set_tests_properties(${seldom} PROPERTIES LABELS release)

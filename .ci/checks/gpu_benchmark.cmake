@@ -13,6 +13,8 @@ else()
   check(gpu_benchmark 3 "${gpu_run}")
 endif()
 
+check(gpu_script 1 "bash ${PROJECT_SOURCE_DIR}/checks/gpu_script.sh")
+
 # The benchmark's kernels, whose product tiles are the nearest to the limit on registers, for the
 # GPU on which they need the most.
 check(gpu_spills 2 "

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <iostream>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,9 +25,25 @@ namespace {
 namespace sb = samebits;
 
 template <class Reduction = sb::fixed_tree>
-auto gpu(sb::cuda_workspace& workspace) {
-  return sb::context<sb::philox4x32, Reduction, sb::cuda_grid>{host::seed,
-                                                               sb::cuda_grid{workspace}};
+using gpu = sb::context<sb::philox4x32, Reduction, sb::cuda_grid>;
+
+/// `run(ctx)` without a workspace, as by default, and with one.
+template <class Reduction = sb::fixed_tree, class Run>
+contender our_side(const std::string& name, sb::cuda_workspace& workspace, Run run,
+                   const std::function<bool()>& is_right) {
+  return {name, [=] { run(gpu<Reduction>{host::seed}); }, is_right,
+          [=, &workspace] { run(gpu<Reduction>{host::seed, sb::cuda_grid{workspace}}); }};
+}
+
+/// What `prepare()` gives, unless that binary library cannot run here.
+template <class Prepare>
+call library_call(const table& results, const Prepare& prepare) {
+  try {
+    if (results.how() == mode::timed) return prepare();
+  } catch (const std::runtime_error& failure) {
+    std::cout << "no peer: " << failure.what() << '\n';
+  }
+  return {};
 }
 
 template <class T>
@@ -59,9 +77,10 @@ void sums(table& results, const std::vector<T>& values, const char* kind, double
   const auto against = [&](const char* name, auto prepare, double wanted) {
     const device_array<T> ours{1};
     const device_array<T> theirs{1};
-    results.compare({(exact ? "exact sum, " : "tree sum, ") + amount(values) + kind,
-                     [&] { sb::sum_into(gpu<Reduction>(workspace), span_of(x), span_of(ours)); },
-                     [&] { return same_bits(ours.read(), expected); }},
+    results.compare(our_side<Reduction>(
+                        (exact ? "exact sum, " : "tree sum, ") + amount(values) + kind, workspace,
+                        [&](const auto& ctx) { sb::sum_into(ctx, span_of(x), span_of(ours)); },
+                        [&] { return same_bits(ours.read(), expected); }),
                     {name, prepare(x.data(), count, theirs.data()),
                      [&] { return within(slack, theirs.read(), expected); }},
                     wanted);
@@ -81,12 +100,36 @@ void sums_and_scan(table& results, std::size_t count) {
   const device_array<T> ours{count};
   const device_array<T> theirs{count};
   sb::cuda_workspace workspace{4 << 20};
-  results.compare({"scan, " + amount(values),
-                   [&] { sb::inclusive_scan(gpu(workspace), span_of(x), span_of(ours)); },
-                   [&] { return same_bits(ours.read(), expected); }},
+  results.compare(our_side(
+                      "scan, " + amount(values), workspace,
+                      [&](const auto& ctx) { sb::inclusive_scan(ctx, span_of(x), span_of(ours)); },
+                      [&] { return same_bits(ours.read(), expected); }),
                   {"cub::DeviceScan", cub_scan(x.data(), static_cast<int>(count), theirs.data()),
                    [&] { return within(tolerance(values, count), theirs.read(), expected); }},
                   0.9);
+}
+
+/// Each call waits, after which a pool may give its memory back.
+void sum_to_host(table& results, std::size_t count) {
+  const std::vector<float> values = host::normals<float>("x", count);
+  const std::vector<float> expected = host::sum(values, false);
+  const device_array<float> x{values};
+  const device_array<float> slot{1};
+  std::vector<float> ours(1);
+  std::vector<float> theirs(1);
+  sb::cuda_workspace workspace;
+  const call enqueue = cub_sum(x.data(), static_cast<int>(count), slot.data());
+  results.compare(our_side(
+                      "sum to the host, " + amount(values), workspace,
+                      [&](const auto& ctx) { ours[0] = sb::sum(ctx, span_of(x)); },
+                      [&] { return same_bits(ours, expected); }),
+                  {"cub::DeviceReduce",
+                   [&] {
+                     enqueue();
+                     theirs = slot.read();
+                   },
+                   [&] { return within(tolerance(values, count), theirs, expected); }},
+                  0);
 }
 
 /// Whether the mean and the variance are within five standard errors of 0 and 1.
@@ -104,19 +147,22 @@ bool look_normal(const std::vector<float>& x) {
 void normals(table& results, std::size_t count) {
   const std::vector<float> expected = host::normals<float>("x", count);
   sb::cuda_workspace workspace;
-  const auto ctx = gpu(workspace);
-  const auto against = [&](const char* name, auto prepare, bool runs) {
+  const auto against = [&](const char* name, auto prepare, bool is_binary) {
     const device_array<float> ours{count};
     const device_array<float> theirs{count};
-    results.compare({"normals, " + amount(expected),
-                     [&] { sb::generate(ctx, ctx.rng("x"), sb::normal<float>{}, span_of(ours)); },
-                     [&] { return same_bits(ours.read(), expected); }},
-                    {name, runs ? prepare(theirs.data(), static_cast<int>(count)) : call{},
+    const auto prepared = [&] { return prepare(theirs.data(), static_cast<int>(count)); };
+    results.compare(our_side(
+                        "normals, " + amount(expected), workspace,
+                        [&](const auto& ctx) {
+                          sb::generate(ctx, ctx.rng("x"), sb::normal<float>{}, span_of(ours));
+                        },
+                        [&] { return same_bits(ours.read(), expected); }),
+                    {name, is_binary ? library_call(results, prepared) : prepared(),
                      [&] { return look_normal(theirs.read()); }},
                     1);
   };
-  against("cuRAND library", curand_library_normals, results.how() == mode::timed);
-  against("cuRAND in a kernel", curand_kernel_normals, true);
+  against("cuRAND library", curand_library_normals, true);
+  against("cuRAND in a kernel", curand_kernel_normals, false);
 }
 
 void product(table& results, int side) {
@@ -135,12 +181,13 @@ void product(table& results, int side) {
   // The errors of TF32 are over ten times this bound, and those of FP32 under a tenth of it.
   const double slack = 1e-4 * std::sqrt(side);
   results.compare(
-      {"matmul, " + std::to_string(side) + "^3 floats",
-       [&] { sb::matmul(gpu(workspace), square(a), square(b), square(ours)); },
-       [&] { return same_bits(ours.read(), expected); }},
+      our_side(
+          "matmul, " + std::to_string(side) + "^3 floats", workspace,
+          [&](const auto& ctx) { sb::matmul(ctx, square(a), square(b), square(ours)); },
+          [&] { return same_bits(ours.read(), expected); }),
       {"cuBLAS FP32",
-       results.how() == mode::timed ? cublas_product(a.data(), b.data(), side, theirs.data())
-                                    : call{},
+       library_call(results,
+                    [&] { return cublas_product(a.data(), b.data(), side, theirs.data()); }),
        [&] { return within(slack, theirs.read(), expected); }},
       0.7);
 }
@@ -155,7 +202,7 @@ void packed_products(table& results, int side) {
   std::vector<float> weights = host::normals<float>("b", static_cast<std::size_t>(side * side));
   const device_array<sb::bfloat16> weight = rounded(weights);
   sb::cuda_workspace workspace{64 << 20};
-  const sb::packed_matrix packed{gpu(workspace),
+  const sb::packed_matrix packed{gpu<>{host::seed},
                                  sb::matrix_view{weight.data(), side, side}.transposed()};
   for (const int rows : {1, 128}) {
     std::vector<float> values = host::normals<float>("a", static_cast<std::size_t>(rows * side));
@@ -165,16 +212,20 @@ void packed_products(table& results, int side) {
     const device_array<float> ours{values.size()};
     const device_array<float> theirs{values.size()};
     results.compare(
-        {"packed matmul, " + std::to_string(rows) + " x " + std::to_string(side) + "^2 bfloat16",
-         [&] {
-           sb::matmul(gpu(workspace), sb::matrix_view{x.data(), rows, side}, packed,
-                      sb::matrix_view{ours.data(), rows, side});
-         },
-         [&] { return same_bits(ours.read(), expected); }},
+        our_side(
+            "packed matmul, " + std::to_string(rows) + " x " + std::to_string(side) + "^2 bfloat16",
+            workspace,
+            [&](const auto& ctx) {
+              sb::matmul(ctx, sb::matrix_view{x.data(), rows, side}, packed,
+                         sb::matrix_view{ours.data(), rows, side});
+            },
+            [&] { return same_bits(ours.read(), expected); }),
         {"cuBLAS BF16",
-         results.how() == mode::timed
-             ? cublas_linear(narrow_x.data(), weight.data(), rows, side, theirs.data())
-             : call{},
+         library_call(results,
+                      [&] {
+                        return cublas_linear(narrow_x.data(), weight.data(), rows, side,
+                                             theirs.data());
+                      }),
          [&] { return within(tolerance(values, std::size_t(side)), theirs.read(), expected); }},
         0);
   }
@@ -198,18 +249,20 @@ void attention(table& results, const attention_shape& shape) {
   sb::cuda_workspace workspace{16 << 20};
   const char* const kind = shape.queries == 1 ? "decoding" : shape.causal ? "causal" : "unmasked";
   results.compare(
-      {std::string{"attention, "} + kind + ", " + std::to_string(shape.batches * shape.heads) +
-           " heads, " + std::to_string(shape.keys) + " keys",
-       [&] {
-         sb::attention(gpu(workspace), sb::tensor_view{q.data(), by_query},
-                       sb::tensor_view{k.data(), by_key}, sb::tensor_view{v.data(), by_key},
-                       sb::tensor_view{ours.data(), by_query}, {.causal = shape.causal});
-       },
-       [&] { return same_bits(ours.read(), expected); }},
+      our_side(
+          std::string{"attention, "} + kind + ", " + std::to_string(shape.batches * shape.heads) +
+              " heads, " + std::to_string(shape.keys) + " keys",
+          workspace,
+          [&](const auto& ctx) {
+            sb::attention(ctx, sb::tensor_view{q.data(), by_query},
+                          sb::tensor_view{k.data(), by_key}, sb::tensor_view{v.data(), by_key},
+                          sb::tensor_view{ours.data(), by_query}, {.causal = shape.causal});
+          },
+          [&] { return same_bits(ours.read(), expected); }),
       {"cuBLAS and softmax",
-       results.how() == mode::timed
-           ? cublas_attention(shape, q.data(), k.data(), v.data(), theirs.data())
-           : call{},
+       library_call(
+           results,
+           [&] { return cublas_attention(shape, q.data(), k.data(), v.data(), theirs.data()); }),
        [&] { return within(1e-4, theirs.read(), expected); }},
       0);
 }
@@ -225,12 +278,13 @@ void scatter_add(table& results, std::size_t count, int cells, int columns, doub
   sb::cuda_workspace workspace{8192 + 18 * count + 4 * (count + 16) * std::size_t(columns)};
   const std::string items = columns == 1 ? " floats" : " rows of " + std::to_string(columns);
   results.compare(
-      {"scatter-add, " + power(count) + items + " into " + power(std::size_t(cells)),
-       [&] {
-         sb::scatter_add(gpu(workspace), span_of(index), sb::matrix_view{x.data(), count, columns},
-                         sb::matrix_view{ours.data(), cells, columns});
-       },
-       [&] { return same_bits(ours.read(), expected); }},
+      our_side(
+          "scatter-add, " + power(count) + items + " into " + power(std::size_t(cells)), workspace,
+          [&](const auto& ctx) {
+            sb::scatter_add(ctx, span_of(index), sb::matrix_view{x.data(), count, columns},
+                            sb::matrix_view{ours.data(), cells, columns});
+          },
+          [&] { return same_bits(ours.read(), expected); }),
       {"atomicAdd",
        atomic_scatter_add(index.data(), x.data(), static_cast<int>(count), columns, theirs.data()),
        [&] {
@@ -239,7 +293,7 @@ void scatter_add(table& results, std::size_t count, int cells, int columns, doub
       goal);
 }
 
-/// Calls without a workspace, such as CUB's gpu_to_gpu, should not return memory to the system.
+/// CUB's gpu_to_gpu allocates from the default pool, which should not return memory to the system.
 void keep_pooled_memory() {
   cudaMemPool_t pool = nullptr;
   std::uint64_t threshold = UINT64_MAX;
@@ -262,25 +316,34 @@ bool run(mode how) {
   };
   const auto count = static_cast<std::size_t>(size(28, 22, 14));
   table results{how};
-  sums_and_scan<float>(results, count);
-  sums_and_scan<double>(results, count / 2);
-  sums<sb::exact>(results, host::spread<float>(count / 4), ", 200 binades", 0);
-  if (how == mode::timed) sums_and_scan<float>(results, 1 << 20);
-  normals(results, count);
-  product(results, size(12, 9, 6));
-  product(results, size(10, 7, 5));
-  packed_products(results, size(13, 9, 6));
-  const int key_heads = size(3, 0, 0);
-  const int positions = size(11, 8, 4);
-  for (const bool causal : {false, true}) {
-    attention(results, {1, 4 * key_heads, key_heads, positions, positions, 128, causal});
-  }
-  attention(results, {size(3, 0, 0), 4 * key_heads, key_heads, 1, size(13, 11, 9), 128, true});
-  const int items = size(24, 20, 12);
-  scatter_add(results, std::size_t(items), items, 1, 0.2);
-  scatter_add(results, std::size_t(items), 1, 1, 1);
-  scatter_add(results, std::size_t(items / 32), items / 32, 128, 0.2);
-  scatter_add(results, std::size_t(items / 32), 1, 128, 1);
+  results.attempt("sums", [&] {
+    sums_and_scan<float>(results, count);
+    sums_and_scan<double>(results, count / 2);
+    sums<sb::exact>(results, host::spread<float>(count / 4), ", 200 binades", 0);
+    if (how == mode::timed) sums_and_scan<float>(results, 1 << 20);
+    if (how != mode::counted) sum_to_host(results, std::size_t(size(20, 0, 14)));
+  });
+  results.attempt("normals", [&] { normals(results, count); });
+  results.attempt("matmul", [&] {
+    product(results, size(12, 9, 6));
+    product(results, size(10, 7, 5));
+  });
+  results.attempt("packed matmul", [&] { packed_products(results, size(13, 9, 6)); });
+  results.attempt("attention", [&] {
+    const int key_heads = size(3, 0, 0);
+    const int positions = size(11, 8, 4);
+    for (const bool causal : {false, true}) {
+      attention(results, {1, 4 * key_heads, key_heads, positions, positions, 128, causal});
+    }
+    attention(results, {size(3, 0, 0), 4 * key_heads, key_heads, 1, size(13, 11, 9), 128, true});
+  });
+  results.attempt("scatter-add", [&] {
+    const int items = size(24, 20, 12);
+    scatter_add(results, std::size_t(items), items, 1, 0.2);
+    scatter_add(results, std::size_t(items), 1, 1, 1);
+    scatter_add(results, std::size_t(items / 32), items / 32, 128, 0.2);
+    scatter_add(results, std::size_t(items / 32), 1, 128, 1);
+  });
   return results.all_right();
 }
 

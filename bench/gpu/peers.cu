@@ -1,6 +1,12 @@
+#if !defined(WITHOUT_CUBLAS)
 #include <cublas_v2.h>
+#endif
+#if !defined(WITHOUT_CURAND)
 #include <curand.h>
+#endif
+#if __has_include(<curand_kernel.h>)
 #include <curand_kernel.h>
+#endif
 
 #include <cmath>
 #include <cstddef>
@@ -21,7 +27,7 @@ namespace {
 constexpr unsigned threads = 256;
 
 /// Both libraries call success 0.
-void check_library(const char* library, int status) {
+[[maybe_unused]] void check_library(const char* library, int status) {
   if (status != 0) throw std::runtime_error{library + (" gave status " + std::to_string(status))};
 }
 
@@ -41,52 +47,6 @@ __global__ void add_rows(const int* index, const float* values, unsigned count, 
   if (i >= count) return;
   const auto row = static_cast<unsigned>(index[i >> shift]);
   atomicAdd(out + (row << shift) + (i & ((1U << shift) - 1)), values[i]);
-}
-
-__global__ void draw_normals(float4* out, unsigned count) {
-  const unsigned first = blockIdx.x * threads + threadIdx.x;
-  curandStatePhilox4_32_10_t state;
-  curand_init(42, first, 0, &state);
-  for (unsigned i = first; i < count; i += gridDim.x * threads) out[i] = curand_normal4(&state);
-}
-
-struct higher {
-  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
-};
-
-/// A block for each row.
-__global__ void softmax_rows(float* scores, unsigned queries, unsigned keys, bool causal) {
-  using reducer = cub::BlockReduce<float, threads>;
-  __shared__ reducer::TempStorage storage;
-  __shared__ float peak;
-  __shared__ float inverse;
-  float* const row = scores + std::size_t{blockIdx.x} * keys;
-  const unsigned seen = causal ? blockIdx.x % queries + keys - queries + 1 : keys;
-  float own = -INFINITY;
-  for (unsigned j = threadIdx.x; j < seen; j += threads) own = fmaxf(own, row[j]);
-  own = reducer{storage}.Reduce(own, higher{});
-  if (threadIdx.x == 0) peak = own;
-  __syncthreads();
-  own = 0;
-  for (unsigned j = threadIdx.x; j < seen; j += threads) own += __expf(row[j] - peak);
-  own = reducer{storage}.Sum(own);
-  if (threadIdx.x == 0) inverse = 1 / own;
-  __syncthreads();
-  for (unsigned j = threadIdx.x; j < keys; j += threads) {
-    row[j] = j < seen ? __expf(row[j] - peak) * inverse : 0;
-  }
-}
-
-constexpr float one = 1;
-constexpr float zero = 0;
-
-std::shared_ptr<cublasContext> cublas_handle() {
-  cublasHandle_t made = nullptr;
-  check_library("cuBLAS", cublasCreate(&made));
-  std::shared_ptr<cublasContext> handle{made, cublasDestroy};
-  // The default mode keeps all of FP32's bits, and unlike the pedantic one forbids no fast kernel.
-  check_library("cuBLAS", cublasSetMathMode(made, CUBLAS_DEFAULT_MATH));
-  return handle;
 }
 
 }  // namespace
@@ -135,6 +95,19 @@ call atomic_scatter_add(const int* index, const float* values, int count, int co
   };
 }
 
+#if __has_include(<curand_kernel.h>)
+
+namespace {
+
+__global__ void draw_normals(float4* out, unsigned count) {
+  const unsigned first = blockIdx.x * threads + threadIdx.x;
+  curandStatePhilox4_32_10_t state;
+  curand_init(42, first, 0, &state);
+  for (unsigned i = first; i < count; i += gridDim.x * threads) out[i] = curand_normal4(&state);
+}
+
+}  // namespace
+
 call curand_kernel_normals(float* out, int count) {
   int processors = 0;
   check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
@@ -145,6 +118,18 @@ call curand_kernel_normals(float* out, int count) {
   };
 }
 
+#else
+
+call curand_kernel_normals(float*, int) { return {}; }
+
+#endif
+
+#if defined(WITHOUT_CURAND)
+
+call curand_library_normals(float*, int) { return {}; }
+
+#else
+
 call curand_library_normals(float* out, int count) {
   curandGenerator_t made = nullptr;
   check_library("cuRAND", curandCreateGenerator(&made, CURAND_RNG_PSEUDO_PHILOX4_32_10));
@@ -153,6 +138,61 @@ call curand_library_normals(float* out, int count) {
                                                  static_cast<std::size_t>(count), 0, 1));
   };
 }
+
+#endif
+
+#if defined(WITHOUT_CUBLAS)
+
+call cublas_product(const float*, const float*, int, float*) { return {}; }
+call cublas_linear(const void*, const void*, int, int, float*) { return {}; }
+call cublas_attention(const attention_shape&, const float*, const float*, const float*, float*) {
+  return {};
+}
+
+#else
+
+namespace {
+
+struct higher {
+  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
+};
+
+/// A block for each row.
+__global__ void softmax_rows(float* scores, unsigned queries, unsigned keys, bool causal) {
+  using reducer = cub::BlockReduce<float, threads>;
+  __shared__ reducer::TempStorage storage;
+  __shared__ float peak;
+  __shared__ float inverse;
+  float* const row = scores + std::size_t{blockIdx.x} * keys;
+  const unsigned seen = causal ? blockIdx.x % queries + keys - queries + 1 : keys;
+  float own = -INFINITY;
+  for (unsigned j = threadIdx.x; j < seen; j += threads) own = fmaxf(own, row[j]);
+  own = reducer{storage}.Reduce(own, higher{});
+  if (threadIdx.x == 0) peak = own;
+  __syncthreads();
+  own = 0;
+  for (unsigned j = threadIdx.x; j < seen; j += threads) own += __expf(row[j] - peak);
+  own = reducer{storage}.Sum(own);
+  if (threadIdx.x == 0) inverse = 1 / own;
+  __syncthreads();
+  for (unsigned j = threadIdx.x; j < keys; j += threads) {
+    row[j] = j < seen ? __expf(row[j] - peak) * inverse : 0;
+  }
+}
+
+constexpr float one = 1;
+constexpr float zero = 0;
+
+std::shared_ptr<cublasContext> cublas_handle() {
+  cublasHandle_t made = nullptr;
+  check_library("cuBLAS", cublasCreate(&made));
+  std::shared_ptr<cublasContext> handle{made, cublasDestroy};
+  // The default mode keeps all of FP32's bits, and unlike the pedantic one forbids no fast kernel.
+  check_library("cuBLAS", cublasSetMathMode(made, CUBLAS_DEFAULT_MATH));
+  return handle;
+}
+
+}  // namespace
 
 call cublas_product(const float* a, const float* b, int side, float* c) {
   return [=, handle = cublas_handle()] {
@@ -197,5 +237,7 @@ call cublas_attention(const attention_shape& shape, const float* q, const float*
                                             of_scores, &zero, out, width, of_q, products));
   };
 }
+
+#endif
 
 }  // namespace gpu_bench

@@ -1,5 +1,5 @@
 // What samebits is compared with. Each function prepares a call, which then only enqueues work on
-// the null stream. All pointers are to device memory.
+// the null stream. All pointers are to device memory. The call is empty if its library is missing.
 #pragma once
 
 #include <functional>

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstring>
+#include <exception>
 #include <functional>
 #include <iomanip>
 #include <iostream>
@@ -29,6 +30,7 @@ struct contender {
   std::string name;
   call run;                        ///< empty if it cannot run here
   std::function<bool()> is_right;  ///< after the first run
+  call with_workspace = {};        ///< for our side, whose `run` has none
 };
 
 template <class T>
@@ -46,7 +48,7 @@ bool within(double tolerance, const std::vector<T>& a, const std::vector<T>& b) 
 class table {
  public:
   explicit table(mode how) : mode_(how) {
-    print("operation", "peer", "results", "ours, us", "peer, us", "ratio", "goal");
+    print("operation", "peer", "results", "ours, us", "peer, us", "ratio", "workspace, us", "goal");
   }
 
   [[nodiscard]] mode how() const noexcept { return mode_; }
@@ -56,34 +58,56 @@ class table {
   void compare(const contender& ours, const contender& peer, double goal) {
     const bool ours_right = first_run(ours, "ours\t" + ours.name + "\t" + peer.name);
     const bool peer_right = !peer.run || first_run(peer, "peer");
+    ours.with_workspace();
+    check(cudaDeviceSynchronize());
     all_right_ = all_right_ && ours_right && peer_right;
     const char* results = peer.run ? "right" : "right, no peer";
     if (!ours_right || !peer_right) results = ours_right ? "PEER IS WRONG" : "OURS IS WRONG";
-    const std::string wanted = goal == 0 ? "-" : decimal(goal, 2);
-    if (mode_ != mode::timed || !peer.run || !ours_right || !peer_right) {
-      print(ours.name, peer.name, results, "-", "-", "-", wanted);
+    std::string wanted = goal == 0 ? "-" : decimal(goal, 2);
+    if (mode_ != mode::timed) {
+      print(ours.name, peer.name, results, "-", "-", "-", "-", wanted);
       return;
     }
 
-    // Turns of about 10 ms, so that both sides see the same clocks and temperature.
-    const auto calls_in_turn = [](const call& run) {
-      return static_cast<int>(std::clamp(10'000 / microseconds(run, 1), 1.0, 200.0));
-    };
-    const int our_calls = calls_in_turn(ours.run);
-    const int peer_calls = calls_in_turn(peer.run);
-    std::vector<double> our_times;
-    std::vector<double> peer_times;
-    for (int turn = 0; turn < 11; ++turn) {
-      our_times.push_back(microseconds(ours.run, our_calls));
-      peer_times.push_back(microseconds(peer.run, peer_calls));
+    std::vector<call> sides{ours.run, ours.with_workspace};
+    if (peer.run) sides.push_back(peer.run);
+    const std::vector<double> times = medians(sides);
+    const double ratio = times.back() / times[0];
+    const bool has_ratio = peer.run && ours_right && peer_right;
+    if (has_ratio && goal != 0) wanted += ratio >= goal ? " met" : " missed";
+    print(ours.name, peer.name, results, decimal(times[0], 1),
+          peer.run ? decimal(times[2], 1) : "-", has_ratio ? decimal(ratio, 3) : "-",
+          decimal(times[1], 1), wanted);
+  }
+
+  /// Runs some rows. If they throw, the others can still run.
+  void attempt(const char* name, const call& rows) {
+    try {
+      rows();
+    } catch (const std::exception& failure) {
+      static_cast<void>(cudaGetLastError());
+      std::cout << name << " FAILED: " << failure.what() << '\n' << std::flush;
+      all_right_ = false;
     }
-    const double ratio = median(peer_times) / median(our_times);
-    const char* const verdict = ratio >= goal ? " met" : " missed";
-    print(ours.name, peer.name, results, decimal(median(our_times), 1),
-          decimal(median(peer_times), 1), decimal(ratio, 3), goal == 0 ? wanted : wanted + verdict);
   }
 
  private:
+  /// Turns of about 10 ms, so that all sides see the same clocks and temperature.
+  static std::vector<double> medians(const std::vector<call>& sides) {
+    std::vector<int> calls(sides.size());
+    std::transform(sides.begin(), sides.end(), calls.begin(), [](const call& run) {
+      return static_cast<int>(std::clamp(10'000 / microseconds(run, 1), 1.0, 200.0));
+    });
+    std::vector<std::vector<double>> times(sides.size());
+    for (int turn = 0; turn < 11; ++turn) {
+      for (std::size_t i = 0; i < sides.size(); ++i)
+        times[i].push_back(microseconds(sides[i], calls[i]));
+    }
+    std::vector<double> middle(sides.size());
+    std::transform(times.begin(), times.end(), middle.begin(), median);
+    return middle;
+  }
+
   [[nodiscard]] bool first_run(const contender& side, const std::string& label) const {
     check(cudaDeviceSynchronize());
     if (mode_ == mode::counted) std::cerr << "begin\t" << label << '\n';
@@ -123,10 +147,10 @@ class table {
   static void print(const std::string& operation, const std::string& peer,
                     const std::string& results, const std::string& our_time,
                     const std::string& peer_time, const std::string& ratio,
-                    const std::string& goal) {
+                    const std::string& workspace_time, const std::string& goal) {
     std::cout << std::left << std::setw(48) << operation << std::setw(19) << peer << std::setw(14)
               << results << std::right << std::setw(10) << our_time << std::setw(10) << peer_time
-              << std::setw(8) << ratio << "  " << goal << '\n'
+              << std::setw(8) << ratio << std::setw(15) << workspace_time << "  " << goal << '\n'
               << std::flush;
   }
 

@@ -28,33 +28,47 @@
 
 namespace golden {
 
+/// The areas in four parts, for builds that compile those side by side.
+template <int Part, class Platform>
+void run_part(Platform& on) {
+  if constexpr (Part == 1) {
+    core::run(on);
+    strict::run(on);
+    math::run(on);
+    bivariate::run(on);
+    sampling::run(on);
+    compat::run(on);
+  } else if constexpr (Part == 2) {
+    matmul::run(on);
+    packed::run(on);
+    attention::run(on);
+    linalg::run(on);
+  } else if constexpr (Part == 3) {
+    resampling::run(on);
+    convolution::run(on);
+    scan::run(on);
+    scatter::run(on);
+    solvers::run(on);
+    statistics::run(on);
+  } else {
+    axes::run(on);
+    normalization::run(on);
+    activations::run(on);
+    elementwise::run(on);
+    pooling::run(on);
+    losses::run(on);
+    sorting::run(on);
+    loop::run(on);
+  }
+}
+
 /// Runs every area's cases. `on.failures()` is then empty if all is well.
 template <class Platform>
 void run_all(Platform& on) {
-  core::run(on);
-  strict::run(on);
-  math::run(on);
-  bivariate::run(on);
-  sampling::run(on);
-  compat::run(on);
-  matmul::run(on);
-  packed::run(on);
-  attention::run(on);
-  linalg::run(on);
-  resampling::run(on);
-  convolution::run(on);
-  scan::run(on);
-  scatter::run(on);
-  solvers::run(on);
-  statistics::run(on);
-  axes::run(on);
-  normalization::run(on);
-  activations::run(on);
-  elementwise::run(on);
-  pooling::run(on);
-  losses::run(on);
-  sorting::run(on);
-  loop::run(on);
+  run_part<1>(on);
+  run_part<2>(on);
+  run_part<3>(on);
+  run_part<4>(on);
 }
 
 }  // namespace golden
