@@ -62,8 +62,8 @@ void multiply_matrices(const cuda_executor& on, const matrix_product<A, B, C>& p
   device_product<A, B, C> job{product, shape.runs(), 1, nullptr};
   if constexpr (std::same_as<T, float>) {
     using large = square_tile<T, 8>;
-    // The busiest multiprocessor decides. A large tile has the area of four small ones, and takes
-    // little more than the instructions of three.
+    // The busiest multiprocessor decides. A large tile has the area of four small ones, the
+    // instructions of three and a half, and the reads of shared memory of two. It counts as three.
     const auto busiest = [&](std::size_t tiles) { return divide_up(tiles, processors); };
     if (smaller(shape.m, shape.n) > small::side && shape.k != 0 &&
         shape.runs() <= large::most_runs &&
