@@ -30,7 +30,7 @@ struct contender {
   std::string name;
   call run;                        ///< empty if it cannot run here
   std::function<bool()> is_right;  ///< after the first run
-  call with_workspace = {};        ///< for our side, whose `run` has none
+  call with_workspace = nullptr;   ///< for our side, whose `run` has none
 };
 
 template <class T>
