@@ -47,6 +47,7 @@ inline constexpr selection goals[] = {
     {"Dot of 100; order-free", "dot", "100", "Order-free", 0.5},
     {"Sum in L2; TBB", "sum", "2^15", "TBB", 4},
     {"Dot in L2; TBB", "dot", "2^15", "TBB", 4},
+    {"`fast_atomic`; order-free", "fast_atomic", "100|2^11|2^15|2^20|2^26", "", 1},
     {"Exact sum from memory; order-free", "exact", "2^26", "`sum`", 0.9},
     {"The same, wide data", "exact", "2^26", "Wide `sum`", 0.25},
     {"Uniform; Random123 by blocks", "uniform", "2^15", "Random123", 7},

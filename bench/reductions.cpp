@@ -53,23 +53,24 @@ struct summands {
     if (Dot && !peers::openblas_name().empty()) {
       sides.push_back(other("OpenBLAS", peers::openblas<T>::dot));
     }
-    sides.push_back(library<sb::fast_atomic>("`fast_atomic`", threads));
     return sides;
   }
 
   void time_tree(trial& t, int threads) const {
     std::vector<side> sides = order_free(threads);
     for (side& each : sides) each.order_free = true;
+    sides.push_back(library<sb::fast_atomic>("`fast_atomic`", threads));
     sides.push_back(other("TBB", peer::tbb_of_loops));
     sides.push_back(other("TBB of Eigen", peer::tbb_of_eigen));
     if (threads == 1) sides.push_back(other("Loop", peer::loop));
     t.note_time(t.compare(library<sb::fixed_tree>("", threads), sides, threads), x.size());
   }
 
-  void time_exact(trial& t, const std::string& column, int threads) const {
+  template <class Reduction>
+  void time_beside_order_free(trial& t, const std::string& column, int threads) const {
     std::vector<side> sides = order_free(threads);
     for (side& each : sides) each.column = column;
-    t.compare(library<sb::exact>("", threads), sides, threads);
+    t.compare(library<Reduction>("", threads), sides, threads);
   }
 };
 
@@ -86,13 +87,18 @@ void add_sums_of(std::size_t size, bool all) {
   };
   add_row("sum", [=](trial& t, auto sum, auto) { sum.time_tree(t, threads); });
   add_row("dot", [=](trial& t, auto, auto dot) { dot.time_tree(t, threads); });
+  add_row("fast_atomic", [=](trial& t, auto sum, auto dot) {
+    sum.template time_beside_order_free<sb::fast_atomic>(t, "`sum`", threads);
+    dot.template time_beside_order_free<sb::fast_atomic>(t, "`dot`", threads);
+  });
   if (all && size != two_to(20) && size != two_to(26)) return;
   add_row("exact", [=](trial& t, auto sum, auto dot) {
-    sum.time_exact(t, "`sum`", threads);
-    dot.time_exact(t, "`dot`", threads);
+    sum.template time_beside_order_free<sb::exact>(t, "`sum`", threads);
+    dot.template time_beside_order_free<sb::exact>(t, "`dot`", threads);
     if (size > two_to(26)) return;
     const std::vector<T> wide = wide_values<T>(count);
-    summands<T, false>{wide, wide}.time_exact(t, "Wide `sum`", threads);
+    summands<T, false>{wide, wide}.template time_beside_order_free<sb::exact>(t, "Wide `sum`",
+                                                                              threads);
   });
 }
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <samebits/algorithm/dot.hpp>
+#include <samebits/algorithm/reduce.hpp>
 #include <samebits/algorithm/sum.hpp>
 
 #include "reference/exact.hpp"
@@ -228,12 +229,14 @@ TEST_CASE_TEMPLATE("the kernel that only AMD's processors choose is right on any
   if (!sb::isa_available(sb::isa::avx2)) return;
   using sb::detail::leaves;
   using sb::detail::avx2::fold_in_parts;
-  const auto x = test::order_sensitive<T>(sb::detail::long_tile<T>, 1);
-  const auto y = test::order_sensitive<T>(x.size(), 2);
-  CHECK(bits_of(fold_in_parts<sb::plus>(leaves<T, false>{x.data()})) ==
-        bits_of(reference::tree_sum(x)));
-  CHECK(bits_of(fold_in_parts<sb::plus>(leaves<T, true>{x.data(), y.data()})) ==
-        bits_of(reference::tree_dot(x, y)));
+  constexpr std::size_t n = 3 * sb::detail::parts_step;
+  const auto x = test::order_sensitive<T>(n, 1);
+  const auto y = test::order_sensitive<T>(n, 2);
+  std::vector<T> subtrees(n >> 2 * sb::detail::avx2::group_depth<T>);
+  fold_in_parts<sb::plus>(n, leaves<T, false>{x.data()}, subtrees.data());
+  CHECK(bits_of(reference::tree_sum(subtrees)) == bits_of(reference::tree_sum(x)));
+  fold_in_parts<sb::plus>(n, leaves<T, true>{x.data(), y.data()}, subtrees.data());
+  CHECK(bits_of(reference::tree_sum(subtrees)) == bits_of(reference::tree_dot(x, y)));
 }
 #endif
 
@@ -246,6 +249,95 @@ TEST_CASE_TEMPLATE("short sums ignore the caller's mode, and keep it", T, float,
       const test::in_mode callers{mode};
       expected.check(sb::sequential{}, x, y);
       CHECK(test::current_mode() == mode);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("fast_atomic adds each term once, and reads nothing past either end", T, float,
+                   double) {
+  constexpr std::size_t most = 100'003;
+  test::guarded_pages left{most * sizeof(T) + 64};
+  test::guarded_pages right{most * sizeof(T)};
+  test::dice roll{4};
+  const auto check = [&](std::size_t n) {
+    CAPTURE(n);
+    std::vector<T> x(n);
+    std::vector<T> y(n);
+    for (T& value : x) value = static_cast<T>(1 + roll.below(9));  // every order is exact
+    for (T& value : y) value = static_cast<T>(1 + roll.below(9));
+    const T total = reference::tree_sum(x);
+    const T products = reference::tree_dot(x, y);
+    const auto a = left.place(x, n % (64 / sizeof(T)));
+    const auto b = right.place_last(y);
+    test::for_each_isa([&] {
+      CHECK(sb::sum(test::alone<sb::fast_atomic>, a) == total);
+      CHECK(sb::sum(test::alone<sb::fast_atomic>, b) == reference::tree_sum(y));
+      CHECK(sb::dot(test::alone<sb::fast_atomic>, a, b) == products);
+      CHECK(sb::dot(test::alone<sb::fast_atomic>, b, a) == products);
+    });
+  };
+  for (std::size_t n = 0; n <= 700; n += n < 40 ? 1 : test::thrift) check(n);
+  for (const std::size_t n : {std::size_t{16384}, std::size_t{16385}, most}) check(n);
+}
+
+TEST_CASE_TEMPLATE("fast_atomic keeps -0, subnormals and the one NaN in any mode", T, float,
+                   double) {
+  const auto sum = [](const std::vector<T>& x) {
+    return bits_of(sb::sum(test::alone<sb::fast_atomic>, x));
+  };
+  for (const std::size_t n : {3U, 100U, 1000U, 20'000U}) {
+    CAPTURE(n);
+    const std::vector<T> zeros(n, -T{0});
+    const std::vector<T> specks(n, from_bits<T>(1));
+    std::vector<T> inexact(n, 0);
+    inexact.front() = 1;
+    inexact.back() = T{0x1p-80F};
+    std::vector<T> opposed(n, 1);
+    opposed.front() = from_bits<T>(test::special<T>::infinity);
+    opposed.back() = -opposed.front();
+    for (const test::fp_mode& mode : test::fp_modes) {
+      CAPTURE(mode.name);
+      const test::in_mode callers{mode};
+      test::for_each_isa([&] {
+        CHECK(sum(zeros) == test::special<T>::sign);
+        CHECK(sum(specks) == n);
+        CHECK(sum(inexact) == test::special<T>::one);
+        CHECK(sum(opposed) == test::special<T>::nan);
+      });
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("fast_atomic takes the tree at every size on request", T, float, double) {
+  const bool before = sb::determinism_enabled();
+  sb::enable_determinism();
+  for (const std::size_t n : {100U, 1000U, 20'000U}) {
+    const auto x = test::order_sensitive<T>(n, 1);
+    const auto y = test::order_sensitive<T>(n, 2);
+    CHECK(bits_of(sb::sum(test::alone<sb::fast_atomic>, x)) == bits_of(reference::tree_sum(x)));
+    CHECK(bits_of(sb::dot(test::alone<sb::fast_atomic>, x, y)) ==
+          bits_of(reference::tree_dot(x, y)));
+  }
+  sb::enable_determinism(before);
+}
+
+TEST_CASE_TEMPLATE("a short exact sum is right beside a tie, and counts its init", T, float,
+                   double) {
+  constexpr T half_unit = std::numeric_limits<T>::epsilon() / 2;
+  for (const std::size_t n : {std::size_t{3}, std::size_t{100}, sb::detail::most_to_estimate<T>,
+                              sb::detail::most_to_estimate<T> + 1}) {
+    for (const T speck : {T{0}, from_bits<T>(1), -from_bits<T>(1)}) {
+      std::vector<T> x(n, 0);
+      x[0] = speck;
+      x[n / 2] = half_unit;
+      x[n - 1] = 1;
+      check_alone(x, x);
+      const T expected = reference::exact_sum(x);
+      x[0] = 0;
+      test::for_each_isa([&] {
+        CHECK(bits_of(sb::reduce(test::alone<sb::exact>, x, speck, sb::plus{})) ==
+              bits_of(expected));
+      });
     }
   }
 }

@@ -13,7 +13,7 @@
 namespace samebits::SAMEBITS_DETAIL {
 
 template <class Out, class Executor, indexed_range X, indexed_range Y>
-auto dot_job(const Executor& on, X& x, Y& y) {
+SAMEBITS_INLINE auto dot_job(const Executor& on, X& x, Y& y) {
   static_assert(std::same_as<working_t<element_t<X>>, working_t<element_t<Y>>>,
                 "samebits: dot needs two ranges of one element type; convert one of them first, "
                 "with samebits::transform or a transforming view");
@@ -26,8 +26,8 @@ auto dot_job(const Executor& on, X& x, Y& y) {
 
 /// Returns the result, or with an `out` writes it there.
 template <any_context Context, indexed_range X, indexed_range Y, class... Out>
-auto run_dot(const executor_for<Context>& on, [[maybe_unused]] bool conjugates, X& x, Y& y,
-             Out&... out) {
+SAMEBITS_INLINE auto run_dot(const executor_for<Context>& on, [[maybe_unused]] bool conjugates,
+                             X& x, Y& y, Out&... out) {
   if constexpr (complex_range<X>) {
     return complex_dot<typename Context::reduction_type>(on, conjugates, x, y, out...);
   } else if constexpr (sizeof...(out) == 0) {
@@ -48,7 +48,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// Bits:  under `fixed_tree`, the tree of the rounded products, never fused; under `exact`, the
 ///        real sum of the unrounded products, rounded once. Otherwise as `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
+[[nodiscard]] SAMEBITS_INLINE detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
   const detail::executor_for<Context> on{ctx.schedule(), "dot"};
   return detail::run_dot<Context>(on, false, x, y);
 }

@@ -16,8 +16,8 @@
 
 namespace samebits {
 
-/// Combines partial results in the order they arrive, and promises nothing about the bits. The
-/// operator must be associative and commutative.
+/// Combines in whatever order is quickest, and partial results in the order they arrive. It
+/// promises nothing about the bits. The operator must be associative and commutative.
 struct fast_atomic {
   static constexpr bool reproducible = false;
 
@@ -95,9 +95,9 @@ inline void enable_determinism(bool enabled = true) noexcept {
   program_state::determinism_from_inside.store(enabled);
 }
 
-[[nodiscard]] inline bool determinism_enabled() {
-  return detail::determinism_from_outside.get() != 0 ||
-         program_state::determinism_from_inside.load();
+[[nodiscard]] SAMEBITS_INLINE bool determinism_enabled() {
+  const bool from_outside = detail::determinism_from_outside.get() != 0;
+  return program_state::determinism_from_inside.load() || from_outside;
 }
 
 }  // namespace SAMEBITS_ABI

@@ -72,10 +72,14 @@ inline namespace SAMEBITS_ABI {
 }
 
 /// The widest available instruction set within the limit: the one that kernels use.
-[[nodiscard]] inline isa active_isa() {
+[[nodiscard]] SAMEBITS_INLINE isa active_isa() {
   const int limit = static_cast<int>(program_state::isa_limit.load(std::memory_order_relaxed));
   const int usable = detail::available_isas.get() & ((2 << limit) - 1);
-  return static_cast<isa>(detail::floor_log2(detail::to_uint64(usable)));
+  // Compilers merge these tests with the caller's, and AMD's processors are slow to find a top bit.
+  if (usable >= 1 << static_cast<int>(isa::avx2)) [[likely]] {
+    return usable >= 1 << static_cast<int>(isa::avx512) ? isa::avx512 : isa::avx2;
+  }
+  return usable >= 1 << static_cast<int>(isa::neon) ? isa::neon : isa::scalar;
 }
 
 /// Keeps every thread's kernels at or below `limit`, and returns the previous limit. It cannot

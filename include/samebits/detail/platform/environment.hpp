@@ -20,7 +20,7 @@ struct environment_setting {
   int (*parse)(std::string_view);
   std::atomic<int>* memory;
 
-  [[nodiscard]] int get() const {
+  [[nodiscard]] SAMEBITS_INLINE int get() const {
     const int known = memory->load(std::memory_order_relaxed);
     return known != not_yet_read ? known : read();
   }

@@ -17,7 +17,7 @@ struct vector_tuning {
   bool has_cheap_canonical_nans = false;
   /// A vector is a cache line, so every load that is not aligned straddles two.
   bool fills_cache_line = false;
-  /// AMD's cores get more from memory by reading several places at once than by prefetching.
+  /// AMD's cores get more from memory by reading several places at once than by fetching far ahead.
   bool streams_on_amd = false;
   /// Intel's cores fetch more lines at once from two pages than from one.
   bool fetches_pages_on_intel = false;

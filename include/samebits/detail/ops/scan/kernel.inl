@@ -14,6 +14,23 @@ constexpr std::uint32_t right_from_b(std::uint32_t j) noexcept {
   return (j & Half) == 0 ? j : j + std::uint32_t{lanes<std::uint32_t>};
 }
 
+/// In each piece of 16 bytes, its last lane.
+template <std::uint32_t Words>
+constexpr std::uint32_t last_in_piece(std::uint32_t j) noexcept {
+  return (j | 3) + 1 - Words + j % Words;
+}
+
+/// The second of two pieces, twice.
+constexpr std::uint32_t second_piece(std::uint32_t j) noexcept { return j | 4; }
+
+/// The first piece of a, and then that of b.
+constexpr std::uint32_t first_pieces(std::uint32_t j) noexcept { return right_from_b<4>(j) & ~4U; }
+
+/// In each piece, two words of a, and then the second of b twice.
+constexpr std::uint32_t second_on_right(std::uint32_t j) noexcept {
+  return (j & 2) == 0 ? j : right_from_b<2>(j) / 4 * 4 + 1;
+}
+
 /// The even 64-bit lanes of a and b by turns.
 constexpr std::uint32_t even_lanes(std::uint32_t j) noexcept { return right_from_b<2>(j) & ~2U; }
 
@@ -23,10 +40,24 @@ constexpr std::uint32_t from_last(std::uint32_t j) noexcept {
   return j + std::uint32_t{lanes<std::uint32_t>} - Words;
 }
 
+/// With two pieces, a move within them and one of whole pieces are quicker than one of any words.
+inline constexpr bool has_two_pieces = lanes<std::uint32_t> == 8;
+
+template <class T>
+SAMEBITS_LANEWISE vec<T> spread_in_pieces(vec<T> v) noexcept {
+  v = shuffle<last_in_piece<sizeof(T) / 4>>(v);
+  in_turn(v);  // or the compiler merges the two moves
+  return v;
+}
+
 /// The last lane, in all lanes.
 template <class T>
 SAMEBITS_LANEWISE vec<T> spread_last(vec<T> v) noexcept {
-  if constexpr (has_lanes) v = shuffle<last_of_left<lanes<std::uint32_t>, sizeof(T) / 4>>(v);
+  if constexpr (has_two_pieces) {
+    v = shuffle<second_piece>(spread_in_pieces<T>(v));
+  } else if constexpr (has_lanes) {
+    v = shuffle<last_of_left<lanes<std::uint32_t>, sizeof(T) / 4>>(v);
+  }
   return v;
 }
 
@@ -45,8 +76,16 @@ SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) n
   if constexpr (tuning.has_masked_arithmetic && real<T> && std::same_as<Op, plus>) {
     constexpr std::uint32_t right_lanes = 0xffffU / ((1U << (Half / words)) + 1) << (Half / words);
     return add_where(mask_from<T>(right_lanes), v, left);
-  } else if constexpr (Half == 2 && words == 2) {  // one instruction for the move and the padding
-    return combine_lanes<Op, T>(shuffle<even_lanes>(padding, v), v);
+  } else if constexpr (Half == 2) {  // one instruction for the move and the padding
+    return combine_lanes<Op, T>(shuffle < words == 2 ? even_lanes : second_on_right > (padding, v),
+                                v);
+  } else if constexpr (Half == 4 && has_two_pieces) {
+    return combine_lanes<Op, T>(shuffle<first_pieces>(padding, spread_in_pieces<T>(v)), v);
+  } else if constexpr (Half == 1 && real<T> && std::same_as<Op, plus>) {
+    // The shift pads with +0, and a factor of -1 there makes that the identity.
+    constexpr std::uint64_t one = float_format<float>::one;
+    const u64s factors = broadcast(one << 32 | one | float_format<float>::sign);
+    return fused_multiply_add(as<vec<T>>(as<u64s>(v) << 32), as<vec<T>>(factors), v);
   } else {
     return combine_lanes<Op, T>(shuffle<right_from_b<Half>>(padding, left), v);
   }

@@ -89,6 +89,27 @@ template <real T, class Out>
          __builtin_bit_cast(bits, result) == __builtin_bit_cast(bits, convert<Out>(high));
 }
 
+/// Longer arrays are quicker in a wide_sum.
+template <real T>
+inline constexpr std::size_t most_to_estimate = 128 * sizeof(T);
+
+template <real T>
+estimate<T> estimate_of(const T* x, std::size_t count) {
+  SAMEBITS_UNLESS_PREBUILT(estimate_of, (T), x, count) {
+    SAMEBITS_DISPATCH(estimate_array(x, count));
+  }
+}
+SAMEBITS_PREBUILD(estimate_of, every<reals>);
+
+/// `settle` for the sum of `init` and an array. As a call, it keeps its place among changes of the
+/// mode.
+template <real T>
+[[nodiscard, gnu::noinline]] bool settle_sum(T init, std::size_t count, const T* x, T* result) {
+  estimate<T> sum = estimate_of(x, count);
+  if (to_bits(init) != float_format<T>::sign) scalar::absorb(sum, pinned::round_to<double>(init));
+  return settle(sum, *result);
+}
+
 /// The estimates of `width` lines, at most `Width`.
 template <real T, std::size_t Width>
 class line_estimates {

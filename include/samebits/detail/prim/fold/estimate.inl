@@ -88,26 +88,61 @@ SAMEBITS_ENTRY void estimate_columns(const T* x, std::size_t stride, std::size_t
   }
 }
 
+/// Joins the lanes that are neighbours at that level of a tree, as `pair_up` has them.
+template <int Level, real T>
+SAMEBITS_LANEWISE estimate<T> joined_pairs(const estimate<T>& a, const estimate<T>& b) noexcept {
+  const vec_pair<double> doubts = pair_up<Level, double>(a.doubt, b.doubt);
+  estimate<T> first{{}, doubts.first};
+  estimate<T> second{{}, doubts.second};
+  SAMEBITS_UNROLL
+  for (std::size_t p = 0; p < estimate_parts<T>; ++p) {
+    const vec_pair<double> parts = pair_up<Level, double>(a.parts[p], b.parts[p]);
+    first.parts[p] = parts.first;
+    second.parts[p] = parts.second;
+  }
+  return joined(first, second);
+}
+
 /// Turns `lanes` estimates into the first, whose lane j then has all lanes of estimate j.
 template <real T, int Level = 0>
 SAMEBITS_LANEWISE void join_sideways([[maybe_unused]] estimate<T>* sums) noexcept {
   if constexpr (Level < lane_levels<double>) {
     for (std::size_t k = 0; k < lanes<double> >> (Level + 1); ++k) {
-      const estimate<T> a = sums[2 * k];
-      const estimate<T> b = sums[2 * k + 1];
-      const vec_pair<double> doubts = pair_up<Level, double>(a.doubt, b.doubt);
-      estimate<T> first{{}, doubts.first};
-      estimate<T> second{{}, doubts.second};
-      SAMEBITS_UNROLL
-      for (std::size_t p = 0; p < estimate_parts<T>; ++p) {
-        const vec_pair<double> parts = pair_up<Level, double>(a.parts[p], b.parts[p]);
-        first.parts[p] = parts.first;
-        second.parts[p] = parts.second;
-      }
-      sums[k] = joined(first, second);
+      sums[k] = joined_pairs<Level>(sums[2 * k], sums[2 * k + 1]);
     }
     join_sideways<T, Level + 1>(sums);
   }
+}
+
+/// The lanes share the terms.
+template <real T>
+SAMEBITS_LANEWISE estimate<T> estimate_lanes(const T* x, std::size_t length) noexcept {
+  estimate<T> sum = empty_estimate<T>();
+  if (length != 0) sum.parts[0] = load_for_estimate(x, length);
+  for (std::size_t i = lanes<double>; i < length; i += lanes<double>) {
+    read_ahead(x + i, 4096);
+    absorb(sum, load_for_estimate(x + i, length - i));
+  }
+  return sum;
+}
+
+template <int Level = 0, real T>
+SAMEBITS_LANEWISE scalar::estimate<T> join_lanes(const estimate<T>& sum) noexcept {
+  if constexpr (Level < lane_levels<double>) {
+    return join_lanes<Level + 1>(joined_pairs<Level>(sum, sum));
+  } else {
+    scalar::estimate<T> whole{{}, lane<double>(sum.doubt, 0)};
+    SAMEBITS_UNROLL
+    for (std::size_t p = 0; p < estimate_parts<T>; ++p) {
+      whole.parts[p] = lane<double>(sum.parts[p], 0);
+    }
+    return whole;
+  }
+}
+
+template <real T>
+SAMEBITS_ENTRY scalar::estimate<T> estimate_array(const T* x, std::size_t count) noexcept {
+  return join_lanes(estimate_lanes(x, count));
 }
 
 /// Writes the estimates of `count` rows, and of those after them up to a whole vector.
@@ -117,15 +152,7 @@ SAMEBITS_ENTRY void estimate_rows(const ragged_rows<T>& rows, std::size_t count,
   for (std::size_t j = 0; j < count; j += lanes<double>) {
     estimate<T> sums[lanes<double>];
     for (std::size_t k = 0; k < lanes<double>; ++k) {
-      const T* const x = rows.starts[j + k];
-      const std::size_t length = rows.lengths[j + k];
-      estimate<T> sum = empty_estimate<T>();
-      if (length != 0) sum.parts[0] = load_for_estimate(x, length);
-      for (std::size_t i = lanes<double>; i < length; i += lanes<double>) {
-        read_ahead(x + i, 4096);
-        absorb(sum, load_for_estimate(x + i, length - i));
-      }
-      sums[k] = sum;
+      sums[k] = estimate_lanes(rows.starts[j + k], rows.lengths[j + k]);
     }
     join_sideways(sums);
     store_estimate(sums[0], planes + j, pitch);

@@ -1,6 +1,7 @@
 // Adds arrays to a wide_sum, on the host.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,20 @@
 #include <samebits/detail/simd/simd.hpp>
 
 namespace samebits::SAMEBITS_DETAIL {
+
+inline constexpr std::size_t exact_tile = 1024;  // at most 2048, or the integer totals overflow
+
+inline constexpr auto lines_in_order = [] {
+  std::array<std::size_t, exact_tile * sizeof(double) / cache_line> offsets{};
+  for (std::size_t k = 0; k < offsets.size(); ++k) offsets[k] = k * cache_line;
+  return offsets;
+}();
+
+/// The cache lines to fetch while a tile is added: as many as the tile has.
+struct later_lines {
+  const void* first;
+  const std::size_t* offsets = lines_in_order.data();
+};
 
 template <real T, class... Factor>
 [[gnu::noinline]] void add_one_by_one(wide_sum<T>& sum, std::size_t count, const T* x,

@@ -6,8 +6,7 @@
 // 52 bits down. A first pass over the tile finds the bits in use, and with them how many slices
 // leave nothing over: two for most data. Tiles that would need many go into bins by exponent.
 
-inline constexpr std::size_t exact_tile = 1024;  // at most 2048, or the integer totals overflow
-inline constexpr std::size_t exact_step = 16;    // a whole number of cache lines and of vectors
+inline constexpr std::size_t exact_step = 16;  // a whole number of cache lines and of vectors
 inline constexpr int slice_bits = 52;
 inline constexpr int highest_top = 1021;  // keeps C and the sums with it finite
 inline constexpr int most_slices =
@@ -17,6 +16,13 @@ template <real T>
 inline constexpr int most_before_bins =
     static_cast<int>(lanes<double>) * (sizeof(T) == 4 ? 2 : 3) / 2;
 inline constexpr std::size_t least_for_bins = 128;  // values, to pay for emptying the bins
+
+/// Asks for the line that goes with the step at `position`, which counts on through the two passes
+/// over a tile.
+template <real T>
+SAMEBITS_LANEWISE void fetch_share(later_lines next, std::size_t position) noexcept {
+  prefetch(next.first, next.offsets[position * sizeof(T) / (2 * cache_line)]);
+}
 
 /// A tile's values are below 2^top in magnitude, and multiples of 2^unit.
 struct bits_in_use {
@@ -39,15 +45,15 @@ SAMEBITS_LANEWISE std::uint32_t extreme_lane(u32s v) noexcept {
 
 /// Only the upper 32 bits of a value are compared, since not every set has a 64-bit maximum.
 template <real T>
-SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count,
-                                     [[maybe_unused]] const void* next) noexcept {
+SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count, later_lines next) noexcept {
   using format = float_format<T>;
   // Two of each, since a step would otherwise wait for the one before.
   u32s most[2]{};
   u32s least[2];
   least[0] = least[1] = ~u32s{};  // nvcc fails on such an initialiser
   for (std::size_t i = 0; i < count; i += 2 * exact_step) {
-    if constexpr (sizeof(T) == 4) prefetch(next, i * sizeof(T) / 2);
+    fetch_share<T>(next, i);
+    if constexpr (sizeof(T) == 8) fetch_share<T>(next, i + exact_step);
     const std::size_t starts[2]{i, smaller(i + exact_step, count - exact_step)};  // may be the same
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < exact_step; k += lanes<T>) {
@@ -69,23 +75,10 @@ SAMEBITS_LANEWISE bits_in_use survey(const T* x, std::size_t count,
   return {top, unit, top <= format::max_exponent, low == ~std::uint32_t{0}};
 }
 
-/// Asks for the share of a later tile that goes with the step at `i`. With floats, the survey lasts
-/// long enough to ask for the first half.
-template <real T>
-SAMEBITS_LANEWISE void fetch_share(const void* next, [[maybe_unused]] std::size_t count,
-                                   std::size_t i) noexcept {
-  if constexpr (sizeof(T) == 4) {
-    prefetch(next, (count + i) * sizeof(T) / 2);
-  } else {
-    prefetch(next, i * sizeof(T));
-    prefetch(next, i * sizeof(T) + cache_line);
-  }
-}
-
 /// Deposits `Slices` slices from 2^unit down. With `Leftover`, writes what remains to `rest`.
 template <int Slices, bool Leftover, real Sum, real T>
 SAMEBITS_LANEWISE void peel(wide_sum<Sum>& sum, const T* x, std::size_t count, int unit,
-                            [[maybe_unused]] double* rest, const void* next) noexcept {
+                            [[maybe_unused]] double* rest, later_lines next) noexcept {
   f64s rounders[std::size_t{Slices}];
   u64s totals[std::size_t{Slices}];
   SAMEBITS_UNROLL
@@ -99,7 +92,7 @@ SAMEBITS_LANEWISE void peel(wide_sum<Sum>& sum, const T* x, std::size_t count, i
   const f64s one = broadcast(1.0);
   constexpr std::size_t vectors = exact_step / lanes<double>;
   for (std::size_t i = 0; i < count; i += exact_step) {
-    fetch_share<T>(next, count, i);
+    fetch_share<T>(next, count + i);
     f64s values[vectors];
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < vectors; ++k) values[k] = load_widened(x + i + k * lanes<double>);
@@ -133,7 +126,7 @@ SAMEBITS_LANEWISE void peel(wide_sum<Sum>& sum, const T* x, std::size_t count, i
 
 template <real Sum, real T>
 SAMEBITS_LANEWISE void peel_last(wide_sum<Sum>& sum, const T* x, std::size_t count, int unit,
-                                 int slices, const void* next) noexcept {
+                                 int slices, later_lines next) noexcept {
   if (slices == 1) {
     peel<1, false>(sum, x, count, unit, nullptr, next);
   } else if (slices == 2) {
@@ -146,14 +139,14 @@ SAMEBITS_LANEWISE void peel_last(wide_sum<Sum>& sum, const T* x, std::size_t cou
 /// Adds a tile of finite values, at a cost that does not depend on their range. There is a bin for
 /// each sign and 32 exponents, which counts the low 32 bits of its values apart from the rest.
 SAMEBITS_ENTRY inline void add_in_bins(wide_sum<double>& sum, const double* x, std::size_t count,
-                                       const void* next) noexcept {
+                                       later_lines next) noexcept {
   using format = float_format<double>;
   using bin = vector_of<std::uint64_t, 16>::type;
   constexpr std::size_t per_sign = 64;
   bin bins[2 * per_sign]{};
   const auto* const top_bytes = reinterpret_cast<const unsigned char*>(x) + 7;
   for (std::size_t i = 0; i < count; i += exact_step) {
-    fetch_share<double>(next, count, i);
+    fetch_share<double>(next, count + i);
     bin parts[exact_step];
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < exact_step; k += lanes<double>) {
@@ -184,13 +177,13 @@ SAMEBITS_ENTRY inline void add_in_bins(wide_sum<double>& sum, const double* x, s
 /// Floats have a bin for each sign and 16 exponents, whose total a double holds exactly. There are
 /// several sets of them, so that values of one size do not all wait for each other.
 SAMEBITS_ENTRY inline void add_in_bins(wide_sum<float>& sum, const float* x, std::size_t count,
-                                       const void* next) noexcept {
+                                       later_lines next) noexcept {
   constexpr std::size_t per_sign = 16;
   constexpr std::size_t sets = 4;
   double bins[sets][2 * per_sign]{};
   const auto* const top_bytes = reinterpret_cast<const unsigned char*>(x) + 3;
   for (std::size_t i = 0; i < count; i += exact_step) {
-    fetch_share<float>(next, count, i);
+    fetch_share<float>(next, count + i);
     double values[exact_step];
     SAMEBITS_UNROLL
     for (std::size_t k = 0; k < exact_step; k += lanes<double>)
@@ -212,7 +205,7 @@ SAMEBITS_ENTRY inline void add_in_bins(wide_sum<float>& sum, const float* x, std
 /// suit the tile, it adds nothing and returns false. Unless `are_terms`, zeros leave no flag.
 template <real Sum, real T>
 SAMEBITS_ENTRY bool add_slices(wide_sum<Sum>& sum, const T* x, std::size_t count, bool are_terms,
-                               const void* next) noexcept {
+                               later_lines next) noexcept {
   const bits_in_use used = survey(x, count, next);
   if (used.all_zero) {
     if (!are_terms) return true;
@@ -244,16 +237,16 @@ SAMEBITS_ENTRY bool add_slices(wide_sum<Sum>& sum, const T* x, std::size_t count
   alignas(cache_line) double rest[exact_tile];
   peel<3, true>(sum, x, count, unit, rest, next);
   for (slices -= 3, unit -= 3 * slice_bits; slices > 3; slices -= 3, unit -= 3 * slice_bits) {
-    peel<3, true>(sum, rest, count, unit, rest, rest);
+    peel<3, true>(sum, rest, count, unit, rest, {rest});
   }
-  peel_last(sum, rest, count, unit, slices, rest);
+  peel_last(sum, rest, count, unit, slices, {rest});
   return true;
 }
 
 template <real T>
 SAMEBITS_LANEWISE void add_tile(wide_sum<T>& sum, std::size_t count, const T* x) noexcept {
   constexpr std::size_t tiles_ahead = sizeof(T) == 4 ? 3 : 2;
-  const void* const next = past(x, tiles_ahead * count * sizeof(T));
+  const later_lines next{past(x, tiles_ahead * count * sizeof(T))};
   if (!add_slices(sum, x, count, true, next)) add_one_by_one(sum, count, x);
 }
 
@@ -266,16 +259,16 @@ SAMEBITS_LANEWISE void add_tile(wide_sum<float>& sum, std::size_t count, const f
     prefetch(y + i, exact_tile * sizeof *y);
     store(products + i, multiply(load_widened(x + i), load_widened(y + i)));
   }
-  if (!add_slices(sum, products, count, true, products)) add_one_by_one(sum, count, x, y);
+  if (!add_slices(sum, products, count, true, {products})) add_one_by_one(sum, count, x, y);
 }
 
 /// A product of doubles is its rounded value plus an error that is a double, unless either
 /// overflows or underflows.
 SAMEBITS_LANEWISE void add_tile(wide_sum<double>& sum, std::size_t count, const double* x,
                                 const double* y) noexcept {
-  const void* const next_x = past(x, count * sizeof *x);
-  const void* const next_y = past(y, count * sizeof *y);
-  if (survey(x, count, x).unit + survey(y, count, y).unit >= float_format<double>::min_unit) {
+  const later_lines next_x{past(x, count * sizeof *x)};
+  const later_lines next_y{past(y, count * sizeof *y)};
+  if (survey(x, count, {x}).unit + survey(y, count, {y}).unit >= float_format<double>::min_unit) {
     alignas(cache_line) double products[exact_tile];
     alignas(cache_line) double errors[exact_tile];
     for (std::size_t i = 0; i < count; i += lanes<double>) {
@@ -295,6 +288,30 @@ SAMEBITS_LANEWISE void add_tile(wide_sum<double>& sum, std::size_t count, const 
   add_one_by_one(sum, count, x, y);
 }
 
+/// Adds nearly all of a long array, and returns how many values that were. Memory delivers the most
+/// from several places at once. So parts of the array give a tile in turn, while the lines of the
+/// next tile of every part are asked for by turns.
+template <real T>
+SAMEBITS_LANEWISE std::size_t add_far_tiles(wide_sum<T>& sum, std::size_t count,
+                                            const T* x) noexcept {
+  constexpr std::size_t parts = 8;
+  constexpr std::size_t tile = sizeof(T) == 4 ? exact_tile / 2 : exact_tile;
+  constexpr std::size_t lines = tile * sizeof(T) / cache_line;
+  const std::size_t part = count / (parts * tile) * tile;
+  std::size_t offsets[lines];
+  for (std::size_t k = 0; k < lines; ++k) {
+    offsets[k] = k % parts * part * sizeof(T) + k / parts * cache_line;
+  }
+  for (std::size_t i = 0; i < part; i += tile) {
+    for (std::size_t p = 0; p < parts; ++p) {
+      const T* const from = x + p * part + i;
+      const later_lines next{past(x + i + p * tile / parts, tile * sizeof(T)), offsets};
+      if (!add_slices(sum, from, tile, true, next)) add_one_by_one(sum, tile, from);
+    }
+  }
+  return parts * part;
+}
+
 template <real T, class... Factor>
 SAMEBITS_ENTRY void add_tiles(wide_sum<T>& sum, std::size_t count, const T* x,
                               const Factor*... y) noexcept {
@@ -304,7 +321,11 @@ SAMEBITS_ENTRY void add_tiles(wide_sum<T>& sum, std::size_t count, const T* x,
                                : (0 - reinterpret_cast<std::uintptr_t>(x)) % cache_line / sizeof(T);
   if (head != 0) add_one_by_one(sum, head, x, y...);
   const std::size_t end = count - (count - head) % exact_step;
-  for (std::size_t first = head; first < end; first += exact_tile) {
+  std::size_t first = head;
+  if constexpr (sizeof...(y) == 0) {
+    if (count >= 64 * exact_tile) first += add_far_tiles(sum, end - head, x + head);
+  }
+  for (; first < end; first += exact_tile) {
     add_tile(sum, smaller(exact_tile, end - first), x + first, y + first...);
   }
   add_one_by_one(sum, count - end, x + end, y + end...);

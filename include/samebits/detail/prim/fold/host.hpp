@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include <samebits/core/fp_scope.hpp>
@@ -16,6 +17,9 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/exec/workspace.hpp>
+#include <samebits/detail/platform/unflushed.hpp>
+#include <samebits/detail/prim/fold/any_order.hpp>
+#include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/fold/exact_sum.hpp>
 #include <samebits/detail/prim/fold/integer_sum.hpp>
 #include <samebits/detail/prim/fold/tree.hpp>
@@ -100,6 +104,23 @@ typename Terms::value_type fold_in_order(const executor& on, const Terms& terms,
   return canonical(fold_in_order(on, unwrapped(terms), first, count, op));
 }
 
+/// Whether the job adds arrays of reals, or their products.
+template <class Terms, class Op>
+concept adds_arrays =
+    are_stored<Terms> && real<typename Terms::value_type> && std::same_as<Op, plus>;
+
+template <class Terms, class Op>
+SAMEBITS_INLINE typename Terms::value_type fold_in_any_order(const Terms& terms, std::size_t first,
+                                                             std::size_t count, const Op& op) {
+  if constexpr (adds_arrays<Terms, Op> && are_products<Terms>) {
+    return sum_in_any_order(count, terms.x.data + first, terms.y.data + first);
+  } else if constexpr (adds_arrays<Terms, Op>) {
+    return sum_in_any_order(count, terms.data + first);
+  } else {
+    return tree_of_terms(terms, first, count, op);
+  }
+}
+
 template <class Terms, class Op>
 typename Terms::value_type fold_on_arrival(const executor& on, const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
@@ -107,7 +128,7 @@ typename Terms::value_type fold_on_arrival(const executor& on, const fold_job<Te
   std::mutex mutex;
   on.for_chunks(job.count, on.chunk_size(job.count, fold_grain<Terms, Op>),
                 [&](std::size_t first, std::size_t count) {
-                  value part = tree_of_terms(job.terms, first, count, job.op);
+                  value part = fold_in_any_order(job.terms, first, count, job.op);
                   const std::lock_guard lock{mutex};
                   total = combine<value>(job.op, total, std::move(part));
                 });
@@ -191,35 +212,26 @@ typename Terms::value_type fold_with_accumulators(const executor& on,
   // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
-/// A job that is too short to share. As a call, it keeps its place among changes of the mode.
-template <class Op, class T, class... Factor>
-[[gnu::noinline, gnu::flatten]] T fold_at_once(T init, std::size_t count, const T* x,
-                                               const Factor*... y) {
-  return finished<Op>(Op::apply(init, tree_of_tile<Op>(count, false, x, y...)));
+/// The tree of arrays that are too short to share.
+template <class Terms, class Op>
+SAMEBITS_INLINE typename Terms::value_type fold_at_once(const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  value total;
+  if constexpr (are_products<Terms>) {
+    total = tree_of_tile<Op>(job.count, false, job.terms.x.data, job.terms.y.data);
+  } else {
+    total = tree_of_tile<Op>(job.count, false, job.terms.data);
+  }
+  total = Op::apply(job.init, total);
+  if constexpr (real<value>) finish_in_this_mode(to_bits(total));
+  return canonical(total);
 }
 
-/// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded
-/// straight to that, so that converting it later changes nothing.
-template <class Reduction, class Narrow = void, class Terms, class Op>
-typename Terms::value_type fold(const executor& on, const fold_job<Terms, Op>& job) {
+/// Any job that is not empty, in the default mode.
+template <class Reduction, class Narrow, class Terms, class Op>
+[[gnu::noinline]] typename Terms::value_type fold_in_tasks(const executor& on,
+                                                           const fold_job<Terms, Op>& job) {
   using value = typename Terms::value_type;
-  if (job.count == 0) return job.init;
-  if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> &&
-                (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op>) {
-    static_assert(kernel_grain <= long_tile<double>);
-    // No code of the user's runs, so a mode that is right needs no second look afterwards.
-    if (job.count <= kernel_grain && !on.is_hostile() && fp_mode::suits_kernels()) {
-      // It would change nothing here, but a bad setting is refused at any size.
-      if constexpr (std::same_as<Reduction, fast_atomic>) static_cast<void>(determinism_enabled());
-      if constexpr (are_stored<Terms>) {
-        return with_arrays(job.terms, 0, job.count, [&](const auto*... arrays) {
-          return fold_at_once<Op>(job.init, job.count, arrays...);
-        });
-      } else {
-        return Op::apply(job.init, tree_of_terms(job.terms, 0, job.count, job.op));
-      }
-    }
-  }
   const in_loop marker;  // also where one task does it all
   return finished<Op>(in_default_mode([&]() -> value {
     if constexpr (!builtin_reduction<Reduction>) {
@@ -236,6 +248,58 @@ typename Terms::value_type fold(const executor& on, const fold_job<Terms, Op>& j
       return combine<value>(job.op, job.init, fold_in_order(on, job.terms, 0, job.count, job.op));
     }
   }));
+}
+
+/// `Narrow` is void, or the 16-bit type that the result is bound for. An exact sum is rounded
+/// straight to that, so that converting it later changes nothing.
+///
+/// Short arrays go straight to a kernel. No code of the user's runs there, so a mode that is right
+/// needs no second look afterwards.
+template <class Reduction, class Narrow = void, class Terms, class Op>
+SAMEBITS_INLINE typename Terms::value_type fold(const executor& on,
+                                                const fold_job<Terms, Op>& job) {
+  using value = typename Terms::value_type;
+  if (job.count == 0) [[unlikely]] {
+    return job.init;
+  }
+  static_assert(kernel_grain <= long_tile<double>);
+  [[maybe_unused]] const bool is_short = job.count <= kernel_grain && !on.is_hostile();
+  if constexpr (std::same_as<Reduction, fast_atomic>) {
+    // Also where it changes nothing, since a bad setting is refused at any size.
+    [[maybe_unused]] const bool takes_tree = determinism_enabled();
+    if constexpr (adds_arrays<Terms, Op>) {
+      // Reading the whole mode would take longer than adding 100 terms.
+      if (is_short && !takes_tree && fp_mode::seems_to_suit_kernels()) [[likely]] {
+        const value total = Op::apply(job.init, fold_in_any_order(job.terms, 0, job.count, job.op));
+        if (is_clear_of_subnormals(total)) [[likely]] {
+          return total;
+        }
+        if (fp_mode::suits_kernels()) return canonical(total);
+      }
+    }
+  }
+  if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> &&
+                (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op>) {
+    if (is_short && fp_mode::suits_kernels()) [[likely]] {
+      if constexpr (are_stored<Terms>) {
+        return fold_at_once(job);
+      } else {
+        return Op::apply(job.init, tree_of_terms(job.terms, 0, job.count, job.op));
+      }
+    }
+  } else if constexpr (std::same_as<Reduction, exact> && adds_arrays<Terms, Op> &&
+                       !are_products<Terms> && std::is_void_v<Narrow>) {
+    if (is_short && job.count <= most_to_estimate<value> && fp_mode::suits_kernels()) {
+      if (value total{}; settle_sum(job.init, job.count, job.terms.data, &total)) return total;
+    }
+  }
+  if constexpr (adds_arrays<Terms, Op>) {
+    // Copies, so that on the short ways the originals can stay in registers.
+    return fold_in_tasks<Reduction, Narrow>(
+        executor{on, on.call()}, fold_job<Terms, Op>{{job.terms}, job.count, job.init, {}});
+  } else {
+    return fold_in_tasks<Reduction, Narrow>(on, job);
+  }
 }
 
 template <builtin_reduction Reduction, class Narrow = void, wrapped_terms Terms, pinned_operator Op>

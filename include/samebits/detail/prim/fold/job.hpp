@@ -97,7 +97,7 @@ auto reduction_of(const range_view<Iterator>& x, T init, const Op& op, Map map) 
 
 /// `Result` is the job's type, strict<T> of that, or a 16-bit type where that is float.
 template <any_context Context, class Result, class Terms, class Op>
-Result run_fold(const executor_for<Context>& on, const fold_job<Terms, Op>& job) {
+SAMEBITS_INLINE Result run_fold(const executor_for<Context>& on, const fold_job<Terms, Op>& job) {
   static_assert(allowed_operator<typename Context::reduction_type, Op>());
   return host_cast<Result>(fold<typename Context::reduction_type, narrow_or_void<Result>>(on, job));
 }

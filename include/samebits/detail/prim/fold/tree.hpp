@@ -31,6 +31,9 @@ inline constexpr std::size_t long_tile = (std::size_t{1} << 19) / sizeof(T);
 /// Input of more than this size is taken to come from beyond the core's own caches.
 inline constexpr std::size_t near_bytes = std::size_t{3} << 18;
 
+/// The kernel that reads several places at once takes multiples of this many.
+inline constexpr std::size_t parts_step = 4096;
+
 /// The kernel for 16-bit floats takes multiples of this many.
 inline constexpr std::size_t narrow_group = 256;
 
@@ -112,7 +115,8 @@ T tree_of_each(const Op& op, std::size_t first, std::size_t count, const Term& t
 }
 
 template <pinned_operator Op, number T, class... Factor>
-T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far, const T* x, const Factor*... y) {
+SAMEBITS_INLINE T tree_of_tile(std::size_t count, [[maybe_unused]] bool is_far, const T* x,
+                               const Factor*... y) {
   SAMEBITS_UNLESS_PREBUILT(tree_of_tile, (Op, T, Factor...), count, is_far, x, y...) {
     constexpr bool products = sizeof...(y) != 0;
     if constexpr (integer<T>) {

@@ -29,8 +29,8 @@ SAMEBITS_LANEWISE vec<T> combine_lanes(vec<T> a, vec<T> b) noexcept {
 
 /// Asks for the leaves some way ahead of position `i`.
 template <class T, bool Products, class Stored>
-SAMEBITS_LANEWISE void fetch_ahead(leaves<T, Products, Stored> from, std::size_t i) noexcept {
-  constexpr std::size_t distance = 6144;
+SAMEBITS_LANEWISE void fetch_ahead(leaves<T, Products, Stored> from, std::size_t i,
+                                   std::size_t distance = 6144) noexcept {
   read_ahead(from.x + i, distance);
   if constexpr (Products) read_ahead(from.y + i, distance);
 }
@@ -191,51 +191,83 @@ SAMEBITS_ENTRY T fold_short(std::size_t count, leaves<T, Products> from) noexcep
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_far) noexcept;
 
-/// `count` is from 1 to `long_tile<T>`. Only input that `is_far` is prefetched: from L2, the
-/// processor does better by itself.
+/// `count` is from 1 to `long_tile<T>`. Only input that `is_far` is fetched far ahead: from L2,
+/// the processor does better by itself.
 template <pinned_operator Op, real T, bool Products>
 inline T fold_reals(std::size_t count, leaves<T, Products> from, bool is_far = false) noexcept {
   if (count <= lanes<T> << short_depth<T>) return fold_short<Op>(count, from);
   return fold_long<Op>(count, from, is_far);
 }
 
-/// The tree of a whole `long_tile`, read from four places at once.
+/// Where the result of a turn belongs, if `Parts` places have given a group each by turns.
+template <std::size_t Parts, std::size_t Turns>
+SAMEBITS_LANEWISE std::size_t place_of_turn(std::size_t turn) noexcept {
+  return turn % Parts * (Turns / Parts) + turn % Turns / Parts;
+}
+
+/// Folds a multiple of `parts_step` leaves by twice the depth of a group, from four streams at
+/// once.
+///
+/// The upper levels of a group would each wait for the last. So each is put off by a turn of the
+/// loop, where the next group gives the processor other work. What the first two turns store is
+/// replaced in the end.
 template <pinned_operator Op, real T, bool Products>
-SAMEBITS_ENTRY T fold_in_parts(leaves<T, Products> from) noexcept {
+SAMEBITS_ENTRY void fold_in_parts(std::size_t count, leaves<T, Products> from,
+                                  T* subtrees) noexcept {
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
   constexpr std::size_t parts = Products ? 2 : 4;
-  constexpr std::size_t part = long_tile<T> / parts;
-  alignas(cache_line) T recent[parts][group];
-  alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
-  for (std::size_t i = 0; i < part; i += group << depth) {
-    for (std::size_t node = 0; node < group; node += lanes<T>) {
-      for (std::size_t p = 0; p < parts; ++p) {
-        store(recent[p] + node, fold_group<Op, depth>(from, p * part + i + (node << depth), false));
+  constexpr std::size_t share = parts_step / parts;
+  constexpr std::size_t turns = parts_step / group;
+  const std::size_t part = count / parts;
+  alignas(cache_line) T nodes[turns * lanes<T>];
+  vec<T> quarters[4]{};
+  vec<T> halves[2]{};
+  for (std::size_t i = 0; i < part; i += share) {
+    for (std::size_t turn = 0;; ++turn) {
+      store(nodes + place_of_turn<parts, turns>(turn + turns - 2) * lanes<T>,
+            next_level<Op, T, depth - 1>(halves[0], halves[1]));
+      halves[0] = next_level<Op, T, depth - 2>(quarters[0], quarters[1]);
+      halves[1] = next_level<Op, T, depth - 2>(quarters[2], quarters[3]);
+      if (turn == turns) break;
+      const leaves<T, Products> at = from.after(turn % parts * part + i + turn / parts * group);
+      SAMEBITS_UNROLL
+      for (std::size_t k = 0; k < 4; ++k) {
+        SAMEBITS_UNROLL
+        for (std::size_t j = 0; j < group / 4; j += cache_line / sizeof(T)) {
+          fetch_ahead(at, k * group / 4 + j, Products ? 512 : 256);
+        }
+        quarters[k] = fold_group<Op, depth - 2>(at, k * group / 4, false);
       }
     }
-    for (std::size_t p = 0; p < parts; ++p) {
-      store(subtrees + ((p * part + i) >> 2 * depth),
-            fold_group<Op, depth>(leaves<T, false>{recent[p]}, 0, false));
+    store(nodes + (turns - 1) * lanes<T>, next_level<Op, T, depth - 1>(halves[0], halves[1]));
+    for (std::size_t j = 0; j < parts_step; j += group << depth) {
+      store(subtrees + ((j / share * part + i + j % share) >> 2 * depth),
+            fold_group<Op, depth>(leaves<T, false>{nodes}, j >> depth, false));
     }
   }
-  return fold_reals<Op>(long_tile<T> >> 2 * depth, leaves<T, false>{subtrees});
 }
 
 /// The results of each run of groups are folded again at once, in the same loop. So they never
 /// leave the nearest cache, and the loads of the input hardly pause.
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY T fold_long(std::size_t count, leaves<T, Products> from, bool is_far) noexcept {
-  if constexpr (tuning.streams_on_amd) {
-    if (is_far && count == long_tile<T> && is_amd()) return fold_in_parts<Op>(from);
-  }
   constexpr int depth = group_depth<T>;
   constexpr std::size_t group = lanes<T> << depth;
   constexpr std::size_t run = std::size_t{1} << depth;
   alignas(cache_line) T recent[group];
   alignas(cache_line) T subtrees[long_tile<T> >> 2 * depth];
-  const std::size_t groups = count / group;
   std::size_t nodes = 0;
+  if constexpr (tuning.streams_on_amd) {
+    if (count >= parts_step && is_amd()) {
+      const std::size_t whole = count - count % parts_step;
+      fold_in_parts<Op>(whole, from, subtrees);
+      nodes = whole >> 2 * depth;
+      from = from.after(whole);
+      count -= whole;
+    }
+  }
+  const std::size_t groups = count / group;
   const bool by_pages = tuning.fetches_pages_on_intel && !Products && is_far && is_intel();
   is_far = is_far && !by_pages;
   [[maybe_unused]] const auto lead =
