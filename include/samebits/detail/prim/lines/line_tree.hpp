@@ -25,8 +25,10 @@ inline constexpr std::size_t line_group = 16;
 inline constexpr std::size_t column_step = 8;
 
 /// How far ahead to fetch in a matrix whose rows are `row_bytes` apart: whole steps, and a page.
+/// It is a few lines short, since rows that are whole pages apart fill one set of the cache
+/// already.
 SAMEBITS_HOST_DEVICE SAMEBITS_INLINE std::size_t bytes_ahead(std::size_t row_bytes) noexcept {
-  return larger<std::size_t>(column_step * row_bytes, 4096);
+  return larger<std::size_t>(column_step * row_bytes, 4096) - 4 * cache_line;
 }
 
 /// Row j has `length` elements, from x[j * spacing] on.
