@@ -17,6 +17,9 @@ struct vector_tuning {
   bool has_cheap_canonical_nans = false;
   /// A vector is a cache line, so every load that is not aligned straddles two.
   bool fills_cache_line = false;
+  /// A vector is two pieces of 16 bytes. A move within them and one of whole pieces are together
+  /// quicker than one of any words.
+  bool has_two_pieces = false;
   /// AMD's cores get more from memory by reading several places at once than by fetching far ahead.
   bool streams_on_amd = false;
   /// Intel's cores fetch more lines at once from two pages than from one.
@@ -32,6 +35,7 @@ consteval vector_tuning tuning_for(std::size_t bytes) {
           .has_masked_arithmetic = bytes == 64,
           .has_cheap_canonical_nans = bytes == 0 || bytes == 64,
           .fills_cache_line = bytes == 64,
+          .has_two_pieces = bytes == 32,
           .streams_on_amd = bytes == 32,
           .fetches_pages_on_intel = bytes >= 32,
           .widens_on_spare_ports = bytes == 32};

@@ -40,9 +40,6 @@ constexpr std::uint32_t from_last(std::uint32_t j) noexcept {
   return j + std::uint32_t{lanes<std::uint32_t>} - Words;
 }
 
-/// With two pieces, a move within them and one of whole pieces are quicker than one of any words.
-inline constexpr bool has_two_pieces = lanes<std::uint32_t> == 8;
-
 template <class T>
 SAMEBITS_LANEWISE vec<T> spread_in_pieces(vec<T> v) noexcept {
   v = shuffle<last_in_piece<sizeof(T) / 4>>(v);
@@ -53,7 +50,7 @@ SAMEBITS_LANEWISE vec<T> spread_in_pieces(vec<T> v) noexcept {
 /// The last lane, in all lanes.
 template <class T>
 SAMEBITS_LANEWISE vec<T> spread_last(vec<T> v) noexcept {
-  if constexpr (has_two_pieces) {
+  if constexpr (tuning.has_two_pieces) {
     v = shuffle<second_piece>(spread_in_pieces<T>(v));
   } else if constexpr (has_lanes) {
     v = shuffle<last_of_left<lanes<std::uint32_t>, sizeof(T) / 4>>(v);
@@ -79,7 +76,7 @@ SAMEBITS_LANEWISE vec<T> scan_level(vec<T> v, [[maybe_unused]] vec<T> padding) n
   } else if constexpr (Half == 2) {  // one instruction for the move and the padding
     return combine_lanes<Op, T>(shuffle < words == 2 ? even_lanes : second_on_right > (padding, v),
                                 v);
-  } else if constexpr (Half == 4 && has_two_pieces) {
+  } else if constexpr (Half == 4 && tuning.has_two_pieces) {
     return combine_lanes<Op, T>(shuffle<first_pieces>(padding, spread_in_pieces<T>(v)), v);
   } else if constexpr (Half == 1 && real<T> && std::same_as<Op, plus>) {
     // The shift pads with +0, and a factor of -1 there makes that the identity.

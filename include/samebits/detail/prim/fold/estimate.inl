@@ -127,9 +127,9 @@ SAMEBITS_LANEWISE estimate<T> estimate_lanes(const T* x, std::size_t length) noe
 }
 
 template <int Level = 0, real T>
-SAMEBITS_LANEWISE scalar::estimate<T> join_lanes(const estimate<T>& sum) noexcept {
+SAMEBITS_LANEWISE scalar::estimate<T> joined_lanes(const estimate<T>& sum) noexcept {
   if constexpr (Level < lane_levels<double>) {
-    return join_lanes<Level + 1>(joined_pairs<Level>(sum, sum));
+    return joined_lanes<Level + 1>(joined_pairs<Level>(sum, sum));
   } else {
     scalar::estimate<T> whole{{}, lane<double>(sum.doubt, 0)};
     SAMEBITS_UNROLL
@@ -142,7 +142,7 @@ SAMEBITS_LANEWISE scalar::estimate<T> join_lanes(const estimate<T>& sum) noexcep
 
 template <real T>
 SAMEBITS_ENTRY scalar::estimate<T> estimate_array(const T* x, std::size_t count) noexcept {
-  return join_lanes(estimate_lanes(x, count));
+  return joined_lanes(estimate_lanes(x, count));
 }
 
 /// Writes the estimates of `count` rows, and of those after them up to a whole vector.
