@@ -199,18 +199,22 @@ inline T fold_reals(std::size_t count, leaves<T, Products> from, bool is_far = f
   return fold_long<Op>(count, from, is_far);
 }
 
-/// Where the result of a turn belongs, if `Parts` places have given a group each by turns.
-template <std::size_t Parts, std::size_t Turns>
-SAMEBITS_LANEWISE std::size_t place_of_turn(std::size_t turn) noexcept {
-  return turn % Parts * (Turns / Parts) + turn % Turns / Parts;
+/// `fold_group` of every `Spacing`th vector.
+template <class Op, int Depth, std::size_t Spacing, real T>
+SAMEBITS_LANEWISE vec<T> fold_spaced(const T* x) noexcept {
+  if constexpr (Depth == 0) {
+    return load_once<T>(x);
+  } else {
+    constexpr std::size_t half = Spacing * lanes<T> << (Depth - 1);
+    const vec<T> left = fold_spaced<Op, Depth - 1, Spacing>(x);
+    return next_level<Op, T, Depth - 1>(left, fold_spaced<Op, Depth - 1, Spacing>(x + half));
+  }
 }
 
-/// Folds a multiple of `parts_step` leaves by twice the depth of a group, from four streams at
-/// once.
+/// Folds a multiple of `parts_step` leaves by twice a group's depth, from four places at once.
 ///
 /// The upper levels of a group would each wait for the last. So each is put off by a turn of the
-/// loop, where the next group gives the processor other work. What the first two turns store is
-/// replaced in the end.
+/// loop, where the next group gives the processor other work, and results come two turns late.
 template <pinned_operator Op, real T, bool Products>
 SAMEBITS_ENTRY void fold_in_parts(std::size_t count, leaves<T, Products> from,
                                   T* subtrees) noexcept {
@@ -220,13 +224,12 @@ SAMEBITS_ENTRY void fold_in_parts(std::size_t count, leaves<T, Products> from,
   constexpr std::size_t share = parts_step / parts;
   constexpr std::size_t turns = parts_step / group;
   const std::size_t part = count / parts;
-  alignas(cache_line) T nodes[turns * lanes<T>];
+  alignas(cache_line) T nodes[(turns + 2) * lanes<T>];
   vec<T> quarters[4]{};
   vec<T> halves[2]{};
   for (std::size_t i = 0; i < part; i += share) {
     for (std::size_t turn = 0;; ++turn) {
-      store(nodes + place_of_turn<parts, turns>(turn + turns - 2) * lanes<T>,
-            next_level<Op, T, depth - 1>(halves[0], halves[1]));
+      store(nodes + turn * lanes<T>, next_level<Op, T, depth - 1>(halves[0], halves[1]));
       halves[0] = next_level<Op, T, depth - 2>(quarters[0], quarters[1]);
       halves[1] = next_level<Op, T, depth - 2>(quarters[2], quarters[3]);
       if (turn == turns) break;
@@ -240,10 +243,12 @@ SAMEBITS_ENTRY void fold_in_parts(std::size_t count, leaves<T, Products> from,
         quarters[k] = fold_group<Op, depth - 2>(at, k * group / 4, false);
       }
     }
-    store(nodes + (turns - 1) * lanes<T>, next_level<Op, T, depth - 1>(halves[0], halves[1]));
-    for (std::size_t j = 0; j < parts_step; j += group << depth) {
-      store(subtrees + ((j / share * part + i + j % share) >> 2 * depth),
-            fold_group<Op, depth>(leaves<T, false>{nodes}, j >> depth, false));
+    store(nodes + (turns + 1) * lanes<T>, next_level<Op, T, depth - 1>(halves[0], halves[1]));
+    for (std::size_t p = 0; p < parts; ++p) {
+      for (std::size_t j = 0; j < share; j += group << depth) {
+        store(subtrees + ((p * part + i + j) >> 2 * depth),
+              fold_spaced<Op, depth, parts>(nodes + (2 + p) * lanes<T> + (j >> depth) * parts));
+      }
     }
   }
 }
