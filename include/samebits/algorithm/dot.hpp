@@ -48,7 +48,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// Bits:  under `fixed_tree`, the tree of the rounded products, never fused; under `exact`, the
 ///        real sum of the unrounded products, rounded once. Otherwise as `sum`.
 template <any_context Context, indexed_range X, indexed_range Y>
-[[nodiscard]] SAMEBITS_INLINE detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
+[[nodiscard]] inline detail::total_t<element_t<X>> dot(const Context& ctx, X&& x, Y&& y) {
   const detail::executor_for<Context> on{ctx.schedule(), "dot"};
   return detail::run_dot<Context>(on, false, x, y);
 }

@@ -27,7 +27,7 @@ namespace samebits::inline SAMEBITS_ABI {
 /// Same across: schedule, thread count, instruction set, compiler and device.
 /// Edges:       an empty range gives +0, a NaN is the canonical one, and integers wrap at 2^64.
 template <any_context Context, indexed_range X>
-[[nodiscard]] SAMEBITS_INLINE detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
+[[nodiscard]] inline detail::total_t<element_t<X>> sum(const Context& ctx, X&& x) {
   const detail::executor_for<Context> on{ctx.schedule(), "sum"};
   if constexpr (detail::complex_range<X>) {
     return detail::complex_sum<typename Context::reduction_type>(on, x);

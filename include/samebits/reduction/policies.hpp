@@ -95,7 +95,7 @@ inline void enable_determinism(bool enabled = true) noexcept {
   program_state::determinism_from_inside.store(enabled);
 }
 
-[[nodiscard]] SAMEBITS_INLINE bool determinism_enabled() {
+[[nodiscard]] inline bool determinism_enabled() {
   const bool from_outside = detail::determinism_from_outside.get() != 0;
   return program_state::determinism_from_inside.load() || from_outside;
 }

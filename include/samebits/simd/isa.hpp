@@ -72,7 +72,7 @@ inline namespace SAMEBITS_ABI {
 }
 
 /// The widest available instruction set within the limit: the one that kernels use.
-[[nodiscard]] SAMEBITS_INLINE isa active_isa() {
+[[nodiscard]] inline isa active_isa() {
   const int limit = static_cast<int>(program_state::isa_limit.load(std::memory_order_relaxed));
   const int usable = detail::available_isas.get() & ((2 << limit) - 1);
   // Compilers merge these tests with the caller's, and AMD's processors are slow to find a top bit.
