@@ -102,7 +102,7 @@ void add_matmul() {
   add_shape(64, 256, 8);
   add_shape(64, 256, 1024);
   for (const int n : {256, 1024, 4096}) add_shape(1, n, n);
-  add_shape(4, 1024, 1024);
+  for (const int m : {2, 4}) add_shape(m, 1024, 1024);
   add_shape(8, 1'000'000, 8);
   for (const int m : {1, 8, 128}) add_packed(m, 576, 3072);
   add_packed(128, 1536, 576);

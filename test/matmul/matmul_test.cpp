@@ -58,7 +58,7 @@ void check_each_method() {
                                                            {3, 0, 5, "NNt"},
                                                            {70, 300, 131},
                                                            {53, 530, 67, "TTT"},
-                                                           {535, 20, 33, "TNn"},
+                                                           {1063, 20, 33, "TNn"},
                                                            {14, 270, 530, "nNs"},
                                                            {13, 1800, 70, "NTN"},
                                                            {9, 300, 260, "ssN"},
@@ -70,6 +70,15 @@ void check_each_method() {
                                                            {1, 4900, 21, "stN"},
                                                            {1, 4400, 8, "NTN"},
                                                            {1, 1290, 5, "NTN"},
+                                                           {2, 63, 270, "NTN"},
+                                                           {2, 64, 270, "NTN"},
+                                                           {2, 1040, 70, "NTN"},
+                                                           {2, 777, 35, "sts"},
+                                                           {2, 4900, 21, "ntT"},
+                                                           {2, 4400, 8, "NTN"},
+                                                           {2, 1290, 5, "NTN"},
+                                                           {2, 2048, 16, "TTn"},
+                                                           {90, 600, 2, "NNN"},
                                                            {90, 600, 1, "NNN"},
                                                            {90, 600, 1, "TNN"},
                                                            {1, 70'001, 1, "Nss"},
@@ -113,8 +122,12 @@ TEST_CASE("matmul has the reference's bits in any shape and layout") {
 }
 
 TEST_CASE_TEMPLATE("matmul keeps subnormals and signed zeros, and has one NaN", T, float, double) {
-  for (const product_sizes& s : std::vector<product_sizes>{
-           {7, 261, 70}, {9, 5, 30, "TTT"}, {1, 300, 200}, {1, 300, 30, "NTN"}, {1, 4100, 1}}) {
+  for (const product_sizes& s : std::vector<product_sizes>{{7, 261, 70},
+                                                           {9, 5, 30, "TTT"},
+                                                           {1, 300, 200},
+                                                           {1, 300, 30, "NTN"},
+                                                           {2, 300, 30, "NTN"},
+                                                           {1, 4100, 1}}) {
     for (const auto& p : test::edge_products<T>(s)) check_product(p);
   }
 }

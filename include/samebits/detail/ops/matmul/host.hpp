@@ -95,7 +95,7 @@ class product_work {
     if (team == 1) return plan;
     // Tiles that pack b need many rows to pay for it, and those that stream it need long ones.
     const std::size_t columns =
-        plan.slab < run_length || p_.shape.m == 1 ? 4 * kernels_.panel : kernels_.panel;
+        plan.slab < run_length || p_.shape.m <= 2 ? 4 * kernels_.panel : kernels_.panel;
     const std::size_t runs = plan.method == product_method::by_runs ? parallel_runs : 1;
     divide_work(plan, p_.shape, 2 * team, finely ? 5 : packed_rows, finely ? 19 : columns, runs);
     return plan;

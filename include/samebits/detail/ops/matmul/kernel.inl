@@ -21,22 +21,29 @@ SAMEBITS_LANEWISE vec<T> load_in_tile(const T* row, std::size_t v, std::size_t t
 
 inline constexpr std::size_t fetch_interval = 32;
 
-/// Every `fetch_interval` steps, a tile asks for its share of what the strip below will need: a
-/// piece of the subtrees, which are contiguous, and of one row of a.
+template <std::size_t Count, real T>
+SAMEBITS_INLINE void fetch_elements(const T* from, std::size_t first) noexcept {
+  SAMEBITS_UNROLL
+  for (std::size_t at = 0; at < Count * sizeof(T); at += cache_line)
+    read_ahead(from, first * sizeof(T) + at);
+}
+
+/// Every `fetch_interval` steps, a tile asks for one row of what it will join and write. The first
+/// tiles of a strip also ask for a row of a each, for the strip below.
 template <std::size_t Rows, real T>
-SAMEBITS_INLINE void fetch_next_strip(const block_product<T>& job, std::size_t row,
-                                      std::size_t column, std::size_t k) noexcept {
+SAMEBITS_INLINE void fetch_for_tile(const block_product<T>& job, std::size_t row,
+                                    std::size_t column, std::size_t k) noexcept {
   constexpr std::size_t panel = tile_vectors * lanes<T>;
-  constexpr std::size_t pace = Rows * panel * sizeof(T) * fetch_interval / run_length;
-  const void* const sums = past(
-      job.joins != 0 ? job.subtree : job.out,
-      ((row + Rows) * job.sums_stride + column * Rows) * sizeof(T) + k / fetch_interval * pace);
-  SAMEBITS_UNROLL
-  for (std::size_t at = 0; at < pace; at += cache_line) read_ahead(sums, at);
-  const void* const a =
-      past(job.a, ((row + Rows + column / panel) * job.a_row_stride + k) * sizeof(T));
-  SAMEBITS_UNROLL
-  for (std::size_t at = 0; at < fetch_interval * sizeof(T); at += cache_line) read_ahead(a, at);
+  if (const std::size_t r = row + k / fetch_interval; r < row + Rows) {
+    // A row of `out` need not start at a cache line.
+    fetch_elements<panel + 1>(job.out, r * job.out_stride + column);
+    for (std::size_t level = 0; level < job.joins; ++level) {
+      fetch_elements<panel>(job.subtree - level * job.level_stride, r * job.sums_stride + column);
+    }
+  }
+  if (column / panel < Rows) {
+    fetch_elements<fetch_interval>(job.a, (row + Rows + column / panel) * job.a_row_stride + k);
+  }
 }
 
 /// The tiles of `Rows` rows from `row` on, between two columns. Rows past the end of the block
@@ -72,7 +79,7 @@ SAMEBITS_ENTRY void multiply_tiles(const block_product<T>& job, std::size_t row,
     const T* b = job.b + column / panel * job.b_panel_stride;
     for (std::size_t k = 0; k < job.depth; k += stretch) {
       if constexpr (is_main) {
-        if (job.depth > 64) fetch_next_strip<Rows>(job, row, column, k);
+        if (job.depth > 64) fetch_for_tile<Rows>(job, row, column, k);
       }
       for (std::size_t left = smaller(stretch, job.depth - k); left != 0; --left) {
         if constexpr (Edge && Vectors == 1)

@@ -52,16 +52,19 @@ struct block_product {
   std::size_t out_stride;
 };
 
-/// One row of a, times up to one run of a b whose rows are contiguous, or up to `parallel_runs` of
-/// one whose columns are. `out` is padded to whole vectors.
+/// One row of a, times up to one run of a b whose rows are contiguous. Or one or two rows, times up
+/// to `parallel_runs` of one whose columns are. The rows of `out` are padded to whole vectors.
 template <real T>
 struct row_product {
+  std::size_t rows;
   const T* a;
+  std::size_t a_stride;
   const void* b;
   matrix_strides b_strides;
   std::size_t columns;
   std::size_t depth;
   T* out;
+  std::size_t out_stride;
 };
 
 /// `address + elements`, perhaps past the array's end, and hidden from the optimiser, which would
@@ -92,7 +95,7 @@ struct product_kernels {
 #define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/copies.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
-#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/one_row.inl>
+#define SAMEBITS_KERNEL_FILE <samebits/detail/ops/matmul/few_rows.inl>
 #include <samebits/detail/simd/each_isa.inl>
 
 namespace samebits::SAMEBITS_DETAIL {
@@ -133,7 +136,7 @@ void write_block(element_kind kind, const block_copy& block) {
 
 template <stored_real B>
 void multiply_row(const row_product<arithmetic_t<B>>& job) {
-  SAMEBITS_UNLESS_PREBUILT(multiply_row, (B), job) { SAMEBITS_DISPATCH(multiply_one_row<B>(job)); }
+  SAMEBITS_UNLESS_PREBUILT(multiply_row, (B), job) { SAMEBITS_DISPATCH(multiply_few_rows<B>(job)); }
 }
 SAMEBITS_PREBUILD(multiply_row, every<types<float, double, half, bfloat16>>);
 

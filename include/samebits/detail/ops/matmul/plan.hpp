@@ -69,6 +69,13 @@ std::size_t copy_cost(const erased_matrices<T, Byte>& x, std::size_t rows, std::
                             : rows * columns;
 }
 
+/// Whether the rows of a are so few that b is best transposed in registers, on the way to their
+/// multiply-adds. For two rows, that pays only if they are long.
+template <real T>
+bool transposes_in_registers(const host_product<T>& p) noexcept {
+  return p.b.strides.row == 1 && p.shape.m <= (p.shape.k < 64 ? 1U : 2U);
+}
+
 /// For comparing orientations, so that large sizes can be capped.
 template <real T>
 std::size_t product_cost(const host_product<T>& p, std::size_t lanes) noexcept {
@@ -78,8 +85,7 @@ std::size_t product_cost(const host_product<T>& p, std::size_t lanes) noexcept {
   const std::size_t k = smaller(p.shape.k, cap);
   const std::size_t vectors = pieces_of(n, lanes);
   const std::size_t steps = larger<std::size_t>(m * vectors + (vectors == 1 ? m / 3 : 0), 8);
-  // One row transposes b in registers, on the way to its multiply-adds.
-  if (m == 1 && p.b.strides.row == 1 && n >= lanes) return 2 * vectors * k;
+  if (transposes_in_registers(p) && n >= lanes) return 2 * vectors * k;
   return steps * k / 2 + copy_cost(p.b, k, n, lanes) + copy_cost(p.c, m, n, lanes);
 }
 
@@ -98,9 +104,9 @@ host_product<T>& oriented(host_product<T>& p, std::size_t lanes) noexcept {
 }
 
 enum class product_method : std::uint8_t {
-  blocks,   ///< register tiles
-  one_row,  ///< b is read once, where it lies
-  by_runs,  ///< so few outputs that the lanes take one output's runs
+  blocks,    ///< register tiles
+  few_rows,  ///< b is read once, where it lies
+  by_runs,   ///< so few outputs that the lanes take one output's runs
 };
 
 /// How many rows of a are packed at once: a multiple of every register tile and vector.
@@ -112,7 +118,7 @@ struct product_plan {
   bool pack_b = false;
   /// How many k a kernel takes at once: a run, or fewer so that b is read row by row.
   std::size_t slab = run_length;
-  std::size_t runs_at_once = 1;  ///< for `one_row`
+  std::size_t runs_at_once = 1;  ///< for `few_rows`
 
   // One task computes `part_runs` runs, all of them or a power of two, for a tile of outputs.
   std::size_t tile_rows = 0;
@@ -148,12 +154,14 @@ product_plan plan_for_one_thread(const host_product<T>& p,
       !p.a.is_native() || (p.a.strides.column != 1 && depth * p.a.strides.column > near_cache &&
                            (p.a.strides.row == 1 ? m >= 8 : n >= 256));
   plan.pack_b = !p.b.has_native_rows();
-  std::size_t most_columns = 2048 / sizeof(T);
+  // A run of b takes half of L2, which has 512 KiB or, beside the widest vectors, twice that.
+  const std::size_t row_bytes = larger<std::size_t>(1024, 8 * kernels.panel * sizeof(T));
+  std::size_t most_columns = row_bytes / sizeof(T);
   if (m * n <= (along_k ? 4 : 1) && k >= parallel_runs * run_length) {
     plan.method = product_method::by_runs;
-  } else if (m == 1 &&
-             (p.b.strides.column == 1 ? plan.pack_b || !b_is_near : p.b.strides.row == 1)) {
-    plan.method = product_method::one_row;
+  } else if (p.b.strides.column == 1 ? m == 1 && (plan.pack_b || !b_is_near)
+                                     : transposes_in_registers(p)) {
+    plan.method = product_method::few_rows;
     plan.pack_a = !p.a.has_native_rows();
     plan.pack_b = false;
     if (p.b.strides.column == 1) {
@@ -168,7 +176,7 @@ product_plan plan_for_one_thread(const host_product<T>& p,
     plan.pack_b = plan.pack_b || !b_is_near;
     if (m <= 24 && p.b.strides.column != 1) most_columns = kernels.panel;
   }
-  cut_evenly(m, 11 * packed_rows, packed_rows, plan.tile_rows, plan.row_tiles);
+  cut_evenly(m, 22 * packed_rows * 1024 / row_bytes, packed_rows, plan.tile_rows, plan.row_tiles);
   cut_evenly(n, most_columns, smaller(kernels.panel, most_columns), plan.tile_columns,
              plan.column_tiles);
   return plan;

@@ -110,7 +110,7 @@ class tile_multiplier {
         job.out = level(step.height - step.joins);
         job.out_stride = sums_stride_;
       }
-      if (many || plan_.method == product_method::one_row) {
+      if (many || plan_.method == product_method::few_rows) {
         if (many) {
           sum_runs(tile, k, scratch, level(step.height));
         } else {
@@ -177,11 +177,11 @@ class tile_multiplier {
   void sum_row(const product_tile& tile, std::size_t k, std::size_t depth, T* scratch,
                T* sums) const {
     block_product<T> row{};
-    row.rows = 1;
+    row.rows = tile.rows;
     row.depth = depth;
     take_a(tile.matrix, tile.row, k, scratch, row);
-    p_.b.multiply_row(
-        {row.a, p_.b.at(tile.matrix, k, tile.column), p_.b.strides, tile.columns, depth, sums});
+    p_.b.multiply_row({tile.rows, row.a, row.a_row_stride, p_.b.at(tile.matrix, k, tile.column),
+                       p_.b.strides, tile.columns, depth, sums, sums_stride_});
   }
 
   /// The tree of `parallel_runs` runs from `k` on, for each output.

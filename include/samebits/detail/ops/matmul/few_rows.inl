@@ -1,4 +1,4 @@
-// One row times a matrix, which is bound by reading the matrix.
+// One or two rows times a matrix, which is bound by reading the matrix.
 
 /// How many elements lie before the next vector boundary, if that also brings the lines `stride`
 /// further on to one. A load that straddles two cache lines costs double.
@@ -75,9 +75,10 @@ template <stored_real B>
 inline constexpr std::size_t square_steps =
     lanes<arithmetic_t<B>> * (std::same_as<B, bfloat16> ? 2 : 1);
 
-/// Continues a chain for each of a vector's worth of columns, transposing in registers.
-template <stored_real B, real T>
-SAMEBITS_INLINE vec<T> add_square(const T* a, const B* b, std::size_t stride, vec<T> sum) noexcept {
+/// Continues each row's chains for a vector's worth of columns, transposing in registers.
+template <std::size_t Rows, stored_real B, real T>
+SAMEBITS_INLINE void add_square(const T* a, std::size_t a_stride, const B* b, std::size_t stride,
+                                vec<T> (&sums)[Rows]) noexcept {
   constexpr std::size_t side = lanes<T>;
   vec<T> square[side];
   if constexpr (square_steps<B> == side) {
@@ -89,17 +90,23 @@ SAMEBITS_INLINE vec<T> add_square(const T* a, const B* b, std::size_t stride, ve
   }
   SAMEBITS_UNROLL
   for (std::size_t r = 0; r < side; ++r) {
-    if constexpr (square_steps<B> == side) {
-      sum = fused_multiply_add(broadcast(a[r]), square[r], sum);
-    } else {
-      sum = fused_multiply_add(broadcast(a[2 * r]), from_pairs<0>(as<u32s>(square[r])), sum);
-      sum = fused_multiply_add(broadcast(a[2 * r + 1]), from_pairs<1>(as<u32s>(square[r])), sum);
+    SAMEBITS_UNROLL
+    for (std::size_t i = 0; i < Rows; ++i) {
+      const T* const row = a + i * a_stride;
+      vec<T>& sum = sums[i];
+      if constexpr (square_steps<B> == side) {
+        sum = fused_multiply_add(broadcast(row[r]), square[r], sum);
+      } else {
+        sum = fused_multiply_add(broadcast(row[2 * r]), from_pairs<0>(as<u32s>(square[r])), sum);
+        sum =
+            fused_multiply_add(broadcast(row[2 * r + 1]), from_pairs<1>(as<u32s>(square[r])), sum);
+      }
     }
   }
-  return sum;
 }
 
-/// Where a run of some neighbouring columns starts, and where its vector of sums goes.
+/// Where a run of some neighbouring columns starts, and where its vectors of sums go, one for each
+/// row.
 template <stored_real B, real T>
 struct column_run {
   const T* a;
@@ -107,7 +114,7 @@ struct column_run {
   T* sums;
 };
 
-/// Continues a run of `width` columns from step `k` on.
+/// Continues one row's run of `width` columns from step `k` on.
 template <stored_real B, real T>
 SAMEBITS_ENTRY void finish_run(const column_run<B, T>& run, std::size_t stride, std::size_t width,
                                std::size_t k, std::size_t depth) noexcept {
@@ -123,11 +130,12 @@ SAMEBITS_ENTRY void finish_run(const column_run<B, T>& run, std::size_t stride, 
 }
 
 /// Two runs take turns, so that a chain does not wait for itself.
-template <stored_real B, real T>
-SAMEBITS_INLINE void sum_two_runs(const column_run<B, T> (&runs)[2], std::size_t stride,
-                                  std::size_t width, std::size_t depth) noexcept {
+template <std::size_t Rows, stored_real B, real T>
+SAMEBITS_INLINE void sum_two_runs(const column_run<B, T> (&runs)[2], std::size_t a_stride,
+                                  std::size_t stride, std::size_t width,
+                                  std::size_t depth) noexcept {
   constexpr std::size_t steps = square_steps<B>;
-  vec<T> sums[2]{};
+  vec<T> sums[2][Rows]{};
   std::size_t k = 0;
   for (; width == lanes<T> && k + steps <= depth; k += steps) {
     SAMEBITS_UNROLL
@@ -139,14 +147,21 @@ SAMEBITS_INLINE void sum_two_runs(const column_run<B, T> (&runs)[2], std::size_t
         for (std::size_t r = 0; r < lanes<T>; ++r, line = stepped(line, stride))
           read_ahead(line, 4 * cache_line);
       }
-      sums[turn] = add_square(runs[turn].a + k, b, stride, sums[turn]);
+      add_square(runs[turn].a + k, a_stride, b, stride, sums[turn]);
     }
   }
-  store(runs[1].sums, sums[1]);
-  store(runs[0].sums, sums[0]);
+  SAMEBITS_UNROLL
+  for (std::size_t i = 0; i < Rows; ++i) {
+    store(runs[1].sums + i * lanes<T>, sums[1][i]);
+    store(runs[0].sums + i * lanes<T>, sums[0][i]);
+  }
   if (k == depth) return;
-  finish_run(runs[0], stride, width, k, depth);
-  if (runs[1].sums != runs[0].sums) finish_run(runs[1], stride, width, k, depth);
+  for (std::size_t turn = runs[1].sums == runs[0].sums ? 1 : 0; turn < 2; ++turn) {
+    const auto [a, b, to] = runs[turn];
+    for (std::size_t i = 0; i < Rows; ++i) {
+      finish_run<B, T>({a + i * a_stride, b, to + i * lanes<T>}, stride, width, k, depth);
+    }
+  }
 }
 
 /// For a b whose columns are contiguous. Two groups of columns go side by side.
@@ -155,7 +170,7 @@ SAMEBITS_INLINE void sum_two_runs(const column_run<B, T> (&runs)[2], std::size_t
 /// stream. That number is odd, to share out the sets of the cache. Where the stride defeats that,
 /// the second group is a run ahead of the first. The columns left over go in groups of neighbours,
 /// and the last overlaps the one before.
-template <stored_real B, real T>
+template <std::size_t Rows, stored_real B, real T>
 SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
   constexpr std::size_t side = lanes<T>;
   const auto* const b = static_cast<const B*>(job.b);
@@ -165,7 +180,7 @@ SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
   const std::size_t runs = larger<std::size_t>(divide_up(job.depth, run_length), 1);
   const std::size_t spread = (larger<std::size_t>(job.columns / (2 * side), 1) - 1) | 1;
   const bool shares_sets = side * stride * sizeof(B) % (32 << 10) == 0;
-  T sums[2][parallel_runs][side];
+  T sums[2][parallel_runs][Rows * side];
   for (std::size_t j = 0; j < job.columns; j += 2 * side) {
     const std::size_t apart = j < 2 * side * spread ? spread : 1;
     const std::size_t first = apart == 1 ? j : j / (2 * side);
@@ -180,26 +195,33 @@ SAMEBITS_INLINE void multiply_by_columns(const row_product<T>& job) noexcept {
           {job.a + run * run_length, b + columns[0] * stride + run * run_length, sums[0][run]},
           {job.a + other * run_length, b + columns[1] * stride + other * run_length,
            sums[groups - 1][other]}};
-      sum_two_runs(pair, apart * stride, width, smaller(run_length, job.depth - run * run_length));
+      sum_two_runs<Rows>(pair, job.a_stride, apart * stride, width,
+                         smaller(run_length, job.depth - run * run_length));
       run = (groups == 2 ? run : other) + 1;
     }
     for (std::size_t group = 0; group < groups; ++group) {
-      const auto& tree = sums[group];
-      for (std::size_t span = 1; span < runs; span *= 2) {
-        for (std::size_t left = 0; left + span < runs; left += 2 * span)
-          store(sums[group][left], add(load<T>(tree[left]), load<T>(tree[left + span])));
+      auto& tree = sums[group];
+      for (std::size_t i = 0; i < Rows; ++i) {
+        const std::size_t at = i * side;
+        for (std::size_t span = 1; span < runs; span *= 2) {
+          for (std::size_t left = 0; left + span < runs; left += 2 * span)
+            store(tree[left] + at, add(load<T>(tree[left] + at), load<T>(tree[left + span] + at)));
+        }
+        T* const out = job.out + i * job.out_stride + columns[group];
+        for (std::size_t r = 0; r < side; ++r) out[r * apart] = tree[0][at + r];
       }
-      for (std::size_t r = 0; r < side; ++r) job.out[columns[group] + r * apart] = tree[0][r];
     }
   }
 }
 
 template <stored_real B, class T = arithmetic_t<B>>
-SAMEBITS_ENTRY void multiply_one_row(const row_product<T>& request) noexcept {
+SAMEBITS_ENTRY void multiply_few_rows(const row_product<T>& request) noexcept {
   const row_product<T> job = request;
   if (job.b_strides.column == 1) {
     multiply_by_rows<B>(job);
+  } else if (job.rows == 1) {
+    multiply_by_columns<1, B>(job);
   } else {
-    multiply_by_columns<B>(job);
+    multiply_by_columns<2, B>(job);
   }
 }
