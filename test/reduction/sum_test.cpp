@@ -289,6 +289,8 @@ TEST_CASE_TEMPLATE("fast_atomic keeps -0, subnormals and the one NaN in any mode
     CAPTURE(n);
     const std::vector<T> zeros(n, -T{0});
     const std::vector<T> specks(n, from_bits<T>(1));
+    const std::vector<T> huge(n, T{0x1p120F});
+    const T products = reference::tree_dot(specks, huge);
     std::vector<T> inexact(n, 0);
     inexact.front() = 1;
     inexact.back() = T{0x1p-80F};
@@ -301,6 +303,7 @@ TEST_CASE_TEMPLATE("fast_atomic keeps -0, subnormals and the one NaN in any mode
       test::for_each_isa([&] {
         CHECK(sum(zeros) == test::special<T>::sign);
         CHECK(sum(specks) == n);
+        CHECK(bits_of(sb::dot(test::alone<sb::fast_atomic>, specks, huge)) == bits_of(products));
         CHECK(sum(inexact) == test::special<T>::one);
         CHECK(sum(opposed) == test::special<T>::nan);
       });

@@ -33,14 +33,6 @@ struct fp_mode {
     return (now & ~sticky_flags) == fp_mode{}.sse;
   }
 
-  /// `suits_kernels` in a fraction of the time, but blind to flushing. The functions of <cfenv> set
-  /// the rounding and the traps of both units.
-  static bool seems_to_suit_kernels() noexcept {
-    std::uint16_t now;
-    asm volatile("fnstcw %0" : "=m"(now) : : "memory");
-    return now == fp_mode{}.x87;
-  }
-
   /// Writing the registers is slow, so it happens only on a change.
   void replace(const fp_mode& now) const noexcept {
     if (((sse ^ now.sse) & ~sticky_flags) != 0) {
@@ -64,7 +56,6 @@ struct fp_mode {
   }
 
   static bool suits_kernels() noexcept { return current().fpcr == 0; }
-  static bool seems_to_suit_kernels() noexcept { return suits_kernels(); }
 
   void replace(const fp_mode& now) const noexcept {
     if (fpcr != now.fpcr) asm volatile("msr fpcr, %0" : : "r"(fpcr) : "memory");
@@ -84,7 +75,6 @@ struct fp_mode {
   }
 
   static bool suits_kernels() noexcept { return false; }
-  static bool seems_to_suit_kernels() noexcept { return false; }
 
   void replace(const fp_mode& /*now*/) const noexcept {
     std::fesetenv(is_default ? FE_DFL_ENV : &environment);

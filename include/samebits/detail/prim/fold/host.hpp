@@ -17,7 +17,6 @@
 #include <samebits/detail/exec/executor.hpp>
 #include <samebits/detail/exec/tasks.hpp>
 #include <samebits/detail/exec/workspace.hpp>
-#include <samebits/detail/platform/unflushed.hpp>
 #include <samebits/detail/prim/fold/any_order.hpp>
 #include <samebits/detail/prim/fold/estimate.hpp>
 #include <samebits/detail/prim/fold/exact_sum.hpp>
@@ -212,18 +211,11 @@ typename Terms::value_type fold_with_accumulators(const executor& on,
   // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
-/// The tree of arrays that are too short to share.
-template <class Terms, class Op>
-SAMEBITS_INLINE typename Terms::value_type fold_at_once(const fold_job<Terms, Op>& job) {
-  using value = typename Terms::value_type;
-  value total;
-  if constexpr (are_products<Terms>) {
-    total = tree_of_tile<Op>(job.count, false, job.terms.x.data, job.terms.y.data);
-  } else {
-    total = tree_of_tile<Op>(job.count, false, job.terms.data);
-  }
+/// The result of a job that is too short to share, from the fold of its terms.
+template <class Terms, class Op, class T>
+SAMEBITS_INLINE T finished_at_once(const fold_job<Terms, Op>& job, T total) {
   total = Op::apply(job.init, total);
-  if constexpr (real<value>) finish_in_this_mode(to_bits(total));
+  if constexpr (real<T>) finish_in_this_mode(to_bits(total));
   return canonical(total);
 }
 
@@ -268,21 +260,19 @@ SAMEBITS_INLINE typename Terms::value_type fold(const executor& on,
     // Also where it changes nothing, since a bad setting is refused at any size.
     [[maybe_unused]] const bool takes_tree = determinism_enabled();
     if constexpr (adds_arrays<Terms, Op>) {
-      // Reading the whole mode would take longer than adding 100 terms.
-      if (is_short && !takes_tree && fp_mode::seems_to_suit_kernels()) [[likely]] {
-        const value total = Op::apply(job.init, fold_in_any_order(job.terms, 0, job.count, job.op));
-        if (is_clear_of_subnormals(total)) [[likely]] {
-          return total;
-        }
-        if (fp_mode::suits_kernels()) return canonical(total);
+      if (is_short && !takes_tree && fp_mode::suits_kernels()) [[likely]] {
+        return finished_at_once(job, fold_in_any_order(job.terms, 0, job.count, job.op));
       }
     }
   }
   if constexpr (std::same_as<group_policy_t<Reduction, value>, fixed_tree> &&
                 (are_stored<Terms> || are_stored_short<Terms>) && pinned_operator<Op>) {
     if (is_short && fp_mode::suits_kernels()) [[likely]] {
-      if constexpr (are_stored<Terms>) {
-        return fold_at_once(job);
+      if constexpr (are_stored<Terms> && are_products<Terms>) {
+        return finished_at_once(
+            job, tree_of_tile<Op>(job.count, false, job.terms.x.data, job.terms.y.data));
+      } else if constexpr (are_stored<Terms>) {
+        return finished_at_once(job, tree_of_tile<Op>(job.count, false, job.terms.data));
       } else {
         return Op::apply(job.init, tree_of_terms(job.terms, 0, job.count, job.op));
       }
