@@ -2,7 +2,9 @@
 //
 // A stable radix sort groups the items, so the time is linear in their number, from one hot cell to
 // all distinct, and does not grow with the cells that are left alone. Rows are quickest if their
-// columns are neighbours in memory.
+// columns are neighbours in memory. Single values skip the sort on one thread where few cells are
+// in use, and on the GPU where no cell gets more than 16. Under `fast_atomic` the host adds them as
+// they come, and on one thread rows too.
 //
 // For n items of w columns, the host's scratch memory is at most 400 n bytes, 5 MiB for each
 // thread, and 1 KiB for each column and thread. Usually it is one copy of the values or row
