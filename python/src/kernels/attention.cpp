@@ -55,8 +55,8 @@ void attend_back(const tensor& q, const tensor& k, const tensor& v, const tensor
   compute(q, [&]<class T>(const context& ctx) {
     const auto with = [&](const auto&... more) {
       sb::attention_gradient(ctx, q.view<const T>(), k.view<const T>(), v.view<const T>(),
-                             out.view<const sb::arithmetic_t<T>>(), d_out.view<const T>(), dq.view<T>(), dk.view<T>(),
-                             dv.view<T>(), more..., options);
+                             out.view<const sb::arithmetic_t<T>>(), d_out.view<const T>(),
+                             dq.view<T>(), dk.view<T>(), dv.view<T>(), more..., options);
     };
     if (d_bias) return with(d_bias->view<sb::arithmetic_t<T>>());
     with();

@@ -80,8 +80,8 @@ void define_variance(nb::module_& m, const char* name) {
   m.def(
       name,
       [](const tensor& x, const reduced_dims& dims, bool keep, std::size_t correction) {
-        return reduced_by<Result>(x, dims, keep,
-                                  [&](const auto&... all) { sb::axis_variance(all..., correction); });
+        return reduced_by<Result>(
+            x, dims, keep, [&](const auto&... all) { sb::axis_variance(all..., correction); });
       },
       nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }

@@ -121,8 +121,9 @@ nb::tuple locate_targets(const tensor& x, const sb::per_axis<>& shape,
     for (const axis_index& index : indices) {
       const auto size = static_cast<std::int64_t>(index.size);
       const auto step = static_cast<std::int64_t>(index.stride / rows.pitch);
-      sb::transform(ctx, from, sb::tensor_view{index.entries.data(), outer, index.entries.strides()},
-                    to, indexed_offset{wraps ? -size : 0, size, step});
+      sb::transform(ctx, from,
+                    sb::tensor_view{index.entries.data(), outer, index.entries.strides()}, to,
+                    indexed_offset{wraps ? -size : 0, size, step});
       from = to;
     }
   });
