@@ -59,6 +59,14 @@ TEST_CASE("cells with few values have their trees, up to and past the longest ch
   CHECK(test::read(out) == std::vector<float>{9, 0, 4});
 }
 
+TEST_CASE("chains take no more items or cells than one launch has threads") {
+  using sb::detail::item_chains;
+  constexpr std::size_t most = std::size_t{1} << 30;
+  CHECK(item_chains::suit(most - 1, most));
+  CHECK(!item_chains::suit(most - 1, most + 1));
+  CHECK(!item_chains::suit(most + 1, most));
+}
+
 /// Sorts a vector on the device, with at most so many blocks.
 struct device_sort {
   std::size_t most_blocks;

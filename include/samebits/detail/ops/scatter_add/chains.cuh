@@ -34,8 +34,11 @@ struct item_chains {
   unsigned count;
 
   /// Whether evenly spread items make short chains, and those fit in 16 bytes for each item.
+  /// One launch must also have a thread for each item, and one for each cell.
   static bool suit(std::size_t count, std::size_t cells) noexcept {
-    return count < std::size_t{1} << 30 && count <= 3 * cells && 2 * cells <= 3 * count;
+    const std::size_t threads = larger(count, cells);
+    return blocks_for(threads) * block_threads >= threads && count <= 3 * cells &&
+           2 * cells <= 3 * count;
   }
 };
 
