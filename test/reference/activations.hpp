@@ -1,4 +1,4 @@
-// The activations, entropy and rotary embeddings, as docs/specification.md words them. It takes
+// The definitions of the activations, entropy and rotary embeddings, in scalar code. It takes
 // only the constants from the library, and needs flags that round as written.
 #pragma once
 

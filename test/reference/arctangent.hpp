@@ -1,4 +1,4 @@
-// The double arcsine, arccosine and arctangents as docs/specification.md defines them. It takes
+// The definitions of the double arcsine, arccosine and arctangents, in scalar code. It takes
 // only the tables from the library, and needs flags that round as written.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The double pow, hypot and atan2 as docs/specification.md defines them. It takes only the tables
+// The definitions of the double pow, hypot and atan2, in scalar code. It takes only the tables
 // from the library, and needs flags that round as written.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The double functions as docs/specification.md defines them. It takes only the tables from the
+// The definitions of the double functions, in scalar code. It takes only the tables from the
 // library, and needs flags that round as written.
 #pragma once
 

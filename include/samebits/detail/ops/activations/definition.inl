@@ -1,6 +1,6 @@
 // Each activation is x F(x), where F(x) + F(-x) is 1. All work on the tail F(-a) with a = |x|,
-// which cancels nothing. These operations and their order are the definition, which
-// docs/specification.md spells out, and must never change.
+// which cancels nothing. These operations and their order are the definition, and must never
+// change.
 
 namespace decay {
 

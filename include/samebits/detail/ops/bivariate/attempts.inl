@@ -1,7 +1,7 @@
 // Each function of two arguments is an overload of `attempt_at<T>(f, x, y)`, for lanes of doubles
 // that hold values of T. It serves the ordinary arguments, at which no subnormal double can count,
-// and leaves the others in doubt. The operations of a double result are its definition, which
-// docs/specification.md spells out, and must never change.
+// and leaves the others in doubt. The operations of a double result are its definition, and must
+// never change.
 
 namespace math {
 

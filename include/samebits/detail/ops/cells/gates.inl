@@ -1,7 +1,6 @@
 // The sigmoid and tanh of the recurrent cells. For double they are the library's. Its float ones
 // work in double, which most GPUs do slowly, so the cells have their own, in float alone. These
-// operations and their order are the definition, which docs/specification.md spells out, and must
-// never change.
+// operations and their order are the definition, and must never change.
 
 /// e^x + shift, for |x| <= 87.
 template <std::same_as<float> T>

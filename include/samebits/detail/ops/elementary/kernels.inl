@@ -1,7 +1,7 @@
 // Each elementary function is two overloads on its tag, both over lanes of doubles:
 //
 //   evaluate<Last>(f, x)   the double function. Its operations and their order are the definition,
-//                          which docs/specification.md spells out, and must never change.
+//                          and must never change.
 //   estimate(f, x)         the function of a float, within `estimate_error`, or the float that it
 //                          rounds to. It may change, if test/math/exhaustive.cpp still passes.
 

@@ -1,5 +1,4 @@
-// These operations and their order are the definition, which docs/specification.md spells out, and
-// must never change.
+// These operations and their order are the definition, and must never change.
 
 namespace resampling {
 
