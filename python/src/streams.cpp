@@ -47,7 +47,7 @@ identity child(const identity& parent, Label label) {
 
 /// Binds a call that fills an array of one of `T` with the draws of a `Distribution<T>`.
 template <template <class> class Distribution, class... T>
-struct draws {
+struct filler {
   template <class... Parameters>
   static void add(nb::module_& core, const char* name) {
     const auto fill = [name](const identity& stream, const output& out, std::uint64_t offset,
@@ -74,16 +74,16 @@ void add_streams(nb::module_& core) {
   core.def("numbered_child", child<std::uint64_t>);
   core.def("numbered_child", child<std::int64_t>);
   core.def("permutation", permutation, without_gil{});
-  draws<sb::bits, std::uint32_t, std::uint64_t>::add<>(core, "bits");
-  draws<sb::uniform, float, double>::add<double, double>(core, "uniform");
-  draws<sb::normal, float, double>::add<double, double>(core, "normal");
-  draws<sb::truncated_normal, float, double>::add<double, double, double, double>(
+  filler<sb::bits, std::uint32_t, std::uint64_t>::add<>(core, "bits");
+  filler<sb::uniform, float, double>::add<double, double>(core, "uniform");
+  filler<sb::normal, float, double>::add<double, double>(core, "normal");
+  filler<sb::truncated_normal, float, double>::add<double, double, double, double>(
       core, "truncated_normal");
-  draws<sb::exponential, float, double>::add<double>(core, "exponential");
-  draws<sb::gamma, float, double>::add<double, double>(core, "gamma");
-  draws<sb::uniform_int, std::int64_t>::add<std::int64_t, std::int64_t>(core, "uniform_int");
-  draws<sb::poisson, std::int64_t>::add<double>(core, "poisson");
-  draws<sb::bernoulli, bool>::add<double>(core, "bernoulli");
+  filler<sb::exponential, float, double>::add<double>(core, "exponential");
+  filler<sb::gamma, float, double>::add<double, double>(core, "gamma");
+  filler<sb::uniform_int, std::int64_t>::add<std::int64_t, std::int64_t>(core, "uniform_int");
+  filler<sb::poisson, std::int64_t>::add<double>(core, "poisson");
+  filler<sb::bernoulli, bool>::add<double>(core, "bernoulli");
 }
 
 }  // namespace extension
