@@ -23,4 +23,4 @@ check(gpu_spills 2 "
 
 check(tidy_gpu_benchmark 2 "
   ${tidy} ${root}/bench/gpu/host.cpp -- ${strict} ${one_lane}
-  ${tidy} ${root}/bench/gpu/*.cu -- ${strict} -Wno-error ${as_cuda}")
+  ${tidy} ${root}/bench/gpu/*.cu -- ${strict} -I${root}/test -Wno-error ${as_cuda}")

@@ -127,5 +127,11 @@ def grid_sample_gradient(
 ) -> None: ...
 def pad_gradient(dy: Tensor, dx: Tensor, before: _Sizes, after: _Sizes, mode: int, /) -> None: ...
 def adam_step(
-    step: int, options: Sequence[float], /, *gradient_weights_and_moments: Tensor
+    step: int,
+    options: Sequence[float],
+    gradient: Tensor,
+    weights: Tensor,
+    mean: Tensor,
+    square: Tensor,
+    /,
 ) -> None: ...
