@@ -69,7 +69,7 @@ def row_of(name: str, device: str, thread_counts: list[int], turns: int) -> list
     for threads in thread_counts:
         ask(threads)
         pairs = [ask(threads) for _ in range(turns)]
-        row.append(f"{statistics.median(ours for _, ours in pairs) * 1000:.3g}")
+        row.append(f"{statistics.median(ours for _, ours in pairs) * 1000:.1f}")
         row.append(f"{statistics.median(plain / ours for plain, ours in pairs):.2f}")
     plain, ours = ask(0)
     return [*row, f"{ours / plain:.2f}"]
