@@ -317,6 +317,7 @@ const std::vector<summary>& summaries() {
         {"`softmax`, `layer_norm`", ":`(softmax|layer_norm)`"},
         starting("`scatter_add`, scalars"),
         starting("`scatter_add`, rows"),
+        {"Solvers' steps", ":(Sparse product|`scatter_add` by a plan|Making that plan|`sums`)"},
         starting("`matmul`"),
         only("LSTM step")}},
   };
