@@ -34,10 +34,14 @@ wheel(python_wheel 9)
 check_wheel(python_wheel python_with_numpy 1 "${python} ${pytest} ${root}/test/python/test_*.py")
 set(tests ${root}/test/python/pytorch)
 set(all_but_programs "${tests} --ignore=${tests}/test_programs.py -m 'not slow'")
-check_wheel(python_wheel python_operators 9 "${python_with_torch} ${pytest} ${all_but_programs}")
+# Plain PyTorch draws the samples and is the oracle, so it must round alike on every machine.
+set(one_oracle "ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_CBWR=COMPATIBLE")
+check_wheel(python_wheel python_operators 9
+            "${one_oracle} ${python_with_torch} ${pytest} ${all_but_programs}")
 check_wheel(python_wheel python_programs 9
             "${python_with_torch} ${pytest} ${tests}/test_programs.py -m 'not slow'")
-check_wheel(python_wheel python_slow_tests 9 "${python_with_torch} ${pytest} ${tests} -m slow")
+check_wheel(python_wheel python_slow_tests 9
+            "${one_oracle} ${python_with_torch} ${pytest} ${tests} -m slow")
 
 # The same wheel on the oldest PyTorch that it serves. Only the programs need the other packages.
 check_wheel(python_wheel python_with_oldest_pytorch 3 "
@@ -45,7 +49,7 @@ check_wheel(python_wheel python_with_oldest_pytorch 3 "
     micromamba create -q -y -p ./oldest_torch -c conda-forge python=3.11 pytorch-cpu=2.10 numpy pip
   oldest_torch/bin/python -m pip install -q -c ${PROJECT_SOURCE_DIR}/requirements-pytorch.txt \
     expecttest pytest scipy
-  oldest_torch/bin/python ${pytest} ${all_but_programs}")
+  ${one_oracle} oldest_torch/bin/python ${pytest} ${all_but_programs}")
 
 if(emulator)
   wheel(python_cuda_wheel 9 SAMEBITS_CUDA=ON CMAKE_CUDA_ARCHITECTURES=90-virtual
