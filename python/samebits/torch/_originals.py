@@ -32,9 +32,14 @@ def register(undo: ExitStack, kernels: Iterable[tuple[str, str, Adapter, bool]])
             library_of(name.partition("::")[0]).impl(name, key, kernel, takes_keys)
 
 
+def redispatched(name: str, keys: Any) -> Adapter:
+    """Calls the operator's kernel for the highest of `keys`."""
+    return dispatch.with_numbers(functools.partial(handle_of(name).redispatch_boxed, keys))
+
+
 def composite_kernel(name: str) -> Adapter:
     """It serves calls without a key, and runs without the GIL."""
-    return dispatch.with_numbers(functools.partial(handle_of(name).redispatch_boxed, _NO_KEYS))
+    return redispatched(name, _NO_KEYS)
 
 
 def device_kernel(name: str, device: str) -> Adapter:

@@ -10,18 +10,17 @@ import torch
 from torch._subclasses.fake_tensor import is_fake
 from torch.utils._pytree import tree_leaves
 
-from samebits._core import dispatch
 from samebits.torch._errors import refusal
 from samebits.torch._operators import dispatcher, handle_of
+from samebits.torch._originals import redispatched
 from samebits.torch._registry import Adapter, family_of
 
 
 def below(name: str, keys: Any) -> tuple[str, Adapter]:
     """The back end that comes after BackendSelect among `keys`, and a call of its kernel."""
     rest = keys.remove(torch.DispatchKey.BackendSelect)
-    call = dispatch.with_numbers(handle_of(name).redispatch_boxed)
     back_end = dispatcher._dispatch_key_name(rest.highestPriorityTypeId())
-    return back_end, lambda *args, **kwargs: call(rest, *args, **kwargs)
+    return back_end, redispatched(name, rest)
 
 
 def refuse(name: str, key: str, /, *_args: object, **_kwargs: object) -> NoReturn:
@@ -40,5 +39,4 @@ def refuse_at_autograd(name: str, device: str, keys: Any, /, *args: Any, **kwarg
     """For a kernel that may compute before a back end's. Fake tensors go the way of meta ones."""
     if not any(map(is_fake, tree_leaves((args, kwargs)))):
         refuse(name, device)
-    call = dispatch.with_numbers(handle_of(name).redispatch_boxed)
-    return call(keys.add(torch.DispatchKey.Meta), *args, **kwargs)
+    return redispatched(name, keys.add(torch.DispatchKey.Meta))(*args, **kwargs)
